@@ -1,0 +1,196 @@
+//! A parsed module: its words, the kind of each word, and where each instruction and definition is.
+
+use std::borrow::Cow;
+
+use spirvana_grammar::{ExtSet, Op, OperandKind, Version};
+
+use crate::{IdMap, strings};
+
+/// The five words that start a module, less the magic number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Header {
+    pub version: Version,
+    pub generator: u32,
+    /// Every id should be below this.
+    pub bound: u32,
+    pub schema: u32,
+}
+
+impl Header {
+    pub const WORD_COUNT: usize = 5;
+
+    pub fn words(self) -> [u32; Self::WORD_COUNT] {
+        [spirvana_grammar::MAGIC, self.version.word(), self.generator, self.bound, self.schema]
+    }
+}
+
+/// A module whose instructions all match the grammar. Nothing else is checked: an id may be undefined.
+pub struct Binary<'a> {
+    pub header: Header,
+    pub(crate) words: Cow<'a, [u32]>,
+    pub(crate) kinds: Vec<OperandKind>,
+    pub(crate) records: Vec<Record>,
+    /// One more than the index of each id's definition.
+    pub(crate) definitions: IdMap<u32>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Record {
+    pub offset: u32,
+    pub ty: u32,
+    pub id: u32,
+    pub op: Op,
+    pub word_count: u16,
+    /// The words before the arguments: opcode, result type, result.
+    pub prefix: u8,
+    pub set: Option<ExtSet>,
+}
+
+impl Binary<'_> {
+    /// The whole module, in the host's byte order.
+    pub fn words(&self) -> &[u32] {
+        &self.words
+    }
+
+    /// The number of instructions.
+    pub fn len(&self) -> usize {
+        self.records.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.records.is_empty()
+    }
+
+    pub fn instructions(&self) -> impl DoubleEndedIterator<Item = Instruction<'_>> + ExactSizeIterator + Clone {
+        (0..self.len()).map(|index| self.instruction(index))
+    }
+
+    #[inline]
+    pub fn instruction(&self, index: usize) -> Instruction<'_> {
+        let record = &self.records[index];
+        Instruction { op: record.op, index: index as u32, binary: self }
+    }
+
+    /// The index of the instruction that defines `id`.
+    #[inline]
+    pub fn definition_index(&self, id: u32) -> Option<usize> {
+        (self.definitions.get(id) as usize).checked_sub(1)
+    }
+
+    /// The instruction that defines `id`.
+    #[inline]
+    pub fn definition(&self, id: u32) -> Option<Instruction<'_>> {
+        self.definition_index(id).map(|index| self.instruction(index))
+    }
+}
+
+/// One instruction of a [`Binary`]. It is two machine words: pass it by value.
+#[derive(Clone, Copy)]
+pub struct Instruction<'a> {
+    binary: &'a Binary<'a>,
+    index: u32,
+    pub op: Op,
+}
+
+impl<'a> Instruction<'a> {
+    #[inline]
+    fn record(self) -> &'a Record {
+        &self.binary.records[self.index()]
+    }
+
+    #[inline]
+    fn range_from(self, skipped: u8) -> std::ops::Range<usize> {
+        let record = self.record();
+        record.offset as usize + usize::from(skipped)..record.offset as usize + usize::from(record.word_count)
+    }
+
+    /// The module that it is in.
+    #[inline]
+    pub fn binary(self) -> &'a Binary<'a> {
+        self.binary
+    }
+
+    /// Its position among the module's instructions.
+    #[inline]
+    pub fn index(self) -> usize {
+        self.index as usize
+    }
+
+    /// Its position among the module's words.
+    #[inline]
+    pub fn offset(self) -> usize {
+        self.record().offset as usize
+    }
+
+    /// The id of the result type; zero if it has none.
+    #[inline]
+    pub fn type_id(self) -> u32 {
+        self.record().ty
+    }
+
+    /// The id that it defines; zero if it defines none.
+    #[inline]
+    pub fn id(self) -> u32 {
+        self.record().id
+    }
+
+    /// The extended set that it imports or calls into.
+    #[inline]
+    pub fn set(self) -> Option<ExtSet> {
+        self.record().set
+    }
+
+    /// All of its words.
+    #[inline]
+    pub fn words(self) -> &'a [u32] {
+        &self.binary.words[self.range_from(0)]
+    }
+
+    /// The words after the opcode, the result type and the result.
+    #[inline]
+    pub fn args(self) -> &'a [u32] {
+        &self.binary.words[self.range_from(self.record().prefix)]
+    }
+
+    /// The kind of each word of [`Self::args`].
+    #[inline]
+    pub fn arg_kinds(self) -> &'a [OperandKind] {
+        &self.binary.kinds[self.range_from(self.record().prefix)]
+    }
+
+    /// The operands after the result type and the result. A pair comes as its two halves.
+    pub fn operands(self) -> impl Iterator<Item = Operand<'a>> + Clone {
+        let mut words = self.args();
+        self.arg_kinds().chunk_by(|_, next| *next == OperandKind::Continued).map(move |kinds| {
+            let (first, rest) = words.split_at(kinds.len());
+            words = rest;
+            Operand { kind: kinds[0], words: first }
+        })
+    }
+
+    /// The ids among [`Self::args`].
+    #[inline]
+    pub fn ids(self) -> impl DoubleEndedIterator<Item = u32> + Clone + use<'a> {
+        self.args().iter().zip(self.arg_kinds()).filter(|(_, kind)| kind.is_id()).map(|(&id, _)| id)
+    }
+
+    /// The string that starts at `position` in [`Self::args`].
+    pub fn string(self, position: usize) -> Cow<'a, str> {
+        strings::decode(&self.args()[position..])
+    }
+}
+
+impl PartialEq for Instruction<'_> {
+    #[inline]
+    fn eq(&self, other: &Self) -> bool {
+        self.index == other.index
+    }
+}
+
+impl Eq for Instruction<'_> {}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Operand<'a> {
+    pub kind: OperandKind,
+    pub words: &'a [u32],
+}

@@ -1,0 +1,27 @@
+//! A map from ids whose memory follows the module's size and never the bound that it claims.
+
+use rustc_hash::FxHashMap;
+
+/// A value for every id, the default until it is set. Small ids index an array; the rest are hashed.
+#[derive(Clone, Debug)]
+pub struct IdMap<T> {
+    dense: Vec<T>,
+    sparse: FxHashMap<u32, T>,
+}
+
+impl<T: Copy + Default> IdMap<T> {
+    /// A map for a module of `word_count` words that claims `bound`.
+    pub fn new(bound: u32, word_count: usize) -> Self {
+        Self { dense: vec![T::default(); (bound as usize).min(word_count * 4)], sparse: FxHashMap::default() }
+    }
+
+    #[inline]
+    pub fn get(&self, id: u32) -> T {
+        self.dense.get(id as usize).or_else(|| self.sparse.get(&id)).copied().unwrap_or_default()
+    }
+
+    #[inline]
+    pub fn get_mut(&mut self, id: u32) -> &mut T {
+        self.dense.get_mut(id as usize).unwrap_or_else(|| self.sparse.entry(id).or_default())
+    }
+}

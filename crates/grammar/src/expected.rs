@@ -1,0 +1,71 @@
+//! Which operand comes next. The binary parser and the assembler both walk instructions with this.
+
+use crate::{Category, OperandInfo, OperandKind, Quantifier};
+
+/// The operands that an instruction may still have. One value serves any number of instructions.
+#[derive(Default)]
+pub struct ExpectedOperands {
+    current: &'static [OperandInfo],
+    /// Lists to go on with once `current` is used up, the nearest last.
+    suspended: Vec<&'static [OperandInfo]>,
+}
+
+impl ExpectedOperands {
+    /// Expects `operands` and nothing else.
+    #[inline]
+    pub fn reset(&mut self, operands: &'static [OperandInfo]) {
+        self.current = operands;
+        self.suspended.clear();
+    }
+
+    /// Expects `operands` before whatever was expected.
+    #[inline]
+    pub fn insert(&mut self, operands: &'static [OperandInfo]) {
+        if !operands.is_empty() {
+            self.suspended.push(std::mem::replace(&mut self.current, operands));
+        }
+    }
+
+    /// Expects the parameters of an enumeration's value or a mask's bits. Fails with a value or bit that is unknown.
+    #[inline]
+    pub fn insert_parameters(&mut self, kind: OperandKind, value: u32) -> Result<(), u32> {
+        if kind.category() == Category::BitEnum {
+            for bit in kind.bits(value).rev() {
+                self.insert(bit?.parameters());
+            }
+        } else {
+            self.insert(kind.enumerant(value).ok_or(value)?.parameters());
+        }
+        Ok(())
+    }
+
+    /// The next place, which may be a pair.
+    #[inline]
+    pub fn peek(&mut self) -> Option<&'static OperandInfo> {
+        while self.current.is_empty() {
+            self.current = self.suspended.pop()?;
+        }
+        self.current.first()
+    }
+
+    /// Takes the next place for an operand that is present. A pair comes as its two halves.
+    #[inline]
+    pub fn take(&mut self) -> Option<&'static OperandInfo> {
+        loop {
+            let place = self.peek()?;
+            if place.quantifier != Quantifier::Any {
+                self.current = &self.current[1..];
+            }
+            if place.kind.category() != Category::Composite {
+                return Some(place);
+            }
+            self.insert(place.kind.bases());
+        }
+    }
+
+    /// The operand that is missing if the instruction ends here.
+    #[inline]
+    pub fn missing(&mut self) -> Option<&'static OperandInfo> {
+        self.peek().filter(|place| place.quantifier == Quantifier::One)
+    }
+}

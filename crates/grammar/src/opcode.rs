@@ -1,0 +1,107 @@
+//! Families of opcodes that the grammar does not name.
+
+use crate::{Class, Op};
+
+impl Op {
+    /// Whether it declares a type and gives it an id.
+    #[inline]
+    pub fn is_type(self) -> bool {
+        let info = self.info();
+        info.has_result && !info.has_type && info.name().starts_with("OpType")
+    }
+
+    /// Whether it declares a constant or a specialization constant.
+    #[inline]
+    pub fn is_constant(self) -> bool {
+        let info = self.info();
+        info.has_type
+            && (info.class == Class::ConstantCreation
+                || matches!(
+                    self,
+                    Op::ConstantPipeStorage
+                        | Op::ConstantFunctionPointerINTEL
+                        | Op::GraphConstantARM
+                        | Op::ConstantSizeOfEXT
+                        | Op::SpecConstantTargetINTEL
+                        | Op::SpecConstantArchitectureINTEL
+                        | Op::SpecConstantCapabilitiesINTEL
+                        | Op::ConstantStringAMDX
+                        | Op::SpecConstantStringAMDX
+                ))
+    }
+
+    /// Whether it declares a constant that specialization can change.
+    #[inline]
+    pub fn is_spec_constant(self) -> bool {
+        self.info().has_result && self.name().starts_with("OpSpecConstant")
+    }
+
+    /// Whether it ends a block.
+    #[inline]
+    pub fn is_terminator(self) -> bool {
+        self.is_branch() || self.is_return() || self.is_abort()
+    }
+
+    /// Whether it ends a block by going to another one.
+    #[inline]
+    pub fn is_branch(self) -> bool {
+        matches!(self, Op::Branch | Op::BranchConditional | Op::Switch)
+    }
+
+    /// Whether it ends a block by going back to the caller.
+    #[inline]
+    pub fn is_return(self) -> bool {
+        matches!(self, Op::Return | Op::ReturnValue)
+    }
+
+    /// Whether it ends a block without going anywhere in the module.
+    #[inline]
+    pub fn is_abort(self) -> bool {
+        matches!(
+            self,
+            Op::Kill
+                | Op::Unreachable
+                | Op::TerminateInvocation
+                | Op::IgnoreIntersectionKHR
+                | Op::TerminateRayKHR
+                | Op::EmitMeshTasksEXT
+                | Op::AbortKHR
+        )
+    }
+
+    /// Whether it declares a structured construct.
+    #[inline]
+    pub fn is_merge(self) -> bool {
+        matches!(self, Op::SelectionMerge | Op::LoopMerge)
+    }
+
+    /// Whether it declares a variable, typed or untyped.
+    #[inline]
+    pub fn is_variable(self) -> bool {
+        matches!(self, Op::Variable | Op::UntypedVariableKHR)
+    }
+
+    /// Whether it calls into an extended instruction set.
+    #[inline]
+    pub fn is_ext_inst(self) -> bool {
+        matches!(self, Op::ExtInst | Op::ExtInstWithForwardRefsKHR)
+    }
+
+    /// Whether it is one of the four access chains whose base pointer is typed.
+    #[inline]
+    pub fn is_access_chain(self) -> bool {
+        matches!(self, Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::InBoundsPtrAccessChain)
+    }
+
+    /// Whether it is one of the four access chains that name their base type.
+    #[inline]
+    pub fn is_untyped_access_chain(self) -> bool {
+        matches!(
+            self,
+            Op::UntypedAccessChainKHR
+                | Op::UntypedInBoundsAccessChainKHR
+                | Op::UntypedPtrAccessChainKHR
+                | Op::UntypedInBoundsPtrAccessChainKHR
+        )
+    }
+}

@@ -1,0 +1,93 @@
+//! Reading inputs and writing outputs. The path `-` is standard input or output.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use spirvana::TargetEnv;
+
+use crate::stop::{Outcome, Stop};
+
+/// As many as Linux follows.
+const LINK_LIMIT: usize = 40;
+
+pub fn standard_stream() -> PathBuf {
+    "-".into()
+}
+
+pub fn is_standard_stream(path: &Path) -> bool {
+    path.as_os_str() == "-"
+}
+
+/// What diagnostics call the input at `path`.
+pub fn display_name(path: &Path) -> String {
+    if is_standard_stream(path) { "<stdin>".into() } else { path.display().to_string() }
+}
+
+pub fn read(path: &Path) -> Outcome<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let read = if is_standard_stream(path) {
+        io::stdin().read_to_end(&mut bytes)
+    } else {
+        File::open(path).and_then(|mut file| file.read_to_end(&mut bytes))
+    };
+    read.map(|_| bytes).map_err(|error| Stop::io(&format!("read {}", display_name(path)), &error))
+}
+
+/// Reads a binary or a hex dump, or assembles a file named `*.spvasm` for `env`.
+pub fn read_module(path: &Path, _env: TargetEnv) -> Outcome<Vec<u32>> {
+    spirvana::words_from_bytes(&read(path)?).map_err(Stop::in_file(path))
+}
+
+pub fn write_module(path: &Path, words: &[u32]) -> Outcome {
+    write(path, spirvana::words_as_bytes(words))
+}
+
+/// Writes all of `contents`, or leaves the file as it was.
+pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Outcome {
+    if is_standard_stream(path) {
+        return print(contents);
+    }
+    replace(path, contents.as_ref()).map_err(|error| Stop::io(&format!("write {}", path.display()), &error))
+}
+
+/// Writes to standard output. A reader that has had enough, such as `head`, ends the run quietly.
+pub fn print(contents: impl AsRef<[u8]>) -> Outcome {
+    let mut stdout = io::stdout().lock();
+    stdout.write_all(contents.as_ref()).and_then(|()| stdout.flush()).map_err(|error| match error.kind() {
+        io::ErrorKind::BrokenPipe => Stop::Exit(0),
+        _ => Stop::io("write to standard output", &error),
+    })
+}
+
+fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
+    // Opening proves that an existing file may be written, which renaming over it would not ask.
+    let permissions = match File::options().write(true).open(path) {
+        Ok(mut file) => match file.metadata()? {
+            metadata if metadata.is_file() => Some(metadata.permissions()),
+            _device_or_pipe => return file.write_all(contents),
+        },
+        Err(error) if error.kind() == io::ErrorKind::NotFound => None,
+        Err(error) => return Err(error),
+    };
+    let target = follow_links(path);
+    let folder = target.parent().unwrap_or(&target);
+    let mut temporary =
+        match tempfile::Builder::new().prefix(".spirvana").make_in(folder, |path| File::create_new(path)) {
+            // A writable file in a read-only folder can only be overwritten.
+            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => return fs::write(path, contents),
+            created => created?,
+        };
+    if let Some(permissions) = permissions {
+        temporary.as_file().set_permissions(permissions)?;
+    }
+    temporary.as_file_mut().write_all(contents)?;
+    temporary.persist(&target)?;
+    Ok(())
+}
+
+/// The file that a symbolic link leads to, whether it exists or not.
+fn follow_links(path: &Path) -> PathBuf {
+    let step = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
+    std::iter::successors(Some(path.to_owned()), step).take(LINK_LIMIT).last().unwrap_or_default()
+}

@@ -1,0 +1,83 @@
+//! The ways in which a command ends early.
+
+use std::io::{self, IsTerminal, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use lexopt::Arg::{self, Long, Short, Value};
+use spirvana::{Diagnostic, Error, ErrorKind};
+
+use crate::files;
+
+pub type Outcome<T = ()> = Result<T, Stop>;
+
+pub enum Stop {
+    Help,
+    Version,
+    UnknownOption(String),
+    /// An error, and the name of the file that it is about, which may be empty.
+    Error(String, Error),
+    /// All has been said: exit with this status.
+    Exit(u8),
+}
+
+impl Stop {
+    /// For `map_err`: blames the input at `path`.
+    pub fn in_file(path: &Path) -> impl Fn(Error) -> Self {
+        move |error| Self::Error(files::display_name(path), error)
+    }
+
+    /// A failure of the system, where `action` is such as "read in.spv".
+    pub fn io(action: &str, error: &io::Error) -> Self {
+        Error::new(ErrorKind::Failed, [Diagnostic::error("io", format!("cannot {action}: {error}"))]).into()
+    }
+
+    /// Prints it, and gives the status to exit with.
+    pub fn report(self) -> ExitCode {
+        match self {
+            Self::Exit(status) => return status.into(),
+            Self::Error(file, error) => report(&file, error.diagnostics()),
+            Self::Help | Self::Version | Self::UnknownOption(_) => {}
+        }
+        ExitCode::FAILURE
+    }
+}
+
+/// Prints diagnostics about the input called `file` on standard error.
+pub fn report(file: &str, diagnostics: &[Diagnostic]) {
+    let mut stderr = io::stderr().lock();
+    let color = wants_color(&stderr);
+    for diagnostic in diagnostics {
+        // There is nowhere left to report a failure of standard error.
+        let _ = stderr.write_all((diagnostic.render(file, color) + "\n\n").as_bytes());
+    }
+}
+
+pub fn wants_color(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
+/// What a command makes of an argument that it has no use for.
+impl From<Arg<'_>> for Stop {
+    fn from(argument: Arg<'_>) -> Self {
+        match argument {
+            Short('h') | Long("help") => Self::Help,
+            Long("version") => Self::Version,
+            Short(letter) => Self::UnknownOption(format!("-{letter}")),
+            Long(name) => Self::UnknownOption(format!("--{name}")),
+            Value(value) => Error::options(format!("`{}` is one argument too many", value.display()), None).into(),
+        }
+    }
+}
+
+impl From<lexopt::Error> for Stop {
+    fn from(error: lexopt::Error) -> Self {
+        Error::options(error.to_string(), None).into()
+    }
+}
+
+impl From<Error> for Stop {
+    fn from(error: Error) -> Self {
+        Self::Error(String::new(), error)
+    }
+}

@@ -152,6 +152,12 @@ impl<'a> Instruction<'a> {
         &self.binary.words[self.range_from(self.record().prefix)]
     }
 
+    /// The word at `position` in [`Self::args`]; zero if there is none.
+    #[inline]
+    pub fn arg(self, position: usize) -> u32 {
+        self.args().get(position).copied().unwrap_or(0)
+    }
+
     /// The kind of each word of [`Self::args`].
     #[inline]
     pub fn arg_kinds(self) -> &'a [OperandKind] {

@@ -5,11 +5,13 @@
 #![warn(missing_docs)]
 
 mod error;
+pub mod val;
 
 pub use error::{Error, ErrorKind, Result};
 pub use spirvana_core::{Diagnostic, Location, Place, Severity, SourceLine, did_you_mean, escape_controls};
 pub use spirvana_grammar as grammar;
 pub use spirvana_grammar::TargetEnv;
+pub use val::validate;
 
 /// The version of this library.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -1,5 +1,7 @@
 //! The table of tools. Each has a file here with its `help` and `run`.
 
+mod val;
+
 use lexopt::Parser;
 
 use crate::stop::Outcome;
@@ -18,4 +20,6 @@ macro_rules! commands {
     };
 }
 
-commands! {}
+commands! {
+    "val" val "Check modules against the rules of SPIR-V and of an environment",
+}

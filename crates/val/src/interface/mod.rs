@@ -1,0 +1,5 @@
+pub(crate) mod rules;
+
+use crate::prelude::*;
+
+pub(crate) fn check(_m: &Module) {}

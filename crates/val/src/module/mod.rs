@@ -1,0 +1,175 @@
+//! What the rules ask about a module, indexed once. Every question has an answer, whatever the module holds.
+
+mod decorations;
+mod entry_points;
+mod functions;
+mod models;
+mod types;
+
+use std::cell::{OnceCell, RefCell};
+use std::fmt;
+
+use spirvana_core::graph::Graph;
+use spirvana_core::{Binary, Instruction, strings};
+use spirvana_grammar::{
+    AddressingModel, Capability, CapabilitySet, Extension, ExtensionSet, MemoryModel, Op, TargetEnv, Version,
+};
+
+pub(crate) use self::decorations::Decorated;
+pub(crate) use self::entry_points::EntryPoint;
+pub(crate) use self::functions::{Block, Function};
+pub(crate) use self::models::Models;
+pub(crate) use self::types::{Contains, Type};
+use crate::Options;
+use crate::report::Report;
+
+pub(crate) struct Module<'a> {
+    pub binary: &'a Binary<'a>,
+    /// The caller's, with all that they and the environment imply.
+    pub options: Options,
+    pub env: TargetEnv,
+    /// The module's own version.
+    pub version: Version,
+    pub capabilities: CapabilitySet,
+    pub extensions: ExtensionSet,
+    pub addressing_model: AddressingModel,
+    pub memory_model: MemoryModel,
+    /// The annotation instructions.
+    pub annotations: Vec<Instruction<'a>>,
+    /// The variables outside functions.
+    pub global_variables: Vec<Instruction<'a>>,
+    pub functions: Vec<Function<'a>>,
+    pub entry_points: Vec<EntryPoint<'a>>,
+    /// The OpExecutionMode and OpExecutionModeId instructions, by the function that they name.
+    modes: Vec<Instruction<'a>>,
+    /// From each function to those that it calls, by position in `functions`.
+    pub calls: Graph,
+    pub blocks: Vec<Block>,
+    /// For each instruction, the position in `blocks` of its block, or `NONE`.
+    places: Vec<u32>,
+    types: types::Types,
+    decorations: decorations::Decorations<'a>,
+    uses: OnceCell<Graph>,
+    reach: RefCell<Vec<entry_points::Reach>>,
+    pub(crate) report: RefCell<Report>,
+}
+
+impl<'a> Module<'a> {
+    pub fn new(binary: &'a Binary<'a>, options: &Options) -> Self {
+        let env = options.target_env;
+        let mut options = options.clone();
+        options.relax_logical_pointer |= options.before_hlsl_legalization;
+        options.relax_block_layout |= env.is_vulkan() && env.api_version() >= Version::V1_1;
+        options.allow_local_size_id |= !env.is_vulkan() || env.api_version() >= Version::V1_3;
+        let mut module = Self {
+            binary,
+            options,
+            env,
+            version: binary.header.version,
+            capabilities: CapabilitySet::default(),
+            extensions: ExtensionSet::default(),
+            addressing_model: AddressingModel::Logical,
+            memory_model: MemoryModel::Simple,
+            annotations: Vec::new(),
+            global_variables: Vec::new(),
+            functions: Vec::new(),
+            entry_points: Vec::new(),
+            modes: Vec::new(),
+            calls: Graph::with_capacity(0),
+            blocks: Vec::new(),
+            places: Vec::with_capacity(binary.len()),
+            types: types::Types::new(binary),
+            decorations: decorations::Decorations::default(),
+            uses: OnceCell::new(),
+            reach: RefCell::default(),
+            report: RefCell::default(),
+        };
+        let mut calls = Vec::new();
+        for inst in binary.instructions() {
+            module.place(inst, &mut calls);
+            module.types.add(inst);
+            module.index(inst);
+        }
+        module.decorations = decorations::Decorations::new(binary, &module.annotations);
+        module.link_functions(&calls);
+        module.link_entry_points();
+        module
+    }
+
+    #[inline]
+    fn index(&mut self, inst: Instruction<'a>) {
+        match inst.op {
+            Op::Capability => self.capabilities.insert(inst.arg(0).into()),
+            Op::ConditionalCapabilityINTEL => self.capabilities.insert(inst.arg(1).into()),
+            Op::Extension | Op::ConditionalExtensionINTEL => {
+                let name = strings::bytes(&inst.args()[usize::from(inst.op != Op::Extension)..]);
+                Extension::from_name(name).into_iter().for_each(|extension| self.extensions.insert(extension));
+            }
+            Op::MemoryModel => (self.addressing_model, self.memory_model) = (inst.arg(0).into(), inst.arg(1).into()),
+            Op::EntryPoint | Op::ConditionalEntryPointINTEL => self.entry_points.push(EntryPoint::new(inst)),
+            Op::ExecutionMode | Op::ExecutionModeId => self.modes.push(inst),
+            Op::Variable | Op::UntypedVariableKHR if self.functions.is_empty() => self.global_variables.push(inst),
+            op if decorations::is_annotation(op) => self.annotations.push(inst),
+            _ => {}
+        }
+    }
+
+    pub fn instructions(&self) -> impl DoubleEndedIterator<Item = Instruction<'a>> + Clone + use<'a> {
+        self.binary.instructions()
+    }
+
+    #[inline]
+    pub fn is_vulkan(&self) -> bool {
+        self.env.is_vulkan()
+    }
+
+    /// Whether the module declares `capability`, or one that implies it.
+    #[inline]
+    pub fn has(&self, capability: Capability) -> bool {
+        self.capabilities.contains(capability)
+    }
+
+    #[inline]
+    pub fn has_extension(&self, extension: Extension) -> bool {
+        self.extensions.contains(extension)
+    }
+
+    /// The definition of `id`. For a word that is no id, it is the module's first instruction, an OpCapability.
+    #[inline]
+    pub fn def(&self, id: u32) -> Instruction<'a> {
+        self.binary.instruction(self.binary.definition_index(id).unwrap_or(0))
+    }
+
+    /// The value of an integer OpConstant or OpConstantNull, zero-extended. A specialization constant has none.
+    #[inline]
+    pub fn constant(&self, id: u32) -> Option<u64> {
+        self.types.integer(self.binary, id)
+    }
+
+    /// [`Self::constant`], sign-extended if its type is signed.
+    pub fn signed_constant(&self, id: u32) -> Option<i64> {
+        let ty = self.type_of(id);
+        let unused = if ty.signed { 64 - ty.width.clamp(1, 64) } else { 0 };
+        self.constant(id).map(|bits| (bits as i64) << unused >> unused)
+    }
+
+    /// The instructions that have `id` as an operand or as their result type, in order, once for each mention.
+    /// The first call indexes the whole module: keep it off the path of common shaders.
+    pub fn uses(&self, id: u32) -> impl Iterator<Item = Instruction<'a>> + Clone {
+        let binary = self.binary;
+        let uses = self.uses.get_or_init(|| {
+            let mentions = binary.instructions().flat_map(|user| {
+                let definitions = user.ids().chain([user.type_id()]).filter_map(|id| binary.definition_index(id));
+                definitions.map(move |definition| (definition as u32, user.index() as u32))
+            });
+            Graph::from_edges(binary.len(), mentions)
+        });
+        let users = binary.definition_index(id).map_or(&[][..], |index| uses.successors(index as u32));
+        users.iter().map(|&user| binary.instruction(user as usize))
+    }
+
+    /// `id` as a message shows it.
+    pub fn name(&self, id: u32) -> impl fmt::Display {
+        fmt::from_fn(move |f| write!(f, "%{id}"))
+    }
+}

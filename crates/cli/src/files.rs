@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use spirvana::TargetEnv;
+use spirvana::{AssembleOptions, TargetEnv};
 
 use crate::stop::{Outcome, Stop};
 
@@ -34,9 +34,17 @@ pub fn read(path: &Path) -> Outcome<Vec<u8>> {
     read.map(|_| bytes).map_err(|error| Stop::io(&format!("read {}", display_name(path)), &error))
 }
 
-/// Reads a binary or a hex dump, or assembles a file named `*.spvasm` for `env`.
-pub fn read_module(path: &Path, _env: TargetEnv) -> Outcome<Vec<u32>> {
-    spirvana::words_from_bytes(&read(path)?).map_err(Stop::in_file(path))
+/// Reads a binary or a hex dump, or assembles a file named `*.spvasm`: for `env`, or if that is the default, for the
+/// version that the text declares.
+pub fn read_module(path: &Path, env: TargetEnv) -> Outcome<Vec<u32>> {
+    let bytes = read(path)?;
+    let words = if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("spvasm")) {
+        let env = spirvana::declared_env(&bytes).filter(|_| env == TargetEnv::default()).unwrap_or(env);
+        spirvana::assemble(&bytes, &AssembleOptions { env, preserve_numeric_ids: false })
+    } else {
+        spirvana::words_from_bytes(&bytes)
+    };
+    words.map_err(Stop::in_file(path))
 }
 
 pub fn write_module(path: &Path, words: &[u32]) -> Outcome {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use spirvana_grammar::{ExtSet, Op, OperandKind, Version};
 
-use crate::{IdMap, strings};
+use crate::{IdMap, NumberType, strings};
 
 /// The five words that start a module, less the magic number.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -178,6 +178,20 @@ impl<'a> Instruction<'a> {
     #[inline]
     pub fn ids(self) -> impl DoubleEndedIterator<Item = u32> + Clone + use<'a> {
         self.args().iter().zip(self.arg_kinds()).filter(|(_, kind)| kind.is_id()).map(|(&id, _)| id)
+    }
+
+    /// How to read one of its operands of `kind`, if that is a number.
+    pub fn number_type(self, kind: OperandKind) -> Option<NumberType> {
+        let ty = match kind {
+            OperandKind::LiteralInteger => return Some(NumberType::WORD),
+            OperandKind::LiteralFloat => return Some(NumberType::FLOAT),
+            OperandKind::LiteralContextDependentNumber if self.op == Op::Switch => {
+                self.binary.definition(self.args()[0])?.type_id()
+            }
+            OperandKind::LiteralContextDependentNumber => self.type_id(),
+            _ => return None,
+        };
+        self.binary.definition(ty).and_then(|ty| NumberType::declared_by(ty.op, ty.args()))
     }
 
     /// The string that starts at `position` in [`Self::args`].

@@ -1,17 +1,23 @@
-//! The forms that a binary module takes in a file: raw bytes, or a hex dump.
+//! The forms that a module takes in a file: raw bytes, a hex dump, or text.
 
+use std::borrow::Cow;
+
+use encoding_rs::Encoding;
 use spirvana_grammar::MAGIC;
 
 use crate::{Diagnostic, Place};
 
-pub(crate) const BYTE_ORDER_MARK: &[u8] = "\u{FEFF}".as_bytes();
+/// A text file's contents as UTF-8. Without a byte-order mark they stay as they are: a string may hold any bytes.
+pub(crate) fn text_from_bytes(bytes: &[u8]) -> Cow<'_, [u8]> {
+    Encoding::for_bom(bytes).map_or(bytes.into(), |(encoding, _)| encoding.decode(bytes).0.as_bytes().to_vec().into())
+}
 
 /// The words of a binary file or a hex dump. [`Binary::parse`](crate::Binary::parse) takes either byte order.
 ///
 /// A dump lists words or bytes, with commas or white space between them. Each has the prefix `0x` or `x`, or else
 /// all of its digits.
 pub fn words_from_bytes(bytes: &[u8]) -> Result<Vec<u32>, Diagnostic> {
-    let text = bytes.strip_prefix(BYTE_ORDER_MARK).unwrap_or(bytes);
+    let text = &*text_from_bytes(bytes);
     let Some(first) = tokens(text).next().filter(|token| matches!(token[0], b'0' | b'x' | b'X')) else {
         return whole_words(bytes);
     };

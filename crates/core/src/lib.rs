@@ -1,17 +1,24 @@
-//! SPIR-V modules as words and as text: the flat parse that every tool starts from, and graph algorithms.
+//! SPIR-V modules as words and as text: the flat parse that every tool starts from, the assembler and the
+//! disassembler, diagnostics, and graph algorithms.
 
+mod assembler;
 mod binary;
 mod diagnostic;
+mod disassembler;
 mod encoding;
 pub mod graph;
 mod id_map;
+mod number;
 mod parse;
 mod render;
 pub mod strings;
 
+pub use assembler::{AssembleOptions, assemble, declared_env};
 pub use binary::{Binary, Header, Instruction, Operand};
 pub use diagnostic::{Diagnostic, Location, Place, Severity, SourceLine, did_you_mean, nearest_name};
+pub use disassembler::{DisassembleOptions, FriendlyNames, disassemble, disassemble_to_bytes};
 pub use encoding::words_from_bytes;
 pub use id_map::IdMap;
+pub use number::{NumberError, NumberKind, NumberType};
 pub use parse::{ParseError, ParseErrorKind};
 pub use render::escape_controls;

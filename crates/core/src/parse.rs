@@ -3,16 +3,19 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use spirvana_grammar::{Category, ExpectedOperands, ExtSet, MAGIC, Op, OperandInfo, OperandKind, Quantifier, Version};
+use spirvana_grammar::{Category, ExpectedOperands, ExtSet, MAGIC, Op, OperandKind, Version};
 
 use crate::binary::Record;
 use crate::{Binary, Header, IdMap, strings};
 
-const ANY_IDS: &[OperandInfo] = &[OperandInfo::new(OperandKind::IdRef, Quantifier::Any)];
-
 impl<'a> Binary<'a> {
     /// Parses a module in either byte order.
     pub fn parse(words: &'a [u32]) -> Result<Self, ParseError> {
+        Self::parse_skipping(words, false)
+    }
+
+    /// With `skip_unknown`, an instruction that needs a newer grammar leaves a gap between its neighbours.
+    pub(crate) fn parse_skipping(words: &'a [u32], skip_unknown: bool) -> Result<Self, ParseError> {
         let in_header = |kind| ParseError { kind, offset: 0, index: 0, op: None };
         let words: Cow<[u32]> = match words.first() {
             Some(&MAGIC) => words.into(),
@@ -37,12 +40,14 @@ impl<'a> Binary<'a> {
         };
         let mut offset = Header::WORD_COUNT;
         while offset < words.len() {
-            offset += parser.instruction(offset).map_err(|kind| ParseError {
-                kind,
-                offset,
-                index: parser.records.len(),
-                op: Op::from_number(words[offset] & 0xFFFF),
-            })?;
+            offset += match parser.instruction(offset) {
+                Ok(word_count) => word_count,
+                Err(kind) if skip_unknown && kind.needs_newer_grammar() => (words[offset] >> 16) as usize,
+                Err(kind) => {
+                    let op = Op::from_number(words[offset] & 0xFFFF);
+                    return Err(ParseError { kind, offset, index: parser.records.len(), op });
+                }
+            };
         }
         let Parser { kinds, records, definitions, .. } = parser;
         Ok(Self { header, words, kinds, records, definitions })
@@ -65,9 +70,9 @@ impl Parser<'_> {
         if word_count == 0 {
             return Err(ParseErrorKind::ZeroWordCount);
         }
-        let op = Op::from_number(opcode).ok_or(ParseErrorKind::UnknownOpcode(opcode))?;
         let end = offset + usize::from(word_count);
         let words = self.words.get(..end).ok_or(ParseErrorKind::Truncated)?;
+        let op = Op::from_number(opcode).ok_or(ParseErrorKind::UnknownOpcode(opcode))?;
 
         let info = op.info();
         let mut at = offset + 1;
@@ -142,15 +147,15 @@ impl Parser<'_> {
             OperandKind::LiteralExtInstInteger => {
                 let import = self.definition(first_argument).filter(|import| import.op == Op::ExtInstImport);
                 let set = import.and_then(|import| import.set).ok_or(ParseErrorKind::NotASet(first_argument))?;
-                self.expected.reset(match set.instruction(word) {
-                    Some(instruction) => instruction.operands(),
-                    None if set.is_non_semantic() => ANY_IDS,
-                    None => return Err(ParseErrorKind::UnknownExtInst(set, word)),
-                });
+                let instruction = set.instruction(word);
+                if instruction.is_none() && !set.is_non_semantic() {
+                    return Err(ParseErrorKind::UnknownExtInst(set, word));
+                }
+                self.expected.reset_for_set(set, instruction);
                 record.set = Some(set);
             }
             OperandKind::LiteralSpecConstantOpInteger => {
-                let op = Op::from_number(word).filter(|op| op.info().has_type && *op != Op::SpecConstantOp);
+                let op = Op::from_number(word).filter(|op| op.is_spec_constant_operation());
                 self.expected.reset(op.ok_or(ParseErrorKind::BadSpecConstantOp(word))?.info().operands());
             }
             _ if kind.category() == Category::Literal => {}
@@ -203,6 +208,13 @@ pub enum ParseErrorKind {
     BadSpecConstantOp(u32),
     NotANumberType(u32),
     BadSelector(u32),
+}
+
+impl ParseErrorKind {
+    /// Whether a later grammar may know the instruction.
+    pub fn needs_newer_grammar(&self) -> bool {
+        matches!(self, Self::UnknownOpcode(_) | Self::UnknownValue(..) | Self::UnknownExtInst(..))
+    }
 }
 
 impl fmt::Display for ParseErrorKind {

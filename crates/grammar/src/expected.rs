@@ -1,6 +1,6 @@
 //! Which operand comes next. The binary parser and the assembler both walk instructions with this.
 
-use crate::{Category, OperandInfo, OperandKind, Quantifier};
+use crate::{Category, ExtSet, InstructionInfo, OperandInfo, OperandKind, Quantifier};
 
 /// The operands that an instruction may still have. One value serves any number of instructions.
 #[derive(Default)]
@@ -16,6 +16,15 @@ impl ExpectedOperands {
     pub fn reset(&mut self, operands: &'static [OperandInfo]) {
         self.current = operands;
         self.suspended.clear();
+    }
+
+    /// Expects the operands of an instruction of `set`, which is `None` if the grammar does not have it. Later
+    /// revisions of a non-semantic set may add instructions and operands, but only ever take ids.
+    #[inline]
+    pub fn reset_for_set(&mut self, set: ExtSet, instruction: Option<&InstructionInfo>) {
+        const ANY_IDS: &[OperandInfo] = &[OperandInfo::new(OperandKind::IdRef, Quantifier::Any)];
+        self.reset(if set.is_non_semantic() { ANY_IDS } else { &[] });
+        self.insert(instruction.map_or(&[], InstructionInfo::operands));
     }
 
     /// Expects `operands` before whatever was expected.

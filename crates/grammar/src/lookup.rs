@@ -182,6 +182,12 @@ impl ExtSet {
         self.import_name().starts_with("NonSemantic.")
     }
 
+    /// Whether assembly text gives its instructions by name, and not only by number.
+    #[inline]
+    pub fn is_named_in_text(self) -> bool {
+        !matches!(self, Self::DebugPrintf | Self::DebugBreak | Self::OtherNonSemantic)
+    }
+
     /// Whether it is one of the three source-level debug sets, which number their common instructions alike.
     #[inline]
     pub fn is_debug_info(self) -> bool {

@@ -36,6 +36,21 @@ impl Op {
         self.info().has_result && self.name().starts_with("OpSpecConstant")
     }
 
+    /// Whether `OpSpecConstantOp` can name it, in a shader or in a kernel.
+    #[rustfmt::skip]
+    pub fn is_spec_constant_operation(self) -> bool {
+        use Op::*;
+        self.is_access_chain() || self.is_untyped_access_chain() || matches!(self,
+            VectorShuffle | CompositeExtract | CompositeInsert | ConvertFToU | ConvertFToS | ConvertSToF | ConvertUToF
+            | UConvert | SConvert | FConvert | QuantizeToF16 | ConvertPtrToU | ConvertUToPtr | PtrCastToGeneric
+            | GenericCastToPtr | Bitcast | SNegate | FNegate | IAdd | FAdd | ISub | FSub | IMul | FMul | UDiv | SDiv
+            | FDiv | UMod | SRem | SMod | FRem | FMod | LogicalEqual | LogicalNotEqual | LogicalOr | LogicalAnd
+            | LogicalNot | Select | IEqual | INotEqual | UGreaterThan | SGreaterThan | UGreaterThanEqual
+            | SGreaterThanEqual | ULessThan | SLessThan | ULessThanEqual | SLessThanEqual | ShiftRightLogical
+            | ShiftRightArithmetic | ShiftLeftLogical | BitwiseOr | BitwiseXor | BitwiseAnd | Not
+            | CooperativeMatrixLengthKHR | CooperativeMatrixLengthNV)
+    }
+
     /// Whether it ends a block.
     #[inline]
     pub fn is_terminator(self) -> bool {

@@ -5,12 +5,15 @@
 #![warn(missing_docs)]
 
 mod error;
+pub mod explain;
+mod text;
 pub mod val;
 
 pub use error::{Error, ErrorKind, Result};
 pub use spirvana_core::{Diagnostic, Location, Place, Severity, SourceLine, did_you_mean, escape_controls};
 pub use spirvana_grammar as grammar;
 pub use spirvana_grammar::TargetEnv;
+pub use text::{AssembleOptions, DisassembleOptions, assemble, declared_env, disassemble, disassemble_to_bytes};
 pub use val::validate;
 
 /// The version of this library.

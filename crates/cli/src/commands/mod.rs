@@ -1,5 +1,8 @@
 //! The table of tools. Each has a file here with its `help` and `run`.
 
+mod assemble;
+mod disassemble;
+mod explain;
 mod val;
 
 use lexopt::Parser;
@@ -21,5 +24,8 @@ macro_rules! commands {
 }
 
 commands! {
+    "as" assemble "Assemble text into a binary module",
+    "dis" disassemble "Disassemble a binary module into text",
     "val" val "Check modules against the rules of SPIR-V and of an environment",
+    "explain" explain "Describe an opcode, an enumerant or an extension",
 }

@@ -1,0 +1,47 @@
+//! `spirvana as`
+
+use std::path::PathBuf;
+
+use lexopt::Arg::{Long, Short, Value};
+use lexopt::Parser;
+use spirvana::AssembleOptions;
+
+use crate::stop::{Outcome, Stop};
+use crate::{arguments, files};
+
+pub fn help() -> String {
+    "Assemble text into a binary module.
+
+Usage: spirvana as [OPTIONS] [FILE]
+
+Reads standard input if FILE is `-` or left out.
+
+Options:
+  -o FILE                 Where to write; `-` is standard output [default: out.spv]
+  --target-env ENV        Sets the module's version: spv1.0 to spv1.6, vulkan1.0 to vulkan1.4, opencl2.2 and so on
+                          [default: that of a leading `; Version: 1.3` comment, or else spv1.6]
+  --preserve-numeric-ids  Make %7 id 7; named ids fill the gaps
+  -h, --help              Print this text
+  --version               Print the version
+"
+    .into()
+}
+
+pub fn run(parser: &mut Parser) -> Outcome {
+    let (mut input, mut output) = (None, PathBuf::from("out.spv"));
+    let (mut env, mut preserve_numeric_ids) = (None, false);
+    while let Some(argument) = parser.next()? {
+        match argument {
+            Short('o') => output = parser.value()?.into(),
+            Long("target-env") => env = Some(arguments::target_env(parser)?),
+            Long("preserve-numeric-ids") => preserve_numeric_ids = true,
+            Value(path) if input.is_none() => input = Some(path.into()),
+            other => return Err(other.into()),
+        }
+    }
+    let input = input.unwrap_or_else(files::standard_stream);
+    let text = files::read(&input)?;
+    let env = env.or_else(|| spirvana::declared_env(&text)).unwrap_or_default();
+    let words = spirvana::assemble(&text, &AssembleOptions { env, preserve_numeric_ids });
+    files::write_module(&output, &words.map_err(Stop::in_file(&input))?)
+}

@@ -1,0 +1,40 @@
+//! `spirvana explain`
+
+use lexopt::Arg::{Long, Value};
+use lexopt::{Parser, ValueExt};
+use spirvana::explain::explain;
+use spirvana::{Error, TargetEnv};
+
+use crate::stop::Outcome;
+use crate::{arguments, files};
+
+pub fn help() -> String {
+    "Describe an opcode, an enumerant or an extension: its operands, and what a module needs to use it.
+
+Usage: spirvana explain [OPTIONS] NAME
+
+NAME is such as OpImageGather, BuiltIn.Layer, GLSL.std.450.FMix, SPV_KHR_multiview or StorageClass.
+
+Options:
+  --target-env ENV  List only the capabilities that exist in ENV [default: spv1.6]
+  --json            Print a JSON object
+  -h, --help        Print this text
+  --version         Print the version
+"
+    .into()
+}
+
+pub fn run(parser: &mut Parser) -> Outcome {
+    let (mut name, mut env, mut json) = (None, TargetEnv::default(), false);
+    while let Some(argument) = parser.next()? {
+        match argument {
+            Long("target-env") => env = arguments::target_env(parser)?,
+            Long("json") => json = true,
+            Value(value) if name.is_none() => name = Some(value.string()?),
+            other => return Err(other.into()),
+        }
+    }
+    let name = name.ok_or_else(|| Error::options("no name was given", "try `spirvana explain OpLoad`".to_owned()))?;
+    let explanation = explain(&name, env)?;
+    files::print(if json { explanation.to_json() + "\n" } else { explanation.to_string() })
+}

@@ -1,0 +1,189 @@
+//! Words to assembly text.
+
+mod blocks;
+mod comments;
+mod names;
+mod printer;
+
+use spirvana_grammar::{Generator, Op};
+
+use crate::{Binary, Header, Instruction, ParseError};
+use comments::Comments;
+pub use names::FriendlyNames;
+use printer::{BLUE, Printer, RESET};
+
+/// The column of opcodes.
+const MARGIN: usize = 15;
+
+/// Nesting is shown down to this depth, which is twice the specification's limit on nested constructs. Beyond it,
+/// indentation alone would make the text quadratic in the module.
+const DEPTH_LIMIT: usize = 2 * 1024;
+
+/// How to disassemble. The default is that of the command line.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DisassembleOptions {
+    /// Start with the header, as comments.
+    pub header: bool,
+    /// Line up the opcodes.
+    pub indent: bool,
+    /// Name ids after `OpName`, built-ins, types and constants.
+    pub friendly_names: bool,
+    /// Indent blocks by their depth in structured control flow.
+    pub nested_indent: bool,
+    /// Put blocks in the order of structured control flow.
+    pub reorder_blocks: bool,
+    /// End each line with the instruction's offset in bytes.
+    pub offsets: bool,
+    /// Add headings, and repeat each id's decorations beside its definition.
+    pub comments: bool,
+    /// Colour the text with ANSI codes.
+    pub color: bool,
+    /// Show control characters in strings as escapes, for a terminal. Such strings do not assemble back.
+    pub escape_controls: bool,
+    /// Write instructions that the grammar does not have as `OpUnknown`, and do not fail.
+    pub handle_unknown_opcodes: bool,
+}
+
+impl Default for DisassembleOptions {
+    fn default() -> Self {
+        Self {
+            header: true,
+            indent: true,
+            friendly_names: true,
+            nested_indent: false,
+            reorder_blocks: false,
+            offsets: false,
+            comments: false,
+            color: false,
+            escape_controls: false,
+            handle_unknown_opcodes: false,
+        }
+    }
+}
+
+/// The text of a module in either byte order. Bytes of a string that are not UTF-8 become U+FFFD.
+pub fn disassemble(words: &[u32], options: &DisassembleOptions) -> Result<String, ParseError> {
+    disassemble_to_bytes(words, options).map(into_string)
+}
+
+/// Like [`disassemble`], but strings keep their exact bytes.
+pub fn disassemble_to_bytes(words: &[u32], options: &DisassembleOptions) -> Result<Vec<u8>, ParseError> {
+    let binary = &Binary::parse_skipping(words, options.handle_unknown_opcodes)?;
+    let names = options.friendly_names.then(|| FriendlyNames::new(binary));
+    let mut disassembler = Disassembler {
+        binary,
+        options: *options,
+        margin: if options.indent { MARGIN } else { 0 },
+        comments: Comments::default(),
+        printer: Printer {
+            out: Vec::with_capacity(words.len() * 8 + binary.len() * 32),
+            names: names.as_ref(),
+            color: options.color,
+            escape_controls: options.escape_controls,
+        },
+    };
+    disassembler.module();
+    Ok(disassembler.printer.out)
+}
+
+fn into_string(text: Vec<u8>) -> String {
+    String::from_utf8(text).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+}
+
+struct Disassembler<'a> {
+    binary: &'a Binary<'a>,
+    options: DisassembleOptions,
+    margin: usize,
+    comments: Comments,
+    printer: Printer<'a>,
+}
+
+impl Disassembler<'_> {
+    fn module(&mut self) {
+        if self.options.header {
+            self.header();
+        }
+        self.unknown_instructions(Header::WORD_COUNT, 0);
+        let follows_structure = self.options.nested_indent || self.options.reorder_blocks;
+        let mut next = 0;
+        while next < self.binary.len() {
+            if !follows_structure || self.binary.instruction(next).op != Op::Label {
+                self.line(self.binary.instruction(next), 0);
+                next += 1;
+                continue;
+            }
+            for block in blocks::function_blocks(self.binary, next, self.options.reorder_blocks) {
+                next = next.max(block.instructions.end);
+                for instruction in block.instructions.map(|index| self.binary.instruction(index)) {
+                    let depth = block.depth.min(DEPTH_LIMIT) + usize::from(instruction.op != Op::Label);
+                    self.line(instruction, if self.options.nested_indent { depth } else { 0 });
+                }
+            }
+        }
+    }
+
+    fn header(&mut self) {
+        let Header { version, generator, bound, schema } = self.binary.header;
+        let (tool, revision) = ((generator >> 16) as u16, generator & 0xFFFF);
+        let tool = match Generator::find(tool) {
+            Some(row) if row.tool().is_empty() => row.vendor().to_owned(),
+            Some(row) => [row.vendor(), row.tool()].join(" "),
+            None => format!("Unknown({tool})"),
+        };
+        self.printer.text(&format!(
+            "; SPIR-V\n; Version: {version}\n; Generator: {tool}; {revision}\n; Bound: {bound}\n; Schema: {schema}\n"
+        ));
+    }
+
+    #[inline]
+    fn line(&mut self, instruction: Instruction<'_>, depth: usize) {
+        if self.options.comments {
+            self.heading(instruction);
+        }
+        if self.options.nested_indent && instruction.op == Op::Label {
+            self.printer.text("\n");
+        }
+        let start = self.printer.out.len();
+        self.result(instruction.id());
+        self.printer.spaces(2 * depth);
+        self.printer.body(instruction);
+        if self.options.comments || self.options.offsets {
+            self.remarks(instruction, start);
+        }
+        self.printer.text("\n");
+        if self.options.handle_unknown_opcodes {
+            self.unknown_instructions(instruction.offset() + instruction.words().len(), instruction.index() + 1);
+        }
+    }
+
+    /// `%id = ` against the margin, or blanks up to it.
+    #[inline]
+    fn result(&mut self, id: u32) {
+        let printer = &mut self.printer;
+        if id == 0 {
+            return printer.spaces(self.margin);
+        }
+        printer.style(BLUE);
+        printer.spaces(self.margin.saturating_sub(printer.id_width(id) + " = ".len()));
+        printer.id(id);
+        printer.style(RESET);
+        printer.text(" = ");
+    }
+
+    /// Writes what the parser skipped from the word at `offset` up to the instruction at index `next`.
+    fn unknown_instructions(&mut self, mut offset: usize, next: usize) {
+        let words = self.binary.words();
+        let end = if next < self.binary.len() { self.binary.instruction(next).offset() } else { words.len() };
+        while offset < end {
+            let (opcode, word_count) = (words[offset] & 0xFFFF, words[offset] as usize >> 16);
+            self.printer.spaces(self.margin);
+            self.printer.text(&format!("OpUnknown({opcode}, {word_count})"));
+            for &word in &words[offset + 1..offset + word_count] {
+                self.printer.text(" ");
+                self.printer.number(word);
+            }
+            self.printer.text("  ; note: ID bound may be incorrect after reassembly\n");
+            offset += word_count;
+        }
+    }
+}

@@ -1,0 +1,277 @@
+//! Readable names for ids, from `OpName`, built-ins, types and constants.
+
+use std::borrow::Cow;
+use std::hash::BuildHasher;
+use std::ops::Range;
+
+use hashbrown::HashTable;
+use rustc_hash::FxBuildHasher;
+use spirvana_grammar::{BuiltIn, Decoration, FPEncoding, Op, OperandKind};
+
+use crate::number::write_decimal;
+use crate::{Binary, IdMap, Instruction, NumberKind, NumberType, strings};
+
+/// Names up to this long are copied as one block.
+const BLOCK: usize = 32;
+
+/// A name for every id of a module, unique within it, as SPIRV-Tools chooses them. Most are just the id's number.
+pub struct FriendlyNames {
+    /// All names that are not numbers, end to end, and a block of padding.
+    text: Vec<u8>,
+    spans: IdMap<Span>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Span {
+    start: u32,
+    length: u32,
+}
+
+impl Span {
+    fn range(self) -> Range<usize> {
+        self.start as usize..self.start as usize + self.length as usize
+    }
+}
+
+impl FriendlyNames {
+    /// Walks the whole module: build it once, and only when something is to be printed.
+    pub fn new(binary: &Binary<'_>) -> Self {
+        let word_count = binary.words().len();
+        let mut namer = Namer {
+            names: Self { text: Vec::with_capacity(word_count), spans: IdMap::new(binary.header.bound, word_count) },
+            taken: HashTable::with_capacity((word_count / 16).min(1024)),
+            name: Vec::with_capacity(128),
+            has_numerals: false,
+            budget: (word_count * 64 + (1 << 20)).min(1 << 30),
+        };
+        binary.instructions().for_each(|instruction| namer.visit(instruction));
+        namer.names.text.extend([0; BLOCK]);
+        namer.names
+    }
+
+    /// The name of `id`, without `%`.
+    pub fn name(&self, id: u32) -> Cow<'_, str> {
+        match &self.text[self.spans.get(id).range()] {
+            [] => id.to_string().into(),
+            name => String::from_utf8_lossy(name),
+        }
+    }
+
+    /// Zero if the id keeps its number.
+    #[inline]
+    pub(super) fn length(&self, id: u32) -> usize {
+        self.spans.get(id).length as usize
+    }
+
+    #[inline]
+    pub(super) fn write(&self, id: u32, out: &mut Vec<u8>) {
+        let range = self.spans.get(id).range();
+        let end = out.len() + range.len();
+        match self.text[range.start..].first_chunk::<BLOCK>() {
+            _ if range.is_empty() => return write_decimal(id.into(), out),
+            Some(block) if range.len() <= BLOCK => out.extend_from_slice(block),
+            _ => out.extend_from_slice(&self.text[range]),
+        }
+        out.truncate(end);
+    }
+}
+
+struct Namer {
+    names: FriendlyNames,
+    /// Each name in use, with the next suffix to try when it is asked for again.
+    taken: HashTable<(Span, u32)>,
+    /// The name being put together.
+    name: Vec<u8>,
+    /// Whether any name could be mistaken for the number of an id.
+    has_numerals: bool,
+    /// The names of deeply nested types grow quadratically. Past this many bytes in all, types keep their numbers.
+    budget: usize,
+}
+
+impl Namer {
+    fn visit(&mut self, instruction: Instruction<'_>) {
+        self.name.clear();
+        let id = match (instruction.op, instruction.args()) {
+            (Op::Name, &[target, ref name @ ..]) => {
+                let name = strings::bytes(name);
+                self.push(if name.is_empty() { b"_" } else { name });
+                target
+            }
+            (Op::Decorate, &[target, decoration, built_in]) if Decoration(decoration) == Decoration::BuiltIn => {
+                self.built_in(BuiltIn(built_in));
+                target
+            }
+            _ if instruction.id() == 0 => return,
+            _ => {
+                if self.names.text.len() < self.budget {
+                    self.describe(instruction);
+                }
+                if self.name.is_empty() && self.has_numerals {
+                    self.push_number(instruction.id());
+                }
+                instruction.id()
+            }
+        };
+        if !self.name.is_empty() && self.names.spans.get(id).length == 0 && !keeps_number(id, instruction) {
+            self.claim(id, instruction);
+        }
+    }
+
+    /// Gives `id` the name that was put together, with a suffix if that is taken.
+    fn claim(&mut self, id: u32, at: Instruction<'_>) {
+        for byte in &mut self.name {
+            *byte = if byte.is_ascii_alphanumeric() { *byte } else { b'_' };
+        }
+        if self.name[0].is_ascii_digit() {
+            self.reserve_numeral(at);
+        }
+        let stem = self.name.len();
+        let mut span = self.insert();
+        while span.is_none() {
+            let suffix = self.next_suffix(stem);
+            self.name.truncate(stem);
+            self.name.push(b'_');
+            self.push_number(suffix);
+            span = self.insert();
+        }
+        *self.names.spans.get_mut(id) = span.unwrap_or_default();
+    }
+
+    /// Ids that keep their numbers are not in `taken` until a name might collide with one.
+    fn reserve_numeral(&mut self, at: Instruction<'_>) {
+        let number = str::from_utf8(&self.name).ok().and_then(|name| name.parse().ok());
+        let Some(id) = number.filter(|_| self.name[0] != b'0') else { return };
+        self.has_numerals = true;
+        if self.names.spans.get(id).length == 0 && keeps_number(id, at) {
+            self.insert();
+        }
+    }
+
+    /// Stores the name, unless it is taken.
+    fn insert(&mut self) -> Option<Span> {
+        let (name, text) = (&self.name[..], &mut self.names.text);
+        let rehash = |(span, _): &(Span, u32)| FxBuildHasher.hash_one(&text[span.range()]);
+        let entry = self.taken.entry(FxBuildHasher.hash_one(name), |(span, _)| text[span.range()] == *name, rehash);
+        let hashbrown::hash_table::Entry::Vacant(entry) = entry else { return None };
+        let span = Span { start: text.len() as u32, length: name.len() as u32 };
+        entry.insert((span, 0));
+        text.extend_from_slice(name);
+        Some(span)
+    }
+
+    fn next_suffix(&mut self, stem: usize) -> u32 {
+        let stem = &self.name[..stem];
+        let entry =
+            self.taken.find_mut(FxBuildHasher.hash_one(stem), |(span, _)| self.names.text[span.range()] == *stem);
+        entry.map_or(0, |(_, next)| std::mem::replace(next, *next + 1))
+    }
+
+    /// Puts together the name of a type or a constant.
+    fn describe(&mut self, instruction: Instruction<'_>) {
+        match (instruction.op, instruction.args()) {
+            (Op::TypeVoid, _) => self.push("void"),
+            (Op::TypeBool, _) => self.push("bool"),
+            (Op::ConstantTrue, _) => self.push("true"),
+            (Op::ConstantFalse, _) => self.push("false"),
+            (op @ (Op::TypeInt | Op::TypeFloat), args) => {
+                let Some(ty) = NumberType::declared_by(op, args) else { return };
+                self.number_type(ty)
+            }
+            (Op::TypeVector, &[part, count]) => self.push("v").push_number(count).push_id(part),
+            (Op::TypeMatrix, &[part, count]) => self.push("mat").push_number(count).push_id(part),
+            (Op::TypeArray, &[part, length]) => self.push("_arr_").push_id(part).push("_").push_id(length),
+            (Op::TypeRuntimeArray, &[part]) => self.push("_runtimearr_").push_id(part),
+            (Op::TypeNodePayloadArrayAMDX, &[part]) => self.push("_payloadarr_").push_id(part),
+            (Op::TypeStruct, _) => self.push("_struct_").push_number(instruction.id()),
+            (Op::TypeOpaque, name) => self.push("Opaque_").push(strings::bytes(name)),
+            (Op::TypePointer, &[class, pointee]) => {
+                self.push("_ptr_").push_value(OperandKind::StorageClass, class).push("_").push_id(pointee)
+            }
+            (Op::TypeUntypedPointerKHR, &[class]) => self.push("_ptr_").push_value(OperandKind::StorageClass, class),
+            (Op::TypePipe, &[access]) => self.push("Pipe").push_value(OperandKind::AccessQualifier, access),
+            (
+                op @ (Op::TypeEvent
+                | Op::TypeDeviceEvent
+                | Op::TypeReserveId
+                | Op::TypeQueue
+                | Op::TypePipeStorage
+                | Op::TypeNamedBarrier),
+                _,
+            ) => self.push(&op.name()["OpType".len()..]),
+            (Op::Constant, value) => {
+                self.push_id(instruction.type_id()).push("_");
+                if let Some(ty) = instruction.number_type(OperandKind::LiteralContextDependentNumber) {
+                    ty.write(value, &mut self.name);
+                }
+                self.name.iter_mut().filter(|byte| **byte == b'-').for_each(|minus| *minus = b'n');
+                self
+            }
+            _ => self,
+        };
+    }
+
+    fn number_type(&mut self, NumberType { kind, width }: NumberType) -> &mut Self {
+        if kind == NumberKind::Unsigned {
+            self.push("u");
+        }
+        match (kind, width) {
+            (NumberKind::Float(Some(FPEncoding::BFloat16KHR)), _) => self.push("bfloat16"),
+            (NumberKind::Float(Some(FPEncoding::Float8E4M3EXT)), _) => self.push("fp8e4m3"),
+            (NumberKind::Float(Some(FPEncoding::Float8E5M2EXT)), _) => self.push("fp8e5m2"),
+            (NumberKind::Float(Some(FPEncoding::Float6E2M3EXT)), _) => self.push("fp6e2m3"),
+            (NumberKind::Float(Some(FPEncoding::Float6E3M2EXT)), _) => self.push("fp6e3m2"),
+            (NumberKind::Float(Some(FPEncoding::Float4E2M1EXT)), _) => self.push("fp4e2m1"),
+            (NumberKind::Float(Some(FPEncoding::Float8UnsignedE8M0EXT)), _) => self.push("fp8e8m0"),
+            (NumberKind::Float(Some(FPEncoding::MXInt8EXT)), _) => self.push("mxint8"),
+            (NumberKind::Float(_), 16) => self.push("half"),
+            (NumberKind::Float(_), 32) => self.push("float"),
+            (NumberKind::Float(_), 64) => self.push("double"),
+            (NumberKind::Float(_), _) => self.push("fp").push_number(width),
+            (_, 8) => self.push("char"),
+            (_, 16) => self.push("short"),
+            (_, 32) => self.push("int"),
+            (_, 64) => self.push("long"),
+            (NumberKind::Signed, _) => self.push("i").push_number(width),
+            (NumberKind::Unsigned, _) => self.push_number(width),
+        }
+    }
+
+    /// GLSL's names for the built-ins of shaders in SPIR-V 1.0, and the grammar's for those of kernels.
+    fn built_in(&mut self, built_in: BuiltIn) {
+        let name = built_in.info().map_or("", |row| row.name());
+        let is_between = |first, last| (first..=last).contains(&built_in);
+        if is_between(BuiltIn::Position, BuiltIn::LocalInvocationIndex)
+            || matches!(built_in, BuiltIn::VertexIndex | BuiltIn::InstanceIndex | BuiltIn::BaseInstance)
+        {
+            self.push("gl_").push(name.replace("Id", "ID").replace("Workgroup", "WorkGroup"));
+        } else if is_between(BuiltIn::WorkDim, BuiltIn::SubgroupLocalInvocationId) {
+            self.push(name);
+        } else if is_between(BuiltIn::SubgroupEqMask, BuiltIn::SubgroupLtMask) {
+            self.push(name).push("KHR");
+        }
+    }
+
+    fn push(&mut self, text: impl AsRef<[u8]>) -> &mut Self {
+        self.name.extend_from_slice(text.as_ref());
+        self
+    }
+
+    fn push_number(&mut self, number: u32) -> &mut Self {
+        write_decimal(number.into(), &mut self.name);
+        self
+    }
+
+    fn push_id(&mut self, id: u32) -> &mut Self {
+        self.names.write(id, &mut self.name);
+        self
+    }
+
+    fn push_value(&mut self, kind: OperandKind, value: u32) -> &mut Self {
+        self.push(kind.enumerant(value).map_or("", |row| row.name()))
+    }
+}
+
+/// Whether it is too late to name `id`: its definition has been passed.
+fn keeps_number(id: u32, at: Instruction<'_>) -> bool {
+    at.binary().definition_index(id).is_some_and(|index| index < at.index())
+}

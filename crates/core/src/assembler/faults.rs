@@ -1,6 +1,6 @@
 //! What can be wrong with assembly text, and how to say so.
 
-use spirvana_grammar::{ExtSet, MAGIC, Op, OperandInfo, OperandKind};
+use spirvana_grammar::{ExtSet, MAGIC, Op, OperandInfo, OperandKind, Version};
 
 use super::tokens::Token;
 use crate::{Diagnostic, NumberError, NumberType, Place, did_you_mean};
@@ -16,6 +16,7 @@ pub struct Fault<'a> {
 pub enum FaultKind {
     NotAnInstruction,
     UnknownOpcode,
+    TooNew(Op, Version),
     UnwantedResult(Op),
     MissingResult,
     MissingOperand(OperandInfo),
@@ -49,6 +50,7 @@ impl FaultKind {
         match *self {
             Self::NotAnInstruction => ("syntax", format!("expected an opcode or `%id =`, found {found}")),
             Self::UnknownOpcode => ("unknown-opcode", format!("expected an opcode, found {found}")),
+            Self::TooNew(op, version) => ("unknown-opcode", format!("SPIR-V {version} does not have {op}")),
             Self::UnwantedResult(op) => ("syntax", format!("{op} has no result to call {found}")),
             Self::MissingResult => ("syntax", format!("{token} needs a result, as in `%id = {token}`")),
             Self::MissingOperand(place) => {
@@ -106,6 +108,9 @@ impl FaultKind {
             Self::NotAnInstruction => did_you_mean(token, opcodes.map(Op::name))
                 .or_else(|| Some("the instruction before it may have an operand too many".into())),
             Self::UnknownOpcode => did_you_mean(token, opcodes.map(Op::name)),
+            Self::TooNew(op, _) => {
+                op.info().version.map(|first| format!("it needs the target environment spv{first} or later"))
+            }
             Self::UnknownName(kind) => {
                 let names = kind.enumerants().iter().map(|row| row.name());
                 let all = || (names.len() <= 16).then(|| names.clone().collect::<Vec<_>>().join(", "));

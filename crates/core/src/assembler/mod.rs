@@ -5,7 +5,7 @@ mod ids;
 mod operands;
 mod tokens;
 
-use spirvana_grammar::{Api, ExpectedOperands, ExtSet, Op, TargetEnv};
+use spirvana_grammar::{Api, ExpectedOperands, ExtSet, Op, TargetEnv, Version};
 
 use crate::encoding::text_from_bytes;
 use crate::{Diagnostic, Header, IdMap, NumberKind, NumberType};
@@ -35,6 +35,7 @@ pub fn assemble(text: &[u8], options: &AssembleOptions) -> Result<Vec<u32>, Diag
     }
     let expected_ids = text.len() / 48;
     let mut assembler = Assembler {
+        version: options.env.version(),
         tokens: Tokens::new(text),
         words: Vec::with_capacity(text.len() / 8),
         ids: Ids::new(expected_ids),
@@ -48,8 +49,7 @@ pub fn assemble(text: &[u8], options: &AssembleOptions) -> Result<Vec<u32>, Diag
     while !assembler.tokens.peek().is_empty() {
         assembler.instruction().map_err(|fault| fault.explain(text))?;
     }
-    let header =
-        Header { version: options.env.version(), generator: GENERATOR, bound: assembler.ids.bound(), schema: 0 };
+    let header = Header { version: assembler.version, generator: GENERATOR, bound: assembler.ids.bound(), schema: 0 };
     assembler.words[..Header::WORD_COUNT].copy_from_slice(&header.words());
     Ok(assembler.words)
 }
@@ -80,6 +80,7 @@ enum Meaning {
 }
 
 struct Assembler<'a> {
+    version: Version,
     tokens: Tokens<'a>,
     words: Vec<u32>,
     ids: Ids<'a>,
@@ -114,7 +115,12 @@ impl<'a> Assembler<'a> {
             None if opcode.starts_with(b"Op") || result.is_some() => return Err(FaultKind::UnknownOpcode.at(opcode)),
             None => return Err(FaultKind::NotAnInstruction.at(opcode)),
         };
-        match (result, op.info().has_result) {
+        let info = op.info();
+        // What no extension or capability brings, only a later version can.
+        if info.version > Some(self.version) && info.capabilities().is_empty() && info.extensions().is_empty() {
+            return Err(FaultKind::TooNew(op, self.version).at(opcode));
+        }
+        match (result, info.has_result) {
             (Some(result), false) => return Err(FaultKind::UnwantedResult(op).at(result)),
             (None, true) => return Err(FaultKind::MissingResult.at(opcode)),
             _ => {}

@@ -5,8 +5,8 @@ use std::ops::Range;
 use smallvec::SmallVec;
 use spirvana_grammar::Op;
 
+use crate::Binary;
 use crate::graph::{Graph, Visit};
-use crate::{Binary, Instruction};
 
 pub struct Block {
     /// Indices, from its label up to the next label or the end of the function.
@@ -51,19 +51,15 @@ pub fn function_blocks(binary: &Binary<'_>, first: usize, reorder: bool) -> Vec<
 /// The labels that a block names, each with how much deeper it lies: the merge block, the continue target, and then
 /// the branch's targets from last to first.
 fn exits(binary: &Binary<'_>, block: Range<usize>) -> SmallVec<[(u32, usize); 4]> {
-    let mut last = block.rev().map(|index| binary.instruction(index)).filter(|last| !is_line(*last));
+    let mut last = block.rev().map(|index| binary.instruction(index));
     let mut exits = SmallVec::new();
     let Some(branch) = last.next() else { return exits };
     let merge = last.next().filter(|merge| merge.op.is_merge());
     exits.extend(merge.into_iter().flat_map(|merge| merge.ids().zip([0, 1])));
     if branch.op.is_branch() {
-        let (first_target, steps) = (exits.len(), if merge.is_some() { 2 } else { 0 });
+        let (first_target, steps) = (exits.len(), if merge.is_some() || branch.op != Op::Branch { 2 } else { 0 });
         exits.extend(branch.ids().skip(usize::from(branch.op != Op::Branch)).map(|label| (label, steps)));
         exits[first_target..].reverse();
     }
     exits
-}
-
-fn is_line(instruction: Instruction<'_>) -> bool {
-    matches!(instruction.op, Op::Line | Op::NoLine)
 }

@@ -16,7 +16,7 @@ pub struct Comments {
     /// The indices of the `OpDecorate` instructions so far, by target.
     decorations: FxHashMap<u32, Vec<usize>>,
     /// Where the remark on the line before started. Consecutive ones never move left.
-    column: usize,
+    pub column: usize,
 }
 
 impl Disassembler<'_> {

@@ -183,6 +183,7 @@ impl Disassembler<'_> {
                 self.printer.number(word);
             }
             self.printer.text("  ; note: ID bound may be incorrect after reassembly\n");
+            self.comments.column = 0;
             offset += word_count;
         }
     }

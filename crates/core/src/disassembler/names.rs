@@ -93,8 +93,7 @@ impl Namer {
         self.name.clear();
         let id = match (instruction.op, instruction.args()) {
             (Op::Name, &[target, ref name @ ..]) => {
-                let name = strings::bytes(name);
-                self.push(if name.is_empty() { b"_" } else { name });
+                self.push_string(name);
                 target
             }
             (Op::Decorate, &[target, decoration, built_in]) if Decoration(decoration) == Decoration::BuiltIn => {
@@ -183,7 +182,7 @@ impl Namer {
             (Op::TypeRuntimeArray, &[part]) => self.push("_runtimearr_").push_id(part),
             (Op::TypeNodePayloadArrayAMDX, &[part]) => self.push("_payloadarr_").push_id(part),
             (Op::TypeStruct, _) => self.push("_struct_").push_number(instruction.id()),
-            (Op::TypeOpaque, name) => self.push("Opaque_").push(strings::bytes(name)),
+            (Op::TypeOpaque, name) => self.push("Opaque_").push_string(name),
             (Op::TypePointer, &[class, pointee]) => {
                 self.push("_ptr_").push_value(OperandKind::StorageClass, class).push("_").push_id(pointee)
             }
@@ -254,6 +253,11 @@ impl Namer {
     fn push(&mut self, text: impl AsRef<[u8]>) -> &mut Self {
         self.name.extend_from_slice(text.as_ref());
         self
+    }
+
+    fn push_string(&mut self, words: &[u32]) -> &mut Self {
+        let string = strings::bytes(words);
+        self.push(if string.is_empty() { b"_" } else { string })
     }
 
     fn push_number(&mut self, number: u32) -> &mut Self {

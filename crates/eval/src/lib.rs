@@ -19,8 +19,8 @@
 //! - [`Error::UndefinedBehavior`], where the specification says that *behavior* is undefined.
 //! - [`Error::Unsupported`], for operations that are not a function of their operands, or operands that do not fit.
 //!
-//! Floats follow IEEE 754 with subnormals, and round to nearest even after each step of a formula. A computed NaN
-//! is always the positive quiet one. Results are the same on every host.
+//! Floats follow IEEE 754 with subnormals, and round to nearest even after each step of a formula. A NaN keeps no
+//! payload, and takes the sign of a NaN operand. Results are the same on every host.
 
 mod bits;
 mod convert;
@@ -28,33 +28,16 @@ mod float;
 mod integer;
 mod lanewise;
 mod linear;
+mod operation;
 mod real;
 #[cfg(test)]
 mod tests;
 mod value;
 
 pub use float::Format;
-use spirvana_grammar::{FPRoundingMode, Glsl, Op};
+pub use operation::Operation;
+use spirvana_grammar::{FPRoundingMode, Op};
 pub use value::{Lane, Scalar, Shape, Value};
-
-/// A core instruction, or one of `GLSL.std.450`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Operation {
-    Core(Op),
-    Glsl(Glsl),
-}
-
-impl From<Op> for Operation {
-    fn from(op: Op) -> Self {
-        Self::Core(op)
-    }
-}
-
-impl From<Glsl> for Operation {
-    fn from(instruction: Glsl) -> Self {
-        Self::Glsl(instruction)
-    }
-}
 
 /// Why there is no value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

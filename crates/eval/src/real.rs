@@ -69,7 +69,18 @@ pub(crate) fn lane(operation: Operation, format: Format, lanes: &[Lane]) -> Lane
         (Operation::Glsl(instruction), [x, y, z]) => glsl_ternary(instruction, real(x), real(y), real(z))?,
         _ => return Err(Error::Unsupported),
     };
-    Ok(result.map(|number| format.encode(number)))
+    let bits = |number: f64| format.encode(number) | if number.is_nan() { nan_sign(operation, lanes) } else { 0 };
+    Ok(result.map(bits))
+}
+
+/// IEEE 754 leaves the sign of a NaN open, and hosts differ. A quotient's follows the usual rule of signs.
+fn nan_sign(operation: Operation, lanes: &[Lane]) -> u64 {
+    let bits = match (lanes.iter().find(|lane| lane.float().is_some_and(f64::is_nan)), operation) {
+        (Some(nan), _) => nan.bits,
+        (None, Operation::Core(Op::FDiv)) => lanes[0].bits ^ lanes[1].bits,
+        (None, _) => 0,
+    };
+    bits & lanes[0].scalar.sign_bit()
 }
 
 fn classify(op: Op, format: Format, bits: u64) -> Result<bool, Error> {

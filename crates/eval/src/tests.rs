@@ -216,3 +216,22 @@ fn operands_that_do_not_fit_never_give_a_value_of_another_shape() {
     }
     assert_eq!(evaluate(Op::DPdx, values[3].shape(), &[values[3]]), Err(Error::Unsupported));
 }
+
+#[test]
+fn swapped_operations_agree() {
+    let core = Op::ALL.iter().map(|&op| Operation::Core(op));
+    for operation in core.chain((0..90).map(|number| Glsl(number).into())) {
+        let Some(swapped) = operation.swapped() else { continue };
+        let mut answers = 0;
+        for [x, y] in [["i8 1 -1 3", "i8 2 2 3"], ["f32 1 -0 3", "f32 2 0 -4"]].map(|pair| pair.map(value)) {
+            for shape in [x.shape(), x.shape().with_scalar(Scalar::Bool), x.shape().scalar().into()] {
+                for count in [2, 3] {
+                    let answer = evaluate(operation, shape, &[x, y, x][..count]);
+                    assert_eq!(answer, evaluate(swapped, shape, &[y, x, x][..count]), "{operation:?}");
+                    answers += usize::from(answer.is_ok());
+                }
+            }
+        }
+        assert!(answers > 0, "{operation:?}");
+    }
+}

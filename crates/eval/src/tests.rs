@@ -1,3 +1,5 @@
+use spirvana_grammar::Glsl;
+
 use super::*;
 
 /// Reads `i8 -1`, `f32 1.5 ?` or, for a matrix of two columns, `f32/2 1 2 3 4`. A `?` is an undefined lane.

@@ -165,6 +165,7 @@ impl<'a> Instruction<'a> {
     }
 
     /// The operands after the result type and the result. A pair comes as its two halves.
+    #[inline]
     pub fn operands(self) -> impl Iterator<Item = Operand<'a>> + Clone {
         let mut words = self.args();
         self.arg_kinds().chunk_by(|_, next| *next == OperandKind::Continued).map(move |kinds| {

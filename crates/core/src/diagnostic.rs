@@ -75,7 +75,9 @@ impl std::error::Error for Diagnostic {}
 
 impl From<ParseError> for Diagnostic {
     fn from(error: ParseError) -> Self {
-        let diagnostic = Self::error("malformed-binary", error.kind.to_string());
+        let help = "the module may be newer than this tool; `dis --handle-unknown-opcodes` shows it all the same";
+        let help = error.kind.needs_newer_grammar().then(|| help.to_owned());
+        let diagnostic = Self::error("malformed-binary", error.kind.to_string()).with_help(help);
         let text = error.op.map_or("", |op| op.name());
         if error.offset == 0 { diagnostic } else { diagnostic.at(Place::instruction(error.index, error.offset, text)) }
     }

@@ -17,7 +17,12 @@ impl<T: Copy + Default> IdMap<T> {
 
     #[inline]
     pub fn get(&self, id: u32) -> T {
-        self.dense.get(id as usize).or_else(|| self.sparse.get(&id)).copied().unwrap_or_default()
+        self.dense.get(id as usize).copied().unwrap_or_else(|| self.get_sparse(id))
+    }
+
+    #[cold]
+    fn get_sparse(&self, id: u32) -> T {
+        self.sparse.get(&id).copied().unwrap_or_default()
     }
 
     #[inline]

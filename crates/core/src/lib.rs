@@ -10,6 +10,7 @@ pub mod graph;
 mod id_map;
 mod number;
 mod parse;
+mod parse_error;
 mod render;
 pub mod strings;
 
@@ -20,5 +21,5 @@ pub use disassembler::{DisassembleOptions, FriendlyNames, disassemble, disassemb
 pub use encoding::words_from_bytes;
 pub use id_map::IdMap;
 pub use number::{NumberError, NumberKind, NumberType};
-pub use parse::{ParseError, ParseErrorKind};
+pub use parse_error::{ParseError, ParseErrorKind};
 pub use render::escape_controls;

@@ -1,12 +1,12 @@
 //! Splits words into instructions and operands, as the grammar directs.
 
 use std::borrow::Cow;
-use std::fmt;
 
-use spirvana_grammar::{Category, ExpectedOperands, ExtSet, MAGIC, Op, OperandKind, Version};
+use spirvana_grammar::{Category, ExpectedOperands, ExtSet, MAGIC, Op, OperandInfo, OperandKind, Version};
 
 use crate::binary::Record;
-use crate::{Binary, Header, IdMap, strings};
+use crate::parse_error::ParseErrorKind::*;
+use crate::{Binary, Header, IdMap, ParseError, ParseErrorKind, strings};
 
 impl<'a> Binary<'a> {
     /// Parses a module in either byte order.
@@ -20,15 +20,15 @@ impl<'a> Binary<'a> {
         let words: Cow<[u32]> = match words.first() {
             Some(&MAGIC) => words.into(),
             Some(first) if first.swap_bytes() == MAGIC => words.iter().map(|word| word.swap_bytes()).collect(),
-            Some(&first) => return Err(in_header(ParseErrorKind::BadMagic(first))),
-            None => return Err(in_header(ParseErrorKind::Empty)),
+            Some(&first) => return Err(in_header(BadMagic(first))),
+            None => return Err(in_header(Empty)),
         };
         let [_, version, generator, bound, schema, ..] = *words else {
-            return Err(in_header(ParseErrorKind::ShortHeader));
+            return Err(in_header(ShortHeader));
         };
         let header = Header { version: Version::from_word(version), generator, bound, schema };
         if header.version.word() != version || !(Version::V1_0..=Version::V1_6).contains(&header.version) {
-            return Err(in_header(ParseErrorKind::UnknownVersion(version)));
+            return Err(in_header(UnknownVersion(version)));
         }
 
         let mut parser = Parser {
@@ -67,56 +67,48 @@ impl Parser<'_> {
     #[inline]
     fn instruction(&mut self, offset: usize) -> Result<usize, ParseErrorKind> {
         let (word_count, opcode) = ((self.words[offset] >> 16) as u16, self.words[offset] & 0xFFFF);
-        if word_count == 0 {
-            return Err(ParseErrorKind::ZeroWordCount);
-        }
-        let end = offset + usize::from(word_count);
-        let words = self.words.get(..end).ok_or(ParseErrorKind::Truncated)?;
-        let op = Op::from_number(opcode).ok_or(ParseErrorKind::UnknownOpcode(opcode))?;
-
-        let info = op.info();
-        let mut at = offset + 1;
-        let mut leading_id = |present: bool, kind: OperandKind| match words.get(at) {
-            _ if !present => Ok(0),
-            None => Err(ParseErrorKind::MissingOperand(kind)),
-            Some(0) => Err(ParseErrorKind::ZeroId),
-            Some(&id) => {
-                at += 1;
-                Ok(id)
-            }
+        let [_, operands @ ..] = self.words[offset..].get(..word_count.into()).ok_or(Truncated)? else {
+            return Err(ZeroWordCount);
         };
-        let ty = leading_id(info.has_type, OperandKind::IdResultType)?;
-        let id = leading_id(info.has_result, OperandKind::IdResult)?;
-        let mut record =
-            Record { offset: offset as u32, ty, id, op, word_count, prefix: (at - offset) as u8, set: None };
+        let Some(op) = Op::from_number(opcode) else { return Err(UnknownOpcode(opcode)) };
+        let (info, end) = (op.info(), offset + usize::from(word_count));
+        let (ty, id, mut rest) = match (info.has_type, info.has_result, operands) {
+            (true, _, [0, ..] | [_, 0, ..]) | (false, true, [0, ..]) => return Err(ZeroId),
+            (true, _, [ty, id, rest @ ..]) => (*ty, *id, rest),
+            (false, true, [id, rest @ ..]) => (0, *id, rest),
+            (false, false, rest) => (0, 0, rest),
+            (true, _, []) => return Err(MissingOperand(OperandKind::IdResultType)),
+            _ => return Err(MissingOperand(OperandKind::IdResult)),
+        };
+        let prefix = (usize::from(word_count) - rest.len()) as u8;
+        let mut record = Record { offset: offset as u32, ty, id, op, word_count, prefix, set: None };
 
         self.expected.reset(info.operands());
-        while at < end {
-            let mut kind = self.expected.take().ok_or(ParseErrorKind::ExtraWords(end - at))?.kind;
-            let length = match kind {
-                _ if kind.is_id() && words[at] == 0 => return Err(ParseErrorKind::ZeroId),
-                _ if kind.is_id() => 1,
-                _ => {
-                    if op == Op::Switch {
-                        kind = OperandKind::LiteralContextDependentNumber;
-                    }
-                    self.literal(kind, &words[at..], &mut record)?
+        while let [word, after @ ..] = rest {
+            let Some(&OperandInfo { mut kind, .. }) = self.expected.take() else { return Err(ExtraWords(rest.len())) };
+            let at = end - rest.len();
+            if kind.is_id() {
+                if *word == 0 {
+                    return Err(ZeroId);
                 }
-            };
+                rest = after;
+            } else {
+                if op == Op::Switch {
+                    kind = OperandKind::LiteralContextDependentNumber;
+                }
+                let Some(after) = rest.get(self.literal(kind, rest, &mut record)?..) else { return Err(ShortLiteral) };
+                rest = after;
+            }
             self.kinds[at] = kind;
-            at += length;
-        }
-        if at > end {
-            return Err(ParseErrorKind::ShortLiteral);
         }
         if let Some(place) = self.expected.missing() {
-            return Err(ParseErrorKind::MissingOperand(place.kind));
+            return Err(MissingOperand(place.kind));
         }
 
         if id != 0 {
             let definition = self.definitions.get_mut(id);
             if *definition != 0 {
-                return Err(ParseErrorKind::Redefined(id));
+                return Err(Redefined(id));
             }
             *definition = self.records.len() as u32 + 1;
         }
@@ -125,41 +117,42 @@ impl Parser<'_> {
     }
 
     /// Checks the operand that starts `words`, which is no id, and returns its word count.
+    #[inline(never)]
     fn literal(&mut self, kind: OperandKind, words: &[u32], record: &mut Record) -> Result<usize, ParseErrorKind> {
         let (word, first_argument) = (words[0], self.words[record.offset as usize + usize::from(record.prefix)]);
         match kind {
             OperandKind::LiteralString => {
                 if record.op == Op::ExtInstImport {
-                    let unknown = || ParseErrorKind::UnknownSet(strings::decode(words).into());
+                    let unknown = || UnknownSet(strings::decode(words).into());
                     record.set = Some(ExtSet::from_import(strings::bytes(words)).ok_or_else(unknown)?);
                 }
-                return strings::word_count(words).ok_or(ParseErrorKind::UnterminatedString);
+                return strings::word_count(words).ok_or(UnterminatedString);
             }
             OperandKind::LiteralContextDependentNumber if record.op == Op::Switch => {
                 let ty = self.definition(first_argument).and_then(|selector| self.definition(selector.ty));
                 let integer = ty.filter(|ty| ty.op == Op::TypeInt);
-                return integer.map(|ty| self.number_words(ty)).ok_or(ParseErrorKind::BadSelector(first_argument));
+                return integer.map(|ty| self.number_words(ty)).ok_or(BadSelector(first_argument));
             }
             OperandKind::LiteralContextDependentNumber => {
                 let scalar = self.definition(record.ty).filter(|ty| matches!(ty.op, Op::TypeInt | Op::TypeFloat));
-                return scalar.map(|ty| self.number_words(ty)).ok_or(ParseErrorKind::NotANumberType(record.ty));
+                return scalar.map(|ty| self.number_words(ty)).ok_or(NotANumberType(record.ty));
             }
             OperandKind::LiteralExtInstInteger => {
                 let import = self.definition(first_argument).filter(|import| import.op == Op::ExtInstImport);
-                let set = import.and_then(|import| import.set).ok_or(ParseErrorKind::NotASet(first_argument))?;
+                let set = import.and_then(|import| import.set).ok_or(NotASet(first_argument))?;
                 let instruction = set.instruction(word);
                 if instruction.is_none() && !set.is_non_semantic() {
-                    return Err(ParseErrorKind::UnknownExtInst(set, word));
+                    return Err(UnknownExtInst(set, word));
                 }
                 self.expected.reset_for_set(set, instruction);
                 record.set = Some(set);
             }
             OperandKind::LiteralSpecConstantOpInteger => {
                 let op = Op::from_number(word).filter(|op| op.is_spec_constant_operation());
-                self.expected.reset(op.ok_or(ParseErrorKind::BadSpecConstantOp(word))?.info().operands());
+                self.expected.reset(op.ok_or(BadSpecConstantOp(word))?.info().operands());
             }
             _ if kind.category() == Category::Literal => {}
-            _ => self.expected.insert_parameters(kind, word).map_err(|bad| ParseErrorKind::UnknownValue(kind, bad))?,
+            _ => self.expected.insert_parameters(kind, word).map_err(|bad| UnknownValue(kind, bad))?,
         }
         Ok(1)
     }
@@ -173,85 +166,3 @@ impl Parser<'_> {
         (width.div_ceil(32) as usize).max(1)
     }
 }
-
-/// Why words are not a module, and where.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct ParseError {
-    pub kind: ParseErrorKind,
-    /// The first word of the instruction at fault; zero for the header.
-    pub offset: usize,
-    /// How many instructions come before it.
-    pub index: usize,
-    pub op: Option<Op>,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ParseErrorKind {
-    Empty,
-    BadMagic(u32),
-    ShortHeader,
-    UnknownVersion(u32),
-    ZeroWordCount,
-    UnknownOpcode(u32),
-    Truncated,
-    MissingOperand(OperandKind),
-    ExtraWords(usize),
-    ShortLiteral,
-    UnterminatedString,
-    ZeroId,
-    Redefined(u32),
-    UnknownValue(OperandKind, u32),
-    UnknownSet(String),
-    NotASet(u32),
-    UnknownExtInst(ExtSet, u32),
-    BadSpecConstantOp(u32),
-    NotANumberType(u32),
-    BadSelector(u32),
-}
-
-impl ParseErrorKind {
-    /// Whether a later grammar may know the instruction.
-    pub fn needs_newer_grammar(&self) -> bool {
-        matches!(self, Self::UnknownOpcode(_) | Self::UnknownValue(..) | Self::UnknownExtInst(..))
-    }
-}
-
-impl fmt::Display for ParseErrorKind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Empty => write!(f, "the module is empty"),
-            Self::BadMagic(word) => write!(f, "not a SPIR-V binary: it starts with {word:#010x}, not {MAGIC:#010x}"),
-            Self::ShortHeader => write!(f, "the module ends inside its five-word header"),
-            Self::UnknownVersion(word) => write!(f, "the version word {word:#010x} is not SPIR-V 1.0 to 1.6"),
-            Self::ZeroWordCount => write!(f, "the instruction's word count is zero"),
-            Self::UnknownOpcode(opcode) => write!(f, "{opcode} is not an opcode"),
-            Self::Truncated => write!(f, "the module ends inside this instruction"),
-            Self::MissingOperand(kind) => write!(f, "an operand of kind {} is missing", kind.name()),
-            Self::ExtraWords(count) => write!(f, "{count} words are left over after the last operand"),
-            Self::ShortLiteral => write!(f, "the instruction ends inside a number"),
-            Self::UnterminatedString => write!(f, "a string has no terminating zero"),
-            Self::ZeroId => write!(f, "zero is not an id"),
-            Self::Redefined(id) => write!(f, "%{id} is defined twice"),
-            Self::UnknownValue(kind, value) => write!(f, "{value} is not a value of {}", kind.name()),
-            Self::UnknownSet(name) => write!(f, "{name:?} is not a known extended instruction set"),
-            Self::NotASet(id) => write!(f, "%{id} is not an OpExtInstImport"),
-            Self::UnknownExtInst(set, number) => write!(f, "{} has no instruction {number}", set.import_name()),
-            Self::BadSpecConstantOp(opcode) => write!(f, "opcode {opcode} cannot compute a specialization constant"),
-            Self::NotANumberType(id) => write!(f, "%{id} is not an integer or floating-point type"),
-            Self::BadSelector(id) => write!(f, "the selector %{id} is not an integer defined before the switch"),
-        }
-    }
-}
-
-impl fmt::Display for ParseError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match (self.op, self.offset) {
-            (_, 0) => self.kind.fmt(f),
-            (Some(op), offset) => write!(f, "{op} at word {offset}: {}", self.kind),
-            (None, offset) => write!(f, "at word {offset}: {}", self.kind),
-        }
-    }
-}
-
-impl std::error::Error for ParseError {}

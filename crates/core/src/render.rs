@@ -3,7 +3,7 @@
 use std::fmt;
 use std::ops::Range;
 
-use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Padding, Renderer, Snippet};
 
 use crate::{Diagnostic, Location, Place, Severity, SourceLine};
 
@@ -19,48 +19,55 @@ impl Diagnostic {
             Severity::Note => Level::NOTE,
         };
         let file = escape_controls(file);
-        let mut group = Group::with_title(level.primary_title(escape_controls(&self.message)).id(self.code));
-        if self.places.is_empty() && !file.is_empty() {
-            group = group.element(Origin::path(&file));
-        }
-        for (position, place) in self.places.iter().enumerate() {
+        let quotes = self.places.iter().enumerate().flat_map(|(position, place)| {
             let kind = if position == 0 { AnnotationKind::Primary } else { AnnotationKind::Context };
-            group = quote_place(group, place, &file, kind);
-            if let Some(source) = &place.source {
-                group = quote_source(group, source);
-            }
-        }
+            [quote_place(place, &file, kind)].into_iter().chain(place.source.as_ref().map(quote_source))
+        });
+        let whole_file = (self.places.is_empty() && !file.is_empty()).then(|| (file.clone(), None));
         let vuid = self.vuid.iter().map(|vuid| Level::NOTE.message(format!("Vulkan requires this in [{vuid}]")));
         let help = self.help.iter().map(|help| Level::HELP.message(escape_controls(help)));
+
+        // The renderer gives a second origin to a snippet that shares a group with one, and rules off the first group.
+        let group = || Group::with_level(level.clone());
+        let mut body = vec![group()];
+        for (position, (origin, snippet)) in quotes.chain(whole_file).enumerate() {
+            body.push(group().elements((position > 0).then_some(Padding)).element(Origin::path(origin)));
+            body.extend(snippet.map(|snippet| group().element(snippet)));
+        }
+        if self.vuid.is_some() || !self.help.is_empty() {
+            body.push(group().element(Padding).elements(vuid).elements(help));
+        }
+        let title = Group::with_title(level.clone().primary_title(escape_controls(&self.message)).id(self.code));
         let renderer = if color { Renderer::styled() } else { Renderer::plain() };
-        renderer.render(&[group.elements(vuid).elements(help)])
+        let (title, body) = (renderer.render(&[title]), renderer.render(&body));
+        format!("{title}\n{}", body.trim_start_matches('\n')).trim_end().to_owned()
     }
 }
 
-fn quote_place<'a>(group: Group<'a>, place: &Place, file: &str, kind: AnnotationKind) -> Group<'a> {
-    let (text, highlight) = excerpt(&place.text, &place.highlight);
-    let label = Some(escape_controls(&place.label)).filter(|label| !label.is_empty());
+/// Where a line is, and the line itself if it is known.
+type Quote = (String, Option<Snippet<'static, Annotation<'static>>>);
+
+fn quote_place(place: &Place, file: &str, kind: AnnotationKind) -> Quote {
     let (origin, number) = match place.location {
         Location::Text { line, column, .. } => (format!("{file}:{line}:{column}"), line),
         Location::Instruction { index, offset } => {
             (format!("{file}: instruction {} at word {offset}", index + 1), index + 1)
         }
     };
-    let group = group.element(Origin::path(origin.trim_start_matches([':', ' ']).to_owned()));
-    if text.is_empty() { group } else { group.element(line(text, number, kind.span(highlight).label(label))) }
+    let (text, highlight) = excerpt(&place.text, &place.highlight);
+    let label = Some(escape_controls(&place.label)).filter(|label| !label.is_empty());
+    let snippet = Snippet::source(text).line_start(number).annotation(kind.span(highlight).label(label));
+    (origin.trim_start_matches([':', ' ']).to_owned(), Some(snippet).filter(|_| !place.text.is_empty()))
 }
 
-fn quote_source<'a>(group: Group<'a>, source: &SourceLine) -> Group<'a> {
+fn quote_source(source: &SourceLine) -> Quote {
     let column = if source.column == 0 { String::new() } else { format!(":{}", source.column) };
-    let group = group.element(Origin::path(format!("{}:{}{column}", escape_controls(&source.file), source.line)));
-    let Some(text) = source.text.as_deref().map(str::trim_end) else { return group };
-    let (text, highlight) = excerpt(text, &(text.len() - text.trim_start().len()..text.len()));
-    let annotation = AnnotationKind::Context.span(highlight).label("compiled from this line");
-    group.element(line(text, source.line as usize, annotation))
-}
-
-fn line(text: String, number: usize, annotation: Annotation<'_>) -> Snippet<'_, Annotation<'_>> {
-    Snippet::source(text).line_start(number).annotation(annotation)
+    let snippet = source.text.as_deref().map(str::trim_end).map(|text| {
+        let (text, highlight) = excerpt(text, &(text.len() - text.trim_start().len()..text.len()));
+        let annotation = AnnotationKind::Context.span(highlight).label("compiled from this line");
+        Snippet::source(text).line_start(source.line as usize).annotation(annotation)
+    });
+    (format!("{}:{}{column}", escape_controls(&source.file), source.line), snippet)
 }
 
 /// The part of `text` near `highlight`, made safe to print, and where the highlight is in that.

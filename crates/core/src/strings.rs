@@ -6,7 +6,7 @@ use std::borrow::Cow;
 pub fn bytes(words: &[u32]) -> &[u8] {
     const { assert!(cfg!(target_endian = "little"), "strings are read in place") };
     let bytes: &[u8] = bytemuck::cast_slice(words);
-    std::ffi::CStr::from_bytes_until_nul(bytes).map_or(bytes, |string| string.to_bytes())
+    memchr::memchr(0, bytes).map_or(bytes, |length| &bytes[..length])
 }
 
 /// The string that starts `words`.

@@ -58,18 +58,29 @@ impl ExpectedOperands {
     }
 
     /// Takes the next place for an operand that is present. A pair comes as its two halves.
-    #[inline]
+    #[inline(always)]
     pub fn take(&mut self) -> Option<&'static OperandInfo> {
-        loop {
-            let place = self.peek()?;
-            if place.quantifier != Quantifier::Any {
-                self.current = &self.current[1..];
-            }
-            if place.kind.category() != Category::Composite {
-                return Some(place);
-            }
+        let place = match self.current.first() {
+            Some(place) if place.kind.is_id() => place,
+            _ => self.open_pair()?,
+        };
+        self.pass(place);
+        Some(place)
+    }
+
+    /// The next place, or its first half.
+    fn open_pair(&mut self) -> Option<&'static OperandInfo> {
+        let place = self.peek()?;
+        if place.kind.category() == Category::Composite {
+            self.pass(place);
             self.insert(place.kind.bases());
         }
+        self.current.first()
+    }
+
+    #[inline]
+    fn pass(&mut self, place: &OperandInfo) {
+        self.current = &self.current[usize::from(place.quantifier != Quantifier::Any)..];
     }
 
     /// The operand that is missing if the instruction ends here.

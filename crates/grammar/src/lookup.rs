@@ -7,9 +7,10 @@ use crate::rows::Name;
 use crate::tables::*;
 use crate::*;
 
+#[inline]
 fn row_named(namespace: Namespace, name: &[u8]) -> Option<usize> {
     let mut candidates = namespace.probe(name).map_while(|slot| NAMES.get(usize::from(SLOTS[slot])));
-    let Name(_, _, row) = candidates.find(|entry| entry.1 == namespace && entry.0.get().as_bytes() == name)?;
+    let Name(_, _, row) = candidates.find(|entry| entry.1 == namespace && entry.0.bytes() == name)?;
     Some(usize::from(*row))
 }
 
@@ -105,7 +106,9 @@ impl OperandKind {
 
     /// The enumerant of each set bit of `mask`, lowest first; the bit itself where it has none.
     pub fn bits(self, mask: u32) -> impl DoubleEndedIterator<Item = Result<&'static Enumerant, u32>> {
-        let bits = (0..u32::BITS - mask.leading_zeros()).map(|shift| 1 << shift).filter(move |bit| mask & bit != 0);
+        let bits = (mask.trailing_zeros()..u32::BITS - mask.leading_zeros())
+            .map(|shift| 1 << shift)
+            .filter(move |bit| mask & bit != 0);
         bits.map(move |bit| self.enumerant(bit).ok_or(bit))
     }
 
@@ -179,7 +182,7 @@ impl ExtSet {
     /// Whether its instructions can be removed without changing what a module means.
     #[inline]
     pub fn is_non_semantic(self) -> bool {
-        self.import_name().starts_with("NonSemantic.")
+        SETS.get(self as usize).is_none_or(|set| set.import.bytes().starts_with(b"NonSemantic."))
     }
 
     /// Whether assembly text gives its instructions by name, and not only by number.

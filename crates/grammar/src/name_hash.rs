@@ -13,15 +13,22 @@ pub enum Namespace {
 
 impl Namespace {
     /// The slots where `name` may be, in the order to try them.
+    #[inline]
     pub fn probe(self, name: &[u8]) -> impl Iterator<Item = usize> + use<> {
         let seed = match self {
             Self::Opcodes | Self::Extensions => 0,
             Self::Set(index) | Self::Kind(index) => u64::from(index) + 1,
         };
         let mix = |hash: u64, bits: u64| (hash.rotate_left(23) ^ bits).wrapping_mul(0x9E37_79B9_7F4A_7C15);
-        let (chunks, rest) = name.as_chunks::<8>();
-        let hash = chunks.iter().fold(seed, |hash, chunk| mix(hash, u64::from_le_bytes(*chunk)));
-        let hash = mix(hash, rest.iter().fold(0, |bits, &byte| bits << 8 | u64::from(byte)));
+        // The length and the two ends tell nearly all names apart.
+        let (head, tail) = match (name.first_chunk(), name.last_chunk()) {
+            (Some(&head), Some(&tail)) => (u64::from_le_bytes(head), u64::from_le_bytes(tail)),
+            _ => (
+                name.first_chunk().map_or(0, |&head| u32::from_le_bytes(head).into()),
+                name.last().map_or(0, |&last| last.into()),
+            ),
+        };
+        let hash = mix(mix(seed << 8 | name.len() as u64, head), tail);
         ((hash >> 48) as usize..).map(|slot| slot % SLOT_COUNT)
     }
 }

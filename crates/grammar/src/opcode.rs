@@ -7,7 +7,7 @@ impl Op {
     #[inline]
     pub fn is_type(self) -> bool {
         let info = self.info();
-        info.has_result && !info.has_type && info.name().starts_with("OpType")
+        info.has_result && !info.has_type && info.name_bytes().starts_with(b"OpType")
     }
 
     /// Whether it declares a constant or a specialization constant.
@@ -33,7 +33,7 @@ impl Op {
     /// Whether it declares a constant that specialization can change.
     #[inline]
     pub fn is_spec_constant(self) -> bool {
-        self.info().has_result && self.name().starts_with("OpSpecConstant")
+        self.info().has_result && self.info().name_bytes().starts_with(b"OpSpecConstant")
     }
 
     /// Whether `OpSpecConstantOp` can name it, in a shader or in a kernel.

@@ -13,6 +13,11 @@ impl Text {
     pub fn get(self) -> &'static str {
         &TEXT[self.0 as usize..][..usize::from(self.1)]
     }
+
+    #[inline]
+    pub fn bytes(self) -> &'static [u8] {
+        &TEXT.as_bytes()[self.0 as usize..][..usize::from(self.1)]
+    }
 }
 
 /// Start and length in a table.
@@ -49,6 +54,12 @@ impl Token {
     #[inline]
     pub fn name(&self) -> &'static str {
         self.name.get()
+    }
+
+    /// The canonical name, for those who have no use for a `str`'s checks.
+    #[inline]
+    pub fn name_bytes(&self) -> &'static [u8] {
+        self.name.bytes()
     }
 
     /// Other spellings.

@@ -116,6 +116,9 @@ impl FaultKind {
                 let all = || (names.len() <= 16).then(|| names.clone().collect::<Vec<_>>().join(", "));
                 did_you_mean(token, names.clone()).or_else(|| all().map(|all| format!("the values are {all}")))
             }
+            Self::MissingOperand(place) if place.kind == OperandKind::LiteralSpecConstantOpInteger => {
+                Some("write the operation without `Op`, as in `IAdd`".into())
+            }
             Self::UnknownSet => did_you_mean(token.trim_matches('"'), ExtSet::ALL.iter().map(|set| set.import_name())),
             Self::UnknownExtInst(set) if set.is_named_in_text() => {
                 did_you_mean(token, set.instructions().iter().map(|row| row.name()))
@@ -123,7 +126,7 @@ impl FaultKind {
             Self::UnknownExtInst(set) => set.instruction_named(token).map(|row| format!("its number is {}", row.value)),
             Self::NotASpecConstantOperation => {
                 let names = opcodes.filter(|op| op.is_spec_constant_operation()).map(|op| &op.name()[2..]);
-                did_you_mean(token.trim_start_matches("Op"), names)
+                did_you_mean(token, names)
             }
             _ => None,
         }

@@ -1,14 +1,14 @@
 //! Gives each `%name` its number.
 
-use std::collections::hash_map::Entry;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::tokens::{Token, Tokens};
-use crate::NumberType;
+use crate::{IdMap, NumberType};
 
 pub struct Ids<'a> {
-    by_name: FxHashMap<Token<'a>, u32>,
+    /// For names that are plain decimal numbers, as most are.
+    by_numeral: IdMap<Option<u32>>,
+    by_name: FxHashMap<&'a [u8], u32>,
     /// The numbers that stand for themselves.
     preserved: FxHashSet<u32>,
     last: u32,
@@ -17,18 +17,21 @@ pub struct Ids<'a> {
 
 impl<'a> Ids<'a> {
     pub fn new(expected_count: usize) -> Self {
-        let by_name = FxHashMap::with_capacity_and_hasher(expected_count, Default::default());
-        Self { by_name, preserved: FxHashSet::default(), last: 0, bound: 1 }
+        Self {
+            by_numeral: IdMap::new(2 * expected_count as u32, expected_count),
+            by_name: FxHashMap::with_capacity_and_hasher(expected_count / 4, Default::default()),
+            preserved: FxHashSet::default(),
+            last: 0,
+            bound: 1,
+        }
     }
 
     /// Makes every numeric id among `tokens` stand for itself.
     pub fn preserve_numbers(&mut self, mut tokens: Tokens<'a>) {
         while !tokens.peek().is_empty() {
-            let token = tokens.advance();
-            let digits = token.strip_prefix(b"%").filter(|name| is_name(name));
-            if let Some(number) = digits.and_then(|digits| NumberType::WORD.parse(digits).ok()) {
-                let number = number as u32;
-                self.by_name.insert(token, number);
+            let Some(name) = tokens.advance().strip_prefix(b"%").filter(|name| is_name(name)) else { continue };
+            if let Ok(number) = NumberType::WORD.parse(name).map(|bits| bits as u32) {
+                self.assign(name, numeral(name), number);
                 self.preserved.insert(number);
                 self.bound = self.bound.max(number.saturating_add(1));
             }
@@ -38,23 +41,43 @@ impl<'a> Ids<'a> {
     /// The number of `token`, a new one on first sight. `None` if it is not an id.
     #[inline]
     pub fn number(&mut self, token: Token<'a>) -> Option<u32> {
-        match self.by_name.entry(token) {
-            Entry::Occupied(entry) => Some(*entry.get()),
-            Entry::Vacant(entry) => {
-                token.strip_prefix(b"%").filter(|name| is_name(name))?;
-                self.last += 1;
-                while self.preserved.contains(&self.last) {
-                    self.last += 1;
-                }
-                self.bound = self.bound.max(self.last + 1);
-                Some(*entry.insert(self.last))
-            }
+        let name = token.strip_prefix(b"%")?;
+        let numeral = numeral(name);
+        let known = numeral.map_or_else(|| self.by_name.get(name).copied(), |numeral| self.by_numeral.get(numeral));
+        known.or_else(|| self.add(name, numeral))
+    }
+
+    fn add(&mut self, name: &'a [u8], numeral: Option<u32>) -> Option<u32> {
+        if numeral.is_none() && !is_name(name) {
+            return None;
         }
+        self.last += 1;
+        while self.preserved.contains(&self.last) {
+            self.last += 1;
+        }
+        self.assign(name, numeral, self.last);
+        Some(self.last)
     }
 
     pub fn bound(&self) -> u32 {
-        self.bound
+        self.bound.max(self.last + 1)
     }
+
+    fn assign(&mut self, name: &'a [u8], numeral: Option<u32>, number: u32) {
+        match numeral {
+            Some(numeral) => *self.by_numeral.get_mut(numeral) = Some(number),
+            None => _ = self.by_name.insert(name, number),
+        }
+    }
+}
+
+/// The value of a name that no other spells: up to nine digits, with no leading zero.
+#[inline]
+fn numeral(name: &[u8]) -> Option<u32> {
+    if !matches!(name, [b'1'..=b'9', ..]) || name.len() > 9 {
+        return None;
+    }
+    name.iter().try_fold(0, |value, &digit| Some(value * 10 + char::from(digit).to_digit(10)?))
 }
 
 fn is_name(name: &[u8]) -> bool {

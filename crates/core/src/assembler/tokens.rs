@@ -1,31 +1,5 @@
 //! Splits assembly text into words, less comments and white space.
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Class {
-    Word,
-    Space,
-    Comment,
-    /// A token by itself.
-    Punctuation,
-    Quote,
-    Escape,
-}
-
-static CLASSES: [Class; 256] = {
-    let mut classes = [Class::Word; 256];
-    classes[b' ' as usize] = Class::Space;
-    classes[b'\t' as usize] = Class::Space;
-    classes[b'\r' as usize] = Class::Space;
-    classes[b'\n' as usize] = Class::Space;
-    classes[b';' as usize] = Class::Comment;
-    classes[b',' as usize] = Class::Punctuation;
-    classes[b'(' as usize] = Class::Punctuation;
-    classes[b')' as usize] = Class::Punctuation;
-    classes[b'"' as usize] = Class::Quote;
-    classes[b'\\' as usize] = Class::Escape;
-    classes
-};
-
 /// A token is a slice of the text, which tells its position too. At the end of the text it is empty.
 pub type Token<'a> = &'a [u8];
 
@@ -65,30 +39,51 @@ impl<'a> Tokens<'a> {
     }
 }
 
-#[inline]
 fn split_token<'a>(text: &mut &'a [u8]) -> Token<'a> {
-    let class_at = |text: &[u8], at: usize| text.get(at).map(|&byte| CLASSES[usize::from(byte)]);
     let mut rest = *text;
-    let mut length = loop {
-        match class_at(rest, 0) {
-            Some(Class::Space) => rest = &rest[1 + leading_spaces(&rest[1..])..],
-            Some(Class::Comment) => rest = &rest[rest.iter().position(|&byte| byte == b'\n').unwrap_or(rest.len())..],
-            class => break usize::from(class == Some(Class::Punctuation)),
-        }
-    };
-    if length == 0 {
-        loop {
-            match class_at(rest, length) {
-                Some(Class::Word) => length += 1,
-                Some(Class::Escape) => length += 2,
-                Some(Class::Quote) => length += 1 + quoted_length(&rest[length + 1..]),
-                _ => break,
-            }
+    loop {
+        rest = match rest {
+            [b' ', after @ ..] => after,
+            [b'\n', after @ ..] => &after[leading_spaces(after)..],
+            [b'%' | b'='.., ..] => break,
+            [b'\t' | b'\r', after @ ..] => after,
+            [b';', after @ ..] => skip_comment(after),
+            _ => break,
+        };
+    }
+    let mut length = usize::from(rest.first() == Some(&b'%'));
+    while let Some(chunk) = rest.get(length..).and_then(<[u8]>::first_chunk) {
+        let plain = leading_plain_bytes(*chunk);
+        length += plain;
+        if plain < chunk.len() {
+            break;
         }
     }
+    if !matches!(rest.get(length), Some(b' ' | b'\n')) {
+        length = finish_token(rest, length);
+    }
     let token;
-    (token, *text) = rest.split_at(length.min(rest.len()));
+    (token, *text) = rest.split_at(length);
     token
+}
+
+#[cold]
+fn skip_comment(text: &[u8]) -> &[u8] {
+    &text[memchr::memchr(b'\n', text).unwrap_or(text.len())..]
+}
+
+/// The length of the token that starts `text`, whose first `length` bytes are plain.
+#[cold]
+fn finish_token(text: &[u8], mut length: usize) -> usize {
+    loop {
+        length += match text.get(length) {
+            Some(b',' | b'(' | b')') => return length.max(1),
+            None | Some(b' ' | b'\t' | b'\r' | b'\n' | b';') => return length.min(text.len()),
+            Some(b'\\') => 2,
+            Some(b'"') => 1 + quoted_length(&text[length + 1..]),
+            Some(_) => 1,
+        };
+    }
 }
 
 /// Counts up to 16 at once: indentation is a third of a typical text.
@@ -96,6 +91,16 @@ fn split_token<'a>(text: &mut &'a [u8]) -> Token<'a> {
 fn leading_spaces(text: &[u8]) -> usize {
     let differences = |&chunk| u128::from_le_bytes(chunk) ^ u128::from_le_bytes([b' '; 16]);
     text.first_chunk().map_or(0, |chunk| differences(chunk).trailing_zeros() as usize / 8)
+}
+
+/// Every byte that can end a token or change how it is read is `;` or `\`, or comes before `-` in ASCII.
+#[inline]
+fn leading_plain_bytes(chunk: [u8; 8]) -> usize {
+    let (bytes, each) = (u64::from_le_bytes(chunk), |byte| u64::from_le_bytes([byte; 8]));
+    // Subtracting sets the top bit of the first byte that is below the limit.
+    let below = |bytes: u64, limit| bytes.wrapping_sub(each(limit));
+    let stops = below(bytes, b'-') | below(bytes ^ each(b';'), 1) | below(bytes ^ each(b'\\'), 1);
+    (stops & !bytes & each(0x80)).trailing_zeros() as usize / 8
 }
 
 /// The bytes up to and with the closing quote; more than there are if it is missing.

@@ -37,7 +37,7 @@ pub struct Printer<'a> {
 impl Printer<'_> {
     /// Everything from the opcode on.
     pub fn body(&mut self, instruction: Instruction<'_>) {
-        self.text(instruction.op.name());
+        self.out.extend_from_slice(instruction.op.info().name_bytes());
         if instruction.type_id() != 0 {
             self.text(" ");
             self.used_id(instruction.type_id());
@@ -159,7 +159,10 @@ impl Printer<'_> {
 
     #[inline]
     pub fn spaces(&mut self, count: usize) {
-        self.out.resize(self.out.len() + count, b' ');
+        // A block of fixed size is written without a call, and is enough for the margin.
+        let end = self.out.len() + count;
+        self.out.extend_from_slice(&[b' '; 16]);
+        self.out.resize(end, b' ');
     }
 
     #[inline]

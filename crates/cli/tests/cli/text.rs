@@ -1,0 +1,45 @@
+//! `as`, `dis` and `explain`.
+
+use crate::Folder;
+
+#[test]
+fn assembles_and_disassembles_through_pipes() {
+    let folder = Folder::with(&[]);
+    let binary = folder.pipe("as --preserve-numeric-ids - -o -", b"%9 = OpTypeVoid").stdout;
+    assert_eq!(folder.pipe("dis --no-header --no-indent --raw-id", &binary).stdout, b"%9 = OpTypeVoid\n");
+}
+
+#[test]
+fn the_version_comes_from_the_flag_or_else_the_text() {
+    let folder = Folder::with(&[("in.spvasm", "; Version: 1.2\nOpNop")]);
+    for (flag, version) in [("", "1.2"), ("--target-env vulkan1.2", "1.5"), ("--target-env=spv1.0", "1.0")] {
+        folder.run(&format!("as in.spvasm {flag}"));
+        assert!(folder.run("dis out.spv").contains(&format!("Version: {version}")), "{flag}");
+    }
+}
+
+#[test]
+fn colour_never_goes_into_a_file() {
+    let folder = Folder::with(&[("in.spvasm", "%1 = OpLabel")]);
+    assert!(folder.run("dis --color in.spvasm").contains('\x1b'));
+    folder.run("dis --color in.spvasm -o out");
+    assert!(!folder.read("out").contains(&0x1B));
+}
+
+#[test]
+fn explains_each_sort_of_name() {
+    let folder = Folder::with(&[]);
+    let cases = [
+        ("OpImageGather", "ImageOperands?"),
+        ("BuiltIn.Layer --target-env spv1.5", "ShaderLayer or"),
+        ("Capability.Geometry", "Matrix, Shader"),
+        ("FMix --json", r#""kind": "GLSL.std.450""#),
+        ("SPV_KHR_multiview", "BuiltIn.ViewIndex"),
+        ("StorageClass", "PushConstant"),
+    ];
+    for (arguments, fact) in cases {
+        assert!(folder.run(&format!("explain {arguments}")).contains(fact), "{arguments}");
+    }
+    assert!(folder.fail("explain Geometry").contains("ExecutionModel.Geometry, Capability.Geometry"));
+    assert!(folder.fail("explain BuiltIn.Layr").contains("`BuiltIn.Layer`"));
+}

@@ -1,0 +1,88 @@
+use spirvana_core::{Binary, DisassembleOptions, FriendlyNames, disassemble, disassemble_to_bytes};
+
+use crate::{plain, reprint, words};
+
+#[test]
+fn lines_up_opcodes_under_a_header() {
+    let expected = "; SPIR-V
+; Version: 1.6
+; Generator: Khronos SPIR-V Tools Assembler; 0
+; Bound: 3
+; Schema: 0
+               OpCapability Shader
+       %uint = OpTypeInt 32 0
+%_ptr_Input_uint = OpTypePointer Input %uint
+";
+    assert_eq!(reprint(expected, DisassembleOptions::default()), expected);
+}
+
+#[test]
+fn names_are_derived_and_unique() {
+    let text = r#"
+        OpName %1 "a b" OpName %2 "a.b" OpName %3 "" OpName %4 "11" OpDecorate %5 BuiltIn WorkgroupId
+        %6 = OpTypeFloat 32  %7 = OpTypeVector %6 4  %8 = OpConstant %6 -1.5  %9 = OpTypeArray %7 %8
+        %10 = OpTypeStruct %9  %11 = OpLabel  %12 = OpLabel  OpName %12 "late" OpName %13 "12""#;
+    let module = words(text);
+    let names = FriendlyNames::new(&Binary::parse(&module).unwrap());
+    let expected =
+        "a_b a_b_0 _ 11 gl_WorkGroupID float v4float float_n1_5 _arr_v4float_float_n1_5 _struct_10 11_0 12 12_0";
+    assert_eq!((1..=13).map(|id| names.name(id)).collect::<Vec<_>>().join(" "), expected);
+}
+
+#[test]
+fn names_of_nested_types_stay_linear() {
+    let size = |depth| {
+        let text: String = (1..depth).map(|id| format!("%{} = OpTypeRuntimeArray %{id}\n", id + 1)).collect();
+        reprint(&text, plain()).len()
+    };
+    assert!(size(4000) < 4 * size(1000));
+}
+
+#[test]
+fn blocks_follow_structured_control_flow() {
+    let text = "%1 = OpLabel OpBranch %2
+        %3 = OpLabel OpReturn  %4 = OpLabel OpUnreachable  %5 = OpLabel OpBranch %2  %6 = OpLabel OpBranch %5
+        %2 = OpLabel OpLoopMerge %3 %5 None OpBranchConditional %7 %6 %3  OpFunctionEnd";
+    let printed = reprint(text, DisassembleOptions { nested_indent: true, reorder_blocks: true, ..plain() });
+    let labels: Vec<_> = printed.lines().filter_map(|line| line.strip_suffix("OpLabel")).collect();
+    assert_eq!(labels, ["%1 = ", "%2 = ", "%6 =     ", "%5 =   ", "%3 = ", "%4 = "]);
+}
+
+#[test]
+fn comments_give_sections_offsets_and_decorations() {
+    let expected = r#"
+; Debug Information
+OpName %s "s"                                       ; 0x00000014, id %1
+
+; Annotations
+OpDecorate %s UserSemantic "a
+b"                    ; 0x00000020
+
+; Types, variables and constants
+%s = OpTypeStruct                                   ; 0x00000030, UserSemantic "a b"
+"#;
+    assert_eq!(reprint(expected, DisassembleOptions { comments: true, offsets: true, ..plain() }), expected);
+}
+
+#[test]
+fn colours_ids_and_numbers() {
+    let printed =
+        reprint("%a = OpTypeVector %b 2", DisassembleOptions { color: true, friendly_names: false, ..plain() });
+    assert_eq!(printed.replace("\x1b[", "~"), "~34m%1~0m = OpTypeVector ~33m%2~0m ~31m2~0m~0m\n");
+}
+
+#[test]
+fn unknown_instructions_survive_on_request() {
+    let module = words("OpUnknown(60000, 2) 7 OpNop OpCapability !59999");
+    assert!(disassemble(&module, &plain()).is_err());
+    let text = disassemble(&module, &DisassembleOptions { handle_unknown_opcodes: true, ..plain() }).unwrap();
+    assert_eq!(words(&text), module);
+}
+
+#[test]
+fn strings_keep_their_bytes_except_on_a_terminal() {
+    let module = words("OpSourceExtension !0x1bff");
+    assert_eq!(disassemble_to_bytes(&module, &plain()).unwrap(), b"OpSourceExtension \"\xff\x1b\"\n");
+    let for_terminal = DisassembleOptions { escape_controls: true, ..plain() };
+    assert_eq!(disassemble(&module, &for_terminal).unwrap(), "OpSourceExtension \"\u{FFFD}\\u{1b}\"\n");
+}

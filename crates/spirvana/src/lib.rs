@@ -6,13 +6,16 @@
 
 mod error;
 pub mod explain;
+pub mod opt;
 mod text;
 pub mod val;
 
 pub use error::{Error, ErrorKind, Result};
+pub use opt::Optimizer;
 pub use spirvana_core::{Diagnostic, Location, Place, Severity, SourceLine, did_you_mean, escape_controls};
 pub use spirvana_grammar as grammar;
 pub use spirvana_grammar::TargetEnv;
+pub use spirvana_ir as ir;
 pub use text::{AssembleOptions, DisassembleOptions, assemble, declared_env, disassemble, disassemble_to_bytes};
 pub use val::validate;
 

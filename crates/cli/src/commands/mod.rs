@@ -3,6 +3,7 @@
 mod assemble;
 mod disassemble;
 mod explain;
+mod opt;
 mod val;
 
 use lexopt::Parser;
@@ -24,6 +25,7 @@ macro_rules! commands {
 }
 
 commands! {
+    "opt" opt "Optimise or legalise a module",
     "as" assemble "Assemble text into a binary module",
     "dis" disassemble "Disassemble a binary module into text",
     "val" val "Check modules against the rules of SPIR-V and of an environment",

@@ -1,0 +1,53 @@
+//! Which functions refer to which.
+
+use spirvana_core::graph::Graph;
+use spirvana_grammar::Op;
+
+use crate::{Function, Module};
+
+/// A snapshot of the references between functions: calls, and any other use, such as a callback operand.
+pub struct CallGraph {
+    /// Node zero stands for the outside, which refers to the roots.
+    graph: Graph,
+}
+
+impl CallGraph {
+    /// Reads the use lists, so the cost follows the number of calls.
+    pub fn new(module: &Module) -> Self {
+        let mut edges = Vec::new();
+        for callee in module.functions() {
+            let definition = module.definition(callee);
+            if module.is_exported(definition) {
+                edges.push((0, callee.0));
+            }
+            let keeps_alive = |&user: &crate::Id| !matches!(module.op(user), Op::ExecutionMode | Op::ExecutionModeId);
+            edges.extend(
+                module.users(definition).filter(keeps_alive).map(|user| (module.block(user).function.0, callee.0)),
+            );
+        }
+        edges.dedup();
+        Self { graph: Graph::from_edges(module.functions.len(), edges.iter().copied()) }
+    }
+
+    /// The entry points, the exports, and the functions that globals refer to.
+    pub fn roots(&self) -> impl Iterator<Item = Function> + Clone {
+        self.callees(Function(0))
+    }
+
+    /// The functions that `caller` refers to. One may come more than once.
+    pub fn callees(&self, caller: Function) -> impl Iterator<Item = Function> + Clone {
+        self.graph.successors(caller.0).iter().map(|&callee| Function(callee))
+    }
+
+    /// The functions that the roots reach, callees before their callers.
+    pub fn reachable(&self) -> Vec<Function> {
+        let mut reached = self.reachable_from(Function(0));
+        reached.pop();
+        reached
+    }
+
+    /// `start` and the functions that it reaches, callees before their callers.
+    pub fn reachable_from(&self, start: Function) -> Vec<Function> {
+        self.graph.postorder(start.0).into_iter().map(Function).collect()
+    }
+}

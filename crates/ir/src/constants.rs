@@ -1,0 +1,227 @@
+//! Reading and making constants, and the index that finds a type or constant by its contents.
+
+use std::hash::Hasher;
+
+use hashbrown::HashTable;
+use rustc_hash::FxHasher;
+use smallvec::SmallVec;
+use spirvana_grammar::Op;
+
+use crate::module::Record;
+use crate::{Arg, Id, Module, Section, Type, args};
+
+/// One of each set of equal types, constants and undefs, with its hash. Duplicates stay in the module.
+pub(crate) type Index = HashTable<(Id, u64)>;
+
+impl Module {
+    /// Whether `id` is a constant that specialization cannot change.
+    #[inline]
+    pub fn is_constant(&self, id: Id) -> bool {
+        match self.op(id) {
+            Op::Constant | Op::ConstantTrue | Op::ConstantFalse | Op::ConstantNull => true,
+            Op::ConstantComposite | Op::ConstantCompositeReplicateEXT => true,
+            _ => false,
+        }
+    }
+
+    /// The bits of a Boolean, integer or float constant, zero-extended from its width.
+    #[inline]
+    pub fn constant_bits(&self, id: Id) -> Option<u64> {
+        match self.op(id) {
+            Op::Constant => {
+                let width = *self.words(self.ty(id)).first()?;
+                (width <= 64).then(|| bits(self.words(id), width))
+            }
+            Op::ConstantTrue => Some(1),
+            Op::ConstantFalse => Some(0),
+            Op::ConstantNull => matches!(self.op(self.ty(id)), Op::TypeBool | Op::TypeInt | Op::TypeFloat).then_some(0),
+            _ => None,
+        }
+    }
+
+    /// The value of an integer constant, read as unsigned, if it fits.
+    #[inline]
+    pub fn constant_u32(&self, id: Id) -> Option<u32> {
+        self.constant_bits(id)?.try_into().ok()
+    }
+
+    /// The value of an integer constant, read as signed.
+    #[inline]
+    pub fn constant_i64(&self, id: Id) -> Option<i64> {
+        Some(sign_extend(self.constant_bits(id)?, self.scalar_width(self.ty(id))?))
+    }
+
+    /// The value of a Boolean constant.
+    #[inline]
+    pub fn constant_bool(&self, id: Id) -> Option<bool> {
+        self.constant_bits(id).map(|bits| bits != 0)
+    }
+
+    /// A part of a composite constant, null or undef. Like the constants below, it is found or else added.
+    pub fn constant_part(&mut self, id: Id, index: u32) -> Option<Id> {
+        let ty = self.part_type(self.ty(id), index)?;
+        match self.op(id) {
+            _ if self.part_count(self.ty(id)).is_some_and(|count| u64::from(index) >= count) => None,
+            Op::ConstantComposite
+                if matches!(self.value_type(id), Type::Cooperative { .. }) && self.words(id).len() == 1 =>
+            {
+                self.operands(id).get(0)
+            }
+            Op::ConstantComposite => self.operands(id).get(index as usize),
+            Op::ConstantCompositeReplicateEXT => self.operands(id).get(0),
+            Op::ConstantNull => Some(self.zero(ty)),
+            Op::Undef => Some(self.undef(ty)),
+            _ => None,
+        }
+    }
+
+    /// The Boolean, integer or float constant with the low bits of `value`.
+    pub fn scalar_constant(&mut self, ty: Id, value: u64) -> Id {
+        let Some(width) = self.scalar_width(ty) else {
+            return self.intern(if value & 1 == 1 { Op::ConstantTrue } else { Op::ConstantFalse }, ty, &[]);
+        };
+        let value = match self.type_info(ty) {
+            Type::Int { signed: true, .. } => sign_extend(value, width) as u64,
+            _ => truncate(value, width),
+        };
+        let words = args![value as u32, (value >> 32) as u32];
+        self.intern(Op::Constant, ty, &words[..if width > 32 { 2 } else { 1 }])
+    }
+
+    /// A 32-bit unsigned constant.
+    pub fn u32_constant(&mut self, value: u32) -> Id {
+        let ty = self.int_type(32, false);
+        self.scalar_constant(ty, value.into())
+    }
+
+    /// A Boolean constant.
+    pub fn bool_constant(&mut self, value: bool) -> Id {
+        let ty = self.bool_type();
+        self.scalar_constant(ty, value.into())
+    }
+
+    /// A composite of constant `parts`.
+    pub fn composite_constant(&mut self, ty: Id, parts: &[Id]) -> Id {
+        let args: SmallVec<[Arg; 8]> = parts.iter().map(|&part| part.into()).collect();
+        self.intern(Op::ConstantComposite, ty, &args)
+    }
+
+    /// A scalar or vector constant with `value` in every lane.
+    pub fn splat_constant(&mut self, ty: Id, value: u64) -> Id {
+        let scalar = self.scalar_constant(self.scalar_type(ty), value);
+        match self.type_info(ty) {
+            Type::Vector { count, .. } => {
+                self.composite_constant(ty, &SmallVec::<[Id; 8]>::from_elem(scalar, count as usize))
+            }
+            _ => scalar,
+        }
+    }
+
+    /// Zero or false for a scalar, and `OpConstantNull` for any other type.
+    pub fn zero(&mut self, ty: Id) -> Id {
+        if matches!(self.op(ty), Op::TypeBool | Op::TypeInt | Op::TypeFloat) {
+            self.scalar_constant(ty, 0)
+        } else {
+            self.null(ty)
+        }
+    }
+
+    /// An `OpConstantNull`.
+    pub fn null(&mut self, ty: Id) -> Id {
+        self.intern(Op::ConstantNull, ty, &[])
+    }
+
+    /// A global `OpUndef`.
+    pub fn undef(&mut self, ty: Id) -> Id {
+        self.intern(Op::Undef, ty, &[])
+    }
+
+    /// The type, constant or undef with these contents, found or else added. It never finds a specialization constant,
+    /// nor an array or struct that has decorations.
+    pub fn intern(&mut self, op: Op, ty: Id, args: &[Arg]) -> Id {
+        let words = args.iter().map(|&arg| match arg {
+            Arg::Id(Id(word)) | Arg::Literal(word) => word,
+        });
+        self.find(op, ty, words).unwrap_or_else(|| self.add(Section::Globals, op, ty, args.iter().copied()))
+    }
+
+    /// The one that the index holds of all that equal `id`; `id` itself if the index holds none.
+    pub fn canonical(&mut self, id: Id) -> Id {
+        let words: SmallVec<[u32; 8]> = self.words(id).into();
+        self.is_indexable(id)
+            .then(|| self.find(self.op(id), self.ty(id), words.iter().copied()))
+            .flatten()
+            .unwrap_or(id)
+    }
+
+    fn find(&mut self, op: Op, ty: Id, words: impl Iterator<Item = u32> + Clone) -> Option<Id> {
+        if self.index.is_none() {
+            self.index = Some(Index::with_capacity(
+                self.function_data(Default::default()).counts[Op::Constant as usize] as usize * 2 + 32,
+            ));
+            let mut cursor = crate::Cursor::section(self, Section::Globals);
+            while let Some(id) = cursor.next(self) {
+                self.index(id);
+            }
+        }
+        self.look_up(hash(op, ty, words.clone()), op, ty, words)
+    }
+
+    #[inline]
+    fn look_up(&self, hash: u64, op: Op, ty: Id, words: impl Iterator<Item = u32> + Clone) -> Option<Id> {
+        let is_equal = |id| self.op(id) == op && self.ty(id) == ty && self.words(id).iter().copied().eq(words.clone());
+        self.index.as_ref()?.find(hash, |&(id, _)| is_equal(id)).map(|&(id, _)| id)
+    }
+
+    fn is_indexable(&self, id: Id) -> bool {
+        match self.op(id) {
+            Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray => !self.has_flag(id, Record::DECORATED),
+            op => self.is_constant(id) || op == Op::Undef || op.is_type(),
+        }
+    }
+
+    pub(crate) fn index(&mut self, id: Id) {
+        if self.index.is_none() || !self.is_indexable(id) {
+            return;
+        }
+        let (op, ty, words) = (self.op(id), self.ty(id), self.words(id).iter().copied());
+        let hash = hash(op, ty, words.clone());
+        if let (None, Some(index)) = (self.look_up(hash, op, ty, words), &mut self.index) {
+            index.insert_unique(hash, (id, hash), |entry| entry.1);
+            self.record_mut(id).flags |= Record::INDEXED;
+        }
+    }
+
+    pub(crate) fn unindex(&mut self, id: Id) {
+        let hash = hash(self.op(id), self.ty(id), self.words(id).iter().copied());
+        if let Some(Ok(entry)) = self.index.as_mut().map(|index| index.find_entry(hash, |entry| entry.0 == id)) {
+            entry.remove();
+        }
+        self.record_mut(id).flags &= !Record::INDEXED;
+    }
+}
+
+#[inline]
+fn hash(op: Op, ty: Id, words: impl Iterator<Item = u32>) -> u64 {
+    let mut hasher = FxHasher::default();
+    hasher.write_u64((op as u64) << 32 | u64::from(ty.0));
+    words.for_each(|word| hasher.write_u32(word));
+    hasher.finish()
+}
+
+/// The low `width` bits of a literal number.
+#[inline]
+pub(crate) fn bits(words: &[u32], width: u32) -> u64 {
+    truncate(words.iter().take(2).rev().fold(0, |bits, &word| bits << 32 | u64::from(word)), width)
+}
+
+#[inline]
+fn truncate(value: u64, width: u32) -> u64 {
+    value & u64::MAX >> (64 - width.clamp(1, 64))
+}
+
+#[inline]
+fn sign_extend(value: u64, width: u32) -> i64 {
+    let spare = 64 - width.clamp(1, 64);
+    (value << spare) as i64 >> spare
+}

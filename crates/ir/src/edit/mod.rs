@@ -1,0 +1,9 @@
+//! The editor. Every change goes through it, and it keeps use lists, names, decorations, debug records, opcode counts
+//! and cached analyses right.
+
+mod blocks;
+mod clone;
+mod instructions;
+mod operands;
+
+pub use clone::Cloner;

@@ -1,0 +1,95 @@
+//! What a module declares to the outside: capabilities, extensions, entry points and exports.
+
+use spirvana_core::strings;
+use spirvana_grammar::{Capability, Decoration, ExtSet, Extension, LinkageType, Op};
+
+use crate::views::{EntryPoint, Mode, ModuleModel};
+use crate::{Arg, Function, Id, Ids, Module, Section, args};
+
+/// Where `OpEntryPoint` has its name.
+const NAME: usize = EntryPoint::FUNCTION + 1;
+
+impl Module {
+    /// Whether `capability` is declared or implied.
+    #[inline]
+    pub fn has_capability(&self, capability: Capability) -> bool {
+        self.capabilities.contains(capability)
+    }
+
+    /// Declares `capability`, unless it is declared or implied.
+    pub fn require_capability(&mut self, capability: Capability) {
+        if !self.has_capability(capability) {
+            self.add(Section::Capabilities, Op::Capability, Id::NONE, args![capability.0]);
+        }
+    }
+
+    /// The `OpExtension` that declares `extension`.
+    pub fn extension(&self, extension: Extension) -> Option<Id> {
+        self.section(Section::Extensions).find(|&id| strings::bytes(self.words(id)) == extension.name().as_bytes())
+    }
+
+    /// Declares `extension`, unless it is declared.
+    pub fn require_extension(&mut self, extension: Extension) {
+        if self.extension(extension).is_none() {
+            self.add_string_inst(Section::Extensions, Op::Extension, extension.name());
+        }
+    }
+
+    /// The `OpExtInstImport` of `set`, found or else added.
+    pub fn import(&mut self, set: ExtSet) -> Id {
+        let found = self.imports.iter().find(|entry| entry.1 == set).map(|entry| entry.0);
+        found.unwrap_or_else(|| self.add_string_inst(Section::Imports, Op::ExtInstImport, set.import_name()))
+    }
+
+    /// Adds an instruction whose only operand is `text`.
+    pub fn add_string_inst(&mut self, section: Section, op: Op, text: &str) -> Id {
+        self.add(section, op, Id::NONE, strings::encode(text.as_bytes()).map(Arg::from))
+    }
+
+    /// The addressing and memory models.
+    pub fn model(&self) -> Option<ModuleModel> {
+        self.section(Section::MemoryModel).find_map(|id| ModuleModel::of(self, id))
+    }
+
+    /// Each `OpEntryPoint`.
+    pub fn entry_points(&self) -> impl Iterator<Item = (Id, EntryPoint)> + Clone {
+        self.section(Section::EntryPoints).filter_map(|id| Some((id, EntryPoint::of(self, id)?)))
+    }
+
+    /// The name of an `OpEntryPoint`.
+    pub fn entry_point_name(&self, entry_point: Id) -> std::borrow::Cow<'_, str> {
+        self.string(entry_point, NAME)
+    }
+
+    /// The variables that an `OpEntryPoint` lists.
+    pub fn interface(&self, entry_point: Id) -> Ids<'_> {
+        let name_and_rest = &self.words(entry_point)[NAME..];
+        Ids(name_and_rest).after(strings::word_count(name_and_rest).unwrap_or(usize::MAX))
+    }
+
+    /// Has an `OpEntryPoint` list exactly `variables`.
+    pub fn set_interface(&mut self, entry_point: Id, variables: &[Id]) {
+        let old = self.interface(entry_point);
+        if !old.iter().eq(variables.iter().copied()) {
+            let kept = self.args(entry_point).take(self.words(entry_point).len() - old.len());
+            let args: Vec<Arg> = kept.chain(variables.iter().map(|&id| id.into())).collect();
+            self.set_args(entry_point, args);
+        }
+    }
+
+    /// Each `OpEntryPoint` that lists `variable`.
+    pub fn entry_points_listing(&self, variable: Id) -> impl Iterator<Item = Id> + Clone {
+        self.weak_uses(variable).map(|found| found.user).filter(|&user| self.op(user) == Op::EntryPoint)
+    }
+
+    /// The execution modes of the entry points at `function`.
+    pub fn modes(&self, function: Function) -> impl Iterator<Item = Mode<'_>> + Clone {
+        self.users(self.definition(function)).filter_map(|user| Mode::of(self, user))
+    }
+
+    /// Whether other modules can link to the function or variable `id`.
+    pub fn is_exported(&self, id: Id) -> bool {
+        let linkage = self.decoration(id, Decoration::LinkageAttributes).and_then(|found| found.parameters.last());
+        linkage.is_some_and(|&kind| LinkageType(kind) != LinkageType::Import)
+    }
+}

@@ -1,0 +1,48 @@
+//! The editable module: its storage, the editor that owns every change, and the analyses that passes share.
+//!
+//! Every instruction is an [`Id`], and an operand holds the [`Id`] of its definition, so following one is an array
+//! access. Id numbers matter only when the module is read and written.
+
+pub mod analysis;
+mod annotations;
+mod builder;
+mod check;
+mod constants;
+mod debug;
+mod edit;
+mod effects;
+mod entry_points;
+mod floats;
+mod handles;
+mod load;
+mod module;
+mod pass;
+mod pointers;
+mod types;
+pub mod views;
+mod walk;
+mod write;
+
+pub use annotations::Decorated;
+pub use builder::Builder;
+pub use edit::Cloner;
+pub use effects::Effects;
+pub use floats::{FloatFreedoms, FloatRules};
+pub use handles::{Arg, Block, BlockMap, Function, FunctionMap, Id, IdMap, IdSet, Ids};
+pub use load::LoadError;
+pub use module::{Location, Module, Section, Use};
+pub use pass::{Action, Context, Note, Options, Pass, PassError, PassResult, Run};
+pub use types::Type;
+pub use walk::Cursor;
+pub use write::WriteError;
+
+/// What nearly every pass needs.
+pub mod prelude {
+    pub use spirvana_grammar::{Capability, Decoration, ExtSet, Op, StorageClass, Version};
+
+    pub use crate::views::*;
+    pub use crate::{
+        Arg, Block, BlockMap, Context, Cursor, Effects, Function, FunctionMap, Id, IdMap, IdSet, Module, PassError,
+        PassResult, Section, Type, Use, args,
+    };
+}

@@ -1,0 +1,255 @@
+//! From the flat parse to the editable module.
+
+use std::fmt;
+
+use rustc_hash::FxHashMap;
+use spirvana_core::{Binary, Instruction};
+use spirvana_grammar::{Class, ExtSet, Op, ShaderDebug};
+
+use crate::module::{FunctionData, Record, Tag, UseLink};
+use crate::{Arg, Block, Function, Id, Location, Module, Section};
+
+/// A module whose functions and blocks are not well formed enough to edit.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LoadError {
+    /// The position of the instruction at fault.
+    pub index: usize,
+    /// What is wrong with it.
+    pub reason: &'static str,
+}
+
+impl fmt::Display for LoadError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "instruction {} {}", self.index, self.reason)
+    }
+}
+
+impl std::error::Error for LoadError {}
+
+impl Module {
+    /// Makes `binary` editable. It need not be valid, but passes assume that it is.
+    pub fn load(binary: &Binary) -> Result<Self, LoadError> {
+        let mut loader = Loader::new(binary);
+        for inst in binary.instructions() {
+            loader.place(inst).map_err(|reason| LoadError { index: inst.index(), reason })?;
+        }
+        if loader.function.is_some() {
+            return Err(LoadError { index: binary.len() - 1, reason: "ends the module inside a function" });
+        }
+        for inst in binary.instructions() {
+            loader.link(inst).map_err(|reason| LoadError { index: inst.index(), reason })?;
+        }
+        let mut module = loader.module;
+        for section in [Section::Capabilities, Section::Annotations] {
+            let mut cursor = crate::Cursor::section(&module, section);
+            while let Some(id) = cursor.next(&module) {
+                module.note_global(id);
+            }
+        }
+        module.functions.iter_mut().for_each(|function| function.flow_changed = false);
+        module.revision = 0;
+        Ok(module)
+    }
+
+    /// The handle that the instruction at `index` of the loaded binary has.
+    #[inline]
+    pub fn loaded(index: usize) -> Id {
+        Id(index as u32 + 1)
+    }
+}
+
+struct Loader<'a> {
+    binary: &'a Binary<'a>,
+    module: Module,
+    function: Option<Function>,
+    /// The open block, or the head of the open function before its first label.
+    block: Option<Block>,
+    location: Location,
+    is_past_globals: bool,
+    undefined: FxHashMap<u32, Id>,
+}
+
+impl<'a> Loader<'a> {
+    fn new(binary: &'a Binary<'a>) -> Self {
+        // Room to grow costs nothing until it is touched, and spares most modules a copy.
+        let (record_room, slot_room) = (binary.len() * 3 + 64, binary.words().len() * 2 + 64);
+        let mut module = Module {
+            header: binary.header,
+            records: Vec::with_capacity(record_room),
+            words: Vec::with_capacity(slot_room),
+            tags: Vec::with_capacity(slot_room),
+            links: Vec::with_capacity(slot_room),
+            functions: vec![FunctionData::new()],
+            function_order: Vec::new(),
+            numbers: std::iter::once(0).chain(binary.instructions().map(Instruction::id)).collect(),
+            index: None,
+            capabilities: Default::default(),
+            imports: Vec::new(),
+            mentions_volatile: false,
+            debug_none: Id::NONE,
+            revision: 0,
+        };
+        // Record zero is `Id::NONE` and heads the block of unplaced instructions. Slot zero ends use lists.
+        module.records.push(Record::new(Op::Nop, Id::NONE));
+        module.start_block(Function(0), Id::NONE);
+        let mut start = 1;
+        module.records.extend(binary.instructions().map(|inst| {
+            let length = inst.args().len() as u32;
+            start += length;
+            Record { start: start - length, length, ..Record::new(inst.op, Id::NONE) }
+        }));
+        module.words.resize(start as usize, 0);
+        module.tags.resize(start as usize, Tag::Literal);
+        module.links.resize(start as usize, UseLink::default());
+        for _ in Section::ALL {
+            let sentinel = module.create(Op::Nop, Id::NONE, []);
+            module.start_block(Function(0), sentinel);
+        }
+        let (function, block, location, undefined) = Default::default();
+        Self { binary, module, function, block, location, is_past_globals: false, undefined }
+    }
+
+    #[inline]
+    fn place(&mut self, inst: Instruction) -> Result<(), &'static str> {
+        let id = Module::loaded(inst.index());
+        let debug_number = (inst.op.is_ext_inst() && inst.set().is_some_and(ExtSet::is_debug_info)).then(|| {
+            self.module.record_mut(id).flags |= Record::DEBUG;
+            ShaderDebug(inst.args()[1])
+        });
+        match (inst.op, debug_number) {
+            (Op::Line, _) | (_, Some(ShaderDebug::DebugLine)) => self.location.line = self.keep_location(id),
+            (_, Some(ShaderDebug::DebugScope)) => self.location.scope = self.keep_location(id),
+            (Op::NoLine, _) | (_, Some(ShaderDebug::DebugNoLine)) => self.location.line = self.discard(id),
+            (_, Some(ShaderDebug::DebugNoScope)) => self.location.scope = self.discard(id),
+            _ => {
+                self.module.record_mut(id).location = self.location;
+                return self.place_in_layout(inst, id);
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn place_in_layout(&mut self, inst: Instruction, id: Id) -> Result<(), &'static str> {
+        let in_body = self.block.is_some_and(|block| block.index != 0);
+        match (inst.op, self.function) {
+            (Op::Function, None) => {
+                let function = self.module.start_function(id);
+                (self.function, self.block) = (Some(function), Some(Block { function, index: 0 }));
+                self.is_past_globals = true;
+            }
+            (Op::Function, Some(_)) => return Err("starts a function inside another"),
+            (Op::Label | Op::FunctionEnd, Some(_)) if in_body => return Err("follows a block that has no terminator"),
+            (Op::Label, Some(function)) => {
+                let block = self.module.start_block(function, id);
+                self.module.move_block_after(block, Block { index: block.index - 1, ..block });
+                self.block = Some(block);
+            }
+            (Op::FunctionEnd, Some(_)) => {
+                self.discard(id);
+                (self.function, self.block, self.location) = Default::default();
+            }
+            (op, Some(_)) => {
+                let belongs_in_head = op == Op::FunctionParameter || !in_body && self.module.is_debug(id);
+                let block = self.block.filter(|_| in_body != belongs_in_head).ok_or("is outside any block")?;
+                self.append(id, block);
+                if op.is_terminator() {
+                    (self.block, self.location) = Default::default();
+                }
+            }
+            (op, None) if op.is_terminator() || matches!(op, Op::Label | Op::FunctionEnd | Op::FunctionParameter) => {
+                return Err("is outside any function");
+            }
+            (op, None) => {
+                self.is_past_globals |= matches!(op, Op::GraphARM | Op::GraphEntryPointARM);
+                if let (Op::ExtInstImport, Some(set)) = (op, inst.set()) {
+                    self.module.imports.push((id, set));
+                }
+                self.append(id, self.section_of(op).block());
+            }
+        }
+        Ok(())
+    }
+
+    fn section_of(&self, op: Op) -> Section {
+        match op {
+            Op::Capability | Op::ConditionalCapabilityINTEL => Section::Capabilities,
+            Op::Extension | Op::ConditionalExtensionINTEL => Section::Extensions,
+            Op::ExtInstImport => Section::Imports,
+            Op::MemoryModel | Op::SamplerImageAddressingModeNV => Section::MemoryModel,
+            Op::EntryPoint | Op::ConditionalEntryPointINTEL => Section::EntryPoints,
+            Op::ExecutionMode | Op::ExecutionModeId => Section::ExecutionModes,
+            Op::Name | Op::MemberName => Section::Names,
+            Op::ModuleProcessed => Section::Processes,
+            _ if op.info().class == Class::Debug => Section::Sources,
+            _ if op.info().class == Class::Annotation => Section::Annotations,
+            _ if self.is_past_globals && !op.is_type() && !op.is_constant() && !op.is_variable() => Section::Trailing,
+            _ => Section::Globals,
+        }
+    }
+
+    /// The editor's bookkeeping reads operands, which are not there yet.
+    #[inline]
+    fn append(&mut self, id: Id, block: Block) {
+        let label = self.module.label(block);
+        let last = std::mem::replace(&mut self.module.record_mut(label).previous, id);
+        self.module.record_mut(last).next = id;
+        let record = self.module.record_mut(id);
+        (record.previous, record.next, record.block) = (last, label, block);
+        let slot = FunctionData::count_slot(record.op);
+        self.module.functions[block.function.0 as usize].counts[slot] += 1;
+    }
+
+    fn keep_location(&mut self, id: Id) -> Id {
+        self.append(id, Section::Locations.block());
+        id
+    }
+
+    fn discard(&mut self, id: Id) -> Id {
+        self.module.record_mut(id).flags |= Record::REMOVED;
+        Id::NONE
+    }
+
+    #[inline]
+    fn link(&mut self, inst: Instruction) -> Result<(), &'static str> {
+        let id = Module::loaded(inst.index());
+        if self.module.is_removed(id) {
+            return Ok(());
+        }
+        if inst.type_id() != 0 {
+            self.module.record_mut(id).ty = self.resolve(inst.type_id());
+        }
+        for (slot, (&word, kind)) in self.module.record(id).slots().zip(inst.args().iter().zip(inst.arg_kinds())) {
+            let arg = if kind.is_id() { Arg::Id(self.resolve(word)) } else { Arg::Literal(word) };
+            self.module.fill_slot(slot, id, arg);
+        }
+        let leading_values = match inst.op {
+            Op::Branch | Op::SelectionMerge | Op::LoopMerge => 0,
+            Op::BranchConditional | Op::Switch => 1,
+            _ => return Ok(()),
+        };
+        let module = &self.module;
+        let is_own_label = |label| module.op(label) == Op::Label && module.function_of(label) == module.function_of(id);
+        if module.ids(id).skip(leading_values).all(is_own_label) {
+            Ok(())
+        } else {
+            Err("names no block of its function")
+        }
+    }
+
+    #[inline]
+    fn resolve(&mut self, number: u32) -> Id {
+        self.binary.definition_index(number).map_or_else(|| self.placeholder(number), Module::loaded)
+    }
+
+    /// An id that nothing defines is an unplaced `OpNop`, so that it is written back as it came.
+    #[cold]
+    fn placeholder(&mut self, number: u32) -> Id {
+        *self.undefined.entry(number).or_insert_with(|| {
+            let id = self.module.create(Op::Nop, Id::NONE, []);
+            self.module.numbers.resize(id.index(), 0);
+            self.module.numbers.push(number);
+            id
+        })
+    }
+}

@@ -1,0 +1,147 @@
+//! What a pass is, and what it is given.
+
+use std::sync::Arc;
+
+use spirvana_grammar::TargetEnv;
+
+use crate::{Id, Module};
+
+/// One row of the pass table. The command line, `--help`, the C API and the manual all come from these.
+#[derive(Clone, Copy, Debug)]
+pub struct Pass {
+    /// The flag, without its dashes.
+    pub flag: &'static str,
+    /// Other flags for it.
+    pub aliases: &'static [&'static str],
+    /// What `--print-all` calls it. If this ends in `=`, the argument follows.
+    pub printed: &'static str,
+    /// One line on what it does.
+    pub help: &'static str,
+    /// The code.
+    pub run: Run,
+}
+
+/// A pass with its argument read.
+pub type Action = Arc<dyn Fn(&mut Module, &mut Context) -> PassResult + Send + Sync>;
+
+/// How a pass is called.
+#[derive(Clone, Copy, Debug)]
+pub enum Run {
+    /// With no argument.
+    Plain(fn(&mut Module, &mut Context) -> PassResult),
+    /// With an argument, which is read before any input is.
+    WithArgument {
+        /// The argument's form, for `--help`.
+        syntax: &'static str,
+        /// What a bare flag stands for; none if the argument is required.
+        default: Option<&'static str>,
+        /// Reads the argument. An error completes the sentence "--flag ...".
+        parse: fn(&str) -> Result<Action, String>,
+    },
+}
+
+impl Pass {
+    /// A pass without an argument.
+    pub const fn new(flag: &'static str, help: &'static str, run: fn(&mut Module, &mut Context) -> PassResult) -> Self {
+        Self { flag, aliases: &[], printed: flag, help, run: Run::Plain(run) }
+    }
+
+    /// A pass with an argument: see [`Run::WithArgument`].
+    pub const fn with_argument(
+        flag: &'static str,
+        syntax: &'static str,
+        default: Option<&'static str>,
+        help: &'static str,
+        parse: fn(&str) -> Result<Action, String>,
+    ) -> Self {
+        Self { flag, aliases: &[], printed: flag, help, run: Run::WithArgument { syntax, default, parse } }
+    }
+
+    /// The same row with other flags too.
+    pub const fn also(self, aliases: &'static [&'static str]) -> Self {
+        Self { aliases, ..self }
+    }
+
+    /// The same row, printed under another name.
+    pub const fn printed_as(self, printed: &'static str) -> Self {
+        Self { printed, ..self }
+    }
+}
+
+/// The settings that every pass honours.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Options {
+    /// What the module is for.
+    pub env: TargetEnv,
+    /// Keep every variable that has a binding, used or not.
+    pub preserve_bindings: bool,
+    /// Keep every variable that an entry point lists, used or not.
+    pub preserve_interface: bool,
+    /// Keep every specialization constant, used or not.
+    pub preserve_spec_constants: bool,
+    /// The highest id bound that the result may have.
+    pub max_id_bound: u32,
+    /// How many instructions loop peeling may add to a loop.
+    pub loop_peeling_threshold: usize,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            env: TargetEnv::default(),
+            preserve_bindings: false,
+            preserve_interface: false,
+            preserve_spec_constants: false,
+            max_id_bound: 0x3F_FFFF,
+            loop_peeling_threshold: 1000,
+        }
+    }
+}
+
+/// Something that a pass has to say about an instruction, or about the module if that is [`Id::NONE`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Note {
+    /// What it is about.
+    pub subject: Id,
+    /// A sentence without its full stop.
+    pub message: String,
+}
+
+/// Why a pass could not do what was asked.
+pub type PassError = Note;
+
+/// How a pass ended. The module's revision tells whether it changed anything.
+pub type PassResult = Result<(), PassError>;
+
+impl Note {
+    /// A note on `subject`.
+    pub fn new(subject: Id, message: impl Into<String>) -> Self {
+        Self { subject, message: message.into() }
+    }
+}
+
+/// What a pass has beside the module.
+#[derive(Clone, Debug, Default)]
+pub struct Context {
+    /// The user's settings.
+    pub options: Options,
+    /// What the user is always told.
+    pub warnings: Vec<Note>,
+    /// What was left alone and why, if the user asked for that.
+    pub remarks: Option<Vec<Note>>,
+}
+
+impl Context {
+    /// Tells the user something that they did not ask for.
+    pub fn warn(&mut self, subject: Id, message: impl Into<String>) {
+        self.warnings.push(Note::new(subject, message));
+    }
+
+    /// Says why `subject` was left alone. The message is built only if remarks are wanted.
+    #[inline]
+    pub fn remark<M: Into<String>>(&mut self, subject: Id, message: impl FnOnce() -> M) {
+        if let Some(remarks) = &mut self.remarks {
+            remarks.push(Note::new(subject, message()));
+        }
+    }
+}

@@ -1,0 +1,215 @@
+//! Reading and making types.
+
+use spirvana_grammar::{Op, StorageClass};
+
+use crate::{Arg, Id, Ids, Module, args};
+
+/// What a type is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum Type<'m> {
+    Void,
+    Bool,
+    Int {
+        width: u32,
+        signed: bool,
+    },
+    /// `is_ieee` is false for the types that name another encoding, such as bfloat16.
+    Float {
+        width: u32,
+        is_ieee: bool,
+    },
+    Vector {
+        component: Id,
+        count: u32,
+    },
+    Matrix {
+        column: Id,
+        count: u32,
+    },
+    /// `length` may be a specialization constant.
+    Array {
+        element: Id,
+        length: Id,
+    },
+    RuntimeArray {
+        element: Id,
+    },
+    Struct {
+        members: Ids<'m>,
+    },
+    /// `pointee` is [`Id::NONE`] for an untyped pointer.
+    Pointer {
+        class: StorageClass,
+        pointee: Id,
+    },
+    /// A cooperative matrix or vector, whose number of components the module does not fix.
+    Cooperative {
+        component: Id,
+    },
+    Function {
+        result: Id,
+        parameters: Ids<'m>,
+    },
+    SampledImage {
+        image: Id,
+    },
+    /// An image, a sampler or any other type that cannot be taken apart.
+    Opaque,
+}
+
+impl Module {
+    /// What the type `ty` is.
+    #[inline]
+    pub fn type_info(&self, ty: Id) -> Type<'_> {
+        match (self.op(ty), self.words(ty)) {
+            (Op::TypeVoid, _) => Type::Void,
+            (Op::TypeBool, _) => Type::Bool,
+            (Op::TypeInt, &[width, signed]) => Type::Int { width, signed: signed != 0 },
+            (Op::TypeFloat, [width, encoding @ ..]) => Type::Float { width: *width, is_ieee: encoding.is_empty() },
+            (Op::TypeVector, &[component, count]) => Type::Vector { component: Id(component), count },
+            (Op::TypeMatrix, &[column, count]) => Type::Matrix { column: Id(column), count },
+            (Op::TypeArray, &[element, length]) => Type::Array { element: Id(element), length: Id(length) },
+            (Op::TypeRuntimeArray | Op::TypeNodePayloadArrayAMDX, &[element]) => {
+                Type::RuntimeArray { element: Id(element) }
+            }
+            (Op::TypeStruct, members) => Type::Struct { members: Ids(members) },
+            (Op::TypePointer, &[class, pointee]) => Type::Pointer { class: class.into(), pointee: Id(pointee) },
+            (Op::TypeUntypedPointerKHR, &[class]) => Type::Pointer { class: class.into(), pointee: Id::NONE },
+            (Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV | Op::TypeVectorIdEXT, &[component, ..]) => {
+                Type::Cooperative { component: Id(component) }
+            }
+            (Op::TypeFunction, [result, rest @ ..]) => Type::Function { result: Id(*result), parameters: Ids(rest) },
+            (Op::TypeSampledImage, &[image]) => Type::SampledImage { image: Id(image) },
+            _ => Type::Opaque,
+        }
+    }
+
+    /// What the type of `value` is.
+    #[inline]
+    pub fn value_type(&self, value: Id) -> Type<'_> {
+        self.type_info(self.ty(value))
+    }
+
+    /// The scalar that a vector, matrix or cooperative type is made of; any other type itself.
+    #[inline]
+    pub fn scalar_type(&self, ty: Id) -> Id {
+        match self.type_info(ty) {
+            Type::Vector { component, .. } | Type::Cooperative { component } => component,
+            Type::Matrix { column, .. } => self.part_type(column, 0).unwrap_or(column),
+            _ => ty,
+        }
+    }
+
+    /// The width of the numbers that `ty` is or is made of.
+    #[inline]
+    pub fn scalar_width(&self, ty: Id) -> Option<u32> {
+        match self.type_info(self.scalar_type(ty)) {
+            Type::Int { width, .. } | Type::Float { width, .. } => Some(width),
+            _ => None,
+        }
+    }
+
+    /// The number of components of a vector; one for any other type.
+    #[inline]
+    pub fn lane_count(&self, ty: Id) -> u32 {
+        if let Type::Vector { count, .. } = self.type_info(ty) { count } else { 1 }
+    }
+
+    /// How many parts a composite has, if that is fixed before specialization.
+    #[inline]
+    pub fn part_count(&self, ty: Id) -> Option<u64> {
+        match self.type_info(ty) {
+            Type::Vector { count, .. } | Type::Matrix { count, .. } => Some(count.into()),
+            Type::Array { length, .. } => self.constant_bits(length),
+            Type::Struct { members } => Some(members.len() as u64),
+            _ => None,
+        }
+    }
+
+    /// The type of a composite's part. Only a struct checks `index`.
+    #[inline]
+    pub fn part_type(&self, ty: Id, index: u32) -> Option<Id> {
+        match self.type_info(ty) {
+            Type::Vector { component: part, .. }
+            | Type::Cooperative { component: part }
+            | Type::Matrix { column: part, .. }
+            | Type::Array { element: part, .. }
+            | Type::RuntimeArray { element: part } => Some(part),
+            Type::Struct { members } => members.get(index as usize),
+            _ => None,
+        }
+    }
+
+    /// The type of the part that the literal `indices` lead to.
+    pub fn nested_type(&self, ty: Id, indices: &[u32]) -> Option<Id> {
+        indices.iter().try_fold(ty, |ty, &index| self.part_type(ty, index))
+    }
+
+    /// The type of the part that an access chain's `index` selects.
+    #[inline]
+    pub fn indexed_type(&self, ty: Id, index: Id) -> Option<Id> {
+        self.part_type(ty, if self.op(ty) == Op::TypeStruct { self.constant_u32(index)? } else { 0 })
+    }
+
+    /// The type that the value `pointer` points to, if it is a typed pointer.
+    #[inline]
+    pub fn pointee(&self, pointer: Id) -> Option<Id> {
+        if let Type::Pointer { pointee, .. } = self.value_type(pointer) { pointee.some() } else { None }
+    }
+
+    /// The storage class that the value `pointer` points into, if it is a pointer.
+    #[inline]
+    pub fn storage_class(&self, pointer: Id) -> Option<StorageClass> {
+        if let Type::Pointer { class, .. } = self.value_type(pointer) { Some(class) } else { None }
+    }
+
+    /// The element type under all levels of arrays.
+    pub fn without_arrays(&self, mut ty: Id) -> Id {
+        while let Type::Array { element, .. } | Type::RuntimeArray { element } = self.type_info(ty) {
+            ty = element;
+        }
+        ty
+    }
+
+    /// The void type. Like the others below, it is found or else added.
+    pub fn void_type(&mut self) -> Id {
+        self.intern(Op::TypeVoid, Id::NONE, &[])
+    }
+
+    /// The Boolean type.
+    pub fn bool_type(&mut self) -> Id {
+        self.intern(Op::TypeBool, Id::NONE, &[])
+    }
+
+    /// An integer type.
+    pub fn int_type(&mut self, width: u32, signed: bool) -> Id {
+        self.intern(Op::TypeInt, Id::NONE, &args![width, u32::from(signed)])
+    }
+
+    /// An IEEE floating-point type.
+    pub fn float_type(&mut self, width: u32) -> Id {
+        self.intern(Op::TypeFloat, Id::NONE, &args![width])
+    }
+
+    /// A vector type; `component` itself for a `count` of one.
+    pub fn vector_type(&mut self, component: Id, count: u32) -> Id {
+        if count == 1 { component } else { self.intern(Op::TypeVector, Id::NONE, &args![component, count]) }
+    }
+
+    /// An array type without decorations.
+    pub fn array_type(&mut self, element: Id, length: Id) -> Id {
+        self.intern(Op::TypeArray, Id::NONE, &args![element, length])
+    }
+
+    /// A typed pointer type.
+    pub fn pointer_type(&mut self, class: StorageClass, pointee: Id) -> Id {
+        self.intern(Op::TypePointer, Id::NONE, &args![class.0, pointee])
+    }
+
+    /// A function type.
+    pub fn function_type(&mut self, result: Id, parameters: &[Id]) -> Id {
+        let args: Vec<Arg> = [result].iter().chain(parameters).map(|&ty| ty.into()).collect();
+        self.intern(Op::TypeFunction, Id::NONE, &args)
+    }
+}

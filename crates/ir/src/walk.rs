@@ -1,0 +1,255 @@
+//! Walking functions, blocks and instructions.
+//!
+//! Unless its name says otherwise, a walk skips the debug instructions in a block, so they cannot change what a pass does.
+
+use spirvana_grammar::Op;
+
+use crate::module::Record;
+use crate::{Block, Function, Id, Module, Section};
+
+impl Module {
+    /// Every function in order. The list does not borrow the module.
+    pub fn functions(&self) -> Vec<Function> {
+        self.function_order.iter().copied().filter(|&function| !self.is_removed(self.definition(function))).collect()
+    }
+
+    /// Every function that has a body.
+    pub fn bodies(&self) -> Vec<Function> {
+        let mut functions = self.functions();
+        functions.retain(|&function| self.first_block(function).is_some());
+        functions
+    }
+
+    /// The function's `OpFunctionParameter`s.
+    pub fn parameters(&self, function: Function) -> impl Iterator<Item = Id> + Clone {
+        self.insts(Block { function, index: 0 })
+    }
+
+    /// The entry block; none for a function that is only declared.
+    #[inline]
+    pub fn first_block(&self, function: Function) -> Option<Block> {
+        self.next_block(Block { function, index: 0 })
+    }
+
+    /// The entry block of a function that has a body.
+    #[inline]
+    pub fn entry(&self, function: Function) -> Block {
+        self.first_block(function).expect("the function has a body")
+    }
+
+    /// The block that is written last.
+    pub fn last_block(&self, function: Function) -> Option<Block> {
+        self.previous_block(Block { function, index: 0 })
+    }
+
+    /// The block that is written after `block`, or after the place where a removed `block` was.
+    #[inline]
+    pub fn next_block(&self, mut block: Block) -> Option<Block> {
+        loop {
+            block.index = self.block_data(block).next;
+            if block.index == 0 || !self.is_removed(self.label(block)) {
+                return (block.index != 0).then_some(block);
+            }
+        }
+    }
+
+    /// The block that is written before `block`.
+    #[inline]
+    pub fn previous_block(&self, block: Block) -> Option<Block> {
+        Some(Block { index: self.block_data(block).previous, ..block }).filter(|block| block.index != 0)
+    }
+
+    /// The function's blocks as they are written: each reachable one after those that dominate it.
+    #[inline]
+    pub fn blocks(&self, function: Function) -> impl Iterator<Item = Block> + Clone {
+        std::iter::successors(self.first_block(function), |&block| self.next_block(block))
+    }
+
+    /// The instructions after the block's label.
+    #[inline]
+    pub fn insts(&self, block: Block) -> impl DoubleEndedIterator<Item = Id> + Clone {
+        self.insts_with_debug(block).filter(|&id| !self.is_debug(id))
+    }
+
+    /// The instructions after the block's label, debug instructions included.
+    #[inline]
+    pub fn insts_with_debug(&self, block: Block) -> impl DoubleEndedIterator<Item = Id> + Clone {
+        let label = self.label(block);
+        Between { module: self, front: label, back: label }
+    }
+
+    /// The instructions of all of the function's blocks.
+    #[inline]
+    pub fn body(&self, function: Function) -> impl Iterator<Item = Id> + Clone {
+        self.blocks(function).flat_map(|block| self.insts(block))
+    }
+
+    /// The instructions of a section, debug instructions included.
+    #[inline]
+    pub fn section(&self, section: Section) -> impl DoubleEndedIterator<Item = Id> + Clone {
+        self.insts_with_debug(section.block())
+    }
+
+    /// Every instruction of any kind, in the order in which they were made.
+    pub fn everything(&self) -> impl Iterator<Item = Id> + Clone {
+        let is_present = |record: &Record| record.flags & Record::REMOVED == 0 && record.block != Block::default();
+        let is_section = |record: &Record| record.flags & Record::SENTINEL != 0 && record.op == Op::Nop;
+        (0..)
+            .zip(&self.records)
+            .filter(move |(_, record)| is_present(record) && !is_section(record))
+            .map(|(n, _)| Id(n))
+    }
+
+    /// The instruction after `id` in its block.
+    #[inline]
+    pub fn next(&self, id: Id) -> Option<Id> {
+        Between { module: self, front: id, back: Id::NONE }.find(|&id| !self.is_debug(id))
+    }
+
+    /// The instruction before `id` in its block, other than the label.
+    #[inline]
+    pub fn previous(&self, id: Id) -> Option<Id> {
+        Between { module: self, front: Id::NONE, back: id }.rfind(|&id| !self.is_debug(id))
+    }
+
+    /// The block's last instruction.
+    #[inline]
+    pub fn terminator(&self, block: Block) -> Id {
+        self.record(self.label(block)).previous
+    }
+
+    /// The block's `OpSelectionMerge` or `OpLoopMerge`.
+    #[inline]
+    pub fn merge_inst(&self, block: Block) -> Option<Id> {
+        Some(self.record(self.terminator(block)).previous).filter(|&id| self.op(id).is_merge())
+    }
+
+    /// The merge block of a header.
+    #[inline]
+    pub fn merge_block(&self, header: Block) -> Option<Block> {
+        self.merge_inst(header).map(|merge| self.block(self.arg(merge, 0)))
+    }
+
+    /// The continue target of a loop header.
+    #[inline]
+    pub fn continue_target(&self, header: Block) -> Option<Block> {
+        self.merge_inst(header)
+            .filter(|&merge| self.op(merge) == Op::LoopMerge)
+            .map(|merge| self.block(self.arg(merge, 1)))
+    }
+
+    /// The phis that start the block.
+    #[inline]
+    pub fn phis(&self, block: Block) -> impl Iterator<Item = Id> + Clone {
+        self.insts(block).take_while(|&id| self.op(id) == Op::Phi)
+    }
+
+    /// The variables that start the function.
+    pub fn local_variables(&self, function: Function) -> impl Iterator<Item = Id> + Clone {
+        let entry = self.first_block(function).into_iter();
+        entry.flat_map(|entry| self.insts(entry)).take_while(|&id| self.op(id).is_variable())
+    }
+
+    /// The targets of the block's branch, once for each mention.
+    #[inline]
+    pub fn successors(&self, block: Block) -> impl DoubleEndedIterator<Item = Block> + Clone {
+        let terminator = self.terminator(block);
+        let branch = if self.op(terminator).is_branch() { terminator } else { Id::NONE };
+        self.ids(branch).filter(|&id| self.op(id) == Op::Label).map(|label| self.block(label))
+    }
+
+    /// The blocks that branch to `block`, once for each mention and in no useful order. Always up to date.
+    #[inline]
+    pub fn predecessors(&self, block: Block) -> impl Iterator<Item = Block> + Clone {
+        self.users(self.label(block)).filter(|&user| self.op(user).is_branch()).map(|branch| self.block(branch))
+    }
+}
+
+/// The instructions strictly between `front` and `back`.
+#[derive(Clone)]
+struct Between<'m> {
+    module: &'m Module,
+    front: Id,
+    back: Id,
+}
+
+impl Iterator for Between<'_> {
+    type Item = Id;
+
+    #[inline]
+    fn next(&mut self) -> Option<Id> {
+        let next = self.module.record(self.front).next;
+        (next != self.back && !self.module.has_flag(next, Record::SENTINEL)).then(|| {
+            self.front = next;
+            next
+        })
+    }
+}
+
+impl DoubleEndedIterator for Between<'_> {
+    #[inline]
+    fn next_back(&mut self) -> Option<Id> {
+        let previous = self.module.record(self.back).previous;
+        (previous != self.front && !self.module.has_flag(previous, Record::SENTINEL)).then(|| {
+            self.back = previous;
+            previous
+        })
+    }
+}
+
+/// A forward walk that lets the module change between steps: `while let Some(id) = cursor.next(module)`.
+///
+/// It already holds the instruction after the one that it last gave. So any instruction may be removed and the
+/// given one may be moved, and what is inserted right beside the given one is not visited.
+#[derive(Clone, Copy, Debug)]
+pub struct Cursor {
+    ahead: Id,
+    crosses_blocks: bool,
+    skipped_flags: u8,
+}
+
+impl Cursor {
+    /// Walks one block.
+    #[inline]
+    pub fn block(module: &Module, block: Block) -> Self {
+        let ahead = module.record(module.label(block)).next;
+        Self { ahead, crosses_blocks: false, skipped_flags: Record::REMOVED | Record::DEBUG }
+    }
+
+    /// Walks all blocks of a function, as they are written.
+    pub fn function(module: &Module, function: Function) -> Self {
+        Self {
+            ahead: module.definition(function),
+            crosses_blocks: true,
+            skipped_flags: Record::REMOVED | Record::DEBUG,
+        }
+    }
+
+    /// Walks a section, debug instructions included.
+    pub fn section(module: &Module, section: Section) -> Self {
+        Self::block(module, section.block()).with_debug()
+    }
+
+    /// Also stops at debug instructions.
+    #[inline]
+    pub fn with_debug(self) -> Self {
+        Self { skipped_flags: Record::REMOVED, ..self }
+    }
+
+    /// The next instruction.
+    #[inline]
+    pub fn next(&mut self, module: &Module) -> Option<Id> {
+        loop {
+            let (id, record) = (self.ahead, module.record(self.ahead));
+            if record.flags & Record::SENTINEL != 0 {
+                let block = self.crosses_blocks.then(|| module.next_block(record.block))??;
+                self.ahead = module.record(module.label(block)).next;
+                continue;
+            }
+            self.ahead = record.next;
+            if record.flags & self.skipped_flags == 0 {
+                return Some(id);
+            }
+        }
+    }
+}

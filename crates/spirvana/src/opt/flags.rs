@@ -1,0 +1,128 @@
+//! The flags of `spirv-opt` that choose passes and settings.
+
+use std::sync::Arc;
+
+use spirvana_ir::{Action, Pass, Run};
+
+use super::{Optimizer, RECIPES, Step, passes};
+use crate::{Error, Result, did_you_mean};
+
+/// The settings that take a value.
+const VALUED_SETTINGS: [&str; 3] = ["--target-env", "--max-id-bound", "--loop-peeling-threshold"];
+const SWITCHES: [&str; 5] = [
+    "--preserve-bindings",
+    "--preserve-interface",
+    "--preserve-spec-constants",
+    "--skip-validation",
+    "--validate-after-all",
+];
+
+impl Optimizer {
+    /// Adds flags as they stand on a command line, where an argument may follow its flag as the next item.
+    ///
+    /// # Errors
+    /// [`crate::ErrorKind::Options`] for an unknown flag or a bad argument.
+    pub fn add_flags(&mut self, flags: impl IntoIterator<Item = impl AsRef<str>>) -> Result<&mut Self> {
+        let mut flags = flags.into_iter().peekable();
+        while let Some(flag) = flags.next() {
+            let flag = flag.as_ref();
+            match flags.next_if(|next| Self::takes_as_argument(flag, next.as_ref())) {
+                Some(argument) => self.add_flag(&format!("{flag}={}", argument.as_ref()))?,
+                None => self.add_flag(flag)?,
+            };
+        }
+        Ok(self)
+    }
+
+    /// Whether `next` is the argument of `flag`, which it follows on a command line. An optional one must be a number.
+    pub fn takes_as_argument(flag: &str, next: &str) -> bool {
+        match flag.strip_prefix("--").and_then(find_pass).map(|pass| pass.run) {
+            Some(Run::WithArgument { default, .. }) => {
+                default.is_none() || next.parse::<f64>().is_ok_and(f64::is_finite)
+            }
+            _ => VALUED_SETTINGS.contains(&flag),
+        }
+    }
+
+    /// Adds a pass, a recipe or a setting, such as `--scalar-replacement=100`, `-O` or `--preserve-bindings`.
+    /// Passes run in the order given; a setting holds for all of them.
+    ///
+    /// # Errors
+    /// [`crate::ErrorKind::Options`] for an unknown flag or a bad argument.
+    pub fn add_flag(&mut self, flag: &str) -> Result<&mut Self> {
+        if let Some(recipe) = RECIPES.iter().find(|recipe| recipe.flag == flag) {
+            for pass in recipe.passes.split_ascii_whitespace() {
+                self.add_table_pass(pass)?;
+            }
+        } else if !self.set(flag)? && !flag.strip_prefix("--").map_or(Ok(false), |pass| self.add_table_pass(pass))? {
+            let name = split(flag).0;
+            let flags: Vec<String> = passes().map(|pass| format!("--{}", pass.flag)).collect();
+            let known = flags.iter().map(String::as_str).chain(RECIPES.iter().map(|recipe| recipe.flag));
+            let help = did_you_mean(name, known.chain(VALUED_SETTINGS).chain(SWITCHES));
+            let help = help.unwrap_or_else(|| "`spirvana opt --help` lists the flags".into());
+            return Err(Error::options(format!("unknown flag `{name}`"), help));
+        }
+        Ok(self)
+    }
+
+    /// Applies `flag` if it is a setting.
+    fn set(&mut self, flag: &str) -> Result<bool> {
+        let (name, value) = split(flag);
+        let positive = || {
+            let number = value.and_then(|text| text.parse::<u32>().ok()).filter(|&number| number > 0);
+            number.ok_or_else(|| Error::options(format!("{name} must have a positive integer argument"), None))
+        };
+        match (name, value) {
+            ("--target-env", _) => self.options.env = crate::target_env(value.unwrap_or_default())?,
+            ("--loop-peeling-threshold", _) => self.options.loop_peeling_threshold = positive()? as usize,
+            ("--max-id-bound", _) => {
+                let least = super::Options::default().max_id_bound;
+                self.options.max_id_bound = Some(positive()?).filter(|&bound| bound >= least).ok_or_else(|| {
+                    Error::options(
+                        format!("--max-id-bound must be at least {least:#X}, the limit of the specification"),
+                        None,
+                    )
+                })?;
+            }
+            ("--preserve-bindings", None) => self.options.preserve_bindings = true,
+            ("--preserve-interface", None) => self.options.preserve_interface = true,
+            ("--preserve-spec-constants", None) => self.options.preserve_spec_constants = true,
+            ("--skip-validation", None) => self.skip_validation = true,
+            ("--validate-after-all", None) => self.validate_after_all = true,
+            _ => match flag.strip_prefix("--").and_then(|name| self.validator.switch(name)) {
+                Some(switch) => *switch = true,
+                None => return Ok(false),
+            },
+        }
+        Ok(true)
+    }
+
+    /// Adds `name` or `name=argument`, if the table has it.
+    fn add_table_pass(&mut self, flag: &str) -> Result<bool> {
+        let (name, argument) = split(flag);
+        let Some(pass) = find_pass(name) else { return Ok(false) };
+        let refuse = |reason: &str| Error::options(format!("--{name} {reason}"), None);
+        let (action, printed): (Action, _) = match (pass.run, argument) {
+            (Run::Plain(run), None) => (Arc::new(run), None),
+            (Run::Plain(_), Some(_)) => return Err(refuse("takes no argument")),
+            (Run::WithArgument { parse, default, .. }, _) => {
+                let argument = argument.or(default).unwrap_or_default();
+                (
+                    parse(argument).map_err(|reason| refuse(&reason))?,
+                    Some(argument).filter(|_| pass.printed.ends_with('=')),
+                )
+            }
+        };
+        let name = [pass.printed, printed.unwrap_or_default()].concat();
+        self.steps.push(Step { name, key: Some(flag.into()), action });
+        Ok(true)
+    }
+}
+
+fn find_pass(name: &str) -> Option<&'static Pass> {
+    passes().find(|pass| pass.flag == name || pass.aliases.contains(&name))
+}
+
+fn split(flag: &str) -> (&str, Option<&str>) {
+    flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)))
+}

@@ -1,0 +1,67 @@
+//! The optimiser.
+//!
+//! ```
+//! # fn shrink(words: &[u32]) -> spirvana::Result<Vec<u32>> {
+//! let mut optimizer = spirvana::Optimizer::new(spirvana::TargetEnv::Vulkan1_2);
+//! optimizer.add_flags(["-Os", "--strip-debug"])?;
+//! Ok(optimizer.run(words)?.words)
+//! # }
+//! ```
+
+mod flags;
+mod run;
+mod table;
+
+use std::sync::Arc;
+
+use spirvana_ir::{Action, Context, Module, PassResult};
+pub use spirvana_ir::{Options, Pass, Run};
+
+pub use self::run::{Event, Optimized};
+pub use self::table::{RECIPES, Recipe, SUBJECTS, Subject, passes};
+use crate::{TargetEnv, val};
+
+/// A list of passes with their settings. One optimiser can run on many modules, from many threads at once.
+#[derive(Clone, Default)]
+pub struct Optimizer {
+    /// What every pass honours, the target environment included.
+    pub options: Options,
+    /// How modules are validated. The target environment and the id bound come from [`Self::options`].
+    pub validator: val::Options,
+    /// Trust the input. For an invalid one, the result is then an error or another invalid module.
+    pub skip_validation: bool,
+    /// Check the module after each pass, and name the pass that breaks it.
+    pub validate_after_all: bool,
+    steps: Vec<Step>,
+}
+
+#[derive(Clone)]
+struct Step {
+    /// What `--print-all` calls it.
+    name: String,
+    /// Its flag with the argument. Steps with the same key do the same.
+    key: Option<String>,
+    action: Action,
+}
+
+impl Optimizer {
+    /// An optimiser for `env` with no passes.
+    pub fn new(env: TargetEnv) -> Self {
+        Self { options: Options { env, ..Options::default() }, ..Self::default() }
+    }
+
+    /// Adds a pass of your own.
+    pub fn add_pass(
+        &mut self,
+        name: &str,
+        pass: impl Fn(&mut Module, &mut Context) -> PassResult + Send + Sync + 'static,
+    ) -> &mut Self {
+        self.steps.push(Step { name: name.into(), key: None, action: Arc::new(pass) });
+        self
+    }
+
+    /// The passes, in order.
+    pub fn pass_names(&self) -> impl Iterator<Item = &str> {
+        self.steps.iter().map(|step| step.name.as_str())
+    }
+}

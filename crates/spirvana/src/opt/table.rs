@@ -1,0 +1,83 @@
+//! The pass table and the recipes.
+
+use spirvana_ir::Pass;
+
+/// The passes on one subject.
+#[derive(Clone, Copy, Debug)]
+pub struct Subject {
+    /// A heading for them.
+    pub title: &'static str,
+    /// Their rows.
+    pub passes: &'static [Pass],
+}
+
+/// The pass table.
+pub const SUBJECTS: &[Subject] = &[
+    Subject { title: "Values and constants", passes: spirvana_passes_values::PASSES },
+    Subject { title: "Variables and memory", passes: spirvana_passes_memory::PASSES },
+    Subject { title: "Control flow, calls and dead code", passes: spirvana_passes_flow::PASSES },
+    Subject { title: "Loops", passes: spirvana_passes_loops::PASSES },
+    Subject { title: "Declarations and interfaces", passes: spirvana_passes_module::PASSES },
+    Subject { title: "Targets and resources", passes: spirvana_passes_targets::PASSES },
+];
+
+/// Every row of the pass table.
+pub fn passes() -> impl Iterator<Item = &'static Pass> + Clone {
+    SUBJECTS.iter().flat_map(|subject| subject.passes)
+}
+
+/// A list of passes under one flag.
+#[derive(Clone, Copy, Debug)]
+pub struct Recipe {
+    /// The flag, with its dashes.
+    pub flag: &'static str,
+    /// One line on what it is for.
+    pub help: &'static str,
+    /// The flags of its passes, without their dashes, between white space.
+    pub passes: &'static str,
+}
+
+/// Every recipe.
+pub const RECIPES: &[Recipe] = &[
+    Recipe {
+        flag: "-O",
+        help: "Optimise for run time, with the pass list of spirv-opt",
+        passes: "wrap-opkill eliminate-dead-branches merge-return inline-entry-points-exhaustive
+            eliminate-dead-functions eliminate-dead-code-aggressive private-to-local eliminate-local-single-block
+            eliminate-local-single-store eliminate-dead-code-aggressive scalar-replacement=0
+            convert-local-access-chains eliminate-local-single-block eliminate-local-single-store
+            eliminate-dead-code-aggressive ssa-rewrite eliminate-dead-code-aggressive ccp
+            eliminate-dead-code-aggressive loop-unroll eliminate-dead-branches redundancy-elimination
+            combine-access-chains simplify-instructions scalar-replacement=0 convert-local-access-chains
+            eliminate-local-single-block eliminate-local-single-store eliminate-dead-code-aggressive ssa-rewrite
+            eliminate-dead-code-aggressive vector-dce eliminate-dead-inserts eliminate-dead-branches
+            simplify-instructions if-conversion copy-propagate-arrays reduce-load-size
+            eliminate-dead-code-aggressive merge-blocks redundancy-elimination eliminate-dead-branches merge-blocks
+            simplify-instructions",
+    },
+    Recipe {
+        flag: "-Os",
+        help: "Optimise for size, with the pass list of spirv-opt",
+        passes: "wrap-opkill eliminate-dead-branches merge-return inline-entry-points-exhaustive
+            eliminate-dead-functions private-to-local scalar-replacement=0 ssa-rewrite ccp loop-unroll
+            eliminate-dead-branches simplify-instructions scalar-replacement=0 eliminate-local-single-store
+            if-conversion simplify-instructions eliminate-dead-code-aggressive eliminate-dead-branches merge-blocks
+            convert-local-access-chains eliminate-local-single-block eliminate-dead-code-aggressive
+            copy-propagate-arrays vector-dce eliminate-dead-inserts eliminate-dead-members
+            eliminate-local-single-store merge-blocks ssa-rewrite redundancy-elimination simplify-instructions
+            eliminate-dead-code-aggressive cfg-cleanup",
+    },
+    Recipe {
+        flag: "--legalize-hlsl",
+        help: "Turn what an HLSL front end makes into SPIR-V that Vulkan takes",
+        passes: "wrap-opkill eliminate-dead-branches merge-return inline-entry-points-exhaustive
+            eliminate-dead-functions private-to-local fix-storage-class eliminate-local-single-block
+            eliminate-local-single-store eliminate-dead-code-aggressive scalar-replacement=0
+            eliminate-local-single-block eliminate-local-single-store eliminate-dead-code-aggressive ssa-rewrite
+            eliminate-dead-code-aggressive ccp loop-unroll eliminate-dead-branches simplify-instructions
+            eliminate-dead-code-aggressive copy-propagate-arrays vector-dce eliminate-dead-inserts reduce-load-size
+            eliminate-dead-code-aggressive combine-access-chains legalize-multidim-array
+            eliminate-dead-code-aggressive remove-unused-interface-variables interpolate-fixup
+            invocation-interlock-placement fix-opextinst-opcodes",
+    },
+];

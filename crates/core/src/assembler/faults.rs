@@ -99,6 +99,9 @@ impl FaultKind {
     fn advise(&self, token: &str) -> Option<String> {
         let opcodes = Op::ALL.iter().copied();
         match *self {
+            _ if token.contains(|c: char| c.is_whitespace() && !c.is_ascii()) && !token.starts_with('"') => Some(
+                "this holds a no-break space or the like; only plain spaces, tabs and line ends separate words".into(),
+            ),
             Self::NotAnInstruction if token.starts_with('%') && token.contains('=') => {
                 Some("`=` needs white space on both sides".into())
             }

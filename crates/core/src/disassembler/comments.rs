@@ -10,12 +10,15 @@ use crate::Instruction;
 /// Remarks start no further left than this.
 const FIRST_COLUMN: usize = 50;
 
+/// A long line pushes the remarks on later lines no further right than this.
+const LAST_COLUMN: usize = 256;
+
 #[derive(Default)]
 pub struct Comments {
     headings: Vec<&'static str>,
     /// The indices of the `OpDecorate` instructions so far, by target.
     decorations: FxHashMap<u32, Vec<usize>>,
-    /// Where the remark on the line before started. Consecutive ones never move left.
+    /// Where the remark on the line before started. Consecutive ones line up.
     pub column: usize,
 }
 
@@ -57,7 +60,7 @@ impl Disassembler<'_> {
             return;
         }
         let width = visible_width(&printer.out[start..]);
-        comments.column = (width + 2).max(comments.column).max(FIRST_COLUMN).next_multiple_of(4);
+        comments.column = (width + 2).max(comments.column.clamp(FIRST_COLUMN, LAST_COLUMN)).next_multiple_of(4);
         printer.spaces(comments.column - width);
         printer.text(";");
         let mut separators = std::iter::once("").chain(std::iter::repeat(","));

@@ -15,8 +15,8 @@ use printer::{BLUE, Printer, RESET};
 /// The column of opcodes.
 const MARGIN: usize = 15;
 
-/// Nesting is shown down to this depth, which is twice the specification's limit on nested constructs. Beyond it,
-/// indentation alone would make the text quadratic in the module.
+/// Two steps for each nested construct that the specification allows. Deeper blocks are not indented, or the text
+/// would be quadratic in the module.
 const DEPTH_LIMIT: usize = 2 * 1024;
 
 /// How to disassemble. The default is that of the command line.
@@ -114,8 +114,9 @@ impl Disassembler<'_> {
             }
             for block in blocks::function_blocks(self.binary, next, self.options.reorder_blocks) {
                 next = next.max(block.instructions.end);
+                let depth = if block.depth > DEPTH_LIMIT { 0 } else { block.depth };
                 for instruction in block.instructions.map(|index| self.binary.instruction(index)) {
-                    let depth = block.depth.min(DEPTH_LIMIT) + usize::from(instruction.op != Op::Label);
+                    let depth = depth + usize::from(instruction.op != Op::Label);
                     self.line(instruction, if self.options.nested_indent { depth } else { 0 });
                 }
             }

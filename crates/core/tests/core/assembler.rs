@@ -45,6 +45,7 @@ fn says_where_and_why_it_refuses() {
         ("%a = OpSpecConstantOp %t Iadd", "cannot compute", "`IAdd`"),
         ("%a = OpSpecConstantOp %t OpIAdd", "lacks an operand", "without `Op`"),
         ("%a=OpLabel", "1:1: expected an opcode or `%id =`", "white space"),
+        ("OpCapability\u{A0}Shader", "expected an opcode", "no-break space"),
         ("OpNop 1", "1:7: expected an opcode", "too many"),
         ("OpStore %a\nOpNop", "1:1: OpStore lacks an operand", ""),
         ("%a = OpNop", "has no result", ""),

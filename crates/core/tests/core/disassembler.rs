@@ -65,6 +65,13 @@ b"                    ; 0x00000020
 }
 
 #[test]
+fn a_long_line_moves_later_comments_only_so_far() {
+    let text = format!("OpNop OpExtension {:?} OpNop", "a".repeat(1000));
+    let printed = reprint(&text, DisassembleOptions { offsets: true, ..plain() });
+    assert_eq!(printed.lines().filter_map(|line| line.find(';')).collect::<Vec<_>>(), [52, 1016, 256]);
+}
+
+#[test]
 fn colours_ids_and_numbers() {
     let printed =
         reprint("%a = OpTypeVector %b 2", DisassembleOptions { color: true, friendly_names: false, ..plain() });

@@ -78,7 +78,11 @@ fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
         Err(error) if error.kind() == io::ErrorKind::NotFound => None,
         Err(error) => return Err(error),
     };
-    let target = follow_links(path);
+    // A name for an open descriptor, such as `/dev/stdout`, would stay with the old file.
+    if links(path).any(|link| link.starts_with("/proc") || link.starts_with("/dev/fd")) {
+        return fs::write(path, contents);
+    }
+    let target = links(path).last().unwrap_or_default();
     let folder = target.parent().unwrap_or(&target);
     let mut temporary =
         match tempfile::Builder::new().prefix(".spirvana").make_in(folder, |path| File::create_new(path)) {
@@ -94,8 +98,8 @@ fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
     Ok(())
 }
 
-/// The file that a symbolic link leads to, whether it exists or not.
-fn follow_links(path: &Path) -> PathBuf {
+/// `path`, and each that its symbolic links lead through. The last need not exist.
+fn links(path: &Path) -> impl Iterator<Item = PathBuf> {
     let step = |link: &PathBuf| Some(link.parent()?.join(fs::read_link(link).ok()?));
-    std::iter::successors(Some(path.to_owned()), step).take(LINK_LIMIT).last().unwrap_or_default()
+    std::iter::successors(Some(path.to_owned()), step).take(LINK_LIMIT)
 }

@@ -8,14 +8,22 @@ use crate::binary::Record;
 use crate::parse_error::ParseErrorKind::*;
 use crate::{Binary, Header, IdMap, ParseError, ParseErrorKind, strings};
 
+/// What the disassembler can show, though no other tool could work with it.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Leniency {
+    /// An instruction that needs a newer grammar leaves a gap between its neighbours.
+    pub unknown_instructions: bool,
+    /// The last value of an `OpPhi` may lack its block.
+    pub unpaired_phis: bool,
+}
+
 impl<'a> Binary<'a> {
     /// Parses a module in either byte order.
     pub fn parse(words: &'a [u32]) -> Result<Self, ParseError> {
-        Self::parse_skipping(words, false)
+        Self::parse_leniently(words, Leniency::default())
     }
 
-    /// With `skip_unknown`, an instruction that needs a newer grammar leaves a gap between its neighbours.
-    pub(crate) fn parse_skipping(words: &'a [u32], skip_unknown: bool) -> Result<Self, ParseError> {
+    pub(crate) fn parse_leniently(words: &'a [u32], leniency: Leniency) -> Result<Self, ParseError> {
         let in_header = |kind| ParseError { kind, offset: 0, index: 0, op: None };
         let words: Cow<[u32]> = match words.first() {
             Some(&MAGIC) => words.into(),
@@ -33,6 +41,7 @@ impl<'a> Binary<'a> {
 
         let mut parser = Parser {
             words: &words,
+            leniency,
             kinds: vec![OperandKind::Continued; words.len()],
             records: Vec::with_capacity(words.len() / 4),
             definitions: IdMap::new(bound, words.len()),
@@ -42,7 +51,9 @@ impl<'a> Binary<'a> {
         while offset < words.len() {
             offset += match parser.instruction(offset) {
                 Ok(word_count) => word_count,
-                Err(kind) if skip_unknown && kind.needs_newer_grammar() => (words[offset] >> 16) as usize,
+                Err(kind) if leniency.unknown_instructions && kind.needs_newer_grammar() => {
+                    (words[offset] >> 16) as usize
+                }
                 Err(kind) => {
                     let op = Op::from_number(words[offset] & 0xFFFF);
                     return Err(ParseError { kind, offset, index: parser.records.len(), op });
@@ -56,6 +67,7 @@ impl<'a> Binary<'a> {
 
 struct Parser<'a> {
     words: &'a [u32],
+    leniency: Leniency,
     kinds: Vec<OperandKind>,
     records: Vec<Record>,
     definitions: IdMap<u32>,
@@ -101,7 +113,9 @@ impl Parser<'_> {
             }
             self.kinds[at] = kind;
         }
-        if let Some(place) = self.expected.missing() {
+        if let Some(place) = self.expected.missing()
+            && !(op == Op::Phi && self.leniency.unpaired_phis)
+        {
             return Err(MissingOperand(place.kind));
         }
 

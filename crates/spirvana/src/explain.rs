@@ -85,10 +85,10 @@ pub fn explain(name: &str, env: TargetEnv) -> Result<Explanation> {
 }
 
 fn suggestion(name: &str) -> Option<String> {
-    let full_names = names_where(|_| true);
-    let short_names = entries().map(|entry| entry.token.name());
+    let mut names = names_where(|_| true);
     let groups = Extension::ALL.iter().map(|row| row.name()).chain(OperandKind::ALL.iter().map(|kind| kind.name()));
-    did_you_mean(name, full_names.iter().map(String::as_str).chain(short_names.chain(groups).map(|name| &name[..])))
+    names.extend(entries().map(|entry| entry.token.name()).chain(groups).map(str::to_owned));
+    did_you_mean(name, names.iter().map(String::as_str))
 }
 
 fn names_where(test: impl Fn(&Token) -> bool) -> Vec<String> {

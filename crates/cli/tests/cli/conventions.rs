@@ -77,6 +77,14 @@ mod unix {
     }
 
     #[test]
+    fn writes_into_an_open_file_given_by_descriptor() {
+        let (folder, file) = (Folder::with(FILES), tempfile::tempfile().unwrap());
+        let status = folder.command("as good.spvasm -o /dev/stdout").stdout(file.try_clone().unwrap()).status();
+        assert!(status.unwrap().success());
+        assert_eq!(file.metadata().unwrap().len(), 24);
+    }
+
+    #[test]
     fn a_closed_pipe_ends_the_run_quietly() {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);

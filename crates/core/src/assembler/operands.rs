@@ -37,7 +37,8 @@ impl<'a> Assembler<'a> {
             let token = self.tokens.advance();
             if place.kind.is_id() { self.id(token) } else { self.literal(current, place.kind, token) }?;
         }
-        self.expected.missing().map_or(Ok(()), |&place| Err(missing(place)))
+        // As in SPIRV-Tools, it is for the validator to refuse a value of an `OpPhi` that lacks its block.
+        self.expected.missing().filter(|_| current.op != Op::Phi).map_or(Ok(()), |&place| Err(missing(place)))
     }
 
     #[inline]

@@ -7,6 +7,7 @@ mod printer;
 
 use spirvana_grammar::{Generator, Op};
 
+use crate::parse::Leniency;
 use crate::{Binary, Header, Instruction, ParseError};
 use comments::Comments;
 pub use names::FriendlyNames;
@@ -68,7 +69,8 @@ pub fn disassemble(words: &[u32], options: &DisassembleOptions) -> Result<String
 
 /// Like [`disassemble`], but strings keep their exact bytes.
 pub fn disassemble_to_bytes(words: &[u32], options: &DisassembleOptions) -> Result<Vec<u8>, ParseError> {
-    let binary = &Binary::parse_skipping(words, options.handle_unknown_opcodes)?;
+    let leniency = Leniency { unknown_instructions: options.handle_unknown_opcodes, unpaired_phis: true };
+    let binary = &Binary::parse_leniently(words, leniency)?;
     let names = options.friendly_names.then(|| FriendlyNames::new(binary));
     let mut disassembler = Disassembler {
         binary,

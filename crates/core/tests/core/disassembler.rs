@@ -87,6 +87,11 @@ fn unknown_instructions_survive_on_request() {
 }
 
 #[test]
+fn shows_a_phi_that_lacks_a_block() {
+    assert_eq!(reprint("%2 = OpPhi %1 %3", plain()), "%2 = OpPhi %1 %3\n");
+}
+
+#[test]
 fn strings_keep_their_bytes_except_on_a_terminal() {
     let module = words("OpSourceExtension !0x1bff");
     assert_eq!(disassemble_to_bytes(&module, &plain()).unwrap(), b"OpSourceExtension \"\xff\x1b\"\n");

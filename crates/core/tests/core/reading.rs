@@ -41,6 +41,7 @@ fn says_why_words_are_not_a_module() {
         ("!0x20000 1", ExtraWords(1)),
         ("!0x20001 1", MissingOperand(OperandKind::IdResult)),
         ("OpStore !1", MissingOperand(OperandKind::IdRef)),
+        ("%a = OpPhi %t %b", MissingOperand(OperandKind::IdRef)),
         ("OpBranch !0", ZeroId),
         ("%a = OpLabel %a = OpLabel", Redefined(1)),
         ("OpExtension !0x41414141", UnterminatedString),

@@ -36,7 +36,7 @@ impl Random {
     fn instruction(&mut self, id: usize) -> String {
         let mut expected = ExpectedOperands::default();
         let mut text = match *self.pick(Op::ALL) {
-            _ if id % 10 == 0 => {
+            _ if id.is_multiple_of(10) => {
                 let &(ty, width) = self.pick(SCALARS);
                 let bits = (0..width.div_ceil(32)).map(|_| format!(" !{}", self.word() >> (32 - width.min(32))));
                 return format!("%t{id} = OpType{ty} %v{id} = OpConstant %t{id}{}", bits.collect::<String>());

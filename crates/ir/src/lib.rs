@@ -25,7 +25,7 @@ mod write;
 
 pub use annotations::Decorated;
 pub use builder::Builder;
-pub use edit::Cloner;
+pub use edit::{Cloner, SsaBuilder};
 pub use effects::Effects;
 pub use floats::{FloatFreedoms, FloatRules};
 pub use handles::{Arg, Block, BlockMap, Function, FunctionMap, Id, IdMap, IdSet, Ids};

@@ -5,5 +5,8 @@ mod blocks;
 mod clone;
 mod instructions;
 mod operands;
+mod repair;
+mod ssa;
 
 pub use clone::Cloner;
+pub use ssa::SsaBuilder;

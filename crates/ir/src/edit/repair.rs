@@ -1,0 +1,160 @@
+//! Restoring SSA form after the control flow changed or code was copied.
+
+use spirvana_grammar::{AddressingModel, Capability, Decoration, Op, StorageClass};
+
+use super::SsaBuilder;
+use crate::analysis::Cfg;
+use crate::views::Load;
+use crate::{Block, Function, Id, Module, Type, Use};
+
+/// The longest chain of pointers or handles that is computed again. It ends the cycles that an invalid module can have.
+const MAX_RECOMPUTED_DEPTH: usize = 256;
+
+impl Module {
+    /// Repairs every use in `function` that its definition no longer dominates: paths that bypass the definition
+    /// bring an undefined value. Existing phis must already match their predecessors.
+    pub fn repair_dominance(&mut self, function: Function) {
+        let values: Vec<Id> = self.body(function).filter(|&id| self.ty(id) != Id::NONE).collect();
+        self.repair_values(function, &values, &[]);
+    }
+
+    /// Has each use of one of `values`, or of an original in `copies`, take the definition that ran last, through new
+    /// phis where paths meet. `copies` pairs an original with an instruction in another block that stands for it, such
+    /// as its clone; the copies' own uses stay. A value that may not go through a phi is computed again at its use.
+    ///
+    /// Each call builds the dominator tree if the flow has changed, so repair many values at once.
+    pub fn repair_values(&mut self, function: Function, values: &[Id], copies: &[(Id, Id)]) {
+        let mut copies = copies.to_vec();
+        copies.sort_by_key(|&(original, _)| original);
+        let mut values: Vec<Id> = values.iter().copied().chain(copies.iter().map(|pair| pair.0)).collect();
+        values.sort_unstable();
+        values.dedup();
+
+        let cfg = self.cfg(function);
+        let mut repair = Repair { cfg: &cfg, copies: &copies, doubtful: Vec::new() };
+        for &value in &values {
+            let in_debug = self.weak_uses(value).filter(|found| self.is_debug(found.user));
+            self.uses(value).chain(in_debug).for_each(|found| repair.note(self, value, found));
+        }
+        if !repair.doubtful.is_empty() {
+            let ssa = SsaBuilder::new(self, function);
+            repair.run(self, ssa);
+        }
+    }
+
+    /// Whether a phi of type `ty` is valid whatever it chooses among.
+    pub fn suits_phi(&self, ty: Id) -> bool {
+        match self.type_info(ty) {
+            Type::Pointer { class: StorageClass::PhysicalStorageBuffer, .. } => true,
+            Type::Pointer { .. } => self.model().is_some_and(|model| {
+                matches!(model.addressing, AddressingModel::Physical32 | AddressingModel::Physical64)
+            }),
+            Type::SampledImage { .. } | Type::Opaque if self.has_capability(Capability::BindlessTextureNV) => true,
+            Type::SampledImage { .. } | Type::Void => false,
+            _ => !matches!(self.op(ty), Op::TypeImage | Op::TypeSampler | Op::TypeAccelerationStructureKHR),
+        }
+    }
+}
+
+struct Repair<'a> {
+    cfg: &'a Cfg,
+    /// Sorted by original.
+    copies: &'a [(Id, Id)],
+    /// The uses that may need another value than the one that they have.
+    doubtful: Vec<(Id, Use)>,
+}
+
+impl Repair<'_> {
+    fn note(&mut self, module: &Module, value: Id, found: Use) {
+        let (Some(defined), Some(used)) = (module.block_of(value), block_of_use(module, found)) else { return };
+        let is_settled = defined == used
+            || !self.cfg.is_reachable(used)
+            || self.cfg.dominates(defined, used) && self.copies_of(value).is_empty();
+        if !is_settled {
+            self.doubtful.push((value, found));
+        }
+    }
+
+    fn run(mut self, module: &mut Module, mut ssa: SsaBuilder) {
+        // Computing a value again makes new uses of its operands, so those go first.
+        let mut through_phis = Vec::new();
+        for _ in 0..MAX_RECOMPUTED_DEPTH {
+            let mut uses = std::mem::take(&mut self.doubtful);
+            if uses.is_empty() {
+                break;
+            }
+            uses.sort_by_key(|&(value, _)| value);
+            for group in uses.chunk_by(|a, b| a.0 == b.0) {
+                if is_recomputed(module, group[0].0) {
+                    self.repair_group(module, &mut ssa, group);
+                } else {
+                    through_phis.extend_from_slice(group);
+                }
+            }
+        }
+        // A debug instruction takes only what the code needs anyway.
+        through_phis.sort_by_key(|&(value, found)| (value, module.is_debug(found.user)));
+        through_phis.chunk_by(|a, b| a.0 == b.0).for_each(|group| self.repair_group(module, &mut ssa, group));
+        ssa.finish(module);
+    }
+
+    /// Repairs uses of one value.
+    fn repair_group(&mut self, module: &mut Module, ssa: &mut SsaBuilder, uses: &[(Id, Use)]) {
+        let value = uses[0].0;
+        let definitions = [value].into_iter().chain(self.copies_of(value).iter().map(|pair| pair.1));
+        let mut writes: Vec<(Block, Id)> = definitions.filter_map(|id| Some((module.block_of(id)?, id))).collect();
+        writes.sort_by_key(|&(block, _)| block);
+        let reads = uses.iter().filter_map(|&(_, found)| block_of_use(module, found));
+        ssa.define(module.ty(value), writes.iter().copied(), reads);
+
+        for &(_, found) in uses {
+            let Some(block) = block_of_use(module, found).filter(|_| !module.is_removed(found.user)) else { continue };
+            let local = writes.binary_search_by_key(&block, |write| write.0).ok().map(|at| writes[at].1);
+            let reaching = match local.or_else(|| ssa.existing_value_at_start(block)) {
+                Some(existing) => existing,
+                None if module.is_debug(found.user) => {
+                    module.drop_debug_use(value, found);
+                    continue;
+                }
+                None if is_recomputed(module, value) => self.recompute(module, value, found, block),
+                None => ssa.value_at_start(module, block),
+            };
+            module.set_arg(found.user, found.position, reaching);
+        }
+        for &phi in ssa.phis() {
+            module.copy_decorations(value, phi, |found| {
+                matches!(found.kind, Decoration::NonUniform | Decoration::RelaxedPrecision)
+            });
+        }
+    }
+
+    fn recompute(&mut self, module: &mut Module, value: Id, found: Use, block: Block) -> Id {
+        let is_at_exit = module.op(found.user) == Op::Phi || found.user == module.terminator(block);
+        let anchor = if is_at_exit { module.merge_inst(block).unwrap_or(module.terminator(block)) } else { found.user };
+        let copy = module.duplicate(value);
+        module.move_before(copy, anchor);
+        for (position, arg) in module.args(copy).enumerate() {
+            if let crate::Arg::Id(operand) = arg {
+                self.note(module, operand, Use { user: copy, position });
+            }
+        }
+        copy
+    }
+
+    fn copies_of(&self, value: Id) -> &[(Id, Id)] {
+        let rest = &self.copies[self.copies.partition_point(|pair| pair.0 < value)..];
+        &rest[..rest.partition_point(|pair| pair.0 == value)]
+    }
+}
+
+/// A phi uses its operand at the end of the predecessor.
+fn block_of_use(module: &Module, Use { user, position }: Use) -> Option<Block> {
+    module.block_of(if module.op(user) == Op::Phi { module.arg(user, position | 1) } else { user })
+}
+
+fn is_recomputed(module: &Module, value: Id) -> bool {
+    let loads_descriptor = |load: Load| module.storage_class(load.pointer) == Some(StorageClass::UniformConstant);
+    module.op(value) == Op::SampledImage
+        || !module.suits_phi(module.ty(value))
+            && (module.effects(value).is_repeatable() || Load::of(module, value).is_some_and(loads_descriptor))
+}

@@ -42,6 +42,13 @@ impl Module {
         if writer.bound > limit { Err(WriteError::TooManyIds(writer.bound as u32)) } else { Ok(writer.output) }
     }
 
+    /// Whether `id` is a global that is not moved ahead of the extended instructions that refer to it. Debug types
+    /// refer to each other in cycles, so those of the input keep their order.
+    pub fn is_written_in_place(&self, id: Id) -> bool {
+        let is_loaded = id < self.label(Section::Capabilities.block());
+        self.op(id).is_ext_inst() && is_loaded && self.block(id) == Section::Globals.block()
+    }
+
     /// The module's words for a person to read. A new instruction has the same number in every such snapshot.
     pub fn snapshot(&self) -> Result<Vec<u32>, WriteError> {
         let provisional = |index: u32| self.header.bound.wrapping_add(index);
@@ -134,10 +141,7 @@ impl<'m> Writer<'m> {
         let may_follow = match module.op(user) {
             Op::TypeForwardPointer => true,
             op if op.is_type() => is_announced(),
-            // Debug types refer to each other in cycles: those of the input keep their order.
-            op if op.is_ext_inst() => {
-                module.op(needed).is_ext_inst() && needed < module.label(Section::Capabilities.block())
-            }
+            op if op.is_ext_inst() => module.is_written_in_place(needed),
             _ => false,
         };
         module.block(needed) == Section::Globals.block() && !module.is_removed(needed) && !may_follow
@@ -160,6 +164,12 @@ impl<'m> Writer<'m> {
                 }
                 self.instruction(id);
                 follows_merge = op.is_merge();
+            }
+            // Readers of the OpenCL set let a scope run on past the end of its function.
+            if module.next_block(block).is_none()
+                && module.extended(self.scope).is_some_and(|(set, _)| !set.is_non_semantic())
+            {
+                self.switch(self.scope, Id::NONE);
             }
             (self.line, self.debug_line, self.scope) = Default::default();
         }

@@ -1,0 +1,120 @@
+//! Numbers ids by content, so that what similar modules have in common is the same bytes in each.
+//!
+//! A global or variable takes a number from the hash of its name, or else of its definition. Code is cut into short runs
+//! at points that its opcodes pick, and the ids of a run count upward from the run's hash. So the numbers do not depend
+//! on those of the input, and an edit changes only the runs that it touches.
+
+use spirvana_ir::prelude::*;
+
+/// Globals stay below this in all but huge modules, and code below 65,536: the high bytes of each id are zero.
+const LEAST_GLOBAL_RANGE: usize = 1 << 13;
+const LEAST_CODE_RANGE: usize = 3 << 14;
+/// The average number of instructions in a run.
+const RUN_LENGTH: u64 = 4;
+
+pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
+    let mut hashes = IdMap::<u64>::new(module);
+    let sections = [Section::Imports, Section::Sources, Section::Annotations, Section::Globals];
+    let declarations = sections.into_iter().flat_map(|section| module.section(section));
+    let functions = module.functions();
+    let definitions = functions.iter().map(|&function| module.definition(function));
+    let globals: Vec<Id> = declarations.chain(definitions).filter(|&id| module.op(id).info().has_result).collect();
+
+    let mut numbers = Numbers::new(1, globals.len(), LEAST_GLOBAL_RANGE);
+    for &id in &globals {
+        hashes[id] =
+            name_hash(module, id).unwrap_or_else(|| content_hash(module, id, &hashes) ^ decoration_hash(module, id));
+        numbers.assign(hashes[id], &[id]);
+    }
+
+    let mut runs = Vec::new();
+    for &function in &functions {
+        let blocks = module
+            .blocks(function)
+            .flat_map(|block| [module.label(block)].into_iter().chain(module.insts_with_debug(block)));
+        let (mut hash, mut ids, mut previous) = (0, Vec::new(), 0);
+        for id in module.parameters(function).chain(blocks) {
+            if let Some(name) = name_hash(module, id).filter(|_| module.op(id).is_variable()) {
+                runs.push((name, vec![id]));
+                continue;
+            }
+            let opcode = module.op(id).number().into();
+            hash = mix([hash, opcode]);
+            ids.extend(module.op(id).info().has_result.then_some(id));
+            if (mix([opcode, std::mem::replace(&mut previous, opcode)]) >> 8).is_multiple_of(RUN_LENGTH) {
+                runs.push((std::mem::take(&mut hash), std::mem::take(&mut ids)));
+            }
+        }
+        runs.push((hash, ids));
+    }
+    let count = runs.iter().map(|(_, ids)| ids.len()).sum();
+    let mut code_numbers = Numbers::new(numbers.end(), count, LEAST_CODE_RANGE);
+    runs.iter().for_each(|(hash, ids)| code_numbers.assign(*hash, ids));
+
+    module.renumber(numbers.assigned.into_iter().chain(code_numbers.assigned));
+    Ok(())
+}
+
+/// A function's name counts without the parameter types that glslang appends.
+fn name_hash(module: &Module, id: Id) -> Option<u64> {
+    let name = module.name(id).filter(|name| !name.is_empty())?;
+    Some(mix(name.bytes().take_while(|&byte| byte != b'(').map(u64::from)))
+}
+
+/// Operands that are not hashed yet count as zero.
+fn content_hash(module: &Module, id: Id, hashes: &IdMap<u64>) -> u64 {
+    let operands = module.args(id).map(|arg| match arg {
+        Arg::Id(operand) => hashes[operand],
+        Arg::Literal(word) => word.into(),
+    });
+    mix([module.op(id).number().into(), hashes[module.ty(id)]].into_iter().chain(operands))
+}
+
+fn decoration_hash(module: &Module, id: Id) -> u64 {
+    let with_literals = module.decorations(id).filter(|found| module.ids(found.inst).count() == 1);
+    let decorations = with_literals.map(|found| {
+        mix([found.kind.0, found.member.unwrap_or(u32::MAX)].iter().chain(found.parameters).map(|&word| word.into()))
+    });
+    decorations.fold(0, u64::wrapping_add)
+}
+
+fn mix(parts: impl IntoIterator<Item = u64>) -> u64 {
+    // Spelt out, because library hashers differ between hosts and releases.
+    parts.into_iter().fold(0, |hash, part| {
+        let product = (hash ^ part).wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        product ^ product >> 29
+    })
+}
+
+/// A range of id numbers, handed out by hash.
+struct Numbers {
+    first: u32,
+    /// For each number, itself if it is free, and otherwise a later one to try.
+    next_free: Vec<u32>,
+    assigned: Vec<(Id, u32)>,
+}
+
+impl Numbers {
+    fn new(first: u32, count: usize, least_range: usize) -> Self {
+        let range = if count * 2 <= least_range { least_range } else { (count * 2).next_power_of_two() };
+        Self { first, next_free: (0..range as u32).collect(), assigned: Vec::with_capacity(count) }
+    }
+
+    fn end(&self) -> u32 {
+        self.first + self.next_free.len() as u32
+    }
+
+    /// Gives `ids` the first free numbers from the place of `hash` on.
+    fn assign(&mut self, hash: u64, ids: &[Id]) {
+        let range = self.next_free.len() as u32;
+        let mut at = ((hash >> 32) as u32 % range) as usize;
+        for &id in ids {
+            while self.next_free[at] as usize != at {
+                self.next_free[at] = self.next_free[self.next_free[at] as usize];
+                at = self.next_free[at] as usize;
+            }
+            self.next_free[at] = (at as u32 + 1) % range;
+            self.assigned.push((id, self.first + at as u32));
+        }
+    }
+}

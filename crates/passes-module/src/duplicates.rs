@@ -1,0 +1,77 @@
+//! Merges equal capabilities, extensions, imports, types and decorations, keeping the first of each.
+//!
+//! Types are equal if their operands and decorations are. Names do not count.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use spirvana_ir::prelude::*;
+
+pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
+    for section in [Section::Capabilities, Section::Extensions, Section::Imports] {
+        merge_identical(module, section, |_| true);
+    }
+    while merge_types(module) {}
+    merge_identical(module, Section::Globals, |op| op == Op::TypeForwardPointer);
+    merge_identical(module, Section::Annotations, |op| op != Op::DecorationGroup);
+    Ok(())
+}
+
+fn merge_identical(module: &mut Module, section: Section, is_candidate: fn(Op) -> bool) {
+    let mut firsts = FxHashMap::default();
+    let candidates = module.section(section).filter(|&id| is_candidate(module.op(id)));
+    let pairs = candidates.map(|id| (id, *firsts.entry((module.op(id), module.words(id))).or_insert(id)));
+    for (duplicate, first) in pairs.filter(|(id, first)| id != first).collect::<Vec<_>>() {
+        module.replace(duplicate, first);
+    }
+}
+
+/// What makes an operand of a type equal to another: an array's length counts by its value.
+#[derive(PartialEq, Eq, Hash)]
+enum Operand {
+    Number(u64),
+    Other(Arg),
+}
+
+/// Says whether it merged any. A struct that points to a later type matches only once that type is merged.
+fn merge_types(module: &mut Module) -> bool {
+    let (mut firsts, mut replacements, mut duplicates) = (FxHashMap::default(), IdMap::<Id>::new(module), Vec::new());
+    // A struct or a pointer that is part of a cycle would have to be declared before the one that replaces it.
+    let announcements = module.section(Section::Globals).filter(|&id| module.op(id) == Op::TypeForwardPointer);
+    let announced: FxHashSet<Id> = announcements.flat_map(|id| module.ids(id)).collect();
+    for ty in module.section(Section::Globals).filter(|&id| module.op(id).is_type()) {
+        let operands = module.args(ty).map(|arg| match arg {
+            Arg::Id(id) if let Some(bits) = module.constant_bits(id) => Operand::Number(bits),
+            Arg::Id(id) => Operand::Other(replacements[id].some().unwrap_or(id).into()),
+            literal => Operand::Other(literal),
+        });
+        let mut decorations: Vec<_> = module.decorations(ty).map(|d| (d.member, d.kind, d.parameters)).collect();
+        decorations.sort_unstable();
+        decorations.dedup();
+        let key = (module.op(ty), operands.collect::<Vec<_>>(), decorations, announced.contains(&ty));
+        let first = *firsts.entry(key).or_insert(ty);
+        if first != ty {
+            replacements[ty] = first;
+            duplicates.push(ty);
+        }
+    }
+    if duplicates.is_empty() {
+        return false;
+    }
+    module.replace_types(&replacements);
+    duplicates.into_iter().for_each(|ty| module.remove(ty));
+    mend_logical_copies(module);
+    true
+}
+
+/// `OpCopyLogical` must change the type.
+fn mend_logical_copies(module: &mut Module) {
+    for function in module.bodies() {
+        let mut cursor = Cursor::function(module, function);
+        while let Some(id) = cursor.next(module) {
+            if let Some(CopyLogical { value }) =
+                CopyLogical::of(module, id).filter(|copy| module.ty(copy.value) == module.ty(id))
+            {
+                module.rewrite(id, Op::CopyObject, args![value]);
+            }
+        }
+    }
+}

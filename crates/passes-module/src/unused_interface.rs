@@ -1,0 +1,34 @@
+//! Has each entry point list exactly the global variables that its call tree refers to: the inputs and outputs, and
+//! from SPIR-V 1.4 all others too. Under `--preserve-interface` it only adds.
+
+use spirvana_ir::analysis::CallGraph;
+use spirvana_ir::prelude::*;
+
+pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
+    let mut used_in = FunctionMap::<Vec<Id>>::new(module);
+    for variable in module.section(Section::Globals).filter(|&id| belongs_in_interface(module, id)) {
+        for function in module.users(variable).filter_map(|user| module.function_of(user)) {
+            if used_in[function].last() != Some(&variable) {
+                used_in[function].push(variable);
+            }
+        }
+    }
+
+    let calls = CallGraph::new(module);
+    let mut is_unlisted = IdSet::new(module);
+    for (entry_point, EntryPoint { function, .. }) in module.entry_points().collect::<Vec<_>>() {
+        let mut used: Vec<Id> =
+            calls.reachable_from(function).iter().flat_map(|&callee| &used_in[callee]).copied().collect();
+        used.retain(|&variable| is_unlisted.insert(variable));
+        let mut listed = module.interface(entry_point).to_vec();
+        listed.retain(|&mut variable| is_unlisted.remove(variable) || context.options.preserve_interface);
+        listed.extend(used.into_iter().filter(|&variable| is_unlisted.remove(variable)));
+        module.set_interface(entry_point, &listed);
+    }
+    Ok(())
+}
+
+fn belongs_in_interface(module: &Module, id: Id) -> bool {
+    let is_input_or_output = || matches!(module.storage_class(id), Some(StorageClass::Input | StorageClass::Output));
+    module.op(id).is_variable() && (module.version() >= Version::V1_4 || is_input_or_output())
+}

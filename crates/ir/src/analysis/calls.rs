@@ -20,7 +20,11 @@ impl CallGraph {
             if module.is_exported(definition) {
                 edges.push((0, callee.0));
             }
-            let keeps_alive = |&user: &crate::Id| !matches!(module.op(user), Op::ExecutionMode | Op::ExecutionModeId);
+            let keeps_alive = |&user: &crate::Id| match module.op(user) {
+                Op::ExecutionMode | Op::ExecutionModeId => false,
+                // Outside a function, an extended instruction is non-semantic.
+                op => !(op.is_ext_inst() && module.is_global(user)),
+            };
             edges.extend(
                 module.users(definition).filter(keeps_alive).map(|user| (module.block(user).function.0, callee.0)),
             );

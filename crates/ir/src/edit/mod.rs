@@ -3,6 +3,8 @@
 
 mod blocks;
 mod clone;
+mod flow_fold;
+mod flow_merge;
 mod instructions;
 mod operands;
 mod repair;

@@ -52,6 +52,7 @@ fn check_semantics(m: &Module) {
         m.report_own(inst, result);
     }
     structure::check_module(m);
+    memory::check_module(m);
     interface::check(m);
 }
 

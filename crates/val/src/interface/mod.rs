@@ -1,5 +1,30 @@
+//! Decorations, and what they describe: buffer layouts, linkage, and the interfaces of entry points.
+
+mod annotations;
+mod built_in_table;
+mod built_ins;
+mod decorations;
+mod entry_points;
+mod laid_out;
+mod layout;
+mod linkage;
+mod locations;
 pub(crate) mod rules;
+mod stages;
+mod static_use;
+mod structures;
+mod targets;
 
 use crate::prelude::*;
 
-pub(crate) fn check(_m: &Module) {}
+pub(crate) fn check(m: &Module) {
+    for &inst in &m.annotations {
+        m.report(inst, annotations::check(m, inst));
+    }
+    decorations::check(m);
+    structures::check(m);
+    linkage::check(m);
+    laid_out::check(m);
+    built_ins::check_declarations(m);
+    entry_points::check(m);
+}

@@ -50,6 +50,7 @@ pub(crate) struct Module<'a> {
     types: types::Types,
     decorations: decorations::Decorations<'a>,
     uses: OnceCell<Graph>,
+    pub contents: OnceCell<crate::memory::Contents>,
     reach: RefCell<Vec<entry_points::Reach>>,
     pub(crate) report: RefCell<Report>,
 }
@@ -81,6 +82,7 @@ impl<'a> Module<'a> {
             types: types::Types::new(binary),
             decorations: decorations::Decorations::default(),
             uses: OnceCell::new(),
+            contents: OnceCell::new(),
             reach: RefCell::default(),
             report: RefCell::default(),
         };

@@ -1,0 +1,75 @@
+//! How decorated structures may be put inside other types and into storage classes.
+
+use super::rules::*;
+use crate::memory::{Holds, Variable};
+use crate::prelude::*;
+
+pub(super) fn check(m: &Module) {
+    for ty in m.types() {
+        if ty.is_struct() {
+            m.report(ty.def(), check_blocks(m, ty));
+            m.report(ty.def(), check_built_ins(m, ty));
+        } else if m.is_block_array(ty) {
+            m.report(ty.def(), check_block_array(m, ty));
+        }
+    }
+    if m.is_vulkan() && m.all_decorations().iter().any(|decorated| decorated.kind == Decoration::Invariant) {
+        for inst in m.instructions().filter(|inst| inst.op.is_variable()) {
+            m.report(inst, check_invariance(m, Variable::new(m, inst)));
+        }
+    }
+}
+
+fn check_blocks(m: &Module, ty: Type) -> Check {
+    match ty.members().find(|&member| m.holds(member, Holds::BLOCK)) {
+        Some(member) if m.is_block(ty) => {
+            fail!(
+                BLOCK_NESTING.about(member.id),
+                "the block {ty} cannot have another inside it, as it does in {member}"
+            )
+        }
+        _ => Ok(()),
+    }
+}
+
+fn check_block_array(m: &Module, ty: Type) -> Check {
+    for kind in [Decoration::ArrayStride, Decoration::ArrayStrideIdEXT] {
+        ensure!(
+            !m.has_decoration(ty.id, kind),
+            BLOCK_NESTING,
+            "{ty} is an array of blocks, so it cannot have an {kind}"
+        );
+    }
+    Ok(())
+}
+
+fn check_built_ins(m: &Module, ty: Type) -> Check {
+    if let Some(member) =
+        ty.members().find(|&member| member.is_struct() && m.has_member_with(member, Decoration::BuiltIn))
+    {
+        return fail!(
+            BUILT_IN_STRUCTURE.about(member.id),
+            "{member} has built-ins, so it cannot be a member of a structure"
+        );
+    }
+    if m.has_member_with(ty, Decoration::BuiltIn)
+        && let Some(plain) =
+            (0..ty.count).find(|&member| m.member_decoration(ty.id, member, Decoration::BuiltIn).is_none())
+    {
+        return fail!(
+            BUILT_IN_STRUCTURE,
+            "if one member of {ty} is a built-in then all must be, but member {plain} is not"
+        );
+    }
+    Ok(())
+}
+
+fn check_invariance(m: &Module, variable: Variable) -> Check {
+    ensure!(
+        variable.is_input_or_output() || !m.has_member_with(variable.data, Decoration::Invariant),
+        DECORATION_STORAGE_CLASS.vuid("Invariant-04677").about(variable.data.id),
+        "a structure with an Invariant member must be in Input or Output storage, found {}",
+        variable.storage
+    );
+    Ok(())
+}

@@ -1,0 +1,153 @@
+//! What Vulkan asks of variables.
+
+use spirvana_grammar::BuiltIn;
+
+use super::rules::*;
+use super::{Holds, Variable, storage};
+use crate::prelude::*;
+
+pub(super) fn check(m: &Module, variable: Variable) {
+    let report = |result| m.report(variable.inst, result);
+    report(check_layout_is_allowed(m, variable));
+    report(check_runtime_array(m, variable));
+    if variable.is_heap() {
+        report(check_heap(variable));
+    } else if !variable.is_private() {
+        report(check_resource_type(m, variable));
+        report(check_binding(variable));
+        report(check_numbers(m, variable));
+    }
+}
+
+fn check_heap(variable: Variable) -> Check {
+    let vuid = match variable.built_in() {
+        Some(BuiltIn::SamplerHeapEXT) => "SamplerHeapEXT-SamplerHeapEXT-11239",
+        _ => "ResourceHeapEXT-ResourceHeapEXT-11241",
+    };
+    ensure!(
+        variable.storage == StorageClass::UniformConstant,
+        DESCRIPTOR_HEAP.vuid(vuid),
+        "a descriptor heap must be in UniformConstant storage, found {}",
+        variable.storage
+    );
+    Ok(())
+}
+
+fn check_resource_type(m: &Module, variable: Variable) -> Check {
+    let Variable { storage, data, .. } = variable;
+    let resource = data.without_outer_array();
+    let (fits, vuid, expected) = match storage {
+        StorageClass::UniformConstant => (
+            m.holds(resource, Holds::DESCRIPTOR) && !resource.is_array() && !resource.is_struct(),
+            "UniformConstant-04655",
+            "an image, a sampler, an acceleration structure, a tensor, or an array of those",
+        ),
+        StorageClass::Uniform | StorageClass::StorageBuffer => {
+            (resource.is_struct(), "Uniform-06807", "a structure or an array of structures")
+        }
+        StorageClass::PushConstant => (data.is_struct(), "PushConstant-06808", "a structure"),
+        _ => return Ok(()),
+    };
+    expect!(
+        fits,
+        VARIABLE_RESOURCE_TYPE.vuid(vuid),
+        format_args!("a variable in {storage} storage"),
+        data,
+        "{expected}"
+    );
+    let (fits, vuid, expected) = match storage {
+        StorageClass::UniformConstant => return Ok(()),
+        StorageClass::Uniform => (m.is_block(resource), "Uniform-06676", "Block or BufferBlock"),
+        _ => (m.has_decoration(resource.id, Decoration::Block), "PushConstant-06675", "Block"),
+    };
+    ensure!(
+        fits,
+        VARIABLE_BLOCK.vuid(vuid).about(resource.id),
+        "the structure {resource} must be decorated with {expected} to be in {storage} storage"
+    );
+    Ok(())
+}
+
+fn check_binding(variable: Variable) -> Check {
+    if matches!(variable.storage, StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::StorageBuffer) {
+        for kind in [Decoration::DescriptorSet, Decoration::Binding] {
+            let rule = || VARIABLE_BINDING.vuid("UniformConstant-06677");
+            ensure!(variable.has(kind), rule(), "the resource {variable} needs a {kind} decoration");
+        }
+    }
+    Ok(())
+}
+
+fn check_runtime_array(m: &Module, variable: Variable) -> Check {
+    let Variable { storage, data, .. } = variable;
+    if !data.contains(Contains::RUNTIME_ARRAY) || storage == StorageClass::NodePayloadAMDX || variable.is_heap() {
+        return Ok(());
+    }
+    let rule = || VARIABLE_RUNTIME_ARRAY.vuid("OpTypeRuntimeArray-04680").about(data.id);
+    if data.op == Op::TypeRuntimeArray {
+        ensure!(
+            matches!(storage, StorageClass::StorageBuffer | StorageClass::Uniform | StorageClass::UniformConstant),
+            rule(),
+            "a variable that is a runtime array must be in StorageBuffer, Uniform or UniformConstant storage, found {storage}"
+        );
+        let capability = Capability::RuntimeDescriptorArray;
+        ensure!(m.has(capability), rule(), "a runtime array of descriptors needs the {capability} capability");
+    } else if data.members().any(|member| member.op == Op::TypeRuntimeArray) {
+        let fits = match storage {
+            StorageClass::StorageBuffer => m.has_decoration(data.id, Decoration::Block),
+            StorageClass::Uniform => m.is_block(data),
+            _ => false,
+        };
+        ensure!(
+            fits,
+            rule(),
+            "a structure with a runtime array must be a block in StorageBuffer or Uniform storage, found {data} in {storage}"
+        );
+    }
+    Ok(())
+}
+
+fn check_layout_is_allowed(m: &Module, variable: Variable) -> Check {
+    let Variable { inst, storage, data, .. } = variable;
+    let is_allowed = match storage {
+        StorageClass::Function | StorageClass::Private => m.version <= Version::V1_4,
+        StorageClass::Workgroup => storage::has_explicit_layout(m, storage),
+        StorageClass::UniformConstant => variable.is_heap(),
+        _ => true,
+    };
+    ensure!(
+        is_allowed || !m.holds(data, Holds::LAYOUT) && !m.has_decoration(inst.type_id(), Decoration::ArrayStride),
+        VARIABLE_CONTENTS.vuid("None-10684").about(data.id),
+        "{storage} storage has no explicit layout, but the type of {variable} has a Block, Offset or stride decoration"
+    );
+    Ok(())
+}
+
+fn check_numbers(m: &Module, variable: Variable) -> Check {
+    let Variable { storage, data, .. } = variable;
+    let is_interface = variable.is_input_or_output();
+    let is_buffer = storage::has_explicit_layout(m, storage) || storage == StorageClass::ShaderRecordBufferKHR;
+    let is_workgroup = storage == StorageClass::Workgroup;
+    let is_laid_out = is_buffer && (!is_workgroup || m.holds(data, Holds::BLOCK));
+    for (is_misplaced, vuid, what) in [
+        (is_interface && data.contains(Contains::BFLOAT16), "OpTypeFloat-10370", "a BFloat16"),
+        (
+            is_interface && (data.contains(Contains::FLOAT8) || m.holds(data, Holds::SUB_BYTE_FLOAT)),
+            "OpTypeFloat-10823",
+            "a float of 8 bits or fewer",
+        ),
+        (
+            !is_buffer && !is_workgroup && m.holds(data, Holds::LONG_VECTOR),
+            "Type-12297",
+            "a vector of more than four components",
+        ),
+        (is_laid_out && m.holds(data, Holds::UNSIZED_VECTOR), "Function-12294", "a vector of specializable length"),
+    ] {
+        ensure!(
+            !is_misplaced,
+            VARIABLE_CONTENTS.vuid(vuid).about(data.id),
+            "{storage} storage cannot hold {what}, as {data} does"
+        );
+    }
+    Ok(())
+}

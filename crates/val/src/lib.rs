@@ -53,6 +53,7 @@ fn check_semantics(m: &Module) {
     }
     structure::check_module(m);
     memory::check_module(m);
+    instructions::check_module(m);
     interface::check(m);
 }
 

@@ -1,8 +1,96 @@
-pub(crate) mod rules;
+//! The operand rules of the instructions that compute: each file has a table of signatures for its subject, and
+//! functions for what a signature cannot say.
 
-use crate::prelude::*;
+#[macro_use]
+mod signature;
+mod arithmetic;
+mod atomic;
+mod composite;
+mod conversion;
+mod cooperative;
+mod extended;
+mod group;
+mod image;
+mod kernel;
+mod ray;
+pub(crate) mod rules;
+mod scope;
+mod semantics;
+mod stage;
+mod tensor;
+
+pub(crate) use self::composite::logically_match;
+use self::prelude::*;
+pub(crate) use self::scope::check_memory_scope;
+
+/// What the files of this directory have in common.
+mod prelude {
+    pub(super) use super::rules::*;
+    pub(super) use super::signature::Spec::*;
+    pub(super) use super::signature::*;
+    pub(super) use crate::prelude::*;
+}
+
+/// The subjects' tables as one, by opcode.
+static SIGNATURES: [Option<&Signature>; Op::ALL.len()] = {
+    let mut table = [None; _];
+    let mut index = 0;
+    while index < table.len() {
+        let op = Op::ALL[index];
+        let rows = [
+            arithmetic::signature(op),
+            atomic::signature(op),
+            composite::signature(op),
+            conversion::signature(op),
+            cooperative::signature(op),
+            group::signature(op),
+            image::signature(op),
+            kernel::signature(op),
+            ray::signature(op),
+            stage::signature(op),
+            tensor::signature(op),
+        ];
+        let mut rows = rows.as_slice();
+        while let [row, rest @ ..] = rows {
+            if row.is_some() {
+                assert!(table[index].is_none(), "an opcode has one signature");
+                table[index] = *row;
+            }
+            rows = rest;
+        }
+        index += 1;
+    }
+    table
+};
 
 #[inline]
-pub(crate) fn check(_m: &Module, _inst: Instruction) -> Check {
-    Ok(())
+pub(crate) fn check(m: &Module, inst: Instruction) -> Check {
+    let signature = match inst.op {
+        Op::ExtInstImport => return extended::check_import(inst),
+        op if op.is_ext_inst() => extended::signature(inst),
+        op => SIGNATURES[op as usize],
+    };
+    signature.map_or(Ok(()), |signature| signature.check(&Site::new(m, inst)))
+}
+
+/// The rules that relate instructions to each other.
+pub(crate) fn check_module(m: &Module) {
+    image::check_sampled_image_uses(m);
+    stage::check_mesh_counts(m);
+    extended::check_source_positions(m);
+}
+
+/// A shader that lacks the capability to compute with a narrow type may only move it, or change its width.
+fn computable_result(site: &Site) -> Check {
+    let (m, ty) = (site.m, site.result);
+    if !ty.contains(Contains::INT8 | Contains::INT16 | Contains::FLOAT16) || !m.has(Capability::Shader) {
+        return Ok(());
+    }
+    let needs = [
+        (ty.contains(Contains::INT8), Capability::Int8),
+        (ty.contains(Contains::INT16), Capability::Int16),
+        (ty.contains(Contains::FLOAT16) && !ty.contains(Contains::BFLOAT16), Capability::Float16),
+    ];
+    let mut needed = needs.into_iter().filter(|(is_needed, _)| *is_needed);
+    needed.try_for_each(|(_, capability)| site.require(capability, format_args!("{} of {ty}", site.title())))
 }

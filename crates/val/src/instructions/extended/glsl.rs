@@ -1,0 +1,83 @@
+//! GLSL.std.450.
+
+use spirvana_grammar::Glsl;
+
+use crate::instructions::prelude::*;
+
+const INTS_AS_RESULT: Spec = INTS.sized_as(RESULT).wide_as(RESULT);
+const MEASURED: Spec = FLOATS.made_as(RESULT);
+const PAIR: Spec = Declared(Op::TypeStruct);
+const INTERPOLANT: Spec = Checked(interpolant);
+const INTERPOLATED: Spec = Checked(|site, place| site.expect(place, &FLOATS.bits(interpolation_widths(site.m))));
+const OFFSET: Spec = Checked(|site, place| site.expect(place, &FLOAT.vector_of(2).bits(interpolation_widths(site.m))));
+
+signatures! { Glsl;
+    Round RoundEven Trunc FAbs FSign Floor Ceil Fract Sqrt InverseSqrt FMin FMax FClamp FMix Step SmoothStep Fma
+    Normalize FaceForward Reflect NMin NMax NClamp: [] -> FLOATS, rest SAME;
+    Radians Degrees Sin Cos Tan Asin Acos Atan Sinh Cosh Tanh Asinh Acosh Atanh Atan2 Pow Exp Log Exp2 Log2:
+        [] -> FLOATS.bits(16 | 32), rest SAME;
+    SAbs SSign UMin SMin UMax SMax UClamp SClamp FindILsb: [] -> INTS, rest INTS_AS_RESULT;
+    FindSMsb FindUMsb: [INTS_AS_RESULT] -> INTS.bits(32);
+    IMix: [] -> ANY, then |_| fail!(EXTENDED_VERSION, "IMix is reserved, and in no version of GLSL.std.450");
+
+    Determinant: [FLOAT.matrix().made_as(RESULT)] -> FLOAT, then square;
+    MatrixInverse: [SAME] -> FLOAT.matrix(), then square;
+    Modf: [SAME, Pointer(&[], &SAME)] -> FLOATS;
+    ModfStruct: [FLOATS] -> PAIR, then |site| value_and(site, &Same(0));
+    Frexp: [SAME] -> FLOATS, then stored_exponent;
+    FrexpStruct: [FLOATS] -> PAIR, then |site| value_and(site, &exponent(site.m));
+    Ldexp: [SAME, INTS.sized_as(RESULT)] -> FLOATS;
+
+    PackSnorm4x8 PackUnorm4x8: [FLOAT32.vector_of(4)] -> INT32;
+    PackSnorm2x16 PackUnorm2x16 PackHalf2x16: [FLOAT32.vector_of(2)] -> INT32;
+    PackDouble2x32: [INT32.vector_of(2)] -> FLOAT.bits(64);
+    UnpackSnorm4x8 UnpackUnorm4x8: [INT32] -> FLOAT32.vector_of(4);
+    UnpackSnorm2x16 UnpackUnorm2x16 UnpackHalf2x16: [INT32] -> FLOAT32.vector_of(2);
+    UnpackDouble2x32: [FLOAT.bits(64)] -> INT32.vector_of(2);
+
+    Length Distance: [MEASURED, FLOATS.made_as(0).sized_as(0)] -> FLOAT;
+    Cross: [SAME, SAME] -> FLOAT.vector_of(3);
+    Refract: [SAME, SAME, FLOAT] -> FLOATS;
+
+    InterpolateAtCentroid InterpolateAtSample: [INTERPOLANT, INT32] -> INTERPOLATED, within Models::FRAGMENT;
+    InterpolateAtOffset: [INTERPOLANT, OFFSET] -> INTERPOLATED, within Models::FRAGMENT;
+}
+
+fn square(site: &Site) -> Check {
+    let matrix = site.ty(0);
+    expect!(matrix.count == matrix.element().count, OPERAND_TYPE, site.name(0), matrix, "a square matrix");
+    Ok(())
+}
+
+fn exponent(m: &Module) -> Spec {
+    INTS.sized_as(0).bits(if m.has_extension(Extension::AMD_gpu_shader_int16) { 16 | 32 } else { 32 })
+}
+
+fn stored_exponent(site: &Site) -> Check {
+    let (pointer, exponent) = (site.ty(1), exponent(site.m));
+    let holds = pointer.op == Op::TypeUntypedPointerKHR || exponent.accepts(site, 0, pointer.pointee());
+    expect!(holds, OPERAND_TYPE, site.name(1), pointer, "a pointer to {}", exponent.describe(site));
+    Ok(())
+}
+
+/// Checks that the result has two members: one of the operand's type, and `second`.
+fn value_and(site: &Site, second: &Spec) -> Check {
+    let (pair, first) = (site.result, site.ty(0));
+    let holds = pair.count == 2 && pair.member(0) == first && second.accepts(site, 0, pair.member(1));
+    expect!(holds, RESULT_TYPE, "Result Type", pair, "a structure of {first} and a member {}", second.describe(site));
+    Ok(())
+}
+
+fn interpolation_widths(m: &Module) -> u8 {
+    if m.has_extension(Extension::AMD_gpu_shader_half_float) { 16 | 32 } else { 32 }
+}
+
+fn interpolant(site: &Site, place: usize) -> Check {
+    site.require(Capability::InterpolationFunction, site.title())?;
+    // HLSL compilers pass the loaded value, and legalization replaces it with its pointer.
+    let value = site.def(place);
+    let is_loaded = site.m.options.before_hlsl_legalization && value.op == Op::Load;
+    let (pointer, expected) = (if is_loaded { site.m.arg_type(value, 0) } else { site.ty(place) }, Pointer(&[StorageClass::Input], &SAME));
+    expect!(expected.accepts(site, 0, pointer), OPERAND_TYPE, site.name(place), pointer, "{}", expected.describe(site));
+    Ok(())
+}

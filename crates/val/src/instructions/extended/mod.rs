@@ -1,0 +1,63 @@
+//! The extended instruction sets.
+
+mod debug;
+mod glsl;
+mod graph_debug;
+mod opencl;
+mod reflection;
+mod source_positions;
+
+use spirvana_grammar::ExtSet;
+
+pub(super) use self::source_positions::check_source_positions;
+use super::prelude::*;
+
+const STRING: Spec = Defined(|_, def| def.op == Op::String, "an OpString");
+/// How a non-semantic set writes a number.
+const WORD: Spec = Defined(|m, def| def.op == Op::Constant && is_word(m, def), "an OpConstant of a 32-bit unsigned integer");
+
+fn is_word(m: &Module, value: Instruction) -> bool {
+    let ty = m.result_type(value);
+    ty.is_int_of(32) && !ty.signed
+}
+
+#[inline]
+pub(super) fn signature(inst: Instruction) -> Option<&'static Signature> {
+    let number = inst.arg(1);
+    match inst.set()? {
+        ExtSet::Glsl => glsl::signature(number.into()),
+        ExtSet::OpenCl => opencl::signature(number.into()),
+        ExtSet::ShaderDebug => debug::signature(number.into()),
+        ExtSet::OpenClDebug => debug::opencl::signature(number.into()).or_else(|| debug::signature(number.into())),
+        ExtSet::GraphDebug => graph_debug::signature(number.into()),
+        ExtSet::ClspvReflection => reflection::signature(number.into()),
+        _ => None,
+    }
+}
+
+/// The number that ends the name of an import.
+fn version(import: Instruction) -> Option<u32> {
+    let name = import.string(0);
+    name.get(import.set()?.import_name().len()..)?.parse().ok()
+}
+
+pub(super) fn check_import(import: Instruction) -> Check {
+    let known = match import.set() {
+        // Later versions only add to this set, so a reader can skip what it does not know.
+        Some(ExtSet::ShaderDebug) => 100..=u32::MAX,
+        Some(set @ (ExtSet::ClspvReflection | ExtSet::GraphDebug | ExtSet::ArmMl)) => 1..=set.revision(),
+        _ => return Ok(()),
+    };
+    let holds = version(import).is_some_and(|version| known.contains(&version));
+    ensure!(holds, EXTENDED_VERSION, "{:?} does not end in a known version of its set", import.string(0));
+    Ok(())
+}
+
+/// Checks that the instruction's set is imported in version `first` or later.
+fn since(site: &Site, first: u32) -> Check {
+    let import = site.m.def(site.inst.arg(0));
+    let imported = version(import).unwrap_or(first);
+    let rule = EXTENDED_VERSION.about(import.id());
+    ensure!(imported >= first, rule, "this {} needs version {first} of its set, found {imported}", site.title());
+    Ok(())
+}

@@ -1,0 +1,60 @@
+//! NonSemantic.ClspvReflection.
+
+use spirvana_grammar::{ClspvReflection, ExecutionModel};
+
+use super::{STRING, WORD, since};
+use crate::instructions::prelude::*;
+
+const KERNEL: Spec = Checked(|site, place| sibling(site, place, ClspvReflection::Kernel));
+const INFO: Spec = Checked(|site, place| sibling(site, place, ClspvReflection::ArgumentInfo));
+
+signatures! { ClspvReflection;
+    Kernel: [FUNCTION, STRING, WORD, WORD, STRING] -> VOID, then kernel;
+    ArgumentInfo: [STRING, STRING] -> VOID, rest WORD;
+    ArgumentStorageBuffer ArgumentUniform ArgumentSampledImage ArgumentStorageImage ArgumentSampler
+    ArgumentPodPushConstant ArgumentWorkgroup: [KERNEL, WORD, WORD, WORD, INFO] -> VOID;
+    ArgumentPodStorageBuffer ArgumentPodUniform: [KERNEL, WORD, WORD, WORD, WORD, WORD, INFO] -> VOID;
+    SpecConstantWorkgroupSize SpecConstantGlobalOffset SpecConstantWorkDim PushConstantGlobalOffset
+    PushConstantEnqueuedLocalSize PushConstantGlobalSize PushConstantRegionOffset PushConstantNumWorkgroups
+    PushConstantRegionGroupOffset LiteralSampler: [] -> VOID, rest WORD;
+    ConstantDataStorageBuffer ConstantDataUniform: [WORD, WORD, STRING] -> VOID;
+    PropertyRequiredWorkgroupSize: [KERNEL] -> VOID, rest WORD;
+
+    SpecConstantSubgroupMaxSize: [WORD] -> VOID, then |site| since(site, 2);
+    ArgumentPointerPushConstant ImageArgumentInfoChannelOrderPushConstant ImageArgumentInfoChannelDataTypePushConstant:
+        [KERNEL, WORD, WORD, WORD, INFO] -> VOID, then |site| since(site, 3);
+    ArgumentPointerUniform ImageArgumentInfoChannelOrderUniform ImageArgumentInfoChannelDataTypeUniform:
+        [KERNEL, WORD, WORD, WORD, WORD, WORD, INFO] -> VOID, then |site| since(site, 3);
+    ProgramScopeVariablesStorageBuffer: [WORD, WORD, STRING] -> VOID, then |site| since(site, 3);
+    ProgramScopeVariablePointerRelocation: [] -> VOID, rest WORD, then |site| since(site, 3);
+    ArgumentStorageTexelBuffer ArgumentUniformTexelBuffer:
+        [KERNEL, WORD, WORD, WORD, INFO] -> VOID, then |site| since(site, 4);
+    ConstantDataPointerPushConstant ProgramScopeVariablePointerPushConstant:
+        [WORD, WORD, STRING] -> VOID, then |site| since(site, 5);
+    PrintfInfo: [WORD, STRING] -> VOID, rest WORD, then |site| since(site, 5);
+    PrintfBufferStorageBuffer PrintfBufferPointerPushConstant: [] -> VOID, rest WORD, then |site| since(site, 5);
+    NormalizedSamplerMaskPushConstant: [KERNEL] -> VOID, rest WORD, then |site| since(site, 6);
+    WorkgroupVariableSize: [ANY, WORD] -> VOID, then |site| since(site, 7);
+}
+
+/// Checks that the operand at `place` is an `expected` of the same import.
+fn sibling(site: &Site, place: usize, expected: ClspvReflection) -> Check {
+    let def = site.def(place);
+    ensure!(
+        def.op.is_ext_inst() && def.args().starts_with(&[site.inst.arg(0), expected.0]),
+        OPERAND_ORIGIN.about(def.id()),
+        "{} must be the result of {expected} from the same import, found {}",
+        site.name(place),
+        site.m.name(def.id())
+    );
+    Ok(())
+}
+
+fn kernel(site: &Site) -> Check {
+    let (m, id, name) = (site.m, site.word(0), site.def(1).string(0));
+    let entries = m.entry_points.iter().filter(|entry| entry.id == id);
+    let holds = entries.clone().all(|entry| entry.model == ExecutionModel::GLCompute)
+        && entries.clone().any(|entry| entry.name() == name);
+    ensure!(holds, OPERAND_ORIGIN.about(id), "Kernel must be a GLCompute entry point named {name:?}, found {}", m.name(id));
+    since(site, if site.has(2) { 5 } else { 1 })
+}

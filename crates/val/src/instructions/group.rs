@@ -1,0 +1,78 @@
+//! Group, subgroup and non-uniform instructions.
+
+use spirvana_grammar::GroupOperation;
+
+use super::prelude::*;
+use super::scope::EXECUTION;
+
+const VALUES: Spec = NUMBERS.or_bool();
+const BALLOT: Spec = UINT.vector_of(4);
+const CLUSTER_SIZE: Spec = Constant(&UINT);
+
+signatures! { Op;
+    GroupNonUniformElect: [EXECUTION] -> BOOL;
+    GroupNonUniformAll GroupNonUniformAny: [EXECUTION, BOOL] -> BOOL;
+    GroupNonUniformAllEqual: [EXECUTION, VALUES] -> BOOL;
+    GroupNonUniformBroadcast GroupNonUniformQuadBroadcast: [EXECUTION, SAME, Checked(broadcast_source)] -> VALUES;
+    GroupNonUniformBroadcastFirst GroupNonUniformShuffle GroupNonUniformShuffleXor GroupNonUniformShuffleUp
+    GroupNonUniformShuffleDown: [EXECUTION, SAME, UINT] -> VALUES;
+    GroupNonUniformQuadSwap: [EXECUTION, SAME, Constant(&UINT)] -> VALUES;
+    GroupNonUniformRotateKHR: [EXECUTION, SAME, UINT, CLUSTER_SIZE] -> VALUES, then rotation_cluster;
+    GroupNonUniformBallot: [EXECUTION, BOOL] -> BALLOT;
+    GroupNonUniformInverseBallot GroupNonUniformBallotBitExtract: [EXECUTION, BALLOT, UINT] -> BOOL;
+    GroupNonUniformBallotBitCount: [EXECUTION, LITERAL, BALLOT] -> UINT, then bit_count_operation;
+    GroupNonUniformBallotFindLSB GroupNonUniformBallotFindMSB: [EXECUTION, BALLOT] -> UINT;
+    GroupNonUniformIAdd GroupNonUniformIMul GroupNonUniformSMin GroupNonUniformSMax
+    GroupNonUniformBitwiseAnd GroupNonUniformBitwiseOr GroupNonUniformBitwiseXor:
+        [EXECUTION, LITERAL, SAME] -> INTS, then reduction;
+    GroupNonUniformUMin GroupNonUniformUMax: [EXECUTION, LITERAL, SAME] -> UINTS, then reduction;
+    GroupNonUniformFAdd GroupNonUniformFMul GroupNonUniformFMin GroupNonUniformFMax:
+        [EXECUTION, LITERAL, SAME] -> FLOATS, then reduction;
+    GroupNonUniformLogicalAnd GroupNonUniformLogicalOr GroupNonUniformLogicalXor:
+        [EXECUTION, LITERAL, SAME] -> BOOLS, then reduction;
+    GroupNonUniformPartitionEXT: [VALUES] -> BALLOT;
+    GroupNonUniformQuadAllKHR GroupNonUniformQuadAnyKHR SubgroupAllKHR SubgroupAnyKHR: [BOOL] -> BOOL;
+
+    GroupAll GroupAny: [INT32, BOOL] -> BOOL;
+    GroupBroadcast: [INT32, SAME, INTS] -> VALUES.any_encoding();
+    GroupIAdd GroupUMin GroupSMin GroupUMax GroupSMax GroupIMulKHR GroupBitwiseAndKHR GroupBitwiseOrKHR
+    GroupBitwiseXorKHR: [INT32, LITERAL, SAME] -> INTS;
+    GroupFAdd GroupFMin GroupFMax GroupFMulKHR: [INT32, LITERAL, SAME] -> FLOATS.any_encoding();
+    GroupLogicalAndKHR GroupLogicalOrKHR GroupLogicalXorKHR: [INT32, LITERAL, SAME] -> BOOLS;
+}
+
+fn broadcast_source(site: &Site, place: usize) -> Check {
+    site.expect(place, if site.m.version < Version::V1_5 { &Constant(&UINT) } else { &UINT })
+}
+
+fn rotation_cluster(site: &Site) -> Check {
+    let size = site.constant(3).unwrap_or(1);
+    ensure!(size.is_power_of_two(), OPERAND_VALUE, "ClusterSize must be a power of two, found {size}");
+    Ok(())
+}
+
+fn bit_count_operation(site: &Site) -> Check {
+    const ALLOWED: [GroupOperation; 3] = [GroupOperation::Reduce, GroupOperation::InclusiveScan, GroupOperation::ExclusiveScan];
+    let operation = GroupOperation(site.word(1));
+    ensure!(
+        !site.m.is_vulkan() || ALLOWED.contains(&operation),
+        OPERAND_VALUE.vuid("OpGroupNonUniformBallotBitCount-04685"),
+        "Operation must be {}, found {operation}",
+        alternatives(ALLOWED)
+    );
+    Ok(())
+}
+
+fn reduction(site: &Site) -> Check {
+    let operation = GroupOperation(site.word(1));
+    let (needed, last) = match operation {
+        GroupOperation::Reduce | GroupOperation::InclusiveScan | GroupOperation::ExclusiveScan => (None, &CLUSTER_SIZE),
+        GroupOperation::ClusteredReduce => (Some("a cluster size"), &CLUSTER_SIZE),
+        _ => (Some("a ballot"), &const { INT.vector_of(4) }),
+    };
+    match needed {
+        _ if site.has(3) => site.expect(3, last),
+        Some(needed) => fail!(OPERAND_COUNT, "{operation} needs {needed} as its last operand"),
+        None => Ok(()),
+    }
+}

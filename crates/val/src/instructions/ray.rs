@@ -1,0 +1,134 @@
+//! Ray tracing, ray queries and hit objects.
+
+use spirvana_grammar::RayFlags;
+
+use super::prelude::*;
+
+const SCENE: Spec = Declared(Op::TypeAccelerationStructureKHR);
+const FLAGS: Spec = Checked(ray_flags);
+const VEC3: Spec = FLOAT32.vector_of(3);
+const TRANSFORM: Spec = Checked(transform);
+const QUERY: Spec = Pointer(&[], &Declared(Op::TypeRayQueryKHR));
+/// The candidate intersection, or the committed one.
+const WHICH: Spec = Constant(&INT32);
+const HIT_NV: Spec = Pointer(&[], &Declared(Op::TypeHitObjectNV));
+const HIT_EXT: Spec = Pointer(&[], &Declared(Op::TypeHitObjectEXT));
+const HIT: Spec = Checked(|site, place| {
+    let is_ext = site.inst.op.name().ends_with("EXT");
+    site.expect(place, if is_ext { &HIT_EXT } else { &HIT_NV })
+});
+/// The vendor's later queries take either kind of hit object.
+const EITHER_HIT: Spec = Either(&HIT_NV, &HIT_EXT);
+const PAYLOAD: Spec = Variable(&[StorageClass::RayPayloadKHR, StorageClass::IncomingRayPayloadKHR]);
+const CALLABLE_DATA: Spec = Variable(&[StorageClass::CallableDataKHR, StorageClass::IncomingCallableDataKHR]);
+const ATTRIBUTES: Spec = Variable(&[StorageClass::HitObjectAttributeNV, StorageClass::HitObjectAttributeEXT]);
+
+const TRACERS: Models = Models::RAY_GENERATION.with(Models::CLOSEST_HIT).with(Models::MISS);
+
+signatures! { Op;
+    TraceRayKHR: [SCENE, FLAGS, INT32, INT32, INT32, INT32, VEC3, FLOAT32, VEC3, FLOAT32, PAYLOAD] -> NOTHING,
+        within TRACERS;
+    TraceRayMotionNV:
+        [SCENE, FLAGS, INT32, INT32, INT32, INT32, VEC3, FLOAT32, VEC3, FLOAT32, FLOAT32, PAYLOAD] -> NOTHING,
+        within TRACERS;
+    ReportIntersectionKHR: [FLOAT32, UINT32] -> BOOL, within Models::INTERSECTION;
+    ExecuteCallableKHR: [UINT32, CALLABLE_DATA] -> NOTHING, within TRACERS.with(Models::CALLABLE);
+
+    RayQueryInitializeKHR: [QUERY, SCENE, FLAGS, INT32, VEC3, FLOAT32, VEC3, FLOAT32] -> NOTHING;
+    RayQueryTerminateKHR RayQueryConfirmIntersectionKHR RayQueryGenerateIntersectionKHR: [QUERY, FLOAT32] -> NOTHING;
+    RayQueryProceedKHR RayQueryGetIntersectionFrontFaceKHR RayQueryGetIntersectionCandidateAABBOpaqueKHR
+    RayQueryIsSphereHitNV RayQueryIsLSSHitNV: [QUERY, WHICH] -> BOOL;
+    RayQueryGetRayFlagsKHR RayQueryGetIntersectionTypeKHR RayQueryGetIntersectionInstanceCustomIndexKHR
+    RayQueryGetIntersectionInstanceIdKHR RayQueryGetIntersectionInstanceShaderBindingTableRecordOffsetKHR
+    RayQueryGetIntersectionGeometryIndexKHR RayQueryGetIntersectionPrimitiveIndexKHR
+    RayQueryGetIntersectionClusterIdNV: [QUERY, WHICH] -> INT32;
+    RayQueryGetRayTMinKHR RayQueryGetIntersectionTKHR RayQueryGetIntersectionSphereRadiusNV
+    RayQueryGetIntersectionLSSHitValueNV: [QUERY, WHICH] -> FLOAT32;
+    RayQueryGetIntersectionBarycentricsKHR: [QUERY, WHICH] -> FLOAT32.vector_of(2);
+    RayQueryGetWorldRayOriginKHR RayQueryGetWorldRayDirectionKHR RayQueryGetIntersectionObjectRayOriginKHR
+    RayQueryGetIntersectionObjectRayDirectionKHR RayQueryGetIntersectionSpherePositionNV: [QUERY, WHICH] -> VEC3;
+    RayQueryGetIntersectionObjectToWorldKHR RayQueryGetIntersectionWorldToObjectKHR: [QUERY, WHICH] -> TRANSFORM;
+    RayQueryGetIntersectionTriangleVertexPositionsKHR: [QUERY, WHICH] -> Array(3, &VEC3);
+    RayQueryGetIntersectionLSSPositionsNV: [QUERY, WHICH] -> Array(2, &VEC3);
+    RayQueryGetIntersectionLSSRadiiNV: [QUERY, WHICH] -> Array(2, &FLOAT32);
+
+    HitObjectTraceRayNV HitObjectTraceRayEXT:
+        [HIT, SCENE, INT32, UINT32, UINT32, UINT32, UINT32, VEC3, FLOAT32, VEC3, FLOAT32, PAYLOAD] -> NOTHING,
+        within TRACERS;
+    HitObjectTraceRayMotionNV HitObjectTraceRayMotionEXT:
+        [HIT, SCENE, INT32, UINT32, UINT32, UINT32, UINT32, VEC3, FLOAT32, VEC3, FLOAT32, FLOAT32, PAYLOAD] -> NOTHING,
+        within TRACERS;
+    HitObjectTraceReorderExecuteEXT:
+        [HIT, SCENE, INT32, UINT32, UINT32, UINT32, UINT32, VEC3, FLOAT32, VEC3, FLOAT32, PAYLOAD] -> NOTHING,
+        rest INT32, within Models::RAY_GENERATION, then whole_hint;
+    HitObjectTraceMotionReorderExecuteEXT:
+        [HIT, SCENE, INT32, UINT32, UINT32, UINT32, UINT32, VEC3, FLOAT32, VEC3, FLOAT32, FLOAT32, PAYLOAD] -> NOTHING,
+        rest INT32, within Models::RAY_GENERATION, then whole_hint;
+    HitObjectRecordHitNV:
+        [HIT, SCENE, INT32, INT32, INT32, UINT32, UINT32, UINT32, VEC3, FLOAT32, VEC3, FLOAT32, ATTRIBUTES] -> NOTHING,
+        within TRACERS;
+    HitObjectRecordHitWithIndexNV:
+        [HIT, SCENE, INT32, INT32, INT32, UINT32, UINT32, VEC3, FLOAT32, VEC3, FLOAT32, ATTRIBUTES] -> NOTHING,
+        within TRACERS;
+    HitObjectRecordMissNV: [HIT, UINT32, VEC3, FLOAT32, VEC3, FLOAT32] -> NOTHING, within TRACERS;
+    HitObjectRecordMissEXT HitObjectRecordMissMotionEXT:
+        [HIT, INT32, UINT32, VEC3, FLOAT32, VEC3, FLOAT32, FLOAT32] -> NOTHING, within TRACERS;
+    HitObjectRecordFromQueryEXT:
+        [HIT, QUERY, INT32, Variable(&[StorageClass::HitObjectAttributeEXT]), UINT32] -> NOTHING, within TRACERS;
+    HitObjectRecordEmptyNV HitObjectRecordEmptyEXT HitObjectSetShaderBindingTableRecordIndexEXT:
+        [HIT, INT32] -> NOTHING, within TRACERS;
+    HitObjectExecuteShaderNV HitObjectExecuteShaderEXT: [HIT, PAYLOAD] -> NOTHING, within TRACERS;
+    HitObjectReorderExecuteShaderEXT:
+        [HIT, PAYLOAD] -> NOTHING, rest INT32, within Models::RAY_GENERATION, then whole_hint;
+    ReorderThreadWithHitObjectNV ReorderThreadWithHitObjectEXT:
+        [HIT] -> NOTHING, rest INT32, within Models::RAY_GENERATION, then whole_hint;
+    ReorderThreadWithHintNV ReorderThreadWithHintEXT: [INT32, INT32] -> NOTHING, within Models::RAY_GENERATION;
+
+    HitObjectGetAttributesNV HitObjectGetAttributesEXT: [HIT, ATTRIBUTES] -> NOTHING, within TRACERS;
+    HitObjectIsEmptyNV HitObjectIsHitNV HitObjectIsMissNV HitObjectIsEmptyEXT HitObjectIsHitEXT HitObjectIsMissEXT:
+        [HIT] -> BOOL, within TRACERS;
+    HitObjectGetHitKindNV HitObjectGetPrimitiveIndexNV HitObjectGetGeometryIndexNV HitObjectGetInstanceIdNV
+    HitObjectGetInstanceCustomIndexNV HitObjectGetShaderBindingTableRecordIndexNV
+    HitObjectGetHitKindEXT HitObjectGetPrimitiveIndexEXT HitObjectGetGeometryIndexEXT HitObjectGetInstanceIdEXT
+    HitObjectGetInstanceCustomIndexEXT HitObjectGetShaderBindingTableRecordIndexEXT HitObjectGetRayFlagsEXT:
+        [HIT] -> INT32, within TRACERS;
+    HitObjectGetCurrentTimeNV HitObjectGetRayTMinNV HitObjectGetRayTMaxNV
+    HitObjectGetCurrentTimeEXT HitObjectGetRayTMinEXT HitObjectGetRayTMaxEXT: [HIT] -> FLOAT32, within TRACERS;
+    HitObjectGetWorldRayOriginNV HitObjectGetWorldRayDirectionNV HitObjectGetObjectRayOriginNV
+    HitObjectGetObjectRayDirectionNV HitObjectGetWorldRayOriginEXT HitObjectGetWorldRayDirectionEXT
+    HitObjectGetObjectRayOriginEXT HitObjectGetObjectRayDirectionEXT: [HIT] -> VEC3, within TRACERS;
+    HitObjectGetWorldToObjectNV HitObjectGetObjectToWorldNV HitObjectGetWorldToObjectEXT HitObjectGetObjectToWorldEXT:
+        [HIT] -> TRANSFORM, within TRACERS;
+    HitObjectGetShaderRecordBufferHandleNV HitObjectGetShaderRecordBufferHandleEXT:
+        [HIT] -> INT32.vector_of(2), within TRACERS;
+    HitObjectGetIntersectionTriangleVertexPositionsEXT: [HIT] -> Array(3, &VEC3), within TRACERS;
+    HitObjectIsSphereHitNV HitObjectIsLSSHitNV: [EITHER_HIT] -> BOOL, within TRACERS;
+    HitObjectGetClusterIdNV: [EITHER_HIT] -> INT32, within TRACERS;
+    HitObjectGetSphereRadiusNV: [EITHER_HIT] -> FLOAT32, within TRACERS;
+    HitObjectGetSpherePositionNV: [EITHER_HIT] -> VEC3, within TRACERS;
+    HitObjectGetLSSPositionsNV: [EITHER_HIT] -> Array(2, &VEC3), within TRACERS;
+    HitObjectGetLSSRadiiNV: [EITHER_HIT] -> Array(2, &FLOAT32), within TRACERS;
+}
+
+fn ray_flags(site: &Site, place: usize) -> Check {
+    site.expect(place, &INT32)?;
+    let flags = RayFlags(site.constant(place).unwrap_or(0) as u32);
+    if flags.contains(RayFlags::ForceOpacityMicromap2StateKHR) {
+        site.require(Capability::RayTracingOpacityMicromapKHR, RayFlags::ForceOpacityMicromap2StateKHR)?;
+    }
+    Ok(())
+}
+
+fn transform(site: &Site, place: usize) -> Check {
+    let ty = site.ty(place);
+    let holds = ty.is_matrix() && ty.count == 4 && VEC3.accepts(site, 0, ty.element());
+    expect!(holds, RESULT_TYPE, "Result Type", ty, "a matrix of 32-bit floats with 4 columns and 3 rows");
+    Ok(())
+}
+
+/// Hint and Bits are the last two operands, and optional only together.
+fn whole_hint(site: &Site) -> Check {
+    let lacks_bits = site.operands.len() + 1 == site.inst.op.info().operands().len();
+    ensure!(!lacks_bits, OPERAND_COUNT, "Hint must be followed by Bits");
+    Ok(())
+}

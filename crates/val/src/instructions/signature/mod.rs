@@ -1,0 +1,146 @@
+//! What an instruction takes and gives, as a row of a table, and the one interpreter of those rows.
+
+mod numbers;
+mod spec;
+
+use std::fmt;
+
+pub(super) use self::numbers::*;
+pub(super) use self::spec::*;
+use super::rules::*;
+use crate::prelude::*;
+
+/// A table of signatures. A row is `Name Name: [operand, ...] -> result, option value, ...;`, where each option is a
+/// method of [`Signature`].
+macro_rules! signatures {
+    ($set:ident; $($($name:ident)+: [$($operand:expr),*] -> $result:expr $(, $option:ident $value:expr)*;)*) => {
+        pub(in crate::instructions) const fn signature(instruction: $set) -> Option<&'static Signature> {
+            Some(match instruction {
+                $($($set::$name)|+ => &const { Signature::new(&[$(const { $operand }),*], const { $result })$(.$option($value))* },)*
+                _ => return None,
+            })
+        }
+    };
+}
+
+/// The place of the result, beside those of the operands, which count from zero.
+pub(super) const RESULT: usize = usize::MAX;
+
+pub(super) struct Signature {
+    operands: &'static [Spec],
+    rest: Spec,
+    result: Spec,
+    models: Models,
+    then: Option<fn(&Site) -> Check>,
+}
+
+impl Signature {
+    pub const fn new(operands: &'static [Spec], result: Spec) -> Self {
+        Self { operands, rest: ANY, result, models: Models::ALL, then: None }
+    }
+
+    /// What each operand after the listed ones must be.
+    pub const fn rest(self, rest: Spec) -> Self {
+        Self { rest, ..self }
+    }
+
+    /// The execution models that may reach the instruction.
+    pub const fn within(self, models: Models) -> Self {
+        Self { models, ..self }
+    }
+
+    /// The rules that a row cannot state. They run once the row holds.
+    pub const fn then(self, then: fn(&Site) -> Check) -> Self {
+        Self { then: Some(then), ..self }
+    }
+
+    pub fn check(&self, site: &Site) -> Check {
+        site.expect(RESULT, &self.result)?;
+        let mut listed = self.operands.iter();
+        for (place, kind) in site.inst.arg_kinds()[site.first..].iter().enumerate() {
+            let spec = listed.next().unwrap_or(&self.rest);
+            if kind.is_id() {
+                site.expect(place, spec)?;
+            }
+        }
+        self.then.map_or(Ok(()), |then| then(site))?;
+        if self.models == Models::ALL {
+            return Ok(());
+        }
+        site.m.require_models(site.inst, self.models, site.title(), || INSTRUCTION_MODEL)
+    }
+}
+
+/// A core or extended instruction that is being checked.
+pub(super) struct Site<'a> {
+    pub m: &'a Module<'a>,
+    pub inst: Instruction<'a>,
+    pub result: Type<'a>,
+    /// The arguments, less an extended instruction's set and number.
+    pub operands: &'a [u32],
+    first: usize,
+}
+
+impl<'a> Site<'a> {
+    #[inline]
+    pub fn new(m: &'a Module<'a>, inst: Instruction<'a>) -> Self {
+        let first = if inst.op.is_ext_inst() { 2 } else { 0 };
+        Self { m, inst, result: m.result_type(inst), operands: &inst.args()[first..], first }
+    }
+
+    /// The word at `place`; zero if there is none.
+    #[inline]
+    pub fn word(&self, place: usize) -> u32 {
+        self.operands.get(place).copied().unwrap_or(0)
+    }
+
+    #[inline]
+    pub fn has(&self, place: usize) -> bool {
+        place < self.operands.len()
+    }
+
+    #[inline]
+    pub fn ty(&self, place: usize) -> Type<'a> {
+        if place == RESULT { self.result } else { self.m.type_of(self.word(place)) }
+    }
+
+    #[inline]
+    pub fn def(&self, place: usize) -> Instruction<'a> {
+        self.m.def(self.word(place))
+    }
+
+    #[inline]
+    pub fn constant(&self, place: usize) -> Option<u64> {
+        self.m.constant(self.word(place))
+    }
+
+    #[inline]
+    pub fn expect(&self, place: usize, spec: &Spec) -> Check {
+        spec.check(self, place)
+    }
+
+    /// Fails unless the module declares `capability`, which `what` needs.
+    pub fn require(&self, capability: Capability, what: impl fmt::Display) -> Check {
+        ensure!(self.m.has(capability), OPERAND_CAPABILITY, "{what} needs the {capability} capability");
+        Ok(())
+    }
+
+    /// The instruction's name.
+    pub fn title(&self) -> impl fmt::Display {
+        fmt::from_fn(|f| f.write_str(self.info().name()))
+    }
+
+    /// The specification's name for the operand at `place`.
+    pub fn name(&self, place: usize) -> impl fmt::Display {
+        fmt::from_fn(move |f| match self.info().operands().get(place).map(|operand| operand.name()) {
+            _ if place == RESULT => f.write_str("Result Type"),
+            Some(name) if !name.is_empty() && !name.contains(',') => f.write_str(&name.replace('~', "")),
+            _ => write!(f, "operand {}", place + 1),
+        })
+    }
+
+    fn info(&self) -> &'static spirvana_grammar::InstructionInfo {
+        let set = self.inst.set().filter(|_| self.first > 0);
+        set.and_then(|set| set.instruction(self.inst.arg(1))).unwrap_or(self.inst.op.info())
+    }
+}

@@ -103,7 +103,14 @@ fn integer_dot(site: &Site) -> Check {
         _ => &[],
     };
     unsigned.iter().try_for_each(|&place| site.expect(place, &UINTS))?;
-    expect!(site.result.width >= input.width, RESULT_TYPE, "Result Type", site.result, "at least {} bits wide", input.width);
+    expect!(
+        site.result.width >= input.width,
+        RESULT_TYPE,
+        "Result Type",
+        site.result,
+        "at least {} bits wide",
+        input.width
+    );
     if (input.count, input.width) == (4, 8) && site.m.has(Capability::DotProductInput4x8Bit) {
         return Ok(());
     }

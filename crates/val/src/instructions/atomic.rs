@@ -67,7 +67,11 @@ fn storage(m: &Module, pointer: Type) -> Check {
         S::Function => !m.has(Capability::Shader),
         _ => false,
     };
-    ensure!(is_allowed, ATOMIC_STORAGE.vuid("None-04686").about(pointer.id), "this module cannot access {class} memory atomically");
+    ensure!(
+        is_allowed,
+        ATOMIC_STORAGE.vuid("None-04686").about(pointer.id),
+        "this module cannot access {class} memory atomically"
+    );
     Ok(())
 }
 

@@ -52,7 +52,9 @@ fn part(composite: Type, index: u32) -> Option<Type> {
     match composite.op {
         Op::TypeStruct => Some(composite.member(index)),
         Op::TypeMatrix | Op::TypeNodePayloadArrayAMDX => Some(composite.element()),
-        _ if composite.is_vector() || composite.is_array() || composite.is_cooperative_matrix() => Some(composite.element()),
+        _ if composite.is_vector() || composite.is_array() || composite.is_cooperative_matrix() => {
+            Some(composite.element())
+        }
         _ => None,
     }
 }
@@ -61,7 +63,13 @@ fn part(composite: Type, index: u32) -> Option<Type> {
 fn constituent(site: &Site, place: usize, index: usize) -> Check {
     let found = site.ty(place);
     let Some(expected) = part(site.result, index as u32) else { return Ok(()) };
-    expect!(found == expected, COMPOSITE_CONSTITUENTS, format_args!("constituent {index}"), found, "of type {expected}");
+    expect!(
+        found == expected,
+        COMPOSITE_CONSTITUENTS,
+        format_args!("constituent {index}"),
+        found,
+        "of type {expected}"
+    );
     Ok(())
 }
 
@@ -89,7 +97,11 @@ fn construct(site: &Site) -> Check {
     }
     let expected = if result.is_cooperative_matrix() { 1 } else { u64::from(result.count) };
     let is_specialized = expected == 0 && !result.is_struct();
-    ensure!(given == expected || is_specialized, COMPOSITE_CONSTITUENTS, "{result} takes {expected} parts, found {given}");
+    ensure!(
+        given == expected || is_specialized,
+        COMPOSITE_CONSTITUENTS,
+        "{result} takes {expected} parts, found {given}"
+    );
     ensure!(
         result.op != Op::TypeVector || site.has(1) || site.m.has(Capability::LongVectorEXT),
         COMPOSITE_CONSTITUENTS,
@@ -108,13 +120,22 @@ fn replicate(site: &Site) -> Check {
 fn indexed_part(site: &Site, composite_place: usize, part_place: usize) -> Check {
     let (mut ty, indexes) = (site.ty(composite_place), &site.operands[composite_place + 1..]);
     let count = indexes.len();
-    ensure!((1..=MAX_INDEXES).contains(&count), COMPOSITE_INDEX, "there must be 1 to {MAX_INDEXES} indexes, found {count}");
+    ensure!(
+        (1..=MAX_INDEXES).contains(&count),
+        COMPOSITE_INDEX,
+        "there must be 1 to {MAX_INDEXES} indexes, found {count}"
+    );
     for &index in indexes {
         let Some(next) = part(ty, index) else {
             return fail!(COMPOSITE_INDEX.about(ty.id), "index {index} goes into {ty}, which is no composite");
         };
         let is_bounded = ty.is_struct() || ty.count != 0 && ty.op != Op::TypeVectorIdEXT;
-        ensure!(!is_bounded || index < ty.count, COMPOSITE_INDEX.about(ty.id), "{ty} has {} parts, and none at index {index}", ty.count);
+        ensure!(
+            !is_bounded || index < ty.count,
+            COMPOSITE_INDEX.about(ty.id),
+            "{ty} has {} parts, and none at index {index}",
+            ty.count
+        );
         ty = next;
     }
     let (found, rule) = (site.ty(part_place), if part_place == RESULT { RESULT_TYPE } else { OPERAND_TYPE });
@@ -144,7 +165,9 @@ pub(crate) fn logically_match(a: Type, b: Type) -> bool {
             continue;
         }
         match (a.op, b.op) {
-            (Op::TypeArray, Op::TypeArray) if a.def().arg(1) == b.def().arg(1) => pending.push((a.element(), b.element())),
+            (Op::TypeArray, Op::TypeArray) if a.def().arg(1) == b.def().arg(1) => {
+                pending.push((a.element(), b.element()))
+            }
             (Op::TypeStruct, Op::TypeStruct) if a.count == b.count => pending.extend(a.members().zip(b.members())),
             _ => return false,
         }

@@ -34,7 +34,10 @@ signatures! { Op;
 
 fn is_microscaling(ty: Type) -> bool {
     use FPEncoding as E;
-    matches!(ty.encoding, Some(E::Float6E2M3EXT | E::Float6E3M2EXT | E::Float4E2M1EXT | E::Float8UnsignedE8M0EXT | E::MXInt8EXT))
+    matches!(
+        ty.encoding,
+        Some(E::Float6E2M3EXT | E::Float6E3M2EXT | E::Float4E2M1EXT | E::Float8UnsignedE8M0EXT | E::MXInt8EXT)
+    )
 }
 
 fn no_microscaling(site: &Site, place: usize, vuid: &str) -> Check {
@@ -66,7 +69,13 @@ fn address(site: &Site, pointer_place: usize, integer_place: usize) -> Check {
     let (m, pointers, integer) = (site.m, site.ty(pointer_place), site.ty(integer_place));
     let (name, pointer) = (site.name(pointer_place), pointers.component());
     let same_count = pointers.is_vector() == integer.is_vector() && may_equal(pointers.count, integer.count);
-    expect!(pointer.is_pointer() && same_count, CONVERSION_TYPES, name, pointers, "a pointer for each integer of {integer}");
+    expect!(
+        pointer.is_pointer() && same_count,
+        CONVERSION_TYPES,
+        name,
+        pointers,
+        "a pointer for each integer of {integer}"
+    );
     ensure!(m.addressing_model != AddressingModel::Logical, CONVERSION_TYPES, "a logical pointer has no address");
     if m.addressing_model == AddressingModel::PhysicalStorageBuffer64 {
         let is_physical = pointer.storage == Some(StorageClass::PhysicalStorageBuffer);

@@ -15,7 +15,8 @@ const VECTOR: Spec = Declared(Op::TypeVectorIdEXT);
 const OFFSET: Spec = INT.bits(32 | 64);
 const FIXED: Spec = Constant(&INT32);
 const FIXED_BOOL: Spec = Constant(&BOOL);
-const SHARED: &[StorageClass] = &[StorageClass::Workgroup, StorageClass::StorageBuffer, StorageClass::PhysicalStorageBuffer];
+const SHARED: &[StorageClass] =
+    &[StorageClass::Workgroup, StorageClass::StorageBuffer, StorageClass::PhysicalStorageBuffer];
 const ELEMENTS: Spec = Checked(matrix_memory);
 const ARRAY: Spec = Checked(vector_memory);
 const WORD_ARRAY: Spec = Array(0, &Either(&INT32, &FLOAT.bits(16 | 32)));
@@ -88,17 +89,31 @@ fn memory_layout(site: &Site, matrix_place: usize, layout_place: usize) -> Check
     // A block has four rows of 128 bits, and `stride` blocks interleave.
     let (matrix, stride) = (site.ty(matrix_place), stride as u32);
     let (shape, block_columns) = (MatrixShape::of(site.m, matrix), (128 / matrix.width.max(1)).max(1));
-    let (rows, columns) =
-        if layout == Layout::RowBlockedInterleavedARM { (4, block_columns * stride) } else { (4 * stride, block_columns) };
+    let (rows, columns) = if layout == Layout::RowBlockedInterleavedARM {
+        (4, block_columns * stride)
+    } else {
+        (4 * stride, block_columns)
+    };
     let is_whole = shape.rows.is_multiple_of(rows) && shape.columns.is_multiple_of(columns);
-    expect!(is_whole, COOPERATIVE_SHAPE, site.name(matrix_place), matrix, "made of blocks of {rows} rows and {columns} columns");
+    expect!(
+        is_whole,
+        COOPERATIVE_SHAPE,
+        site.name(matrix_place),
+        matrix,
+        "made of blocks of {rows} rows and {columns} columns"
+    );
     Ok(())
 }
 
 /// Checks the return type of the function `id`, and that its parameters start with `parameters`.
 fn callback(site: &Site, id: u32, what: &str, returns: &Spec, parameters: &[Spec]) -> Check<usize> {
     let (m, function) = (site.m, site.m.def(id));
-    ensure!(function.op == Op::Function, OPERAND_ORIGIN.about(id), "{what} must be an OpFunction, found {}", m.name(id));
+    ensure!(
+        function.op == Op::Function,
+        OPERAND_ORIGIN.about(id),
+        "{what} must be an OpFunction, found {}",
+        m.name(id)
+    );
     let declared = m.def(function.arg(1));
     for (position, spec) in [returns].into_iter().chain(parameters).enumerate() {
         let ty = m.ty(declared.arg(position));
@@ -126,7 +141,9 @@ fn tensor_addressing(site: &Site) -> Check {
     let coordinates = Array(rank(site.m, site.ty(2)), &INT32);
     let parameters = [Pointer(&[StorageClass::PhysicalStorageBuffer], &ANY), coordinates, coordinates];
     let several = ELEMENT.vector_of(2).count(4).count(8).made_as(RESULT);
-    for (bit, what, returns) in [(Mask::DecodeFunc, "DecodeFunc", COMPONENT), (Mask::DecodeVectorFunc, "DecodeVectorFunc", several)] {
+    for (bit, what, returns) in
+        [(Mask::DecodeFunc, "DecodeFunc", COMPONENT), (Mask::DecodeVectorFunc, "DecodeVectorFunc", several)]
+    {
         let Some(place) = operand(bit) else { continue };
         ensure!(site.result.exists(), OPERAND_VALUE, "a store cannot have {what}");
         ensure!(mask.contains(Mask::DecodeFunc), OPERAND_VALUE, "{what} needs DecodeFunc too");
@@ -200,7 +217,13 @@ fn array_bits(array: Type) -> u64 {
 
 fn array_cast(site: &Site) -> Check {
     let (from, to) = (array_bits(site.ty(0)), array_bits(site.result));
-    expect!(from == to || from.min(to) == 0, CONVERSION_TYPES, site.name(0), site.ty(0), "{to} bits in all, as Result Type is");
+    expect!(
+        from == to || from.min(to) == 0,
+        CONVERSION_TYPES,
+        site.name(0),
+        site.ty(0),
+        "{to} bits in all, as Result Type is"
+    );
     Ok(())
 }
 
@@ -224,7 +247,13 @@ fn matrix_line(site: &Site, matrix_place: usize, array_place: usize) -> Check {
     }
     let length = if usage == Use::MatrixBKHR { shape.rows } else { shape.columns };
     let bits = u64::from(length) * u64::from(matrix.width);
-    expect!(!is_factor || matches!(bits, 0 | 256), COOPERATIVE_SHAPE, name, matrix, "256 bits along its inner dimension");
+    expect!(
+        !is_factor || matches!(bits, 0 | 256),
+        COOPERATIVE_SHAPE,
+        name,
+        matrix,
+        "256 bits along its inner dimension"
+    );
     let holds_components = array.element() == matrix.element() || UINT32.accepts(site, 0, array.element());
     let holds = holds_components && (array_bits(array) == bits || array.count == 0 || bits == 0);
     let name = site.name(array_place);
@@ -236,10 +265,18 @@ fn matrix_line(site: &Site, matrix_place: usize, array_place: usize) -> Check {
 fn vector_product(site: &Site, sizes: usize) -> Check {
     site.expect(RESULT, &const { Either(&INT32.vector(), &FLOAT.bits(16 | 32).vector()) })?;
     let interpretation = site.constant(1).map(|value| ComponentType(value as u32));
-    let is_packed = matches!(interpretation, None | Some(ComponentType::SignedInt8PackedNV | ComponentType::UnsignedInt8PackedNV));
+    let is_packed =
+        matches!(interpretation, None | Some(ComponentType::SignedInt8PackedNV | ComponentType::UnsignedInt8PackedNV));
     for (vector, size) in [(RESULT, sizes), (0, sizes + 1)].into_iter().take(if is_packed { 1 } else { 2 }) {
         let (ty, count) = (site.ty(vector), site.constant(size).unwrap_or(0) as u32);
-        expect!(may_equal(ty.count, count), COOPERATIVE_SHAPE, site.name(vector), ty, "of {count} components, as {} says", site.name(size));
+        expect!(
+            may_equal(ty.count, count),
+            COOPERATIVE_SHAPE,
+            site.name(vector),
+            ty,
+            "of {count} components, as {} says",
+            site.name(size)
+        );
     }
     Ok(())
 }

@@ -52,7 +52,8 @@ fn rotation_cluster(site: &Site) -> Check {
 }
 
 fn bit_count_operation(site: &Site) -> Check {
-    const ALLOWED: [GroupOperation; 3] = [GroupOperation::Reduce, GroupOperation::InclusiveScan, GroupOperation::ExclusiveScan];
+    const ALLOWED: [GroupOperation; 3] =
+        [GroupOperation::Reduce, GroupOperation::InclusiveScan, GroupOperation::ExclusiveScan];
     let operation = GroupOperation(site.word(1));
     ensure!(
         !site.m.is_vulkan() || ALLOWED.contains(&operation),

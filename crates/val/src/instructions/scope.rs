@@ -16,7 +16,12 @@ pub(super) fn control_word(m: &Module, id: u32, what: &str) -> Check<Option<u32>
     let value = m.constant(id);
     if value.is_none() && m.has(Capability::Shader) {
         let may_specialize = m.has(Capability::CooperativeMatrixNV) && m.def(id).op.is_constant();
-        ensure!(may_specialize, OPERAND_ORIGIN.about(id), "{what} must be an OpConstant in a shader, found {}", m.name(id));
+        ensure!(
+            may_specialize,
+            OPERAND_ORIGIN.about(id),
+            "{what} must be an OpConstant in a shader, found {}",
+            m.name(id)
+        );
     }
     Ok(value.map(|value| value as u32))
 }
@@ -30,7 +35,12 @@ pub(super) fn known_scope(m: &Module, id: u32) -> Check<Option<Scope>> {
 }
 
 pub(super) fn limit(scope: Scope, allowed: &[Scope], what: &str, vuid: &str) -> Check {
-    ensure!(allowed.contains(&scope), SCOPE_NOT_ALLOWED.vuid(vuid), "{what} must be {}, found {scope}", alternatives(allowed));
+    ensure!(
+        allowed.contains(&scope),
+        SCOPE_NOT_ALLOWED.vuid(vuid),
+        "{what} must be {}, found {scope}",
+        alternatives(allowed)
+    );
     Ok(())
 }
 
@@ -72,9 +82,13 @@ pub(crate) fn check_memory_scope(m: &Module, inst: Instruction, id: u32) -> Chec
     match scope {
         _ if !m.is_vulkan() => {}
         Scope::CrossDevice => return fail!(SCOPE_NOT_ALLOWED.vuid("None-04638"), "Vulkan has no CrossDevice scope"),
-        Scope::Subgroup if m.env.api_version() == Version::V1_0 => { ensure!( m.has(Capability::SubgroupBallotKHR) || m.has(Capability::SubgroupVoteKHR),
-            SCOPE_NOT_ALLOWED.vuid("SubgroupVoteKHR-07951"),
-            "in Vulkan 1.0 the Subgroup memory scope needs the SubgroupBallotKHR or SubgroupVoteKHR capability"); }
+        Scope::Subgroup if m.env.api_version() == Version::V1_0 => {
+            ensure!(
+                m.has(Capability::SubgroupBallotKHR) || m.has(Capability::SubgroupVoteKHR),
+                SCOPE_NOT_ALLOWED.vuid("SubgroupVoteKHR-07951"),
+                "in Vulkan 1.0 the Subgroup memory scope needs the SubgroupBallotKHR or SubgroupVoteKHR capability"
+            );
+        }
         Scope::ShaderCallKHR => limit_models(m, inst, Models::RAY_TRACING, "the ShaderCallKHR scope", "None-04640"),
         Scope::Workgroup => {
             limit_models(m, inst, WITH_WORKGROUPS, "the Workgroup memory scope", "None-07321");

@@ -28,7 +28,9 @@ macro_rules! forbid {
 fn semantics(site: &Site, place: usize, scope_place: usize) -> Check<Option<Bits>> {
     let (m, op, vulkan) = (site.m, site.inst.op, site.m.is_vulkan());
     let Some(bits) = control_word(m, site.word(place), "memory semantics")?.map(Bits) else { return Ok(None) };
-    for (limited, capability) in [(Bits::UniformMemory, Capability::Shader), (VULKAN_MODEL_ONLY, Capability::VulkanMemoryModel)] {
+    for (limited, capability) in
+        [(Bits::UniformMemory, Capability::Shader), (VULKAN_MODEL_ONLY, Capability::VulkanMemoryModel)]
+    {
         if bits.intersects(limited) {
             site.require(capability, Bits(bits.0 & limited.0))?;
         }

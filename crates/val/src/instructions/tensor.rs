@@ -44,9 +44,19 @@ fn access(site: &Site, data_place: usize, mask_place: usize) -> Check {
         Op::TensorReadARM => TensorOperands::MakeElementAvailableARM,
         _ => TensorOperands::MakeElementVisibleARM | TensorOperands::OutOfBoundsValueARM,
     };
-    ensure!(!mask.intersects(forbidden), OPERAND_VALUE, "{} cannot have {}", site.title(), TensorOperands(mask.0 & forbidden.0));
+    ensure!(
+        !mask.intersects(forbidden),
+        OPERAND_VALUE,
+        "{} cannot have {}",
+        site.title(),
+        TensorOperands(mask.0 & forbidden.0)
+    );
     let is_shared = mask.intersects(TensorOperands::MakeElementAvailableARM | TensorOperands::MakeElementVisibleARM);
-    ensure!(!is_shared || mask.contains(TensorOperands::NonPrivateElementARM), OPERAND_VALUE, "{mask} needs NonPrivateElementARM");
+    ensure!(
+        !is_shared || mask.contains(TensorOperands::NonPrivateElementARM),
+        OPERAND_VALUE,
+        "{mask} needs NonPrivateElementARM"
+    );
     if mask.contains(TensorOperands::OutOfBoundsValueARM) {
         let value = site.ty(mask_place + 1);
         expect!(value == element, OPERAND_TYPE, "the out-of-bounds value", value, "of type {element}");
@@ -56,13 +66,22 @@ fn access(site: &Site, data_place: usize, mask_place: usize) -> Check {
 
 fn queried_dimension(site: &Site) -> Check {
     let (dimension, rank) = (site.constant(1).unwrap_or(0), rank(site.m, site.ty(0)));
-    ensure!(rank == 0 || dimension < rank.into(), OPERAND_VALUE, "a tensor of rank {rank} has no dimension {dimension}");
+    ensure!(
+        rank == 0 || dimension < rank.into(),
+        OPERAND_VALUE,
+        "a tensor of rank {rank} has no dimension {dimension}"
+    );
     Ok(())
 }
 
 fn operands_per_dimension(site: &Site) -> Check {
     let each = if site.inst.op == Op::TensorLayoutSliceNV { 2 } else { 1 };
     let (expected, found) = (rank(site.m, site.result) as usize * each, site.operands.len() - 1);
-    ensure!(expected == 0 || found == expected, OPERAND_COUNT, "{} takes {expected} values, found {found}", site.result);
+    ensure!(
+        expected == 0 || found == expected,
+        OPERAND_COUNT,
+        "{} takes {expected} values, found {found}",
+        site.result
+    );
     Ok(())
 }

@@ -37,13 +37,16 @@ const OPTIONAL_CONSTANT: Spec = one_of!(DebugInfoNone; or Constant);
 const ANY_WORD: Spec = Defined(|m, def| def.op.is_constant() && is_word(m, def), "a 32-bit unsigned constant");
 const TYPE: Spec = Defined(|_, def| is_type(def), "a debug type");
 const TYPE_OR_PARAMETER: Spec = Defined(|_, def| is_type(def) || is_parameter(def), "a debug type");
-const TYPE_OR_NONE: Spec = Defined(|_, def| is_type(def) || kind(def) == Some(ShaderDebug::DebugInfoNone), "a debug type or DebugInfoNone");
-const RETURNED: Spec = Defined(|_, def| is_type(def) || is_parameter(def) || def.op == Op::TypeVoid, "a debug type or OpTypeVoid");
+const TYPE_OR_NONE: Spec =
+    Defined(|_, def| is_type(def) || kind(def) == Some(ShaderDebug::DebugInfoNone), "a debug type or DebugInfoNone");
+const RETURNED: Spec =
+    Defined(|_, def| is_type(def) || is_parameter(def) || def.op == Op::TypeVoid, "a debug type or OpTypeVoid");
 const GLOBAL: Spec = Defined(
     |_, def| def.op.is_variable() || def.op.is_constant() || kind(def) == Some(ShaderDebug::DebugInfoNone),
     "a variable, a constant or DebugInfoNone",
 );
-const STORAGE: Spec = Defined(|_, def| def.op.is_variable() || def.op == Op::FunctionParameter, "a variable or a parameter");
+const STORAGE: Spec =
+    Defined(|_, def| def.op.is_variable() || def.op == Op::FunctionParameter, "a variable or a parameter");
 const LENGTH: Spec = Defined(is_length, "an integer constant, or a debug variable of an unsigned integer type");
 const INDEX: Spec = Defined(
     |m, def| m.result_type(def).is_int() || is_integer_variable(m, def),
@@ -147,8 +150,14 @@ fn enumerators(site: &Site) -> Check {
 
 fn class(site: &Site, place: usize) -> Check {
     site.expect(place, &COMPOSITE)?;
-    let is_union = number(site.m, site.def(place), 1) == Some(spirvana_grammar::ShaderDebugCompositeType::Union.0.into());
-    ensure!(!is_union, OPERAND_ORIGIN.about(site.word(place)), "{} must be a class or a structure, found a union", site.name(place));
+    let is_union =
+        number(site.m, site.def(place), 1) == Some(spirvana_grammar::ShaderDebugCompositeType::Union.0.into());
+    ensure!(
+        !is_union,
+        OPERAND_ORIGIN.about(site.word(place)),
+        "{} must be a class or a structure, found a union",
+        site.name(place)
+    );
     Ok(())
 }
 

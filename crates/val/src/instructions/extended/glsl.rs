@@ -77,7 +77,8 @@ fn interpolant(site: &Site, place: usize) -> Check {
     // HLSL compilers pass the loaded value, and legalization replaces it with its pointer.
     let value = site.def(place);
     let is_loaded = site.m.options.before_hlsl_legalization && value.op == Op::Load;
-    let (pointer, expected) = (if is_loaded { site.m.arg_type(value, 0) } else { site.ty(place) }, Pointer(&[StorageClass::Input], &SAME));
+    let (pointer, expected) =
+        (if is_loaded { site.m.arg_type(value, 0) } else { site.ty(place) }, Pointer(&[StorageClass::Input], &SAME));
     expect!(expected.accepts(site, 0, pointer), OPERAND_TYPE, site.name(place), pointer, "{}", expected.describe(site));
     Ok(())
 }

@@ -20,9 +20,17 @@ fn operation(site: &Site) -> Check {
     let (m, graph) = (site.m, site.m.def(site.def(0).arg(2)));
     for place in 2..site.operands.len() {
         let def = site.def(place);
-        let start = (0..def.index()).rev().map(|index| m.binary.instruction(index)).find(|inst| matches!(inst.op, Op::GraphARM | Op::GraphEndARM));
+        let start = (0..def.index())
+            .rev()
+            .map(|index| m.binary.instruction(index))
+            .find(|inst| matches!(inst.op, Op::GraphARM | Op::GraphEndARM));
         let name = m.name(def.id());
-        ensure!(start == Some(graph), OPERAND_ORIGIN.about(def.id()), "{name} is not in the graph {}", m.name(graph.id()));
+        ensure!(
+            start == Some(graph),
+            OPERAND_ORIGIN.about(def.id()),
+            "{name} is not in the graph {}",
+            m.name(graph.id())
+        );
     }
     Ok(())
 }

@@ -14,7 +14,8 @@ use super::prelude::*;
 
 const STRING: Spec = Defined(|_, def| def.op == Op::String, "an OpString");
 /// How a non-semantic set writes a number.
-const WORD: Spec = Defined(|m, def| def.op == Op::Constant && is_word(m, def), "an OpConstant of a 32-bit unsigned integer");
+const WORD: Spec =
+    Defined(|m, def| def.op == Op::Constant && is_word(m, def), "an OpConstant of a 32-bit unsigned integer");
 
 fn is_word(m: &Module, value: Instruction) -> bool {
     let ty = m.result_type(value);

@@ -55,6 +55,11 @@ fn kernel(site: &Site) -> Check {
     let entries = m.entry_points.iter().filter(|entry| entry.id == id);
     let holds = entries.clone().all(|entry| entry.model == ExecutionModel::GLCompute)
         && entries.clone().any(|entry| entry.name() == name);
-    ensure!(holds, OPERAND_ORIGIN.about(id), "Kernel must be a GLCompute entry point named {name:?}, found {}", m.name(id));
+    ensure!(
+        holds,
+        OPERAND_ORIGIN.about(id),
+        "Kernel must be a GLCompute entry point named {name:?}, found {}",
+        m.name(id)
+    );
     since(site, if site.has(2) { 5 } else { 1 })
 }

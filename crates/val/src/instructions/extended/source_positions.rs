@@ -53,7 +53,15 @@ fn check_position(m: &Module, sources: &LineLengths, inst: Instruction, source_p
     if D(inst.arg(1)) == D::DebugLine {
         (start, end) = ((start.0, value(3)), (start.1, value(4)));
         ensure!(start.0 != 0, DEBUG_POSITION, "lines count from 1, found a Line Start of 0");
-        ensure!(start <= end, DEBUG_POSITION, "the range ends at {}:{}, before its start at {}:{}", end.0, end.1, start.0, start.1);
+        ensure!(
+            start <= end,
+            DEBUG_POSITION,
+            "the range ends at {}:{}, before its start at {}:{}",
+            end.0,
+            end.1,
+            start.0,
+            start.1
+        );
     }
     let source = inst.arg(source_place + 2);
     let Some(lines) = sources.get(&source).filter(|lines| lines[..] != [0]) else { return Ok(()) };

@@ -156,7 +156,8 @@ fn read(site: &Site) -> Check {
     }
     let (coordinate, is_zero) = (site.def(1), |&id| m.constant(id) == Some(0));
     ensure!(
-        coordinate.op == Op::ConstantNull || coordinate.op == Op::ConstantComposite && coordinate.args().iter().take(2).all(is_zero),
+        coordinate.op == Op::ConstantNull
+            || coordinate.op == Op::ConstantComposite && coordinate.args().iter().take(2).all(is_zero),
         IMAGE_COORDINATE.vuid("SubpassData-04660").about(coordinate.id()),
         "the Coordinate of subpass data must be the constant (0, 0), found {}",
         m.name(coordinate.id())
@@ -212,7 +213,11 @@ fn texel_pointer(site: &Site, image: Type, place: usize, vuid: &str) -> Check {
     let (coordinate, count) = (site.ty(place), image.texel_coordinates());
     expect!(may_equal(coordinate.count, count), IMAGE_COORDINATE, "Coordinate", coordinate, "of {count} components");
     let is_first = site.constant(place + 1) == Some(0);
-    ensure!(image.multisampled || is_first, OPERAND_VALUE, "Sample must be the constant 0 unless the image is multisampled");
+    ensure!(
+        image.multisampled || is_first,
+        OPERAND_VALUE,
+        "Sample must be the constant 0 unless the image is multisampled"
+    );
     let is_atomic = is_halves || matches!(image.format, F::R64i | F::R64ui | F::R32f | F::R32i | F::R32ui);
     image.require_for(is_atomic || !m.is_vulkan(), "the format R64i, R64ui, R32f, R32i or R32ui", vuid)
 }
@@ -225,14 +230,20 @@ fn query(site: &Site) -> Check {
         Op::ImageQuerySizeLod | Op::ImageQueryLevels | Op::ImageQueryLod => {
             image.require_dim(MIPMAPPED, "")?;
             image.require(op != Op::ImageQuerySizeLod || !image.multisampled, "an MS of 0")?;
-            image.require_for(!site.m.is_vulkan() || image.sampled == 1, "a Sampled of 1", "OpImageQuerySizeLod-04659")?;
+            image.require_for(
+                !site.m.is_vulkan() || image.sampled == 1,
+                "a Sampled of 1",
+                "OpImageQuerySizeLod-04659",
+            )?;
         }
         Op::ImageQuerySize => {
             image.require_dim(STORED, "")?;
             let has_levels = MIPMAPPED.contains(&image.dim) && !image.multisampled && image.sampled == 1;
             image.require(!has_levels, "an MS of 1 or a Sampled of 0 or 2 (use OpImageQuerySizeLod for others)")?;
         }
-        Op::ImageQuerySamples => image.require(image.dim == Dim::Dim2D && image.multisampled, "a Dim of 2D and an MS of 1")?,
+        Op::ImageQuerySamples => {
+            image.require(image.dim == Dim::Dim2D && image.multisampled, "a Dim of 2D and an MS of 1")?
+        }
         _ => image.require(image.dim != Dim::TileImageDataEXT, "another Dim than TileImageDataEXT")?,
     }
     match op {

@@ -14,7 +14,11 @@ const FOUR_OFFSETS: Spec = Array(4, &INT32.vector_of(2));
 pub(super) fn check(site: &Site, image: &ImageType, texel: Type, access: Access, place: usize) -> Check {
     let mask = Mask(site.word(place));
     processing::check_ordinary_use(site)?;
-    ensure!(!image.multisampled || mask.contains(Mask::Sample), IMAGE_OPERANDS, "a multisampled image needs the Sample operand");
+    ensure!(
+        !image.multisampled || mask.contains(Mask::Sample),
+        IMAGE_OPERANDS,
+        "a multisampled image needs the Sample operand"
+    );
     for exclusive in [OFFSETS, Mask::Lod | Mask::Grad] {
         let given = Mask(mask.0 & exclusive.0);
         ensure!(given.0.count_ones() <= 1, IMAGE_OPERANDS, "the image operands {given} exclude each other");
@@ -48,7 +52,9 @@ fn check_use(site: &Site, image: &ImageType, access: Access, mask: Mask, bit: Ma
         ),
         Mask::Grad => (access == ExplicitLod, "sampling with an explicit level of detail"),
         Mask::MinLod => (access == ImplicitLod || mask.contains(Mask::Grad), "an implicit level of detail, or Grad"),
-        Mask::ConstOffset => (!m.env.is_opencl() || !matches!(access, Read | Write | ExplicitLod), "other APIs than OpenCL"),
+        Mask::ConstOffset => {
+            (!m.env.is_opencl() || !matches!(access, Read | Write | ExplicitLod), "other APIs than OpenCL")
+        }
         Mask::ConstOffsets | Mask::Offsets => (access == Gather, "a gather"),
         Mask::Sample => (matches!(access, Fetch | Read | Write), "a fetch, a read or a write"),
         Mask::MakeTexelAvailable => (access == Write && is_shared, "a write with NonPrivateTexel"),
@@ -62,7 +68,8 @@ fn check_use(site: &Site, image: &ImageType, access: Access, mask: Mask, bit: Ma
     }
     image.require(bit != Mask::Sample || image.multisampled, "an MS of 1 to have samples")?;
     image.require(!OFFSETS.contains(bit) || image.dim != Dim::Cube, "another Dim than Cube to take an offset")?;
-    let takes_any_offset = !m.is_vulkan() || m.options.allow_offset_texture_operand || m.options.before_hlsl_legalization;
+    let takes_any_offset =
+        !m.is_vulkan() || m.options.allow_offset_texture_operand || m.options.before_hlsl_legalization;
     ensure!(
         bit != Mask::Offset || access == Gather || takes_any_offset,
         IMAGE_OPERANDS.vuid("RuntimeSpirv-Offset-10213"),
@@ -93,10 +100,22 @@ fn signedness(site: &Site, image: &ImageType, texel: Type, mask: Mask) -> Check 
         && texel.scalar == Op::TypeInt
         && let Some(is_signed) = image.integer_format()
     {
-        let access = if mask.contains(Mask::SignExtend) || texel.signed && !extends_zero { "signed" } else { "unsigned" };
+        let access =
+            if mask.contains(Mask::SignExtend) || texel.signed && !extends_zero { "signed" } else { "unsigned" };
         let agrees = is_signed == (access == "signed");
-        ensure!(agrees, IMAGE_TEXEL.vuid("Image-04965").about(image.ty.id), "the format {} cannot be accessed as {access}", image.format);
+        ensure!(
+            agrees,
+            IMAGE_TEXEL.vuid("Image-04965").about(image.ty.id),
+            "the format {} cannot be accessed as {access}",
+            image.format
+        );
     }
-    expect!(!(extends_zero && texel.signed && site.result.exists()), IMAGE_TEXEL, "a zero-extended texel", texel, "unsigned");
+    expect!(
+        !(extends_zero && texel.signed && site.result.exists()),
+        IMAGE_TEXEL,
+        "a zero-extended texel",
+        texel,
+        "unsigned"
+    );
     Ok(())
 }

@@ -65,10 +65,14 @@ pub(super) fn decorated_operands(site: &Site) -> Check {
 
 /// Checks that the image of an ordinary instruction is not set aside for image processing.
 pub(super) fn check_ordinary_use(site: &Site) -> Check {
-    const RESERVED: [(usize, Decoration); 3] =
-        [(0, Decoration::WeightTextureQCOM), (0, Decoration::BlockMatchTextureQCOM), (1, Decoration::BlockMatchSamplerQCOM)];
+    const RESERVED: [(usize, Decoration); 3] = [
+        (0, Decoration::WeightTextureQCOM),
+        (0, Decoration::BlockMatchTextureQCOM),
+        (1, Decoration::BlockMatchSamplerQCOM),
+    ];
     let m = site.m;
-    let capabilities = [Capability::TextureSampleWeightedQCOM, Capability::TextureBlockMatchQCOM, Capability::TextureBlockMatch2QCOM];
+    let capabilities =
+        [Capability::TextureSampleWeightedQCOM, Capability::TextureBlockMatchQCOM, Capability::TextureBlockMatch2QCOM];
     if !m.capabilities.contains_any(&capabilities) {
         return Ok(());
     }

@@ -18,7 +18,8 @@ pub(super) struct ImageType<'a> {
 
 impl<'a> ImageType<'a> {
     pub fn new(ty: Type<'a>) -> Self {
-        let [_, dim, depth, arrayed, multisampled, sampled, format] = ty.def().args().first_chunk().copied().unwrap_or_default();
+        let [_, dim, depth, arrayed, multisampled, sampled, format] =
+            ty.def().args().first_chunk().copied().unwrap_or_default();
         let (dim, format) = (dim.into(), format.into());
         Self { ty, dim, depth, arrayed: arrayed != 0, multisampled: multisampled != 0, sampled, format }
     }
@@ -80,13 +81,20 @@ pub(super) fn image(site: &Site) -> Check {
     let holds = allowed.accepts(site, 0, sampled_type);
     expect!(holds, IMAGE_TYPE.vuid(vuid), "Sampled Type", sampled_type, "{}", allowed.describe(site));
     for (place, most) in [(2, 2), (3, 1), (4, 1), (5, 2)] {
-        ensure!(site.word(place) <= most, IMAGE_TYPE, "{} must be at most {most}, found {}", site.name(place), site.word(place));
+        ensure!(
+            site.word(place) <= most,
+            IMAGE_TYPE,
+            "{} must be at most {most}, found {}",
+            site.name(place),
+            site.word(place)
+        );
     }
 
     let (is_subpass, is_tile) = (image.dim == Dim::SubpassData, image.dim == Dim::TileImageDataEXT);
     let has_format = image.format != ImageFormat::Unknown;
     let is_wide = matches!(image.format, ImageFormat::R64i | ImageFormat::R64ui);
-    let format_fits = image.integer_format().is_some() == sampled_type.is_int() && is_wide == (sampled_type.width == 64);
+    let format_fits =
+        image.integer_format().is_some() == sampled_type.is_int() && is_wide == (sampled_type.width == 64);
     let is_flat = matches!(image.dim, Dim::Dim1D | Dim::Dim2D);
     let faults = [
         (is_subpass && image.sampled != 2, "OpTypeImage-06214", "subpass data must have a Sampled of 2"),
@@ -120,7 +128,8 @@ pub(super) fn sampled_image(site: &Site) -> Check {
     expect!(ty.op == Op::TypeImage, IMAGE_TYPE, "Image Type", ty, "an OpTypeImage");
     let image = ImageType::new(ty);
     image.require_for(image.sampled != 2, "a Sampled of 0 or 1", "OpTypeImage-04657")?;
-    image.require(site.m.version < Version::V1_6 || image.dim != Dim::Buffer, "another Dim than Buffer since SPIR-V 1.6")
+    image
+        .require(site.m.version < Version::V1_6 || image.dim != Dim::Buffer, "another Dim than Buffer since SPIR-V 1.6")
 }
 
 pub(super) fn handle_width(site: &Site) -> Check {

@@ -165,7 +165,7 @@ impl Numbers {
                 (EXTENT | SCALAR_TYPE, "dimensions and component type"),
                 (EXTENT, "dimensions"),
                 (WIDTH, "width"),
-                ( SCALAR_TYPE, "component type"),
+                (SCALAR_TYPE, "component type"),
             ];
             let (name, ty) = (site.name(self.anchor), site.ty(self.anchor));
             write!(f, " with the {} of {name} ({ty})", chosen(self.ties, &ties))?;

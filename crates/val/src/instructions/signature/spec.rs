@@ -63,7 +63,8 @@ impl Spec {
 
     /// Whether the value `id`, of type `ty`, is allowed. For a type alone, `id` is zero.
     pub fn accepts(&self, site: &Site, id: u32, ty: Type) -> bool {
-        let within = |classes: &[StorageClass]| ty.storage.is_some_and(|at| classes.is_empty() || classes.contains(&at));
+        let within =
+            |classes: &[StorageClass]| ty.storage.is_some_and(|at| classes.is_empty() || classes.contains(&at));
         match *self {
             Self::Any | Self::Checked(_) => true,
             Self::Numbers(ref numbers) => numbers.accepts(site, ty),
@@ -72,7 +73,9 @@ impl Spec {
                 let may_specialize = ty.op == Op::TypeVectorIdEXT || ty.is_cooperative_matrix();
                 let result = site.result;
                 ty == result
-                    || may_specialize && (ty.op, ty.element()) == (result.op, result.element()) && same_extent(site, ty, result)
+                    || may_specialize
+                        && (ty.op, ty.element()) == (result.op, result.element())
+                        && same_extent(site, ty, result)
             }
             Self::ComponentOf(place) => ty == site.ty(place).component(),
             Self::Size => pointer_width(site.m).is_some_and(|width| ty.is_int_of(width)),

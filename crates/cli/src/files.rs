@@ -19,6 +19,10 @@ pub fn is_standard_stream(path: &Path) -> bool {
     path.as_os_str() == "-"
 }
 
+pub fn is_assembly(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("spvasm"))
+}
+
 /// What diagnostics call the input at `path`.
 pub fn display_name(path: &Path) -> String {
     if is_standard_stream(path) { "<stdin>".into() } else { path.display().to_string() }
@@ -38,7 +42,7 @@ pub fn read(path: &Path) -> Outcome<Vec<u8>> {
 /// version that the text declares.
 pub fn read_module(path: &Path, env: TargetEnv) -> Outcome<Vec<u32>> {
     let bytes = read(path)?;
-    let words = if path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("spvasm")) {
+    let words = if is_assembly(path) {
         let env = spirvana::declared_env(&bytes).filter(|_| env == TargetEnv::default()).unwrap_or(env);
         spirvana::assemble(&bytes, &AssembleOptions { env, preserve_numeric_ids: false })
     } else {

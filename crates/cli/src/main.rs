@@ -1,6 +1,7 @@
 //! The `spirvana` command: finds the tool that was asked for, runs it, and reports how it ended.
 
 mod arguments;
+mod batch;
 mod commands;
 mod files;
 mod stop;

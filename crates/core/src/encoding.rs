@@ -8,7 +8,7 @@ use spirvana_grammar::MAGIC;
 use crate::{Diagnostic, Place};
 
 /// A text file's contents as UTF-8. Without a byte-order mark they stay as they are: a string may hold any bytes.
-pub(crate) fn text_from_bytes(bytes: &[u8]) -> Cow<'_, [u8]> {
+pub fn text_from_bytes(bytes: &[u8]) -> Cow<'_, [u8]> {
     Encoding::for_bom(bytes).map_or(bytes.into(), |(encoding, _)| encoding.decode(bytes).0.as_bytes().to_vec().into())
 }
 

@@ -57,6 +57,16 @@ impl Pass {
         Self { flag, aliases: &[], printed: flag, help, run: Run::WithArgument { syntax, default, parse } }
     }
 
+    /// Its flags and the form of its argument, as in `--scalar-replacement[=<n>]`.
+    pub fn usage(&self) -> String {
+        let argument = match self.run {
+            Run::Plain(_) => String::new(),
+            Run::WithArgument { syntax, default: Some(_), .. } => format!("[={syntax}]"),
+            Run::WithArgument { syntax, default: None, .. } => format!("={syntax}"),
+        };
+        self.aliases.iter().fold(format!("--{}{argument}", self.flag), |usage, alias| format!("{usage}, --{alias}"))
+    }
+
     /// The same row with other flags too.
     pub const fn also(self, aliases: &'static [&'static str]) -> Self {
         Self { aliases, ..self }

@@ -12,7 +12,9 @@ pub mod val;
 
 pub use error::{Error, ErrorKind, Result};
 pub use opt::Optimizer;
-pub use spirvana_core::{Diagnostic, Location, Place, Severity, SourceLine, did_you_mean, escape_controls};
+pub use spirvana_core::{
+    Diagnostic, Location, Place, Severity, SourceLine, did_you_mean, escape_controls, text_from_bytes,
+};
 pub use spirvana_grammar as grammar;
 pub use spirvana_grammar::TargetEnv;
 pub use spirvana_ir as ir;

@@ -9,10 +9,11 @@ use crate::{Error, Result, did_you_mean};
 
 /// The settings that take a value.
 const VALUED_SETTINGS: [&str; 3] = ["--target-env", "--max-id-bound", "--loop-peeling-threshold"];
-const SWITCHES: [&str; 5] = [
+const SWITCHES: [&str; 6] = [
     "--preserve-bindings",
     "--preserve-interface",
     "--preserve-spec-constants",
+    "--remarks",
     "--skip-validation",
     "--validate-after-all",
 ];
@@ -87,6 +88,7 @@ impl Optimizer {
             ("--preserve-bindings", None) => self.options.preserve_bindings = true,
             ("--preserve-interface", None) => self.options.preserve_interface = true,
             ("--preserve-spec-constants", None) => self.options.preserve_spec_constants = true,
+            ("--remarks", None) => self.remarks = true,
             ("--skip-validation", None) => self.skip_validation = true,
             ("--validate-after-all", None) => self.validate_after_all = true,
             _ => match flag.strip_prefix("--").and_then(|name| self.validator.switch(name)) {

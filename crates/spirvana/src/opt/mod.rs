@@ -10,6 +10,7 @@
 
 mod flags;
 mod run;
+mod size;
 mod table;
 
 use std::sync::Arc;
@@ -18,6 +19,7 @@ use spirvana_ir::{Action, Context, Module, PassResult};
 pub use spirvana_ir::{Options, Pass, Run};
 
 pub use self::run::{Event, Optimized};
+pub use self::size::Size;
 pub use self::table::{RECIPES, Recipe, SUBJECTS, Subject, passes};
 use crate::{TargetEnv, val};
 
@@ -32,6 +34,8 @@ pub struct Optimizer {
     pub skip_validation: bool,
     /// Check the module after each pass, and name the pass that breaks it.
     pub validate_after_all: bool,
+    /// Have the passes say what they left alone and why, among [`Optimized::warnings`].
+    pub remarks: bool,
     steps: Vec<Step>,
 }
 

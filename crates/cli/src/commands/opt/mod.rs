@@ -1,0 +1,45 @@
+//! `spirvana opt`.
+
+mod help;
+mod many;
+mod request;
+mod watch;
+
+use std::path::Path;
+
+use lexopt::Parser;
+use spirvana::Error;
+use spirvana::opt::Optimized;
+
+pub use self::help::help;
+use self::request::Request;
+use self::watch::Watcher;
+use crate::files;
+use crate::stop::{self, Outcome, Stop};
+
+pub fn run(parser: &mut Parser) -> Outcome {
+    let mut request = Request::default();
+    request.read(parser.raw_args()?.collect(), false)?;
+    let refuse = |problem: &str, advice: &str| Err(Error::options(problem, advice.to_owned()).into());
+    match (&request.output, &request.output_folder, request.inputs.as_slice()) {
+        (Some(output), None, []) => one(&request, &files::standard_stream(), output),
+        (Some(output), None, [input]) => one(&request, input, output),
+        (Some(_), None, _) => refuse("there is more than one input", "use `--out-dir FOLDER` in place of `-o`"),
+        (None, Some(_), []) => refuse("no input is named", "`--out-dir FOLDER` is followed by files and folders"),
+        (None, Some(folder), _) => many::run(&request, folder),
+        (None, None, _) => refuse("no output is named", "add `-o FILE`, or `-o -` for standard output"),
+        (Some(_), Some(_), _) => refuse("both `-o` and `--out-dir` are given", "use one of them"),
+    }
+}
+
+fn one(request: &Request, input: &Path, output: &Path) -> Outcome {
+    let words = files::read_module(input, request.optimizer.options.env)?;
+    let optimized = optimize(request, input, &words)?;
+    stop::report(&files::display_name(input), &optimized.warnings);
+    files::write_module(output, &optimized.words)
+}
+
+fn optimize(request: &Request, input: &Path, words: &[u32]) -> Outcome<Optimized> {
+    let mut watcher = Watcher::new(request, input);
+    request.optimizer.run_observed(words, |event, module| watcher.see(event, module)).map_err(Stop::in_file(input))
+}

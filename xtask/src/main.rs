@@ -1,5 +1,6 @@
 //! Project chores, run as `cargo xtask TASK`.
 
+mod bench;
 mod grammar;
 
 use std::path::Path;
@@ -7,12 +8,18 @@ use std::process::ExitCode;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
-const USAGE: &str = "usage: cargo xtask grammar DIR    regenerate the tables from Khronos's JSON grammars in DIR";
+const USAGE: &str = "usage:
+  cargo xtask grammar DIR
+      Regenerate the tables from Khronos's JSON grammars in DIR.
+  cargo xtask bench FOLDER --peer DIR [--chart FILE.svg] [--every N] [TASK...]
+      Time the *.spv in FOLDER beside the SPIRV-Tools programs in DIR. A task is val, dis, or flags of opt such as
+      '--ccp --vector-dce'; the default is -O, -Os, val and dis.";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let outcome = match arguments.as_slice() {
         [task, folder] if task == "grammar" => grammar::run(Path::new(folder)),
+        [task, folder, rest @ ..] if task == "bench" => bench::run(Path::new(folder), rest),
         _ => Err(USAGE.into()),
     };
     match outcome {

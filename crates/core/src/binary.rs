@@ -68,7 +68,7 @@ impl Binary<'_> {
     #[inline]
     pub fn instruction(&self, index: usize) -> Instruction<'_> {
         let record = &self.records[index];
-        Instruction { op: record.op, index: index as u32, binary: self }
+        Instruction { op: record.op, prefix: record.prefix, index: index as u32, binary: self }
     }
 
     /// The index of the instruction that defines `id`.
@@ -89,6 +89,7 @@ impl Binary<'_> {
 pub struct Instruction<'a> {
     binary: &'a Binary<'a>,
     index: u32,
+    prefix: u8,
     pub op: Op,
 }
 
@@ -102,6 +103,16 @@ impl<'a> Instruction<'a> {
     fn range_from(self, skipped: u8) -> std::ops::Range<usize> {
         let record = self.record();
         record.offset as usize + usize::from(skipped)..record.offset as usize + usize::from(record.word_count)
+    }
+
+    /// For an OpSpecConstantOp, a view with the opcode and the arguments of what it computes. Any other is itself.
+    pub fn operation(self) -> Self {
+        match self.op {
+            Op::SpecConstantOp if let Some(op) = Op::from_number(self.arg(0)) => {
+                Self { op, prefix: self.prefix + 1, ..self }
+            }
+            _ => self,
+        }
     }
 
     /// The module that it is in.
@@ -149,7 +160,7 @@ impl<'a> Instruction<'a> {
     /// The words after the opcode, the result type and the result.
     #[inline]
     pub fn args(self) -> &'a [u32] {
-        &self.binary.words[self.range_from(self.record().prefix)]
+        &self.binary.words[self.range_from(self.prefix)]
     }
 
     /// The word at `position` in [`Self::args`]; zero if there is none.
@@ -161,7 +172,7 @@ impl<'a> Instruction<'a> {
     /// The kind of each word of [`Self::args`].
     #[inline]
     pub fn arg_kinds(self) -> &'a [OperandKind] {
-        &self.binary.kinds[self.range_from(self.record().prefix)]
+        &self.binary.kinds[self.range_from(self.prefix)]
     }
 
     /// The operands after the result type and the result. A pair comes as its two halves.

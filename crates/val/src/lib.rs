@@ -15,6 +15,7 @@ mod memory;
 mod module;
 mod options;
 mod report;
+mod source;
 mod structure;
 
 use spirvana_core::{Binary, Diagnostic};
@@ -36,25 +37,31 @@ mod prelude {
 /// The rules that `binary` breaks: none if it is valid.
 pub fn validate(binary: &Binary, options: &Options) -> Vec<Diagnostic> {
     let module = Module::new(binary, options);
-    for phase in [structure::check_layout, structure::check_ids, structure::check_types, check_semantics] {
-        phase(&module);
-        if module.has_failed() {
-            break;
-        }
-    }
+    check_phases(&module);
     module.diagnostics()
 }
 
-fn check_semantics(m: &Module) {
+fn check_phases(m: &Module) -> Option<()> {
+    let sound = || (!m.has_failed()).then_some(());
+    structure::check_layout(m);
+    sound()?;
+    let distant_uses = structure::check_ids(m);
+    sound()?;
+    m.types().for_each(|ty| m.report_own(ty.def(), structure::check_type(m, ty)));
+    sound()?;
+    let mut features = structure::Features::default();
     for inst in m.instructions() {
-        let result =
-            structure::check(m, inst).and_then(|()| memory::check(m, inst)).and_then(|()| instructions::check(m, inst));
+        m.report(inst, features.check(m, inst));
+        let result = structure::check(m, inst)
+            .and_then(|()| memory::check(m, inst))
+            .and_then(|()| instructions::check(m, inst.operation()));
         m.report_own(inst, result);
     }
-    structure::check_module(m);
+    structure::check_module(m, &distant_uses);
     memory::check_module(m);
     instructions::check_module(m);
     interface::check(m);
+    sound()
 }
 
 /// Every rule that a diagnostic can name.

@@ -86,6 +86,7 @@ impl Module<'_> {
 
     fn quote(&self, index: usize) -> Place {
         let inst = self.binary.instruction(index);
-        Place::instruction(index, inst.offset(), inst.op.name())
+        let place = Place::instruction(index, inst.offset(), inst.to_text(self.friendly_names()));
+        Place { source: crate::source::line_of(self, inst), ..place }
     }
 }

@@ -31,7 +31,7 @@ pub(super) struct Decorations<'a> {
     ranges: Option<IdMap<(u32, u32)>>,
 }
 
-pub(super) fn is_annotation(op: Op) -> bool {
+pub(crate) fn is_annotation(op: Op) -> bool {
     matches!(
         op,
         Op::Decorate

@@ -56,6 +56,7 @@ impl<'a> Module<'a> {
             self.entry_points[position].modes = first..self.modes.partition_point(|mode| mode.arg(0) <= id);
             self.entry_points[position].function = function;
             if let Some(root) = function {
+                self.functions[root].entry_models = self.functions[root].entry_models | Models::of(model);
                 self.walk_calls(root, |function| {
                     let before = models[function];
                     models[function] = before | Models::of(model);

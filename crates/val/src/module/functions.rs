@@ -17,6 +17,8 @@ pub(crate) struct Function<'a> {
     pub blocks: Range<usize>,
     /// The models of the entry points that reach it.
     pub models: Models,
+    /// The models of the entry points that it is the function of.
+    pub entry_models: Models,
 }
 
 impl<'a> Function<'a> {
@@ -46,7 +48,13 @@ impl<'a> Module<'a> {
         let mut place = if open.is_some() { blocks as u32 - 1 } else { NONE };
         match (inst.op, self.functions.last_mut(), open) {
             (Op::Function, ..) => {
-                self.functions.push(Function { inst, end: index, blocks: blocks..blocks, models: Models::NONE });
+                self.functions.push(Function {
+                    inst,
+                    end: index,
+                    blocks: blocks..blocks,
+                    models: Models::NONE,
+                    entry_models: Models::NONE,
+                });
             }
             (Op::FunctionEnd, Some(function), _) => function.end = index,
             (Op::Label, Some(function), _) => {

@@ -10,12 +10,12 @@ use std::cell::{OnceCell, RefCell};
 use std::fmt;
 
 use spirvana_core::graph::Graph;
-use spirvana_core::{Binary, Instruction, strings};
+use spirvana_core::{Binary, FriendlyNames, Instruction, strings};
 use spirvana_grammar::{
     AddressingModel, Capability, CapabilitySet, Extension, ExtensionSet, MemoryModel, Op, TargetEnv, Version,
 };
 
-pub(crate) use self::decorations::Decorated;
+pub(crate) use self::decorations::{Decorated, is_annotation};
 pub(crate) use self::entry_points::EntryPoint;
 pub(crate) use self::functions::{Block, Function};
 pub(crate) use self::models::Models;
@@ -50,6 +50,7 @@ pub(crate) struct Module<'a> {
     types: types::Types,
     decorations: decorations::Decorations<'a>,
     uses: OnceCell<Graph>,
+    names: OnceCell<FriendlyNames>,
     pub contents: OnceCell<crate::memory::Contents>,
     reach: RefCell<Vec<entry_points::Reach>>,
     pub(crate) report: RefCell<Report>,
@@ -82,6 +83,7 @@ impl<'a> Module<'a> {
             types: types::Types::new(binary),
             decorations: decorations::Decorations::default(),
             uses: OnceCell::new(),
+            names: OnceCell::new(),
             contents: OnceCell::new(),
             reach: RefCell::default(),
             report: RefCell::default(),
@@ -111,12 +113,14 @@ impl<'a> Module<'a> {
             Op::EntryPoint | Op::ConditionalEntryPointINTEL => self.entry_points.push(EntryPoint::new(inst)),
             Op::ExecutionMode | Op::ExecutionModeId => self.modes.push(inst),
             Op::Variable | Op::UntypedVariableKHR if self.functions.is_empty() => self.global_variables.push(inst),
-            op if decorations::is_annotation(op) => self.annotations.push(inst),
+            op if is_annotation(op) => self.annotations.push(inst),
             _ => {}
         }
     }
 
-    pub fn instructions(&self) -> impl DoubleEndedIterator<Item = Instruction<'a>> + Clone + use<'a> {
+    pub fn instructions(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = Instruction<'a>> + ExactSizeIterator + Clone + use<'a> {
         self.binary.instructions()
     }
 
@@ -172,6 +176,13 @@ impl<'a> Module<'a> {
 
     /// `id` as a message shows it.
     pub fn name(&self, id: u32) -> impl fmt::Display {
-        fmt::from_fn(move |f| write!(f, "%{id}"))
+        fmt::from_fn(move |f| match self.friendly_names() {
+            Some(names) => write!(f, "%{}", names.name(id)),
+            None => write!(f, "%{id}"),
+        })
+    }
+
+    pub fn friendly_names(&self) -> Option<&FriendlyNames> {
+        self.options.friendly_names.then(|| self.names.get_or_init(|| FriendlyNames::new(self.binary)))
     }
 }

@@ -56,6 +56,8 @@ const NO_TYPE: Facts = Facts {
 pub(crate) struct Contains(u32);
 
 impl Contains {
+    /// A type that OpConstantNull cannot make.
+    pub const NO_NULL: Self = Self(1 << 31);
     pub const BOOL: Self = Self(1);
     pub const INT8: Self = Self(1 << 1);
     pub const INT16: Self = Self(1 << 2);
@@ -102,8 +104,12 @@ impl Types {
         if inst.type_id() != 0 {
             *self.slots.get_mut(inst.id()) = self.position(inst.type_id(), true) as u32 * 2;
         } else if inst.id() != 0 && inst.op != Op::Label && inst.op.is_type() {
+            let mut facts = self.describe(inst);
             *self.slots.get_mut(inst.id()) = self.facts.len() as u32 * 2 + 1;
-            self.facts.push(self.describe(inst));
+            if !has_null(inst) {
+                facts.contains = facts.contains | Contains::NO_NULL;
+            }
+            self.facts.push(facts);
         }
     }
 
@@ -187,6 +193,18 @@ impl Types {
             Op::TypeTensorARM => Facts { element: inst.arg(0), contains: Contains::OTHER_OPAQUE, ..plain },
             _ => Facts { contains: Contains::OTHER_OPAQUE, ..plain },
         }
+    }
+}
+
+/// Whether the type that `inst` declares has a null value, given that its parts have.
+fn has_null(inst: Instruction) -> bool {
+    match inst.op {
+        Op::TypePointer | Op::TypeUntypedPointerKHR => inst.arg(0) != StorageClass::PhysicalStorageBuffer.0,
+        Op::TypeTensorARM => inst.args().len() == 3,
+        Op::TypeBool | Op::TypeInt | Op::TypeFloat | Op::TypeVector | Op::TypeVectorIdEXT | Op::TypeMatrix => true,
+        Op::TypeArray | Op::TypeStruct | Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => true,
+        Op::TypeEvent | Op::TypeDeviceEvent | Op::TypeReserveId | Op::TypeQueue => true,
+        _ => false,
     }
 }
 

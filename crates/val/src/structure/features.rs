@@ -1,0 +1,108 @@
+//! What the grammar says that opcodes and enumerants need: capabilities, a version, or extensions.
+
+use std::fmt::Display;
+
+use spirvana_grammar::{BuiltIn, Category, Enumerant, GroupOperation, OperandKind, Token};
+
+use super::rules::*;
+use super::types::SIXTEEN_BIT_STORAGE;
+use crate::prelude::*;
+
+/// The opcodes that have been checked.
+#[derive(Default)]
+pub(crate) struct Features([u64; Op::ALL.len().div_ceil(64)]);
+
+impl Features {
+    #[inline]
+    pub fn check(&mut self, m: &Module, inst: Instruction) -> Check {
+        let (word, bit) = (&mut self.0[inst.op as usize / 64], 1 << (inst.op as usize % 64));
+        if *word & bit == 0 {
+            *word |= bit;
+            opcode(m, inst.op)?;
+        }
+        for (&word, &kind) in inst.args().iter().zip(inst.arg_kinds()) {
+            if !matches!(kind, OperandKind::IdRef | OperandKind::Continued | OperandKind::LiteralInteger) {
+                operand(m, kind, word)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn opcode(m: &Module, op: Op) -> Check {
+    let is_reserved = matches!(
+        op,
+        Op::ImageSparseSampleProjImplicitLod
+            | Op::ImageSparseSampleProjExplicitLod
+            | Op::ImageSparseSampleProjDrefImplicitLod
+            | Op::ImageSparseSampleProjDrefExplicitLod
+    );
+    ensure!(!is_reserved, OPCODE_RESERVED, "{op} is reserved");
+    let info = op.info();
+    if !(info.extensions() == [Extension::AMD_shader_ballot] && m.has_extension(Extension::AMD_shader_ballot)) {
+        capabilities(m, info, &op)?;
+    }
+    // A capability that came with an opcode answers for its version, but Shader is older than all of them.
+    if info.capabilities().is_empty() || info.last_version.is_some() || op == Op::TerminateInvocation {
+        version(m, info, &op)?;
+    }
+    Ok(())
+}
+
+fn operand(m: &Module, kind: OperandKind, word: u32) -> Check {
+    match kind.category() {
+        Category::ValueEnum => kind.enumerant(word).map_or(Ok(()), |row| enumerant(m, kind, row)),
+        Category::BitEnum if word != 0 => kind.bits(word).flatten().try_for_each(|row| enumerant(m, kind, row)),
+        _ => Ok(()),
+    }
+}
+
+fn enumerant(m: &Module, kind: OperandKind, row: &Enumerant) -> Check {
+    let what = std::fmt::from_fn(|f| write!(f, "{} {}", kind.name(), row.name()));
+    match kind {
+        // Those that a capability lists are implied by it.
+        OperandKind::Capability => {}
+        // Compilers declare these in every block of per-vertex built-ins, used or not.
+        OperandKind::BuiltIn
+            if matches!(BuiltIn(row.value), BuiltIn::PointSize | BuiltIn::ClipDistance | BuiltIn::CullDistance) => {}
+        OperandKind::GroupOperation
+            if row.value <= GroupOperation::ExclusiveScan.0 && m.has_extension(Extension::AMD_shader_ballot) => {}
+        OperandKind::Decoration if row.value == Decoration::FPRoundingMode.0 && m.is_vulkan() => {
+            let enabled = m.capabilities.contains_any(SIXTEEN_BIT_STORAGE);
+            ensure!(enabled, CAPABILITY_MISSING, "{what} needs the capability {}", alternatives(SIXTEEN_BIT_STORAGE));
+        }
+        _ => capabilities(m, row, &what)?,
+    }
+    version(m, row, &what)
+}
+
+#[inline]
+fn capabilities(m: &Module, token: &Token, what: &dyn Display) -> Check {
+    let needed = token.capabilities();
+    let enabled = needed.is_empty() || m.capabilities.contains_any(needed);
+    ensure!(enabled, CAPABILITY_MISSING, "{what} needs the capability {}", alternatives(needed));
+    Ok(())
+}
+
+#[inline]
+fn version(m: &Module, token: &Token, what: &dyn Display) -> Check {
+    if token.is_core_in(m.version) {
+        return Ok(());
+    }
+    if let Some(last) = token.last_version {
+        ensure!(
+            m.version <= last,
+            VERSION_OR_EXTENSION,
+            "{what} was removed after SPIR-V {last}, and the module is {}",
+            m.version
+        );
+    }
+    let extensions = token.extensions();
+    let has_no_source = token.version.is_none() && extensions.is_empty();
+    if has_no_source || m.extensions.contains_any(extensions) {
+        return Ok(());
+    }
+    let version = token.version.map(|first| format!("SPIR-V {first}"));
+    let sources = version.into_iter().chain(extensions.iter().map(|extension| format!("OpExtension \"{extension}\"")));
+    fail!(VERSION_OR_EXTENSION, "{what} needs {}", alternatives(sources))
+}

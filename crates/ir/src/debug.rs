@@ -11,6 +11,9 @@ use crate::{Arg, Id, Module, Section, Use, args};
 
 /// Where `DebugDeclare` has its variable and `DebugValue` its value.
 const SUBJECT: usize = ExtInst::OPERANDS + 1;
+const EXPRESSION: usize = SUBJECT + 1;
+/// The number of the operation that reads through a pointer.
+const DEREF: u32 = 0;
 
 impl Module {
     /// Whether `id` is an instruction of a debug-information set.
@@ -34,20 +37,24 @@ impl Module {
     /// The debug instructions that say which source variable lives in `variable`.
     pub fn debug_declares(&self, variable: Id) -> SmallVec<[Id; 2]> {
         let describing = self.weak_uses(variable).filter(|found| found.position == SUBJECT).map(|found| found.user);
-        describing.filter(|&user| self.debug_kind(user).is_some_and(is_about_a_variable)).collect()
+        let declares = |&user: &Id| match (self.debug_kind(user), self.operands(user).get(EXPRESSION)) {
+            (Some(ShaderDebug::DebugDeclare), Some(_)) => true,
+            // With an empty expression, the source variable is the pointer itself.
+            (Some(ShaderDebug::DebugValue), Some(expression)) => self.words(expression).len() > ExtInst::OPERANDS,
+            _ => false,
+        };
+        describing.filter(declares).collect()
     }
 
     /// Records after `anchor` that the source variable of `declare` now holds `value`, or that the part of it at the
     /// constant `indices` does. `anchor` may be a label, a phi or a variable.
     pub fn add_debug_value(&mut self, declare: Id, value: Id, indices: &[Id], anchor: Id) -> Id {
-        let mut args: SmallVec<[Arg; 8]> = self.args(declare).chain(indices.iter().map(|&id| id.into())).collect();
-        args[ExtInst::NUMBER] = ShaderDebug::DebugValue.0.into();
-        args[SUBJECT] = value.into();
-        if self.debug_kind(declare) == Some(ShaderDebug::DebugValue) {
+        let expression = match self.debug_kind(declare) {
             // That one went through the pointer, with an expression that dereferences it.
-            args[SUBJECT + 1] = self.add_debug_global(declare, ShaderDebug::DebugExpression).into();
-        }
-        let record = self.create(Op::ExtInst, self.ty(declare), args);
+            Some(ShaderDebug::DebugValue) => self.debug_global(declare, ShaderDebug::DebugExpression, &[]),
+            _ => self.arg(declare, EXPRESSION),
+        };
+        let record = self.create_debug_value(declare, value, expression, indices);
         let line = self.location(anchor).line.some().unwrap_or(self.location(declare).line);
         self.set_location(record, crate::Location { line, ..self.location(declare) });
         let is_leading = matches!(self.op(anchor), Op::Label | Op::Phi) || self.op(anchor).is_variable();
@@ -58,17 +65,42 @@ impl Module {
         record
     }
 
-    /// A `DebugInfoNone` of the same set as the debug instruction `like`.
-    pub fn debug_none(&mut self, like: Id) -> Id {
-        let cached = self.debug_none;
-        if self.is_removed(cached) || self.words(cached).first() != self.words(like).first() {
-            self.debug_none = self.add_debug_global(like, ShaderDebug::DebugInfoNone);
-        }
-        self.debug_none
+    /// Records before `anchor` that the source variable of `declare`, or the part of it at the constant `indices`,
+    /// lives in the memory at `pointer`.
+    pub fn add_debug_home(&mut self, declare: Id, pointer: Id, indices: &[Id], anchor: Id) {
+        let is_literal = self.extended(declare).is_some_and(|(set, _)| !set.is_non_semantic());
+        let deref = if is_literal { Arg::Literal(DEREF) } else { self.u32_constant(DEREF).into() };
+        let operation = self.debug_global(declare, ShaderDebug::DebugOperation, &[deref]);
+        let expression = self.debug_global(declare, ShaderDebug::DebugExpression, &args![operation]);
+        let record = self.create_debug_value(declare, pointer, expression, indices);
+        self.set_location(record, self.location(declare));
+        self.move_before(record, anchor);
     }
 
-    fn add_debug_global(&mut self, like: Id, kind: ShaderDebug) -> Id {
-        self.add(Section::Globals, Op::ExtInst, self.ty(like), args![self.arg(like, ExtInst::IMPORT), kind.0])
+    fn create_debug_value(&mut self, declare: Id, value: Id, expression: Id, indices: &[Id]) -> Id {
+        let mut args: SmallVec<[Arg; 8]> = self.args(declare).chain(indices.iter().map(|&id| id.into())).collect();
+        args[ExtInst::NUMBER] = ShaderDebug::DebugValue.0.into();
+        args[SUBJECT..=EXPRESSION].copy_from_slice(&args![value, expression]);
+        self.create(Op::ExtInst, self.ty(declare), args)
+    }
+
+    /// A `DebugInfoNone` of the same set as the debug instruction `like`.
+    pub fn debug_none(&mut self, like: Id) -> Id {
+        self.debug_global(like, ShaderDebug::DebugInfoNone, &[])
+    }
+
+    /// The global debug instruction with these `operands`, of the same set as `like`: found, or else added. It is
+    /// for the few that passes need again and again.
+    pub fn debug_global(&mut self, like: Id, kind: ShaderDebug, operands: &[Arg]) -> Id {
+        let args = args![self.arg(like, ExtInst::IMPORT), kind.0].into_iter().chain(operands.iter().copied());
+        let is_it = |&id: &Id| self.is_debug(id) && !self.is_removed(id) && self.args(id).eq(args.clone());
+        if let Some(known) = self.debug_globals.iter().copied().find(is_it) {
+            return known;
+        }
+        let found = self.section(Section::Globals).find(is_it);
+        let id = found.unwrap_or_else(|| self.add(Section::Globals, Op::ExtInst, self.ty(like), args));
+        self.debug_globals.push(id);
+        id
     }
 
     /// Takes the removed `target` out of a debug instruction.
@@ -91,8 +123,4 @@ impl Module {
             }
         }
     }
-}
-
-fn is_about_a_variable(kind: ShaderDebug) -> bool {
-    matches!(kind, ShaderDebug::DebugDeclare | ShaderDebug::DebugValue)
 }

@@ -1,8 +1,6 @@
 //! What each instruction does beside giving its result. Every pass asks here before it removes, merges or moves one.
 
-use spirvana_grammar::{
-    AmdGcn, Class, ExtSet, Glsl, ImageOperands, MemoryAccess, Op, OpenCl, OperandKind, StorageClass,
-};
+use spirvana_grammar::{AmdGcn, Class, ExtSet, Glsl, ImageOperands, MemoryAccess, Op, OpenCl, OperandKind};
 
 use crate::views::{ExtInst, ImageType, Load, Store};
 use crate::{Id, Module, Type};
@@ -189,8 +187,8 @@ impl Module {
     fn access_effects(&self, id: Id, mask_position: usize) -> Effects {
         let mask = MemoryAccess(self.words(id).get(mask_position).copied().unwrap_or(0));
         let pointer = self.arg(id, 0);
-        let is_private = || matches!(self.storage_class(pointer), Some(StorageClass::Function | StorageClass::Private));
-        let is_ordered = mask.contains(MemoryAccess::Volatile) || is_ordered_access(mask) && !is_private();
+        let is_ordered =
+            mask.contains(MemoryAccess::Volatile) || is_ordered_access(mask) && !self.is_private_memory(pointer);
         Effects::OBSERVABLE.when(is_ordered || self.is_volatile_memory(pointer))
     }
 

@@ -32,6 +32,7 @@ pub use handles::{Arg, Block, BlockMap, Function, FunctionMap, Id, IdMap, IdSet,
 pub use load::LoadError;
 pub use module::{Location, Module, Section, Use};
 pub use pass::{Action, Context, Note, Options, Pass, PassError, PassResult, Run};
+pub use pointers::PointerUse;
 pub use types::Type;
 pub use walk::Cursor;
 pub use write::WriteError;

@@ -86,7 +86,7 @@ impl<'a> Loader<'a> {
             capabilities: Default::default(),
             imports: Vec::new(),
             mentions_volatile: false,
-            debug_none: Id::NONE,
+            debug_globals: Vec::new(),
             revision: 0,
         };
         // Record zero is `Id::NONE` and heads the block of unplaced instructions. Slot zero ends use lists.

@@ -32,7 +32,8 @@ pub struct Module {
     pub(crate) imports: Vec<(Id, ExtSet)>,
     /// Whether anything was ever decorated `Volatile`.
     pub(crate) mentions_volatile: bool,
-    pub(crate) debug_none: Id,
+    /// What [`Self::debug_global`] has given.
+    pub(crate) debug_globals: Vec<Id>,
     pub(crate) revision: u64,
 }
 

@@ -1,9 +1,23 @@
-//! Where a pointer comes from.
+//! Where a pointer comes from, and what is done with it.
 
-use spirvana_grammar::{Decoration, Op};
+use smallvec::SmallVec;
+use spirvana_grammar::{Decoration, Op, StorageClass};
 
-use crate::views::{AccessChain, PtrAccessChain};
-use crate::{Id, Module, Type};
+use crate::views::{AccessChain, CopyMemory, PtrAccessChain, Store};
+use crate::{Effects, Id, Module, Type, Use};
+
+/// What an instruction does with a pointer operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PointerUse {
+    /// Its result is a copy of the pointer, or points into the same object.
+    Derives,
+    /// It at most reads the memory.
+    Reads,
+    /// It may write the memory and read it, and does not keep the address.
+    Writes,
+    /// The address goes where it cannot be followed.
+    Escapes,
+}
 
 impl Module {
     /// The pointer that `pointer` is a copy of or points into.
@@ -24,6 +38,69 @@ impl Module {
             pointer = base;
         }
         pointer
+    }
+
+    /// The indices that lead from `root` to `pointer`, if only copies and plain access chains lie between.
+    pub fn indices_from(&self, root: Id, mut pointer: Id) -> Option<SmallVec<[Id; 8]>> {
+        let mut indices = SmallVec::<[Id; 8]>::new();
+        while pointer != root {
+            if self.op(pointer) != Op::CopyObject {
+                indices.extend(AccessChain::of(self, pointer)?.indices.iter().rev());
+            }
+            pointer = self.pointer_base(pointer)?;
+        }
+        indices.reverse();
+        Some(indices)
+    }
+
+    /// Whether no other invocation can reach the memory at `pointer`.
+    #[inline]
+    pub fn is_private_memory(&self, pointer: Id) -> bool {
+        matches!(self.storage_class(pointer), Some(StorageClass::Function | StorageClass::Private))
+    }
+
+    /// What an instruction does with its pointer operand `found`.
+    #[inline]
+    pub fn pointer_use(&self, Use { user, position }: Use) -> PointerUse {
+        match self.op(user) {
+            Op::Load => PointerUse::Reads,
+            Op::Store if position == Store::POINTER => PointerUse::Writes,
+            Op::CopyMemory | Op::CopyMemorySized if position == CopyMemory::TARGET => PointerUse::Writes,
+            Op::CopyMemory | Op::CopyMemorySized | Op::ArrayLength | Op::UntypedArrayLengthKHR => PointerUse::Reads,
+            // A texel is not in the variable that holds its image.
+            Op::ImageTexelPointer => PointerUse::Reads,
+            _ if self.pointer_base(user) == Some(self.arg(user, position)) => PointerUse::Derives,
+            Op::LifetimeStart | Op::LifetimeStop => PointerUse::Writes,
+            Op::CooperativeMatrixStoreKHR | Op::CooperativeMatrixStoreNV | Op::CooperativeVectorStoreNV => {
+                PointerUse::Writes
+            }
+            Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixLoadNV if self.effects(user).is_removable() => {
+                PointerUse::Reads
+            }
+            op if op.info().class == spirvana_grammar::Class::Atomic && position == 0 => PointerUse::Writes,
+            Op::ExtInst if self.extended(user).is_some() && self.storage_class(user).is_none() => {
+                if self.effects(user).intersects(Effects::WRITES) { PointerUse::Writes } else { PointerUse::Reads }
+            }
+            _ => PointerUse::Escapes,
+        }
+    }
+
+    /// Each use of `pointer` and of the pointers derived from it. A pointer's own use comes before those of it.
+    #[inline]
+    pub fn pointer_uses(&self, pointer: Id) -> impl Iterator<Item = (Use, PointerUse)> {
+        let (mut uses, mut derived) = (self.uses(pointer), SmallVec::<[Id; 8]>::new());
+        std::iter::from_fn(move || {
+            loop {
+                if let Some(found) = uses.next() {
+                    let kind = self.pointer_use(found);
+                    if kind == PointerUse::Derives {
+                        derived.push(found.user);
+                    }
+                    return Some((found, kind));
+                }
+                uses = self.uses(derived.pop()?);
+            }
+        })
     }
 
     /// Whether the memory at `pointer` has `decoration`: on its variable, on a member that leads to it, or on a member
@@ -50,7 +127,7 @@ impl Module {
     }
 
     fn any_member_has(&self, ty: Id, decoration: Decoration) -> bool {
-        let mut pending = smallvec::SmallVec::<[Id; 8]>::from_slice(&[ty]);
+        let mut pending = SmallVec::<[Id; 8]>::from_slice(&[ty]);
         let mut seen = rustc_hash::FxHashSet::default();
         while let Some(ty) = pending.pop() {
             let ty = self.without_arrays(ty);

@@ -1,9 +1,11 @@
 //! Facts that several passes need, each computed in one place.
 
+mod aliases;
 mod calls;
 mod cfg;
 mod structure;
 
+pub use aliases::Aliases;
 pub use calls::CallGraph;
 pub use cfg::Cfg;
 pub use structure::{Nesting, Structure};

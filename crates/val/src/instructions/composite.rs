@@ -159,6 +159,11 @@ fn copy_logical(site: &Site) -> Check {
 
 /// Whether two types are the same but for the identity, and so the layout, of their arrays and structures.
 pub(crate) fn logically_match(a: Type, b: Type) -> bool {
+    logically_match_where(a, b, |_, _| true)
+}
+
+/// [`logically_match`], where each pair of different structures must also `agree`.
+pub(crate) fn logically_match_where(a: Type, b: Type, agree: impl Fn(Type, Type) -> bool) -> bool {
     let (mut pending, mut seen) = (vec![(a, b)], FxHashSet::default());
     while let Some((a, b)) = pending.pop() {
         if a == b || !seen.insert((a.id, b.id)) {
@@ -168,7 +173,9 @@ pub(crate) fn logically_match(a: Type, b: Type) -> bool {
             (Op::TypeArray, Op::TypeArray) if a.def().arg(1) == b.def().arg(1) => {
                 pending.push((a.element(), b.element()))
             }
-            (Op::TypeStruct, Op::TypeStruct) if a.count == b.count => pending.extend(a.members().zip(b.members())),
+            (Op::TypeStruct, Op::TypeStruct) if a.count == b.count && agree(a, b) => {
+                pending.extend(a.members().zip(b.members()))
+            }
             _ => return false,
         }
     }

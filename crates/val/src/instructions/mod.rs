@@ -19,9 +19,9 @@ mod semantics;
 mod stage;
 mod tensor;
 
-pub(crate) use self::composite::logically_match;
+pub(crate) use self::composite::{logically_match, logically_match_where};
 use self::prelude::*;
-pub(crate) use self::scope::check_memory_scope;
+pub(crate) use self::scope::{check_execution_scope, check_memory_scope};
 
 /// What the files of this directory have in common.
 mod prelude {

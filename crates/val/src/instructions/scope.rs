@@ -50,8 +50,12 @@ fn limit_models(m: &Module, inst: Instruction, models: Models, what: &str, vuid:
 }
 
 fn execution(site: &Site, place: usize) -> Check {
-    let (m, inst) = (site.m, site.inst);
-    let Some(scope) = known_scope(m, site.word(place))? else { return Ok(()) };
+    check_execution_scope(site.m, site.inst, site.word(place))
+}
+
+/// Checks `id` as an execution scope of `inst`.
+pub(crate) fn check_execution_scope(m: &Module, inst: Instruction, id: u32) -> Check {
+    let Some(scope) = known_scope(m, id)? else { return Ok(()) };
     let is_non_uniform = inst.op.info().class == Class::NonUniform || inst.op == Op::GroupNonUniformRotateKHR;
     if m.is_vulkan() {
         if is_non_uniform && m.env.api_version() > Version::V1_0 {

@@ -21,9 +21,6 @@ const EXCLUSIVE: [[Decoration; 2]; 7] = [
 
 pub(super) fn check(m: &Module) {
     for run in m.all_decorations().chunk_by(|a, b| (a.target, a.member) == (b.target, b.member)) {
-        if m.def(run[0].target).op == Op::DecorationGroup {
-            continue;
-        }
         for decorated in run {
             m.report(decorated.inst, check_one(m, decorated));
         }
@@ -40,11 +37,6 @@ pub(super) fn repeated<T: Ord + Copy>(items: impl Iterator<Item = T>) -> Option<
     items.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| pair[0])
 }
 
-/// Whether `decorated` is given to its target itself, and not through a group.
-fn is_direct(decorated: &Decorated) -> bool {
-    decorated.inst.arg(0) == decorated.target
-}
-
 /// Checks all the decorations of one id or member.
 fn check_combination(m: &Module, run: &[Decorated]) -> Check {
     let place = std::fmt::from_fn(|f| match run[0].member {
@@ -57,7 +49,7 @@ fn check_combination(m: &Module, run: &[Decorated]) -> Check {
             decorated.kind,
             D::FuncParamAttr | D::UserSemantic | D::CacheControlLoadINTEL | D::CacheControlStoreINTEL
         ) && matches!(decorated.inst.op, Op::Decorate | Op::MemberDecorate | Op::MemberDecorateIdEXT)
-            && is_direct(decorated)
+            && decorated.is_direct()
     };
     if let Some(kind) = repeated(run.iter().filter(is_single).map(|decorated| decorated.kind)) {
         return fail!(DECORATION_REPEATED, "{place} is decorated with {kind} more than once");
@@ -74,10 +66,10 @@ fn check_one(m: &Module, decorated: &Decorated) -> Check {
     if matches!(kind, Decoration::GLSLShared | Decoration::GLSLPacked) {
         ensure!(!m.is_vulkan(), DECORATION_UNAVAILABLE.vuid("GLSLShared-04669"), "Vulkan has no {kind} layout");
     }
-    // Producers put one group on targets of several kinds, and mean each decoration where it applies.
-    if is_direct(decorated) {
-        targets::check(m, decorated)?;
+    if m.def(target).op == Op::DecorationGroup {
+        return Ok(());
     }
+    targets::check(m, decorated)?;
     if let Some(storage) = m.type_of(target).storage {
         targets::check_storage_class(m, decorated, storage)?;
     }
@@ -91,6 +83,7 @@ fn check_one(m: &Module, decorated: &Decorated) -> Check {
         }
         Decoration::NonWritable | Decoration::NonReadable if member.is_none() => check_access(m, decorated)?,
         Decoration::Component if m.is_vulkan() => locations::check_component(m, decorated)?,
+        Decoration::UniformId => crate::instructions::check_execution_scope(m, m.def(target), decorated.value())?,
         Decoration::FPRoundingMode if m.has(Capability::Shader) => check_rounding(m, decorated)?,
         Decoration::FPFastMathMode => {
             let mode = FPFastMathMode(decorated.value());
@@ -121,7 +114,9 @@ fn check_access(m: &Module, decorated: &Decorated) -> Check {
         (Op::RawAccessChainNV, _) => true,
         (Op::BufferPointerEXT, storage) => !is_read_only || storage == Some(StorageClass::StorageBuffer),
         _ if allows_private && variable.is_some_and(Variable::is_private) => true,
-        _ if resource.op == Op::TypeImage => resource.def().arg(5) != 1,
+        (_, Some(StorageClass::UniformConstant | StorageClass::Function)) if resource.op == Op::TypeImage => {
+            resource.def().arg(5) == 2
+        }
         (_, Some(StorageClass::UniformConstant)) => resource.op == Op::TypeTensorARM || !resource.exists(),
         (_, Some(StorageClass::Uniform | StorageClass::StorageBuffer)) => m.is_block(resource) || !resource.exists(),
         _ => false,

@@ -57,6 +57,10 @@ fn targets(m: &Module, decorated: &Decorated) -> (Ids, bool) {
 
 pub(super) fn check(m: &Module, decorated: &Decorated) -> Check {
     let ((ids, on_members), kind) = (targets(m, decorated), decorated.kind);
+    // One group is often put on declarations of several kinds, and each decoration is meant where it applies.
+    if !decorated.is_direct() && !matches!(ids, Ids::NoType | Ids::Object | Ids::WrappingOperation) {
+        return Ok(());
+    }
     if decorated.member.is_some() {
         ensure!(on_members, DECORATION_TARGET, "{kind} cannot be applied to a member of a structure");
         return Ok(());

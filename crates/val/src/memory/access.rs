@@ -1,11 +1,12 @@
 //! Loads, stores and copies.
 
-use rustc_hash::FxHashSet;
 use spirvana_grammar::{BuiltIn, MemoryAccess};
 
 use super::memory_operands::{self, Access, MemoryOperands};
 use super::rules::*;
 use super::{Holds, chains, logical, small_types, storage};
+use crate::instructions::logically_match_where;
+use crate::module::Decorated;
 use crate::prelude::*;
 
 pub(super) fn load(m: &Module, inst: Instruction) -> Check {
@@ -67,9 +68,7 @@ pub(super) fn store(m: &Module, inst: Instruction) -> Check {
     small_types::check_access(m, object)?;
     if object.contains(Contains::IMAGE_OR_SAMPLER | Contains::OTHER_OPAQUE) && m.is_vulkan() {
         ensure!(
-            !m.holds(object, Holds::DESCRIPTOR)
-                || m.options.before_hlsl_legalization
-                || m.has(Capability::BindlessTextureNV) && !object.contains(Contains::OTHER_OPAQUE),
+            !m.holds(object, Holds::DESCRIPTOR) || m.options.before_hlsl_legalization,
             ACCESS_FORBIDDEN.vuid("OpTypeImage-06924").about(object.id),
             "images, samplers, acceleration structures and tensors cannot be stored, found {object}"
         );
@@ -111,23 +110,11 @@ fn check_writable(m: &Module, inst: Instruction, pointer: Type) -> Check {
     }
 }
 
-/// Whether two structures have the same members, or such structures, and agree wherever both state an offset.
+/// Whether two structures match logically, and agree wherever both state an offset.
 fn have_same_layout(m: &Module, a: Type, b: Type) -> bool {
-    let (mut pending, mut seen) = (vec![(a, b)], FxHashSet::default());
-    while let Some((a, b)) = pending.pop() {
-        if a == b || !seen.insert((a.id, b.id)) {
-            continue;
-        }
-        let offsets_agree = |member| {
-            let [a, b] = [a, b].map(|ty| m.member_decoration(ty.id, member, Decoration::Offset));
-            a.zip(b).is_none_or(|(a, b)| a.value() == b.value())
-        };
-        if !(a.is_struct() && b.is_struct() && a.count == b.count && (0..a.count).all(offsets_agree)) {
-            return false;
-        }
-        pending.extend(a.members().zip(b.members()));
-    }
-    true
+    let offset = |ty: Type, member| m.member_decoration(ty.id, member, Decoration::Offset).map(Decorated::value);
+    let agree = |a: Type, b: Type| (0..a.count).all(|at| offset(a, at).zip(offset(b, at)).is_none_or(|(a, b)| a == b));
+    a.is_struct() && logically_match_where(a, b, agree)
 }
 
 pub(super) fn copy(m: &Module, inst: Instruction) -> Check {
@@ -175,8 +162,8 @@ fn check_size(m: &Module, size: u32, pointers: [Type; 2]) -> Check {
     ensure!(bytes > 0 || bytes < 0 && !m.type_of(size).signed, COPY_SIZE, "Size must be positive, found {bytes}");
     let units = pointers.iter().filter_map(|pointer| pointer.storage).map(|storage| {
         match storage::small_type_capabilities(storage).map(|capability| capability.is_some_and(|c| m.has(c))) {
-            [true, _] => 1,
-            [_, true] => 2,
+            [bytes, _] if bytes || m.has(Capability::Int8) => 1,
+            [_, halves] if halves || m.has(Capability::Int16) => 2,
             _ => 4,
         }
     });

@@ -148,7 +148,7 @@ fn check_base_type(m: &Module, chain: &Chain) -> Check {
     }
     let actual = Variable::named(m, base.id()).map_or(m.type_of(chain.base).pointee(), |variable| variable.data);
     ensure!(
-        m.is_block_array(ty) == m.is_block_array(actual) || !actual.exists() && base.op != Op::UntypedAccessChainKHR,
+        m.is_block_array(ty) == m.is_block_array(actual) || !actual.exists(),
         ACCESS_CHAIN_TYPE.about(chain.base),
         "Base Type must be an array of blocks exactly if Base points to one, found {ty} and {actual}"
     );

@@ -83,9 +83,10 @@ fn check_availability(m: &Module, inst: Instruction, operands: MemoryOperands, a
         (MemoryAccess::MakePointerAvailable, Access::Read, "a read"),
         (MemoryAccess::MakePointerVisible, Access::Write, "a write"),
     ] {
-        if let Some(_scope) = operands.operand(bit) {
+        if let Some(scope) = operands.operand(bit) {
             ensure!(access != unsuited, MEMORY_OPERANDS, "{bit} does not apply to {name}");
             ensure!(is_shared, MEMORY_OPERANDS, "{bit} needs NonPrivatePointer too");
+            crate::instructions::check_memory_scope(m, inst, scope)?;
         }
     }
     let Some(storage) = pointer.storage.filter(|_| is_shared) else { return Ok(()) };

@@ -14,6 +14,7 @@ mod variables;
 mod vulkan;
 
 pub(crate) use self::contents::{Contents, Holds};
+pub(crate) use self::small_types::is_storage_only;
 pub(crate) use self::storage::check_model;
 pub(crate) use self::variables::Variable;
 use crate::prelude::*;
@@ -57,7 +58,7 @@ fn check_values(m: &Module, inst: Instruction) -> Check {
         let ty = m.type_of(id);
         if ty.is_pointer() {
             logical::check_operand(m, inst, id, ty)?;
-        } else if small_types::is_storage_only(m, ty) {
+        } else if is_storage_only(m, ty) {
             small_types::check_use(m, inst, id)?;
         }
     }

@@ -15,7 +15,7 @@ fn storage_only_widths(m: &Module, ty: Type) -> [bool; 2] {
 }
 
 #[inline]
-pub(super) fn is_storage_only(m: &Module, ty: Type) -> bool {
+pub(crate) fn is_storage_only(m: &Module, ty: Type) -> bool {
     ty.contains(Contains::INT8 | Contains::INT16 | Contains::FLOAT16) && storage_only_widths(m, ty) != [false; 2]
 }
 

@@ -13,7 +13,11 @@ pub(super) fn check(m: &Module) {
     if !is_logical || !m.has(Capability::VariablePointersStorageBuffer) || m.has_failed() {
         return;
     }
-    let knowledge = spread(m, &flow(m));
+    let flow = flow(m);
+    // Each call may pass another buffer to a parameter without any pointer being chosen between buffers, so what
+    // such a parameter points into counts as unknown.
+    let merged = spread(m, &flow, |_| false);
+    let knowledge = spread(m, &flow, |parameter| merged[parameter].buffer == Buffer::Several);
     for inst in m.instructions() {
         m.report_own(inst, check_instruction(m, inst, &knowledge));
     }
@@ -113,7 +117,7 @@ fn seed(m: &Module, inst: Instruction) -> Known {
 }
 
 /// What is known at each node of `flow`. A node changes five times at most.
-fn spread(m: &Module, flow: &Graph) -> Vec<Known> {
+fn spread(m: &Module, flow: &Graph, hides_buffer: impl Fn(usize) -> bool) -> Vec<Known> {
     let mut knowledge = vec![Known::default(); flow.len()];
     let mut pending = Vec::new();
     for inst in m.instructions().filter(|&inst| is_logical_pointer(m, m.result_type(inst))) {
@@ -127,8 +131,9 @@ fn spread(m: &Module, flow: &Graph) -> Vec<Known> {
                 Some(inst) if chains::is_chain(inst.op) => {
                     arriving.is_block_array &= Chain::new(m, inst).indexes.is_empty()
                 }
-                // Each call may pass another buffer without any one pointer being chosen between them.
-                Some(inst) if inst.op == Op::FunctionParameter => arriving.buffer = Buffer::None,
+                Some(inst) if inst.op == Op::FunctionParameter && hides_buffer(inst.index()) => {
+                    arriving.buffer = Buffer::None
+                }
                 _ => {}
             }
             let joined = knowledge[to as usize].or(arriving);

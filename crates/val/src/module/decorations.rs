@@ -18,6 +18,11 @@ pub(crate) struct Decorated<'a> {
 }
 
 impl Decorated<'_> {
+    /// Whether it is given to its target itself, and not through a group.
+    pub fn is_direct(&self) -> bool {
+        self.inst.arg(0) == self.target
+    }
+
     /// The first parameter; zero if it has none.
     pub fn value(&self) -> u32 {
         self.parameters.first().copied().unwrap_or(0)

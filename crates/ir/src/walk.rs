@@ -25,6 +25,11 @@ impl Module {
         self.insts(Block { function, index: 0 })
     }
 
+    /// The function's parameters and the debug instructions among them.
+    pub fn head_with_debug(&self, function: Function) -> impl Iterator<Item = Id> + Clone {
+        self.insts_with_debug(Block { function, index: 0 })
+    }
+
     /// The entry block; none for a function that is only declared.
     #[inline]
     pub fn first_block(&self, function: Function) -> Option<Block> {

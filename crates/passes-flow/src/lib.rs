@@ -2,8 +2,15 @@
 
 mod cfg_cleanup;
 mod dead_branches;
+mod dead_code;
 mod dead_functions;
+mod if_conversion;
+mod inline;
 mod merge_blocks;
+mod merge_return;
+mod remove_dont_inline;
+mod returns;
+mod wrap_kill;
 
 use spirvana_ir::Pass;
 
@@ -12,9 +19,24 @@ pub const PASSES: &[Pass] = &[
     Pass::new("cfg-cleanup", "Remove the blocks that nothing leads to", cfg_cleanup::run),
     Pass::new("eliminate-dead-branches", "Fold branches on constants and remove unreachable code", dead_branches::run),
     Pass::new(
+        "eliminate-dead-code-aggressive",
+        "Remove all code and declarations that no effect needs",
+        dead_code::run,
+    ),
+    Pass::new(
         "eliminate-dead-functions",
         "Remove the functions that no entry point or export reaches",
         dead_functions::run,
     ),
+    Pass::new("if-conversion", "Replace phis after a two-way branch with OpSelect", if_conversion::run),
+    Pass::new("inline-entry-points-exhaustive", "Inline every call that can be inlined", inline::exhaustive),
+    Pass::new("inline-entry-points-opaque", "Inline the calls that pass or return images or samplers", inline::opaque),
     Pass::new("merge-blocks", "Join blocks that always run one after the other", merge_blocks::run),
+    Pass::new("merge-return", "Give each function a single return", merge_return::run),
+    Pass::new("remove-dont-inline", "Take the DontInline hint from every function", remove_dont_inline::run),
+    Pass::new(
+        "wrap-opkill",
+        "Move each OpKill that a continue construct reaches into its own function",
+        wrap_kill::run,
+    ),
 ];

@@ -83,6 +83,11 @@ impl Cfg {
         self.dominators().parent(block.index).map(|index| Block { index, ..block })
     }
 
+    /// The nearest block that dominates both `a` and `b`. The cost follows its distance from `a`.
+    pub fn common_dominator(&self, a: Block, b: Block) -> Option<Block> {
+        std::iter::successors(Some(a), |&block| self.immediate_dominator(block)).find(|&block| self.dominates(block, b))
+    }
+
     /// The reachable blocks, each directly followed by those that it dominates.
     pub fn dominator_preorder(&self) -> impl DoubleEndedIterator<Item = Block> + ExactSizeIterator + Clone {
         self.blocks(self.dominators().preorder())

@@ -54,7 +54,9 @@ impl Structure {
             let outside = Nesting { merge_of: None, continue_of: None, position: 0, ..nesting[block] };
             let mut inside = outside;
             if let Some(merge) = module.merge_block(block) {
-                (nesting[merge], is_claimed[merge]) = (Nesting { merge_of: Some(block), ..outside }, true);
+                // Older modules have continue targets that are merge blocks too.
+                let place = if nesting[merge].continue_of.is_some() { nesting[merge] } else { outside };
+                (nesting[merge], is_claimed[merge]) = (Nesting { merge_of: Some(block), ..place }, true);
                 inside.header = Some(block);
                 if module.op(module.terminator(block)) == Op::Switch {
                     inside.in_switch = Some(block);

@@ -5,6 +5,7 @@ mod blocks;
 mod clone;
 mod flow_fold;
 mod flow_merge;
+mod flow_split;
 mod instructions;
 mod operands;
 mod repair;

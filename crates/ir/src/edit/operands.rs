@@ -175,7 +175,8 @@ impl Module {
         let is_first = slot == record.start as usize;
         match record.op {
             Op::Name | Op::MemberName | Op::TypeForwardPointer => is_first,
-            Op::GroupDecorate | Op::GroupMemberDecorate | Op::EntryPoint => !is_first,
+            Op::GroupDecorate | Op::GroupMemberDecorate => !is_first,
+            Op::EntryPoint => slot > record.start as usize + crate::views::EntryPoint::FUNCTION,
             op if crate::annotations::is_decoration(op) => is_first,
             _ => record.flags & Record::DEBUG != 0 && (!self.is_global(target) || self.op(target).is_variable()),
         }
@@ -202,7 +203,8 @@ impl Module {
         self.record(id).slots().for_each(|slot| self.unlink_slot(slot));
     }
 
-    fn keep_non_uniform(&mut self, old: Id, new: Id) {
+    /// Decorates `new` with `NonUniform` if `old`, for which it stands, has that.
+    pub fn keep_non_uniform(&mut self, old: Id, new: Id) {
         let can_vary = self.block_of(new).is_some() && !matches!(self.op(new), Op::Variable | Op::Undef)
             || self.op(new) == Op::FunctionParameter;
         if can_vary && self.has_decoration(old, Decoration::NonUniform) {

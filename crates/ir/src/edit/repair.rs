@@ -103,6 +103,15 @@ impl Repair<'_> {
         let value = uses[0].0;
         let definitions = [value].into_iter().chain(self.copies_of(value).iter().map(|pair| pair.1));
         let mut writes: Vec<(Block, Id)> = definitions.filter_map(|id| Some((module.block_of(id)?, id))).collect();
+        let reads = uses.iter().filter_map(|&(_, found)| block_of_use(module, found));
+        if let [(defined, _)] = writes[..]
+            && !is_recomputed(module, value)
+            && let Some(fork) = reads.clone().try_fold(defined, |above, read| self.cfg.common_dominator(above, read))
+            && fork != defined
+        {
+            // Without this, each loop around a bypassed definition would carry its last value along.
+            writes.push((fork, module.undef(module.ty(value))));
+        }
         writes.sort_by_key(|&(block, _)| block);
         let reads = uses.iter().filter_map(|&(_, found)| block_of_use(module, found));
         ssa.define(module.ty(value), writes.iter().copied(), reads);

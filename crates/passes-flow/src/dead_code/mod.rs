@@ -1,0 +1,84 @@
+//! Removes all that no effect of an entry point or export needs: values, stores to variables that nothing reads,
+//! whole selections and loops, functions, globals, and their debug information.
+//!
+//! ```text
+//! OpSelectionMerge %end None
+//! OpBranchConditional %c %then %end      OpBranch %end
+//! %then: OpStore %unread %x          =>
+//! ```
+//!
+//! Everything is dead until [`Liveness`] proves it live, so dead cycles go too. A loop without effects is taken to
+//! end, unless it reads memory that other invocations can change. Debug information keeps no code alive.
+
+mod globals;
+mod liveness;
+
+use smallvec::SmallVec;
+use spirvana_ir::prelude::*;
+
+use crate::dead_functions;
+use liveness::Liveness;
+
+pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
+    for function in module.bodies() {
+        module.remove_orphan_blocks(function);
+    }
+    let mut liveness = Liveness::new(module);
+    globals::mark_roots(module, &context.options, &mut liveness);
+    liveness.propagate(module);
+    globals::mark_dependents(module, &mut liveness);
+
+    let mut dead = std::mem::take(&mut liveness.candidates);
+    dead.retain(|&id| !liveness.is_live(id));
+    if module.has_debug_info() {
+        dead.iter().for_each(|&id| describe_dead_store(module, &liveness, id));
+    }
+    remove_code(module, &dead);
+    for function in module.functions() {
+        if !liveness.is_live(module.definition(function)) {
+            dead_functions::remove(module, function);
+        }
+    }
+    globals::sweep(module, liveness);
+    Ok(())
+}
+
+/// Lets a debugger go on showing a variable that is about to go.
+fn describe_dead_store(module: &mut Module, liveness: &Liveness, id: Id) {
+    let Some(Store { pointer, value, .. }) = Store::of(module, id) else { return };
+    let (variable, indices) = match AccessChain::of(module, pointer) {
+        Some(AccessChain { base, indices }) => (base, indices.to_vec()),
+        None => (pointer, SmallVec::new()),
+    };
+    if !liveness.is_live(variable) && indices.iter().all(|&index| module.is_constant(index)) {
+        for declare in module.debug_declares(variable) {
+            module.add_debug_value(declare, value, &indices, id);
+        }
+    }
+}
+
+/// A dead merge instruction stands for its whole construct. `dead` is grouped by function.
+fn remove_code(module: &mut Module, dead: &[Id]) {
+    let mut reshaped = Vec::new();
+    for &id in dead {
+        if module.op(id).is_merge() {
+            reshaped.push(module.block(id).function());
+            skip_construct(module, module.block(id));
+        }
+        module.remove(id);
+    }
+    reshaped.dedup();
+    reshaped.into_iter().for_each(|function| module.remove_orphan_blocks(function));
+}
+
+fn skip_construct(module: &mut Module, header: Block) {
+    let Some(merge) = module.merge_block(header) else { return };
+    module.rewrite(module.terminator(header), Op::Branch, args![module.label(merge)]);
+
+    // After a loop that never ended, control must not run into undefined behaviour.
+    let end = module.terminator(merge);
+    if module.op(end) == Op::Unreachable {
+        let ty = module.ty(module.definition(header.function()));
+        crate::returns::return_undefined(module, end, ty);
+    }
+}

@@ -1,0 +1,64 @@
+//! Replaces calls with the code of their callees, in all that the entry points and exports reach.
+//!
+//! ```text
+//! %r = OpFunctionCall %float %square %x  =>  %p = OpFMul %float %x %x
+//!                                            OpStore %result %p
+//!                                            %r = OpLoad %float %result
+//! ```
+//!
+//! It works from the roots down and copies callees as they came, so the cost follows the size of the result. See
+//! [`callees`] for the calls that stay, and the limit on growth.
+
+mod callees;
+mod scopes;
+mod splice;
+
+use rustc_hash::FxHashSet;
+use spirvana_ir::analysis::CallGraph;
+use spirvana_ir::prelude::*;
+
+use callees::Callees;
+use splice::Splicer;
+
+/// Inlines every call that can be.
+pub fn exhaustive(module: &mut Module, context: &mut Context) -> PassResult {
+    run(module, context, |_, _| true)
+}
+
+/// Inlines the calls that pass or return an image or sampler.
+pub fn opaque(module: &mut Module, context: &mut Context) -> PassResult {
+    run(module, context, |module, call| {
+        let arguments = Call::of(module, call).map(|view| view.arguments).unwrap_or_default();
+        holds_opaque(module, arguments.iter().chain([call]).map(|value| module.ty(value)).collect())
+    })
+}
+
+fn run(module: &mut Module, context: &mut Context, is_wanted: fn(&Module, Id) -> bool) -> PassResult {
+    let graph = CallGraph::new(module);
+    let mut pending: Vec<Function> = graph.roots().collect();
+    if pending.iter().all(|&root| graph.callees(root).next().is_none()) {
+        return Ok(());
+    }
+    let mut splicer = Splicer::new(Callees::new(module, &graph, is_wanted));
+    let mut is_done = FunctionMap::<bool>::new(module);
+    while let Some(function) = pending.pop() {
+        if !std::mem::replace(&mut is_done[function], true) && module.may_contain(function, &[Op::FunctionCall]) {
+            splicer.inline_into(module, context, function, &mut pending);
+        }
+    }
+    Ok(())
+}
+
+fn holds_opaque(module: &Module, mut types: Vec<Id>) -> bool {
+    let mut seen = FxHashSet::default();
+    while let Some(ty) = types.pop() {
+        match module.op(ty) {
+            Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage => return true,
+            Op::TypePointer | Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray if seen.insert(ty) => {
+                types.extend(module.ids(ty));
+            }
+            _ => {}
+        }
+    }
+    false
+}

@@ -1,0 +1,257 @@
+//! Putting a callee's code in the place of a call.
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use spirvana_grammar::ShaderDebug;
+use spirvana_ir::Cloner;
+use spirvana_ir::prelude::*;
+
+use super::callees::{Body, Callees, first_calls};
+use super::scopes;
+use crate::returns::{add_result_variable, suits_variable};
+
+pub struct Splicer {
+    callees: Callees,
+    cloner: Cloner,
+    /// The first call of each block that is still to do, and whether that is in a continue construct.
+    blocks: Vec<(Id, bool)>,
+    /// What the current block still has to get, the next on top. Each instruction is moved once, however many calls
+    /// come before it.
+    rest: Vec<Id>,
+}
+
+impl Splicer {
+    pub fn new(callees: Callees) -> Self {
+        Self { callees, cloner: Cloner::default(), blocks: Vec::new(), rest: Vec::new() }
+    }
+
+    /// Inlines the calls of `function` and those that this brings in. The callees of the others go to `called`.
+    pub fn inline_into(
+        &mut self,
+        module: &mut Module,
+        context: &mut Context,
+        function: Function,
+        called: &mut Vec<Function>,
+    ) {
+        let revision = module.revision();
+        self.blocks = first_calls(module, function, module.blocks(function));
+        self.blocks.reverse();
+        while let Some((call, in_continue)) = self.blocks.pop() {
+            let kept = self.expand(module, call, in_continue, context);
+            called.extend(kept.into_iter().filter_map(|call| Some(Call::of(module, call)?.callee)));
+        }
+        if module.revision() != revision {
+            self.callees.forget(function);
+            if module.may_contain(function, &[Op::SampledImage]) {
+                localize_sampled_images(module, function);
+            }
+        }
+    }
+
+    /// Inlines `first_call` and the calls after it in its block, and returns those that stay.
+    fn expand(&mut self, module: &mut Module, first_call: Id, in_continue: bool, context: &mut Context) -> Vec<Id> {
+        let first = module.block(first_call);
+        let loop_merge = module.merge_inst(first).filter(|&id| module.op(id) == Op::LoopMerge);
+        let in_phis: SmallVec<[Use; 8]> =
+            module.uses(module.label(first)).filter(|found| module.op(found.user) == Op::Phi).collect();
+        let (mut current, mut kept, mut has_changed) = (first, Vec::new(), false);
+        self.defer(module, first_call);
+        while let Some(id) = self.rest.pop() {
+            if module.op(id) == Op::FunctionCall {
+                match self.callees.admit(module, id, in_continue) {
+                    Ok(body) => {
+                        let entry = body.blocks[0];
+                        let branches_plainly =
+                            module.op(module.terminator(entry)) == Op::Branch || body.blocks.len() == 1;
+                        if loop_merge.is_some() && current == first && !(branches_plainly && body.returns) {
+                            current = fall_into_new_block(module, current, id);
+                        }
+                        (current, has_changed) = (self.splice(module, id, &body, current, in_continue, context), true);
+                        continue;
+                    }
+                    Err(reason) => context.remark(id, || format!("call not inlined: {reason}")),
+                }
+                kept.push(id);
+            }
+            if has_changed {
+                module.move_to_end(id, current);
+            }
+        }
+        if current != first {
+            if let Some(loop_merge) = loop_merge {
+                current = restore_loop_header(module, loop_merge, first, current);
+            }
+            in_phis.into_iter().for_each(|found| module.set_arg(found.user, found.position, module.label(current)));
+        }
+        kept
+    }
+
+    /// Puts `first` and all after it in its block on top of [`Self::rest`].
+    fn defer(&mut self, module: &Module, first: Id) {
+        self.rest.extend(module.insts_with_debug(module.block(first)).rev().take_while(|&id| id != first));
+        self.rest.push(first);
+    }
+
+    /// Appends `body` to `current` in place of `call`, and returns the block in which the caller goes on.
+    fn splice(
+        &mut self,
+        module: &mut Module,
+        call: Id,
+        body: &Body,
+        current: Block,
+        in_continue: bool,
+        context: &Context,
+    ) -> Block {
+        self.cloner.clear();
+        self.bind_parameters(module, call, body.function);
+        let ty = module.ty(call);
+        let is_storable = suits_variable(module, ty) && (module.suits_phi(ty) || !context.options.env.is_vulkan());
+        let result = (module.op(ty) != Op::TypeVoid && is_storable)
+            .then(|| add_result_variable(module, current.function(), body.function));
+        let before_copy = module.terminator(current);
+        self.copy_head(module, body.function, current);
+        self.cloner.substitute(module.label(body.blocks[0]), module.label(current));
+        let mut last = self.cloner.clone_blocks(module, &body.blocks, current);
+        if module.has_debug_info() {
+            scopes::describe_copy(module, call, before_copy, current, last);
+        }
+
+        let mut value = None;
+        if body.returns {
+            let exit = module.terminator(last);
+            value = ReturnValue::of(module, exit).map(|view| view.value);
+            if let Some((variable, value)) = result.zip(value) {
+                module.before(exit).store(variable, value);
+            }
+            module.remove(exit);
+        } else {
+            last = module.add_block_after(last);
+        }
+        if let Some(variable) = result {
+            module.rewrite(call, Op::Load, args![variable]);
+            self.rest.push(call);
+        } else {
+            if module.op(ty) != Op::TypeVoid || module.is_used(call) {
+                let value = value.unwrap_or_else(|| module.undef(ty));
+                module.replace_uses(call, value);
+            }
+            module.remove(call);
+        }
+        for &(original, is_continuing) in body.first_calls.iter().rev() {
+            let copy = self.cloner.get(original);
+            if module.block(copy) == last {
+                self.defer(module, copy);
+            } else {
+                self.blocks.push((copy, in_continue || is_continuing));
+            }
+        }
+        last
+    }
+
+    fn bind_parameters(&mut self, module: &mut Module, call: Id, callee: Function) {
+        let pairs = module.parameters(callee).zip(module.operands(call).after(Call::ARGUMENTS).iter());
+        for (parameter, argument) in pairs.collect::<SmallVec<[_; 8]>>() {
+            self.cloner.substitute(parameter, argument);
+            module.keep_non_uniform(parameter, argument);
+        }
+    }
+
+    /// Gives the caller the callee's variables, and starts each that has an initializer afresh.
+    fn copy_head(&mut self, module: &mut Module, callee: Function, current: Block) {
+        let mut anchor = module.label(module.entry(current.function()));
+        for original in module.local_variables(callee).collect::<SmallVec<[Id; 8]>>() {
+            let copy = module.duplicate(original);
+            module.move_after(copy, anchor);
+            self.cloner.substitute(original, copy);
+            anchor = copy;
+            let position =
+                if module.op(copy) == Op::Variable { Variable::INITIALIZER } else { Variable::INITIALIZER + 1 };
+            if let Some(initializer) = module.operands(copy).get(position) {
+                let mut builder = module.at_end(current);
+                builder.location = builder.module.location(original);
+                builder.store(copy, initializer);
+            }
+        }
+        if module.has_debug_info() {
+            for original in module.head_with_debug(callee).filter(|&id| module.is_debug(id)).collect::<Vec<_>>() {
+                let copy = module.duplicate(original);
+                module.map_ids(copy, |_, id| self.cloner.get(id));
+                module.move_to_end(copy, current);
+            }
+            let mut debug = module.insts_with_debug(module.entry(callee));
+            if let Some(id) = debug.find(|&id| module.debug_kind(id) == Some(ShaderDebug::DebugFunctionDefinition)) {
+                self.cloner.substitute(id, id);
+            }
+        }
+    }
+}
+
+/// Ends `block` with a branch to a new one, at the location of `like`.
+fn fall_into_new_block(module: &mut Module, block: Block, like: Id) -> Block {
+    let (next, location) = (module.add_block_after(block), module.location(like));
+    let mut builder = module.at_end(block);
+    builder.location = location;
+    builder.branch(next);
+    next
+}
+
+/// Moves `loop_merge` from `last` back to the `header` that was split, and returns the block that now has its branch.
+fn restore_loop_header(module: &mut Module, loop_merge: Id, header: Block, last: Block) -> Block {
+    let branch = module.terminator(last);
+    module.move_before(loop_merge, module.terminator(header));
+    let has_back_edge = module.successors(last).any(|target| target == header);
+    if has_back_edge && module.continue_target(header) == Some(header) {
+        let latch = fall_into_new_block(module, last, branch);
+        module.move_to_end(branch, latch);
+        module.set_arg(loop_merge, LoopMerge::CONTINUE_TARGET, module.label(latch));
+        return latch;
+    }
+    let is_exit = |target| module.ids(loop_merge).any(|label| label == module.label(target));
+    if module.op(branch) == Op::BranchConditional && !module.successors(last).any(is_exit) {
+        // Only a header may choose between two blocks of the loop.
+        let merge = module.add_block_after(last);
+        module.at_end(merge).op(Op::Unreachable, Id::NONE, &[]);
+        module.before(branch).selection_merge(merge);
+    }
+    last
+}
+
+/// Gives each block its own copy of the `OpSampledImage` results that it uses, as the specification requires.
+fn localize_sampled_images(module: &mut Module, function: Function) {
+    let sampled_images: Vec<Id> = module.body(function).filter(|&id| module.op(id) == Op::SampledImage).collect();
+    let is_foreign =
+        |module: &Module, value, user| module.block(value) != module.block(user) && module.op(user) != Op::Phi;
+    let mut blocks: Vec<Block> = Vec::new();
+    for id in sampled_images {
+        blocks.extend(module.users(id).filter(|&user| is_foreign(module, id, user)).map(|user| module.block(user)));
+        // An image that is taken out and sampled anew moves with it.
+        let image = module.arg(id, SampledImage::IMAGE);
+        if is_local_only(module, image) && is_foreign(module, image, id) {
+            blocks.push(module.block(id));
+        }
+    }
+    blocks.sort_unstable();
+    blocks.dedup();
+    for block in blocks {
+        let mut copies = FxHashMap::default();
+        let mut pending: Vec<Id> = module.insts(block).rev().collect();
+        while let Some(user) = pending.pop() {
+            let wanted =
+                module.ids(user).filter(|&value| is_local_only(module, value) && is_foreign(module, value, user));
+            for value in wanted.collect::<SmallVec<[Id; 2]>>() {
+                let copy = *copies.entry(value).or_insert_with(|| {
+                    let copy = module.duplicate(value);
+                    module.move_before(copy, user);
+                    pending.push(copy);
+                    copy
+                });
+                module.map_ids(user, |_, id| if id == value { copy } else { id });
+            }
+        }
+    }
+}
+
+fn is_local_only(module: &Module, value: Id) -> bool {
+    let source = if module.op(value) == Op::Image { module.arg(value, 0) } else { value };
+    module.op(source) == Op::SampledImage
+}

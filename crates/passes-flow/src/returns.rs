@@ -1,0 +1,65 @@
+//! What several passes need to know or change about the ways out of a function.
+
+use spirvana_ir::prelude::*;
+
+/// The blocks of `function` that return.
+pub fn returning_blocks(module: &Module, function: Function) -> impl Iterator<Item = Block> {
+    module.blocks(function).filter(|&block| module.op(module.terminator(block)).is_return())
+}
+
+/// Whether `function` has several returns, or one inside a construct.
+pub fn returns_early(module: &Module, function: Function) -> bool {
+    let is_nested = |block| module.cfg(function).structure(module)[block].header.is_some();
+    module.count(function, Op::Return) + module.count(function, Op::ReturnValue) > 1
+        || module.has_capability(Capability::Shader)
+            && module.may_contain(function, &[Op::SelectionMerge, Op::LoopMerge])
+            && returning_blocks(module, function).any(is_nested)
+}
+
+/// Makes `terminator` a return of no particular value of type `ty`.
+pub fn return_undefined(module: &mut Module, terminator: Id, ty: Id) {
+    if module.op(ty) == Op::TypeVoid {
+        module.rewrite(terminator, Op::Return, []);
+    } else {
+        let undef = module.undef(ty);
+        module.rewrite(terminator, Op::ReturnValue, args![undef]);
+    }
+}
+
+/// Makes the terminator of `block`, which has no successors, a branch to `target`.
+pub fn leave_to(module: &mut Module, block: Block, target: Block) {
+    module.rewrite(module.terminator(block), Op::Branch, args![module.label(target)]);
+    add_undefined_incoming(module, target, block);
+}
+
+/// Has the phis of `block` take no particular value from its new `predecessor`.
+pub fn add_undefined_incoming(module: &mut Module, block: Block, predecessor: Block) {
+    let mut cursor = Cursor::block(module, block);
+    while let Some(phi) = cursor.next(module).filter(|&id| module.op(id) == Op::Phi) {
+        let undef = module.undef(module.ty(phi));
+        module.add_incoming(phi, undef, predecessor);
+    }
+}
+
+/// Adds to `function` a variable for what `callee` returns.
+pub fn add_result_variable(module: &mut Module, function: Function, callee: Function) -> Id {
+    let definition = module.definition(callee);
+    let ty = module.ty(definition);
+    let variable = module.add_local_variable(function, ty, None);
+    module.copy_decorations(definition, variable, |found| found.kind == Decoration::RelaxedPrecision);
+    if let Type::Pointer { class: StorageClass::PhysicalStorageBuffer, .. } =
+        module.type_info(module.without_arrays(ty))
+    {
+        module.decorate(variable, Decoration::AliasedPointer, &[]);
+    }
+    variable
+}
+
+/// Whether a local variable may hold any value of type `ty` that a function may return.
+pub fn suits_variable(module: &Module, ty: Id) -> bool {
+    let is_layout = |kind| matches!(kind, Decoration::Offset | Decoration::ArrayStride);
+    match module.type_info(ty) {
+        Type::Pointer { .. } => module.suits_phi(ty),
+        _ => !module.decorations(ty).any(|found| is_layout(found.kind)),
+    }
+}

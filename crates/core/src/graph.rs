@@ -126,7 +126,8 @@ impl Dominators {
         let mut nodes = vec![TreeNode { parent: NONE, start: NONE, end: 0 }; graph.len()];
         let mut preorder = vec![root; found.len()];
         nodes[root as usize] = TreeNode { parent: NONE, start: 0, end: 1 };
-        for (entry, size) in found.iter().zip(sizes).skip(1) {
+        for &n in search.finished.iter().rev().skip(1) {
+            let (entry, size) = (&found[n as usize], sizes[n as usize]);
             let parent = found[entry.dominator as usize].node;
             let start = nodes[parent as usize].end;
             nodes[parent as usize].end += size;
@@ -154,7 +155,7 @@ impl Dominators {
         Some(self.nodes[node as usize].parent).filter(|&parent| parent != NONE)
     }
 
-    /// The reachable nodes, each directly followed by those that it dominates.
+    /// The reachable nodes, each directly followed by those that it dominates. Siblings are in reverse postorder.
     pub fn preorder(&self) -> &[u32] {
         &self.preorder
     }
@@ -170,6 +171,8 @@ impl Dominators {
 struct SemiDominators {
     numbers: Vec<u32>,
     nodes: Vec<SearchNode>,
+    /// The numbers in postorder.
+    finished: Vec<u32>,
 }
 
 struct SearchNode {
@@ -184,14 +187,16 @@ struct SearchNode {
 impl SemiDominators {
     fn number(graph: &Graph, root: u32) -> Self {
         let (mut numbers, mut nodes) = (vec![NONE; graph.len()], Vec::with_capacity(graph.len()));
-        graph.depth_first(root, |visit| {
-            if let Visit::Enter { node, parent } = visit {
+        let mut finished = Vec::with_capacity(graph.len());
+        graph.depth_first(root, |visit| match visit {
+            Visit::Leave(node) => finished.push(numbers[node as usize]),
+            Visit::Enter { node, parent } => {
                 let (own, parent) = (nodes.len() as u32, numbers.get(parent as usize).copied().unwrap_or(0));
                 numbers[node as usize] = own;
                 nodes.push(SearchNode { node, dominator: parent, semi: own, ancestor: parent, least: own });
             }
         });
-        Self { numbers, nodes }
+        Self { numbers, nodes, finished }
     }
 
     fn run(&mut self, predecessors: &Graph) {

@@ -1,7 +1,5 @@
 //! Operations that treat each lane on its own.
 
-use spirvana_grammar::Op;
-
 use crate::{Error, Lane, Operation, Scalar, Shape, Value, convert, integer, real};
 
 /// The bits of one lane, or `None` if it is undefined.
@@ -49,14 +47,10 @@ pub(crate) fn broadcast(operand: &Value, index: usize) -> Option<u64> {
 
 /// Defines the lanes in which one operand settles the result, whatever the other holds.
 fn decide_by_one_operand(operation: Operation, operands: &[Value], value: &mut Value) {
-    let absorbing = match operation {
-        Operation::Core(Op::LogicalAnd | Op::BitwiseAnd | Op::IMul) => Some(0),
-        Operation::Core(Op::LogicalOr | Op::BitwiseOr) => Some(value.shape().scalar().mask()),
-        _ => return,
-    };
+    let Some(absorbing) = operation.absorbing().map(|bits| bits & value.shape().scalar().mask()) else { return };
     for index in 0..value.shape().lanes() {
-        if operands.iter().any(|operand| broadcast(operand, index) == absorbing) {
-            value.set(index, absorbing);
+        if operands.iter().any(|operand| broadcast(operand, index) == Some(absorbing)) {
+            value.set(index, Some(absorbing));
         }
     }
 }

@@ -56,6 +56,16 @@ impl Operation {
         }))
     }
 
+    /// The bits, cut to the operand's width, with which one operand settles the result as those same bits.
+    #[inline]
+    pub fn absorbing(self) -> Option<u64> {
+        match self {
+            Self::Core(Op::LogicalAnd | Op::BitwiseAnd | Op::IMul) => Some(0),
+            Self::Core(Op::LogicalOr | Op::BitwiseOr) => Some(u64::MAX),
+            _ => None,
+        }
+    }
+
     /// Whether each lane of its result is a function of the same lane of its vector operands, and of its scalar ones.
     pub fn is_lanewise(self) -> bool {
         let between = |op: Op, first: Op, last: Op| (first..=last).contains(&op);

@@ -35,6 +35,12 @@ impl Effects {
         self.0 & effects.0 != 0
     }
 
+    /// The same set less `effects`.
+    #[inline]
+    pub const fn without(self, effects: Self) -> Self {
+        Self(self.0 & !effects.0)
+    }
+
     /// Whether the instruction can go once its result is unused.
     #[inline]
     pub fn is_removable(self) -> bool {

@@ -1,6 +1,55 @@
 //! Passes that fold, merge and drop values.
 
+mod ccp;
+mod dead_constants;
+mod dead_inserts;
+mod demand;
+mod fold_spec_constants;
+mod freeze_spec_constants;
+mod redundancy;
+mod simplify;
+mod spec_defaults;
+mod strength_reduction;
+mod unify_constants;
+mod vector_dce;
+
 use spirvana_ir::Pass;
 
 /// This crate's rows of the pass table.
-pub const PASSES: &[Pass] = &[];
+pub const PASSES: &[Pass] = &[
+    Pass::new(
+        "simplify-instructions",
+        "Folds constants and simplifies each instruction as far as it goes.",
+        simplify::run,
+    )
+    .also(&["eliminate-insert-extract"]),
+    Pass::new("ccp", "Propagates constants along the branches that can be taken.", ccp::run),
+    Pass::new("redundancy-elimination", "Reuses values that were already computed on every path.", redundancy::run),
+    Pass::new(
+        "local-redundancy-elimination",
+        "Reuses values that the same block already computed.",
+        redundancy::run_locally,
+    ),
+    Pass::new("vector-dce", "Stops computing vector components that nothing reads.", vector_dce::run),
+    Pass::new("eliminate-dead-inserts", "Removes insertions into composites that nothing reads.", dead_inserts::run),
+    Pass::new("strength-reduction", "Multiplies and divides by powers of two with shifts.", strength_reduction::run),
+    Pass::with_argument(
+        "set-spec-const-default-value",
+        "\"ID:VALUE ...\"",
+        None,
+        "Sets the default values of specialization constants.",
+        spec_defaults::parse,
+    ),
+    Pass::new(
+        "freeze-spec-const",
+        "Fixes specialization constants at their default values.",
+        freeze_spec_constants::run,
+    ),
+    Pass::new(
+        "fold-spec-const-op-composite",
+        "Computes the specialization constants that depend only on ordinary ones.",
+        fold_spec_constants::run,
+    ),
+    Pass::new("unify-const", "Keeps one of each set of equal constants.", unify_constants::run),
+    Pass::new("eliminate-dead-const", "Removes unused constants.", dead_constants::run),
+];

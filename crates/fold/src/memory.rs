@@ -1,0 +1,75 @@
+//! Loads of which a part is wanted, and stores of nothing.
+
+use spirvana_grammar::MemoryAccess;
+use spirvana_ir::Arg;
+use spirvana_ir::prelude::*;
+
+use crate::{Folded, Indices, Parts};
+
+/// With more extractions than this, one load of the whole is the shorter code.
+const MAX_PARTS_LOADED_ALONE: usize = 16;
+
+/// Memory may as well keep what it holds as take an undefined value.
+#[inline]
+pub(crate) fn store(module: &Module, id: Id) -> Option<Folded> {
+    let is_undefined = module.op(Store::of(module, id)?.value) == Op::Undef;
+    (is_undefined && !module.effects(id).intersects(Effects::OBSERVABLE)).then_some(Folded::Away)
+}
+
+/// Loads just the extracted part of a struct or array, at the place where the whole was loaded.
+pub(crate) fn load_part(module: &mut Module, extract: Id, load: Id) -> Option<Folded> {
+    let Load { pointer, access } = Load::of(module, load)?;
+    let whole = module.ty(load);
+    if !matches!(module.op(whole), Op::TypeStruct | Op::TypeArray) || module.pointee(pointer) != Some(whole) {
+        return None;
+    }
+    // Other passes promote these to values, and do it best from whole loads.
+    let is_local = matches!(module.storage_class(pointer)?, StorageClass::Function | StorageClass::Private);
+    let takes_part =
+        |(nth, user)| nth < MAX_PARTS_LOADED_ALONE && matches!(module.op(user), Op::CompositeExtract | Op::CopyLogical);
+    let is_volatile = || access.contains(MemoryAccess::Volatile) || module.is_volatile_memory(pointer);
+    if is_local || !module.users(load).enumerate().all(takes_part) || is_volatile() {
+        return None;
+    }
+    let indices: Indices = Extract::of(module, extract)?.indices.into();
+    module.nested_type(whole, &indices).filter(|&part| part == module.ty(extract))?;
+    let mut args: smallvec::SmallVec<[Arg; 4]> = module.args(load).collect();
+    if access.contains(MemoryAccess::Aligned) {
+        let alignment = *module.words(load).get(Load::ACCESS + 1)?;
+        args[Load::ACCESS + 1] = part_alignment(module, whole, &indices)?.min(alignment).into();
+    }
+
+    let indices: Parts = indices.iter().map(|&index| module.u32_constant(index)).collect();
+    let ty = module.ty(extract);
+    let mut builder = module.before(load);
+    let chain = builder.access_chain(pointer, &indices);
+    args[Load::POINTER] = chain.into();
+    let part = builder.inst(Op::Load, ty, args);
+    for (from, to) in [(pointer, chain), (load, chain), (load, part)] {
+        module.copy_decorations(from, to, |found| found.kind == Decoration::NonUniform);
+    }
+    module.copy_decorations(extract, part, |found| found.kind == Decoration::RelaxedPrecision);
+    Some(Folded::Into(part))
+}
+
+/// A power of two that divides the offset of the part at `indices`.
+fn part_alignment(module: &Module, mut ty: Id, indices: &[u32]) -> Option<u32> {
+    let mut offset = Some(0u32);
+    for &index in indices {
+        let step = match module.op(ty) {
+            Op::TypeStruct => module
+                .member_decoration(ty, index, Decoration::Offset)
+                .and_then(|found| found.parameters.first().copied()),
+            _ => module.decoration_value(ty, Decoration::ArrayStride).map(|stride| stride.wrapping_mul(index)),
+        };
+        offset = offset.zip(step).map(|(offset, step)| offset.wrapping_add(step));
+        ty = module.part_type(ty, index)?;
+    }
+    match offset {
+        Some(offset) => Some(1 << offset.trailing_zeros().min(31)),
+        // Every explicit layout aligns numbers to their size. A kernel's packed struct need not.
+        None => {
+            module.scalar_width(ty).map(|width| width.div_ceil(8)).filter(|_| module.has_capability(Capability::Shader))
+        }
+    }
+}

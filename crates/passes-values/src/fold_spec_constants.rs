@@ -1,0 +1,35 @@
+//! `--fold-spec-const-op-composite`: computes the specialization constants whose operands are all ordinary constants.
+//!
+//! ```text
+//! %a = OpSpecConstantOp %int IAdd %int_1 %int_2    =>    %a = OpConstant %int 3
+//! %v = OpSpecConstantComposite %v2int %a %a              %v = OpConstantComposite %v2int %a %a
+//! ```
+//!
+//! Each keeps its id, name and decorations. One whose result is undefined, such as a division by zero, stays.
+
+use spirvana_fold::Folder;
+use spirvana_ir::Arg;
+use spirvana_ir::prelude::*;
+
+pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
+    let folder = Folder::new(module);
+    let mut cursor = Cursor::section(module, Section::Globals);
+    while let Some(id) = cursor.next(module) {
+        let known = module.handle_count();
+        let (op, like) = match module.op(id) {
+            _ if !module.ids(id).all(|operand| module.is_constant(operand)) => continue,
+            Op::SpecConstantComposite => (Op::ConstantComposite, id),
+            Op::SpecConstantCompositeReplicateEXT => (Op::ConstantCompositeReplicateEXT, id),
+            Op::SpecConstantOp => match folder.constant(module, id, |operand| operand) {
+                Some(constant) if module.is_constant(constant) => (module.op(constant), constant),
+                _ => continue,
+            },
+            _ => continue,
+        };
+        if like.index() >= known {
+            module.remove(like);
+        }
+        module.rewrite(id, op, module.args(like).collect::<Vec<Arg>>());
+    }
+    Ok(())
+}

@@ -1,0 +1,210 @@
+//! `--redundancy-elimination` and `--local-redundancy-elimination`: value numbering.
+//!
+//! ```text
+//! %a = OpFAdd %float %x %y          %a = OpFAdd %float %x %y
+//! %b = OpFAdd %float %y %x    =>    OpStore %out %a
+//! OpStore %out %b
+//! ```
+//!
+//! Instructions are in one class if they apply the same operation to operands of the same classes, with the same
+//! decorations, and nothing else bears on their results. A phi of one class is in that class. An instruction is
+//! replaced by one of its class that dominates it.
+
+use std::hash::Hasher;
+
+use hashbrown::HashTable;
+use rustc_hash::FxHasher;
+use smallvec::SmallVec;
+use spirvana_eval::Operation;
+use spirvana_grammar::Class;
+use spirvana_ir::Arg;
+use spirvana_ir::analysis::Cfg;
+use spirvana_ir::prelude::*;
+
+pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
+    Numbering::new(module, false).run(module)
+}
+
+pub fn run_locally(module: &mut Module, _: &mut Context) -> PassResult {
+    Numbering::new(module, true).run(module)
+}
+
+struct Numbering {
+    is_local: bool,
+    /// The first instruction of each class in the function.
+    leaders: HashTable<Leader>,
+    classes: IdMap<Membership>,
+    /// For each variable that was asked about, whether it never changes.
+    is_read_only: IdMap<Option<bool>>,
+}
+
+struct Leader {
+    id: Id,
+    scope: Scope,
+    hash: u64,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Membership {
+    /// Nothing for a leader.
+    leader: Id,
+    /// For a leader, the member that was kept last; nothing if that is the leader. Blocks are visited down the
+    /// dominator tree, so no earlier member dominates what is still to come.
+    latest: Id,
+}
+
+/// Where equal instructions give equal results.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Scope {
+    Function,
+    Block(Block),
+    /// In the same iteration of this loop, and only where one dominates the other.
+    Iteration(Option<Block>),
+}
+
+/// The operands, each replaced with the leader of its class.
+type Key = SmallVec<[u32; 8]>;
+
+impl Numbering {
+    fn new(module: &Module, is_local: bool) -> Self {
+        Self { is_local, leaders: HashTable::new(), classes: IdMap::new(module), is_read_only: IdMap::default() }
+    }
+
+    fn run(mut self, module: &mut Module) -> PassResult {
+        for function in module.bodies() {
+            self.leaders = HashTable::with_capacity(4 * module.count(function, Op::Load));
+            let cfg = module.cfg(function);
+            for block in cfg.dominator_preorder() {
+                let mut cursor = Cursor::block(module, block);
+                while let Some(id) = cursor.next(module) {
+                    self.visit(module, &cfg, id);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn visit(&mut self, module: &mut Module, cfg: &Cfg, id: Id) {
+        let leader = self.passed_on(module, id).or_else(|| {
+            let scope = self.scope(module, cfg, id)?;
+            self.look_up(module, cfg, id, scope)
+        });
+        let Some(leader) = leader else { return };
+        let latest =
+            self.classes[leader].latest.some().filter(|&latest| module.function_of(latest) == module.function_of(id));
+        let available =
+            [leader, latest.unwrap_or(leader)].into_iter().find(|&other| self.is_available(module, cfg, other, id));
+        match available {
+            Some(other) => module.replace(id, other),
+            None => (self.classes[id].leader, self.classes[leader].latest) = (leader, id),
+        }
+    }
+
+    #[inline]
+    fn leader(&self, id: Id) -> Id {
+        self.classes[id].leader.some().unwrap_or(id)
+    }
+
+    /// The class of a copy, or of a phi whose values are all of one class.
+    #[inline]
+    fn passed_on(&self, module: &Module, id: Id) -> Option<Id> {
+        let leader = match module.op(id) {
+            Op::CopyObject => self.leader(module.arg(id, CopyObject::VALUE)),
+            Op::Phi => {
+                let mut leaders = Phi::of(module, id)?.values().map(|value| self.leader(value));
+                let first = leaders.next()?;
+                leaders.all(|leader| leader == first).then_some(first)?
+            }
+            _ => return None,
+        };
+        (leader != id && module.same_decorations(id, leader)).then_some(leader)
+    }
+
+    /// None if `id` must be computed anew each time.
+    #[inline]
+    fn scope(&mut self, module: &Module, cfg: &Cfg, id: Id) -> Option<Scope> {
+        let block = module.block(id);
+        // Drivers trace an image or a sampler back to its descriptor, and count on finding the load beside the use.
+        if matches!(
+            module.op(module.ty(id)),
+            Op::Nop | Op::TypeVoid | Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage
+        ) {
+            return None;
+        }
+        let effects = module.effects(id);
+        let is_repeatable = match Load::of(module, id) {
+            Some(load) => effects.is_removable() && self.is_read_only(module, load.pointer),
+            None => effects.is_repeatable(),
+        };
+        let takes_derivatives = || {
+            effects.without(Effects::CONVERGENT).is_repeatable()
+                && matches!(module.op(id).info().class, Class::Image | Class::Derivative)
+        };
+        match is_repeatable {
+            true if !self.is_local => Some(Scope::Function),
+            true => Some(Scope::Block(block)),
+            false if module.op(id) == Op::Phi => Some(Scope::Block(block)),
+            false if !takes_derivatives() => None,
+            // Whoever runs the later one ran the dominating one with it, unless they left a loop at different times.
+            false if self.is_local || module.continue_target(block).is_some() => Some(Scope::Block(block)),
+            false => Some(Scope::Iteration(cfg.structure(module)[block].in_loop)),
+        }
+    }
+
+    fn is_read_only(&mut self, module: &Module, pointer: Id) -> bool {
+        let root = module.pointer_root(pointer);
+        *self.is_read_only[root].get_or_insert_with(|| module.is_read_only(root))
+    }
+
+    /// The leader of the class of `id`, or none after making `id` the leader of a new one.
+    #[inline]
+    fn look_up(&mut self, module: &Module, cfg: &Cfg, id: Id, scope: Scope) -> Option<Id> {
+        let key = self.key(module, id);
+        let mut hasher = FxHasher::default();
+        hasher.write_usize(module.ty(id).index() << 16 | module.op(id) as usize);
+        key.iter().for_each(|&word| hasher.write_u32(word));
+        if let Scope::Block(block) | Scope::Iteration(Some(block)) = scope {
+            hasher.write_usize(block.index());
+        }
+        let hash = hasher.finish();
+        let is_equal = |other: &Leader| {
+            (other.hash, other.scope, module.op(other.id), module.ty(other.id))
+                == (hash, scope, module.op(id), module.ty(id))
+                && self.key(module, other.id) == key
+                && module.same_decorations(other.id, id)
+        };
+        match self.leaders.find(hash, is_equal).map(|found| found.id) {
+            Some(leader) if !matches!(scope, Scope::Iteration(_)) || self.is_available(module, cfg, leader, id) => {
+                return Some(leader);
+            }
+            Some(leader) => self.leaders.find_mut(hash, |found| found.id == leader)?.id = id,
+            None => _ = self.leaders.insert_unique(hash, Leader { id, scope, hash }, |found| found.hash),
+        }
+        None
+    }
+
+    #[inline]
+    fn key(&self, module: &Module, id: Id) -> Key {
+        let word = |arg| match arg {
+            Arg::Id(operand) => self.leader(operand).index() as u32,
+            Arg::Literal(word) => word,
+        };
+        let mut key: Key = module.args(id).map(word).collect();
+        let operation = Operation::from(module.op(id));
+        if key.len() == 2 && key[0] > key[1] && operation.swapped() == Some(operation) {
+            key.swap(0, 1);
+        }
+        key
+    }
+
+    /// Whether `id` can use `other`, which was visited before it.
+    fn is_available(&self, module: &Module, cfg: &Cfg, other: Id, id: Id) -> bool {
+        let block = module.block(id);
+        // In the block of a phi, only another phi is sure to come first.
+        module.block_of(other).is_none_or(|from| match from == block {
+            true => module.op(id) != Op::Phi || module.op(other) == Op::Phi,
+            false => !self.is_local && cfg.dominates(from, block),
+        })
+    }
+}

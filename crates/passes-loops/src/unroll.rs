@@ -1,0 +1,118 @@
+//! `--loop-unroll` and `--loop-unroll-partial`: which loops are unrolled, and how far.
+//!
+//! ```text
+//! [[unroll]] for (i = 0; i < 2; i++) f(i);      f(0); f(0 + 1);
+//! for (i = 0; i < 1; i++) f(i);                 f(0);
+//! ```
+//!
+//! A loop that asks for it is unrolled if it counts up or down to a constant, has no other way out, and holds no loop
+//! that would stay. A loop whose body runs once needs no hint, because it only shrinks.
+
+use spirvana_grammar::LoopControl;
+use spirvana_ir::prelude::*;
+
+use crate::analysis::{Count, Exit, Loop, constant};
+use crate::edit::Copier;
+use crate::iterations::Iterations;
+use crate::rounds::{Attempt, First, for_each_loop};
+
+/// The most instructions that are written twice to dissolve a loop that did not ask for it.
+const MAX_REPEATED_TEST: usize = 16;
+
+pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
+    run_partial(module, context, u64::MAX)
+}
+
+/// Unrolls each loop by `factor`, or fully if it has no more iterations than that.
+pub fn run_partial(module: &mut Module, context: &mut Context, factor: u64) -> PassResult {
+    let mut unroller = Unroller { factor, revealed: IdSet::default() };
+    for_each_loop(module, context, (First::Inner, "unrolled"), |module, copier, target, following| {
+        let control = target.control(module);
+        if factor == 1 || control.contains(LoopControl::DontUnroll) {
+            Ok(false)
+        } else if dissolve(module, copier, target).is_some() {
+            Ok(true)
+        } else if control.contains(LoopControl::Unroll) {
+            unroller.unroll(module, copier, target, target.nested(following))
+        } else {
+            Ok(false)
+        }
+    })
+}
+
+/// Turns a loop whose body runs once into that body.
+fn dissolve(module: &mut Module, copier: &mut Copier, target: &Loop) -> Option<()> {
+    let exit = target.exit(module)?;
+    let is_tested_last = exit.block == target.latch || exit.condition == Id::NONE;
+    let trips = trips(module, target, exit).filter(|&trips| trips == u64::from(!is_tested_last))?;
+    let iterations = Iterations::of(module, target, exit).ok()?;
+    (is_tested_last || iterations.last_test_size(module) <= MAX_REPEATED_TEST)
+        .then(|| iterations.write_out(module, &mut copier.cloner, trips, None))
+}
+
+/// How often `exit` lets the loop go on.
+fn trips(module: &Module, target: &Loop, exit: Exit) -> Option<u64> {
+    if exit.condition == Id::NONE || module.is_constant(exit.condition) {
+        return (module.constant_bool(exit.condition) != Some(exit.stays_if)).then_some(0);
+    }
+    Count::of(module, target, exit)?.trips(module, &[])
+}
+
+struct Unroller {
+    factor: u64,
+    /// The headers of the loops whose bounds became constant when a loop around them was unrolled.
+    revealed: IdSet,
+}
+
+impl Unroller {
+    fn unroll(&mut self, module: &mut Module, copier: &mut Copier, target: &Loop, nested: &[Loop]) -> Attempt {
+        let (exit, trips) = counted(module, target, &[])?;
+        // Constant propagation removes a loop that never runs, but the recipes have it before this pass.
+        if trips == 0 && !self.revealed.contains(module.label(target.header)) {
+            return Err("it never runs");
+        }
+        let is_partial = self.factor < trips;
+        if !nested.is_empty() && (is_partial || !unlocks(module, target, nested)) {
+            return Err("a loop inside it stays");
+        }
+        if target.can_end_function(module) {
+            return Err("it can return or end the invocation");
+        }
+        let iterations = Iterations::of(module, target, exit)?;
+        if is_partial && exit.block == target.latch {
+            return Err("its test comes last");
+        }
+        copier.reserve(if is_partial { self.factor + trips % self.factor } else { trips }, target.size(module))?;
+        if is_partial {
+            iterations.group(module, &mut copier.cloner, trips, self.factor);
+        } else {
+            iterations.write_out(module, &mut copier.cloner, trips, (!nested.is_empty()).then_some(&mut self.revealed));
+        }
+        Ok(true)
+    }
+}
+
+fn counted(module: &Module, target: &Loop, assumed: &[(Id, u64)]) -> Result<(Exit, u64), &'static str> {
+    let exit = target.exit(module).ok_or("it does not have exactly one exit that every iteration tests")?;
+    let count = Count::of(module, target, exit).filter(Count::is_ordered);
+    let count = count.ok_or("its test does not keep an integer with a constant step within a bound")?;
+    Ok((exit, count.trips(module, assumed).ok_or("its number of iterations is not constant")?))
+}
+
+/// Whether unrolling `outer` lets all the loops inside it be unrolled.
+fn unlocks(module: &Module, outer: &Loop, nested: &[Loop]) -> bool {
+    let mut assumed = Vec::new();
+    [outer].into_iter().chain(nested).all(|inner| {
+        let is_wanted = inner.control(module).contains(LoopControl::Unroll);
+        let Ok((exit, _)) = counted(module, inner, &assumed) else { return false };
+        for carried in inner.carried(module).unwrap_or_default() {
+            if let Some(initial) = constant(module, carried.initial, &assumed) {
+                assumed.push((carried.phi, initial));
+                if constant(module, carried.next, &assumed).is_none() {
+                    assumed.pop();
+                }
+            }
+        }
+        is_wanted && inner.body_end(module, exit).is_some()
+    })
+}

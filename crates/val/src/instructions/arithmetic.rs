@@ -15,9 +15,11 @@ const BYTE_QUAD: Spec = FLOAT.any_encoding().bits(8).vector_of(4);
 const PAIR: Spec = Declared(Op::TypeStruct);
 
 signatures! { Op;
-    FNegate FAdd FSub FMul FDiv: [] -> FLOATS.or_cooperative(), rest LikeResult;
+    FNegate FAdd FSub FDiv: [] -> FLOATS.or_cooperative(), rest LikeResult;
+    FMul: [] -> FLOATS.or_cooperative_khr(), rest LikeResult;
     FRem FMod FmaKHR: [] -> FLOATS, rest LikeResult;
-    SNegate IAdd ISub IMul SDiv: [] -> INTS.or_cooperative(), rest INTS_AS_RESULT;
+    SNegate IAdd ISub SDiv: [] -> INTS.or_cooperative(), rest INTS_AS_RESULT;
+    IMul: [] -> INTS.or_cooperative_khr(), rest INTS_AS_RESULT;
     SRem SMod BitwiseOr BitwiseXor BitwiseAnd Not: [] -> INTS, rest INTS_AS_RESULT;
     UDiv: [] -> UINTS.or_cooperative(), rest LikeResult;
     UMod: [] -> UINTS, rest LikeResult;

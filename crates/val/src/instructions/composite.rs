@@ -111,6 +111,12 @@ fn construct(site: &Site) -> Check {
 }
 
 fn replicate(site: &Site) -> Check {
+    if site.result.op == Op::TypeTensorARM {
+        let (element, value) = (site.result.element(), site.ty(0));
+        let scalar = if value.op == Op::TypeTensorARM { value.element() } else { value };
+        expect!(scalar == element, COMPOSITE_CONSTITUENTS, "Value", value, "made of {element}");
+        return Ok(());
+    }
     constructible(site)?;
     let distinct_parts = if site.result.is_struct() { site.result.count as usize } else { 1 };
     (0..distinct_parts).try_for_each(|index| constituent(site, 0, index))

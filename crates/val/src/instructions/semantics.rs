@@ -71,7 +71,7 @@ fn unequal_semantics(site: &Site, place: usize) -> Check {
     let Some(equal) = site.constant(place - 1).map(|equal| Bits(equal as u32)) else { return Ok(()) };
     let (added, vulkan) = (bits.without(equal), site.m.is_vulkan());
     let is_stronger = added.contains(Bits::SequentiallyConsistent)
-        || bits.contains(Bits::Acquire) && !equal.intersects(ACQUIRES.with(Bits::SequentiallyConsistent));
+        || bits.contains(Bits::Acquire) && !equal.intersects(ORDERS);
     forbid! { format_args!("{bits} after {equal}");
         is_stronger, "UnequalMemorySemantics-10876", "Unequal cannot have a stronger order than Equal";
         vulkan && added.intersects(VULKAN_STORAGE),

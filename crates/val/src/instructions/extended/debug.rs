@@ -1,7 +1,7 @@
 //! NonSemantic.Shader.DebugInfo and OpenCL.DebugInfo.100. The rows are those of the first. The second has literals
 //! where a row says `WORD`, and its own rows where it has other operands.
 
-use spirvana_grammar::{ExtSet, ShaderDebug};
+use spirvana_grammar::{ExtSet, ShaderDebug, ShaderDebugBaseTypeAttributeEncoding, ShaderDebugCompositeType};
 
 use super::{STRING, WORD, is_word, since};
 use crate::instructions::prelude::*;
@@ -47,10 +47,8 @@ const GLOBAL: Spec = Defined(
 );
 const STORAGE: Spec =
     Defined(|_, def| def.op.is_variable() || def.op == Op::FunctionParameter, "a variable or a parameter");
-const LENGTH: Spec = Defined(is_length, "an integer constant, or a debug variable of an unsigned integer type");
 const INDEX: Spec = Defined(
-    |m, def| m.result_type(def).is_int() || is_integer_variable(m, def),
-    "an integer, or a debug variable of an unsigned integer type",
+    |m, def| m.result_type(def).is_int() || variable_of_basic_type(m, def).is_some(), "an integer, or a debug variable of a basic type",
 );
 
 signatures! { ShaderDebug;
@@ -60,8 +58,9 @@ signatures! { ShaderDebug;
     DebugEntryPoint: [one_of!(DebugFunction), one_of!(DebugCompilationUnit), STRING, STRING] -> VOID;
 
     DebugTypeBasic: [STRING, CONSTANT, WORD, WORD, WORD] -> VOID;
-    DebugTypePointer DebugTypeQualifier: [TYPE] -> VOID, rest WORD;
-    DebugTypeArray: [TYPE] -> VOID, rest LENGTH;
+    DebugTypePointer: [TYPE_OR_NONE, WORD, WORD] -> VOID;
+    DebugTypeQualifier: [TYPE, WORD] -> VOID;
+    DebugTypeArray: [TYPE] -> VOID, rest Checked(length);
     DebugTypeVector: [BASIC, WORD] -> VOID, then at_most_four;
     DebugTypeMatrix: [one_of!(DebugTypeVector), WORD] -> VOID, then at_most_four;
     DebugTypeVectorIdEXT DebugTypeCooperativeMatrixKHR: [BASIC] -> VOID, rest ANY_WORD, then |site| since(site, 101);
@@ -124,17 +123,25 @@ pub(super) fn number(m: &Module, inst: Instruction, place: usize) -> Option<u64>
     if inst.arg_kinds().get(place + 2)?.is_id() { m.constant(word) } else { Some(word.into()) }
 }
 
-fn is_integer_variable(m: &Module, def: Instruction) -> bool {
-    let (ty, unsigned) = (m.def(def.arg(3)), spirvana_grammar::ShaderDebugBaseTypeAttributeEncoding::Unsigned);
-    matches!(kind(def), Some(ShaderDebug::DebugGlobalVariable | ShaderDebug::DebugLocalVariable))
-        && kind(ty) == Some(ShaderDebug::DebugTypeBasic)
-        && matches!(number(m, ty, 1), Some(32 | 64))
-        && number(m, ty, 2) == Some(unsigned.0.into())
+/// The DebugTypeBasic of `def`, if that is a debug variable of one.
+fn variable_of_basic_type<'a>(m: &Module<'a>, def: Instruction) -> Option<Instruction<'a>> {
+    let is_variable = matches!(kind(def), Some(ShaderDebug::DebugGlobalVariable | ShaderDebug::DebugLocalVariable));
+    Some(m.def(def.arg(3))).filter(|&ty| is_variable && kind(ty) == Some(ShaderDebug::DebugTypeBasic))
 }
 
-fn is_length(m: &Module, def: Instruction) -> bool {
-    let ty = m.result_type(def);
-    def.op.is_constant() && (ty.is_int_of(32) || ty.is_int_of(64)) || is_integer_variable(m, def)
+fn length(site: &Site, place: usize) -> Check {
+    let (m, def) = (site.m, site.def(place));
+    let unsigned = Some(ShaderDebugBaseTypeAttributeEncoding::Unsigned.0.into());
+    let holds = match variable_of_basic_type(m, def) {
+        Some(ty) => matches!(number(m, ty, 1), Some(32 | 64)) && number(m, ty, 2) == unsigned,
+        None => def.op.is_constant() && INT.bits(32 | 64).accepts(site, 0, site.ty(place)),
+    };
+    let (rule, name) = (OPERAND_ORIGIN.about(def.id()), m.name(def.id()));
+    ensure!(holds, rule, "a length must be an integer constant or an unsigned debug variable, of 32 or 64 bits, found {name}");
+    // Only shaders have runtime arrays, whose length is zero.
+    let may_be_zero = site.inst.set() == Some(ExtSet::ShaderDebug);
+    ensure!(may_be_zero || site.constant(place) != Some(0), OPERAND_VALUE, "a length must be positive, found 0");
+    Ok(())
 }
 
 fn at_most_four(site: &Site) -> Check {
@@ -151,7 +158,7 @@ fn enumerators(site: &Site) -> Check {
 fn class(site: &Site, place: usize) -> Check {
     site.expect(place, &COMPOSITE)?;
     let is_union =
-        number(site.m, site.def(place), 1) == Some(spirvana_grammar::ShaderDebugCompositeType::Union.0.into());
+        number(site.m, site.def(place), 1) == Some(ShaderDebugCompositeType::Union.0.into());
     ensure!(
         !is_union,
         OPERAND_ORIGIN.about(site.word(place)),

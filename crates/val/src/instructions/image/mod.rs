@@ -252,7 +252,7 @@ fn query(site: &Site) -> Check {
             site.expect(RESULT, &INTS.count(sides + u32::from(image.arrayed)))
         }
         Op::ImageQueryLod => {
-            site.expect(1, &if site.m.has(Capability::Kernel) { NUMBERS.bits(32) } else { floats(site).or_vector() })?;
+            site.expect(1, &floats(site).or_vector())?;
             coordinate_count(site, image.axes())?;
             derivatives(site)
         }

@@ -74,6 +74,7 @@ modifiers! {
     any_encoding() |n| n.scalars |= OTHER_FLOAT;
     or_vector() |n| n.forms |= VECTOR;
     or_cooperative() |n| n.forms |= COOPERATIVE | COOPERATIVE_NV;
+    or_cooperative_khr() |n| n.forms |= COOPERATIVE;
     vector() |n| n.forms = VECTOR;
     matrix() |n| n.forms = MATRIX;
     cooperative() |n| n.forms = COOPERATIVE;

@@ -85,7 +85,8 @@ fn construct(site: &Site) -> Check {
     let mut given = 0;
     for place in 0..site.operands.len() {
         let ty = site.ty(place);
-        if result.is_vector() && ty.is_vector() && ty.element() == result.element() {
+        let is_vector = ty.op == Op::TypeVector || ty.is_vector() && site.m.has(Capability::LongVectorEXT);
+        if is_vector && result.is_vector() && ty.element() == result.element() {
             if ty.count == 0 {
                 return Ok(());
             }
@@ -113,6 +114,7 @@ fn construct(site: &Site) -> Check {
 fn replicate(site: &Site) -> Check {
     if site.result.op == Op::TypeTensorARM {
         let (element, value) = (site.result.element(), site.ty(0));
+        expect!(site.result.def().arg(2) != 0, RESULT_TYPE, "Result Type", site.result, "a tensor with a shape");
         let scalar = if value.op == Op::TypeTensorARM { value.element() } else { value };
         expect!(scalar == element, COMPOSITE_CONSTITUENTS, "Value", value, "made of {element}");
         return Ok(());

@@ -28,7 +28,7 @@ signatures! { Op;
     PtrCastToGeneric: [SPECIFIC] -> GENERIC, then pointer_cast;
     GenericCastToPtr GenericCastToPtrExplicit: [GENERIC] -> SPECIFIC, then pointer_cast;
     Bitcast: [BITS] -> BITS, then bitcast;
-    BitcastExtractEXT: [FIELD.sized_as(RESULT), INT] -> FIELD, then extracted_field;
+    BitcastExtractEXT: [ANY, INT] -> ANY, then extracted_field;
     ConvertUToAccelerationStructureKHR: [WIDE_UINT] -> Declared(Op::TypeAccelerationStructureKHR);
 }
 
@@ -47,18 +47,29 @@ fn no_microscaling(site: &Site, place: usize, vuid: &str) -> Check {
     Ok(())
 }
 
+/// Without long vectors, a vector whose length is an id is a cooperative vector, and converts only to another.
+fn same_vector_kind(site: &Site) -> Check {
+    let [from, to] = [0, RESULT].map(|place| site.ty(place).op == Op::TypeVectorIdEXT);
+    let holds = from == to || site.m.has(Capability::LongVectorEXT);
+    expect!(holds, CONVERSION_TYPES, site.name(0), site.ty(0), "a cooperative vector exactly if Result Type is one");
+    Ok(())
+}
+
 fn between_float_and_integer(site: &Site) -> Check {
+    same_vector_kind(site)?;
     [RESULT, 0].into_iter().try_for_each(|place| no_microscaling(site, place, "OpConvertFToU-12465"))?;
     computable_result(site)
 }
 
 fn integer_width(site: &Site) -> Check {
+    same_vector_kind(site)?;
     let from = site.ty(0);
     expect!(from.width != site.result.width, CONVERSION_TYPES, site.name(0), from, "of another width than Result Type");
     Ok(())
 }
 
 fn between_floats(site: &Site) -> Check {
+    same_vector_kind(site)?;
     let differs = site.ty(0).component() != site.result.component();
     expect!(differs, CONVERSION_TYPES, site.name(0), site.ty(0), "of another component type than Result Type");
     no_microscaling(site, RESULT, "OpFConvert-12466")
@@ -97,6 +108,7 @@ fn pointer_cast(site: &Site) -> Check {
 }
 
 fn bitcast(site: &Site) -> Check {
+    same_vector_kind(site)?;
     let (m, from, to) = (site.m, site.ty(0), site.result);
     if from.is_pointer() != to.is_pointer() {
         let takes_vectors = m.version >= Version::V1_5 || m.has_extension(Extension::KHR_physical_storage_buffer);
@@ -113,11 +125,13 @@ fn bitcast(site: &Site) -> Check {
 
 fn extracted_field(site: &Site) -> Check {
     let (base, result) = (site.ty(0), site.result);
-    expect!(base.width > result.width, CONVERSION_TYPES, "Base", base, "wider than {} bits", result.width);
     if site.m.is_vulkan() {
         let is_narrow = is_microscaling(result) && result.width < 8;
         expect!(is_narrow, RESULT_TYPE.vuid("Result-12468"), "Result Type", result, "of 4-bit or 6-bit floats");
         expect!(base.scalar == Op::TypeInt, OPERAND_TYPE.vuid("Base-12469"), "Base", base, "of integers");
     }
+    site.expect(RESULT, &FIELD)?;
+    site.expect(0, &FIELD.sized_as(RESULT))?;
+    expect!(base.width > result.width, CONVERSION_TYPES, "Base", base, "wider than {} bits", result.width);
     Ok(())
 }

@@ -140,7 +140,7 @@ fn tensor_addressing(site: &Site) -> Check {
     operand(Mask::TensorView).map_or(Ok(()), |place| site.expect(place, &VIEW))?;
     let coordinates = Array(rank(site.m, site.ty(2)), &INT32);
     let parameters = [Pointer(&[StorageClass::PhysicalStorageBuffer], &ANY), coordinates, coordinates];
-    let several = ELEMENT.vector_of(2).count(4).count(8).made_as(RESULT);
+    let several = ELEMENT.vector_of(2).count(4).count(8).count(0).made_as(RESULT);
     for (bit, what, returns) in
         [(Mask::DecodeFunc, "DecodeFunc", COMPONENT), (Mask::DecodeVectorFunc, "DecodeVectorFunc", several)]
     {
@@ -268,9 +268,10 @@ fn vector_product(site: &Site, sizes: usize) -> Check {
     let is_packed =
         matches!(interpretation, None | Some(ComponentType::SignedInt8PackedNV | ComponentType::UnsignedInt8PackedNV));
     for (vector, size) in [(RESULT, sizes), (0, sizes + 1)].into_iter().take(if is_packed { 1 } else { 2 }) {
-        let (ty, count) = (site.ty(vector), site.constant(size).unwrap_or(0) as u32);
+        let (ty, count) = (site.ty(vector), site.constant(size));
+        let Some(count) = count.filter(|_| ty.count != 0) else { continue };
         expect!(
-            may_equal(ty.count, count),
+            count == ty.count.into(),
             COOPERATIVE_SHAPE,
             site.name(vector),
             ty,

@@ -13,15 +13,16 @@ const QUERY: Spec = Pointer(&[], &Declared(Op::TypeRayQueryKHR));
 const WHICH: Spec = Constant(&INT32);
 const HIT_NV: Spec = Pointer(&[], &Declared(Op::TypeHitObjectNV));
 const HIT_EXT: Spec = Pointer(&[], &Declared(Op::TypeHitObjectEXT));
-const HIT: Spec = Checked(|site, place| {
-    let is_ext = site.inst.op.name().ends_with("EXT");
-    site.expect(place, if is_ext { &HIT_EXT } else { &HIT_NV })
-});
+const HIT: Spec = Checked(|site, place| site.expect(place, if is_ext(site) { &HIT_EXT } else { &HIT_NV }));
 /// The vendor's later queries take either kind of hit object.
 const EITHER_HIT: Spec = Either(&HIT_NV, &HIT_EXT);
 const PAYLOAD: Spec = Variable(&[StorageClass::RayPayloadKHR, StorageClass::IncomingRayPayloadKHR]);
 const CALLABLE_DATA: Spec = Variable(&[StorageClass::CallableDataKHR, StorageClass::IncomingCallableDataKHR]);
-const ATTRIBUTES: Spec = Variable(&[StorageClass::HitObjectAttributeNV, StorageClass::HitObjectAttributeEXT]);
+const ATTRIBUTES: Spec = Checked(|site, place| {
+    let class: &[_] =
+        if is_ext(site) { &[StorageClass::HitObjectAttributeEXT] } else { &[StorageClass::HitObjectAttributeNV] };
+    site.expect(place, &Variable(class))
+});
 
 const TRACERS: Models = Models::RAY_GENERATION.with(Models::CLOSEST_HIT).with(Models::MISS);
 
@@ -74,7 +75,7 @@ signatures! { Op;
     HitObjectRecordMissEXT HitObjectRecordMissMotionEXT:
         [HIT, INT32, UINT32, VEC3, FLOAT32, VEC3, FLOAT32, FLOAT32] -> NOTHING, within TRACERS;
     HitObjectRecordFromQueryEXT:
-        [HIT, QUERY, INT32, Variable(&[StorageClass::HitObjectAttributeEXT]), UINT32] -> NOTHING, within TRACERS;
+        [HIT, QUERY, INT32, ATTRIBUTES, UINT32] -> NOTHING, within TRACERS;
     HitObjectRecordEmptyNV HitObjectRecordEmptyEXT HitObjectSetShaderBindingTableRecordIndexEXT:
         [HIT, INT32] -> NOTHING, within TRACERS;
     HitObjectExecuteShaderNV HitObjectExecuteShaderEXT: [HIT, PAYLOAD] -> NOTHING, within TRACERS;
@@ -108,6 +109,11 @@ signatures! { Op;
     HitObjectGetSpherePositionNV: [EITHER_HIT] -> VEC3, within TRACERS;
     HitObjectGetLSSPositionsNV: [EITHER_HIT] -> Array(2, &VEC3), within TRACERS;
     HitObjectGetLSSRadiiNV: [EITHER_HIT] -> Array(2, &FLOAT32), within TRACERS;
+}
+
+/// Hit objects come in two versions, whose instructions do not mix.
+fn is_ext(site: &Site) -> bool {
+    site.inst.op.name().ends_with("EXT")
 }
 
 fn ray_flags(site: &Site, place: usize) -> Check {

@@ -6,7 +6,7 @@ use super::prelude::*;
 use super::scope::control_word;
 
 /// Semantics that follow their memory scope.
-pub(super) const SEMANTICS: Spec = Checked(|site, place| semantics(site, place, place - 1).map(drop));
+pub(super) const SEMANTICS: Spec = Checked(|site, place| semantics(site, place, false).map(drop));
 /// The semantics of a comparison that fails, which follow those of one that succeeds.
 pub(super) const UNEQUAL_SEMANTICS: Spec = Checked(unequal_semantics);
 
@@ -25,22 +25,26 @@ macro_rules! forbid {
     };
 }
 
-fn semantics(site: &Site, place: usize, scope_place: usize) -> Check<Option<Bits>> {
-    let (m, op, vulkan) = (site.m, site.inst.op, site.m.is_vulkan());
+fn follows_vulkan(m: &Module) -> bool {
+    m.is_vulkan() || m.memory_model == MemoryModel::Vulkan
+}
+
+fn semantics(site: &Site, place: usize, is_unequal: bool) -> Check<Option<Bits>> {
+    let (m, op, vulkan) = (site.m, site.inst.op, follows_vulkan(site.m));
     let Some(bits) = control_word(m, site.word(place), "memory semantics")?.map(Bits) else { return Ok(None) };
     for (limited, capability) in
         [(Bits::UniformMemory, Capability::Shader), (VULKAN_MODEL_ONLY, Capability::VulkanMemoryModel)]
     {
         if bits.intersects(limited) {
-            site.require(capability, Bits(bits.0 & limited.0))?;
+            m.report(site.inst, site.require(capability, Bits(bits.0 & limited.0)));
         }
     }
     let has = |others| bits.intersects(others);
     let is_barrier = !op.name().starts_with("OpAtomic");
-    let for_invocation = site.constant(scope_place) == Some(Scope::Invocation.0.into());
+    let for_invocation = !is_unequal && site.constant(place - 1) == Some(Scope::Invocation.0.into());
     forbid! { bits;
         (bits.0 & ORDERS.0).count_ones() > 1, "MemorySemantics-10865", "semantics can have only one memory order";
-        has(Bits::SequentiallyConsistent) && (vulkan || m.memory_model == MemoryModel::Vulkan),
+        vulkan && has(Bits::SequentiallyConsistent),
             "MemorySemantics-10866", "Vulkan has no sequentially consistent order";
         matches!(op, Op::AtomicStore | Op::AtomicFlagClear) && has(ACQUIRES),
             "MemorySemantics-10867", "a store cannot acquire";
@@ -54,24 +58,24 @@ fn semantics(site: &Site, place: usize, scope_place: usize) -> Check<Option<Bits
         has(Bits::MakeAvailable) && !has(RELEASES), "MemorySemantics-10872", "MakeAvailable must release";
         has(Bits::MakeVisible) && !has(ACQUIRES), "MemorySemantics-10873", "MakeVisible must acquire";
         has(Bits::Volatile) && is_barrier, "MemorySemantics-13551", "a barrier cannot be volatile";
+        vulkan && for_invocation && has(ORDERS), "None-04641", "semantics at the Invocation scope must be relaxed";
         vulkan && op == Op::ControlBarrierArriveEXT && has(ACQUIRES),
             "MemorySemantics-13556", "arriving at a barrier cannot acquire";
         vulkan && op == Op::ControlBarrierWaitEXT && has(RELEASES),
             "MemorySemantics-13557", "waiting at a barrier cannot release";
-        vulkan && for_invocation && has(ORDERS), "None-04641", "semantics at the Invocation scope must be relaxed";
     }
     Ok(Some(bits))
 }
 
 fn unequal_semantics(site: &Site, place: usize) -> Check {
-    let Some(bits) = semantics(site, place, place - 2)? else { return Ok(()) };
+    let Some(bits) = semantics(site, place, true)? else { return Ok(()) };
     forbid! { bits;
         bits.intersects(RELEASES), "UnequalMemorySemantics-10875", "a failed comparison cannot release";
     }
     let Some(equal) = site.constant(place - 1).map(|equal| Bits(equal as u32)) else { return Ok(()) };
-    let (added, vulkan) = (bits.without(equal), site.m.is_vulkan());
-    let is_stronger = added.contains(Bits::SequentiallyConsistent)
-        || bits.contains(Bits::Acquire) && !equal.intersects(ORDERS);
+    let (added, vulkan) = (bits.without(equal), follows_vulkan(site.m));
+    let is_stronger =
+        added.contains(Bits::SequentiallyConsistent) || bits.contains(Bits::Acquire) && !equal.intersects(ORDERS);
     forbid! { format_args!("{bits} after {equal}");
         is_stronger, "UnequalMemorySemantics-10876", "Unequal cannot have a stronger order than Equal";
         vulkan && added.intersects(VULKAN_STORAGE),

@@ -48,8 +48,15 @@ const GLOBAL: Spec = Defined(
 const STORAGE: Spec =
     Defined(|_, def| def.op.is_variable() || def.op == Op::FunctionParameter, "a variable or a parameter");
 const INDEX: Spec = Defined(
-    |m, def| m.result_type(def).is_int() || variable_of_basic_type(m, def).is_some(), "an integer, or a debug variable of a basic type",
+    |m, def| m.result_type(def).is_int() || variable_of_basic_type(m, def).is_some(),
+    "an integer, or a debug variable of a basic type",
 );
+
+#[inline]
+pub(super) fn signature_in(set: ExtSet, number: u32) -> &'static Signature {
+    let own = if set == ExtSet::OpenClDebug { opencl::signature(number.into()) } else { None };
+    own.or_else(|| signature(number.into())).unwrap_or(&const { Signature::new(&[], VOID) })
+}
 
 signatures! { ShaderDebug;
     DebugCompilationUnit: [WORD, WORD, SOURCE, WORD] -> VOID;
@@ -89,13 +96,9 @@ signatures! { ShaderDebug;
     DebugValue: [LOCAL, ANY, EXPRESSION] -> VOID, rest INDEX;
     DebugOperation: [] -> VOID, rest WORD;
     DebugExpression: [] -> VOID, rest one_of!(DebugOperation);
-
-    DebugInfoNone DebugNoScope DebugNoLine DebugTypePtrToMember DebugTypeTemplateTemplateParameter
-    DebugTypeTemplateParameterPack DebugLexicalBlockDiscriminator DebugInlinedVariable DebugMacroDef DebugMacroUndef
-    DebugImportedEntity: [] -> VOID;
 }
 
-pub(super) mod opencl {
+mod opencl {
     use spirvana_grammar::OpenClDebug;
 
     use super::*;
@@ -137,7 +140,11 @@ fn length(site: &Site, place: usize) -> Check {
         None => def.op.is_constant() && INT.bits(32 | 64).accepts(site, 0, site.ty(place)),
     };
     let (rule, name) = (OPERAND_ORIGIN.about(def.id()), m.name(def.id()));
-    ensure!(holds, rule, "a length must be an integer constant or an unsigned debug variable, of 32 or 64 bits, found {name}");
+    ensure!(
+        holds,
+        rule,
+        "a length must be an integer constant or an unsigned debug variable, of 32 or 64 bits, found {name}"
+    );
     // Only shaders have runtime arrays, whose length is zero.
     let may_be_zero = site.inst.set() == Some(ExtSet::ShaderDebug);
     ensure!(may_be_zero || site.constant(place) != Some(0), OPERAND_VALUE, "a length must be positive, found 0");
@@ -157,8 +164,7 @@ fn enumerators(site: &Site) -> Check {
 
 fn class(site: &Site, place: usize) -> Check {
     site.expect(place, &COMPOSITE)?;
-    let is_union =
-        number(site.m, site.def(place), 1) == Some(ShaderDebugCompositeType::Union.0.into());
+    let is_union = number(site.m, site.def(place), 1) == Some(ShaderDebugCompositeType::Union.0.into());
     ensure!(
         !is_union,
         OPERAND_ORIGIN.about(site.word(place)),

@@ -28,8 +28,7 @@ pub(super) fn signature(inst: Instruction) -> Option<&'static Signature> {
     match inst.set()? {
         ExtSet::Glsl => glsl::signature(number.into()),
         ExtSet::OpenCl => opencl::signature(number.into()),
-        ExtSet::ShaderDebug => debug::signature(number.into()),
-        ExtSet::OpenClDebug => debug::opencl::signature(number.into()).or_else(|| debug::signature(number.into())),
+        set @ (ExtSet::ShaderDebug | ExtSet::OpenClDebug) => Some(debug::signature_in(set, number)),
         ExtSet::GraphDebug => graph_debug::signature(number.into()),
         ExtSet::ClspvReflection => reflection::signature(number.into()),
         _ => None,

@@ -1,10 +1,10 @@
-//! The lines and columns of NonSemantic.Shader.DebugInfo, against the source text that it embeds.
+//! The lines and columns of debug information, against the source text that it embeds.
 
 use rustc_hash::FxHashMap;
 use spirvana_core::strings;
 use spirvana_grammar::{ExtSet, ShaderDebug as D};
 
-use super::debug::number;
+use super::debug::{kind, number};
 use crate::instructions::prelude::*;
 
 /// For each DebugSource with text, the bytes in each line.
@@ -12,12 +12,12 @@ type LineLengths = FxHashMap<u32, Vec<u64>>;
 
 pub(in crate::instructions) fn check_source_positions(m: &Module) {
     let mut preamble = m.instructions().take_while(|inst| inst.op != Op::MemoryModel);
-    if !preamble.any(|inst| inst.set() == Some(ExtSet::ShaderDebug)) {
+    if !preamble.any(|inst| inst.set().is_some_and(ExtSet::is_debug_info)) {
         return;
     }
     let (mut sources, mut continued) = (LineLengths::default(), 0);
-    for inst in m.instructions().filter(|inst| inst.op.is_ext_inst() && inst.set() == Some(ExtSet::ShaderDebug)) {
-        let source_place = match D(inst.arg(1)) {
+    for (inst, kind) in m.instructions().filter_map(|inst| Some((inst, kind(inst)?))) {
+        let source_place = match kind {
             D::DebugSource => {
                 continued = inst.id();
                 append(m, &mut sources, continued, inst.arg(3));

@@ -82,7 +82,7 @@ fn texel<'a>(site: &Site<'a>, expected: &Spec) -> Check<Type<'a>> {
 
 fn coordinate_count(site: &Site, least: u32) -> Check {
     let ty = site.ty(1);
-    expect!(ty.count >= least || ty.count == 0, IMAGE_COORDINATE, "Coordinate", ty, "of at least {least} components");
+    expect!(ty.count >= least, IMAGE_COORDINATE, "Coordinate", ty, "of at least {least} components");
     Ok(())
 }
 
@@ -149,7 +149,7 @@ fn read(site: &Site) -> Check {
     if m.env.is_opencl() && image.depth == 1 {
         expect!(texel.is_float(), RESULT_TYPE, "the texel of a depth image", texel, "a float");
     } else if m.is_vulkan() || m.env.is_opencl() {
-        expect!(may_equal(texel.count, 4), RESULT_TYPE.vuid("Result-04780"), "the texel", texel, "of 4 components");
+        expect!(texel.count == 4, RESULT_TYPE.vuid("Result-04780"), "the texel", texel, "of 4 components");
     }
     if image.dim != Dim::SubpassData || site.inst.op == Op::ImageSparseRead {
         return storage_access(site, &image, texel, Access::Read);
@@ -211,7 +211,7 @@ fn texel_pointer(site: &Site, image: Type, place: usize, vuid: &str) -> Check {
     expect!(holds, RESULT_TYPE, "Result Type", site.result, "a pointer to {}", image.ty.element());
     image.require_dim(STORED, "")?;
     let (coordinate, count) = (site.ty(place), image.texel_coordinates());
-    expect!(may_equal(coordinate.count, count), IMAGE_COORDINATE, "Coordinate", coordinate, "of {count} components");
+    expect!(coordinate.count == count, IMAGE_COORDINATE, "Coordinate", coordinate, "of {count} components");
     let is_first = site.constant(place + 1) == Some(0);
     ensure!(
         image.multisampled || is_first,

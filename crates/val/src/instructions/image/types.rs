@@ -70,7 +70,7 @@ impl<'a> ImageType<'a> {
 pub(super) fn image(site: &Site) -> Check {
     let (m, image) = (site.m, ImageType::new(site.m.ty(site.inst.id())));
     let (sampled_type, vulkan, opencl) = (image.ty.element(), m.is_vulkan(), m.env.is_opencl());
-    
+
     let (allowed, vuid) = match () {
         () if vulkan => (Either(&NUMBER_32, &INT_64), "OpTypeImage-04656"),
         () if opencl => (VOID, ""),

@@ -81,7 +81,7 @@ modifiers! {
     cooperative_nv() |n| n.forms = COOPERATIVE_NV;
     /// `16 | 32` allows both.
     bits(widths: u8) |n| n.widths = widths;
-    /// Allows one more count of components, or of a matrix's columns.
+    /// Allows one more count of components, or of a matrix's columns. Zero allows a count that specialization decides.
     count(count: u32) |n| n.counts |= 1 << count;
     vector_of(count: u32) |n| (n.forms, n.counts) = (VECTOR, 1 << count);
     /// As many components as `anchor` has, or its rows, columns, scope and use.
@@ -112,7 +112,7 @@ impl Numbers {
         self.scalars & scalar != 0
             && self.forms & form != 0
             && (self.widths == 0 || ty.width.is_power_of_two() && u32::from(self.widths) & ty.width != 0)
-            && (self.counts == 0 || ty.count == 0 || ty.count < 32 && self.counts >> ty.count & 1 != 0)
+            && (self.counts == 0 || ty.count < 32 && self.counts >> ty.count & 1 != 0)
             && (self.ties == 0 || self.is_tied(site, ty))
     }
 
@@ -157,7 +157,7 @@ impl Numbers {
         }
         write!(f, "{} type", chosen(self.scalars, &scalars))?;
         if self.counts != 0 {
-            let counts = alternatives((0..32).filter(|count| self.counts >> count & 1 != 0));
+            let counts = alternatives((1..32).filter(|count| self.counts >> count & 1 != 0));
             write!(f, " with {counts} {}", if self.forms == MATRIX { "columns" } else { "components" })?;
         }
         if self.ties != 0 {

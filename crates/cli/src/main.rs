@@ -4,6 +4,7 @@ mod arguments;
 mod batch;
 mod commands;
 mod files;
+mod findings;
 mod stop;
 
 use std::ffi::OsStr;

@@ -127,6 +127,11 @@ impl<'a> Instruction<'a> {
         self.index as usize
     }
 
+    /// The instructions after it, to the end of the module.
+    pub fn following(self) -> impl Iterator<Item = Self> + Clone {
+        (self.index() + 1..self.binary.len()).map(|index| self.binary.instruction(index))
+    }
+
     /// Its position among the module's words.
     #[inline]
     pub fn offset(self) -> usize {

@@ -11,6 +11,7 @@ mod id_map;
 mod number;
 mod parse;
 mod parse_error;
+mod quoter;
 mod render;
 pub mod strings;
 
@@ -22,4 +23,5 @@ pub use encoding::{text_from_bytes, words_from_bytes};
 pub use id_map::IdMap;
 pub use number::{NumberError, NumberKind, NumberType};
 pub use parse_error::{ParseError, ParseErrorKind};
+pub use quoter::Quoter;
 pub use render::escape_controls;

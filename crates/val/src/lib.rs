@@ -15,7 +15,6 @@ mod memory;
 mod module;
 mod options;
 mod report;
-mod source;
 mod structure;
 
 use spirvana_core::{Binary, Diagnostic};

@@ -85,8 +85,6 @@ impl Module<'_> {
     }
 
     fn quote(&self, index: usize) -> Place {
-        let inst = self.binary.instruction(index);
-        let place = Place::instruction(index, inst.offset(), inst.to_text(self.friendly_names()));
-        Place { source: crate::source::line_of(self, inst), ..place }
+        self.quoter().place(self.binary.instruction(index))
     }
 }

@@ -7,14 +7,14 @@
 //! The lines under a heading `== with [FLAGS]` are shared by the cases up to the next such heading, and so are its
 //! flags. Every line goes to its section of the module, and those of a function body go into `%main`, whose first
 //! block is `%entry`. What is mentioned but not defined comes from `common.spvasm`. A case with `verbatim` in its
-//! heading is a whole module, taken as it stands.
+//! heading is a whole module, taken as it stands. One with `written-for-1.6` has that version in any environment.
 
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
 use spirvana_core::{AssembleOptions, Binary, assemble};
-use spirvana_grammar::{Class, Op, TargetEnv};
+use spirvana_grammar::{Class, Op, TargetEnv, Version};
 use spirvana_val::{Options, rules, validate};
 
 #[test]
@@ -66,7 +66,10 @@ impl Case {
         let text =
             if self.heading.iter().any(|word| word == "verbatim") { self.lines.join("\n") } else { self.arrange() };
         let assembling = AssembleOptions { env: options.target_env, preserve_numeric_ids: false };
-        let words = assemble(text.as_bytes(), &assembling).map_err(|error| error.render("", false))?;
+        let mut words = assemble(text.as_bytes(), &assembling).map_err(|error| error.render("", false))?;
+        if self.heading.iter().any(|word| word == "written-for-1.6") {
+            words[1] = Version::V1_6.word();
+        }
         let errors = validate(&Binary::parse(&words).map_err(|error| error.to_string())?, &options);
 
         let code = self.heading[0].as_str();

@@ -1,30 +1,108 @@
 //! `spirvana val`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use lexopt::Arg::{Long, Value};
+use lexopt::Arg::{Long, Short, Value};
 use lexopt::{Parser, ValueExt};
-use spirvana::val::Options;
+use spirvana::Error;
+use spirvana::val::{Limits, Options};
 
+use crate::findings::{Findings, Format};
 use crate::stop::{Outcome, Stop};
-use crate::{arguments, files};
+use crate::{arguments, batch, files};
 
 pub fn help() -> String {
-    "Checks modules against the rules of SPIR-V and of a target environment.\n".into()
+    let (limits, errors) = (Limits::default(), Options::default().max_errors);
+    format!(
+        "Check modules against the rules of SPIR-V and of a target environment.
+
+Usage: spirvana val [OPTIONS] [FILE | FOLDER]...
+
+FILE is a binary, a hex dump, or text named *.spvasm. FOLDER stands for the *.spv files in and below it.
+Reads standard input if there is neither, or for `-`.
+
+Options:
+  --target-env ENV                    Whose rules apply, such as vulkan1.3 [default: spv1.6]
+  --format text|json|sarif            json and sarif go to standard output [default: text]
+  --max-errors N                      How many errors to report for each module [default: {errors}]
+  --raw-id                            Numbers for all ids in messages, not names
+  -j N, --jobs N                      How many files to check at once [default: one for each core]
+
+Rules to relax:
+  --relax-block-layout                Apply VK_KHR_relaxed_block_layout, as Vulkan 1.1 and later do
+  --uniform-buffer-standard-layout    Apply VK_KHR_uniform_buffer_standard_layout
+  --scalar-block-layout               Apply VK_EXT_scalar_block_layout
+  --workgroup-scalar-block-layout     Apply the scalar layout to Workgroup blocks
+  --skip-block-layout                 Leave the offsets and strides of blocks unchecked
+  --relax-logical-pointer             Allow logical pointers in variables, arguments and return values
+  --relax-struct-store                Allow stores between structure types with the same layout
+  --allow-localsizeid                 Allow LocalSizeId before Vulkan 1.3
+  --allow-offset-texture-operand      Allow the Offset image operand outside gathers in Vulkan
+  --allow-vulkan-32-bit-bitwise       Allow bit operations on other widths than 32 in Vulkan
+  --before-hlsl-legalization          Allow what `opt --legalize-hlsl` repairs
+
+Limits:
+  --max-struct-members N              [default: {}]
+  --max-struct-depth N                [default: {}]
+  --max-local-variables N             [default: {}]
+  --max-global-variables N            [default: {}]
+  --max-switch-branches N             [default: {}]
+  --max-function-args N               [default: {}]
+  --max-control-flow-nesting-depth N  [default: {}]
+  --max-access-chain-indexes N        [default: {}]
+  --max-id-bound N                    [default: {}]
+",
+        limits.struct_members,
+        limits.struct_depth,
+        limits.local_variables,
+        limits.global_variables,
+        limits.switch_branches,
+        limits.function_args,
+        limits.control_flow_nesting_depth,
+        limits.access_chain_indexes,
+        limits.id_bound,
+    )
 }
 
 pub fn run(parser: &mut Parser) -> Outcome {
-    let mut options = Options::default();
-    let mut input = None;
+    let (mut options, mut format, mut jobs, mut paths) = (Options::default(), Format::default(), None, Vec::new());
     while let Some(argument) = parser.next()? {
         match argument {
             Long("target-env") => options.target_env = arguments::target_env(parser)?,
+            Long("format") => format = Format::parse(parser)?,
+            Long("max-errors") => options.max_errors = parser.value()?.parse()?,
+            Long("raw-id") => options.friendly_names = false,
+            Short('j') | Long("jobs") => jobs = Some(parser.value()?.parse()?),
             Long(name) if let Some(switch) = options.switch(name) => *switch = true,
             Long(name) if let Some(limit) = options.limit(name) => *limit = parser.value()?.parse()?,
-            Value(path) if input.is_none() => input = Some(PathBuf::from(path)),
+            Value(path) => paths.push(PathBuf::from(path)),
             other => return Err(other.into()),
         }
     }
-    let input = input.unwrap_or_else(files::standard_stream);
-    spirvana::validate(&files::read_module(&input, options.target_env)?, &options).map_err(Stop::in_file(&input))
+    if paths.is_empty() {
+        paths.push(files::standard_stream());
+    }
+    let inputs = batch::expand(&paths)?;
+    if inputs.is_empty() {
+        return Err(Error::options(format!("there is no *.spv file in {}", paths[0].display()), None).into());
+    }
+
+    let all = batch::run(&inputs, jobs, |position| check(&inputs[position].path, &options));
+    let failed = all.iter().filter(|findings| !findings.diagnostics.is_empty()).count();
+    let printed = format.print(&all);
+    if failed > 0 && all.len() > 1 && format == Format::Text {
+        eprintln!("{failed} of {} modules failed validation", all.len());
+    }
+    match printed {
+        // A reader that has had enough does not make a module valid.
+        Ok(()) | Err(Stop::Exit(_)) if failed > 0 => Err(Stop::Exit(1)),
+        other => other,
+    }
+}
+
+fn check(path: &Path, options: &Options) -> Findings {
+    let outcome =
+        files::read_module(path, options.target_env).and_then(|words| Ok(spirvana::validate(&words, options)?));
+    let diagnostics = if let Err(Stop::Error(_, error)) = outcome { error.diagnostics().to_vec() } else { Vec::new() };
+    Findings { file: files::display_name(path), diagnostics }
 }

@@ -3,6 +3,7 @@
 mod conventions;
 mod opt;
 mod text;
+mod val;
 
 use std::fs;
 use std::io::Write;

@@ -10,7 +10,7 @@ use std::cell::{OnceCell, RefCell};
 use std::fmt;
 
 use spirvana_core::graph::Graph;
-use spirvana_core::{Binary, FriendlyNames, Instruction, strings};
+use spirvana_core::{Binary, Instruction, Quoter, strings};
 use spirvana_grammar::{
     AddressingModel, Capability, CapabilitySet, Extension, ExtensionSet, MemoryModel, Op, TargetEnv, Version,
 };
@@ -50,7 +50,7 @@ pub(crate) struct Module<'a> {
     types: types::Types,
     decorations: decorations::Decorations<'a>,
     uses: OnceCell<Graph>,
-    names: OnceCell<FriendlyNames>,
+    quoter: OnceCell<Quoter>,
     pub contents: OnceCell<crate::memory::Contents>,
     reach: RefCell<Vec<entry_points::Reach>>,
     pub(crate) report: RefCell<Report>,
@@ -83,7 +83,7 @@ impl<'a> Module<'a> {
             types: types::Types::new(binary),
             decorations: decorations::Decorations::default(),
             uses: OnceCell::new(),
-            names: OnceCell::new(),
+            quoter: OnceCell::new(),
             contents: OnceCell::new(),
             reach: RefCell::default(),
             report: RefCell::default(),
@@ -118,9 +118,7 @@ impl<'a> Module<'a> {
         }
     }
 
-    pub fn instructions(
-        &self,
-    ) -> impl DoubleEndedIterator<Item = Instruction<'a>> + ExactSizeIterator + Clone + use<'a> {
+    pub fn instructions(&self) -> impl DoubleEndedIterator<Item = Instruction<'a>> + Clone + use<'a> {
         self.binary.instructions()
     }
 
@@ -176,13 +174,17 @@ impl<'a> Module<'a> {
 
     /// `id` as a message shows it.
     pub fn name(&self, id: u32) -> impl fmt::Display {
-        fmt::from_fn(move |f| match self.friendly_names() {
+        fmt::from_fn(move |f| match &self.quoter().names {
             Some(names) => write!(f, "%{}", names.name(id)),
             None => write!(f, "%{id}"),
         })
     }
 
-    pub fn friendly_names(&self) -> Option<&FriendlyNames> {
-        self.options.friendly_names.then(|| self.names.get_or_init(|| FriendlyNames::new(self.binary)))
+    pub fn quoter(&self) -> &Quoter {
+        self.quoter.get_or_init(|| {
+            let mut quoter = Quoter::new(self.binary);
+            quoter.names.take_if(|_| !self.options.friendly_names);
+            quoter
+        })
     }
 }

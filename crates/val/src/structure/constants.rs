@@ -4,6 +4,7 @@ use spirvana_grammar::Class;
 
 use super::rules::*;
 use super::types::is_descriptor;
+use crate::memory::is_storage_only;
 use crate::prelude::*;
 
 pub(super) fn check(m: &Module, inst: Instruction) -> Check {
@@ -52,19 +53,11 @@ pub(super) fn undefined(m: &Module, inst: Instruction) -> Check {
 
 /// The capabilities for storing small numbers give no way to make one.
 fn arithmetic_type(m: &Module, ty: Type) -> Check {
-    let small = [
-        (Contains::INT8, Capability::Int8),
-        (Contains::INT16, Capability::Int16),
-        (Contains::FLOAT16, Capability::Float16),
-    ];
-    for (kind, capability) in small {
-        let is_storage_only = ty.contains(kind) && !m.has(capability) && m.has(Capability::Shader);
-        ensure!(
-            !is_storage_only,
-            CONSTANT_SMALL_TYPE.about(ty.id),
-            "making a value of {ty} needs the capability {capability}"
-        );
-    }
+    ensure!(
+        !is_storage_only(m, ty),
+        CONSTANT_SMALL_TYPE.about(ty.id),
+        "making a value of {ty} needs the capability Int8, Int16 or Float16 for its numbers"
+    );
     Ok(())
 }
 

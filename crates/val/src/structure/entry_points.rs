@@ -154,18 +154,22 @@ fn workgroup(m: &Module, entry: &EntryPoint, built_in: Option<Instruction>) -> C
             entry.model
         );
     }
-    for inst in modes.into_iter().chain([built_in.filter(|inst| inst.op == Op::ConstantComposite)]).flatten() {
+    let constant = built_in.filter(|inst| inst.op.is_constant());
+    for inst in modes.into_iter().chain([constant]).flatten() {
         let size = |word: u32| if inst.op == Op::ExecutionMode { Some(word.into()) } else { m.constant(word) };
         if let Some([Some(x), Some(y), Some(z)]) = inst.args().last_chunk().map(|words| words.map(size)) {
-            workgroup_size(m, entry, inst, [x, y, z])?;
+            ensure!(![x, y, z].contains(&0), WORKGROUP_SIZE.at(inst), "a workgroup of {x} by {y} by {z} is empty");
+            // The built-in overrides the modes.
+            if constant.is_none_or(|constant| constant == inst) {
+                derivative_groups(m, entry, inst, [x, y, z])?;
+            }
         }
     }
     Ok(())
 }
 
-fn workgroup_size(m: &Module, entry: &EntryPoint, inst: Instruction, [x, y, z]: [u64; 3]) -> Check {
+fn derivative_groups(m: &Module, entry: &EntryPoint, inst: Instruction, [x, y, z]: [u64; 3]) -> Check {
     let rule = || WORKGROUP_SIZE.at(inst);
-    ensure!(![x, y, z].contains(&0), rule(), "a workgroup of {x} by {y} by {z} is empty");
     ensure!(
         (x | y) % 2 == 0 || !m.has_mode(entry, Mode::DerivativeGroupQuadsKHR),
         rule().vuid("DerivativeGroupQuadsKHR-10151"),
@@ -202,7 +206,8 @@ fn fast_math(m: &Module, decorated: &crate::module::Decorated) -> Check {
         }
         _ => return Ok(()),
     };
-    match m.entry_reaching(m.def(decorated.target), |m, entry| m.has_mode(entry, Mode::FPFastMathDefault)) {
+    let mut places = [m.def(decorated.target)].into_iter().chain(m.uses(decorated.target));
+    match places.find_map(|inst| m.entry_reaching(inst, |m, entry| m.has_mode(entry, Mode::FPFastMathDefault))) {
         Some(entry) => fail!(
             FAST_MATH_DEFAULT.about(decorated.target),
             "{:?} has FPFastMathDefault, so it cannot use {what}",

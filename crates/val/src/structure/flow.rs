@@ -34,8 +34,10 @@ pub(super) fn check(m: &Module, distant_uses: &[DistantUse]) {
     let mut marks = vec![NONE; m.blocks.len()];
     for block in 0..flow.root() {
         m.report(flow.label(block), flow.order(block, &dominators));
-        let contents = (m.blocks[block as usize].label + 1..).map(|index| m.binary.instruction(index));
-        let head = contents.take_while(|inst| matches!(inst.op, Op::Phi | Op::Line | Op::NoLine | Op::ExtInst));
+        let head = flow
+            .label(block)
+            .following()
+            .take_while(|inst| matches!(inst.op, Op::Phi | Op::Line | Op::NoLine | Op::ExtInst));
         for phi in head.filter(|inst| inst.op == Op::Phi) {
             m.report(phi, flow.phi(block, phi, &dominators, &mut marks));
         }

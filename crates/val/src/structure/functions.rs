@@ -19,8 +19,7 @@ pub(super) fn function(m: &Module, inst: Instruction) -> Check {
         "{returned}, as in the function's type"
     );
 
-    let following = (inst.index() + 1..m.binary.len()).map(|index| m.binary.instruction(index));
-    let head = following.take_while(|next| !matches!(next.op, Op::Label | Op::FunctionEnd));
+    let head = inst.following().take_while(|next| !matches!(next.op, Op::Label | Op::FunctionEnd));
     let parameters = head.filter(|next| next.op == Op::FunctionParameter);
     let count = parameters.clone().count();
     ensure!(
@@ -62,14 +61,21 @@ pub(super) fn call(m: &Module, inst: Instruction) -> Check {
     );
     for (&argument, &parameter) in arguments.iter().zip(parameters) {
         let (found, expected) = (m.type_of(argument), m.ty(parameter));
-        let may_differ = m.options.before_hlsl_legalization && found.pointee().exists();
-        let fits = found == expected || may_differ && logically_match(found.pointee(), expected.pointee());
+        let fits = found == expected || m.options.before_hlsl_legalization && can_be_legalized(m, found, expected);
         expect!(fits, rule(), format_args!("the type of {}", m.name(argument)), found, "{expected}");
         if let Some(storage) = expected.storage.filter(|_| is_restricted(m, expected)) {
             pointer_argument(m, argument, storage)?;
         }
     }
     Ok(())
+}
+
+/// Whether inlining makes a pointer of the type `argument` as good as one of the type `parameter`.
+fn can_be_legalized(m: &Module, argument: Type, parameter: Type) -> bool {
+    let decorations = |ty: Type| m.decorations(ty.id).iter().map(|decorated| (decorated.kind, decorated.parameters));
+    argument.pointee().exists()
+        && logically_match(argument.pointee(), parameter.pointee())
+        && decorations(parameter).all(|needed| decorations(argument).any(|given| given == needed))
 }
 
 /// Whether `ty` is a logical pointer whose rules are in force.

@@ -3,13 +3,14 @@
 use spirvana_core::strings;
 
 use super::for_each_repeat;
+use super::ids::is_non_semantic;
 use super::rules::*;
 use crate::prelude::*;
 
 /// Takes the rest of the graph that `start` begins.
 pub(super) fn layout<'a>(start: Instruction<'a>, rest: &mut impl Iterator<Item = Instruction<'a>>) -> Check {
     let mut previous = start.op;
-    for inst in rest {
+    for inst in rest.filter(|&inst| !is_non_semantic(inst)) {
         let (op, after_output) = (inst.op, previous == Op::GraphSetOutputARM);
         let (fits, place) = match op {
             Op::GraphInputARM => {
@@ -51,9 +52,8 @@ pub(super) fn graph(m: &Module, inst: Instruction) -> Check {
     let ty = m.result_type(inst);
     expect!(ty.op == Op::TypeGraphARM, GRAPH_TYPE, "Result Type", ty, "an OpTypeGraphARM");
     let (inputs, outputs) = ty.def().args()[1..].split_at(ty.def().arg(0) as usize);
-    let following = (inst.index() + 1..m.binary.len()).map(|index| m.binary.instruction(index));
     let mut named = Vec::new();
-    for inst in following.take_while(|inst| inst.op != Op::GraphEndARM) {
+    for inst in inst.following().take_while(|inst| inst.op != Op::GraphEndARM) {
         let result = match inst.op {
             Op::GraphInputARM => port(m, inst, inputs, m.result_type(inst), inst.args()),
             Op::GraphSetOutputARM => port(m, inst, outputs, m.arg_type(inst, 0), &inst.args()[1..]),

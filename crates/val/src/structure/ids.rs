@@ -120,7 +120,7 @@ impl<'a> Ids<'a> {
     }
 }
 
-fn is_non_semantic(inst: Instruction) -> bool {
+pub(super) fn is_non_semantic(inst: Instruction) -> bool {
     inst.op.is_ext_inst() && inst.set().is_some_and(ExtSet::is_non_semantic)
 }
 
@@ -172,6 +172,6 @@ fn takes_function(op: Op, position: usize) -> bool {
 fn takes_type(op: Op) -> bool {
     let names_type = |name: &str| name.ends_with("Type") || name.ends_with("type");
     op.is_type()
-        || matches!(op, Op::ExecutionModeId | Op::TypeForwardPointer | Op::TypeStructContinuedINTEL)
+        || matches!(op, Op::ExecutionModeId | Op::SizeOf | Op::TypeForwardPointer | Op::TypeStructContinuedINTEL)
         || op.info().operands().iter().any(|operand| names_type(operand.name()))
 }

@@ -30,10 +30,7 @@ pub(crate) fn check_type(m: &Module, ty: Type) -> Check {
         Op::TypeRuntimeArray | Op::TypeNodePayloadArrayAMDX => concrete_part(m, inst.arg(0), TYPE_ARRAY)?,
         Op::TypeStruct => inst.ids().try_for_each(|member| concrete_part(m, member, TYPE_STRUCT))?,
         Op::TypePointer => drop(part(m, inst.arg(1), TYPE_POINTER)?),
-        Op::TypeFunction => {
-            part(m, inst.arg(0), TYPE_FUNCTION)?;
-            inst.ids().skip(1).try_for_each(|parameter| concrete_part(m, parameter, TYPE_FUNCTION))?;
-        }
+        Op::TypeFunction => inst.ids().try_for_each(|id| part(m, id, TYPE_FUNCTION).map(drop))?,
         Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => {
             let rule = TYPE_COOPERATIVE_MATRIX;
             let component = part(m, inst.arg(0), rule)?;
@@ -92,7 +89,7 @@ fn vector(m: &Module, ty: Type) -> Check {
     let is_long = m.has(Capability::LongVectorEXT);
     match ty.count {
         2..=4 => Ok(()),
-        2.. if is_long => Ok(()),
+        1.. if is_long => Ok(()),
         8 | 16 if m.has(Capability::Vector16) => Ok(()),
         count @ (8 | 16) => {
             fail!(TYPE_VECTOR.vuid("None-12295"), "{count} components need the capability Vector16 or LongVectorEXT")

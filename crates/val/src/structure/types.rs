@@ -1,5 +1,6 @@
 //! What capabilities, limits and the environment allow of well-formed types.
 
+use spirvana_core::strings;
 use spirvana_grammar::{ExecutionMode, FPEncoding, Scope};
 
 use super::for_each_repeat;
@@ -26,6 +27,12 @@ pub(super) fn check_all(m: &Module) {
         if !(ty.is_array() || ty.is_struct() || ty.is_pointer() || ty.op == Op::TypeNodePayloadArrayAMDX) {
             unique.push(ty.def());
         }
+    }
+    // Old producers use this extension, which only validators know, to say that they repeat types.
+    let mut extensions =
+        m.instructions().take_while(|inst| inst.op != Op::MemoryModel).filter(|inst| inst.op == Op::Extension);
+    if extensions.any(|inst| strings::bytes(inst.args()) == b"SPV_VALIDATOR_ignore_type_decl_unique") {
+        return;
     }
     for_each_repeat(
         &mut unique,
@@ -58,7 +65,11 @@ fn check(m: &Module, ty: Type) -> Check {
                 vulkan_structure(m, ty)?;
             }
         }
-        Op::TypeFunction => within_limit(ty.def().args().len() as u32 - 1, limits.function_args, "parameters")?,
+        Op::TypeFunction => {
+            let parameters = &ty.def().args()[1..];
+            ensure!(!parameters.iter().any(|&id| m.ty(id).is_void()), TYPE_FUNCTION, "a parameter cannot be void");
+            within_limit(parameters.len() as u32, limits.function_args, "parameters")?;
+        }
         Op::TypePointer | Op::TypeUntypedPointerKHR if m.is_vulkan() => vulkan_pointer(m, ty.def())?,
         Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => cooperative_matrix(m, ty)?,
         Op::TypeBufferEXT => {
@@ -122,14 +133,13 @@ fn vulkan_structure(m: &Module, ty: Type) -> Check {
             );
         }
     }
-    if ty.contains(Contains::IMAGE_OR_SAMPLER | Contains::OTHER_OPAQUE) && !m.options.before_hlsl_legalization {
+    if ty.contains(Contains::IMAGE_OR_SAMPLER) && !m.options.before_hlsl_legalization {
         let has_heap = m.has(Capability::DescriptorHeapEXT);
         for member in ty.members().map(Type::without_arrays) {
             let is_allowed = match member.op {
-                Op::TypeStruct | Op::TypeTensorLayoutNV | Op::TypeTensorViewNV => true,
-                _ if member.contains(Contains::IMAGE_OR_SAMPLER) && m.has(Capability::BindlessTextureNV) => true,
-                op if has_heap && is_descriptor(op) => true,
-                _ => !member.contains(Contains::IMAGE_OR_SAMPLER | Contains::OTHER_OPAQUE),
+                Op::TypeImage | Op::TypeSampler => has_heap || m.has(Capability::BindlessTextureNV),
+                Op::TypeSampledImage => m.has(Capability::BindlessTextureNV),
+                _ => true,
             };
             let vuid = if has_heap { "DescriptorHeapEXT-11482" } else { "None-04667" };
             ensure!(
@@ -143,7 +153,7 @@ fn vulkan_structure(m: &Module, ty: Type) -> Check {
 }
 
 /// Whether a heap can hold values of the type that `op` declares.
-pub(crate) fn is_descriptor(op: Op) -> bool {
+pub(super) fn is_descriptor(op: Op) -> bool {
     matches!(
         op,
         Op::TypeBufferEXT | Op::TypeImage | Op::TypeSampler | Op::TypeAccelerationStructureKHR | Op::TypeTensorARM
@@ -157,7 +167,11 @@ fn vulkan_pointer(m: &Module, inst: Instruction) -> Check {
         storage,
         S::CrossWorkgroup | S::Generic | S::AtomicCounter | S::CodeSectionINTEL | S::DeviceOnlyINTEL | S::HostOnlyINTEL
     );
-    ensure!(!is_foreign, TYPE_POINTER.vuid("None-04643"), "Vulkan has no {storage} storage class");
+    ensure!(
+        !is_foreign || inst.op != Op::TypePointer,
+        TYPE_POINTER.vuid("None-04643"),
+        "Vulkan has no {storage} storage class"
+    );
     match storage {
         _ if inst.op == Op::TypePointer => Ok(()),
         S::StorageBuffer | S::PhysicalStorageBuffer | S::Uniform | S::PushConstant => Ok(()),
@@ -213,7 +227,7 @@ fn cooperative_matrix(m: &Module, ty: Type) -> Check {
     }
     let Some(scope) = m.constant(ty.def().arg(1)).map(|scope| Scope(scope as u32)) else { return Ok(()) };
     ensure!(
-        matches!(scope, Scope::Workgroup | Scope::Subgroup) || !m.is_vulkan() || ty.op != Op::TypeCooperativeMatrixKHR,
+        matches!(scope, Scope::Workgroup | Scope::Subgroup) || !m.is_vulkan(),
         TYPE_COOPERATIVE_MATRIX.vuid("Scope-12243"),
         "Scope must be Workgroup or Subgroup, found {scope}"
     );

@@ -1,0 +1,143 @@
+//! Diagnostics about several files, for people, editors and CI.
+
+use std::collections::BTreeSet;
+
+use lexopt::{Parser, ValueExt};
+use serde_json::{Value, json};
+use spirvana::{Diagnostic, Error, Location, Place, Severity};
+
+use crate::files;
+use crate::stop::{self, Outcome};
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+    Sarif,
+}
+
+/// What a tool found in one input.
+pub struct Findings {
+    pub file: String,
+    pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Format {
+    /// The value of `--format`.
+    pub fn parse(parser: &mut Parser) -> Outcome<Self> {
+        match parser.value()?.string()?.as_str() {
+            "text" => Ok(Self::Text),
+            "json" => Ok(Self::Json),
+            "sarif" => Ok(Self::Sarif),
+            other => Err(Error::options(
+                format!("`{other}` is not a format"),
+                "the formats are text, json and sarif".to_owned(),
+            )
+            .into()),
+        }
+    }
+
+    /// Text goes to standard error, and the other formats to standard output.
+    pub fn print(self, all: &[Findings]) -> Outcome {
+        let document = match self {
+            Self::Text => {
+                all.iter().for_each(|findings| stop::report(&findings.file, &findings.diagnostics));
+                return Ok(());
+            }
+            Self::Json => all.iter().map(json_file).collect(),
+            Self::Sarif => sarif_log(all),
+        };
+        files::print(format!("{document:#}\n"))
+    }
+}
+
+fn level(severity: Severity) -> &'static str {
+    match severity {
+        Severity::Error => "error",
+        Severity::Warning => "warning",
+        Severity::Note => "note",
+    }
+}
+
+fn json_file(findings: &Findings) -> Value {
+    let diagnostics = findings.diagnostics.iter().map(|diagnostic| {
+        json!({
+            "severity": level(diagnostic.severity),
+            "code": diagnostic.code,
+            "vuid": diagnostic.vuid,
+            "message": diagnostic.message,
+            "places": diagnostic.places.iter().map(json_place).collect::<Value>(),
+            "help": diagnostic.help,
+        })
+    });
+    json!({ "file": findings.file, "diagnostics": diagnostics.collect::<Value>() })
+}
+
+fn json_place(place: &Place) -> Value {
+    let mut value = match place.location {
+        Location::Text { line, column, .. } => json!({ "line": line, "column": column }),
+        Location::Instruction { index, offset } => json!({ "instruction": index + 1, "word": offset }),
+    };
+    value["text"] = json!(place.text);
+    value["label"] = json!(place.label);
+    if let Some(source) = &place.source {
+        value["source"] =
+            json!({ "file": source.file, "line": source.line, "column": source.column, "text": source.text });
+    }
+    value
+}
+
+fn sarif_log(all: &[Findings]) -> Value {
+    let found = || all.iter().flat_map(|findings| findings.diagnostics.iter().map(|found| (&findings.file, found)));
+    let codes: BTreeSet<_> = found().map(|(_, diagnostic)| diagnostic.code).collect();
+    let rules = spirvana::val::rules().filter(|rule| codes.contains(rule.code()));
+    let rules: Value =
+        rules.map(|rule| json!({ "id": rule.code(), "shortDescription": { "text": rule.summary() } })).collect();
+    json!({
+        "version": "2.1.0",
+        "runs": [{
+            "tool": { "driver": { "name": "Spirvana", "version": spirvana::VERSION, "rules": rules } },
+            "results": found().map(|(file, diagnostic)| sarif_result(file, diagnostic)).collect::<Value>(),
+        }],
+    })
+}
+
+/// A result is at the shader's source line if that is known, so that a review shows it there.
+fn sarif_result(file: &str, diagnostic: &Diagnostic) -> Value {
+    let mut locations = Vec::new();
+    for place in &diagnostic.places {
+        if let Some(source) = place.source.as_ref().filter(|source| source.line > 0) {
+            let region = json!({ "startLine": source.line, "startColumn": source.column.max(1) });
+            locations.push(sarif_location(&source.file, Some(region), &place.text));
+        }
+        let region = match place.location {
+            Location::Text { line, column, .. } => json!({ "startLine": line, "startColumn": column }),
+            Location::Instruction { offset, .. } => json!({ "byteOffset": offset * 4 }),
+        };
+        locations.push(sarif_location(file, Some(region), &place.text));
+    }
+    let first =
+        if locations.is_empty() { sarif_location(file, None, &diagnostic.message) } else { locations.remove(0) };
+    let vuid = diagnostic.vuid.as_ref().map(|vuid| format!(" [{vuid}]")).unwrap_or_default();
+    json!({
+        "ruleId": diagnostic.code,
+        "level": level(diagnostic.severity),
+        "message": { "text": format!("{}{vuid}", diagnostic.message) },
+        "locations": [first],
+        "relatedLocations": locations,
+    })
+}
+
+fn sarif_location(path: &str, region: Option<Value>, text: &str) -> Value {
+    const RESERVED: &percent_encoding::AsciiSet =
+        &percent_encoding::NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+    let uri =
+        percent_encoding::utf8_percent_encode(&path.replace(std::path::MAIN_SEPARATOR, "/"), RESERVED).to_string();
+    let mut location =
+        json!({ "physicalLocation": { "artifactLocation": { "uri": uri } }, "message": { "text": text } });
+    if let Some(region) = region {
+        location["physicalLocation"]["region"] = region;
+    }
+    location
+}

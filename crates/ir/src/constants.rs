@@ -17,11 +17,11 @@ impl Module {
     /// Whether `id` is a constant that specialization cannot change.
     #[inline]
     pub fn is_constant(&self, id: Id) -> bool {
-        match self.op(id) {
-            Op::Constant | Op::ConstantTrue | Op::ConstantFalse | Op::ConstantNull => true,
-            Op::ConstantComposite | Op::ConstantCompositeReplicateEXT => true,
-            _ => false,
-        }
+        use Op::*;
+        matches!(
+            self.op(id),
+            Constant | ConstantTrue | ConstantFalse | ConstantNull | ConstantComposite | ConstantCompositeReplicateEXT
+        )
     }
 
     /// The bits of a Boolean, integer or float constant, zero-extended from its width.

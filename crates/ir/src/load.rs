@@ -56,6 +56,11 @@ impl Module {
     pub fn loaded(index: usize) -> Id {
         Id(index as u32 + 1)
     }
+
+    /// The position of `id` in the loaded binary; none if it was made later.
+    pub fn input_index(&self, id: Id) -> Option<usize> {
+        id.index().checked_sub(1).filter(|_| id < self.label(Section::Capabilities.block()))
+    }
 }
 
 struct Loader<'a> {

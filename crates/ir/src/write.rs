@@ -11,7 +11,7 @@ use crate::{Block, Function, Id, IdSet, Module, Section};
 /// A module that SPIR-V cannot encode.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum WriteError {
-    /// It needs this id bound even with no gaps, which is over the limit.
+    /// It needs this id bound, which is over the limit.
     TooManyIds(u32),
     /// An instruction of this opcode has more than 65,535 words.
     TooLong(Op),
@@ -31,22 +31,17 @@ impl fmt::Display for WriteError {
 impl std::error::Error for WriteError {}
 
 impl Module {
-    /// The module's words. Ids keep their numbers and new ones count upward; if that passes `max_id_bound`, all are
-    /// numbered afresh without gaps.
+    /// The module's words. Ids keep their numbers and new ones count upward, to at most `max_id_bound`.
     pub fn write(&self, max_id_bound: u32) -> Result<Vec<u32>, WriteError> {
-        let limit = u64::from(max_id_bound.max(self.header.bound));
-        let mut writer = Writer::new(self, self.numbers.clone(), self.header.bound).run()?;
-        if writer.bound > limit {
-            writer = Writer::new(self, Vec::new(), 1).run()?;
-        }
+        let limit = u64::from(max_id_bound);
+        let writer = Writer::new(self, self.numbers.clone(), self.header.bound).run()?;
         if writer.bound > limit { Err(WriteError::TooManyIds(writer.bound as u32)) } else { Ok(writer.output) }
     }
 
     /// Whether `id` is a global that is not moved ahead of the extended instructions that refer to it. Debug types
     /// refer to each other in cycles, so those of the input keep their order.
     pub fn is_written_in_place(&self, id: Id) -> bool {
-        let is_loaded = id < self.label(Section::Capabilities.block());
-        self.op(id).is_ext_inst() && is_loaded && self.block(id) == Section::Globals.block()
+        self.op(id).is_ext_inst() && self.input_index(id).is_some() && self.block(id) == Section::Globals.block()
     }
 
     /// The module's words for a person to read. A new instruction has the same number in every such snapshot.

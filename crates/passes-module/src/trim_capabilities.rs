@@ -131,7 +131,9 @@ impl Needs {
                     inst.set().and_then(|set| set.instruction(words[0])).into_iter().for_each(|row| self.of_token(row));
                 }
                 (OperandKind::GroupOperation, _) if GroupOperation(words[0]) <= GroupOperation::ExclusiveScan => {
-                    if choices.contains(&C::GroupNonUniformArithmetic) || !module.has_capability(C::Kernel) {
+                    let is_kernel_operation =
+                        !choices.contains(&C::GroupNonUniformArithmetic) && module.has_capability(C::Kernel);
+                    if !is_kernel_operation {
                         self.add(C::GroupNonUniformArithmetic);
                     }
                 }

@@ -1,10 +1,13 @@
 //! Running the passes on a module.
 
-use spirvana_core::{Binary, FriendlyNames};
-use spirvana_ir::{Context, Module, Note};
+use std::cell::LazyCell;
+use std::collections::HashSet;
+
+use spirvana_core::{Binary, Quoter};
+use spirvana_ir::{Context, Module, Note, WriteError};
 
 use super::{Optimizer, Step};
-use crate::{Diagnostic, Error, ErrorKind, Place, Result, Severity};
+use crate::{Diagnostic, Error, ErrorKind, Result, Severity};
 
 /// What the optimiser gives.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -48,7 +51,8 @@ impl Optimizer {
         }
         let mut module = Module::load(&binary)
             .map_err(|error| Error::new(ErrorKind::Invalid, [Diagnostic::error("layout", error.to_string())]))?;
-        let mut context = Context { options: self.options.clone(), ..Context::default() };
+        let mut context =
+            Context { options: self.options.clone(), warnings: Vec::new(), remarks: self.remarks.then(Vec::new) };
 
         // The passes that found nothing to do since the last change, and so would find nothing again.
         let mut idle: Vec<&str> = Vec::new();
@@ -63,24 +67,26 @@ impl Optimizer {
         }
         observer(Event::End, &module);
 
-        let words = if module.revision() == 0 { binary.words().to_vec() } else { self.write(&module)? };
-        let warnings = context.warnings.into_iter().map(|note| diagnose(Severity::Warning, note, &binary)).collect();
+        let words = if module.revision() == 0 { binary.words().to_vec() } else { self.write(&mut module, &binary)? };
+        let warnings = context.warnings.into_iter().map(|note| (Severity::Warning, note));
+        let remarks = context.remarks.into_iter().flatten().map(|note| (Severity::Note, note));
+        let warnings = diagnose(warnings.chain(remarks), &module, &binary);
         Ok(Optimized { words, warnings })
     }
 
     fn run_step(&self, step: &Step, module: &mut Module, context: &mut Context, input: &Binary) -> Result<()> {
-        let failure = |note: Note, what: &str| {
+        let failure = |note: Note, what: &str, module: &Module| {
             let note = Note { message: format!("{} {what}: {}", step.name, note.message), ..note };
-            Error::new(ErrorKind::Failed, [diagnose(Severity::Error, note, input)])
+            Error::new(ErrorKind::Failed, diagnose([(Severity::Error, note)], module, input))
         };
-        (step.action)(module, context).map_err(|note| failure(note, "failed"))?;
+        (step.action)(module, context).map_err(|note| failure(note, "failed", module))?;
         module.repair_block_order();
         if self.validate_after_all {
             module.check().map_err(|Note { subject, message }| {
                 let message = format!("{} ({subject:?}) {message}", module.op(subject));
-                failure(Note { subject, message }, "broke the module")
+                failure(Note { subject, message }, "broke the module", module)
             })?;
-            self.validate(&Binary::parse(&self.write(module)?)?).map_err(|error| {
+            self.validate(&Binary::parse(&self.write(&mut module.clone(), input)?)?).map_err(|error| {
                 let blame = Diagnostic::error("pass", format!("the module is invalid after {}", step.name));
                 Error::new(ErrorKind::Failed, [blame].into_iter().chain(error.diagnostics().iter().cloned()))
             })?;
@@ -95,20 +101,33 @@ impl Optimizer {
         if diagnostics.is_empty() { Ok(()) } else { Err(Error::new(ErrorKind::Invalid, diagnostics)) }
     }
 
-    fn write(&self, module: &Module) -> Result<Vec<u32>> {
-        let written = module.write(self.options.max_id_bound);
+    /// If the ids run out, they are numbered afresh without gaps.
+    fn write(&self, module: &mut Module, input: &Binary) -> Result<Vec<u32>> {
+        let mut written = module.write(self.options.max_id_bound);
+        if let Err(WriteError::TooManyIds(_)) = written {
+            // A bound at the limit is more often damage than need, and new numbers would hide where it is.
+            if self.skip_validation {
+                self.validate(input)?;
+            }
+            module.renumber([]);
+            written = module.write(self.options.max_id_bound);
+        }
         written.map_err(|error| Error::new(ErrorKind::Failed, [Diagnostic::error("limit", error.to_string())]))
     }
 }
 
-/// Quotes the note's subject, if that is an instruction of the input.
-fn diagnose(severity: Severity, note: Note, input: &Binary) -> Diagnostic {
-    let diagnostic = Diagnostic::new(severity, "pass", note.message);
-    match input.instructions().find(|inst| Module::loaded(inst.index()) == note.subject) {
-        Some(inst) => {
-            let text = inst.to_text(Some(&FriendlyNames::new(input)));
-            diagnostic.at(Place::instruction(inst.index(), inst.offset(), text))
-        }
-        None => diagnostic,
-    }
+/// Quotes each note's subject from the input, or for a new instruction its line. A note that repeats is given once.
+fn diagnose(notes: impl IntoIterator<Item = (Severity, Note)>, module: &Module, input: &Binary) -> Vec<Diagnostic> {
+    let quoter = LazyCell::new(|| Quoter::new(input));
+    let mut seen = HashSet::new();
+    let placed = notes.into_iter().map(|(severity, Note { subject, message })| {
+        let origins = [subject, module.location(subject).line];
+        (severity, origins.into_iter().find_map(|id| module.input_index(id)), message)
+    });
+    let distinct = placed.filter(|(_, index, message)| seen.insert((*index, message.clone())));
+    let diagnostics = distinct.map(|(severity, index, message)| {
+        let diagnostic = Diagnostic::new(severity, if severity == Severity::Note { "remark" } else { "pass" }, message);
+        index.into_iter().fold(diagnostic, |diagnostic, index| diagnostic.at(quoter.place(input.instruction(index))))
+    });
+    diagnostics.collect()
 }

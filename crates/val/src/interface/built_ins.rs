@@ -76,15 +76,6 @@ pub(super) fn check_use(m: &Module, entry: &EntryPoint, variable: Variable) {
 }
 
 fn check_workgroup_size(m: &Module, id: u32) -> Check {
-    let constant = m.def(id);
-    if constant.op == Op::ConstantComposite {
-        ensure!(
-            constant.ids().all(|size| m.constant(size) != Some(0)),
-            WORKGROUP_SIZE_ZERO.about(id),
-            "a workgroup cannot be empty, but a dimension of {} is 0",
-            m.name(id)
-        );
-    }
     if !m.is_vulkan() || m.entry_points.iter().all(|entry| Models::WORKGROUP.contains(entry.model)) {
         return Ok(());
     }

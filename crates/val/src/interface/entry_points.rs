@@ -32,7 +32,7 @@ pub(super) fn check(m: &Module) {
         let used = static_use.of(entry);
         for &variable in &used {
             m.report(variable.inst, check_is_listed(m, entry, &listed, variable));
-            m.report(variable.inst, memory::check_model(m, variable, entry));
+            m.report(variable.inst, memory::check_use(m, entry, variable));
             if m.is_vulkan() {
                 built_ins::check_use(m, entry, variable);
             }
@@ -111,11 +111,15 @@ fn check_workgroup_blocks(m: &Module, listed: &[Variable]) -> Check {
     let capability = Capability::WorkgroupMemoryExplicitLayoutKHR;
     for variable in variables {
         let rule = || WORKGROUP_BLOCK.about(variable.id);
+        ensure!(
+            !is_block(&variable) || m.has(capability),
+            rule(),
+            "the Workgroup block {variable} needs the {capability} capability"
+        );
         if variable.inst.op == Op::UntypedVariableKHR {
             let fits = is_block(&variable) || !m.has(Capability::Shader);
             ensure!(fits, rule(), "the untyped Workgroup variable {variable} must be a block");
         } else if is_block(&variable) {
-            ensure!(m.has(capability), rule(), "the Workgroup block {variable} needs the {capability} capability");
             ensure!(
                 !is_shared || variable.has(Decoration::Aliased),
                 rule(),
@@ -131,7 +135,7 @@ fn check_workgroup_blocks(m: &Module, listed: &[Variable]) -> Check {
 /// Checks the built-ins of one direction.
 fn check_built_ins(m: &Module, entry: &EntryPoint, listed: &[Variable], storage: StorageClass, vuid: &str) {
     let variables = listed.iter().filter(|variable| variable.storage == storage);
-    let mut blocks = variables.clone().filter(|variable| m.has_member_with(variable.data, Decoration::BuiltIn));
+    let mut blocks = variables.filter(|variable| m.has_member_with(variable.data, Decoration::BuiltIn));
     if let (Some(first), Some(second)) = (blocks.next(), blocks.next()) {
         let rule = BUILT_IN_REPEATED.about(second.id);
         m.report(
@@ -139,7 +143,9 @@ fn check_built_ins(m: &Module, entry: &EntryPoint, listed: &[Variable], storage:
             fail!(rule, "an entry point can have one {storage} block of built-ins, found {first} and {second}"),
         );
     }
-    let all = variables.flat_map(|&variable| built_ins::of(m, variable)).map(|decorated| BuiltIn(decorated.value()));
+    let mentions =
+        entry.interface.iter().filter_map(|&id| Variable::named(m, id)).filter(|variable| variable.storage == storage);
+    let all = mentions.flat_map(|variable| built_ins::of(m, variable)).map(|decorated| BuiltIn(decorated.value()));
     if m.is_vulkan()
         && let Some(built_in) = repeated(all)
     {

@@ -155,13 +155,17 @@ impl<'a> Layouts<'a> {
             arrays.push(ty);
             ty = ty.element();
         }
-        let inner = match ty.op {
+        let mut inner = match ty.op {
             Op::TypeInt | Op::TypeFloat => self.vector(scalar_size(ty), 1),
             Op::TypeVector | Op::TypeVectorIdEXT => self.vector(scalar_size(ty), ty.count.into()),
             Op::TypeMatrix => self.matrix(ty, decorations)?,
             Op::TypePointer | Op::TypeUntypedPointerKHR => self.vector(8, 1),
             _ => self.extents.get(&ty.id).copied().unwrap_or(Extent::UNKNOWN),
         };
+        // Only a vector that is a member can straddle, not one that is an element.
+        if ty.is_vector() && !arrays.is_empty() {
+            inner.straddles = 0;
+        }
         arrays.iter().rev().try_fold(inner, |element, &array| self.array(array, element))
     }
 

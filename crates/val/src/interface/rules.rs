@@ -30,5 +30,4 @@ rules! {
     BUILT_IN_STORAGE_CLASS "A built-in is an input or an output, as Vulkan says for each stage.",
     BUILT_IN_MODEL "A built-in is used only in the stages that have it.",
     BUILT_IN_REQUIREMENT "Some built-ins need a capability, an execution mode or another decoration.",
-    WORKGROUP_SIZE_ZERO "No dimension of the WorkgroupSize built-in is zero.",
 }

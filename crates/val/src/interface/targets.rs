@@ -107,7 +107,9 @@ pub(super) fn check(m: &Module, decorated: &Decorated) -> Check {
 pub(super) fn check_storage_class(m: &Module, decorated: &Decorated, storage: StorageClass) -> Check {
     use {Decoration as D, StorageClass as S};
     let (allowed, vuid): (&[_], _) = match decorated.kind {
-        D::Component => (&[S::Input, S::Output], "Location-06672"),
+        D::Component if m.is_vulkan() || m.def(decorated.target).op.is_variable() => {
+            (&[S::Input, S::Output], "Location-06672")
+        }
         _ if !m.is_vulkan() => return Ok(()),
         D::Location => (
             &[

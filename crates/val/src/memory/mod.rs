@@ -15,7 +15,7 @@ mod vulkan;
 
 pub(crate) use self::contents::{Contents, Holds};
 pub(crate) use self::small_types::is_storage_only;
-pub(crate) use self::storage::check_model;
+
 pub(crate) use self::variables::Variable;
 use crate::prelude::*;
 
@@ -44,6 +44,14 @@ pub(crate) fn check(m: &Module, inst: Instruction) -> Check {
         _ => {}
     }
     check_values(m, inst)
+}
+
+/// Checks a global variable that `entry` uses.
+pub(crate) fn check_use(m: &Module, entry: &EntryPoint, variable: Variable) -> Check {
+    if m.is_vulkan() && m.options.before_hlsl_legalization {
+        vulkan::check_binding(variable)?;
+    }
+    storage::check_model(m, variable, entry)
 }
 
 /// The rules that follow pointers from one instruction to another.

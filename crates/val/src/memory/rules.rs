@@ -1,6 +1,6 @@
 rules! {
     VARIABLE_TYPE "A variable's result type is a pointer into its own storage class.",
-    VARIABLE_STORAGE_CLASS "Variables in functions, and no others, are in Function storage; none is in Generic or PhysicalStorageBuffer.",
+    VARIABLE_STORAGE_CLASS "No global variable is in Function storage, and no variable in Generic or PhysicalStorageBuffer.",
     VARIABLE_DATA_TYPE "An untyped variable names its data type where its storage class needs one.",
     VARIABLE_INITIALIZER "An initializer is a constant or a global variable of the right type, in a storage class that allows one.",
     VARIABLE_BOOLEAN "Booleans have no bit pattern, so they stay out of memory that others can see.",

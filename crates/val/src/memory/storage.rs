@@ -74,7 +74,7 @@ pub(super) fn small_type_capabilities(storage: StorageClass) -> [Option<Capabili
 }
 
 /// Checks that the storage class of `variable` exists in `entry`, which uses it.
-pub(crate) fn check_model(m: &Module, variable: Variable, entry: &EntryPoint) -> Check {
+pub(super) fn check_model(m: &Module, variable: Variable, entry: &EntryPoint) -> Check {
     let tracing = Models::RAY_GENERATION | Models::CLOSEST_HIT | Models::MISS;
     let hit = Models::ANY_HIT | Models::CLOSEST_HIT;
     let (allowed, vuid) = match variable.storage {

@@ -112,6 +112,7 @@ fn seed(m: &Module, inst: Instruction) -> Known {
             known.is_inside_matrix |= ty.is_matrix();
             ty = chains::select(m, ty, index).unwrap_or(ty);
         }
+        known.is_inside_matrix |= ty.is_matrix();
     }
     known
 }
@@ -175,9 +176,9 @@ fn check_instruction(m: &Module, inst: Instruction, knowledge: &[Known]) -> Chec
     }
     matrix_rule(ty.pointee())?;
     ensure!(
-        !known.is_inside_matrix && !(inst.op.is_untyped_access_chain() && m.ty(inst.arg(0)).is_matrix()),
+        !known.is_inside_matrix,
         VARIABLE_POINTER,
-        "a variable pointer cannot point to a column or a component of a matrix"
+        "a variable pointer cannot point to a matrix, or to a column or a component of one"
     );
     ensure!(
         !known.is_block_array && !m.is_block_array(ty.pointee()),

@@ -98,13 +98,10 @@ fn check_declaration(m: &Module, variable: Variable) -> Check {
         VARIABLE_STORAGE_CLASS,
         "{storage} storage is reached only through pointers: no variable can be declared in it"
     );
-    let is_local = m.block_of(inst).is_some();
     ensure!(
-        is_local == (storage == StorageClass::Function),
+        storage != StorageClass::Function || m.block_of(inst).is_some(),
         VARIABLE_STORAGE_CLASS,
-        "a variable {} a function must {}be in Function storage, found {storage}",
-        if is_local { "inside" } else { "outside" },
-        if is_local { "" } else { "not " }
+        "a variable in Function storage must be inside a function"
     );
     if inst.op == Op::UntypedVariableKHR && !data.exists() {
         ensure!(inst.args().len() < 2, VARIABLE_DATA_TYPE, "Data Type must be a type, found {}", m.name(inst.arg(1)));

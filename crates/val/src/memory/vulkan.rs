@@ -14,7 +14,10 @@ pub(super) fn check(m: &Module, variable: Variable) {
         report(check_heap(variable));
     } else if !variable.is_private() {
         report(check_resource_type(m, variable));
-        report(check_binding(variable));
+        // Legalization removes the resources that no entry point uses.
+        if !m.options.before_hlsl_legalization {
+            report(check_binding(variable));
+        }
         report(check_numbers(m, variable));
     }
 }
@@ -68,8 +71,10 @@ fn check_resource_type(m: &Module, variable: Variable) -> Check {
     Ok(())
 }
 
-fn check_binding(variable: Variable) -> Check {
-    if matches!(variable.storage, StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::StorageBuffer) {
+pub(super) fn check_binding(variable: Variable) -> Check {
+    let is_resource =
+        matches!(variable.storage, StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::StorageBuffer);
+    if is_resource && !variable.is_heap() {
         for kind in [Decoration::DescriptorSet, Decoration::Binding] {
             let rule = || VARIABLE_BINDING.vuid("UniformConstant-06677");
             ensure!(variable.has(kind), rule(), "the resource {variable} needs a {kind} decoration");

@@ -1,6 +1,70 @@
 //! Passes on variables, loads and stores.
 
+mod combine_access_chains;
+mod convert_local_access_chains;
+mod copy_propagate_arrays;
+mod eliminate_dead_members;
+mod fix_storage_class;
+mod locals;
+mod private_to_local;
+mod reduce_load_size;
+mod retype;
+mod scalar_replacement;
+mod single_block;
+mod single_store;
+mod ssa_rewrite;
+
 use spirvana_ir::Pass;
 
 /// This crate's rows of the pass table.
-pub const PASSES: &[Pass] = &[];
+pub const PASSES: &[Pass] = &[
+    Pass::new("ssa-rewrite", "Replace the loads of local variables with values and phis", ssa_rewrite::run)
+        .also(&["eliminate-local-multi-store"]),
+    Pass::new(
+        "eliminate-local-single-block",
+        "Remove the loads and stores of local variables that their block makes needless",
+        single_block::run,
+    ),
+    Pass::new(
+        "eliminate-local-single-store",
+        "Replace the loads of local variables that are stored once",
+        single_store::run,
+    ),
+    Pass::with_argument(
+        "scalar-replacement",
+        "N",
+        Some("0"),
+        "Split local structs and arrays of at most N parts (0: any number) into one variable for each part",
+        scalar_replacement::with_limit,
+    )
+    .printed_as("scalar-replacement="),
+    Pass::new(
+        "convert-local-access-chains",
+        "Turn constant access chains into local variables into extracts and inserts",
+        convert_local_access_chains::run,
+    ),
+    Pass::new(
+        "private-to-local",
+        "Move Private variables into the functions that use them, where no value has to outlive a call",
+        private_to_local::run,
+    ),
+    Pass::new("combine-access-chains", "Join access chains that build on each other", combine_access_chains::run),
+    Pass::new(
+        "copy-propagate-arrays",
+        "Read unchanging memory directly instead of through a local copy",
+        copy_propagate_arrays::run,
+    ),
+    Pass::with_argument(
+        "reduce-load-size",
+        "SHARE",
+        Some("0.9"),
+        "Load only the used parts of a uniform or input aggregate, if they are less than SHARE of it",
+        reduce_load_size::with_threshold,
+    ),
+    Pass::new("eliminate-dead-members", "Remove the struct members that nothing reads", eliminate_dead_members::run),
+    Pass::new(
+        "fix-storage-class",
+        "Give derived pointers the storage class and type of the variable that they point into",
+        fix_storage_class::run,
+    ),
+];

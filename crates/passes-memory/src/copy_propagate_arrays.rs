@@ -1,0 +1,232 @@
+//! Reads from the original of a local variable that only holds a copy of memory that cannot change.
+//!
+//! ```text
+//! store t, load u[k]              store t, load u[k]      (now dead)
+//! x = load t[i]             =>    x = load u[k][i]
+//! ```
+//!
+//! The copy may be made whole or part by part, and may change the layout on the way. All its stores come before all
+//! reads, and the alias analysis vouches for the original.
+
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
+use spirvana_ir::PointerUse;
+use spirvana_ir::analysis::Aliases;
+use spirvana_ir::prelude::*;
+
+use crate::locals::{constant_index, distinct_declares, functions_with_locals, initializer, is_volatile};
+use crate::retype::{Retyper, is_convertible};
+
+pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
+    let (mut aliases, mut order) = (Aliases::default(), IdMap::<u32>::default());
+    for function in functions_with_locals(module) {
+        let mut copies: Vec<LocalCopy> =
+            module.local_variables(function).filter_map(|id| LocalCopy::of(module, id)).collect();
+        if copies.is_empty() {
+            continue;
+        }
+        module.body(function).zip(1..).for_each(|(id, position)| order[id] = position);
+        copies.iter_mut().for_each(|copy| copy.stores.sort_by_key(|&store| order[store]));
+        // A copy of a copy comes after it, and then finds the original.
+        copies.sort_by_key(|copy| order[copy.last_store()]);
+        for copy in copies {
+            if copy.is_complete_before_reads(module, &order)
+                && let Some(original) = copy.original(module, &mut aliases)
+                && copy.is_worth_replacing(module, &original)
+            {
+                copy.redirect_reads(module, &original);
+            }
+        }
+    }
+    Ok(())
+}
+
+/// A local variable that only stores write, and whose readers could read other memory.
+struct LocalCopy {
+    variable: Id,
+    stores: Vec<Id>,
+    reads: Vec<Use>,
+}
+
+/// A part of a variable.
+#[derive(Clone, Default)]
+struct Place {
+    root: Id,
+    path: Path,
+    is_non_uniform: bool,
+}
+
+type Path = SmallVec<[Index; 6]>;
+
+#[derive(Clone, Copy)]
+struct Index {
+    /// None if it is not a constant.
+    position: Option<u32>,
+    /// [`Id::NONE`] for a literal.
+    id: Id,
+}
+
+impl Index {
+    fn literal(position: u32) -> Self {
+        Self { position: Some(position), id: Id::NONE }
+    }
+}
+
+impl PartialEq for Index {
+    fn eq(&self, other: &Self) -> bool {
+        self.position == other.position && (self.position.is_some() || self.id == other.id)
+    }
+}
+
+impl LocalCopy {
+    fn of(module: &Module, variable: Id) -> Option<Self> {
+        module
+            .pointee(variable)
+            .filter(|_| initializer(module, variable).is_none() && !module.is_volatile_memory(variable))?;
+        let (mut stores, mut reads) = (Vec::new(), Vec::new());
+        for (found @ Use { user, .. }, kind) in module.pointer_uses(variable) {
+            match (kind, module.op(user)) {
+                _ if is_volatile(module, user) => return None,
+                (PointerUse::Derives, Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject) => {}
+                (PointerUse::Writes, Op::Store) => stores.push(user),
+                (PointerUse::Reads, Op::Load | Op::ImageTexelPointer | Op::ExtInst) => reads.push(found),
+                _ => return None,
+            }
+        }
+        let block = module.block(*stores.first()?);
+        stores.iter().all(|&store| module.block(store) == block).then_some(Self { variable, stores, reads })
+    }
+
+    fn last_store(&self) -> Id {
+        self.stores[self.stores.len() - 1]
+    }
+
+    fn is_complete_before_reads(&self, module: &Module, order: &IdMap<u32>) -> bool {
+        let (store, block) = (self.last_store(), module.block(self.last_store()));
+        self.reads.iter().all(|&Use { user: read, .. }| match module.block(read) {
+            other if other == block => order[store] < order[read],
+            other => other.function() == block.function() && module.cfg(block.function()).dominates(block, other),
+        })
+    }
+
+    /// The place that every stored part comes from, each from its own position.
+    fn original(&self, module: &Module, aliases: &mut Aliases) -> Option<Place> {
+        let mut original: Option<Place> = None;
+        let mut pending = Vec::new();
+        for &store in &self.stores {
+            let Store { pointer, value, .. } = Store::of(module, store)?;
+            pending.push((value, place_of(module, pointer)?.path));
+            while let Some((value, target)) = pending.pop() {
+                let Some((load, mut source)) = source_of(module, value) else {
+                    let parts = parts_of(module, value)?.into_iter();
+                    pending.extend(
+                        parts.map(|(part, at)| (part, target.iter().copied().chain([Index::literal(at)]).collect())),
+                    );
+                    continue;
+                };
+                let split = source.path.len().checked_sub(target.len())?;
+                let is_same_part = source.path.drain(split..).eq(target.iter().copied());
+                let original = original.get_or_insert_with(|| source.clone());
+                original.is_non_uniform |= source.is_non_uniform;
+                let is_unchanging =
+                    module.effects(load).is_removable() && aliases.is_constant(module, module.arg(load, Load::POINTER));
+                if !is_same_part || !is_unchanging || (original.root, &original.path) != (source.root, &source.path) {
+                    return None;
+                }
+            }
+        }
+        original.filter(|original| {
+            let whole = module.pointee(original.root).unwrap_or_default();
+            let ty =
+                original.path.iter().try_fold(whole, |ty, index| module.part_type(ty, index.position.unwrap_or(0)));
+            ty.zip(module.pointee(self.variable)).is_some_and(|(from, to)| is_convertible(module, from, to))
+        })
+    }
+
+    /// A small value that is only loaded as a whole is better kept in a register.
+    fn is_worth_replacing(&self, module: &Module, original: &Place) -> bool {
+        let is_whole_load = |read: &Use| Load::of(module, read.user).is_some_and(|load| load.pointer == self.variable);
+        matches!(module.op(module.pointee(self.variable).unwrap_or_default()), Op::TypeArray | Op::TypeImage)
+            || module.storage_class(original.root) == Some(StorageClass::Input)
+            || !self.reads.iter().all(is_whole_load)
+    }
+
+    fn redirect_reads(&self, module: &mut Module, original: &Place) {
+        let store = self.last_store();
+        let as_id = |index: &Index| index.id.some().unwrap_or_else(|| module.u32_constant(index.position.unwrap_or(0)));
+        let indices: SmallVec<[Id; 6]> = original.path.iter().map(as_id).collect();
+        let pointer =
+            if indices.is_empty() { original.root } else { module.before(store).access_chain(original.root, &indices) };
+
+        let mut retyper = Retyper::default();
+        for &Use { user: read, position } in &self.reads {
+            let old = module.arg(read, position);
+            let indices = module.indices_from(self.variable, old).unwrap_or_default();
+            let new = if indices.is_empty() { pointer } else { module.before(read).access_chain(pointer, &indices) };
+            module.set_arg(read, position, new);
+            if original.is_non_uniform && !module.is_global(new) {
+                [new, read].into_iter().for_each(|id| module.decorate(id, Decoration::NonUniform, &[]));
+            }
+            retyper.refresh(module, read);
+            if old != self.variable {
+                module.remove_if_dead(old);
+            }
+        }
+        for declare in distinct_declares(module, self.variable) {
+            module.add_debug_home(declare, pointer, &[], store);
+        }
+        module.debug_declares(self.variable).into_iter().for_each(|declare| module.remove(declare));
+    }
+}
+
+fn place_of(module: &Module, pointer: Id) -> Option<Place> {
+    let root = module.pointer_root(pointer);
+    let mut ty = Variable::of(module, root).and(module.pointee(root))?;
+    let indices = module.indices_from(root, pointer)?;
+    let chains = std::iter::successors(Some(pointer), |&pointer| module.pointer_base(pointer));
+    let is_non_uniform =
+        chains.chain(indices.iter().copied()).any(|id| module.has_decoration(id, Decoration::NonUniform));
+    let step = |&id: &Id| {
+        let position = constant_index(module, ty, id);
+        ty = module.indexed_type(ty, id)?;
+        Some(Index { position, id })
+    };
+    Some(Place { root, path: indices.iter().map(step).collect::<Option<_>>()?, is_non_uniform })
+}
+
+/// The load that `value` is a part or copy of, and the place of that part.
+fn source_of(module: &Module, mut value: Id) -> Option<(Id, Place)> {
+    let (mut reversed, mut is_non_uniform) = (Path::new(), false);
+    loop {
+        is_non_uniform |= module.has_decoration(value, Decoration::NonUniform);
+        match module.op(value) {
+            Op::CopyObject | Op::CopyLogical => {}
+            Op::CompositeExtract => {
+                reversed.extend(Extract::of(module, value)?.indices.iter().rev().map(|&at| Index::literal(at)))
+            }
+            _ => break,
+        }
+        value = module.arg(value, 0);
+    }
+    let mut place = place_of(module, Load::of(module, value)?.pointer)?;
+    place.path.extend(reversed.into_iter().rev());
+    place.is_non_uniform |= is_non_uniform;
+    Some((value, place))
+}
+
+/// Each part of a composite that is put together by a construct or by inserts, with its position.
+fn parts_of(module: &Module, mut value: Id) -> Option<Vec<(Id, u32)>> {
+    while matches!(module.op(value), Op::CopyObject | Op::CopyLogical) {
+        value = module.arg(value, 0);
+    }
+    let count = module.part_count(module.ty(value))?;
+    let mut parts: Vec<(Id, u32)> =
+        Construct::of(module, value).iter().flat_map(|all| all.parts.iter().zip(0..)).collect();
+    let mut covered = FxHashSet::default();
+    while (parts.len() as u64) < count {
+        let Insert { value: part, composite, indices: &[position] } = Insert::of(module, value)? else { return None };
+        parts.extend(covered.insert(position).then_some((part, position)));
+        value = composite;
+    }
+    Some(parts)
+}

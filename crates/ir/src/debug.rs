@@ -103,6 +103,14 @@ impl Module {
         id
     }
 
+    /// Takes `value` out of the debug instructions in the blocks that `in_block` accepts.
+    pub fn drop_debug_uses(&mut self, value: Id, in_block: impl Fn(crate::Block) -> bool) {
+        let uses = self.weak_uses(value).filter(|found| self.block_of(found.user).is_some_and(&in_block));
+        for found in uses.collect::<SmallVec<[Use; 4]>>() {
+            self.drop_debug_use(value, found);
+        }
+    }
+
     /// Takes the removed `target` out of a debug instruction.
     pub(crate) fn drop_debug_use(&mut self, target: Id, Use { user, position }: Use) {
         match self.debug_kind(user) {

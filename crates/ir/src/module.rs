@@ -387,6 +387,12 @@ impl Module {
         (block.function.0 != 0 && block.index != 0).then_some(block)
     }
 
+    /// The block in which an operand is needed: for a phi, the predecessor that it comes from.
+    #[inline]
+    pub fn block_of_use(&self, Use { user, position }: Use) -> Option<Block> {
+        self.block_of(if self.op(user) == Op::Phi { self.arg(user, position | 1) } else { user })
+    }
+
     /// The block of a label, or of an instruction that is known to be in one.
     #[inline]
     pub fn block(&self, id: Id) -> Block {

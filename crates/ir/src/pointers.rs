@@ -77,6 +77,8 @@ impl Module {
             Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixLoadNV if self.effects(user).is_removable() => {
                 PointerUse::Reads
             }
+            // Without memory semantics, it makes no other invocation's writes visible.
+            Op::AtomicLoad if self.constant_bits(self.arg(user, 2)) == Some(0) => PointerUse::Reads,
             op if op.info().class == spirvana_grammar::Class::Atomic && position == 0 => PointerUse::Writes,
             Op::ExtInst if self.extended(user).is_some() && self.storage_class(user).is_none() => {
                 if self.effects(user).intersects(Effects::WRITES) { PointerUse::Writes } else { PointerUse::Reads }

@@ -188,12 +188,16 @@ impl<'m> Writer<'m> {
     fn change_location(&mut self, line: Id, scope: Id, allows_extended: bool) {
         let module = self.module;
         let [line, scope] = [line, scope].map(|id| if module.is_removed(id) { Id::NONE } else { id });
-        if allows_extended {
-            self.scope = self.switch(self.scope, scope);
-        }
         let is_extended = module.is_debug(line);
         if allows_extended {
-            self.debug_line = self.switch(self.debug_line, if is_extended { line } else { Id::NONE });
+            // A line ends before its scope does, and starts after it.
+            if !is_extended {
+                self.debug_line = self.switch(self.debug_line, Id::NONE);
+            }
+            self.scope = self.switch(self.scope, scope);
+            if is_extended {
+                self.debug_line = self.switch(self.debug_line, line);
+            }
         }
         if !is_extended {
             self.line = self.switch(self.line, line);

@@ -1,6 +1,7 @@
 //! Passes on control flow, calls and dead code.
 
 mod cfg_cleanup;
+mod code_sink;
 mod dead_branches;
 mod dead_code;
 mod dead_functions;
@@ -17,6 +18,7 @@ use spirvana_ir::Pass;
 /// This crate's rows of the pass table.
 pub const PASSES: &[Pass] = &[
     Pass::new("cfg-cleanup", "Remove the blocks that nothing leads to", cfg_cleanup::run),
+    Pass::new("code-sink", "Move loads and access chains down to their uses", code_sink::run),
     Pass::new("eliminate-dead-branches", "Fold branches on constants and remove unreachable code", dead_branches::run),
     Pass::new(
         "eliminate-dead-code-aggressive",

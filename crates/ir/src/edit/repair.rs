@@ -66,7 +66,7 @@ struct Repair<'a> {
 
 impl Repair<'_> {
     fn note(&mut self, module: &Module, value: Id, found: Use) {
-        let (Some(defined), Some(used)) = (module.block_of(value), block_of_use(module, found)) else { return };
+        let (Some(defined), Some(used)) = (module.block_of(value), module.block_of_use(found)) else { return };
         let is_settled = defined == used
             || !self.cfg.is_reachable(used)
             || self.cfg.dominates(defined, used) && self.copies_of(value).is_empty();
@@ -103,7 +103,7 @@ impl Repair<'_> {
         let value = uses[0].0;
         let definitions = [value].into_iter().chain(self.copies_of(value).iter().map(|pair| pair.1));
         let mut writes: Vec<(Block, Id)> = definitions.filter_map(|id| Some((module.block_of(id)?, id))).collect();
-        let reads = uses.iter().filter_map(|&(_, found)| block_of_use(module, found));
+        let reads = uses.iter().filter_map(|&(_, found)| module.block_of_use(found));
         if let [(defined, _)] = writes[..]
             && !is_recomputed(module, value)
             && let Some(fork) = reads.clone().try_fold(defined, |above, read| self.cfg.common_dominator(above, read))
@@ -113,11 +113,11 @@ impl Repair<'_> {
             writes.push((fork, module.undef(module.ty(value))));
         }
         writes.sort_by_key(|&(block, _)| block);
-        let reads = uses.iter().filter_map(|&(_, found)| block_of_use(module, found));
+        let reads = uses.iter().filter_map(|&(_, found)| module.block_of_use(found));
         ssa.define(module.ty(value), writes.iter().copied(), reads);
 
         for &(_, found) in uses {
-            let Some(block) = block_of_use(module, found).filter(|_| !module.is_removed(found.user)) else { continue };
+            let Some(block) = module.block_of_use(found).filter(|_| !module.is_removed(found.user)) else { continue };
             let local = writes.binary_search_by_key(&block, |write| write.0).ok().map(|at| writes[at].1);
             let reaching = match local.or_else(|| ssa.existing_value_at_start(block)) {
                 Some(existing) => existing,
@@ -154,11 +154,6 @@ impl Repair<'_> {
         let rest = &self.copies[self.copies.partition_point(|pair| pair.0 < value)..];
         &rest[..rest.partition_point(|pair| pair.0 == value)]
     }
-}
-
-/// A phi uses its operand at the end of the predecessor.
-fn block_of_use(module: &Module, Use { user, position }: Use) -> Option<Block> {
-    module.block_of(if module.op(user) == Op::Phi { module.arg(user, position | 1) } else { user })
 }
 
 fn is_recomputed(module: &Module, value: Id) -> bool {

@@ -1,0 +1,63 @@
+//! Passes a variable in place of each access chain, since logical addressing lets only whole objects into a call.
+//!
+//! ```text
+//! %p = OpAccessChain %s 0            %t = OpVariable Function
+//! OpFunctionCall %f %p         =>    *%t = *%p;  OpFunctionCall %f %t;  *%p = *%t
+//! ```
+//!
+//! This is HLSL's copy-in, copy-out. A callee may assume that nothing aliases a parameter, unless it is `Aliased`.
+
+use spirvana_ir::prelude::*;
+
+pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
+    for callee in module.functions() {
+        let parameters: Vec<Id> = module.parameters(callee).collect();
+        let calls = module.users(module.definition(callee)).filter(|&user| module.op(user) == Op::FunctionCall);
+        for call in calls.collect::<Vec<_>>() {
+            for (position, &parameter) in (Call::ARGUMENTS..module.words(call).len()).zip(&parameters) {
+                let argument = module.arg(call, position);
+                if AccessChain::of(module, argument).is_some() {
+                    match copied_type(module, argument, parameter) {
+                        Ok(ty) => pass_a_copy(module, call, position, ty),
+                        Err(reason) => context.remark(call, || format!("an access chain stays an argument: {reason}")),
+                    }
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+fn copied_type(module: &Module, argument: Id, parameter: Id) -> Result<Id, &'static str> {
+    if module.storage_class(parameter) != Some(StorageClass::Function) {
+        return Err("the parameter is not a Function pointer");
+    }
+    if module.has_decoration(parameter, Decoration::Aliased) {
+        return Err("the parameter is Aliased");
+    }
+    module.pointee(parameter).filter(|&ty| module.pointee(argument) == Some(ty)).ok_or("the parameter has another type")
+}
+
+fn pass_a_copy(module: &mut Module, call: Id, position: usize, ty: Id) {
+    let argument = module.arg(call, position);
+    let variable = module.add_local_variable(module.block(call).function(), ty, None);
+    module.set_arg(call, position, variable);
+    let mut code = module.before(call);
+    let value = code.load(argument);
+    code.store(variable, value);
+    if is_writable(module, argument) {
+        let mut code = module.after(call);
+        let value = code.load(variable);
+        code.store(argument, value);
+    }
+}
+
+fn is_writable(module: &Module, pointer: Id) -> bool {
+    let root_type = module.without_arrays(module.pointee(module.pointer_root(pointer)).unwrap_or_default());
+    match module.storage_class(pointer) {
+        Some(StorageClass::Input | StorageClass::UniformConstant | StorageClass::PushConstant) => false,
+        Some(StorageClass::ShaderRecordBufferKHR) => false,
+        Some(StorageClass::Uniform) if module.has_decoration(root_type, Decoration::Block) => false,
+        _ => !module.memory_has(pointer, Decoration::NonWritable),
+    }
+}

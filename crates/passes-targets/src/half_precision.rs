@@ -1,0 +1,157 @@
+//! Does `RelaxedPrecision` arithmetic in 16-bit floats, which meet that decoration's minimum range and precision.
+//!
+//! ```text
+//! %r = OpFMul %float %a %b  ; relaxed          %r = OpFMul %half (OpFConvert %a) (OpFConvert %b)
+//! OpStore %out %r                        =>    OpStore %out (OpFConvert %r)
+//! ```
+//!
+//! An instruction that only moves floats is relaxed too if all of its operands are, or all of its users. Memory and
+//! images stay at 32 bits. Each use gets its own conversion, for later passes to merge.
+
+use spirvana_grammar::{Class, Glsl};
+use spirvana_ir::Builder;
+use spirvana_ir::prelude::*;
+
+use crate::reach::reachable_code;
+use crate::relax_floats::is_float32;
+
+/// No valid matrix has more, and memory must not follow what an invalid one claims.
+const MAX_COLUMNS: u32 = 4;
+
+pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
+    let code = reachable_code(module);
+    let relaxed = relaxed_values(module, &code);
+    let mut halved = IdSet::new(module);
+    for &id in code.iter().filter(|&&id| relaxed.contains(id)) {
+        remove_relaxation(module, id);
+        if has_half_form(module, id) {
+            let ty = with_width(module, module.ty(id), 16);
+            module.set_type(id, ty);
+            module.require_capability(Capability::Float16);
+            halved.insert(id);
+        }
+    }
+    for id in code {
+        convert_operands(module, id, &halved);
+    }
+    for id in module.section(Section::Globals).collect::<Vec<_>>() {
+        remove_relaxation(module, id);
+    }
+    Ok(())
+}
+
+fn remove_relaxation(module: &mut Module, id: Id) {
+    module.remove_decorations(id, |found| found.kind == Decoration::RelaxedPrecision && found.member.is_none());
+}
+
+/// The 32-bit float values that are decorated, and the moves between them.
+fn relaxed_values(module: &Module, code: &[Id]) -> IdSet {
+    let is_candidate = |id| is_move(module.op(id)) && is_float32(module, id) && has_half_form(module, id);
+    let float_operands = |id| module.ids(id).filter(|&operand| is_float32(module, operand));
+    // For each move, how many of its operands and how many of its uses are not known to be relaxed.
+    let mut precise = IdMap::<Option<[usize; 2]>>::new(module);
+    let mut pending = Vec::new();
+    for &id in code {
+        if is_float32(module, id) && module.has_decoration(id, Decoration::RelaxedPrecision) {
+            pending.push(id);
+        } else if is_candidate(id) {
+            precise[id] = Some([float_operands(id).count(), module.uses(id).count()]);
+        }
+    }
+    let mut relaxed = IdSet::new(module);
+    while let Some(id) = pending.pop() {
+        if !relaxed.insert(id) {
+            continue;
+        }
+        // A relaxed sample still needs its coordinates in full, and a call its arguments.
+        let truncated = float_operands(id).filter(|_| has_half_form(module, id));
+        for (neighbour, side) in module.users(id).map(|user| (user, 0)).chain(truncated.map(|operand| (operand, 1))) {
+            if let Some(counts) = &mut precise[neighbour] {
+                counts[side] -= 1;
+                pending.extend((counts[side] == 0).then_some(neighbour));
+            }
+        }
+    }
+    relaxed
+}
+
+fn is_move(op: Op) -> bool {
+    op == Op::Phi || op.info().class == Class::Composite
+}
+
+fn has_half_form(module: &Module, id: Id) -> bool {
+    use Op::*;
+    let is_plain = |operand| {
+        !matches!(module.value_type(operand), Type::Struct { .. } | Type::Array { .. } | Type::Cooperative { .. })
+    };
+    match module.op(id) {
+        CompositeExtract => is_plain(module.arg(id, Extract::COMPOSITE)),
+        Phi | Select | CopyObject | Transpose | CompositeConstruct | CompositeInsert => true,
+        VectorShuffle | VectorExtractDynamic | VectorInsertDynamic | ConvertSToF | ConvertUToF | FConvert => true,
+        FNegate | FAdd | FSub | FMul | FDiv | FRem | FMod | Dot | OuterProduct | VectorTimesScalar => true,
+        MatrixTimesScalar | VectorTimesMatrix | MatrixTimesVector | MatrixTimesMatrix => true,
+        _ => module.extended(id).is_some_and(|(set, number)| set == ExtSet::Glsl && glsl_has_half_form(number)),
+    }
+}
+
+fn glsl_has_half_form(number: u32) -> bool {
+    let spans = [
+        (Glsl::Round, Glsl::MatrixInverse),
+        (Glsl::FMin, Glsl::Fma),
+        (Glsl::Ldexp, Glsl::Ldexp),
+        (Glsl::Length, Glsl::Refract),
+        (Glsl::NMin, Glsl::NClamp),
+    ];
+    spans.iter().any(|(first, last)| (first.0..=last.0).contains(&number))
+}
+
+/// Gives a halved instruction 16-bit operands, and any other the 32-bit ones that it had.
+fn convert_operands(module: &mut Module, id: Id, halved: &IdSet) {
+    if module.op(id) == Op::FConvert {
+        if module.ty(module.arg(id, 0)) == module.ty(id) {
+            module.rewrite(id, Op::CopyObject, args![module.arg(id, 0)]);
+            module.remove_decorations(id, |found| found.kind == Decoration::FPRoundingMode);
+        }
+        return;
+    }
+    for position in 0..module.words(id).len() {
+        let Some(Arg::Id(operand)) = module.args(id).nth(position) else { continue };
+        let width = match halved.contains(id) {
+            true if is_float32(module, operand) => 16,
+            false if halved.contains(operand) => 32,
+            _ => continue,
+        };
+        let mut code = match module.op(id) {
+            Op::Phi => module.before_exit(module.block(module.arg(id, position + 1))),
+            _ => module.before(id),
+        };
+        let converted = convert(&mut code, operand, width);
+        module.set_arg(id, position, converted);
+    }
+}
+
+fn convert(code: &mut Builder, value: Id, width: u32) -> Id {
+    let ty = with_width(code.module, code.module.ty(value), width);
+    match code.module.type_info(ty) {
+        _ if code.module.op(value) == Op::Undef => code.module.undef(ty),
+        Type::Matrix { column, count } => {
+            let convert_column = |index| {
+                let original = code.extract(value, &[index]);
+                code.op(Op::FConvert, column, &[original])
+            };
+            let columns: Vec<Id> = (0..count.min(MAX_COLUMNS)).map(convert_column).collect();
+            code.op(Op::CompositeConstruct, ty, &columns)
+        }
+        _ => code.op(Op::FConvert, ty, &[value]),
+    }
+}
+
+/// The scalar, vector or matrix type `ty` with floats of `width`.
+fn with_width(module: &mut Module, ty: Id, width: u32) -> Id {
+    let float = module.float_type(width);
+    let Type::Matrix { column, count } = module.type_info(ty) else {
+        return module.vector_type(float, module.lane_count(ty));
+    };
+    let column = module.vector_type(float, module.lane_count(column));
+    module.intern(Op::TypeMatrix, Id::NONE, &args![column, count])
+}

@@ -1,0 +1,106 @@
+//! Writing qualifiers into the memory operands and image operands of an access.
+
+use spirvana_grammar::{ImageOperands, MemoryAccess, OperandKind, Scope};
+use spirvana_ir::prelude::*;
+
+use super::qualifiers::Qualifiers;
+
+/// The bits that one direction of access takes in one kind of mask.
+struct Bits {
+    kind: OperandKind,
+    volatile: u32,
+    non_private: u32,
+    /// The bit that takes a scope.
+    flush: u32,
+}
+
+const LOAD: Bits = Bits {
+    kind: OperandKind::MemoryAccess,
+    volatile: MemoryAccess::Volatile.0,
+    non_private: MemoryAccess::NonPrivatePointer.0,
+    flush: MemoryAccess::MakePointerVisible.0,
+};
+const STORE: Bits = Bits { flush: MemoryAccess::MakePointerAvailable.0, ..LOAD };
+const TEXEL_LOAD: Bits = Bits {
+    kind: OperandKind::ImageOperands,
+    volatile: ImageOperands::VolatileTexel.0,
+    non_private: ImageOperands::NonPrivateTexel.0,
+    flush: ImageOperands::MakeTexelVisible.0,
+};
+const TEXEL_STORE: Bits = Bits { flush: ImageOperands::MakeTexelAvailable.0, ..TEXEL_LOAD };
+
+/// Upgrades `id`, if it reads or writes through a pointer or an image and is not atomic.
+pub fn upgrade(module: &mut Module, qualifiers: &Qualifiers, id: Id) {
+    let (mask, bits) = match module.op(id) {
+        Op::Load => (Load::ACCESS, LOAD),
+        Op::Store => (Store::ACCESS, STORE),
+        Op::CooperativeVectorLoadNV => (2, LOAD),
+        Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixLoadNV | Op::CooperativeMatrixLoadTensorNV => (3, LOAD),
+        Op::CooperativeVectorStoreNV | Op::CooperativeMatrixStoreTensorNV => (3, STORE),
+        Op::CooperativeMatrixStoreKHR | Op::CooperativeMatrixStoreNV => (4, STORE),
+        Op::ImageRead | Op::ImageSparseRead => (2, TEXEL_LOAD),
+        Op::ImageWrite => (3, TEXEL_STORE),
+        Op::CopyMemory => return upgrade_copy(module, qualifiers, id, CopyMemory::ACCESS),
+        Op::CopyMemorySized => return upgrade_copy(module, qualifiers, id, CopyMemory::ACCESS + 1),
+        _ => return,
+    };
+    qualify(module, qualifiers, id, module.arg(id, 0), mask, &bits);
+}
+
+/// From SPIR-V 1.4, the target and the source each have their own mask.
+fn upgrade_copy(module: &mut Module, qualifiers: &Qualifiers, id: Id, mask: usize) {
+    let has_two_masks = module.version() >= Version::new(1, 4);
+    let source_mask = |module: &Module| mask + 1 + parameter_count(LOAD.kind, module.words(id)[mask]);
+    if has_two_masks {
+        if module.words(id).len() == mask {
+            module.push_arg(id, MemoryAccess::None.0);
+        }
+        if module.words(id).len() == source_mask(module) {
+            let shared: Vec<Arg> = module.args(id).skip(mask).collect();
+            shared.into_iter().for_each(|arg| module.push_arg(id, arg));
+        }
+    }
+    qualify(module, qualifiers, id, module.arg(id, CopyMemory::TARGET), mask, &STORE);
+    let mask = if has_two_masks { source_mask(module) } else { mask };
+    qualify(module, qualifiers, id, module.arg(id, CopyMemory::SOURCE), mask, &LOAD);
+}
+
+/// Adds what the pointer or image `memory` needs to the mask that `id` has, or may have, at `position`.
+fn qualify(module: &mut Module, qualifiers: &Qualifiers, id: Id, memory: Id, position: usize, bits: &Bits) {
+    let qualified = qualifiers.of_memory(module, memory);
+    let scope = match module.storage_class(memory) {
+        Some(StorageClass::Workgroup) => Some(Scope::Workgroup),
+        Some(class) if !is_shared(class) => None,
+        _ => qualified.is_coherent.then_some(Scope::QueueFamily),
+    };
+    if scope.is_none() && !qualified.is_volatile {
+        return;
+    }
+    let mut args: Vec<Arg> = module.args(id).collect();
+    // Only a cooperative matrix's stride, which its layout then ignores, can be absent before the mask.
+    while args.len() < position {
+        args.push(module.u32_constant(0).into());
+    }
+    let mut mask = module.words(id).get(position).copied().unwrap_or(0);
+    args.resize(args.len().max(position + 1), 0.into());
+    if let Some(scope) = scope.filter(|_| mask & bits.flush == 0) {
+        let earlier = parameter_count(bits.kind, mask & (bits.flush - 1));
+        args.insert(position + 1 + earlier, module.u32_constant(scope.0).into());
+        mask |= bits.flush | bits.non_private;
+    }
+    args[position] = (mask | if qualified.is_volatile { bits.volatile } else { 0 }).into();
+    module.set_args(id, args);
+}
+
+/// Whether `NonPrivatePointer` applies to the class.
+fn is_shared(class: StorageClass) -> bool {
+    use StorageClass as S;
+    matches!(
+        class,
+        S::Uniform | S::StorageBuffer | S::PhysicalStorageBuffer | S::Image | S::CrossWorkgroup | S::Generic
+    )
+}
+
+fn parameter_count(kind: OperandKind, mask: u32) -> usize {
+    kind.bits(mask).flatten().map(|bit| bit.parameters().len()).sum()
+}

@@ -55,6 +55,10 @@ pub fn write_module(path: &Path, words: &[u32]) -> Outcome {
     write(path, spirvana::words_as_bytes(words))
 }
 
+pub fn create_folder(path: &Path) -> Outcome {
+    fs::create_dir_all(path).map_err(|error| Stop::io(&format!("create {}", path.display()), &error))
+}
+
 /// Writes all of `contents`, or leaves the file as it was.
 pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Outcome {
     if is_standard_stream(path) {

@@ -54,9 +54,8 @@ fn answer(stop: Stop, help: fn() -> String) -> Outcome {
             files::print(format!("Spirvana {}\nTarget: SPIR-V {}\n", spirvana::VERSION, TargetEnv::default().version()))
         }
         Stop::UnknownOption(option) => {
-            let help = help();
-            let options = help.split(|c: char| !c.is_alphanumeric() && c != '-').filter(|word| word.starts_with("--"));
-            let advice = did_you_mean(&option, options).unwrap_or("`--help` lists the options".into());
+            let advice =
+                did_you_mean(&option, arguments::options_in(&help())).unwrap_or("`--help` lists the options".into());
             Err(Error::options(format!("`{option}` is not an option"), advice).into())
         }
         other => Err(other),
@@ -64,7 +63,7 @@ fn answer(stop: Stop, help: fn() -> String) -> Outcome {
 }
 
 fn overview() -> String {
-    let tools: String = COMMANDS.iter().map(|command| format!("  {:10}{}\n", command.name, command.summary)).collect();
+    let tools: String = COMMANDS.iter().map(|command| format!("  {:13}{}\n", command.name, command.summary)).collect();
     format!(
         "Tools for SPIR-V modules.\n\nUsage: spirvana TOOL [OPTIONS] [FILES]\n\nTools:\n{tools}\n\
          `spirvana TOOL --help` lists a tool's options. Under the name `spirv-TOOL`, this program is that tool.\n"

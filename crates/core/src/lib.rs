@@ -13,6 +13,7 @@ mod parse;
 mod parse_error;
 mod quoter;
 mod render;
+mod sources;
 pub mod strings;
 
 pub use assembler::{AssembleOptions, assemble, declared_env};
@@ -25,3 +26,4 @@ pub use number::{NumberError, NumberKind, NumberType};
 pub use parse_error::{ParseError, ParseErrorKind};
 pub use quoter::Quoter;
 pub use render::escape_controls;
+pub use sources::SourceFile;

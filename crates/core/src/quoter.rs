@@ -3,9 +3,10 @@
 use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
-use spirvana_grammar::{ExtSet, Op, ShaderDebug};
+use spirvana_grammar::{Op, ShaderDebug};
 
-use crate::{Binary, FriendlyNames, Instruction, Place, SourceLine, strings};
+use crate::sources::{debug_opcode, string};
+use crate::{Binary, FriendlyNames, Instruction, Place, SourceFile, SourceLine};
 
 /// Quotes the instructions of one module, which need not be valid.
 pub struct Quoter {
@@ -53,36 +54,12 @@ impl Quoter {
         };
         let mut files = self.files.borrow_mut();
         let lines = files.entry(source.id()).or_insert_with(|| {
-            let text = if source.op == Op::String { core_text(source) } else { debug_text(source) };
-            numbered_lines(&String::from_utf8_lossy(&text))
+            let file = SourceFile::all(binary).find(|file| file.id == source.id());
+            numbered_lines(&String::from_utf8_lossy(&file.map(|file| file.text()).unwrap_or_default()))
         });
         let file = String::from_utf8_lossy(string(binary, name)?).into();
         Some(SourceLine { file, line, column, text: lines.get(&line).cloned() })
     }
-}
-
-fn debug_opcode(inst: Instruction) -> Option<ShaderDebug> {
-    (inst.op.is_ext_inst() && inst.set() == Some(ExtSet::ShaderDebug)).then(|| ShaderDebug(inst.arg(1)))
-}
-
-fn string<'a>(binary: &'a Binary, id: u32) -> Option<&'a [u8]> {
-    binary.definition(id).filter(|def| def.op == Op::String).map(|def| strings::bytes(def.args()))
-}
-
-/// What OpSource and OpSourceContinued hold for the file that an OpString names.
-fn core_text(file: Instruction) -> Vec<u8> {
-    let mut rest = file.following().skip_while(|inst| inst.op != Op::Source || inst.arg(2) != file.id());
-    let first = rest.next().and_then(|source| source.args().get(3..));
-    let continued = rest.take_while(|inst| inst.op == Op::SourceContinued).map(Instruction::args);
-    first.into_iter().chain(continued).flat_map(strings::bytes).copied().collect()
-}
-
-/// What a DebugSource and the DebugSourceContinued after it hold.
-fn debug_text(source: Instruction) -> Vec<u8> {
-    let continued =
-        source.following().take_while(|&inst| debug_opcode(inst) == Some(ShaderDebug::DebugSourceContinued));
-    let parts = [source.arg(3)].into_iter().chain(continued.map(|inst| inst.arg(2)));
-    parts.filter_map(|id| string(source.binary(), id)).flatten().copied().collect()
 }
 
 /// Of lines with one number the last counts, since compilers put a preamble and `#line 1` before the text.

@@ -4,8 +4,11 @@
 
 #![warn(missing_docs)]
 
+pub mod cfg;
 mod error;
 pub mod explain;
+pub mod lint;
+pub mod objdump;
 pub mod opt;
 mod text;
 pub mod val;

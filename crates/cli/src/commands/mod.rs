@@ -1,9 +1,14 @@
 //! The table of tools. Each has a file here with its `help` and `run`.
 
 mod assemble;
+mod cfg;
+mod completions;
 mod disassemble;
 mod explain;
+mod lint;
+mod objdump;
 mod opt;
+mod shims;
 mod val;
 
 use lexopt::Parser;
@@ -29,5 +34,10 @@ commands! {
     "as" assemble "Assemble text into a binary module",
     "dis" disassemble "Disassemble a binary module into text",
     "val" val "Check modules against the rules of SPIR-V and of an environment",
+    "lint" lint "Warn of derivatives, barriers and descriptor indices that diverge",
+    "cfg" cfg "Draw the control flow, for Graphviz",
+    "objdump" objdump "List or extract the sources that a module embeds",
     "explain" explain "Describe an opcode, an enumerant or an extension",
+    "shims" shims "Put spirv-opt, spirv-val and the other names into a folder",
+    "completions" completions "Print a completion script for a shell",
 }

@@ -1,6 +1,7 @@
 //! Tests of the executable. Each runs it in a folder of its own.
 
 mod conventions;
+mod inspect;
 mod opt;
 mod text;
 mod val;

@@ -3,9 +3,11 @@
 mod aliases;
 mod calls;
 mod cfg;
+mod divergence;
 mod structure;
 
 pub use aliases::Aliases;
 pub use calls::CallGraph;
 pub use cfg::Cfg;
+pub use divergence::{Divergence, Spread, Variation};
 pub use structure::{Nesting, Structure};

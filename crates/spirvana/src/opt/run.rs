@@ -44,34 +44,48 @@ impl Optimizer {
     ///
     /// # Errors
     /// As [`Self::run`].
-    pub fn run_observed(&self, words: &[u32], mut observer: impl FnMut(Event, &Module)) -> Result<Optimized> {
+    pub fn run_observed(&self, words: &[u32], observer: impl FnMut(Event, &Module)) -> Result<Optimized> {
         let binary = Binary::parse(words)?;
+        let mut module = self.load(&binary)?;
+        let context = self.transform(&mut module, &binary, observer)?;
+        let words = if module.revision() == 0 { binary.words().to_vec() } else { self.write(&mut module, &binary)? };
+        let warnings = context.warnings.into_iter().map(|note| (Severity::Warning, note));
+        let remarks = context.remarks.into_iter().flatten().map(|note| (Severity::Note, note));
+        let warnings = diagnose(warnings.chain(remarks), &module, &binary);
+        Ok(Optimized { words, warnings })
+    }
+
+    pub(crate) fn load(&self, binary: &Binary) -> Result<Module> {
         if !self.skip_validation {
-            self.validate(&binary)?;
+            self.validate(binary)?;
         }
-        let mut module = Module::load(&binary)
-            .map_err(|error| Error::new(ErrorKind::Invalid, [Diagnostic::error("layout", error.to_string())]))?;
+        Module::load(binary)
+            .map_err(|error| Error::new(ErrorKind::Invalid, [Diagnostic::error("layout", error.to_string())]))
+    }
+
+    /// Runs the passes on a module that was loaded from `input`, and returns what they had to say.
+    pub(crate) fn transform(
+        &self,
+        module: &mut Module,
+        input: &Binary,
+        mut observer: impl FnMut(Event, &Module),
+    ) -> Result<Context> {
         let mut context =
             Context { options: self.options.clone(), warnings: Vec::new(), remarks: self.remarks.then(Vec::new) };
 
         // The passes that found nothing to do since the last change, and so would find nothing again.
         let mut idle: Vec<&str> = Vec::new();
         for step in &self.steps {
-            observer(Event::Before(&step.name), &module);
+            observer(Event::Before(&step.name), module);
             if !step.key.as_deref().is_some_and(|key| idle.contains(&key)) {
                 let revision = module.revision();
-                self.run_step(step, &mut module, &mut context, &binary)?;
+                self.run_step(step, module, &mut context, input)?;
                 if module.revision() == revision { idle.extend(step.key.as_deref()) } else { idle.clear() }
             }
-            observer(Event::After(&step.name), &module);
+            observer(Event::After(&step.name), module);
         }
-        observer(Event::End, &module);
-
-        let words = if module.revision() == 0 { binary.words().to_vec() } else { self.write(&mut module, &binary)? };
-        let warnings = context.warnings.into_iter().map(|note| (Severity::Warning, note));
-        let remarks = context.remarks.into_iter().flatten().map(|note| (Severity::Note, note));
-        let warnings = diagnose(warnings.chain(remarks), &module, &binary);
-        Ok(Optimized { words, warnings })
+        observer(Event::End, module);
+        Ok(context)
     }
 
     fn run_step(&self, step: &Step, module: &mut Module, context: &mut Context, input: &Binary) -> Result<()> {
@@ -102,7 +116,7 @@ impl Optimizer {
     }
 
     /// If the ids run out, they are numbered afresh without gaps.
-    fn write(&self, module: &mut Module, input: &Binary) -> Result<Vec<u32>> {
+    pub(crate) fn write(&self, module: &mut Module, input: &Binary) -> Result<Vec<u32>> {
         let mut written = module.write(self.options.max_id_bound);
         if let Err(WriteError::TooManyIds(_)) = written {
             // A bound at the limit is more often damage than need, and new numbers would hide where it is.

@@ -54,9 +54,7 @@ pub fn run(request: &Request, folder: &Path) -> Outcome {
 fn optimize(request: &Request, input: &Path, output: &Path) -> Outcome<(Size, Size, Vec<Diagnostic>)> {
     let words = files::read_module(input, request.optimizer.options.env)?;
     let optimized = super::optimize(request, input, &words)?;
-    if let Some(parent) = output.parent() {
-        std::fs::create_dir_all(parent).map_err(|error| Stop::io(&format!("create {}", parent.display()), &error))?;
-    }
+    output.parent().map_or(Ok(()), files::create_folder)?;
     files::write_module(output, &optimized.words)?;
     Ok((Size::of(&words), Size::of(&optimized.words), optimized.warnings))
 }

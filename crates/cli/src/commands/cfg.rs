@@ -1,0 +1,38 @@
+//! `spirvana cfg`.
+
+use std::path::PathBuf;
+
+use lexopt::Arg::{Long, Short, Value};
+use lexopt::Parser;
+use spirvana::TargetEnv;
+use spirvana::cfg::{Options, to_dot};
+
+use crate::files;
+use crate::stop::{Outcome, Stop};
+
+pub fn help() -> String {
+    "Draw a module's control flow, in the DOT language of Graphviz.
+
+Usage: spirvana cfg [OPTIONS] [FILE]
+
+Options:
+  -o FILE           Where to write [default: standard output]
+  --instructions    Show the instructions in each block
+"
+    .into()
+}
+
+pub fn run(parser: &mut Parser) -> Outcome {
+    let (mut options, mut input, mut output) = (Options::default(), None, files::standard_stream());
+    while let Some(argument) = parser.next()? {
+        match argument {
+            Short('o') => output = parser.value()?.into(),
+            Long("instructions") => options.instructions = true,
+            Value(path) if input.is_none() => input = Some(PathBuf::from(path)),
+            other => return Err(other.into()),
+        }
+    }
+    let input = input.unwrap_or_else(files::standard_stream);
+    let words = files::read_module(&input, TargetEnv::default())?;
+    files::write(&output, to_dot(&words, &options).map_err(Stop::in_file(&input))?)
+}

@@ -1,0 +1,75 @@
+//! Control flow as a Graphviz graph.
+
+use std::fmt::Write;
+
+use spirvana_core::{Binary, FriendlyNames, Instruction};
+use spirvana_grammar::Op;
+
+use crate::{Result, escape_controls};
+
+const LEGEND: &str = r#"legend_merge_src [shape=plaintext, label=""];
+legend_merge_dest [shape=plaintext, label=""];
+legend_merge_src -> legend_merge_dest [label=" merge",style=dashed];
+legend_continue_src [shape=plaintext, label=""];
+legend_continue_dest [shape=plaintext, label=""];
+legend_continue_src -> legend_continue_dest [label=" continue",style=dotted];
+"#;
+
+/// What the graph shows.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Options {
+    /// The instructions in each block, and not only its name.
+    pub instructions: bool,
+}
+
+/// The blocks and branches of a module in the DOT language. Merge edges are dashed and continue edges dotted.
+///
+/// # Errors
+/// [`crate::ErrorKind::Binary`] if the words do not follow the grammar.
+pub fn to_dot(words: &[u32], options: &Options) -> Result<String> {
+    let binary = Binary::parse(words)?;
+    let names = FriendlyNames::new(&binary);
+    let mut dot = format!("digraph {{\n{LEGEND}");
+    let mut entered = None;
+    for inst in binary.instructions() {
+        match inst.op {
+            Op::Function => entered = Some(inst.id()),
+            Op::Label => {
+                write_node(&mut dot, inst, entered.take(), &names, options);
+                write_edges(&mut dot, inst);
+            }
+            _ => {}
+        }
+    }
+    Ok(dot + "}\n")
+}
+
+fn block(label: Instruction) -> impl Iterator<Item = Instruction> {
+    label.following().take_while(|inst| !matches!(inst.op, Op::Label | Op::FunctionEnd))
+}
+
+fn write_node(dot: &mut String, label: Instruction, entry_of: Option<u32>, names: &FriendlyNames, options: &Options) {
+    let _ = write!(dot, "{} [label=\"{}", label.id(), names.name(label.id()));
+    if let Some(function) = entry_of {
+        let _ = write!(dot, "\nFn {} entry", names.name(function));
+    }
+    if options.instructions {
+        dot.push_str(r"\n");
+        for inst in block(label) {
+            let text = escape_controls(&inst.to_text(Some(names))).replace('\\', r"\\").replace('"', "\\\"");
+            let _ = write!(dot, r"{}\l", text.replace('&', "&amp;"));
+        }
+    }
+    dot.push_str(if entry_of.is_some() || options.instructions { "\", shape=box];\n" } else { "\"];\n" });
+}
+
+fn write_edges(dot: &mut String, label: Instruction) {
+    let branches = block(label).filter(|inst| inst.op.is_branch());
+    let targets =
+        branches.flat_map(|branch| branch.ids().skip(usize::from(branch.op != Op::Branch)).zip(std::iter::repeat("")));
+    let merges = block(label).filter(|inst| inst.op.is_merge());
+    let declared = merges.flat_map(|merge| merge.ids().zip([" [style=dashed]", " [style=dotted]"]));
+    for (target, style) in targets.chain(declared) {
+        let _ = writeln!(dot, "{} -> {target}{style};", label.id());
+    }
+}

@@ -93,11 +93,10 @@ impl Match {
             _ => (false, false),
         };
         let is_relaxed = |id| module.has_decoration(id, Decoration::RelaxedPrecision);
-        // A condition that serves all lanes of a Boolean vector cannot stand for it.
-        let spreads_condition = Select::of(module, root).is_some_and(|select| {
-            self.result.scalar() == Scalar::Bool && module.ty(select.condition) != module.ty(root)
-        });
-        if spreads_condition
+        // Only here does the opcode not imply the domain. One condition cannot stand for a vector of truths either.
+        let is_out_of_domain = self.variant.domain == Domain::Bool
+            && Select::of(module, root).is_some_and(|select| module.ty(select.condition) != module.ty(root));
+        if is_out_of_domain
             || !matched.clone().all(|id| is_understood(module, id))
             || adds_instruction && self.nested.iter().any(|&id| module.only_use(id).is_none())
             || computes && is_relaxed(root) && !matched.clone().all(is_relaxed)

@@ -70,6 +70,8 @@ pub(crate) static RULES: &[Rule] = rules! {
         "product-times-product": ((x * a) * (y * b)) => ((a * b) * (x * y)), needs AllowReassoc;
         "factor-sum": ((x * y) + (x * z)) => (x * (y + z)), needs AllowReassoc NSZ;
         "factor-difference": ((x * y) - (x * z)) => (x * (y - z)), needs AllowReassoc NSZ;
+
+        "select-on-negation": (Select (!p) x y) => (Select p y x);
     }
 
     for [Float] {
@@ -106,7 +108,7 @@ pub(crate) static RULES: &[Rule] = rules! {
         "mix-all": (glsl FMix x y 1) => y, needs NotNaN NotInf NSZ;
         "absolute-twice": (glsl FAbs (glsl FAbs x)) => (glsl FAbs x);
         "absolute-of-negation": (glsl FAbs (-x)) => (glsl FAbs x);
-        "clamp-from-below": (glsl [FClamp NClamp] a b x) => b, if (FOrdLessThan a b);
+        "clamp-from-below": (glsl [FClamp NClamp] a b x) => b, if (FOrdLessThan a b), needs NSZ;
         "clamp-from-above": (glsl [FClamp NClamp] a x b) => b, if (FOrdLessThan b a);
         "clamp-is-less": ({LESS} (glsl FClamp x y a) b) => true, if ({LESS} a b), needs NotNaN;
         "clamp-is-not-less": ({LESS} (glsl FClamp x a y) b) => false, if ({NOT_LESS} a b), needs NotNaN;
@@ -179,6 +181,5 @@ pub(crate) static RULES: &[Rule] = rules! {
         "not-same-truth": (!([LogicalEqual LogicalNotEqual] x y)) => ([LogicalNotEqual LogicalEqual] x y);
         "select-truth": (Select p true false) => p;
         "select-falsehood": (Select p false true) => (!p);
-        "select-on-negation": (Select (!p) x y) => (Select p y x);
     }
 };

@@ -14,6 +14,8 @@ const MAX_GROWTH: usize = 1 << 20;
 pub struct Copier {
     pub cloner: Cloner,
     growth: usize,
+    /// Originals and copies of the values that code after a loop can now get from either.
+    alternatives: Vec<(Id, Id)>,
 }
 
 impl Copier {
@@ -25,6 +27,30 @@ impl Copier {
         }
         self.growth = growth as usize;
         Ok(())
+    }
+
+    /// Puts a copy of the loop between it and its `preheader`. Returns the copy's merge block, which is left empty
+    /// and takes the preheader's place in the original's phis.
+    pub fn copy_before(&mut self, module: &mut Module, target: &Loop, preheader: Block) -> Block {
+        let between = module.add_block_after(preheader);
+        self.cloner.clear();
+        self.cloner.substitute(module.label(target.merge), module.label(between));
+        self.cloner.clone_blocks(module, target.blocks, preheader);
+        jump(module, preheader, self.cloner.block(module, target.header));
+        module.rename_predecessor(preheader, between, |block| block == target.header);
+        between
+    }
+
+    /// Records that control can bypass `values` by way of the last copy.
+    pub fn add_alternatives(&mut self, values: &[Id]) {
+        self.alternatives.extend(values.iter().map(|&value| (value, self.cloner.get(value))));
+    }
+
+    /// Has each use of a value with alternatives take the one that ran.
+    pub fn choose_alternatives(&mut self, module: &mut Module, function: Function) {
+        if !self.alternatives.is_empty() {
+            module.repair_values(function, &[], &std::mem::take(&mut self.alternatives));
+        }
     }
 }
 
@@ -45,43 +71,35 @@ pub fn is_silent(module: &Module, id: Id) -> bool {
     module.effects(id).is_removable() || module.op(id).is_branch() || module.op(id) == Op::SelectionMerge
 }
 
-/// A block that runs just before the loop and leads nowhere else, found or else added.
-pub fn preheader(module: &mut Module, target: &Loop) -> Block {
-    let own = target.declaration(module);
-    let label = module.label(target.header);
-    // The constructs that end at the header will end at the new block.
-    let ending: Vec<Use> = module.uses(label).filter(|it| module.op(it.user).is_merge() && it.user != own).collect();
-    let entry = target.entry(module).filter(|&entry| module.op(module.terminator(entry)) == Op::Branch);
-    entry.filter(|_| ending.is_empty()).unwrap_or_else(|| {
-        let added = funnel(module, target.header, |from| from != target.latch);
-        ending.iter().for_each(|found| module.set_arg(found.user, found.position, module.label(added)));
-        added
+/// Whether `id` stores to a local variable that nothing reads, as front ends do with a counter that is also a phi.
+pub fn is_dead_store(module: &Module, id: Id) -> bool {
+    let only_stores = |found: Use| module.op(found.user) == Op::Store && found.position == Store::POINTER;
+    Store::of(module, id).is_some_and(|Store { pointer, .. }| {
+        let is_local = module.op(pointer) == Op::Variable && !module.is_global(pointer);
+        is_local && !module.effects(id).intersects(Effects::OBSERVABLE) && module.uses(pointer).all(only_stores)
     })
 }
 
-/// Adds a block through which the predecessors that `is_source` accepts get to `target`.
-pub fn funnel(module: &mut Module, target: Block, is_source: impl Fn(Block) -> bool) -> Block {
-    let added = module.add_block_after(module.previous_block(target).unwrap_or(target));
-    let mut sources: Vec<Block> = module.predecessors(target).filter(|&from| is_source(from)).collect();
-    sources.dedup();
-    for phi in module.phis(target).collect::<Vec<_>>() {
-        let incoming = Phi::of(module, phi).into_iter().flat_map(Phi::incoming);
-        let incoming: Vec<(Id, Block)> = incoming.filter(|&(_, from)| is_source(from)).collect();
-        let value = match incoming[..] {
-            [] => module.undef(module.ty(phi)),
-            [(value, _)] => value,
-            _ => add_phi_like(module, added, phi, &incoming),
-        };
-        module.add_incoming(phi, value, added);
-    }
-    sources.into_iter().for_each(|from| module.redirect(from, target, added, None));
-    module.at_end(added).branch(target);
-    added
+/// A block that runs just before the loop and leads nowhere else, found or else added.
+pub fn preheader(module: &mut Module, target: &Loop) -> Block {
+    let is_taken = ends_other_construct(module, target.header, &[target]);
+    let entry = target.entry(module).filter(|&entry| !is_taken && module.op(module.terminator(entry)) == Op::Branch);
+    entry.unwrap_or_else(|| module.add_preheader(target.header, |from| !target.contains(from)))
 }
 
-/// Adds a phi to `block` that has the type, precision and uniformity of the value `like`.
-pub fn add_phi_like(module: &mut Module, block: Block, like: Id, incoming: &[(Id, Block)]) -> Id {
-    let phi = module.add_phi(block, module.ty(like), incoming);
-    module.copy_decorations(like, phi, |it| matches!(it.kind, Decoration::NonUniform | Decoration::RelaxedPrecision));
-    phi
+/// A preheader that can become the header of a selection.
+pub fn free_preheader(module: &mut Module, target: &Loop) -> Block {
+    let found = preheader(module, target);
+    if module.merge_inst(found).is_none() { found } else { module.add_preheader(target.header, |from| from == found) }
+}
+
+/// Gives the loop a new merge block that leads to the old one, and returns it.
+pub fn add_merge_block(module: &mut Module, target: &Loop) -> Block {
+    module.add_preheader(target.merge, |from| target.contains(from))
+}
+
+/// Whether `block` is the merge block or continue target of anything but `loops`.
+pub fn ends_other_construct(module: &Module, block: Block, loops: &[&Loop]) -> bool {
+    let mut merges = module.users(module.label(block)).filter(|&user| module.op(user).is_merge());
+    merges.any(|merge| loops.iter().all(|own| own.header != module.block(merge)))
 }

@@ -9,7 +9,7 @@ use spirvana_ir::Cloner;
 use spirvana_ir::prelude::*;
 
 use crate::analysis::{Carried, Exit, Loop, constant};
-use crate::edit::{is_silent, jump, redeclare};
+use crate::edit::{is_silent, jump, preheader, redeclare};
 
 /// A loop whose iterations still form structured code without the loop around them.
 pub struct Iterations<'a> {
@@ -124,7 +124,7 @@ impl<'a> Iterations<'a> {
     pub fn group(&self, module: &mut Module, cloner: &mut Cloner, trips: u64, factor: u64) {
         let (target, leftover) = (self.target, trips % factor);
         if leftover != 0 {
-            let preheader = crate::edit::preheader(module, target);
+            let preheader = preheader(module, target);
             let values = self.carried.iter().map(|carried| carried.initial).collect();
             self.extend(module, cloner, Chain { tip: preheader, last: preheader, values }, leftover);
         }

@@ -4,9 +4,14 @@
 
 mod analysis;
 mod edit;
+mod fission;
+mod fusion;
+mod invariants;
 mod iterations;
+mod peeling;
 mod rounds;
 mod unroll;
+mod unswitch;
 
 use std::sync::Arc;
 
@@ -19,6 +24,23 @@ pub const PASSES: &[Pass] = &[
         with_number(text, unroll::run_partial)
     })
     .printed_as("loop-unroll"),
+    Pass::new(
+        "loop-invariant-code-motion",
+        "Compute before a loop what is the same in each iteration",
+        invariants::run,
+    ),
+    Pass::new("loop-unswitch", "Copy a loop for each way of a uniform branch that it does not change", unswitch::run),
+    Pass::new("loop-peeling", "Split off the first or last iterations where a branch goes another way", peeling::run),
+    Pass::with_argument("loop-fission", "N", None, "Split the innermost loops that need over N registers", |text| {
+        with_number(text, fission::run)
+    }),
+    Pass::with_argument(
+        "loop-fusion",
+        "N",
+        None,
+        "Join adjacent loops that together need at most N registers",
+        |text| with_number(text, fusion::run),
+    ),
 ];
 
 fn with_number(text: &str, run: fn(&mut Module, &mut Context, u64) -> PassResult) -> Result<Action, String> {

@@ -58,6 +58,7 @@ pub fn for_each_loop(
             if changed.is_empty() {
                 break;
             }
+            copier.choose_alternatives(module, function);
         }
         for (subject, reason) in refusals {
             context.remark(subject, || format!("loop not {done}: {reason}"));

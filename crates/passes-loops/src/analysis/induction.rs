@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use spirvana_eval::{Lane, Operation, Scalar, Value, evaluate};
-use spirvana_grammar::Class;
+use spirvana_fold::values;
 use spirvana_ir::prelude::*;
 
 use super::{Carried, Exit, Loop};
@@ -118,7 +118,7 @@ impl Progression {
         Some(evaluate(comparison, Scalar::Bool.into(), &operands).ok()?.get(0)? != 0)
     }
 
-    fn at(self, term: u64) -> u64 {
+    pub fn at(self, term: u64) -> u64 {
         self.first.wrapping_add(term.wrapping_mul(self.step as u64)) & self.scalar().mask()
     }
 
@@ -129,24 +129,20 @@ impl Progression {
 
 /// The bits of an integer or Boolean that is computed from constants and from the values in `assumed`.
 pub fn constant(module: &Module, id: Id, assumed: &[(Id, u64)]) -> Option<u64> {
-    compute(module, id, assumed, &mut { MAX_EXPRESSION })?.bits.into()
+    compute(module, id, assumed, &mut { MAX_EXPRESSION })?.get(0)
 }
 
-fn compute(module: &Module, id: Id, assumed: &[(Id, u64)], effort: &mut usize) -> Option<Lane> {
+fn compute(module: &Module, id: Id, assumed: &[(Id, u64)], effort: &mut usize) -> Option<Value> {
     *effort = effort.checked_sub(1)?;
-    let scalar = match module.value_type(id) {
-        Type::Bool => Scalar::Bool,
-        Type::Int { width: width @ 1..=64, .. } => Scalar::Int(width as u8),
-        _ => return None,
-    };
+    let is_integral = matches!(module.value_type(id), Type::Bool | Type::Int { .. });
+    let shape = values::shape(module, module.ty(id)).filter(|_| is_integral)?;
     if let Some(bits) = module.constant_bits(id).or_else(|| Some(assumed.iter().find(|pair| pair.0 == id)?.1)) {
-        return Some(Lane { scalar, bits });
+        return Some(Value::splat(shape, bits));
     }
-    let op = module.op(id);
-    if !matches!(op.info().class, Class::Arithmetic | Class::Bit | Class::RelationalAndLogical | Class::Conversion) {
+    let (operation, operands) = values::operation(module, id);
+    if !operation.is_lanewise() && operation != Op::Bitcast.into() {
         return None;
     }
-    let operands = module.ids(id).map(|operand| compute(module, operand, assumed, effort));
-    let operands = operands.map(|lane| lane.map(|lane| Value::scalar(lane.scalar, lane.bits)));
-    evaluate(op, scalar.into(), &operands.collect::<Option<SmallVec<[Value; 3]>>>()?).ok()?.lane(0)
+    let operands = operands.iter().map(|operand| compute(module, operand, assumed, effort));
+    evaluate(operation, shape, &operands.collect::<Option<SmallVec<[Value; 3]>>>()?).ok()
 }

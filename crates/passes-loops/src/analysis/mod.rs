@@ -1,7 +1,13 @@
 //! What the passes know about loops.
 
+mod affine;
+mod dependence;
 mod induction;
+mod pressure;
 mod tree;
 
-pub use induction::{Count, constant};
-pub use tree::{Carried, Exit, Loop};
+pub use affine::Affine;
+pub use dependence::{Dependences, accesses};
+pub use induction::{Count, Counter, Progression, comparisons, constant, is_ordered};
+pub use pressure::register_pressure;
+pub use tree::{Carried, Exit, Loop, only};

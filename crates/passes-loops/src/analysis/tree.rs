@@ -135,6 +135,11 @@ impl<'c> Loop<'c> {
         LoopMerge::of(module, self.declaration(module)).map_or(LoopControl::None, |merge| merge.control)
     }
 
+    /// Its wish to be unrolled or not, without what it promises about its iterations.
+    pub fn hint(&self, module: &Module) -> LoopControl {
+        LoopControl(self.control(module).0 & (LoopControl::Unroll | LoopControl::DontUnroll).0)
+    }
+
     /// The block that enters the loop, if only one does.
     pub fn entry(&self, module: &Module) -> Option<Block> {
         only(module.predecessors(self.header).filter(|&from| from != self.latch))
@@ -195,6 +200,19 @@ impl<'c> Loop<'c> {
         let uses = |id| module.uses(id).chain(module.weak_uses(id).filter(|found| module.is_debug(found.user)));
         let all = self.insts(module).flat_map(|id| uses(id).map(move |found| (id, found)));
         all.filter(|(_, found)| !self.holds(module, found.user)).collect()
+    }
+
+    /// The values of the loop that code after it uses, with the operands of those that no phi can carry there.
+    pub fn results(&self, module: &Module) -> Vec<Id> {
+        let mut pending: Vec<Id> = self.escaping(module).into_iter().map(|(value, _)| value).collect();
+        let mut results = std::collections::BTreeSet::new();
+        while let Some(value) = pending.pop() {
+            if results.insert(value) && !module.suits_phi(module.ty(value)) {
+                let operands = module.ids(value).filter(|&operand| module.op(operand) != Op::Label);
+                pending.extend(operands.filter(|&operand| self.holds(module, operand)));
+            }
+        }
+        results.into_iter().collect()
     }
 }
 

@@ -1,0 +1,132 @@
+//! `--loop-unswitch`: decides before a loop a branch that the loop does not change.
+//!
+//! ```text
+//! for (...)                         if (c) for (...) { if (true) f(); else g(); }
+//!     if (c) f(); else g();         else for (...) { if (false) f(); else g(); }
+//! ```
+//!
+//! The condition must be the same for all invocations, so that those which ran the loop together still do.
+//! `--eliminate-dead-branches` then removes what each copy does not need.
+
+use spirvana_ir::analysis::Aliases;
+use spirvana_ir::prelude::*;
+
+use crate::analysis::Loop;
+use crate::edit::{Copier, add_merge_block, free_preheader};
+use crate::rounds::{First, for_each_loop};
+
+/// How large the copies of one loop may get together. Each condition doubles them.
+const MAX_SIZE: usize = 1 << 13;
+
+/// How many instructions are read to show that a value is uniform.
+const MAX_UNIFORM_EXPRESSION: usize = 128;
+
+pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
+    // For each header, how many loops have come from the same original.
+    let mut versions = IdMap::<usize>::default();
+    let mut aliases = Aliases::default();
+    for_each_loop(module, context, (First::Outer, "unswitched"), |module, copier, target, following| {
+        let Some(branch) = invariant_branch(module, &mut aliases, target) else { return Ok(false) };
+        let ways = if module.op(branch) == Op::Switch { Switch::cases(module, branch).count() + 1 } else { 2 };
+        let (size, all) = (target.size(module), versions[module.label(target.header)].max(1) * ways);
+        if size * all > MAX_SIZE {
+            return Err("its copies would be too large");
+        }
+        copier.reserve(ways as u64 - 1, size)?;
+        let headers: Vec<Id> =
+            [target].into_iter().chain(target.nested(following)).map(|inner| module.label(inner.header)).collect();
+        headers.iter().for_each(|&header| versions[header] = versions[header].max(1) * ways);
+        unswitch(module, copier, target, branch, |copier| {
+            headers.iter().for_each(|&header| versions[copier.cloner.get(header)] = versions[header]);
+        });
+        Ok(true)
+    })
+}
+
+fn invariant_branch(module: &Module, aliases: &mut Aliases, target: &Loop) -> Option<Id> {
+    let branches = target.blocks.iter().filter(|&&block| block != target.latch).map(|&block| module.terminator(block));
+    let has_choice = |&id: &Id| module.op(id).is_branch() && module.successors(module.block(id)).nth(1).is_some();
+    branches.filter(has_choice).find(|&branch| {
+        let condition = module.arg(branch, BranchConditional::CONDITION);
+        !module.is_constant(condition) && !target.holds(module, condition) && is_uniform(module, aliases, condition)
+    })
+}
+
+/// Whether `value` comes only from constants, from memory that all invocations share and none writes, and from what
+/// is declared `Uniform`.
+fn is_uniform(module: &Module, aliases: &mut Aliases, value: Id) -> bool {
+    use StorageClass as Class;
+    let mut pending = vec![value];
+    for _ in 0..MAX_UNIFORM_EXPRESSION {
+        let Some(id) = pending.pop() else { return true };
+        let (op, effects) = (module.op(id), module.effects(id));
+        if op.is_constant() || op == Op::ExtInstImport || module.has_decoration(id, Decoration::Uniform) {
+            continue;
+        }
+        let is_shared = |class| {
+            matches!(class, Class::Uniform | Class::UniformConstant | Class::PushConstant | Class::StorageBuffer)
+        };
+        if op.is_variable() && module.storage_class(id).is_some_and(is_shared) && aliases.is_constant(module, id) {
+            continue;
+        }
+        let is_derived = effects.is_repeatable() || op == Op::Load && effects.is_removable();
+        // An address that a buffer holds may lead to memory that changes.
+        let is_address = module.storage_class(id) == Some(Class::PhysicalStorageBuffer);
+        if !is_derived || is_address || module.ids(id).next().is_none() {
+            return false;
+        }
+        pending.extend(module.ids(id));
+    }
+    false
+}
+
+/// The original serves `true`, or the default of a switch. `copied` is called after each copy.
+fn unswitch(module: &mut Module, copier: &mut Copier, target: &Loop, branch: Id, mut copied: impl FnMut(&Copier)) {
+    let condition = module.arg(branch, BranchConditional::CONDITION);
+    let is_switch = module.op(branch) == Op::Switch;
+    let cases: Vec<u64> = if is_switch { Switch::cases(module, branch).map(|case| case.0).collect() } else { vec![0] };
+    let results = target.results(module);
+
+    let chooser = free_preheader(module, target);
+    let start = module.add_preheader(target.header, |from| from == chooser);
+    let end = add_merge_block(module, target);
+    let region: Vec<Block> = [start].into_iter().chain(target.blocks.iter().copied()).chain([end]).collect();
+    let phis = module.phis(target.merge).filter_map(|phi| Some((phi, module.incoming(phi, end)?)));
+    let phis: Vec<(Id, Id)> = phis.collect();
+
+    let mut choice = args![condition, module.label(start)].to_vec();
+    for &case in &cases {
+        let known = module.scalar_constant(module.ty(condition), case);
+        copier.cloner.clear();
+        copier.cloner.substitute(condition, known);
+        copier.cloner.clone_blocks(module, &region, chooser);
+        copier.add_alternatives(&results);
+        copied(copier);
+        for &(phi, value) in &phis {
+            module.add_incoming(phi, copier.cloner.get(value), copier.cloner.block(module, end));
+        }
+        choice.extend(module.args(known).chain(args![copier.cloner.get(module.label(start))]));
+    }
+    module.rewrite(module.terminator(chooser), module.op(branch), choice);
+    module.before_exit(chooser).selection_merge(target.merge);
+
+    if is_switch {
+        // The default has many values, so only the switch itself may be told one.
+        let unlisted = unlisted_value(module, condition, cases);
+        module.set_arg(branch, Switch::SELECTOR, unlisted);
+    } else {
+        let known = module.bool_constant(true);
+        for id in target.insts(module).collect::<Vec<_>>() {
+            module.map_ids(id, |_, operand| if operand == condition { known } else { operand });
+        }
+    }
+}
+
+fn unlisted_value(module: &mut Module, selector: Id, mut cases: Vec<u64>) -> Id {
+    cases.sort_unstable();
+    let value = cases.into_iter().fold(0, |free, case| free + u64::from(case == free));
+    // The literals of a narrow signed selector are extended by their sign, so it keeps its type.
+    let width = module.scalar_width(module.ty(selector)).filter(|&width| width >= 32);
+    let ty = if let Some(width) = width { module.int_type(width, false) } else { module.ty(selector) };
+    module.scalar_constant(ty, value)
+}

@@ -41,7 +41,10 @@ impl Module {
     /// Whether `id` is a global that is not moved ahead of the extended instructions that refer to it. Debug types
     /// refer to each other in cycles, so those of the input keep their order.
     pub fn is_written_in_place(&self, id: Id) -> bool {
-        self.op(id).is_ext_inst() && self.input_index(id).is_some() && self.block(id) == Section::Globals.block()
+        self.op(id).is_ext_inst()
+            && self.debug_kind(id) != Some(spirvana_grammar::ShaderDebug::DebugInfoNone)
+            && self.input_index(id).is_some()
+            && self.block(id) == Section::Globals.block()
     }
 
     /// The module's words for a person to read. A new instruction has the same number in every such snapshot.

@@ -87,6 +87,10 @@ fn step_last_index(module: &mut Module, inner: Id, element: Id, outer: Id) -> Op
         let sum = a.checked_add(b).filter(|sum| matches!(sum >> (width.clamp(1, 64) - 1), 0 | -1))?;
         return Some(module.scalar_constant(ty, sum as u64));
     }
+    // Like SPIRV-Tools, keep a dynamic step from one struct of an array to another as it is.
+    if module.op(stepped) != Op::TypePointer && module.op(module.pointee(inner)?) == Op::TypeStruct {
+        return None;
+    }
     let address_width = if module.suits_phi(module.ty(inner)) && module.op(stepped) != Op::TypeArray { 64 } else { 32 };
     if width < address_width || module.scalar_width(module.ty(element)) != Some(width) {
         return None;

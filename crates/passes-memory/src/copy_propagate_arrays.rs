@@ -8,7 +8,7 @@
 //! The copy may be made whole or part by part, and may change the layout on the way. All its stores come before all
 //! reads, and the alias analysis vouches for the original.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use spirvana_ir::PointerUse;
 use spirvana_ir::analysis::Aliases;
@@ -30,11 +30,12 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
         // A copy of a copy comes after it, and then finds the original.
         copies.sort_by_key(|copy| order[copy.last_store()]);
         for copy in copies {
-            if copy.is_complete_before_reads(module, &order)
+            if copy.reads.iter().all(|read| copy.is_complete_before(module, read.user, &order))
                 && let Some(original) = copy.original(module, &mut aliases)
                 && copy.is_worth_replacing(module, &original)
+                && copy.reads.iter().all(|&read| copy.can_redirect(module, read, original.ty(module)) == Some(true))
             {
-                copy.redirect_reads(module, &original);
+                copy.redirect_reads(module, &original, &order);
             }
         }
     }
@@ -72,6 +73,13 @@ impl Index {
     }
 }
 
+impl Place {
+    fn ty(&self, module: &Module) -> Id {
+        let part = |ty, index: &Index| module.part_type(ty, index.position.unwrap_or(0));
+        module.pointee(self.root).and_then(|whole| self.path.iter().try_fold(whole, part)).unwrap_or_default()
+    }
+}
+
 impl PartialEq for Index {
     fn eq(&self, other: &Self) -> bool {
         self.position == other.position && (self.position.is_some() || self.id == other.id)
@@ -101,12 +109,12 @@ impl LocalCopy {
         self.stores[self.stores.len() - 1]
     }
 
-    fn is_complete_before_reads(&self, module: &Module, order: &IdMap<u32>) -> bool {
+    fn is_complete_before(&self, module: &Module, id: Id, order: &IdMap<u32>) -> bool {
         let (store, block) = (self.last_store(), module.block(self.last_store()));
-        self.reads.iter().all(|&Use { user: read, .. }| match module.block(read) {
-            other if other == block => order[store] < order[read],
+        match module.block(id) {
+            other if other == block => order[store] < order[id],
             other => other.function() == block.function() && module.cfg(block.function()).dominates(block, other),
-        })
+        }
     }
 
     /// The place that every stored part comes from, each from its own position.
@@ -115,7 +123,12 @@ impl LocalCopy {
         let mut pending = Vec::new();
         for &store in &self.stores {
             let Store { pointer, value, .. } = Store::of(module, store)?;
-            pending.push((value, place_of(module, pointer)?.path));
+            // With a dynamic index, a store in a loop could leave parts from several originals.
+            pending.push((
+                value,
+                Some(place_of(module, pointer)?.path)
+                    .filter(|path| path.iter().all(|index| index.position.is_some()))?,
+            ));
             while let Some((value, target)) = pending.pop() {
                 let Some((load, mut source)) = source_of(module, value) else {
                     let parts = parts_of(module, value)?.into_iter();
@@ -135,12 +148,19 @@ impl LocalCopy {
                 }
             }
         }
-        original.filter(|original| {
-            let whole = module.pointee(original.root).unwrap_or_default();
-            let ty =
-                original.path.iter().try_fold(whole, |ty, index| module.part_type(ty, index.position.unwrap_or(0)));
-            ty.zip(module.pointee(self.variable)).is_some_and(|(from, to)| is_convertible(module, from, to))
-        })
+        original
+    }
+
+    /// Whether the indices of a read fit the original's type `from` too, and lead to a type that can stand in.
+    fn can_redirect(&self, module: &Module, Use { user, position }: Use, mut from: Id) -> Option<bool> {
+        let mut to = module.pointee(self.variable)?;
+        for index in module.indices_from(self.variable, module.arg(user, position))? {
+            if module.part_count(from) != module.part_count(to) || module.part_count(to).is_none() && from != to {
+                return None;
+            }
+            (from, to) = (module.indexed_type(from, index)?, module.indexed_type(to, index)?);
+        }
+        Some(is_convertible(module, from, to))
     }
 
     /// A small value that is only loaded as a whole is better kept in a register.
@@ -151,7 +171,7 @@ impl LocalCopy {
             || !self.reads.iter().all(is_whole_load)
     }
 
-    fn redirect_reads(&self, module: &mut Module, original: &Place) {
+    fn redirect_reads(&self, module: &mut Module, original: &Place, order: &IdMap<u32>) {
         let store = self.last_store();
         let as_id = |index: &Index| index.id.some().unwrap_or_else(|| module.u32_constant(index.position.unwrap_or(0)));
         let indices: SmallVec<[Id; 6]> = original.path.iter().map(as_id).collect();
@@ -159,20 +179,29 @@ impl LocalCopy {
             if indices.is_empty() { original.root } else { module.before(store).access_chain(original.root, &indices) };
 
         let mut retyper = Retyper::default();
+        let mut redirected = FxHashMap::from_iter([(self.variable, pointer)]);
         for &Use { user: read, position } in &self.reads {
             let old = module.arg(read, position);
-            let indices = module.indices_from(self.variable, old).unwrap_or_default();
-            let new = if indices.is_empty() { pointer } else { module.before(read).access_chain(pointer, &indices) };
+            let chains = std::iter::successors(Some(old), |&chain| module.pointer_base(chain));
+            let chains: SmallVec<[Id; 4]> = chains.take_while(|chain| !redirected.contains_key(chain)).collect();
+            for &chain in chains.iter().rev() {
+                let twin = module.duplicate(chain);
+                module.move_before(twin, if self.is_complete_before(module, chain, order) { chain } else { store });
+                module.set_arg(twin, AccessChain::BASE, redirected[&module.arg(chain, AccessChain::BASE)]);
+                retyper.refresh(module, twin);
+                redirected.insert(chain, twin);
+            }
+            let new = redirected[&old];
             module.set_arg(read, position, new);
+            retyper.refresh(module, read);
             if original.is_non_uniform && !module.is_global(new) {
                 [new, read].into_iter().for_each(|id| module.decorate(id, Decoration::NonUniform, &[]));
             }
-            retyper.refresh(module, read);
-            if old != self.variable {
-                module.remove_if_dead(old);
-            }
+            module.remove_if_dead(old);
         }
-        for declare in distinct_declares(module, self.variable) {
+        let has_its_shape =
+            is_convertible(module, original.ty(module), module.pointee(self.variable).unwrap_or_default());
+        for declare in distinct_declares(module, self.variable).into_iter().filter(|_| has_its_shape) {
             module.add_debug_home(declare, pointer, &[], store);
         }
         module.debug_declares(self.variable).into_iter().for_each(|declare| module.remove(declare));

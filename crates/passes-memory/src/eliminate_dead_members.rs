@@ -121,9 +121,8 @@ fn is_fixed(module: &Module, id: Id) -> bool {
 /// What `id` computes, and the position of that operation's first operand.
 fn operation(module: &Module, id: Id) -> (Op, usize) {
     match module.op(id) {
-        Op::SpecConstantOp => match module.words(id)[0] {
-            inner if inner == Op::CompositeExtract as u32 => (Op::CompositeExtract, 1),
-            inner if inner == Op::CompositeInsert as u32 => (Op::CompositeInsert, 1),
+        Op::SpecConstantOp => match Op::from_number(module.words(id)[0]) {
+            Some(inner @ (Op::CompositeExtract | Op::CompositeInsert)) => (inner, 1),
             _ => (Op::SpecConstantOp, 0),
         },
         op => (op, 0),

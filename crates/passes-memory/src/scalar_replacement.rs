@@ -223,7 +223,7 @@ fn initial_part(module: &mut Module, whole: Id, position: u32, ty: Id) -> Option
             Section::Globals,
             Op::SpecConstantOp,
             ty,
-            args![Op::CompositeExtract as u32, whole, position],
+            args![Op::CompositeExtract.number(), whole, position],
         )),
         _ => module.constant_part(whole, position).filter(|&part| module.op(part) != Op::Undef),
     }

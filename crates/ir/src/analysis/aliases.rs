@@ -53,11 +53,7 @@ impl Aliases {
         }
         let is_constant = module.op(root).is_variable()
             && match class {
-                // Demotion and a reported hit change these two.
-                Class::Input => !matches!(
-                    module.decoration_value(root, Decoration::BuiltIn).map(BuiltIn),
-                    Some(BuiltIn::HelperInvocation | BuiltIn::RayTmaxKHR)
-                ),
+                Class::Input => !is_changing_input(module, root),
                 Class::Function | Class::Private | Class::TaskPayloadWorkgroupEXT | Class::HitAttributeKHR => {
                     !self.usage(module, root).changes
                 }
@@ -161,6 +157,26 @@ impl Aliases {
         let found = views(module, variable).any(|view| changing.contains(&view));
         self.changing_views = Some(changing);
         found
+    }
+}
+
+/// Demoting and reporting a hit each change a built-in, and a ray tracing invocation may move to another subgroup.
+fn is_changing_input(module: &Module, variable: Id) -> bool {
+    use BuiltIn as B;
+    match module.decoration_value(variable, Decoration::BuiltIn).map(BuiltIn) {
+        Some(B::HelperInvocation | B::RayTmaxKHR) => true,
+        Some(
+            B::SMIDNV
+            | B::WarpIDNV
+            | B::SubgroupSize
+            | B::SubgroupLocalInvocationId
+            | B::SubgroupEqMask
+            | B::SubgroupGeMask
+            | B::SubgroupGtMask
+            | B::SubgroupLeMask
+            | B::SubgroupLtMask,
+        ) => module.capabilities().contains_any(&[Capability::RayTracingKHR, Capability::RayTracingNV]),
+        _ => false,
     }
 }
 

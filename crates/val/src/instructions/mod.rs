@@ -82,15 +82,8 @@ pub(crate) fn check_module(m: &Module) {
 
 /// A shader that lacks the capability to compute with a narrow type may only move it, or change its width.
 fn computable_result(site: &Site) -> Check {
-    let (m, ty) = (site.m, site.result);
-    if !ty.contains(Contains::INT8 | Contains::INT16 | Contains::FLOAT16) || !m.has(Capability::Shader) {
-        return Ok(());
-    }
-    let needs = [
-        (ty.contains(Contains::INT8), Capability::Int8),
-        (ty.contains(Contains::INT16), Capability::Int16),
-        (ty.contains(Contains::FLOAT16) && !ty.contains(Contains::BFLOAT16), Capability::Float16),
-    ];
-    let mut needed = needs.into_iter().filter(|(is_needed, _)| *is_needed);
-    needed.try_for_each(|(_, capability)| site.require(capability, format_args!("{} of {ty}", site.title())))
+    let ty = site.result;
+    let is_storage_only = crate::memory::is_storage_only(site.m, ty);
+    ensure!(!is_storage_only, OPERAND_CAPABILITY.about(ty.id), "{} needs the Int8, Int16 or Float16 capability to make a {ty}", site.title());
+    Ok(())
 }

@@ -1,7 +1,7 @@
 //! NonSemantic.Shader.DebugInfo and OpenCL.DebugInfo.100. The rows are those of the first. The second has literals
 //! where a row says `WORD`, and its own rows where it has other operands.
 
-use spirvana_grammar::{ExtSet, ShaderDebug, ShaderDebugBaseTypeAttributeEncoding, ShaderDebugCompositeType};
+use spirvana_grammar::{ExtSet, ShaderDebug, ShaderDebugBaseTypeAttributeEncoding as Encoding, ShaderDebugCompositeType};
 
 use super::{STRING, WORD, is_word, since};
 use crate::instructions::prelude::*;
@@ -37,8 +37,6 @@ const OPTIONAL_CONSTANT: Spec = one_of!(DebugInfoNone; or Constant);
 const ANY_WORD: Spec = Defined(|m, def| def.op.is_constant() && is_word(m, def), "a 32-bit unsigned constant");
 const TYPE: Spec = Defined(|_, def| is_type(def), "a debug type");
 const TYPE_OR_PARAMETER: Spec = Defined(|_, def| is_type(def) || is_parameter(def), "a debug type");
-const TYPE_OR_NONE: Spec =
-    Defined(|_, def| is_type(def) || kind(def) == Some(ShaderDebug::DebugInfoNone), "a debug type or DebugInfoNone");
 const RETURNED: Spec =
     Defined(|_, def| is_type(def) || is_parameter(def) || def.op == Op::TypeVoid, "a debug type or OpTypeVoid");
 const GLOBAL: Spec = Defined(
@@ -48,8 +46,8 @@ const GLOBAL: Spec = Defined(
 const STORAGE: Spec =
     Defined(|_, def| def.op.is_variable() || def.op == Op::FunctionParameter, "a variable or a parameter");
 const INDEX: Spec = Defined(
-    |m, def| m.result_type(def).is_int() || variable_of_basic_type(m, def).is_some(),
-    "an integer, or a debug variable of a basic type",
+    |m, def| m.result_type(def).is_int() || matches!(basic_variable(m, def), Some((_, Encoding::Signed | Encoding::Unsigned))),
+    "an integer, or a debug variable of an integer type",
 );
 
 #[inline]
@@ -65,22 +63,21 @@ signatures! { ShaderDebug;
     DebugEntryPoint: [one_of!(DebugFunction), one_of!(DebugCompilationUnit), STRING, STRING] -> VOID;
 
     DebugTypeBasic: [STRING, CONSTANT, WORD, WORD, WORD] -> VOID;
-    DebugTypePointer: [TYPE_OR_NONE, WORD, WORD] -> VOID;
-    DebugTypeQualifier: [TYPE, WORD] -> VOID;
+    DebugTypePointer DebugTypeQualifier: [TYPE, WORD, WORD] -> VOID;
     DebugTypeArray: [TYPE] -> VOID, rest Checked(length);
     DebugTypeVector: [BASIC, WORD] -> VOID, then at_most_four;
     DebugTypeMatrix: [one_of!(DebugTypeVector), WORD] -> VOID, then at_most_four;
     DebugTypeVectorIdEXT DebugTypeCooperativeMatrixKHR: [BASIC] -> VOID, rest ANY_WORD, then |site| since(site, 101);
     DebugTypedef: [STRING, TYPE, SOURCE, WORD, WORD, SCOPE] -> VOID;
     DebugTypeFunction: [WORD, RETURNED] -> VOID, rest TYPE_OR_PARAMETER;
-    DebugTypeEnum: [STRING, TYPE_OR_NONE, SOURCE, WORD, WORD, SCOPE, CONSTANT, WORD] -> VOID, then enumerators;
+    DebugTypeEnum: [STRING, TYPE, SOURCE, WORD, WORD, SCOPE, CONSTANT, WORD] -> VOID, then enumerators;
     DebugTypeComposite: [STRING, WORD, SOURCE, WORD, WORD, SCOPE, STRING, OPTIONAL_CONSTANT, WORD] -> VOID,
         rest one_of!(DebugTypeMember DebugFunction DebugFunctionDeclaration DebugTypeInheritance);
     DebugTypeMember: [STRING, TYPE_OR_PARAMETER, SOURCE, WORD, WORD, CONSTANT, CONSTANT, WORD] -> VOID;
     DebugTypeInheritance: [Checked(class), CONSTANT, CONSTANT, WORD] -> VOID;
     DebugTypeTemplate: [one_of!(DebugTypeComposite DebugFunction)] -> VOID,
         rest one_of!(DebugTypeTemplateParameter DebugTypeTemplateTemplateParameter DebugTypeTemplateParameterPack);
-    DebugTypeTemplateParameter: [STRING, TYPE_OR_NONE, OPTIONAL_CONSTANT, SOURCE, WORD, WORD] -> VOID;
+    DebugTypeTemplateParameter: [STRING, TYPE, OPTIONAL_CONSTANT, SOURCE, WORD, WORD] -> VOID;
 
     DebugGlobalVariable:
         [STRING, TYPE_OR_PARAMETER, SOURCE, WORD, WORD, SCOPE, STRING, GLOBAL, WORD, one_of!(DebugTypeMember)] -> VOID;
@@ -111,9 +108,10 @@ mod opencl {
     }
 }
 
+/// DebugInfoNone stands for a type that is not described.
 fn is_type(def: Instruction) -> bool {
     const COMMON: std::ops::RangeInclusive<ShaderDebug> = ShaderDebug::DebugTypeBasic..=ShaderDebug::DebugTypeTemplate;
-    kind(def).is_some_and(|kind| COMMON.contains(&kind) || kind >= ShaderDebug::DebugTypeMatrix)
+    kind(def).is_some_and(|kind| kind == ShaderDebug::DebugInfoNone || COMMON.contains(&kind) || kind >= ShaderDebug::DebugTypeMatrix)
 }
 
 fn is_parameter(def: Instruction) -> bool {
@@ -126,17 +124,17 @@ pub(super) fn number(m: &Module, inst: Instruction, place: usize) -> Option<u64>
     if inst.arg_kinds().get(place + 2)?.is_id() { m.constant(word) } else { Some(word.into()) }
 }
 
-/// The DebugTypeBasic of `def`, if that is a debug variable of one.
-fn variable_of_basic_type<'a>(m: &Module<'a>, def: Instruction) -> Option<Instruction<'a>> {
+/// The size and the encoding of `def`, if that is a debug variable of a basic type.
+fn basic_variable(m: &Module, def: Instruction) -> Option<(u64, Encoding)> {
     let is_variable = matches!(kind(def), Some(ShaderDebug::DebugGlobalVariable | ShaderDebug::DebugLocalVariable));
-    Some(m.def(def.arg(3))).filter(|&ty| is_variable && kind(ty) == Some(ShaderDebug::DebugTypeBasic))
+    let ty = Some(m.def(def.arg(3))).filter(|&ty| is_variable && kind(ty) == Some(ShaderDebug::DebugTypeBasic))?;
+    Some((number(m, ty, 1)?, Encoding(number(m, ty, 2)? as u32)))
 }
 
 fn length(site: &Site, place: usize) -> Check {
     let (m, def) = (site.m, site.def(place));
-    let unsigned = Some(ShaderDebugBaseTypeAttributeEncoding::Unsigned.0.into());
-    let holds = match variable_of_basic_type(m, def) {
-        Some(ty) => matches!(number(m, ty, 1), Some(32 | 64)) && number(m, ty, 2) == unsigned,
+    
+    let holds = match basic_variable(m, def) { Some(basic) => matches!(basic, (32 | 64, Encoding::Unsigned)),
         None => def.op.is_constant() && INT.bits(32 | 64).accepts(site, 0, site.ty(place)),
     };
     let (rule, name) = (OPERAND_ORIGIN.about(def.id()), m.name(def.id()));

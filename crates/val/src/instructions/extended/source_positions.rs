@@ -64,7 +64,10 @@ fn check_position(m: &Module, sources: &LineLengths, inst: Instruction, source_p
         );
     }
     let source = inst.arg(source_place + 2);
-    let Some(lines) = sources.get(&source).filter(|lines| lines[..] != [0]) else { return Ok(()) };
+    let lines = sources.get(&source).map_or(&[][..], |lines| lines.strip_suffix(&[0]).unwrap_or(lines));
+    if lines.is_empty() {
+        return Ok(());
+    }
     for (line, column) in [end, start].into_iter().filter(|&(line, _)| line != 0) {
         let Some(&length) = lines.get(line as usize - 1) else {
             return fail!(DEBUG_POSITION, "there is no line {line} in the {} lines of {}", lines.len(), m.name(source));

@@ -84,6 +84,11 @@ pub(crate) fn check_module(m: &Module) {
 fn computable_result(site: &Site) -> Check {
     let ty = site.result;
     let is_storage_only = crate::memory::is_storage_only(site.m, ty);
-    ensure!(!is_storage_only, OPERAND_CAPABILITY.about(ty.id), "{} needs the Int8, Int16 or Float16 capability to make a {ty}", site.title());
+    ensure!(
+        !is_storage_only,
+        OPERAND_CAPABILITY.about(ty.id),
+        "{} needs the Int8, Int16 or Float16 capability to make a {ty}",
+        site.title()
+    );
     Ok(())
 }

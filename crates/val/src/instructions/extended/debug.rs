@@ -1,7 +1,9 @@
 //! NonSemantic.Shader.DebugInfo and OpenCL.DebugInfo.100. The rows are those of the first. The second has literals
 //! where a row says `WORD`, and its own rows where it has other operands.
 
-use spirvana_grammar::{ExtSet, ShaderDebug, ShaderDebugBaseTypeAttributeEncoding as Encoding, ShaderDebugCompositeType};
+use spirvana_grammar::{
+    ExtSet, ShaderDebug, ShaderDebugBaseTypeAttributeEncoding as Encoding, ShaderDebugCompositeType,
+};
 
 use super::{STRING, WORD, is_word, since};
 use crate::instructions::prelude::*;
@@ -46,7 +48,10 @@ const GLOBAL: Spec = Defined(
 const STORAGE: Spec =
     Defined(|_, def| def.op.is_variable() || def.op == Op::FunctionParameter, "a variable or a parameter");
 const INDEX: Spec = Defined(
-    |m, def| m.result_type(def).is_int() || matches!(basic_variable(m, def), Some((_, Encoding::Signed | Encoding::Unsigned))),
+    |m, def| {
+        m.result_type(def).is_int()
+            || matches!(basic_variable(m, def), Some((_, Encoding::Signed | Encoding::Unsigned)))
+    },
     "an integer, or a debug variable of an integer type",
 );
 
@@ -111,7 +116,9 @@ mod opencl {
 /// DebugInfoNone stands for a type that is not described.
 fn is_type(def: Instruction) -> bool {
     const COMMON: std::ops::RangeInclusive<ShaderDebug> = ShaderDebug::DebugTypeBasic..=ShaderDebug::DebugTypeTemplate;
-    kind(def).is_some_and(|kind| kind == ShaderDebug::DebugInfoNone || COMMON.contains(&kind) || kind >= ShaderDebug::DebugTypeMatrix)
+    kind(def).is_some_and(|kind| {
+        kind == ShaderDebug::DebugInfoNone || COMMON.contains(&kind) || kind >= ShaderDebug::DebugTypeMatrix
+    })
 }
 
 fn is_parameter(def: Instruction) -> bool {
@@ -133,8 +140,9 @@ fn basic_variable(m: &Module, def: Instruction) -> Option<(u64, Encoding)> {
 
 fn length(site: &Site, place: usize) -> Check {
     let (m, def) = (site.m, site.def(place));
-    
-    let holds = match basic_variable(m, def) { Some(basic) => matches!(basic, (32 | 64, Encoding::Unsigned)),
+
+    let holds = match basic_variable(m, def) {
+        Some(basic) => matches!(basic, (32 | 64, Encoding::Unsigned)),
         None => def.op.is_constant() && INT.bits(32 | 64).accepts(site, 0, site.ty(place)),
     };
     let (rule, name) = (OPERAND_ORIGIN.about(def.id()), m.name(def.id()));

@@ -23,7 +23,8 @@ struct Declared<'a> {
 
 /// The BuiltIn decorations of `variable` and of the members of its block.
 pub(super) fn of<'a>(m: &'a Module<'a>, variable: Variable<'a>) -> impl Iterator<Item = &'a Decorated<'a>> {
-    let members = if variable.is_input_or_output() { m.decorations(variable.data.without_arrays().id) } else { &[] };
+    let block = variable.data.without_arrays();
+    let members = if m.has_built_in_member(block) { m.decorations(block.id) } else { &[] };
     m.decorations(variable.id).iter().chain(members).filter(|decorated| decorated.kind == Decoration::BuiltIn)
 }
 

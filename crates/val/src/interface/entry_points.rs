@@ -135,7 +135,7 @@ fn check_workgroup_blocks(m: &Module, listed: &[Variable]) -> Check {
 /// Checks the built-ins of one direction.
 fn check_built_ins(m: &Module, entry: &EntryPoint, listed: &[Variable], storage: StorageClass, vuid: &str) {
     let variables = listed.iter().filter(|variable| variable.storage == storage);
-    let mut blocks = variables.filter(|variable| m.has_member_with(variable.data, Decoration::BuiltIn));
+    let mut blocks = variables.filter(|variable| m.has_built_in_member(variable.data));
     if let (Some(first), Some(second)) = (blocks.next(), blocks.next()) {
         let rule = BUILT_IN_REPEATED.about(second.id);
         m.report(

@@ -55,8 +55,11 @@ pub(super) fn check(m: &Module) {
     let mut layouts = Packing::ALL.map(|packing| Layouts::new(m, packing));
     for &ty in &aggregates {
         let demands = demands.get(ty.id);
-        if demands.has(Demands::OFFSETS) {
-            m.report(ty.def(), check_presence(m, ty, demands.has(Demands::STRIDES)));
+        if demands.has(Demands::OFFSETS)
+            && let failure @ Err(_) = check_presence(m, ty, demands.has(Demands::STRIDES))
+        {
+            m.report(ty.def(), failure);
+            continue;
         }
         for (layouts, packing) in layouts.iter_mut().zip(Packing::ALL) {
             if demands.has(Demands::follows(packing)) {
@@ -71,7 +74,12 @@ fn find_roots<'a>(m: &'a Module, mut demand: impl FnMut(Type<'a>, u8)) {
     for variable in m.global_variables.iter().map(|&inst| Variable::new(m, inst)) {
         let is_workgroup = variable.storage == StorageClass::Workgroup;
         let block = if is_workgroup { variable.data } else { variable.data.without_outer_array() };
-        if m.is_block(block) && (!is_workgroup || m.has(Capability::WorkgroupMemoryExplicitLayoutKHR)) {
+        let is_block = if variable.storage == StorageClass::Uniform {
+            m.is_block(block)
+        } else {
+            m.has_decoration(block.id, Decoration::Block)
+        };
+        if is_block && (!is_workgroup || m.has(Capability::WorkgroupMemoryExplicitLayoutKHR)) {
             let bits = packing_demands(m, variable.storage, block);
             let packed = if m.is_vulkan() && !m.options.skip_block_layout { bits } else { 0 };
             demand(block, if bits == 0 { 0 } else { Demands::OFFSETS | Demands::STRIDES | packed });

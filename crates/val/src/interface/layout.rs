@@ -43,14 +43,28 @@ impl Extent {
     }
 }
 
+/// What a member's decorations say about the matrices in it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct MatrixLayout {
+    stride: u64,
+    is_row_major: bool,
+}
+
+impl MatrixLayout {
+    fn of(decorations: &[Decorated]) -> Option<Self> {
+        let stride = value(decorations, Decoration::MatrixStride)?;
+        Some(Self { stride, is_row_major: value(decorations, Decoration::RowMajor).is_some() })
+    }
+}
+
 /// The layouts of types under one packing.
 pub(super) struct Layouts<'a> {
     module: &'a Module<'a>,
     packing: Packing,
     /// Whether vectors need only the alignment of their components, if they do not straddle.
     is_relaxed: bool,
-    /// The structures that are checked, and the arrays that need nothing from a member's decorations.
-    extents: FxHashMap<u32, Extent>,
+    /// The structures and arrays that are checked. An array of matrices depends on the member that it is.
+    extents: FxHashMap<(u32, Option<MatrixLayout>), Extent>,
 }
 
 /// Names the rules in messages.
@@ -73,14 +87,12 @@ impl<'a> Layouts<'a> {
 
     /// Checks a structure or an array, after those inside it.
     pub fn check(&mut self, ty: Type, starts_buffer: bool) -> Check {
-        let is_of_matrices = ty.contains(Contains::MATRIX) && ty.without_arrays().is_matrix();
-        if is_of_matrices && !starts_buffer {
-            return Ok(());
-        }
-        let extent = if ty.is_struct() { self.structure(ty) } else { self.extent(ty, &[]) };
-        if !is_of_matrices {
-            self.extents.insert(ty.id, *extent.as_ref().unwrap_or(&Extent::UNKNOWN));
-        }
+        let extent = match ty.op {
+            Op::TypeStruct => self.structure(ty),
+            _ if starts_buffer => self.extent(ty, None),
+            _ => return Ok(()),
+        };
+        self.extents.insert((ty.id, None), *extent.as_ref().unwrap_or(&Extent::UNKNOWN));
         let straddles = extent?.straddles & 1 != 0;
         if !(starts_buffer && straddles) {
             return Ok(());
@@ -92,11 +104,11 @@ impl<'a> Layouts<'a> {
         fail!(LAYOUT_STRADDLE, "in {ty}, {part} puts a vector across a 16-byte boundary, which {self} forbids")
     }
 
-    fn structure(&self, ty: Type) -> Check<Extent> {
+    fn structure(&mut self, ty: Type) -> Check<Extent> {
         let mut whole = Extent { alignment: self.aggregate_alignment(1), ..Extent::UNKNOWN };
         let mut free = 0;
-        let members = self.members(ty)?;
-        for (position, &Member { index, ty: part, offset, extent }) in members.iter().enumerate() {
+        check_runtime_array(self.module, ty)?;
+        for Member { index, ty: part, offset, extent } in self.members(ty)? {
             let alignment = if self.is_relaxed && part.is_vector() { scalar_size(part) } else { extent.alignment };
             ensure!(
                 offset % alignment == 0,
@@ -107,11 +119,6 @@ impl<'a> Layouts<'a> {
                 offset >= free,
                 LAYOUT_OVERLAP,
                 "the offset of member {index} of {ty} must be at least {free} in {self}, to clear the member before it, found {offset}"
-            );
-            ensure!(
-                part.op != Op::TypeRuntimeArray || position + 1 == members.len() || !self.module.is_vulkan(),
-                LAYOUT_OVERLAP.vuid("OpTypeRuntimeArray-04680"),
-                "the runtime array in {ty} must have the largest offset, found {offset} with other members after it"
             );
             whole.size = offset.saturating_add(extent.size);
             whole.alignment = whole.alignment.max(extent.alignment);
@@ -127,14 +134,17 @@ impl<'a> Layouts<'a> {
     }
 
     /// The members of `ty` by offset, less those whose offset only the device knows.
-    fn members<'t>(&self, ty: Type<'t>) -> Check<SmallVec<[Member<'t>; 8]>> {
+    fn members<'t>(&mut self, ty: Type<'t>) -> Check<SmallVec<[Member<'t>; 8]>> {
         let mut members = SmallVec::<[Member; 8]>::with_capacity(ty.members().len());
         for (part, index) in ty.members().zip(0..) {
             let decorations = self.module.member_decorations(ty.id, index);
             match value(decorations, Decoration::Offset) {
-                Some(offset) => {
-                    members.push(Member { index, ty: part, offset, extent: self.extent(part, decorations)? })
-                }
+                Some(offset) => members.push(Member {
+                    index,
+                    ty: part,
+                    offset,
+                    extent: self.extent(part, MatrixLayout::of(decorations))?,
+                }),
                 None if value(decorations, Decoration::OffsetIdEXT).is_some() => {}
                 None => {
                     return fail!(
@@ -148,25 +158,26 @@ impl<'a> Layouts<'a> {
         Ok(members)
     }
 
-    /// The extent of `ty` as a member with `decorations`.
-    fn extent(&self, mut ty: Type, decorations: &[Decorated]) -> Check<Extent> {
+    /// The extent of `ty`, whose structures are checked already.
+    fn extent(&mut self, mut ty: Type, matrices: Option<MatrixLayout>) -> Check<Extent> {
+        let matrices = matrices.filter(|_| ty.without_arrays().is_matrix());
         let mut arrays = SmallVec::<[Type; 4]>::new();
-        while ty.is_array() && !self.extents.contains_key(&ty.id) {
+        while ty.is_array() && !self.extents.contains_key(&(ty.id, matrices)) {
             arrays.push(ty);
             ty = ty.element();
         }
-        let mut inner = match ty.op {
+        let mut extent = match ty.op {
             Op::TypeInt | Op::TypeFloat => self.vector(scalar_size(ty), 1),
             Op::TypeVector | Op::TypeVectorIdEXT => self.vector(scalar_size(ty), ty.count.into()),
-            Op::TypeMatrix => self.matrix(ty, decorations)?,
+            Op::TypeMatrix => self.matrix(ty, matrices)?,
             Op::TypePointer | Op::TypeUntypedPointerKHR => self.vector(8, 1),
-            _ => self.extents.get(&ty.id).copied().unwrap_or(Extent::UNKNOWN),
+            _ => self.extents.get(&(ty.id, matrices)).copied().unwrap_or(Extent::UNKNOWN),
         };
-        // Only a vector that is a member can straddle, not one that is an element.
-        if ty.is_vector() && !arrays.is_empty() {
-            inner.straddles = 0;
+        for &array in arrays.iter().rev() {
+            extent = self.array(array, extent)?;
+            self.extents.insert((array.id, matrices), extent);
         }
-        arrays.iter().rev().try_fold(inner, |element, &array| self.array(array, element))
+        Ok(extent)
     }
 
     fn vector(&self, component: u64, count: u64) -> Extent {
@@ -178,12 +189,11 @@ impl<'a> Layouts<'a> {
         Extent { size, alignment, straddles: straddles as u16 }
     }
 
-    fn matrix(&self, ty: Type, decorations: &[Decorated]) -> Check<Extent> {
+    fn matrix(&self, ty: Type, layout: Option<MatrixLayout>) -> Check<Extent> {
         let (component, columns, rows) = (scalar_size(ty), u64::from(ty.count), u64::from(ty.element().count));
-        let Some(stride) = value(decorations, Decoration::MatrixStride) else {
+        let Some(MatrixLayout { stride, is_row_major }) = layout else {
             return Ok(Extent { alignment: component, ..Extent::UNKNOWN });
         };
-        let is_row_major = value(decorations, Decoration::RowMajor).is_some();
         let (lines, length) = if is_row_major { (rows, columns) } else { (columns, rows) };
         let line = self.vector(component, length);
         let alignment = self.aggregate_alignment(line.alignment);
@@ -216,7 +226,9 @@ impl<'a> Layouts<'a> {
         );
         let count = u64::from(ty.count);
         let size = count.checked_sub(1).map_or(0, |before_last| before_last * stride + element.size);
-        let straddles = (0..count.clamp(1, 16)).fold(0, |all, index| all | element.straddles_at(index * stride));
+        // Only a vector that is a member can straddle, not one that is an element.
+        let repeats = if ty.element().is_vector() { 0 } else { count.clamp(1, 16) };
+        let straddles = (0..repeats).fold(0, |all, index| all | element.straddles_at(index * stride));
         Ok(Extent { size, alignment, straddles })
     }
 
@@ -230,6 +242,22 @@ struct Member<'a> {
     ty: Type<'a>,
     offset: u64,
     extent: Extent,
+}
+
+/// A runtime array has no end, so nothing can lie after it.
+fn check_runtime_array(m: &Module, ty: Type) -> Check {
+    let offset = |member| value(m.member_decorations(ty.id, member), Decoration::Offset);
+    if m.is_vulkan()
+        && let Some(member) = ty.members().position(|member| member.op == Op::TypeRuntimeArray)
+        && let Some(start) = offset(member as u32)
+        && let Some(later) = (0..ty.count).filter_map(offset).find(|&other| other > start)
+    {
+        return fail!(
+            LAYOUT_OVERLAP.vuid("OpTypeRuntimeArray-04680"),
+            "the runtime array in {ty} must have the largest offset, found {start} with another member at {later}"
+        );
+    }
+    Ok(())
 }
 
 fn scalar_size(ty: Type) -> u64 {

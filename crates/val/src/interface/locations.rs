@@ -70,7 +70,7 @@ fn is_per_vertex(entry: &EntryPoint, variable: Variable) -> bool {
 
 fn assign(m: &Module, entry: &EntryPoint, variable: Variable, claims: &mut Vec<Claim>) -> Check {
     let ty = if is_per_vertex(entry, variable) { variable.data.without_outer_array() } else { variable.data };
-    if variable.has(Decoration::BuiltIn) || m.has_member_with(ty, Decoration::BuiltIn) {
+    if variable.has(Decoration::BuiltIn) || m.has_built_in_member(ty) {
         return Ok(());
     }
     let has_streams = entry.model == ExecutionModel::Geometry

@@ -21,7 +21,7 @@ pub(super) fn check(m: &Module, entry: &EntryPoint, variable: Variable) {
 fn check_built_in_block(m: &Module, variable: Variable) -> Check {
     let ty = variable.data;
     ensure!(
-        !m.has_member_with(ty, Decoration::BuiltIn) || m.has_decoration(ty.id, Decoration::Block),
+        !m.has_built_in_member(ty) || m.has_decoration(ty.id, Decoration::Block),
         BUILT_IN_STRUCTURE.vuid("Location-04919").about(ty.id),
         "{ty} has built-ins, so it must be decorated with Block to be an input or an output"
     );

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use spirvana_core::IdMap;
 use spirvana_core::graph::Graph;
+use spirvana_grammar::Class;
 
 use crate::memory::Variable;
 use crate::prelude::*;
@@ -51,7 +52,8 @@ impl<'a> StaticUse<'a> {
     fn scan(&mut self, function: u32) {
         let (m, start) = (self.module, self.pool.len());
         self.stamp += 1;
-        for inst in m.functions[function as usize].instructions() {
+        let computes = |op: Op| matches!(op.info().class, Class::Arithmetic | Class::Bit) || op == Op::Label;
+        for inst in m.functions[function as usize].instructions().filter(|inst| !computes(inst.op)) {
             for mut id in inst.ids() {
                 while self.is_new(id) {
                     self.pool.push(id);

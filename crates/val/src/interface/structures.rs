@@ -44,15 +44,13 @@ fn check_block_array(m: &Module, ty: Type) -> Check {
 }
 
 fn check_built_ins(m: &Module, ty: Type) -> Check {
-    if let Some(member) =
-        ty.members().find(|&member| member.is_struct() && m.has_member_with(member, Decoration::BuiltIn))
-    {
+    if let Some(member) = ty.members().find(|&member| m.has_built_in_member(member)) {
         return fail!(
             BUILT_IN_STRUCTURE.about(member.id),
             "{member} has built-ins, so it cannot be a member of a structure"
         );
     }
-    if m.has_member_with(ty, Decoration::BuiltIn)
+    if m.has_built_in_member(ty)
         && let Some(plain) =
             (0..ty.count).find(|&member| m.member_decoration(ty.id, member, Decoration::BuiltIn).is_none())
     {
@@ -66,7 +64,7 @@ fn check_built_ins(m: &Module, ty: Type) -> Check {
 
 fn check_invariance(m: &Module, variable: Variable) -> Check {
     ensure!(
-        variable.is_input_or_output() || !m.has_member_with(variable.data, Decoration::Invariant),
+        variable.is_input_or_output() || !m.has_invariant_member(variable.data),
         DECORATION_STORAGE_CLASS.vuid("Invariant-04677").about(variable.data.id),
         "a structure with an Invariant member must be in Input or Output storage, found {}",
         variable.storage

@@ -1,5 +1,6 @@
 //! Access chains: typed, untyped and raw.
 
+use spirvana_core::IdMap;
 use spirvana_grammar::RawAccessChainOperands;
 
 use super::rules::*;
@@ -42,7 +43,7 @@ impl<'a> Chain<'a> {
 }
 
 /// The part of `composite` that the value `index` selects.
-#[inline]
+#[inline(always)]
 pub(super) fn select<'a>(m: &Module, composite: Type<'a>, index: u32) -> Check<Type<'a>> {
     expect!(m.type_of(index).is_int(), ACCESS_CHAIN_INDEX, "an index", m.type_of(index), "an integer scalar");
     if !composite.is_struct() {
@@ -75,14 +76,40 @@ pub(super) fn select<'a>(m: &Module, composite: Type<'a>, index: u32) -> Check<T
     }
 }
 
+/// For each pointer that is derived from a variable by access chains and copies alone, that variable.
+pub(crate) struct Roots(IdMap<Root>);
+
+#[derive(Clone, Copy, Default)]
+struct Root {
+    variable: u32,
+    /// Whether no access chain is on the way.
+    is_copy: bool,
+}
+
+impl Roots {
+    fn new(m: &Module) -> Self {
+        let mut roots = IdMap::<Root>::new(m.binary.header.bound, m.binary.words().len());
+        for inst in m.instructions() {
+            *roots.get_mut(inst.id()) = match inst.op {
+                Op::CopyObject => roots.get(inst.arg(0)),
+                op if op.is_variable() => Root { variable: inst.id(), is_copy: true },
+                op if is_chain(op) || op == Op::RawAccessChainNV => {
+                    Root { is_copy: false, ..roots.get(inst.arg(usize::from(op.is_untyped_access_chain()))) }
+                }
+                _ => continue,
+            };
+        }
+        Self(roots)
+    }
+}
+
+fn root(m: &Module, pointer: u32) -> Root {
+    m.roots.get_or_init(|| Roots::new(m)).0.get(pointer)
+}
+
 /// The variable that `pointer` is derived from by access chains and copies alone.
 pub(super) fn root_variable<'a>(m: &'a Module, pointer: u32) -> Option<Variable<'a>> {
-    let mut inst = m.def(pointer);
-    while is_chain(inst.op) || matches!(inst.op, Op::CopyObject | Op::RawAccessChainNV) {
-        let base = m.def(inst.arg(usize::from(inst.op.is_untyped_access_chain())));
-        inst = Some(base).filter(|base| base.index() < inst.index())?;
-    }
-    Variable::named(m, inst.id())
+    Variable::named(m, root(m, pointer).variable)
 }
 
 pub(super) fn check(m: &Module, inst: Instruction) -> Check {
@@ -142,11 +169,8 @@ fn check_base_type(m: &Module, chain: &Chain) -> Check {
     let ty = chain.base_type;
     expect!(ty.exists() && !ty.is_pointer(), ACCESS_CHAIN_TYPE, "Base Type", ty, "a type other than a pointer");
     // An array of blocks is an array of descriptors, and cannot be reinterpreted as memory, nor memory as one.
-    let mut base = m.def(chain.base);
-    while base.op == Op::CopyObject && m.def(base.arg(0)).index() < base.index() {
-        base = m.def(base.arg(0));
-    }
-    let actual = Variable::named(m, base.id()).map_or(m.type_of(chain.base).pointee(), |variable| variable.data);
+    let variable = root_variable(m, chain.base).filter(|_| root(m, chain.base).is_copy);
+    let actual = variable.map_or(m.type_of(chain.base).pointee(), |variable| variable.data);
     ensure!(
         m.is_block_array(ty) == m.is_block_array(actual) || !actual.exists(),
         ACCESS_CHAIN_TYPE.about(chain.base),

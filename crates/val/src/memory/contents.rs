@@ -32,6 +32,8 @@ impl Holds {
     pub const SUB_BYTE_FLOAT: Self = Self(1 << 10);
     /// A 16-bit float with IEEE 754's encoding.
     pub const HALF: Self = Self(1 << 11);
+    const BUILT_IN: Self = Self(1 << 12);
+    const INVARIANT: Self = Self(1 << 13);
 }
 
 impl BitOr for Holds {
@@ -45,27 +47,36 @@ impl BitOr for Holds {
 #[derive(Clone, Copy, Default)]
 struct Summary {
     holds: Holds,
+    /// What the decorations of its own members say.
+    members: Holds,
     largest_scalar: u16,
     locations: u32,
 }
 
-pub(crate) struct Contents(IdMap<Summary>);
+pub(crate) struct Contents {
+    summaries: IdMap<Summary>,
+    has_small_numbers: bool,
+}
 
 impl Contents {
     fn new(m: &Module) -> Self {
         let bound = m.types().map(|ty| ty.id.saturating_add(1)).max().unwrap_or(0);
-        let mut contents = Self(IdMap::new(bound, m.binary.words().len()));
+        let has_small_numbers = m.types().any(|ty| matches!(ty.width, 8 | 16));
+        let mut contents = Self { summaries: IdMap::new(bound, m.binary.words().len()), has_small_numbers };
         // A structure may hold a pointer that is declared after it.
         for ty in m.types().filter(|ty| ty.is_pointer()).chain(m.types().filter(|ty| !ty.is_pointer())) {
             let summary = contents.summarize(ty);
-            *contents.0.get_mut(ty.id) = Summary { holds: summary.holds | decorations(m, ty), ..summary };
+            let decorated = decorations(m, ty);
+            let members = if ty.is_struct() { decorated } else { Holds::NOTHING };
+            *contents.summaries.get_mut(ty.id) = Summary { holds: summary.holds | decorated, members, ..summary };
         }
         contents
     }
 
     fn summarize(&self, ty: Type) -> Summary {
-        let leaf = |holds, bits: u32| Summary { holds, largest_scalar: (bits / 8) as u16, locations: 1 };
-        let element = self.0.get(ty.element().id);
+        let leaf =
+            |holds, bits: u32| Summary { holds, largest_scalar: (bits / 8) as u16, locations: 1, ..Summary::default() };
+        let element = self.summaries.get(ty.element().id);
         match ty.op {
             Op::TypeFloat if ty.width < 8 => leaf(Holds::SUB_BYTE_FLOAT, 8),
             Op::TypeFloat if ty.width == 16 && ty.encoding != Some(FPEncoding::BFloat16KHR) => leaf(Holds::HALF, 16),
@@ -95,10 +106,13 @@ impl Contents {
             }
             Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => element,
             Op::TypeStruct => {
-                ty.members().map(|member| self.0.get(member.id)).fold(Summary::default(), |all, member| Summary {
-                    holds: all.holds | member.holds,
-                    largest_scalar: all.largest_scalar.max(member.largest_scalar),
-                    locations: all.locations.saturating_add(member.locations),
+                ty.members().map(|member| self.summaries.get(member.id)).fold(Summary::default(), |all, member| {
+                    Summary {
+                        holds: all.holds | member.holds,
+                        largest_scalar: all.largest_scalar.max(member.largest_scalar),
+                        locations: all.locations.saturating_add(member.locations),
+                        ..all
+                    }
                 })
             }
             _ => leaf(Holds::NOTHING, ty.width),
@@ -113,14 +127,27 @@ fn decorations(m: &Module, ty: Type) -> Holds {
         Decoration::ArrayStride if ty.is_pointer() => Holds::NOTHING,
         Decoration::Offset | Decoration::ArrayStride | Decoration::MatrixStride => Holds::LAYOUT,
         Decoration::Location => Holds::LOCATION,
+        Decoration::BuiltIn if decorated.member.is_some() => Holds::BUILT_IN,
+        Decoration::Invariant if decorated.member.is_some() => Holds::INVARIANT,
         _ => Holds::NOTHING,
     });
     holds.fold(Holds::NOTHING, BitOr::bitor)
 }
 
 impl Module<'_> {
+    #[inline]
+    fn contents(&self) -> &Contents {
+        self.contents.get_or_init(|| Contents::new(self))
+    }
+
     fn summary(&self, ty: Type) -> Summary {
-        self.contents.get_or_init(|| Contents::new(self)).0.get(ty.id)
+        self.contents().summaries.get(ty.id)
+    }
+
+    /// Whether any 8- or 16-bit type is declared.
+    #[inline]
+    pub(super) fn has_small_numbers(&self) -> bool {
+        self.contents().has_small_numbers
     }
 
     /// Whether `ty` is or holds any of `things`.
@@ -147,9 +174,12 @@ impl Module<'_> {
         ty.is_array() && self.is_block(ty.element())
     }
 
-    /// Whether `ty` is a structure with a member that is decorated with `kind`.
-    pub fn has_member_with(&self, ty: Type, kind: Decoration) -> bool {
-        self.decorations(ty.id).iter().any(|decorated| decorated.kind == kind && decorated.member.is_some())
+    pub fn has_built_in_member(&self, ty: Type) -> bool {
+        self.summary(ty).members.0 & Holds::BUILT_IN.0 != 0
+    }
+
+    pub fn has_invariant_member(&self, ty: Type) -> bool {
+        self.summary(ty).members.0 & Holds::INVARIANT.0 != 0
     }
 }
 

@@ -40,53 +40,45 @@ pub(super) fn makes_variable_pointer(op: Op) -> bool {
     )
 }
 
-/// Whether `op` treats its operands as data, whatever their types. The others say themselves which are pointers.
-fn handles_any_value(op: Op) -> bool {
-    op != Op::CopyObject
-        && matches!(op.info().class, Class::Composite | Class::Conversion | Class::ConstantCreation | Class::NonUniform)
-}
-
-/// Checks that `inst` may take the pointer `id`, of type `ty`.
+/// Checks the logical pointers that `inst` takes or gives as data. Other instructions say themselves which of their
+/// operands are pointers.
 #[inline]
-pub(super) fn check_operand(m: &Module, inst: Instruction, id: u32, ty: Type) -> Check {
-    let is_variable = match inst.op {
-        Op::Load | Op::AccessChain => return Ok(()),
-        Op::Select | Op::Phi | Op::ReturnValue | Op::PtrAccessChain | Op::UntypedPtrAccessChainKHR => true,
-        Op::InBoundsPtrAccessChain | Op::UntypedInBoundsPtrAccessChainKHR => false,
-        op if handles_any_value(op) => false,
-        _ => return Ok(()),
+pub(super) fn check(m: &Module, inst: Instruction) -> Check {
+    let (may_be_variable, checks_operands) = match inst.op {
+        Op::Select | Op::Phi | Op::ReturnValue | Op::PtrAccessChain | Op::UntypedPtrAccessChainKHR => (true, true),
+        Op::Function | Op::FunctionCall | Op::Load | Op::ConstantNull => (true, false),
+        Op::InBoundsPtrAccessChain | Op::UntypedInBoundsPtrAccessChainKHR => (false, true),
+        Op::CopyObject => return Ok(()),
+        op => match op.info().class {
+            Class::Composite | Class::Conversion | Class::ConstantCreation | Class::NonUniform => (false, true),
+            _ => return Ok(()),
+        },
     };
-    check_exception(m, inst, ty, is_variable, format_args!("take the logical pointer {}", m.name(id)))
+    if checks_operands {
+        for ty in inst.ids().map(|id| m.type_of(id)).filter(|ty| ty.is_pointer()) {
+            check_pointer(m, inst, ty, may_be_variable, "take")?;
+        }
+    }
+    let result = m.result_type(inst);
+    if result.is_pointer() { check_pointer(m, inst, result, may_be_variable, "give") } else { Ok(()) }
 }
 
-/// Checks that `inst` may give a pointer of type `ty`.
-#[inline]
-pub(super) fn check_result(m: &Module, inst: Instruction, ty: Type) -> Check {
-    let is_variable = makes_variable_pointer(inst.op) || inst.op == Op::Function;
-    if makes_plain_pointer(inst.op) || !is_variable && !handles_any_value(inst.op) {
-        return Ok(());
-    }
-    check_exception(m, inst, ty, is_variable, format_args!("give a logical pointer"))
-}
-
-fn check_exception(m: &Module, inst: Instruction, ty: Type, is_variable: bool, deed: std::fmt::Arguments) -> Check {
-    let Some(storage) = ty.storage.filter(|&storage| storage::is_logical(m, storage)) else { return Ok(()) };
-    if m.options.relax_logical_pointer {
-        return Ok(());
-    }
-    ensure!(is_variable, LOGICAL_POINTER, "{} cannot {deed}", inst.op.name());
+fn check_pointer(m: &Module, inst: Instruction, ty: Type, may_be_variable: bool, verb: &str) -> Check {
+    let is_restricted = |&storage: &StorageClass| storage::is_logical(m, storage) && !m.options.relax_logical_pointer;
+    let Some(storage) = ty.storage.filter(is_restricted) else { return Ok(()) };
+    let name = inst.op.name();
+    ensure!(may_be_variable, LOGICAL_POINTER.about(ty.id), "{name} cannot {verb} a logical pointer, found {ty}");
     ensure!(
         storage::has_variable_pointers(m, storage),
         LOGICAL_POINTER.about(ty.id),
-        "{} can {deed} only into StorageBuffer storage with the VariablePointersStorageBuffer capability, or into \
-         Workgroup storage with VariablePointers; found {storage} storage",
-        inst.op.name()
+        "{name} can {verb} a logical pointer only into StorageBuffer storage with the VariablePointersStorageBuffer \
+         capability, or into Workgroup storage with VariablePointers; found {storage} storage"
     );
     Ok(())
 }
 
 /// The type of the pointer `id`, which must be fit to load or store through.
-#[inline]
+#[inline(always)]
 pub(super) fn accessible_pointer<'a>(m: &'a Module, id: u32) -> Check<Type<'a>> {
     let (ty, op) = (m.type_of(id), m.def(id).op);
     expect!(ty.is_pointer(), POINTER_EXPECTED, "Pointer", ty, "a pointer");

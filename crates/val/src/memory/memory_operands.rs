@@ -53,7 +53,7 @@ impl<'a> MemoryOperands<'a> {
 }
 
 /// Checks an access to a value of type `accessed` through a pointer of type `pointer`.
-#[inline]
+#[inline(always)]
 pub(super) fn check(
     m: &Module,
     inst: Instruction,

@@ -13,6 +13,7 @@ mod variable_pointers;
 mod variables;
 mod vulkan;
 
+pub(crate) use self::chains::Roots;
 pub(crate) use self::contents::{Contents, Holds};
 pub(crate) use self::small_types::is_storage_only;
 
@@ -43,7 +44,8 @@ pub(crate) fn check(m: &Module, inst: Instruction) -> Check {
         op if chains::is_chain(op) => chains::check(m, inst)?,
         _ => {}
     }
-    check_values(m, inst)
+    small_types::check_uses(m, inst)?;
+    logical::check(m, inst)
 }
 
 /// Checks a global variable that `entry` uses.
@@ -57,19 +59,4 @@ pub(crate) fn check_use(m: &Module, entry: &EntryPoint, variable: Variable) -> C
 /// The rules that follow pointers from one instruction to another.
 pub(crate) fn check_module(m: &Module) {
     variable_pointers::check(m);
-}
-
-/// Logical pointers and storage-only numbers may be made and used by only a few instructions.
-#[inline]
-fn check_values(m: &Module, inst: Instruction) -> Check {
-    for id in inst.ids() {
-        let ty = m.type_of(id);
-        if ty.is_pointer() {
-            logical::check_operand(m, inst, id, ty)?;
-        } else if is_storage_only(m, ty) {
-            small_types::check_use(m, inst, id)?;
-        }
-    }
-    let result = m.result_type(inst);
-    if result.is_pointer() { logical::check_result(m, inst, result) } else { Ok(()) }
 }

@@ -38,8 +38,16 @@ pub(super) fn check_variable(m: &Module, variable: Variable) -> Check {
     Ok(())
 }
 
-/// Checks that `inst` may take the storage-only value `id`.
-pub(super) fn check_use(m: &Module, inst: Instruction, id: u32) -> Check {
+/// Checks that `inst` may take the storage-only values among its operands.
+#[inline]
+pub(super) fn check_uses(m: &Module, inst: Instruction) -> Check {
+    if !m.has_small_numbers() {
+        return Ok(());
+    }
+    inst.ids().filter(|&id| is_storage_only(m, m.type_of(id))).try_for_each(|id| check_use(m, inst, id))
+}
+
+fn check_use(m: &Module, inst: Instruction, id: u32) -> Check {
     let is_allowed = matches!(inst.op, Op::CopyObject | Op::Store | Op::FConvert | Op::UConvert | Op::SConvert)
         || m.block_of(inst).is_none()
         || m.def(id).op == Op::Function
@@ -55,7 +63,7 @@ pub(super) fn check_use(m: &Module, inst: Instruction, id: u32) -> Check {
 }
 
 /// Checks that a value of type `ty` can be loaded or stored in one piece.
-#[inline]
+#[inline(always)]
 pub(super) fn check_access(m: &Module, ty: Type) -> Check {
     expect!(
         !is_storage_only(m, ty) || ty.is_scalar() || ty.is_vector() || ty.is_matrix(),

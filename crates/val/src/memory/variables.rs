@@ -20,6 +20,7 @@ pub(crate) struct Variable<'a> {
 }
 
 impl<'a> Variable<'a> {
+    #[inline]
     pub fn new(m: &'a Module<'a>, inst: Instruction<'a>) -> Self {
         let data = if inst.op == Op::Variable { m.result_type(inst).pointee() } else { m.ty(inst.arg(1)) };
         Self { module: m, inst, id: inst.id(), storage: inst.arg(0).into(), data }
@@ -44,7 +45,7 @@ impl<'a> Variable<'a> {
 
     /// Whether it is a built-in, or a block of them, or an array of such blocks.
     pub fn has_built_ins(self) -> bool {
-        self.has(Decoration::BuiltIn) || self.module.has_member_with(self.data.without_arrays(), Decoration::BuiltIn)
+        self.has(Decoration::BuiltIn) || self.module.has_built_in_member(self.data.without_arrays())
     }
 
     pub fn is_heap(self) -> bool {

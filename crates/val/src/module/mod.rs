@@ -52,6 +52,7 @@ pub(crate) struct Module<'a> {
     uses: OnceCell<Graph>,
     quoter: OnceCell<Quoter>,
     pub contents: OnceCell<crate::memory::Contents>,
+    pub roots: OnceCell<crate::memory::Roots>,
     reach: RefCell<Vec<entry_points::Reach>>,
     pub(crate) report: RefCell<Report>,
 }
@@ -85,6 +86,7 @@ impl<'a> Module<'a> {
             uses: OnceCell::new(),
             quoter: OnceCell::new(),
             contents: OnceCell::new(),
+            roots: OnceCell::new(),
             reach: RefCell::default(),
             report: RefCell::default(),
         };

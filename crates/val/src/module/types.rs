@@ -35,6 +35,8 @@ pub(crate) struct Facts {
     pub depth: u32,
     contains: Contains,
     element: u32,
+    /// For an array, what is inside all its levels.
+    innermost: u32,
 }
 
 const NO_TYPE: Facts = Facts {
@@ -49,6 +51,7 @@ const NO_TYPE: Facts = Facts {
     depth: 0,
     contains: Contains(0),
     element: 0,
+    innermost: 0,
 };
 
 /// Kinds of type that a type is or holds, at any depth but not behind a pointer.
@@ -145,8 +148,9 @@ impl Types {
             Facts { id: inst.id(), op: inst.op, count, element: inst.arg(0), contains: part.contains | kind, ..part }
         };
         let array = |count, kind| {
-            let Facts { contains, depth, .. } = part(inst.arg(0));
-            Facts { count, element: inst.arg(0), contains: contains | kind, depth, ..plain }
+            let element @ Facts { contains, depth, .. } = part(inst.arg(0));
+            let innermost = if element.is_array() { element.innermost } else { inst.arg(0) };
+            Facts { count, element: inst.arg(0), innermost, contains: contains | kind, depth, ..plain }
         };
         match inst.op {
             Op::TypeVoid | Op::TypeFunction | Op::TypeGraphARM => plain,
@@ -269,11 +273,8 @@ impl<'a> Type<'a> {
     }
 
     /// The type inside all levels of sized and runtime arrays.
-    pub fn without_arrays(mut self) -> Self {
-        while self.is_array() {
-            self = self.element();
-        }
-        self
+    pub fn without_arrays(self) -> Self {
+        if self.is_array() { self.module.ty(self.innermost) } else { self }
     }
 
     /// The members of a structure.

@@ -38,6 +38,10 @@ pub fn read(path: &Path) -> Outcome<Vec<u8>> {
     read.map(|_| bytes).map_err(|error| Stop::io(&format!("read {}", display_name(path)), &error))
 }
 
+pub fn read_text(path: &Path) -> Outcome<String> {
+    Ok(String::from_utf8_lossy(&spirvana::text_from_bytes(&read(path)?)).into())
+}
+
 /// Reads a binary or a hex dump, or assembles a file named `*.spvasm`: for `env`, or if that is the default, for the
 /// version that the text declares.
 pub fn read_module(path: &Path, env: TargetEnv) -> Outcome<Vec<u32>> {

@@ -2,7 +2,7 @@
 //!
 //! Types are equal if their operands and decorations are. Names do not count.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use spirvana_ir::prelude::*;
 
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
@@ -28,31 +28,25 @@ fn merge_identical(module: &mut Module, section: Section, is_candidate: fn(Op) -
 #[derive(PartialEq, Eq, Hash)]
 enum Operand {
     Number(u64),
+    /// A `SpecId`, and the default that holds without it.
+    Specialized(u32, Vec<u32>),
     Other(Arg),
 }
 
-/// Says whether it merged any. A struct that points to a later type matches only once that type is merged.
+/// Says whether it merged any. A pass may have left a type before one that it refers to, which takes another round.
 fn merge_types(module: &mut Module) -> bool {
-    let (mut firsts, mut replacements, mut duplicates) = (FxHashMap::default(), IdMap::<Id>::new(module), Vec::new());
-    // A struct or a pointer that is part of a cycle would have to be declared before the one that replaces it.
+    // Types in a cycle are equal unless something tells them apart: start with all forward pointers alike, and refine.
     let announcements = module.section(Section::Globals).filter(|&id| module.op(id) == Op::TypeForwardPointer);
-    let announced: FxHashSet<Id> = announcements.flat_map(|id| module.ids(id)).collect();
-    for ty in module.section(Section::Globals).filter(|&id| module.op(id).is_type()) {
-        let operands = module.args(ty).map(|arg| match arg {
-            Arg::Id(id) if let Some(bits) = module.constant_bits(id) => Operand::Number(bits),
-            Arg::Id(id) => Operand::Other(replacements[id].some().unwrap_or(id).into()),
-            literal => Operand::Other(literal),
-        });
-        let mut decorations: Vec<_> = module.decorations(ty).map(|d| (d.member, d.kind, d.parameters)).collect();
-        decorations.sort_unstable();
-        decorations.dedup();
-        let key = (module.op(ty), operands.collect::<Vec<_>>(), decorations, announced.contains(&ty));
-        let first = *firsts.entry(key).or_insert(ty);
-        if first != ty {
-            replacements[ty] = first;
-            duplicates.push(ty);
+    let mut assumed: FxHashMap<Id, Id> = announcements.flat_map(|id| module.ids(id)).map(|id| (id, Id::NONE)).collect();
+    let replacements = loop {
+        let replacements = first_equal_types(module, &assumed);
+        let refined =
+            assumed.keys().map(|&pointer| (pointer, replacements[pointer].some().unwrap_or(pointer))).collect();
+        if std::mem::replace(&mut assumed, refined) == assumed {
+            break replacements;
         }
-    }
+    };
+    let duplicates: Vec<Id> = module.section(Section::Globals).filter(|&ty| replacements[ty] != Id::NONE).collect();
     if duplicates.is_empty() {
         return false;
     }
@@ -60,6 +54,27 @@ fn merge_types(module: &mut Module) -> bool {
     duplicates.into_iter().for_each(|ty| module.remove(ty));
     mend_logical_copies(module);
     true
+}
+
+/// For each type that equals an earlier one, the first. `assumed` says which forward pointers are alike.
+fn first_equal_types(module: &Module, assumed: &FxHashMap<Id, Id>) -> IdMap<Id> {
+    let (mut firsts, mut replacements) = (FxHashMap::default(), IdMap::<Id>::new(module));
+    for ty in module.section(Section::Globals).filter(|&id| module.op(id).is_type()) {
+        let operands = module.args(ty).map(|arg| match arg {
+            Arg::Id(id) if let Some(bits) = module.constant_bits(id) => Operand::Number(bits),
+            Arg::Id(id) if let Some(number) = module.decoration_value(id, Decoration::SpecId) => {
+                Operand::Specialized(number, module.words(id).to_vec())
+            }
+            Arg::Id(id) => Operand::Other(assumed.get(&id).copied().or(replacements[id].some()).unwrap_or(id).into()),
+            literal => Operand::Other(literal),
+        });
+        let mut decorations: Vec<_> = module.decorations(ty).map(|d| (d.member, d.kind, d.parameters)).collect();
+        decorations.sort_unstable();
+        decorations.dedup();
+        let key = (module.op(ty), operands.collect::<Vec<_>>(), decorations, assumed.get(&ty));
+        replacements[ty] = Some(*firsts.entry(key).or_insert(ty)).filter(|&first| first != ty).unwrap_or_default();
+    }
+    replacements
 }
 
 /// `OpCopyLogical` must change the type.

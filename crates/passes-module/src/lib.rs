@@ -12,6 +12,9 @@ mod unused_interface;
 
 use spirvana_ir::Pass;
 
+pub use crate::duplicates::run as remove_duplicates;
+pub use crate::unused_interface::run as list_used_variables;
+
 /// This crate's rows of the pass table.
 pub const PASSES: &[Pass] = &[
     Pass::new(

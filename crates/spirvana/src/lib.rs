@@ -7,6 +7,7 @@
 pub mod cfg;
 mod error;
 pub mod explain;
+pub mod link;
 pub mod lint;
 pub mod objdump;
 pub mod opt;

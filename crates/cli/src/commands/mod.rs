@@ -5,6 +5,7 @@ mod cfg;
 mod completions;
 mod disassemble;
 mod explain;
+mod link;
 mod lint;
 mod objdump;
 mod opt;
@@ -34,6 +35,7 @@ commands! {
     "as" assemble "Assemble text into a binary module",
     "dis" disassemble "Disassemble a binary module into text",
     "val" val "Check modules against the rules of SPIR-V and of an environment",
+    "link" link "Link modules into one",
     "lint" lint "Warn of derivatives, barriers and descriptor indices that diverge",
     "cfg" cfg "Draw the control flow, for Graphviz",
     "objdump" objdump "List or extract the sources that a module embeds",

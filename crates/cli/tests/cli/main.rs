@@ -2,6 +2,7 @@
 
 mod conventions;
 mod inspect;
+mod link;
 mod opt;
 mod text;
 mod val;

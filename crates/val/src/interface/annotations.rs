@@ -29,7 +29,12 @@ fn check_form(m: &Module, inst: Instruction, position: usize) -> Check {
     let (target, kind) = (m.def(inst.arg(0)), Decoration(inst.arg(position)));
     let takes_ids = inst.arg_kinds()[position..].iter().any(|kind| kind.is_id());
     if inst.op == Op::Decorate {
-        ensure!(!takes_ids, ANNOTATION_FORM, "{kind} takes an id, so it needs OpDecorateId");
+        // The producers of function variants write their condition with OpDecorate.
+        ensure!(
+            !takes_ids || kind == Decoration::ConditionalINTEL,
+            ANNOTATION_FORM,
+            "{kind} takes an id, so it needs OpDecorateId"
+        );
         return Ok(());
     }
     ensure!(takes_ids, ANNOTATION_FORM, "{kind} takes no id, so it needs OpDecorate");

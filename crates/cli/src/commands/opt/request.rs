@@ -72,9 +72,8 @@ fn job_count(text: &str) -> Outcome<NonZeroUsize> {
 }
 
 fn config_flags(path: &Path) -> Outcome<VecDeque<OsString>> {
-    let bytes = files::read(path)?;
     // Backslashes belong to paths here, and a carriage return is white space.
-    let text = String::from_utf8_lossy(&spirvana::text_from_bytes(&bytes)).replace('\\', r"\\").replace('\r', "\n");
+    let text = files::read_text(path)?.replace('\\', r"\\").replace('\r', "\n");
     let words = shlex::split(&text);
     let unclosed = || Stop::in_file(path)(Error::options("a quotation mark is never closed", None));
     Ok(words.ok_or_else(unclosed)?.into_iter().map(OsString::from).collect())

@@ -1,0 +1,67 @@
+//! `spirvana link`.
+
+use std::path::{Path, PathBuf};
+
+use lexopt::Arg::{Long, Short, Value};
+use lexopt::Parser;
+use spirvana::link::{Input, Options, Variants, link};
+use spirvana::{Diagnostic, Error, ErrorKind, TargetEnv};
+
+use crate::stop::{Outcome, Stop};
+use crate::{arguments, files};
+
+pub fn help() -> String {
+    "Link modules into one.
+
+Usage: spirvana link [OPTIONS] FILE...
+
+Options:
+  -o FILE                       Where to write [default: out.spv]
+  --target-env ENV              What *.spvasm inputs are assembled for [default: spv1.6]
+  --create-library              Keep the exports
+  --allow-partial-linkage       Keep the imports that nothing exports
+  --allow-pointer-mismatch      Cast pointer arguments where an import and its export point to different types
+  --use-highest-version         Take inputs of different versions, and give the result the highest
+  --verify-ids                  Accepted for spirv-link's sake: the result's ids are always unique
+  --fnvar-targets FILE          CSV of module,target,features: which inputs are variants of the first, and for what
+  --fnvar-architectures FILE    CSV of module,category,family,op,architecture, likewise
+  --fnvar-capabilities          A variant also needs the device to have its capabilities
+"
+    .into()
+}
+
+pub fn run(parser: &mut Parser) -> Outcome {
+    let (mut options, mut paths, mut output) = (Options::default(), Vec::new(), PathBuf::from("out.spv"));
+    let mut env = TargetEnv::default();
+    while let Some(argument) = parser.next()? {
+        match argument {
+            Short('o') => output = parser.value()?.into(),
+            Long("target-env") => env = arguments::target_env(parser)?,
+            Long("create-library") => options.create_library = true,
+            Long("allow-partial-linkage") => options.allow_partial_linkage = true,
+            Long("allow-pointer-mismatch") => options.allow_pointer_mismatch = true,
+            Long("use-highest-version") => options.use_highest_version = true,
+            Long("verify-ids") => {}
+            Long("fnvar-targets") => read_table(parser, &mut options, Variants::read_targets)?,
+            Long("fnvar-architectures") => read_table(parser, &mut options, Variants::read_architectures)?,
+            Long("fnvar-capabilities") => options.variants.get_or_insert_default().check_capabilities = true,
+            Value(path) => paths.push(PathBuf::from(path)),
+            other => return Err(other.into()),
+        }
+    }
+    let modules = paths.iter().map(|path| Ok((files::display_name(path), files::read_module(path, env)?)));
+    let modules: Vec<_> = modules.collect::<Outcome<_>>()?;
+    let inputs: Vec<Input> = modules.iter().map(|(name, words)| Input { name, words }).collect();
+    files::write_module(&output, &link(&inputs, &options)?)
+}
+
+fn read_table(
+    parser: &mut Parser,
+    options: &mut Options,
+    read: fn(&mut Variants, &str) -> Result<(), Diagnostic>,
+) -> Outcome {
+    let path = parser.value()?;
+    let text = files::read_text(Path::new(&path))?;
+    let outcome = read(options.variants.get_or_insert_default(), &text);
+    outcome.map_err(|diagnostic| Stop::in_file(Path::new(&path))(Error::new(ErrorKind::Options, [diagnostic])))
+}

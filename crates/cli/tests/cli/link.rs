@@ -1,0 +1,70 @@
+//! `spirvana link`.
+
+use crate::Folder;
+
+/// A linked list, so that the two sides' types are equal only as a cycle.
+fn module(declarations: &str, functions: &str) -> String {
+    format!(
+        "OpCapability Addresses OpCapability Linkage OpCapability Kernel
+        OpMemoryModel Physical64 OpenCL
+        {declarations}
+        %void = OpTypeVoid
+        %uint = OpTypeInt 32 0
+        OpTypeForwardPointer %list CrossWorkgroup
+        %node = OpTypeStruct %uint %list
+        %list = OpTypePointer CrossWorkgroup %node
+        %seven = OpConstant %uint 7
+        %measure = OpTypeFunction %uint %list
+        %kernel = OpTypeFunction %void %list
+        %length = OpFunction %uint None %measure
+        %of = OpFunctionParameter %list
+        {functions}
+        OpFunctionEnd"
+    )
+}
+
+fn folder() -> Folder {
+    let body = "%start = OpLabel OpReturnValue %seven";
+    let main = "OpFunctionEnd %main = OpFunction %void None %kernel %head = OpFunctionParameter %list
+        %entry = OpLabel %count = OpFunctionCall %uint %length %head OpReturn";
+    let decorate = |linkage| format!(r#"OpDecorate %length LinkageAttributes "length" {linkage}"#);
+    let entry = r#"OpEntryPoint Kernel %main "main""#;
+    Folder::with(&[
+        ("library.spvasm", &module(&decorate("Export"), body)),
+        ("user.spvasm", &module(&format!("{entry} {}", decorate("Import")), main)),
+        ("whole.spvasm", &module(&format!("{entry} {}", decorate("Export")), &format!("{body} {main}"))),
+        ("targets.csv", "module,target,features\r\nlibrary.spvasm,4,9/10\r\n"),
+    ])
+}
+
+#[test]
+fn an_import_becomes_a_call_to_its_export() {
+    let folder = folder();
+    folder.run("link user.spvasm library.spvasm");
+    folder.run("val out.spv");
+    let text = folder.run("dis out.spv");
+    assert_eq!((text.matches("OpTypeStruct").count(), text.matches("= OpFunction ").count()), (1, 2));
+    assert!(!text.contains("Linkage"));
+    folder.run("link --create-library user.spvasm library.spvasm");
+    assert!(folder.run("dis out.spv").contains(r#""length" Export"#));
+}
+
+#[test]
+fn errors_name_the_symbol_and_the_files() {
+    let folder = folder();
+    assert!(folder.fail("link user.spvasm").contains(r#"user.spvasm imports "length", which no input exports"#));
+    assert!(folder.fail("link user.spvasm whole.spvasm").contains(r#""main" is in both user.spvasm and whole.spvasm"#));
+    assert!(folder.fail("link user.spvasm library.spvasm library.spvasm").contains("defined by both library.spvasm"));
+    folder.run("link --allow-partial-linkage user.spvasm");
+    folder.run("val out.spv");
+}
+
+#[test]
+fn a_call_chooses_among_variants() {
+    let folder = folder();
+    folder.run("link --fnvar-targets targets.csv whole.spvasm library.spvasm");
+    folder.run("val out.spv");
+    let text = folder.run("dis out.spv");
+    assert!(text.contains("OpSpecConstantTargetINTEL %bool 4 9 10") && text.contains("OpConditionalCopyObjectINTEL"));
+    assert_eq!(text.matches("OpFunctionCall").count(), 2);
+}

@@ -236,8 +236,7 @@ impl<'a> Declared<'a> {
                     let rule = self.cite(BUILT_IN_REQUIREMENT, decoration);
                     report(fail!(rule, "in a mesh shader {name} must be decorated with PerPrimitiveEXT too"));
                 }
-                let (array, vuid) = if ty.is_array() { (ty, length) } else { (variable.data, block_length) };
-                report(self.check_length(entry, array, vuid));
+                report(self.check_length(entry, variable.data, if ty.is_array() { length } else { block_length }));
             }
         }
     }

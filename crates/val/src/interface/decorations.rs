@@ -70,7 +70,7 @@ fn check_one(m: &Module, decorated: &Decorated) -> Check {
         return Ok(());
     }
     targets::check(m, decorated)?;
-    if let Some(storage) = m.type_of(target).storage {
+    if let Some(storage) = Variable::named(m, target).map(|variable| variable.storage).or(m.type_of(target).storage) {
         targets::check_storage_class(m, decorated, storage)?;
     }
     match kind {

@@ -9,6 +9,9 @@ use crate::analysis::Loop;
 /// How many instructions one pass may add to a module.
 const MAX_GROWTH: usize = 1 << 20;
 
+/// How many stores to one variable are read to show that nothing loads it.
+const MAX_DEAD_STORES: usize = 64;
+
 /// Copies code within the limit on growth.
 #[derive(Default)]
 pub struct Copier {
@@ -76,7 +79,9 @@ pub fn is_dead_store(module: &Module, id: Id) -> bool {
     let only_stores = |found: Use| module.op(found.user) == Op::Store && found.position == Store::POINTER;
     Store::of(module, id).is_some_and(|Store { pointer, .. }| {
         let is_local = module.op(pointer) == Op::Variable && !module.is_global(pointer);
-        is_local && !module.effects(id).intersects(Effects::OBSERVABLE) && module.uses(pointer).all(only_stores)
+        let mut uses = module.uses(pointer);
+        let is_unread = uses.by_ref().take(MAX_DEAD_STORES).all(only_stores) && uses.next().is_none();
+        is_local && is_unread && !module.effects(id).intersects(Effects::OBSERVABLE)
     })
 }
 

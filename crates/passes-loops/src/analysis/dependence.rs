@@ -28,6 +28,7 @@ struct Subscript {
 
 /// The loads and stores of a loop that does nothing else whose order matters.
 pub fn accesses(module: &Module, within: &Loop, count: Option<Count>) -> Result<Vec<Access>, &'static str> {
+    let count = count.filter(|count| !within.holds(module, count.bound));
     let mut found = Vec::new();
     for inst in within.insts(module) {
         let (op, effects) = (module.op(inst), module.effects(inst));

@@ -13,6 +13,7 @@ mod reconvergence;
 mod relax_floats;
 mod robust_access;
 mod unreachable_in_loops;
+mod version;
 mod volatile_built_ins;
 
 use spirvana_ir::Pass;

@@ -92,7 +92,7 @@ fn flatten_uses(module: &mut Module, variable: Id, strides: &[Option<Id>]) -> Pa
                 None if module.op(user) == Op::CopyObject => Default::default(),
                 None => {
                     let cause = format!("{} takes a whole array of resources", module.op(user).name());
-                    return Err(PassError::new(user, cause + ", which cannot be flattened; use --legalize-hlsl"));
+                    return Err(PassError::new(user, cause + ", so the array cannot be flattened"));
                 }
             };
             let (outer, inner) = indices.split_at(indices.len().min(strides.len() - row.depth));

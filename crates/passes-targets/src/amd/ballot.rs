@@ -4,6 +4,8 @@ use spirvana_grammar::{AmdBallot, BuiltIn, ExecutionModel, Extension, Scope};
 use spirvana_ir::Builder;
 use spirvana_ir::prelude::*;
 
+use crate::version::require_1_3;
+
 /// AMD's reduction, the uniform one that its extension also brings to Vulkan, and the core one that replaces both.
 const REDUCTIONS: [(Op, Op, Op); 8] = [
     (Op::GroupIAddNonUniformAMD, Op::GroupIAdd, Op::GroupNonUniformIAdd),
@@ -129,12 +131,8 @@ impl Ballot {
         if let Some(groups) = { module.section(Section::Capabilities).find(is_groups) }.filter(|_| !self.needs_groups) {
             module.remove(groups);
         }
-        let needed = Version::new(1, 3);
-        if module.has_capability(Capability::GroupNonUniform) && module.version() < needed {
-            module.set_version(needed);
-            if context.options.env.version() < needed {
-                context.warn(Id::NONE, "the result needs SPIR-V 1.3, which the target environment does not take");
-            }
+        if module.has_capability(Capability::GroupNonUniform) {
+            require_1_3(module, context);
         }
     }
 }

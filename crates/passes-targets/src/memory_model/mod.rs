@@ -18,6 +18,7 @@ use spirvana_ir::prelude::*;
 
 use self::qualifiers::Qualifiers;
 use crate::reach::reached_by;
+use crate::version::require_1_3;
 
 const ORDERINGS: Semantics =
     Semantics::Acquire.with(Semantics::Release).with(Semantics::AcquireRelease).with(Semantics::SequentiallyConsistent);
@@ -38,6 +39,7 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
     module.set_arg(declaration, ModuleModel::MEMORY, MemoryModel::Vulkan.0);
     module.require_capability(Capability::VulkanMemoryModel);
     module.require_extension(Extension::KHR_vulkan_memory_model);
+    require_1_3(module, context);
 
     let qualifiers = Qualifiers::new(module);
     let shares_outputs = functions_sharing_outputs(module);

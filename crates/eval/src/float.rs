@@ -16,6 +16,7 @@ pub enum Format {
 
 impl Format {
     /// The format of an `OpTypeFloat` with these operands.
+    #[inline]
     pub fn new(width: u32, encoding: Option<FPEncoding>) -> Option<Self> {
         Some(match (width, encoding) {
             (16, None) => Self::Half,
@@ -56,12 +57,19 @@ impl Format {
         self.encode_rounded(number, FPRoundingMode::RTE)
     }
 
+    /// The bits of 1.0.
+    #[inline]
+    pub fn one(self) -> u64 {
+        ((1 - self.min_exponent()) as u64) << self.fields().1
+    }
+
     /// Whether `bits` is too small to be normal, and not zero.
     pub fn is_subnormal(self, bits: u64) -> bool {
         (1..1 << self.fields().1).contains(&(bits & (self.sign_bit() - 1)))
     }
 
     /// The exponent of the smallest normal number.
+    #[inline]
     pub(crate) fn min_exponent(self) -> i32 {
         2 - (1 << (self.fields().0 - 1))
     }

@@ -10,12 +10,14 @@ pub enum Operation {
 }
 
 impl From<Op> for Operation {
+    #[inline]
     fn from(op: Op) -> Self {
         Self::Core(op)
     }
 }
 
 impl From<Glsl> for Operation {
+    #[inline]
     fn from(instruction: Glsl) -> Self {
         Self::Glsl(instruction)
     }
@@ -23,6 +25,7 @@ impl From<Glsl> for Operation {
 
 impl Operation {
     /// The operation that gives the same result with the first two operands exchanged: itself if it commutes.
+    #[inline]
     pub fn swapped(self) -> Option<Self> {
         use Op::*;
         let op = match self {
@@ -67,6 +70,7 @@ impl Operation {
     }
 
     /// Whether each lane of its result is a function of the same lane of its vector operands, and of its scalar ones.
+    #[inline]
     pub fn is_lanewise(self) -> bool {
         let between = |op: Op, first: Op, last: Op| (first..=last).contains(&op);
         match self {

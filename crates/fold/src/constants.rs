@@ -17,13 +17,25 @@ impl Folder {
     /// `id` may be an `OpSpecConstantOp`. A part or a copy of a specialization constant counts as a constant.
     #[inline]
     pub fn constant(&self, module: &mut Module, id: Id, known: impl Fn(Id) -> Id) -> Option<Id> {
+        // Most instructions stop here. The first operand of these opcodes is always an id.
+        let op = module.op(id);
+        let may_fold = match module.operands(id).get(0) {
+            Some(first) if takes_only_values(op) => {
+                is_known(module, known(first)) || Operation::from(op).absorbing().is_some()
+            }
+            _ => matches!(op, Op::ExtInst | Op::SpecConstantOp) || (Op::SDot..=Op::SUDotAccSat).contains(&op),
+        };
+        may_fold.then(|| self.with_known_operands(module, id, known))?
+    }
+
+    fn with_known_operands(&self, module: &mut Module, id: Id, known: impl Fn(Id) -> Id) -> Option<Id> {
         let (operation, operands) = match module.op(id) {
             Op::SpecConstantOp => (Op::from_number(module.words(id)[0])?.into(), module.operands(id).after(1)),
             _ => values::operation(module, id),
         };
         let count = id_operand_count(operation, operands)?;
         let ids = operands.iter().take(count).map(&known);
-        let is_known = |operand: Id| module.is_constant(operand) || module.op(operand) == Op::SpecConstantComposite;
+        let is_known = |operand| is_known(module, operand);
         let is_candidate = match operation {
             Operation::Core(Op::Select) => ids.clone().next().is_some_and(is_known),
             _ if operation.absorbing().is_some() => ids.clone().any(is_known),
@@ -106,6 +118,11 @@ impl Folder {
         };
         values.any(has_denormal) && self.floats.flushes_denormals(module, id)
     }
+}
+
+#[inline]
+fn is_known(module: &Module, id: Id) -> bool {
+    module.is_constant(id) || module.op(id) == Op::SpecConstantComposite
 }
 
 /// How many operands come before the literal ones. None for an operation that is never computed.

@@ -30,7 +30,7 @@ pub fn shape(module: &Module, ty: Id) -> Option<Shape> {
 }
 
 #[inline]
-fn scalar(module: &Module, ty: Id) -> Option<Scalar> {
+pub(crate) fn scalar(module: &Module, ty: Id) -> Option<Scalar> {
     let scalar = match (module.op(ty), module.words(ty)) {
         (Op::TypeBool, _) => Scalar::Bool,
         (Op::TypeInt, &[width @ 1..=64, _]) => Scalar::Int(width as u8),

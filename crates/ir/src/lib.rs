@@ -18,7 +18,6 @@ mod load;
 mod module;
 mod pass;
 mod pointers;
-mod read_only;
 mod types;
 pub mod views;
 mod walk;

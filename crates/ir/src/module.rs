@@ -435,6 +435,11 @@ impl Module {
         self.function_data(function).counts[FunctionData::count_slot(op)] as usize
     }
 
+    /// How many instructions the function has, debug instructions included.
+    pub fn size(&self, function: Function) -> usize {
+        self.function_data(function).counts.iter().sum::<u32>() as usize
+    }
+
     /// The set and number of an extended instruction.
     #[inline]
     pub fn extended(&self, id: Id) -> Option<(ExtSet, u32)> {

@@ -14,11 +14,10 @@ use std::hash::Hasher;
 
 use hashbrown::HashTable;
 use rustc_hash::FxHasher;
-use smallvec::SmallVec;
 use spirvana_eval::Operation;
 use spirvana_grammar::Class;
 use spirvana_ir::Arg;
-use spirvana_ir::analysis::Cfg;
+use spirvana_ir::analysis::{Aliases, Cfg};
 use spirvana_ir::prelude::*;
 
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
@@ -34,8 +33,7 @@ struct Numbering {
     /// The first instruction of each class in the function.
     leaders: HashTable<Leader>,
     classes: IdMap<Membership>,
-    /// For each variable that was asked about, whether it never changes.
-    is_read_only: IdMap<Option<bool>>,
+    aliases: Aliases,
 }
 
 struct Leader {
@@ -62,17 +60,14 @@ enum Scope {
     Iteration(Option<Block>),
 }
 
-/// The operands, each replaced with the leader of its class.
-type Key = SmallVec<[u32; 8]>;
-
 impl Numbering {
     fn new(module: &Module, is_local: bool) -> Self {
-        Self { is_local, leaders: HashTable::new(), classes: IdMap::new(module), is_read_only: IdMap::default() }
+        Self { is_local, leaders: HashTable::new(), classes: IdMap::new(module), aliases: Aliases::default() }
     }
 
     fn run(mut self, module: &mut Module) -> PassResult {
         for function in module.bodies() {
-            self.leaders = HashTable::with_capacity(4 * module.count(function, Op::Load));
+            self.leaders = HashTable::with_capacity(module.size(function));
             let cfg = module.cfg(function);
             for block in cfg.dominator_preorder() {
                 let mut cursor = Cursor::block(module, block);
@@ -118,7 +113,7 @@ impl Numbering {
             }
             _ => return None,
         };
-        (leader != id && module.same_decorations(id, leader)).then_some(leader)
+        (leader != id && module.same_decorations(id, leader) && module.can_replace(id, leader)).then_some(leader)
     }
 
     /// None if `id` must be computed anew each time.
@@ -134,7 +129,7 @@ impl Numbering {
         }
         let effects = module.effects(id);
         let is_repeatable = match Load::of(module, id) {
-            Some(load) => effects.is_removable() && self.is_read_only(module, load.pointer),
+            Some(load) => effects.is_removable() && self.aliases.is_constant(module, load.pointer),
             None => effects.is_repeatable(),
         };
         let takes_derivatives = || {
@@ -152,18 +147,16 @@ impl Numbering {
         }
     }
 
-    fn is_read_only(&mut self, module: &Module, pointer: Id) -> bool {
-        let root = module.pointer_root(pointer);
-        *self.is_read_only[root].get_or_insert_with(|| module.is_read_only(root))
-    }
-
     /// The leader of the class of `id`, or none after making `id` the leader of a new one.
     #[inline]
     fn look_up(&mut self, module: &Module, cfg: &Cfg, id: Id, scope: Scope) -> Option<Id> {
-        let key = self.key(module, id);
+        let unordered = self.unordered_key(module, id);
         let mut hasher = FxHasher::default();
         hasher.write_usize(module.ty(id).index() << 16 | module.op(id) as usize);
-        key.iter().for_each(|&word| hasher.write_u32(word));
+        match unordered {
+            Some(operands) => operands.iter().for_each(|operand| hasher.write_usize(operand.index())),
+            None => self.key(module, id).for_each(|word| hasher.write_usize(word)),
+        }
         if let Scope::Block(block) | Scope::Iteration(Some(block)) = scope {
             hasher.write_usize(block.index());
         }
@@ -171,7 +164,8 @@ impl Numbering {
         let is_equal = |other: &Leader| {
             (other.hash, other.scope, module.op(other.id), module.ty(other.id))
                 == (hash, scope, module.op(id), module.ty(id))
-                && self.key(module, other.id) == key
+                && self.unordered_key(module, other.id) == unordered
+                && (unordered.is_some() || self.key(module, other.id).eq(self.key(module, id)))
                 && module.same_decorations(other.id, id)
         };
         match self.leaders.find(hash, is_equal).map(|found| found.id) {
@@ -184,18 +178,24 @@ impl Numbering {
         None
     }
 
+    /// The operands, each replaced with the leader of its class.
     #[inline]
-    fn key(&self, module: &Module, id: Id) -> Key {
-        let word = |arg| match arg {
-            Arg::Id(operand) => self.leader(operand).index() as u32,
-            Arg::Literal(word) => word,
-        };
-        let mut key: Key = module.args(id).map(word).collect();
-        let operation = Operation::from(module.op(id));
-        if key.len() == 2 && key[0] > key[1] && operation.swapped() == Some(operation) {
-            key.swap(0, 1);
+    fn key(&self, module: &Module, id: Id) -> impl Iterator<Item = usize> {
+        module.args(id).map(|arg| match arg {
+            Arg::Id(operand) => self.leader(operand).index(),
+            Arg::Literal(word) => word as usize,
+        })
+    }
+
+    /// For an operation that commutes, its key in ascending order.
+    #[inline]
+    fn unordered_key(&self, module: &Module, id: Id) -> Option<[Id; 2]> {
+        let (operation, operands) = (Operation::from(module.op(id)), module.operands(id));
+        if operation.swapped() != Some(operation) {
+            return None;
         }
-        key
+        let (first, second) = (self.leader(operands.get(0)?), self.leader(operands.get(1)?));
+        Some([first.min(second), first.max(second)])
     }
 
     /// Whether `id` can use `other`, which was visited before it.

@@ -13,12 +13,13 @@
 use spirvana_fold::{Folded, Folder};
 use spirvana_ir::prelude::*;
 
-/// More steps than any instruction of a valid module takes. In an invalid one, operands can form a cycle.
-const MAX_STEPS: usize = 1024;
+/// Far more than real code needs. It bounds the work on very long chains, and on the cycles of an invalid module.
+const STEPS_PER_INSTRUCTION: usize = 64;
 
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     let (entered, is_sweeping, pending, is_pending) = Default::default();
-    let mut pass = Simplifier { folder: Folder::new(module), entered, is_sweeping, pending, is_pending };
+    let steps_left = module.handle_count() * STEPS_PER_INSTRUCTION;
+    let mut pass = Simplifier { folder: Folder::new(module), steps_left, entered, is_sweeping, pending, is_pending };
     for function in module.bodies() {
         pass.function(module, function);
     }
@@ -27,6 +28,7 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
 
 struct Simplifier {
     folder: Folder,
+    steps_left: usize,
     /// The blocks that the sweep has entered.
     entered: BlockMap<bool>,
     is_sweeping: bool,
@@ -56,33 +58,42 @@ impl Simplifier {
 
     #[inline]
     fn visit(&mut self, module: &mut Module, id: Id) {
-        for step in 0..MAX_STEPS {
-            let known = module.handle_count();
-            let Some(folded) = self.folder.simplify(module, id) else { return };
-            if step == 0 {
+        let known = module.handle_count();
+        let mut has_changed = false;
+        while self.steps_left > 0
+            && let Some(folded) = self.folder.simplify(module, id)
+        {
+            self.steps_left -= 1;
+            if matches!(folded, Folded::Into(value) if value == id || !module.can_replace(id, value)) {
+                return;
+            }
+            if !std::mem::replace(&mut has_changed, true) {
                 self.revisit_users(module, id);
             }
             match folded {
-                Folded::Into(value) if value == id => return,
                 Folded::Into(value) => return module.replace(id, value),
                 Folded::Away => return module.remove(id),
-                Folded::Rewritten => self.visit_built(module, id, known),
+                Folded::Rewritten => module
+                    .previous(id)
+                    .into_iter()
+                    .filter(|built| built.index() >= known)
+                    .for_each(|built| self.revisit(built)),
             }
         }
     }
 
     fn revisit_users(&mut self, module: &Module, id: Id) {
-        for user in module.users(id).filter(|&user| !self.is_sweeping || module.op(user) == Op::Phi) {
-            if module.block_of(user).is_some_and(|block| self.entered[block]) && self.is_pending.insert(user) {
-                self.pending.push(user);
+        for user in module.users(id) {
+            let is_ahead = self.is_sweeping && module.op(user) != Op::Phi;
+            if !is_ahead && module.block_of(user).is_some_and(|block| self.entered[block]) {
+                self.revisit(user);
             }
         }
     }
 
-    /// Folds the instruction that rewriting `id` put before it, if there is one.
-    fn visit_built(&mut self, module: &mut Module, id: Id, known: usize) {
-        if let Some(built) = module.previous(id).filter(|built| built.index() >= known) {
-            self.visit(module, built);
+    fn revisit(&mut self, id: Id) {
+        if self.is_pending.insert(id) {
+            self.pending.push(id);
         }
     }
 }

@@ -12,25 +12,31 @@ use super::term::{Term, Variant};
 /// Rules use only the opcodes before this one.
 const CORE_OPS: usize = Op::DPdx as usize;
 
-/// A signature has 64 bits for each of the first two operands: these, and one for each opcode that patterns nest.
-const CONSTANT: u32 = 0;
-const SAME_AS_OTHER: u32 = 1;
-const UNWANTED: u32 = 2;
+/// The kinds of operand are these two, and one for each opcode that patterns nest.
+const OTHER: u8 = 0;
+const CONSTANT: u8 = 1;
 
 /// A rule with the order of its root's operands chosen.
 pub(super) struct Candidate {
-    /// What the instruction's signature must have.
-    wants: u128,
     pub(super) variant: Variant,
     pub(super) is_swapped: bool,
 }
 
+/// The candidates for one operation. Sets of them have a bit for each.
+#[derive(Default)]
+struct Root {
+    candidates: Vec<Candidate>,
+    /// By kind, those that ask for it in the first and in the second operand. `OTHER` has those that take any.
+    wanting: Vec<[u64; 2]>,
+    wanting_equal_operands: u64,
+}
+
 struct Index {
-    /// By [`slot`] of the root.
-    candidates: Vec<Vec<Candidate>>,
-    /// The signature bit of each opcode.
-    bits: [u8; CORE_OPS],
-    last_bit: u8,
+    /// By [`slot`].
+    roots: Vec<Root>,
+    /// By opcode.
+    kinds: [u8; CORE_OPS],
+    last_kind: u8,
 }
 
 static INDEX: LazyLock<Index> = LazyLock::new(Index::new);
@@ -43,60 +49,75 @@ pub(super) fn candidates(
     operands: Ids,
 ) -> impl Iterator<Item = &'static Candidate> + use<> {
     let index = &*INDEX;
-    let candidates = slot(operation).and_then(|slot| index.candidates.get(slot)).map_or(&[][..], Vec::as_slice);
-    let signature = if candidates.is_empty() { 0 } else { index.signature(module, operands) };
-    candidates.iter().filter(move |candidate| candidate.wants & signature == candidate.wants)
+    let root = slot(operation).and_then(|slot| index.roots.get(slot)).filter(|root| !root.candidates.is_empty());
+    let mut left = root.map_or(0, |root| {
+        let (first, second) = (operands.get(0).unwrap_or_default(), operands.get(1).unwrap_or_default());
+        let accepting = |position: usize, operand| {
+            let wanting = |kind: u8| root.wanting.get(usize::from(kind)).map_or(0, |sets| sets[position]);
+            wanting(OTHER) | wanting(index.kind(module, operand))
+        };
+        accepting(0, first) & accepting(1, second) & !if first == second { 0 } else { root.wanting_equal_operands }
+    });
+    std::iter::from_fn(move || {
+        let next = root?.candidates.get(left.trailing_zeros() as usize)?;
+        left &= left - 1;
+        Some(next)
+    })
 }
 
 impl Index {
     fn new() -> Self {
-        let mut index = Self { candidates: Vec::new(), bits: [UNWANTED as u8; _], last_bit: UNWANTED as u8 };
+        let mut index = Self { roots: Vec::new(), kinds: [OTHER; _], last_kind: CONSTANT };
         for variant in RULES.iter().flat_map(|rule| rule.variants()) {
             let Term::Apply(head, operands) = &variant.rule.pattern else { continue };
             let operation = variant.operation(head);
-            let is_repeated = matches!(operands, [Term::Any(x), Term::Any(y), ..] if x == y);
+            let are_equal = matches!(operands, [Term::Any(x), Term::Any(y), ..] if x == y);
             let [first, second] =
-                [0, 1].map(|position| operands.get(position).map_or(0, |term| index.wants(variant, term)));
-            let same = u128::from(is_repeated) << SAME_AS_OTHER;
-            index.add(operation, Candidate { wants: first | second << 64 | same, variant, is_swapped: false });
+                [0, 1].map(|at| operands.get(at).map_or(OTHER, |term| index.wanted_kind(variant, term)));
+            index.add(operation, Candidate { variant, is_swapped: false }, [first, second], are_equal);
             if let Some(swapped) = operation.swapped() {
-                index.add(swapped, Candidate { wants: second | first << 64 | same, variant, is_swapped: true });
+                index.add(swapped, Candidate { variant, is_swapped: true }, [second, first], are_equal);
             }
         }
         index
     }
 
-    fn add(&mut self, operation: Operation, candidate: Candidate) {
+    fn add(&mut self, operation: Operation, candidate: Candidate, kinds: [u8; 2], are_equal: bool) {
         let Some(slot) = slot(operation) else { return };
-        self.candidates.resize_with(self.candidates.len().max(slot + 1), Vec::new);
-        self.candidates[slot].push(candidate);
+        self.roots.resize_with(self.roots.len().max(slot + 1), Root::default);
+        let root = &mut self.roots[slot];
+        let bit = 1 << root.candidates.len();
+        root.candidates.push(candidate);
+        root.wanting_equal_operands |= if are_equal { bit } else { 0 };
+        for (position, kind) in kinds.map(usize::from).into_iter().enumerate() {
+            root.wanting.resize(root.wanting.len().max(kind + 1), [0; 2]);
+            root.wanting[kind][position] |= bit;
+        }
     }
 
-    /// The bit that an operand must have to match `term`.
-    fn wants(&mut self, variant: Variant, term: &Term) -> u128 {
-        let bit = match term {
-            Term::Any(_) => return 0,
+    fn wanted_kind(&mut self, variant: Variant, term: &Term) -> u8 {
+        let kind = match term {
+            Term::Any(_) => return OTHER,
             Term::Apply(head, _) => match variant.operation(head) {
-                Operation::Core(op) => &mut self.bits[op as usize],
-                Operation::Glsl(_) => &mut self.bits[Op::ExtInst as usize],
+                Operation::Core(op) => &mut self.kinds[op as usize],
+                Operation::Glsl(_) => &mut self.kinds[Op::ExtInst as usize],
             },
-            _ => return 1 << CONSTANT,
+            _ => return CONSTANT,
         };
-        if u32::from(*bit) == UNWANTED {
-            self.last_bit = (self.last_bit + 1).min(63);
-            *bit = self.last_bit;
+        if *kind == OTHER {
+            self.last_kind += 1;
+            *kind = self.last_kind;
         }
-        1 << *bit
+        *kind
     }
 
     #[inline]
-    fn signature(&self, module: &Module, operands: Ids) -> u128 {
-        let [first, second] = [0, 1].map(|position| operands.get(position).unwrap_or_default());
-        let bit = |operand| match self.bits.get(module.op(operand) as usize) {
-            _ if module.is_constant(operand) => 1u64 << CONSTANT,
-            bit => 1 << bit.map_or(UNWANTED, |&bit| bit.into()),
-        };
-        u128::from(bit(first) | u64::from(first == second) << SAME_AS_OTHER) | u128::from(bit(second)) << 64
+    fn kind(&self, module: &Module, operand: Id) -> u8 {
+        if module.is_constant(operand) {
+            CONSTANT
+        } else {
+            *self.kinds.get(module.op(operand) as usize).unwrap_or(&OTHER)
+        }
     }
 }
 

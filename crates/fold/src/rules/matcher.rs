@@ -19,13 +19,13 @@ pub(crate) fn apply(folder: &Folder, module: &mut Module, id: Id) -> Option<Fold
 /// Tries each order of the operands of the nested operations, with a bit of `swaps` for each that has two orders.
 fn try_candidate(folder: &Folder, module: &mut Module, root: Id, candidate: &Candidate) -> Option<Folded> {
     let (variant, rule) = (candidate.variant, candidate.variant.rule);
-    let result = shape(module, module.ty(root))?;
+
     let (mut swaps, mut orders) = (0, 1);
     while swaps < orders {
         let (choices, variables, nested, number) = Default::default();
-        let mut found = Match { variant, root, result, swaps, choices, variables, nested, number };
+        let mut found = Match { variant, root, swaps, choices, variables, nested, number };
         if found.operands(module, &rule.pattern, root, candidate.is_swapped) && found.is_allowed(folder, module) {
-            let constants = Constants { found: &found, module };
+            let constants = found.constants(module)?;
             if variant.guard_holds(&constants) && variant.constants_fold(&rule.replacement, &constants) {
                 return found.replace(module);
             }
@@ -40,7 +40,6 @@ fn try_candidate(folder: &Folder, module: &mut Module, root: Id, candidate: &Can
 struct Match {
     variant: Variant,
     root: Id,
-    result: Shape,
     swaps: u32,
     /// How many bits of `swaps` were read.
     choices: u32,
@@ -98,7 +97,7 @@ impl Match {
             && Select::of(module, root).is_some_and(|select| module.ty(select.condition) != module.ty(root));
         if is_out_of_domain
             || !matched.clone().all(|id| is_understood(module, id))
-            || adds_instruction && self.nested.iter().any(|&id| module.only_use(id).is_none())
+            || adds_instruction && !self.pays_for_an_instruction(module)
             || computes && is_relaxed(root) && !matched.clone().all(is_relaxed)
         {
             return false;
@@ -112,6 +111,12 @@ impl Match {
                     || freedoms.contains(folder.floats.freedoms(module, root));
                 freedoms.contains(rule.needs) && is_kept && !folder.floats.flushes_denormals(module, id)
             })
+    }
+
+    /// Gathering constants is worth an exchange of one instruction for another. Anything else must save one.
+    fn pays_for_an_instruction(&self, module: &Module) -> bool {
+        let freed = self.nested.iter().filter(|&&id| module.users(id).all(|user| user == self.root)).count();
+        freed > usize::from(self.variant.rule.pattern.first_constant().is_none())
     }
 
     fn replace(&self, module: &mut Module) -> Option<Folded> {
@@ -171,25 +176,37 @@ impl Match {
         }
     }
 
+    fn constants<'a>(&'a self, module: &'a Module) -> Option<Constants<'a>> {
+        Some(Constants { found: self, module, result: shape(module, module.ty(self.root))? })
+    }
+
     fn constant(&self, module: &mut Module, term: &Term, ty: Id) -> Option<Id> {
-        let value = self.variant.compute(term, &Constants { found: self, module })?;
+        let value = self.variant.compute(term, &self.constants(module)?)?;
         values::constant(module, ty, &value)
     }
 }
 
 /// Whether each lane of the constant `id` is `number`. Both zeros are 0.
 fn is_number(module: &Module, id: Id, number: Number) -> bool {
-    value(module, id).is_some_and(|value| {
-        let (scalar, wanted) = (value.shape().scalar(), number.bits(value.shape().scalar()));
-        let ignored = if wanted == 0 && matches!(scalar, Scalar::Float(_)) { scalar.sign_bit() } else { 0 };
-        value.lanes().flatten().all(|lane| lane.bits & !ignored == wanted)
-    })
+    match (module.op(id), module.constant_bits(id)) {
+        (Op::ConstantNull, _) => number == Number::Small(0),
+        (Op::ConstantComposite | Op::ConstantCompositeReplicateEXT, _) => module
+            .operands(id)
+            .iter()
+            .all(|lane| module.constant_bits(lane).is_some() && is_number(module, lane, number)),
+        (_, Some(bits)) => values::scalar(module, module.ty(id)).is_some_and(|scalar| {
+            bits == number.bits(scalar)
+                || number == Number::Small(0) && matches!(scalar, Scalar::Float(_)) && bits == scalar.sign_bit()
+        }),
+        _ => false,
+    }
 }
 
 /// The constants of a match.
 struct Constants<'a> {
     found: &'a Match,
     module: &'a Module,
+    result: Shape,
 }
 
 impl Bindings for Constants<'_> {
@@ -198,7 +215,7 @@ impl Bindings for Constants<'_> {
     }
 
     fn result(&self) -> Shape {
-        self.found.result
+        self.result
     }
 
     fn admits(&self, operation: Operation, operands: &[Value], result: &Value) -> bool {

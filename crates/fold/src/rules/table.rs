@@ -1,7 +1,7 @@
 //! Every rule. The first that applies wins.
 //!
 //! A row also stands for its commuted forms, and one for `x < y` also for `y > x`. A zero in a pattern matches both zeros. A
-//! replacement of two instructions is made only where it takes the place of all the matched ones.
+//! replacement of two instructions is made only where that leaves a matched one unused.
 
 use spirvana_grammar::Op::*;
 use spirvana_grammar::{FPFastMathMode, Glsl, Op};

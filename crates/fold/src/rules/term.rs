@@ -116,6 +116,7 @@ impl Number {
     pub(crate) fn bits(self, scalar: Scalar) -> u64 {
         match (self, scalar) {
             (Self::Small(0), _) => 0,
+            (Self::Small(1), Scalar::Float(format)) => format.one(),
             (Self::Small(number), Scalar::Float(format)) => format.encode(number.into()),
             (Self::Small(number), _) => number as u64 & scalar.mask(),
             (Self::Width, scalar) => scalar.width().into(),

@@ -12,7 +12,20 @@ impl Module {
     pub fn set_arg(&mut self, id: Id, position: usize, arg: impl Into<Arg>) {
         let slot = self.record(id).slots().nth(position).expect("the instruction has that operand");
         let arg = arg.into();
-        if self.args(id).nth(position) != Some(arg) {
+        let old = if self.tags[slot] == Tag::Literal {
+            Arg::Literal(self.words[slot])
+        } else {
+            Arg::Id(Id(self.words[slot]))
+        };
+        if old == arg {
+            return;
+        }
+        if position == 0 && matches!(self.op(id), Op::BranchConditional | Op::Switch) {
+            // Another condition or selector leaves the edges, and so the cached graph, as they are.
+            self.revision += 1;
+            self.unlink_slot(slot);
+            self.fill_slot(slot, id, arg);
+        } else {
             self.changing(id, |module| {
                 module.unlink_slot(slot);
                 module.fill_slot(slot, id, arg);
@@ -104,6 +117,16 @@ impl Module {
             in_debug.into_iter().for_each(|found| self.set_arg(found.user, found.position, new));
             self.keep_non_uniform(old, new);
         }
+    }
+
+    /// Whether the users of `old` may use the equal value `new`, which dominates them. The result of `OpSampledImage`
+    /// may not leave its block, nor be chosen between.
+    #[inline]
+    pub fn can_replace(&self, old: Id, new: Id) -> bool {
+        self.op(new) != Op::SampledImage
+            || self
+                .users(old)
+                .all(|user| self.block(user) == self.block(new) && !matches!(self.op(user), Op::Phi | Op::Select))
     }
 
     /// Replaces all uses of `old` with `new`, and removes `old`.

@@ -77,7 +77,7 @@ pub(crate) fn check(m: &Module, inst: Instruction) -> Check {
 pub(crate) fn check_module(m: &Module) {
     image::check_sampled_image_uses(m);
     stage::check_mesh_counts(m);
-    extended::check_source_positions(m);
+    extended::check_module(m);
 }
 
 /// A shader that lacks the capability to compute with a narrow type may only move it, or change its width.

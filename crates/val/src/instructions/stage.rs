@@ -34,6 +34,10 @@ pub(super) fn derivatives(site: &Site) -> Check {
         return Ok(());
     }
     m.require_models(inst, Models::FRAGMENT | GROUPED, site.title(), || INSTRUCTION_MODEL)?;
+    // The derivative of a constant is zero, whoever the neighbours are.
+    if site.def(0).op.is_constant() {
+        return Ok(());
+    }
     let ungrouped = m.entry_reaching(inst, |m, entry| {
         GROUPED.contains(entry.model)
             && !m.has_mode(entry, ExecutionMode::DerivativeGroupQuadsKHR)

@@ -151,9 +151,10 @@ fn length(site: &Site, place: usize) -> Check {
         rule,
         "a length must be an integer constant or an unsigned debug variable, of 32 or 64 bits, found {name}"
     );
-    // Only shaders have runtime arrays, whose length is zero.
-    let may_be_zero = site.inst.set() == Some(ExtSet::ShaderDebug);
-    ensure!(may_be_zero || site.constant(place) != Some(0), OPERAND_VALUE, "a length must be positive, found 0");
+    // Only the set for shaders has runtime arrays, whose length is zero, and specialized lengths.
+    if site.inst.set() == Some(ExtSet::OpenClDebug) && def.op.is_constant() {
+        ensure!(site.constant(place).is_some_and(|length| length > 0), OPERAND_VALUE, "a length must be a positive OpConstant, found {name}");
+    }
     Ok(())
 }
 

@@ -1,38 +1,34 @@
 //! NonSemantic.Graph.DebugInfo.
 
-use spirvana_grammar::{ExtSet, GraphDebug};
+use spirvana_grammar::GraphDebug;
 
-use super::{STRING, WORD};
+use super::{STRING, WORD, is_call};
 use crate::instructions::prelude::*;
 
 const DEBUG_GRAPH: Spec = Defined(
-    |_, def| def.op.is_ext_inst() && def.set() == Some(ExtSet::GraphDebug) && def.arg(1) == GraphDebug::DebugGraph.0,
+    |_, def| is_call(def, GraphDebug::SET, GraphDebug::DebugGraph.0),
     "a DebugGraph",
 );
 
 signatures! { GraphDebug;
     DebugGraph: [Defined(|_, def| def.op == Op::GraphARM, "an OpGraphARM"), STRING] -> VOID;
-    DebugOperation: [DEBUG_GRAPH, STRING] -> VOID, then operation;
+    DebugOperation: [DEBUG_GRAPH, STRING] -> VOID;
     DebugTensor: [ANY, STRING, WORD] -> VOID, then tensor;
 }
 
-fn operation(site: &Site) -> Check {
-    let (m, graph) = (site.m, site.m.def(site.def(0).arg(2)));
-    for place in 2..site.operands.len() {
-        let def = site.def(place);
-        let start = (0..def.index())
-            .rev()
-            .map(|index| m.binary.instruction(index))
-            .find(|inst| matches!(inst.op, Op::GraphARM | Op::GraphEndARM));
-        let name = m.name(def.id());
-        ensure!(
-            start == Some(graph),
-            OPERAND_ORIGIN.about(def.id()),
-            "{name} is not in the graph {}",
-            m.name(graph.id())
-        );
+/// The instructions of an operation are in its graph.
+pub(super) fn check_operations(m: &Module) {
+    let bounds: Vec<_> = m.instructions().filter(|inst| matches!(inst.op, Op::GraphARM | Op::GraphEndARM)).collect();
+    for operation in m.instructions().filter(|&inst| is_call(inst, GraphDebug::SET, GraphDebug::DebugOperation.0)) {
+        let graph = m.def(operation.arg(2)).arg(2);
+        let is_outside = |&id: &u32| {
+            let before = &bounds[..bounds.partition_point(|bound| bound.index() < m.def(id).index())];
+            before.last().is_none_or(|bound| bound.id() != graph)
+        };
+        if let Some(id) = operation.ids().skip(3).find(is_outside) {
+            m.report(operation, fail!(OPERAND_ORIGIN.about(id), "{} is not in the graph {}", m.name(id), m.name(graph)));
+        }
     }
-    Ok(())
 }
 
 fn tensor(site: &Site) -> Check {

@@ -9,7 +9,7 @@ mod source_positions;
 
 use spirvana_grammar::ExtSet;
 
-pub(super) use self::source_positions::check_source_positions;
+
 use super::prelude::*;
 
 const STRING: Spec = Defined(|_, def| def.op == Op::String, "an OpString");
@@ -33,6 +33,25 @@ pub(super) fn signature(inst: Instruction) -> Option<&'static Signature> {
         ExtSet::ClspvReflection => reflection::signature(number.into()),
         _ => None,
     }
+}
+
+pub(super) fn check_module(m: &Module) {
+    let preamble = m.instructions().take_while(|inst| inst.op != Op::MemoryModel);
+    let imports = |test: fn(ExtSet) -> bool| preamble.clone().filter_map(Instruction::set).any(test);
+    if imports(ExtSet::is_debug_info) {
+        source_positions::check_all(m);
+    }
+    if imports(|set| set == ExtSet::ClspvReflection) {
+        reflection::check_kernels(m);
+    }
+    if imports(|set| set == ExtSet::GraphDebug) {
+        graph_debug::check_operations(m);
+    }
+}
+
+/// Whether `inst` is the instruction `number` of `set`.
+fn is_call(inst: Instruction, set: ExtSet, number: u32) -> bool {
+    inst.op.is_ext_inst() && inst.set() == Some(set) && inst.arg(1) == number
 }
 
 /// The number that ends the name of an import.

@@ -1,15 +1,16 @@
 //! NonSemantic.ClspvReflection.
 
+use rustc_hash::FxHashSet;
 use spirvana_grammar::{ClspvReflection, ExecutionModel};
 
-use super::{STRING, WORD, since};
+use super::{STRING, WORD, is_call, since};
 use crate::instructions::prelude::*;
 
 const KERNEL: Spec = Checked(|site, place| sibling(site, place, ClspvReflection::Kernel));
 const INFO: Spec = Checked(|site, place| sibling(site, place, ClspvReflection::ArgumentInfo));
 
 signatures! { ClspvReflection;
-    Kernel: [FUNCTION, STRING, WORD, WORD, STRING] -> VOID, then kernel;
+    Kernel: [FUNCTION, STRING, WORD, WORD, STRING] -> VOID, then |site| since(site, if site.has(2) { 5 } else { 1 });
     ArgumentInfo: [STRING, STRING] -> VOID, rest WORD;
     ArgumentStorageBuffer ArgumentUniform ArgumentSampledImage ArgumentStorageImage ArgumentSampler
     ArgumentPodPushConstant ArgumentWorkgroup: [KERNEL, WORD, WORD, WORD, INFO] -> VOID;
@@ -50,16 +51,15 @@ fn sibling(site: &Site, place: usize, expected: ClspvReflection) -> Check {
     Ok(())
 }
 
-fn kernel(site: &Site) -> Check {
-    let (m, id, name) = (site.m, site.word(0), site.def(1).string(0));
-    let entries = m.entry_points.iter().filter(|entry| entry.id == id);
-    let holds = entries.clone().all(|entry| entry.model == ExecutionModel::GLCompute)
-        && entries.clone().any(|entry| entry.name() == name);
-    ensure!(
-        holds,
-        OPERAND_ORIGIN.about(id),
-        "Kernel must be a GLCompute entry point named {name:?}, found {}",
-        m.name(id)
-    );
-    since(site, if site.has(2) { 5 } else { 1 })
+pub(super) fn check_kernels(m: &Module) {
+    let (compute, others): (Vec<_>, Vec<_>) = m.entry_points.iter().partition(|entry| entry.model == ExecutionModel::GLCompute);
+    let compute: FxHashSet<_> = compute.iter().map(|entry| (entry.id, entry.name())).collect();
+    let others: FxHashSet<_> = others.iter().map(|entry| entry.id).collect();
+    for kernel in m.instructions().filter(|&inst| is_call(inst, ClspvReflection::SET, ClspvReflection::Kernel.0)) {
+        let (id, name) = (kernel.arg(2), m.def(kernel.arg(3)));
+        if name.op == Op::String && (others.contains(&id) || !compute.contains(&(id, name.string(0)))) {
+            let (rule, name) = (OPERAND_ORIGIN.about(id), name.string(0));
+            m.report(kernel, fail!(rule, "Kernel must be a GLCompute entry point named {name:?}, found {}", m.name(id)));
+        }
+    }
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use spirvana_core::strings;
-use spirvana_grammar::{ExtSet, ShaderDebug as D};
+use spirvana_grammar::ShaderDebug as D;
 
 use super::debug::{kind, number};
 use crate::instructions::prelude::*;
@@ -10,11 +10,7 @@ use crate::instructions::prelude::*;
 /// For each DebugSource with text, the bytes in each line.
 type LineLengths = FxHashMap<u32, Vec<u64>>;
 
-pub(in crate::instructions) fn check_source_positions(m: &Module) {
-    let mut preamble = m.instructions().take_while(|inst| inst.op != Op::MemoryModel);
-    if !preamble.any(|inst| inst.set().is_some_and(ExtSet::is_debug_info)) {
-        return;
-    }
+pub(super) fn check_all(m: &Module) {
     let (mut sources, mut continued) = (LineLengths::default(), 0);
     for (inst, kind) in m.instructions().filter_map(|inst| Some((inst, kind(inst)?))) {
         let source_place = match kind {

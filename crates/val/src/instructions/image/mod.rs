@@ -162,9 +162,7 @@ fn read(site: &Site) -> Check {
         "the Coordinate of subpass data must be the constant (0, 0), found {}",
         m.name(coordinate.id())
     );
-    image.holds(texel)?;
-    coordinate_count(site, 2)?;
-    operands::check(site, &image, texel, Access::Read, 2)?;
+    storage_access(site, &image, texel, Access::Read)?;
     m.require_models(site.inst, Models::FRAGMENT, "reading subpass data", || INSTRUCTION_MODEL)
 }
 
@@ -173,9 +171,9 @@ fn write(site: &Site) -> Check {
 }
 
 fn storage_access(site: &Site, image: &ImageType, texel: Type, access: Access) -> Check {
-    image.require_dim(STORED, "")?;
-    image.holds(texel)?;
-    image.require(image.sampled != 1, "a Sampled of 0 or 2")?;
+    let is_subpass = image.dim == Dim::SubpassData && site.inst.op == Op::ImageRead;
+ if !is_subpass { image.require_dim(STORED, "")?; }
+ image.holds(texel)?; image.require(image.sampled != 1, "a Sampled of 0 or 2")?;
     let (without_format, mask_place) = match access {
         Access::Read => (Capability::StorageImageReadWithoutFormat, 2),
         _ => (Capability::StorageImageWriteWithoutFormat, 3),
@@ -187,7 +185,7 @@ fn storage_access(site: &Site, image: &ImageType, texel: Type, access: Access) -
         (is_storage && image.dim == Dim::Buffer, Capability::ImageBuffer),
         (is_storage && image.dim == Dim::Cube && image.arrayed, Capability::ImageCubeArray),
         (is_storage && image.multisampled && image.arrayed, Capability::ImageMSArray),
-        (site.m.is_vulkan() && image.format == ImageFormat::Unknown, without_format),
+        (site.m.is_vulkan() && image.format == ImageFormat::Unknown && !is_subpass, without_format),
     ];
     for (_, capability) in needs.into_iter().filter(|(is_needed, _)| *is_needed) {
         site.require(capability, format_args!("{} on {}", site.title(), image.ty))?;

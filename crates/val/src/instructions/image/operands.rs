@@ -41,7 +41,7 @@ pub(super) fn check(site: &Site, image: &ImageType, texel: Type, access: Access,
 fn check_use(site: &Site, image: &ImageType, access: Access, mask: Mask, bit: Mask) -> Check {
     use Access::*;
     let m = site.m;
-    let gathers_by_level = access == Gather && m.has(Capability::ImageGatherBiasLodAMD);
+    let gathers_by_level = matches!(site.inst.op, Op::ImageGather | Op::ImageSparseGather) && m.has(Capability::ImageGatherBiasLodAMD);
     let stores_by_level = matches!(access, Read | Write) && m.has(Capability::ImageReadWriteLodAMD);
     let is_shared = mask.contains(Mask::NonPrivateTexel);
     let (is_taken, takers) = match bit {
@@ -79,15 +79,15 @@ fn check_use(site: &Site, image: &ImageType, access: Access, mask: Mask, bit: Ma
 }
 
 fn parameter(site: &Site, image: &ImageType, access: Access, bit: Mask) -> Spec {
-    const CONSTANT_OFFSETS: [Spec; 3] = [INTS.bits(32).count(1), INTS.bits(32).count(2), INTS.bits(32).count(3)];
-    let offset = &CONSTANT_OFFSETS[image.axes() as usize - 1];
+    const OFFSET_BY_AXES: [Spec; 3] = [INTS.bits(32).count(1), INTS.bits(32).count(2), INTS.bits(32).count(3)];
+    let offset = &OFFSET_BY_AXES[image.axes() as usize - 1];
     match bit {
         Mask::Lod if matches!(access, Access::ExplicitLod | Access::Gather) => floats(site),
         Mask::Bias | Mask::MinLod => floats(site),
         Mask::Lod | Mask::Sample => INT32,
         Mask::Grad => floats(site).or_vector().count(image.axes()),
-        Mask::ConstOffset if !site.m.options.before_hlsl_legalization => Constant(offset),
-        Mask::ConstOffset | Mask::Offset => *offset,
+        Mask::ConstOffset => Constant(offset),
+Mask::Offset => *offset,
         Mask::ConstOffsets => Constant(&FOUR_OFFSETS),
         Mask::Offsets => FOUR_OFFSETS,
         _ => MEMORY,
@@ -110,12 +110,9 @@ fn signedness(site: &Site, image: &ImageType, texel: Type, mask: Mask) -> Check 
             image.format
         );
     }
-    expect!(
-        !(extends_zero && texel.signed && site.result.exists()),
-        IMAGE_TEXEL,
-        "a zero-extended texel",
-        texel,
-        "unsigned"
-    );
+    if site.result.exists() && mask.intersects(Mask::SignExtend | Mask::ZeroExtend) {
+        let expected = if extends_zero { UINTS } else { INTS };
+        expect!(expected.accepts(site, 0, texel), IMAGE_TEXEL, "an extended texel", texel, "{}", expected.describe(site));
+    }
     Ok(())
 }

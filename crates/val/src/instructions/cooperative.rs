@@ -61,7 +61,7 @@ fn matrix_memory(site: &Site, place: usize) -> Check {
     let is_limited = site.m.is_vulkan() || site.m.has(Capability::CooperativeMatrixNV);
     let holds = !is_limited || Pointer(SHARED, &ANY).accepts(site, 0, pointer);
     expect!(holds, OPERAND_TYPE.vuid("Pointer-08973"), "Pointer", pointer, "a pointer into {}", alternatives(SHARED));
- site.expect(place, &const { Pointer(&[], &ELEMENT.or_vector()) })
+    site.expect(place, &const { Pointer(&[], &ELEMENT.or_vector()) })
 }
 
 fn vector_memory(site: &Site, place: usize) -> Check {

@@ -64,7 +64,8 @@ pub(crate) fn check_execution_scope(m: &Module, inst: Instruction, id: u32) -> C
         limit(scope, &[Scope::Workgroup, Scope::Subgroup], "an execution scope", "None-04636")?;
         if scope == Scope::Workgroup {
             let has_own_vuid = m.models(inst).without(WITH_WORKGROUPS) != Models::CALLABLE;
-let vuid = if inst.op == Op::ControlBarrier && has_own_vuid { "OpControlBarrier-04682" } else { "None-04637" };
+            let vuid =
+                if inst.op == Op::ControlBarrier && has_own_vuid { "OpControlBarrier-04682" } else { "None-04637" };
             limit_models(m, inst, WITH_WORKGROUPS, "the Workgroup execution scope", vuid);
         }
     } else if is_non_uniform {

@@ -153,7 +153,11 @@ fn length(site: &Site, place: usize) -> Check {
     );
     // Only the set for shaders has runtime arrays, whose length is zero, and specialized lengths.
     if site.inst.set() == Some(ExtSet::OpenClDebug) && def.op.is_constant() {
-        ensure!(site.constant(place).is_some_and(|length| length > 0), OPERAND_VALUE, "a length must be a positive OpConstant, found {name}");
+        ensure!(
+            site.constant(place).is_some_and(|length| length > 0),
+            OPERAND_VALUE,
+            "a length must be a positive OpConstant, found {name}"
+        );
     }
     Ok(())
 }

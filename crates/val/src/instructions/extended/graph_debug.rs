@@ -5,10 +5,7 @@ use spirvana_grammar::GraphDebug;
 use super::{STRING, WORD, is_call};
 use crate::instructions::prelude::*;
 
-const DEBUG_GRAPH: Spec = Defined(
-    |_, def| is_call(def, GraphDebug::SET, GraphDebug::DebugGraph.0),
-    "a DebugGraph",
-);
+const DEBUG_GRAPH: Spec = Defined(|_, def| is_call(def, GraphDebug::SET, GraphDebug::DebugGraph.0), "a DebugGraph");
 
 signatures! { GraphDebug;
     DebugGraph: [Defined(|_, def| def.op == Op::GraphARM, "an OpGraphARM"), STRING] -> VOID;
@@ -26,7 +23,10 @@ pub(super) fn check_operations(m: &Module) {
             before.last().is_none_or(|bound| bound.id() != graph)
         };
         if let Some(id) = operation.ids().skip(3).find(is_outside) {
-            m.report(operation, fail!(OPERAND_ORIGIN.about(id), "{} is not in the graph {}", m.name(id), m.name(graph)));
+            m.report(
+                operation,
+                fail!(OPERAND_ORIGIN.about(id), "{} is not in the graph {}", m.name(id), m.name(graph)),
+            );
         }
     }
 }

@@ -9,7 +9,6 @@ mod source_positions;
 
 use spirvana_grammar::ExtSet;
 
-
 use super::prelude::*;
 
 const STRING: Spec = Defined(|_, def| def.op == Op::String, "an OpString");

@@ -172,8 +172,11 @@ fn write(site: &Site) -> Check {
 
 fn storage_access(site: &Site, image: &ImageType, texel: Type, access: Access) -> Check {
     let is_subpass = image.dim == Dim::SubpassData && site.inst.op == Op::ImageRead;
- if !is_subpass { image.require_dim(STORED, "")?; }
- image.holds(texel)?; image.require(image.sampled != 1, "a Sampled of 0 or 2")?;
+    if !is_subpass {
+        image.require_dim(STORED, "")?;
+    }
+    image.holds(texel)?;
+    image.require(image.sampled != 1, "a Sampled of 0 or 2")?;
     let (without_format, mask_place) = match access {
         Access::Read => (Capability::StorageImageReadWithoutFormat, 2),
         _ => (Capability::StorageImageWriteWithoutFormat, 3),

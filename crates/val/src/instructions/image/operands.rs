@@ -41,7 +41,8 @@ pub(super) fn check(site: &Site, image: &ImageType, texel: Type, access: Access,
 fn check_use(site: &Site, image: &ImageType, access: Access, mask: Mask, bit: Mask) -> Check {
     use Access::*;
     let m = site.m;
-    let gathers_by_level = matches!(site.inst.op, Op::ImageGather | Op::ImageSparseGather) && m.has(Capability::ImageGatherBiasLodAMD);
+    let gathers_by_level =
+        matches!(site.inst.op, Op::ImageGather | Op::ImageSparseGather) && m.has(Capability::ImageGatherBiasLodAMD);
     let stores_by_level = matches!(access, Read | Write) && m.has(Capability::ImageReadWriteLodAMD);
     let is_shared = mask.contains(Mask::NonPrivateTexel);
     let (is_taken, takers) = match bit {
@@ -87,7 +88,7 @@ fn parameter(site: &Site, image: &ImageType, access: Access, bit: Mask) -> Spec 
         Mask::Lod | Mask::Sample => INT32,
         Mask::Grad => floats(site).or_vector().count(image.axes()),
         Mask::ConstOffset => Constant(offset),
-Mask::Offset => *offset,
+        Mask::Offset => *offset,
         Mask::ConstOffsets => Constant(&FOUR_OFFSETS),
         Mask::Offsets => FOUR_OFFSETS,
         _ => MEMORY,
@@ -112,7 +113,14 @@ fn signedness(site: &Site, image: &ImageType, texel: Type, mask: Mask) -> Check 
     }
     if site.result.exists() && mask.intersects(Mask::SignExtend | Mask::ZeroExtend) {
         let expected = if extends_zero { UINTS } else { INTS };
-        expect!(expected.accepts(site, 0, texel), IMAGE_TEXEL, "an extended texel", texel, "{}", expected.describe(site));
+        expect!(
+            expected.accepts(site, 0, texel),
+            IMAGE_TEXEL,
+            "an extended texel",
+            texel,
+            "{}",
+            expected.describe(site)
+        );
     }
     Ok(())
 }

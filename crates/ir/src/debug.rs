@@ -55,6 +55,12 @@ impl Module {
             _ => self.arg(declare, EXPRESSION),
         };
         let record = self.create_debug_value(declare, value, expression, indices);
+        // Slang states each value itself, right before it stores it.
+        let stated = self.record(anchor).previous;
+        if self.op(anchor) == Op::Store && self.is_debug(stated) && self.words(stated) == self.words(record) {
+            self.remove(record);
+            return stated;
+        }
         let line = self.location(anchor).line.some().unwrap_or(self.location(declare).line);
         self.set_location(record, crate::Location { line, ..self.location(declare) });
         let is_leading = matches!(self.op(anchor), Op::Label | Op::Phi) || self.op(anchor).is_variable();

@@ -14,7 +14,7 @@ use spirvana_ir::analysis::{Cfg, Structure};
 use spirvana_ir::prelude::*;
 
 use crate::returns::{
-    add_result_variable, add_undefined_incoming, leave_to, returning_blocks, returns_early, suits_variable,
+    add_result_variable, add_undefined_incoming, has_layout, leave_to, returning_blocks, returns_early,
 };
 
 pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
@@ -66,7 +66,7 @@ fn merge_structured(module: &mut Module, function: Function) {
     let exit = module.add_block(function);
     let ty = module.ty(module.definition(function));
     let has_result = module.op(ty) != Op::TypeVoid;
-    let result = (has_result && suits_variable(module, ty)).then(|| add_result_variable(module, function, function));
+    let result = (has_result && !has_layout(module, ty)).then(|| add_result_variable(module, function, function));
     let (bool_type, no, yes) = (module.bool_type(), module.bool_constant(false), module.bool_constant(true));
     let flag = module.add_local_variable(function, bool_type, Some(no));
 

@@ -55,11 +55,8 @@ pub fn add_result_variable(module: &mut Module, function: Function, callee: Func
     variable
 }
 
-/// Whether a local variable may hold any value of type `ty` that a function may return.
-pub fn suits_variable(module: &Module, ty: Id) -> bool {
-    let is_layout = |kind| matches!(kind, Decoration::Offset | Decoration::ArrayStride);
-    match module.type_info(ty) {
-        Type::Pointer { .. } => module.suits_phi(ty),
-        _ => !module.decorations(ty).any(|found| is_layout(found.kind)),
-    }
+/// Whether `ty` is laid out explicitly, which the type of a local variable may not be.
+pub fn has_layout(module: &Module, ty: Id) -> bool {
+    module.op(ty) != Op::TypePointer
+        && module.decorations(ty).any(|found| matches!(found.kind, Decoration::Offset | Decoration::ArrayStride))
 }

@@ -1,12 +1,22 @@
 //! What the outside needs of a module, and the removal of the globals that nothing needs.
 
 use spirvana_grammar::{BuiltIn, MemoryAccess, ShaderDebug};
-use spirvana_ir::Options;
 use spirvana_ir::prelude::*;
+use spirvana_ir::{Decorated, Options};
 
 use super::Liveness;
 
-pub fn mark_roots(module: &Module, options: &Options, liveness: &mut Liveness) {
+/// The globals that are not settled by what the code uses.
+#[derive(Default)]
+pub struct Undecided {
+    /// Extended instructions that stay unless a function that they name goes.
+    notes: Vec<Id>,
+    /// Decoration groups, and decorations that name a counter.
+    annotations: Vec<Id>,
+}
+
+pub fn mark_roots(module: &Module, options: &Options, liveness: &mut Liveness) -> Undecided {
+    let mut undecided = Undecided::default();
     for id in module.section(Section::EntryPoints) {
         liveness.mark(id);
         let is_kept =
@@ -20,31 +30,41 @@ pub fn mark_roots(module: &Module, options: &Options, liveness: &mut Liveness) {
         }
     }
     for id in module.section(Section::Annotations) {
-        if let Some(found) = module.decorated(id) {
-            let target = module.arg(id, 0);
-            if is_visible(found.kind, found.parameters, options) && found.member.is_none() {
-                let groupings = module.users(target).filter(|&user| module.op(user) == Op::GroupDecorate);
-                groupings.flat_map(|user| module.ids(user)).chain([target]).for_each(|id| liveness.mark(id));
-            }
-            if matches!(module.op(id), Op::DecorateId | Op::MemberDecorateIdEXT) && !names_counter(module, id) {
-                let is_shared = module.op(target) == Op::DecorationGroup;
-                if is_shared { liveness.mark(id) } else { liveness.mark_with(id, target) }
-            }
-        } else if !matches!(module.op(id), Op::DecorationGroup | Op::GroupDecorate | Op::GroupMemberDecorate) {
-            liveness.mark(id);
+        match module.decorated(id) {
+            Some(found) if found.kind == Decoration::CounterBuffer => undecided.annotations.push(id),
+            Some(found) => mark_by_decoration(module, options, liveness, found),
+            None if module.op(id) == Op::DecorationGroup => undecided.annotations.push(id),
+            None if matches!(module.op(id), Op::GroupDecorate | Op::GroupMemberDecorate) => {}
+            None => liveness.mark(id),
         }
     }
+    let mut declaration = Id::NONE;
     for id in module.section(Section::Globals) {
-        let op = module.op(id);
-        if !op.info().has_result && op != Op::TypeForwardPointer {
+        match module.op(id) {
+            op if op.is_ext_inst() => undecided.notes.extend(stands_alone(module, id).then_some(id)),
+            Op::TypeForwardPointer => {}
             // It continues the declaration before it.
-            let first = std::iter::successors(Some(id), |&id| module.previous(id));
-            liveness.mark_with(id, first.into_iter().find(|&id| module.op(id).info().has_result).unwrap_or(id));
-        } else if !(op.is_type() || op.is_constant() || op.is_variable() || op == Op::Undef || op.is_ext_inst()) {
-            liveness.mark(id);
+            op if !op.info().has_result => liveness.mark_with(id, declaration),
+            op if op.is_type() || op.is_constant() || op.is_variable() || op == Op::Undef => declaration = id,
+            _ => liveness.mark(id),
         }
     }
-    module.section(Section::Trailing).filter(|&id| !module.op(id).is_ext_inst()).for_each(|id| liveness.mark(id));
+    for id in module.section(Section::Trailing) {
+        if module.op(id).is_ext_inst() { undecided.notes.push(id) } else { liveness.mark(id) }
+    }
+    undecided
+}
+
+fn mark_by_decoration(module: &Module, options: &Options, liveness: &mut Liveness, found: Decorated) {
+    let target = module.arg(found.inst, 0);
+    if is_visible(found.kind, found.parameters, options) && found.member.is_none() {
+        let groupings = module.users(target).filter(|&user| module.op(user) == Op::GroupDecorate);
+        groupings.flat_map(|user| module.ids(user)).chain([target]).for_each(|id| liveness.mark(id));
+    }
+    if matches!(module.op(found.inst), Op::DecorateId | Op::MemberDecorateIdEXT) {
+        let is_shared = module.op(target) == Op::DecorationGroup;
+        if is_shared { liveness.mark(found.inst) } else { liveness.mark_with(found.inst, target) }
+    }
 }
 
 /// Whether a decoration shows its target to the host or to other modules.
@@ -56,11 +76,6 @@ fn is_visible(kind: Decoration, parameters: &[u32], options: &Options) -> bool {
         Decoration::LinkageAttributes => parameters.last() != Some(&spirvana_grammar::LinkageType::Import.0),
         _ => false,
     }
-}
-
-/// Such a decoration keeps no counter alive, and goes with it.
-fn names_counter(module: &Module, id: Id) -> bool {
-    module.op(id) == Op::DecorateId && module.decorated(id).is_some_and(|it| it.kind == Decoration::CounterBuffer)
 }
 
 /// Marks what would be dead by data flow alone, yet changes how the live code runs.
@@ -116,26 +131,25 @@ fn asks_for_sample_shading(module: &Module, variable: Id) -> bool {
 }
 
 /// Removes the dead globals. The dead code must be gone.
-pub fn sweep(module: &mut Module, mut liveness: Liveness) {
-    let notes = module.section(Section::Globals).chain(module.section(Section::Trailing));
-    let notes: Vec<Id> = notes.filter(|&id| module.op(id).is_ext_inst() && stands_alone(module, id)).collect();
+pub fn sweep(module: &mut Module, mut liveness: Liveness, Undecided { mut notes, annotations }: Undecided) {
+    notes.retain(|&id| !module.is_removed(id));
     notes.iter().filter(|&&id| !module.is_debug(id)).for_each(|&id| liveness.mark(id));
     liveness.propagate(module);
     if module.has_debug_info() {
         // Debug information gets a stand-in for each variable that goes, and keeps that alive.
         remove_dead(module, &liveness, Section::Globals, |module, id| module.op(id).is_variable());
         notes.into_iter().for_each(|id| liveness.mark(id));
+        mark_from_debug_code(module, &mut liveness);
+        liveness.propagate(module);
+        remove_dead(module, &liveness, Section::Locations, Module::is_debug);
     }
-    mark_rewritten_and_debug(module, &mut liveness);
-    liveness.propagate(module);
-
     remove_dead(module, &liveness, Section::Globals, |module, id| module.op(id) != Op::TypeForwardPointer);
-    remove_dead(module, &liveness, Section::Trailing, |_, _| true);
-    remove_dead(module, &liveness, Section::Locations, Module::is_debug);
-    remove_dead(module, &liveness, Section::Annotations, |module, id| match module.op(id) {
-        Op::DecorationGroup => !module.is_used(id),
-        _ => names_counter(module, id) && module.strong_ids(id).any(|counter| module.is_removed(counter)),
-    });
+    for id in annotations {
+        let is_empty_group = module.op(id) == Op::DecorationGroup && !module.is_used(id);
+        if is_empty_group || module.strong_ids(id).any(|counter| module.is_removed(counter)) {
+            module.remove(id);
+        }
+    }
 }
 
 /// Whether a global extended instruction says something even if nothing refers to it.
@@ -158,16 +172,8 @@ fn stands_alone(module: &Module, id: Id) -> bool {
     })
 }
 
-/// Marks the globals that only debug information, or a return that replaced an `OpUnreachable`, refers to.
-fn mark_rewritten_and_debug(module: &Module, liveness: &mut Liveness) {
-    for id in module.section(Section::Globals).filter(|&id| module.op(id) == Op::Undef) {
-        if module.users(id).any(|user| !module.is_global(user)) {
-            liveness.mark(id);
-        }
-    }
-    if !module.has_debug_info() {
-        return;
-    }
+/// Marks the globals that the lines, scopes and debug instructions in functions refer to.
+fn mark_from_debug_code(module: &Module, liveness: &mut Liveness) {
     for function in module.functions() {
         let labelled = |block| [module.label(block)].into_iter().chain(module.insts_with_debug(block));
         let head = [module.definition(function)].into_iter().chain(module.head_with_debug(function));

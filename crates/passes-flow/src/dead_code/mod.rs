@@ -17,6 +17,7 @@ use smallvec::SmallVec;
 use spirvana_ir::prelude::*;
 
 use crate::dead_functions;
+use crate::returns::{return_undefined, returning_blocks};
 use liveness::Liveness;
 
 pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
@@ -24,7 +25,7 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
         module.remove_orphan_blocks(function);
     }
     let mut liveness = Liveness::new(module);
-    globals::mark_roots(module, &context.options, &mut liveness);
+    let undecided = globals::mark_roots(module, &context.options, &mut liveness);
     liveness.propagate(module);
     globals::mark_dependents(module, &mut liveness);
 
@@ -33,13 +34,13 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
     if module.has_debug_info() {
         dead.iter().for_each(|&id| describe_dead_store(module, &liveness, id));
     }
-    remove_code(module, &dead);
+    remove_code(module, &mut liveness, &dead);
     for function in module.functions() {
         if !liveness.is_live(module.definition(function)) {
             dead_functions::remove(module, function);
         }
     }
-    globals::sweep(module, liveness);
+    globals::sweep(module, liveness, undecided);
     Ok(())
 }
 
@@ -58,7 +59,7 @@ fn describe_dead_store(module: &mut Module, liveness: &Liveness, id: Id) {
 }
 
 /// A dead merge instruction stands for its whole construct. `dead` is grouped by function.
-fn remove_code(module: &mut Module, dead: &[Id]) {
+fn remove_code(module: &mut Module, liveness: &mut Liveness, dead: &[Id]) {
     let mut reshaped = Vec::new();
     for &id in dead {
         if module.op(id).is_merge() {
@@ -68,7 +69,12 @@ fn remove_code(module: &mut Module, dead: &[Id]) {
         module.remove(id);
     }
     reshaped.dedup();
-    reshaped.into_iter().for_each(|function| module.remove_orphan_blocks(function));
+    for function in reshaped {
+        module.remove_orphan_blocks(function);
+        // A return that is new needs its undefined value.
+        let values = returning_blocks(module, function).flat_map(|block| module.ids(module.terminator(block)));
+        values.for_each(|value| liveness.mark(value));
+    }
 }
 
 fn skip_construct(module: &mut Module, header: Block) {
@@ -79,6 +85,6 @@ fn skip_construct(module: &mut Module, header: Block) {
     let end = module.terminator(merge);
     if module.op(end) == Op::Unreachable {
         let ty = module.ty(module.definition(header.function()));
-        crate::returns::return_undefined(module, end, ty);
+        return_undefined(module, end, ty);
     }
 }

@@ -39,6 +39,13 @@ fn run(module: &mut Module, context: &mut Context, is_wanted: fn(&Module, Id) ->
     if pending.iter().all(|&root| graph.callees(root).next().is_none()) {
         return Ok(());
     }
+    // A function that is given to an instruction as a callback stays, like a root.
+    let is_callback = |&function: &Function| {
+        module
+            .users(module.definition(function))
+            .any(|user| module.op(user) != Op::FunctionCall && !module.is_global(user))
+    };
+    pending.extend(graph.reachable().into_iter().filter(is_callback));
     let mut splicer = Splicer::new(Callees::new(module, &graph, is_wanted));
     let mut is_done = FunctionMap::<bool>::new(module);
     while let Some(function) = pending.pop() {

@@ -8,7 +8,7 @@ use spirvana_ir::prelude::*;
 
 use super::callees::{Body, Callees, first_calls};
 use super::scopes;
-use crate::returns::{add_result_variable, suits_variable};
+use crate::returns::{add_result_variable, has_layout};
 
 pub struct Splicer {
     callees: Callees,
@@ -105,7 +105,9 @@ impl Splicer {
         self.cloner.clear();
         self.bind_parameters(module, call, body.function);
         let ty = module.ty(call);
-        let is_storable = suits_variable(module, ty) && (module.suits_phi(ty) || !context.options.env.is_vulkan());
+        // A logical pointer cannot be stored, and in Vulkan neither can an image or sampler.
+        let is_storable = !has_layout(module, ty)
+            && (module.suits_phi(ty) || module.storage_class(call).is_none() && !context.options.env.is_vulkan());
         let result = (module.op(ty) != Op::TypeVoid && is_storable)
             .then(|| add_result_variable(module, current.function(), body.function));
         let before_copy = module.terminator(current);

@@ -52,6 +52,7 @@ pub(super) fn check(m: &Module) {
         if m.is_vulkan() {
             report(check_single(m, &used, StorageClass::PushConstant, "OpEntryPoint-06674"));
             locations::check(m, entry, &listed);
+            report(locations::check_tile_images(m, &listed));
         }
     }
 }

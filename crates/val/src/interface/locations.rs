@@ -2,6 +2,7 @@
 
 use spirvana_grammar::ExecutionModel;
 
+use super::decorations::repeated;
 use super::rules::*;
 use crate::memory::{Holds, Variable};
 use crate::module::Decorated;
@@ -54,6 +55,17 @@ pub(super) fn check(m: &Module, entry: &EntryPoint, listed: &[Variable]) {
             );
             m.report(m.def(second.variable), failure);
         }
+    }
+}
+
+/// Tile images have locations of their own, which name color attachments.
+pub(super) fn check_tile_images(m: &Module, listed: &[Variable]) -> Check {
+    let images = listed.iter().filter(|variable| variable.storage == StorageClass::TileImageEXT);
+    match repeated(images.filter_map(|image| m.decoration(image.id, Decoration::Location)).map(Decorated::value)) {
+        Some(location) => {
+            fail!(LOCATION_OVERLAP.vuid("TileImageEXT-08723"), "more than one tile image has Location {location}")
+        }
+        None => Ok(()),
     }
 }
 

@@ -5,7 +5,7 @@
 //! 1. The module is laid out in order, and its functions are made of whole blocks.
 //! 2. Every id is defined, result types are types, and only a few instructions refer forward.
 //! 3. Types are well formed. They form no cycle but through pointers.
-//! 4. Each instruction, each function's control flow, and the module's interface.
+//! 4. Capabilities, each instruction, each function's control flow, and the module's interface.
 
 #[macro_use]
 mod failure;
@@ -44,19 +44,18 @@ fn check_phases(m: &Module) -> Option<()> {
     let sound = || (!m.has_failed()).then_some(());
     structure::check_layout(m);
     sound()?;
-    let distant_uses = structure::check_ids(m);
+    let mentions = structure::check_ids(m);
     sound()?;
     m.types().for_each(|ty| m.report_own(ty.def(), structure::check_type(m, ty)));
     sound()?;
-    let mut features = structure::Features::default();
+    mentions.features.check(m);
     for inst in m.instructions() {
-        m.report(inst, features.check(m, inst));
         let result = structure::check(m, inst)
             .and_then(|()| memory::check(m, inst))
             .and_then(|()| instructions::check(m, inst.operation()));
         m.report_own(inst, result);
     }
-    structure::check_module(m, &distant_uses);
+    structure::check_module(m, &mentions.distant_uses);
     memory::check_module(m);
     instructions::check_module(m);
     interface::check(m);

@@ -8,24 +8,45 @@ use super::rules::*;
 use super::types::SIXTEEN_BIT_STORAGE;
 use crate::prelude::*;
 
-/// The opcodes that have been checked.
-#[derive(Default)]
-pub(crate) struct Features([u64; Op::ALL.len().div_ceil(64)]);
+/// The opcodes and enumerants that a module uses, each with the index of the instruction that first does.
+pub(crate) struct Features {
+    opcodes: Vec<u32>,
+    operands: Vec<(u32, OperandKind, u32)>,
+    seen_opcodes: [bool; Op::ALL.len()],
+    /// For each kind, a bit for each value below 64. Larger ones are rare, and are listed every time.
+    seen_values: [u64; OperandKind::ALL.len()],
+}
+
+impl Default for Features {
+    fn default() -> Self {
+        let (opcodes, operands) = (Vec::with_capacity(64), Vec::with_capacity(32));
+        Self { opcodes, operands, seen_opcodes: [false; _], seen_values: [0; _] }
+    }
+}
 
 impl Features {
     #[inline]
-    pub fn check(&mut self, m: &Module, inst: Instruction) -> Check {
-        let (word, bit) = (&mut self.0[inst.op as usize / 64], 1 << (inst.op as usize % 64));
-        if *word & bit == 0 {
-            *word |= bit;
-            opcode(m, inst.op)?;
+    pub(super) fn note_opcode(&mut self, inst: Instruction) {
+        if !std::mem::replace(&mut self.seen_opcodes[inst.op as usize], true) {
+            self.opcodes.push(inst.index() as u32);
         }
-        for (&word, &kind) in inst.args().iter().zip(inst.arg_kinds()) {
-            if !matches!(kind, OperandKind::IdRef | OperandKind::Continued | OperandKind::LiteralInteger) {
-                operand(m, kind, word)?;
+    }
+
+    #[inline]
+    pub(super) fn note_operand(&mut self, inst: Instruction, kind: OperandKind, word: u32) {
+        if matches!(kind.category(), Category::ValueEnum | Category::BitEnum) {
+            let (seen, bit) = (&mut self.seen_values[kind as usize], 1u64.unbounded_shl(word));
+            if *seen & bit == 0 {
+                *seen |= bit;
+                self.operands.push((inst.index() as u32, kind, word));
             }
         }
-        Ok(())
+    }
+
+    pub fn check(&self, m: &Module) {
+        let at = |index: u32| m.binary.instruction(index as usize);
+        self.opcodes.iter().for_each(|&index| m.report(at(index), opcode(m, at(index).op)));
+        self.operands.iter().for_each(|&(index, kind, word)| m.report(at(index), operand(m, kind, word)));
     }
 }
 
@@ -50,11 +71,10 @@ fn opcode(m: &Module, op: Op) -> Check {
 }
 
 fn operand(m: &Module, kind: OperandKind, word: u32) -> Check {
-    match kind.category() {
-        Category::ValueEnum => kind.enumerant(word).map_or(Ok(()), |row| enumerant(m, kind, row)),
-        Category::BitEnum if word != 0 => kind.bits(word).flatten().try_for_each(|row| enumerant(m, kind, row)),
-        _ => Ok(()),
+    if kind.category() == Category::BitEnum {
+        return kind.bits(word).flatten().try_for_each(|row| enumerant(m, kind, row));
     }
+    kind.enumerant(word).map_or(Ok(()), |row| enumerant(m, kind, row))
 }
 
 fn enumerant(m: &Module, kind: OperandKind, row: &Enumerant) -> Check {

@@ -42,9 +42,9 @@ pub(super) fn check(m: &Module, distant_uses: &[DistantUse]) {
             m.report(phi, flow.phi(block, phi, &dominators, &mut marks));
         }
     }
-    for &DistantUse { user, definition } in distant_uses {
-        let [user, definition] = [user, definition].map(|index| m.binary.instruction(index as usize));
-        m.report(user, flow.dominates(definition, m.block_of(user).unwrap_or(0) as u32, &dominators));
+    for &DistantUse { user, id } in distant_uses {
+        let user = m.binary.instruction(user as usize);
+        m.report(user, flow.dominates(m.def(id), m.block_of(user).unwrap_or(0) as u32, &dominators));
     }
     if m.has(Capability::Shader) && flow.graph.edges().any(|(from, _)| from != flow.root()) {
         constructs::check(&flow);

@@ -45,6 +45,7 @@ enum Section {
 
 impl Section {
     /// The section that `op` stands in if it is outside all functions and graphs.
+    #[inline]
     fn of(op: Op) -> Option<Self> {
         Some(match op {
             Op::Capability | Op::ConditionalCapabilityINTEL => Self::Capabilities,
@@ -62,6 +63,8 @@ impl Section {
             | Op::TypeStructContinuedINTEL
             | Op::ConstantCompositeContinuedINTEL
             | Op::SpecConstantCompositeContinuedINTEL
+            | Op::ConstantStringAMDX
+            | Op::SpecConstantStringAMDX
             | Op::AsmTargetINTEL
             | Op::AsmINTEL => Self::Globals,
             _ if is_annotation(op) => Self::Annotations,
@@ -211,7 +214,7 @@ fn function<'a>(start: Instruction<'a>, rest: &mut impl Iterator<Item = Instruct
                     stage = Stage::Body;
                 }
             }
-            _ if let Some(section) = Section::of(op) => {
+            _ if let Some(section) = Section::of(op).filter(|_| op != Op::ConstantPipeStorage) => {
                 return fail!(SECTION_ORDER.at(inst), "{op} belongs with {}, not in a function", section.name());
             }
             Op::GraphInputARM | Op::GraphSetOutputARM | Op::GraphEndARM => {

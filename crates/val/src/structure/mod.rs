@@ -17,7 +17,6 @@ pub(crate) mod rules;
 mod type_shapes;
 mod types;
 
-pub(crate) use self::features::Features;
 pub(crate) use self::ids::check_ids;
 pub(crate) use self::layout::check_layout;
 pub(crate) use self::type_shapes::check_type;

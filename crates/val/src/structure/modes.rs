@@ -138,7 +138,8 @@ fn operands(m: &Module, inst: Instruction, mode: Mode, models: Models) -> Check 
         return fast_math_default(m, inst);
     }
     for id in inst.ids().skip(1) {
-        ensure!(m.def(id).op.is_constant(), MODE_OPERAND.about(id), "{} is not a constant", m.name(id));
+        let is_string = matches!(m.def(id).op, Op::ConstantStringAMDX | Op::SpecConstantStringAMDX);
+        ensure!(is_string || m.def(id).op.is_constant(), MODE_OPERAND.about(id), "{} is not a constant", m.name(id));
     }
     let is_vulkan_mesh = m.is_vulkan() && models.intersects(Models::MESH_EXT);
     match mode {

@@ -84,6 +84,8 @@ fn vector(m: &Module, ty: Type) -> Check {
     if ty.op == Op::TypeVectorIdEXT {
         let is_allowed = !component.is_bool() || m.has(Capability::LongVectorEXT);
         expect!(is_allowed, TYPE_VECTOR, "Component Type", component, "an integer or a float");
+        let count = m.arg_type(inst, 1);
+        expect!(count.is_int_of(32), TYPE_VECTOR, "Component Count", count, "a 32-bit integer");
         return positive_constant(m, inst.arg(1), "Component Count", TYPE_VECTOR);
     }
     let is_long = m.has(Capability::LongVectorEXT);

@@ -97,7 +97,7 @@ pub(super) struct Types {
 
 impl Types {
     pub fn new(binary: &Binary) -> Self {
-        let mut facts = Vec::with_capacity(32);
+        let mut facts = Vec::with_capacity(64);
         facts.push(NO_TYPE);
         Self { facts, slots: IdMap::new(binary.header.bound, binary.words().len()) }
     }

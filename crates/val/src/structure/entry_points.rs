@@ -154,22 +154,20 @@ fn workgroup(m: &Module, entry: &EntryPoint, built_in: Option<Instruction>) -> C
             entry.model
         );
     }
-    let constant = built_in.filter(|inst| inst.op.is_constant());
-    for inst in modes.into_iter().chain([constant]).flatten() {
+    // The built-in overrides the modes.
+    let sizes = built_in.filter(|inst| inst.op.is_constant()).map_or(modes, |constant| [Some(constant), None]);
+    for inst in sizes.into_iter().flatten() {
         let size = |word: u32| if inst.op == Op::ExecutionMode { Some(word.into()) } else { m.constant(word) };
         if let Some([Some(x), Some(y), Some(z)]) = inst.args().last_chunk().map(|words| words.map(size)) {
-            ensure!(![x, y, z].contains(&0), WORKGROUP_SIZE.at(inst), "a workgroup of {x} by {y} by {z} is empty");
-            // The built-in overrides the modes.
-            if constant.is_none_or(|constant| constant == inst) {
-                derivative_groups(m, entry, inst, [x, y, z])?;
-            }
+            workgroup_size(m, entry, inst, [x, y, z])?;
         }
     }
     Ok(())
 }
 
-fn derivative_groups(m: &Module, entry: &EntryPoint, inst: Instruction, [x, y, z]: [u64; 3]) -> Check {
+fn workgroup_size(m: &Module, entry: &EntryPoint, inst: Instruction, [x, y, z]: [u64; 3]) -> Check {
     let rule = || WORKGROUP_SIZE.at(inst);
+    ensure!(![x, y, z].contains(&0), rule(), "a workgroup of {x} by {y} by {z} is empty");
     ensure!(
         (x | y) % 2 == 0 || !m.has_mode(entry, Mode::DerivativeGroupQuadsKHR),
         rule().vuid("DerivativeGroupQuadsKHR-10151"),

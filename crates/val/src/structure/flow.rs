@@ -26,6 +26,11 @@ pub(super) struct Merge {
 }
 
 pub(super) fn check(m: &Module, distant_uses: &[DistantUse]) {
+    if distant_uses.is_empty()
+        && matches!(&m.blocks[..], [only] if !m.binary.instruction(only.terminator).op.is_branch())
+    {
+        return;
+    }
     let flow = match Flow::new(m) {
         Ok(flow) => flow,
         Err(failure) => return m.report_module(Err(failure)),

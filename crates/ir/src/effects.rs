@@ -1,6 +1,6 @@
 //! What each instruction does beside giving its result. Every pass asks here before it removes, merges or moves one.
 
-use spirvana_grammar::{AmdGcn, Class, ExtSet, Glsl, ImageOperands, MemoryAccess, Op, OpenCl, OperandKind};
+use spirvana_grammar::{AmdGcn, Class, Decoration, ExtSet, Glsl, ImageOperands, MemoryAccess, Op, OpenCl, OperandKind};
 
 use crate::views::{ExtInst, ImageType, Load, Store};
 use crate::{Id, Module, Type};
@@ -88,6 +88,11 @@ impl Module {
             AccessChain | InBoundsAccessChain | PtrAccessChain | InBoundsPtrAccessChain => E::PURE,
             Phi | Variable | UntypedVariableKHR | SampledImage | FunctionParameter => E::PINNED,
             UDiv | UMod | SDiv | SRem | SMod => E::MAY_TRAP.when(!self.is_safe_divisor(self.arg(id, 1))),
+            IAdd | ISub | IMul | SNegate | ShiftLeftLogical if self.may_be_decorated(id) => {
+                let mut kinds = self.decorations(id).map(|found| found.kind);
+                E::MAY_TRAP
+                    .when(kinds.any(|kind| matches!(kind, Decoration::NoSignedWrap | Decoration::NoUnsignedWrap)))
+            }
             VectorExtractDynamic | VectorInsertDynamic => E::MAY_TRAP,
             ExtInst | ExtInstWithForwardRefsKHR => self.extended_effects(id),
             CooperativeMatrixMulAddKHR | CooperativeMatrixReduceNV | CooperativeMatrixConvertNV => E::CONVERGENT,

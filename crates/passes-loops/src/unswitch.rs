@@ -24,17 +24,28 @@ const MAX_UNIFORM_EXPRESSION: usize = 128;
 pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
     // For each header, how many loops have come from the same original.
     let mut versions = IdMap::<usize>::default();
+    // The headers of loops without a uniform branch, so that a deep nest is read once.
+    let mut unpromising = IdSet::default();
     let mut aliases = Aliases::default();
     for_each_loop(module, context, (First::Outer, "unswitched"), |module, copier, target, following| {
-        let Some(branch) = invariant_branch(module, &mut aliases, target) else { return Ok(false) };
+        let headers = [target].into_iter().chain(target.nested(following)).map(|inner| module.label(inner.header));
+        if unpromising.contains(module.label(target.header)) {
+            return Ok(false);
+        }
+        let branches = uniform_branches(module, &mut aliases, target);
+        if branches.is_empty() {
+            headers.for_each(|header| _ = unpromising.insert(header));
+            return Ok(false);
+        }
+        let is_invariant = |&branch: &Id| !target.holds(module, module.arg(branch, BranchConditional::CONDITION));
+        let Some(branch) = branches.into_iter().find(is_invariant) else { return Ok(false) };
         let ways = if module.op(branch) == Op::Switch { Switch::cases(module, branch).count() + 1 } else { 2 };
         let (size, all) = (target.size(module), versions[module.label(target.header)].max(1) * ways);
         if size * all > MAX_SIZE {
             return Err("its copies would be too large");
         }
         copier.reserve(ways as u64 - 1, size)?;
-        let headers: Vec<Id> =
-            [target].into_iter().chain(target.nested(following)).map(|inner| module.label(inner.header)).collect();
+        let headers: Vec<Id> = headers.collect();
         headers.iter().for_each(|&header| versions[header] = versions[header].max(1) * ways);
         unswitch(module, copier, target, branch, |copier| {
             headers.iter().for_each(|&header| versions[copier.cloner.get(header)] = versions[header]);
@@ -43,13 +54,15 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
     })
 }
 
-fn invariant_branch(module: &Module, aliases: &mut Aliases, target: &Loop) -> Option<Id> {
-    let branches = target.blocks.iter().filter(|&&block| block != target.latch).map(|&block| module.terminator(block));
-    let has_choice = |&id: &Id| module.op(id).is_branch() && module.successors(module.block(id)).nth(1).is_some();
-    branches.filter(has_choice).find(|&branch| {
+/// The branches that are not decided yet, but that all invocations take the same way.
+fn uniform_branches(module: &Module, aliases: &mut Aliases, target: &Loop) -> Vec<Id> {
+    let has_choice = |&&block: &&Block| block != target.latch && module.successors(block).nth(1).is_some();
+    let branches = target.blocks.iter().filter(has_choice).map(|&block| module.terminator(block));
+    let is_wanted = |&branch: &Id| {
         let condition = module.arg(branch, BranchConditional::CONDITION);
-        !module.is_constant(condition) && !target.holds(module, condition) && is_uniform(module, aliases, condition)
-    })
+        !module.is_constant(condition) && is_uniform(module, aliases, condition)
+    };
+    branches.filter(is_wanted).collect()
 }
 
 /// Whether `value` comes only from constants, from memory that all invocations share and none writes, and from what

@@ -211,6 +211,13 @@ impl<'a> Instruction<'a> {
         self.binary.definition(ty).and_then(|ty| NumberType::declared_by(ty.op, ty.args()))
     }
 
+    /// Appends its words to `words`, with what `number` gives in place of each id.
+    pub fn write_renumbered(self, words: &mut Vec<u32>, mut number: impl FnMut(u32) -> u32) {
+        let leading = (0..self.record().prefix).map(|position| position != 0);
+        let are_ids = leading.chain(self.arg_kinds().iter().map(|kind| kind.is_id()));
+        words.extend(self.words().iter().zip(are_ids).map(|(&word, is_id)| if is_id { number(word) } else { word }));
+    }
+
     /// The string that starts at `position` in [`Self::args`].
     pub fn string(self, position: usize) -> Cow<'a, str> {
         strings::decode(&self.args()[position..])

@@ -100,19 +100,13 @@ impl Stream {
 
     /// An id's new number is its definition's position after `first_id`, so claimed bounds do not add up.
     fn push(&mut self, inst: Instruction, owner: u32, first_id: u32) {
-        let leading = inst.words().len() - inst.args().len();
-        let are_ids =
-            (0..leading).map(|position| position != 0).chain(inst.arg_kinds().iter().map(|kind| kind.is_id()));
-        for (&word, is_id) in inst.words().iter().zip(are_ids) {
-            self.words.push(match is_id.then(|| inst.binary().definition_index(word)) {
-                None => word,
-                Some(Some(index)) => first_id + index as u32,
-                Some(None) => *self.undefined.entry((owner, word)).or_insert_with(|| {
-                    self.bound += 1;
-                    self.bound - 1
-                }),
-            });
-        }
+        inst.write_renumbered(&mut self.words, |id| match inst.binary().definition_index(id) {
+            Some(index) => first_id + index as u32,
+            None => *self.undefined.entry((owner, id)).or_insert_with(|| {
+                self.bound += 1;
+                self.bound - 1
+            }),
+        });
         self.owners.push(owner);
     }
 }

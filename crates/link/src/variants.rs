@@ -190,12 +190,13 @@ fn make_conditional(module: &mut Module, id: Id, condition: Id) {
         Op::Extension => Op::ConditionalExtensionINTEL,
         Op::EntryPoint => Op::ConditionalEntryPointINTEL,
         _ => {
-            return drop(module.add(
+            module.add(
                 Section::Annotations,
                 Op::Decorate,
                 Id::NONE,
                 args![id, Decoration::ConditionalINTEL.0, condition],
-            ));
+            );
+            return;
         }
     };
     module.rewrite(id, conditional, args![condition].into_iter().chain(module.args(id)).collect::<Vec<_>>());

@@ -5,12 +5,14 @@
 #![warn(missing_docs)]
 
 pub mod cfg;
+pub mod diff;
 mod error;
 pub mod explain;
 pub mod link;
 pub mod lint;
 pub mod objdump;
 pub mod opt;
+pub mod reduce;
 mod text;
 pub mod val;
 

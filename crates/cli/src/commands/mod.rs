@@ -3,12 +3,14 @@
 mod assemble;
 mod cfg;
 mod completions;
+mod diff;
 mod disassemble;
 mod explain;
 mod link;
 mod lint;
 mod objdump;
 mod opt;
+mod reduce;
 mod shims;
 mod val;
 
@@ -36,6 +38,8 @@ commands! {
     "dis" disassemble "Disassemble a binary module into text",
     "val" val "Check modules against the rules of SPIR-V and of an environment",
     "link" link "Link modules into one",
+    "diff" diff "Show how two modules differ, apart from their id numbers",
+    "reduce" reduce "Shrink a module while a test still succeeds on it",
     "lint" lint "Warn of derivatives, barriers and descriptor indices that diverge",
     "cfg" cfg "Draw the control flow, for Graphviz",
     "objdump" objdump "List or extract the sources that a module embeds",

@@ -315,6 +315,17 @@ impl Module {
             .map(|(word, tag)| if tag == Tag::Literal { Arg::Literal(word) } else { Arg::Id(Id(word)) })
     }
 
+    /// The operand word at `position`, whichever kind it is.
+    #[inline]
+    pub fn arg_at(&self, id: Id, position: usize) -> Arg {
+        let word = self.words(id)[position];
+        if self.tags[self.record(id).start as usize + position] == Tag::Literal {
+            Arg::Literal(word)
+        } else {
+            Arg::Id(Id(word))
+        }
+    }
+
     /// The operands that are ids.
     #[inline]
     pub fn ids(&self, id: Id) -> impl DoubleEndedIterator<Item = Id> + Clone {

@@ -148,7 +148,7 @@ impl LocalCopy {
                 }
             }
         }
-        original
+        original.filter(|original| original.ty(module) != Id::NONE)
     }
 
     /// Whether the indices of a read fit the original's type `from` too, and lead to a type that can stand in.

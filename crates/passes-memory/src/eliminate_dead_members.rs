@@ -12,14 +12,17 @@ use smallvec::SmallVec;
 use spirvana_ir::prelude::*;
 
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
-    if !module.has_capability(Capability::Shader)
-        || module.section(Section::Globals).all(|id| module.op(id) != Op::TypeStruct)
-    {
+    if !module.has_capability(Capability::Shader) {
         return Ok(());
     }
     let mut liveness = Liveness { members: Vec::new(), is_whole: IdSet::new(module), positional: Vec::new() };
-    for id in module.everything() {
-        liveness.note(module, id);
+    module.section(Section::Globals).chain(module.section(Section::Trailing)).for_each(|id| liveness.note(module, id));
+    if module.section(Section::Globals).all(|id| module.op(id) != Op::TypeStruct || liveness.is_whole.contains(id)) {
+        return Ok(());
+    }
+    for function in module.functions() {
+        liveness.note(module, module.definition(function));
+        module.body(function).for_each(|id| liveness.note(module, id));
     }
     let renumbering = Renumbering::new(module, &mut liveness);
     if renumbering.types.is_empty() {
@@ -55,13 +58,7 @@ impl Liveness {
                 module.ids(module.arg(id, FunctionDefinition::SIGNATURE)).for_each(|ty| self.keep_whole(module, ty));
             }
             Op::Load if module.pointee(module.arg(id, Load::POINTER)) == Some(module.ty(id)) => {}
-            Op::Variable | Op::Function | Op::FunctionParameter | Op::Undef | Op::ConstantNull | Op::EntryPoint => {}
-            Op::Name
-            | Op::MemberName
-            | Op::Decorate
-            | Op::MemberDecorate
-            | Op::GroupDecorate
-            | Op::GroupMemberDecorate => {}
+            Op::Variable | Op::Function | Op::Undef | Op::ConstantNull => {}
             Op::CompositeConstruct | Op::ConstantComposite | Op::SpecConstantComposite | Op::CompositeInsert => {
                 if matches!(module.op(module.ty(id)), Op::TypeStruct | Op::TypeArray) {
                     self.positional.push(id);
@@ -72,7 +69,7 @@ impl Liveness {
                 self.members.extend(members_on_path(module, id).map(|step| (step.ty, step.member)));
                 self.positional.extend((self.members.len() != before).then_some(id));
             }
-            op if op.is_type() || module.is_debug(id) || module.decorated(id).is_some() => {}
+            op if op.is_type() || module.is_debug(id) => {}
             op => {
                 // These only pass a pointer on, and what is done with it is seen there.
                 let passes_pointers =

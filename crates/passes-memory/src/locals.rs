@@ -16,6 +16,8 @@ pub struct Accesses {
     pub other_reads: bool,
     /// Whether anything but a store of the whole writes it.
     pub other_writes: bool,
+    /// Whether anything but loads and stores accesses it.
+    pub other_instructions: bool,
 }
 
 impl Accesses {
@@ -25,6 +27,8 @@ impl Accesses {
         let mut accesses = Self::default();
         for (Use { user, position }, kind) in module.pointer_uses(variable) {
             let is_whole = || whole_variable(module, module.arg(user, position)) == variable;
+            accesses.other_instructions |=
+                kind != PointerUse::Derives && !matches!(module.op(user), Op::Load | Op::Store);
             match kind {
                 PointerUse::Derives => {}
                 PointerUse::Escapes => return None,

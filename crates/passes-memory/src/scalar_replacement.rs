@@ -99,14 +99,10 @@ impl Split {
                 _ => return Err("its address is passed on"),
             }
         }
-        let leaves_its_part =
-            |user| PtrAccessChain::of(module, user).is_some() || module.op(user).is_untyped_access_chain();
-        if module.pointer_uses(variable).any(|(Use { user, .. }, kind)| {
-            kind == PointerUse::Escapes
-                || leaves_its_part(user)
-                || is_volatile(module, user)
-                || module.op(user) == Op::CopyMemorySized
-        }) {
+        if !module
+            .pointer_uses(variable)
+            .all(|(found, kind)| kind != PointerUse::Escapes && stays_in_its_part(module, found.user))
+        {
             return Err("it is volatile, or the address of a part is passed on");
         }
 
@@ -136,12 +132,10 @@ impl Split {
             }
         }
         for declare in distinct_declares(module, self.variable) {
-            let is_among_variables = module.next(declare).is_some_and(|next| module.op(next).is_variable());
-            let anchor = if is_among_variables { module.body_start(module.block(declare)) } else { declare };
             let int = module.int_type(32, true);
             for &(position, part) in &self.parts {
                 let index = module.scalar_constant(int, position.into());
-                module.add_debug_home(declare, part, &[index], anchor);
+                module.add_debug_home(declare, part, &[index], declare);
             }
         }
         module.remove(self.variable);
@@ -208,11 +202,23 @@ impl Split {
         let position = module.constant_u32(module.arg(chain, AccessChain::INDICES));
         let part = position.and_then(|position| self.part(position)).unwrap_or_default();
         let rest = module.operands(chain).after(AccessChain::INDICES + 1).to_vec();
-        if rest.is_empty() && module.ty(chain) == module.ty(part) {
+        // Only a copy minds which of two equal pointer types its operand has.
+        let fits =
+            module.ty(chain) == module.ty(part) || module.users(chain).all(|user| module.op(user) != Op::CopyObject);
+        if rest.is_empty() && fits {
             module.replace(chain, part);
         } else {
             module.set_args(chain, [part].into_iter().chain(rest).map(Arg::Id));
         }
+    }
+}
+
+/// Whether `user` touches no more than what its pointer's type covers, in a way that may be rearranged.
+fn stays_in_its_part(module: &Module, user: Id) -> bool {
+    match module.op(user) {
+        Op::Load | Op::Store | Op::CopyMemory => !is_volatile(module, user),
+        Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject | Op::ImageTexelPointer => true,
+        _ => matches!(module.extended(user), Some((ExtSet::Glsl, _))),
     }
 }
 

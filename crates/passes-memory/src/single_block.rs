@@ -27,13 +27,13 @@ struct Known {
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     let (mut numbers, mut variables) = (IdMap::<Option<u32>>::default(), Vec::new());
     for function in functions_with_locals(module) {
-        let (first, mut has_other_accesses) = (variables.len(), false);
+        let (first, mut has_other_instructions) = (variables.len(), false);
         for variable in module.local_variables(function) {
             let accesses = Accesses::of(module, variable);
             if let Some(accesses) = accesses.filter(|accesses| accesses.whole_loads + accesses.whole_stores > 1) {
                 numbers[variable] = Some(variables.len() as u32);
                 variables.push(Known { is_whole: accesses.is_whole(), ..Known::default() });
-                has_other_accesses |= !accesses.is_whole();
+                has_other_instructions |= accesses.other_instructions;
             }
         }
         if variables.len() == first {
@@ -41,11 +41,16 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
         }
         let mut cursor = Cursor::function(module, function);
         while let Some(id) = cursor.next(module) {
-            let is_plain = matches!(module.op(id), Op::Load | Op::Store);
-            let variable = if is_plain { whole_variable(module, module.arg(id, Load::POINTER)) } else { Id::NONE };
-            if let Some(number) = numbers[variable] {
-                variables[number as usize].access_whole(module, variable, id);
-            } else if has_other_accesses {
+            if matches!(module.op(id), Op::Load | Op::Store) {
+                let pointer = module.arg(id, Load::POINTER);
+                let variable = module.pointer_root(pointer);
+                let Some(known) = numbers[variable].map(|number| &mut variables[number as usize]) else { continue };
+                if whole_variable(module, pointer) == variable {
+                    known.access_whole(module, variable, id);
+                } else {
+                    known.access_otherwise(module.pointer_use(Use { user: id, position: Load::POINTER }));
+                }
+            } else if has_other_instructions {
                 for (position, arg) in module.args(id).enumerate() {
                     if let Arg::Id(operand) = arg
                         && let Some(number) = numbers[module.pointer_root(operand)]

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use spirvana_grammar::{BuiltIn, Capability, Decoration, MemoryAccess, Op, StorageClass};
 
 use crate::views::{ImageType, Load};
-use crate::{Effects, Id, Module, PointerUse, Section};
+use crate::{Id, Module, PointerUse, Section};
 
 /// Answers questions about memory, and remembers what it learns of each variable. One serves a whole pass. Its
 /// answers stay safe while the pass adds no write to a variable and lets no further address escape.
@@ -33,7 +33,7 @@ enum View {
 
 impl Aliases {
     /// Whether `variable` may be reached through a pointer that [`Module::pointer_root`] does not lead back to it.
-    pub fn escapes(&mut self, module: &Module, variable: Id) -> bool {
+    fn escapes(&mut self, module: &Module, variable: Id) -> bool {
         self.usage(module, variable).escapes
     }
 
@@ -95,28 +95,6 @@ impl Aliases {
                     && [root_a, root_b].iter().any(|&root| module.has_decoration(root, Decoration::Restrict)))
             }
         }
-    }
-
-    /// Whether a load through `pointer` may give another value after the instruction `id` than before it.
-    pub fn may_change(&mut self, module: &Module, id: Id, pointer: Id) -> bool {
-        let effects = module.effects(id);
-        let is_access = matches!(module.op(id), Op::Load | Op::Store | Op::CopyMemory | Op::CopyMemorySized);
-        let orders = effects.intersects(Effects::SYNCHRONIZES) || is_access && effects.intersects(Effects::OBSERVABLE);
-        if !orders && !effects.intersects(Effects::WRITES) || self.is_constant(module, pointer) {
-            return false;
-        }
-        let root = module.pointer_root(pointer);
-        let reaches_beyond_operands = match module.storage_class(pointer) {
-            Some(StorageClass::Function | StorageClass::Private) if is_access => false,
-            Some(class @ (StorageClass::Function | StorageClass::Private)) => {
-                let calls = module.ids(id).any(|operand| module.op(operand) == Op::Function);
-                !module.op(root).is_variable() || self.escapes(module, root) || calls && class == StorageClass::Private
-            }
-            Some(class) => orders || module.op(id) == Op::ImageWrite && is_resource(class),
-            None => true,
-        };
-        let written = module.ids(id).take(if is_access { usize::from(module.op(id) != Op::Load) } else { usize::MAX });
-        reaches_beyond_operands || written.into_iter().any(|operand| self.may_overlap(module, operand, pointer))
     }
 
     fn usage(&mut self, module: &Module, variable: Id) -> Usage {

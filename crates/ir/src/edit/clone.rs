@@ -72,7 +72,7 @@ impl Cloner {
             module.allocate(copy, from.len());
             module.record_mut(copy).length = from.len() as u32;
             for (position, slot) in module.record(copy).slots().enumerate() {
-                let arg = match module.args(original).nth(position).expect("the copy is as long as the original") {
+                let arg = match module.arg_at(original, position) {
                     Arg::Id(id) => Arg::Id(self.copies[id].some().unwrap_or(id)),
                     literal => literal,
                 };

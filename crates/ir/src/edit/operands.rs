@@ -12,12 +12,7 @@ impl Module {
     pub fn set_arg(&mut self, id: Id, position: usize, arg: impl Into<Arg>) {
         let slot = self.record(id).slots().nth(position).expect("the instruction has that operand");
         let arg = arg.into();
-        let old = if self.tags[slot] == Tag::Literal {
-            Arg::Literal(self.words[slot])
-        } else {
-            Arg::Id(Id(self.words[slot]))
-        };
-        if old == arg {
+        if self.arg_at(id, position) == arg {
             return;
         }
         if position == 0 && matches!(self.op(id), Op::BranchConditional | Op::Switch) {
@@ -73,7 +68,7 @@ impl Module {
     pub fn swap_remove_args(&mut self, id: Id, position: usize, count: usize) {
         let kept = self.words(id).len() - count;
         for offset in 0..count {
-            let last = self.args(id).nth(kept + offset).expect("the instruction has that operand");
+            let last = self.arg_at(id, kept + offset);
             self.set_arg(id, position + offset, last);
         }
         self.changing(id, |module| {

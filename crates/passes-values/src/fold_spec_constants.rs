@@ -5,7 +5,8 @@
 //! %v = OpSpecConstantComposite %v2int %a %a              %v = OpConstantComposite %v2int %a %a
 //! ```
 //!
-//! Each keeps its id, name and decorations. One whose result is undefined, such as a division by zero, stays.
+//! Each keeps its id, name and decorations. One whose result is undefined, such as a division by zero, stays,
+//! and so does the length of an array that would be empty.
 
 use spirvana_fold::Folder;
 use spirvana_ir::Arg;
@@ -21,7 +22,9 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
             Op::SpecConstantComposite => (Op::ConstantComposite, id),
             Op::SpecConstantCompositeReplicateEXT => (Op::ConstantCompositeReplicateEXT, id),
             Op::SpecConstantOp => match folder.constant(module, id, |operand| operand) {
-                Some(constant) if module.is_constant(constant) => (module.op(constant), constant),
+                Some(constant) if module.is_constant(constant) && !is_empty_length(module, id, constant) => {
+                    (module.op(constant), constant)
+                }
                 _ => continue,
             },
             _ => continue,
@@ -32,4 +35,10 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
         module.rewrite(id, op, module.args(like).collect::<Vec<Arg>>());
     }
     Ok(())
+}
+
+/// Shaders declare such arrays for variants that do not use them. As an ordinary constant, the length is not valid.
+fn is_empty_length(module: &Module, id: Id, constant: Id) -> bool {
+    module.constant_i64(constant).is_some_and(|length| length < 1)
+        && module.users(id).any(|user| module.op(user) == Op::TypeArray)
 }

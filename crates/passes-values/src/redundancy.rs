@@ -36,10 +36,11 @@ struct Numbering {
     aliases: Aliases,
 }
 
+/// Small, because the table has room for every instruction of the function.
 struct Leader {
     id: Id,
-    scope: Scope,
-    hash: u64,
+    scope: u32,
+    hash: u32,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -52,12 +53,29 @@ struct Membership {
 }
 
 /// Where equal instructions give equal results.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy)]
 enum Scope {
     Function,
     Block(Block),
     /// In the same iteration of this loop, and only where one dominates the other.
     Iteration(Option<Block>),
+}
+
+impl Scope {
+    /// A different number for each scope of a function.
+    fn number(self) -> u32 {
+        match self {
+            Self::Function => 0,
+            Self::Iteration(None) => 1,
+            Self::Block(block) => block.index() as u32 * 2 + 2,
+            Self::Iteration(Some(header)) => header.index() as u32 * 2 + 3,
+        }
+    }
+}
+
+/// The table reads both ends of a hash.
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
 }
 
 impl Numbering {
@@ -157,10 +175,9 @@ impl Numbering {
             Some(operands) => operands.iter().for_each(|operand| hasher.write_usize(operand.index())),
             None => self.key(module, id).for_each(|word| hasher.write_usize(word)),
         }
-        if let Scope::Block(block) | Scope::Iteration(Some(block)) = scope {
-            hasher.write_usize(block.index());
-        }
-        let hash = hasher.finish();
+        let (needs_dominance, scope) = (matches!(scope, Scope::Iteration(_)), scope.number());
+        hasher.write_u32(scope);
+        let hash = hasher.finish() as u32;
         let is_equal = |other: &Leader| {
             (other.hash, other.scope, module.op(other.id), module.ty(other.id))
                 == (hash, scope, module.op(id), module.ty(id))
@@ -168,12 +185,12 @@ impl Numbering {
                 && (unordered.is_some() || self.key(module, other.id).eq(self.key(module, id)))
                 && module.same_decorations(other.id, id)
         };
-        match self.leaders.find(hash, is_equal).map(|found| found.id) {
-            Some(leader) if !matches!(scope, Scope::Iteration(_)) || self.is_available(module, cfg, leader, id) => {
+        match self.leaders.find(widen(hash), is_equal).map(|found| found.id) {
+            Some(leader) if !needs_dominance || self.is_available(module, cfg, leader, id) => {
                 return Some(leader);
             }
-            Some(leader) => self.leaders.find_mut(hash, |found| found.id == leader)?.id = id,
-            None => _ = self.leaders.insert_unique(hash, Leader { id, scope, hash }, |found| found.hash),
+            Some(leader) => self.leaders.find_mut(widen(hash), |found| found.id == leader)?.id = id,
+            None => _ = self.leaders.insert_unique(widen(hash), Leader { id, scope, hash }, |found| widen(found.hash)),
         }
         None
     }

@@ -24,7 +24,10 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
         {
             let words: SmallVec<[u32; 4]> = module.words(id).into();
             let first = *first_of_kind.entry((op, module.ty(id), words)).or_insert(id);
-            if first != id {
+            // Only arrays and structs may be declared twice, which other types could be after a change of operand.
+            if first != id
+                && module.users(id).all(|user| !module.op(user).is_type() || module.op(user) == Op::TypeArray)
+            {
                 module.replace(id, first);
             }
         }

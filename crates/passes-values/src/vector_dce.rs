@@ -31,9 +31,10 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
 #[inline]
 fn is_followed(module: &Module, id: Id) -> bool {
     shape(module, module.ty(id)).is_some_and(|shape| shape.columns() == 1)
-        && module.effects(id).is_removable()
-        && !(matches!(module.op(id), Op::UDiv | Op::SDiv | Op::UMod | Op::SMod | Op::SRem)
-            && !module.effects(id).is_speculatable())
+        && match module.op(id) {
+            Op::UDiv | Op::SDiv | Op::UMod | Op::SMod | Op::SRem => module.effects(id).is_speculatable(),
+            _ => module.effects(id).is_removable(),
+        }
 }
 
 fn trim(module: &mut Module, id: Id, read: u64) {

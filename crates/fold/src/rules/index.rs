@@ -12,7 +12,8 @@ use super::term::{Term, Variant};
 /// Rules use only the opcodes before this one.
 const CORE_OPS: usize = Op::DPdx as usize;
 
-/// The kinds of operand are these two, and one for each opcode that patterns nest.
+/// The kinds of operand are these two, and two for each opcode that patterns nest: the second is for an
+/// instruction that has a constant among its own operands.
 const OTHER: u8 = 0;
 const CONSTANT: u8 = 1;
 
@@ -54,7 +55,10 @@ pub(super) fn candidates(
         let (first, second) = (operands.get(0).unwrap_or_default(), operands.get(1).unwrap_or_default());
         let accepting = |position: usize, operand| {
             let wanting = |kind: u8| root.wanting.get(usize::from(kind)).map_or(0, |sets| sets[position]);
-            wanting(OTHER) | wanting(index.kind(module, operand))
+            let kind = index.kind(module, operand);
+            let with_constant = Some(wanting(kind + 1))
+                .filter(|&set| kind > CONSTANT && set != 0 && module.ids(operand).any(|id| module.is_constant(id)));
+            wanting(OTHER) | wanting(kind) | with_constant.unwrap_or(0)
         };
         accepting(0, first) & accepting(1, second) & !if first == second { 0 } else { root.wanting_equal_operands }
     });
@@ -105,10 +109,10 @@ impl Index {
             _ => return CONSTANT,
         };
         if *kind == OTHER {
-            self.last_kind += 1;
-            *kind = self.last_kind;
+            *kind = self.last_kind + 1;
+            self.last_kind += 2;
         }
-        *kind
+        *kind + u8::from(matches!(term, Term::Apply(_, operands) if operands.iter().any(Term::is_constant)))
     }
 
     #[inline]

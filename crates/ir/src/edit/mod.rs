@@ -6,6 +6,7 @@ mod clone;
 mod flow_fold;
 mod flow_merge;
 mod flow_split;
+mod indices;
 mod instructions;
 mod operands;
 mod repair;

@@ -117,6 +117,7 @@ impl Optimizer {
 
     /// If the ids run out, they are numbered afresh without gaps.
     pub(crate) fn write(&self, module: &mut Module, input: &Binary) -> Result<Vec<u32>> {
+        module.repair_negative_indices();
         let mut written = module.write(self.options.max_id_bound);
         if let Err(WriteError::TooManyIds(_)) = written {
             // A bound at the limit is more often damage than need, and new numbers would hide where it is.

@@ -47,6 +47,11 @@ pub(crate) struct Record {
 }
 
 impl Binary<'_> {
+    /// The same parse with its own copy of the words.
+    pub fn into_owned(self) -> Binary<'static> {
+        Binary { words: self.words.into_owned().into(), ..self }
+    }
+
     /// The whole module, in the host's byte order.
     pub fn words(&self) -> &[u32] {
         &self.words

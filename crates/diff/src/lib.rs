@@ -72,16 +72,22 @@ pub fn diff(old: &Binary, new: &Binary, options: &Options) -> Result<Diff, Parse
     let old_lines: Vec<String> = old.instructions().map(|inst| inst.to_text(None)).collect();
     let new_lines = in_old_order(old, &old_lines, &renumbered);
 
-    let (mut lines, mut done) = (Vec::with_capacity(old_lines.len()), 0);
-    let mut emit = |change, texts: &[String]| lines.extend(texts.iter().map(|text| (change, text.clone())));
-    for (removed, added) in differences(&old_lines, &new_lines) {
-        emit(Change::Kept, &old_lines[done..removed.start]);
-        done = removed.end;
-        emit(Change::Removed, &old_lines[removed]);
-        emit(Change::Added, &new_lines[added]);
-    }
-    emit(Change::Kept, &old_lines[done..]);
+    let lines = compare_lines(&old_lines, &new_lines);
     Ok(Diff { headers: [old.header, Header { bound, ..new.header }], lines, ids })
+}
+
+/// Two texts as one listing.
+pub fn compare_lines(old: &[String], new: &[String]) -> Vec<(Change, String)> {
+    let (mut lines, mut done) = (Vec::with_capacity(old.len()), 0);
+    let mut emit = |change, texts: &[String]| lines.extend(texts.iter().map(|text| (change, text.clone())));
+    for (removed, added) in differences(old, new) {
+        emit(Change::Kept, &old[done..removed.start]);
+        done = removed.end;
+        emit(Change::Removed, &old[removed]);
+        emit(Change::Added, &new[added]);
+    }
+    emit(Change::Kept, &old[done..]);
+    lines
 }
 
 /// The lines of `new`, with its declarations and functions where `old` has them: their order means nothing.

@@ -13,15 +13,7 @@ use spirvana_ir::prelude::*;
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     let mut cursor = Cursor::section(module, Section::Globals);
     while let Some(id) = cursor.next(module) {
-        let op = match module.op(id) {
-            Op::SpecConstant => Op::Constant,
-            Op::SpecConstantTrue => Op::ConstantTrue,
-            Op::SpecConstantFalse => Op::ConstantFalse,
-            Op::SpecConstantDataKHR => Op::ConstantDataKHR,
-            _ => continue,
-        };
-
-        module.rewrite(id, op, module.args(id).collect::<Vec<Arg>>());
+        freeze(module, id);
     }
     let mut cursor = Cursor::section(module, Section::Annotations);
     while let Some(inst) = cursor.next(module) {
@@ -30,4 +22,17 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
         }
     }
     Ok(())
+}
+
+/// Fixes `id` at its default value, if it is a specialization constant that has one.
+pub fn freeze(module: &mut Module, id: Id) {
+    let op = match module.op(id) {
+        Op::SpecConstant => Op::Constant,
+        Op::SpecConstantTrue => Op::ConstantTrue,
+        Op::SpecConstantFalse => Op::ConstantFalse,
+        Op::SpecConstantDataKHR => Op::ConstantDataKHR,
+        _ => return,
+    };
+    module.rewrite(id, op, module.args(id).collect::<Vec<Arg>>());
+    module.remove_decorations(id, |found| found.kind == Decoration::SpecId);
 }

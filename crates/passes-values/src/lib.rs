@@ -15,6 +15,9 @@ mod vector_dce;
 
 use spirvana_ir::Pass;
 
+pub use crate::freeze_spec_constants::freeze;
+pub use crate::spec_defaults::set_default;
+
 /// This crate's rows of the pass table.
 pub const PASSES: &[Pass] = &[
     Pass::new(

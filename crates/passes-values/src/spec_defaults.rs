@@ -49,7 +49,11 @@ fn run(module: &mut Module, context: &mut Context, values: &FxHashMap<u32, Strin
     Ok(())
 }
 
-fn set_default(module: &mut Module, id: Id, text: &str) -> Result<(), String> {
+/// Gives the specialization constant `id` the default value that `text` spells.
+///
+/// # Errors
+/// Why `text` is no value for it.
+pub fn set_default(module: &mut Module, id: Id, text: &str) -> Result<(), String> {
     let ty = module.ty(id);
     let (op, words): (Op, Vec<u32>) = match (module.op(id), text) {
         (Op::SpecConstantTrue | Op::SpecConstantFalse, "true") => (Op::SpecConstantTrue, Vec::new()),

@@ -13,11 +13,14 @@ pub mod lint;
 pub mod objdump;
 pub mod opt;
 pub mod reduce;
+pub mod report;
+pub mod specialize;
 mod text;
 pub mod val;
 
 pub use error::{Error, ErrorKind, Result};
 pub use opt::Optimizer;
+pub use specialize::Specializer;
 pub use spirvana_core::{
     Diagnostic, Location, Place, Severity, SourceLine, did_you_mean, escape_controls, text_from_bytes,
 };

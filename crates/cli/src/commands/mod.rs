@@ -12,6 +12,7 @@ mod objdump;
 mod opt;
 mod reduce;
 mod shims;
+mod specialize;
 mod val;
 
 use lexopt::Parser;
@@ -37,6 +38,7 @@ commands! {
     "as" assemble "Assemble text into a binary module",
     "dis" disassemble "Disassemble a binary module into text",
     "val" val "Check modules against the rules of SPIR-V and of an environment",
+    "specialize" specialize "Fix specialization constants, and remove what that makes dead",
     "link" link "Link modules into one",
     "diff" diff "Show how two modules differ, apart from their id numbers",
     "reduce" reduce "Shrink a module while a test still succeeds on it",

@@ -5,6 +5,7 @@ mod diff_and_reduce;
 mod inspect;
 mod link;
 mod opt;
+mod specialize;
 mod text;
 mod val;
 

@@ -28,6 +28,7 @@ Options:
   --print-all                    Print the module before each pass, on standard error
   --time-report                  Print the time of each pass, on standard error
   --stats                        Print instructions and bytes after each pass, on standard error
+  --report=<file.html>           Write a page with the size, time and changes of each pass
   --remarks                      Say what was left alone, and why
   The switches of `spirvana val`, such as --scalar-block-layout, apply to validation here too.
 ";

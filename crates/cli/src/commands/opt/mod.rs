@@ -26,6 +26,7 @@ pub fn run(parser: &mut Parser) -> Outcome {
         (Some(output), None, [input]) => one(&request, input, output),
         (Some(_), None, _) => refuse("there is more than one input", "use `--out-dir FOLDER` in place of `-o`"),
         (None, Some(_), []) => refuse("no input is named", "`--out-dir FOLDER` is followed by files and folders"),
+        (None, Some(_), _) if request.report.is_some() => refuse("`--report` is about one module", "use `-o FILE`"),
         (None, Some(folder), _) => many::run(&request, folder),
         (None, None, _) => refuse("no output is named", "add `-o FILE`, or `-o -` for standard output"),
         (Some(_), Some(_), _) => refuse("both `-o` and `--out-dir` are given", "use one of them"),
@@ -41,5 +42,7 @@ fn one(request: &Request, input: &Path, output: &Path) -> Outcome {
 
 fn optimize(request: &Request, input: &Path, words: &[u32]) -> Outcome<Optimized> {
     let mut watcher = Watcher::new(request, input);
-    request.optimizer.run_observed(words, |event, module| watcher.see(event, module)).map_err(Stop::in_file(input))
+    let optimized = request.optimizer.run_observed(words, |event, module| watcher.see(event, module));
+    let optimized = optimized.map_err(Stop::in_file(input))?;
+    watcher.finish().map(|()| optimized)
 }

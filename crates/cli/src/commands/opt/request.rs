@@ -16,6 +16,7 @@ pub struct Request {
     pub inputs: Vec<PathBuf>,
     pub output: Option<PathBuf>,
     pub output_folder: Option<PathBuf>,
+    pub report: Option<PathBuf>,
     pub jobs: Option<NonZeroUsize>,
     pub print_all: bool,
     pub time_report: bool,
@@ -40,6 +41,7 @@ impl Request {
                 "--stats" => self.stats = true,
                 "-o" => set_once(&mut self.output, value()?, name)?,
                 "--out-dir" => set_once(&mut self.output_folder, value()?, name)?,
+                "--report" => set_once(&mut self.report, value()?, name)?,
                 "-j" => self.jobs = Some(job_count(&value()?.to_string_lossy())?),
                 "-Oconfig" if in_config => {
                     return Err(Error::options("a configuration file cannot use -Oconfig", None).into());

@@ -1,0 +1,64 @@
+//! A module's control flow as SVG: blocks from top to bottom in structured order, with edges as arcs beside them.
+
+use std::fmt::Write;
+
+use html_escape::encode_text;
+use spirvana_ir::prelude::*;
+
+const MOST_BLOCKS: usize = 1000;
+const MOST_INDENTS: usize = 12;
+const ROW: usize = 26;
+const BOX_WIDTH: usize = 150;
+const LEFT: usize = 60;
+const INDENT: usize = 16;
+
+pub fn render(module: &Module) -> String {
+    let (mut shapes, mut rows) = (String::new(), 0);
+    for function in module.bodies() {
+        let name = module.name(module.definition(function)).unwrap_or("function".into());
+        let _ = write!(shapes, "<text y='{}' font-weight='bold'>{}</text>", rows * ROW + 16, encode_text(&name));
+        rows += 1 + draw_function(&mut shapes, module, function, rows + 1);
+        if rows >= MOST_BLOCKS {
+            let _ = write!(shapes, "<text y='{}'>⋯ the rest is left out</text>", rows * ROW + 16);
+            break;
+        }
+    }
+    format!("<svg width='490' height='{}'>{shapes}</svg>", (rows + 1) * ROW)
+}
+
+/// Returns the number of rows that it took.
+fn draw_function(shapes: &mut String, module: &Module, function: Function, first_row: usize) -> usize {
+    let cfg = module.cfg(function);
+    let structure = cfg.structure(module);
+    let blocks = &structure.order()[..structure.order().len().min(MOST_BLOCKS)];
+    // The left edge and the middle height of each box.
+    let mut places = BlockMap::<Option<(usize, usize)>>::new(module, function);
+    for (row, &block) in (first_row..).zip(blocks) {
+        let outer = structure[block].header.and_then(|header| places[header]);
+        let (x, y) = (outer.map_or(LEFT, |(x, _)| (x + INDENT).min(LEFT + MOST_INDENTS * INDENT)), row * ROW + 9);
+        places[block] = Some((x, y));
+        let number = module.number(module.label(block)).map_or("new".into(), |number| format!("%{number}"));
+        let count = module.insts(block).count();
+        let _ = write!(shapes, "<rect x='{x}' y='{}' width='{BOX_WIDTH}' height='17' rx='3'/>", y - 9);
+        let _ = write!(shapes, "<text x='{}' y='{}'>{number}: {count} instructions</text>", x + 5, y + 3);
+    }
+    for &block in blocks {
+        let merge = module.merge_block(block).filter(|&merge| cfg.successors(block).all(|target| target != merge));
+        for (target, class) in
+            cfg.successors(block).map(|target| (target, "")).chain(merge.map(|merge| (merge, "merge")))
+        {
+            let Some(((x, y), (to_x, to_y))) = places[block].zip(places[target]) else { continue };
+            let reach = 10 + y.abs_diff(to_y).isqrt().min(40);
+            let _ = if to_y <= y {
+                let bend = to_x.saturating_sub(reach);
+                write!(shapes, "<path class='back' d='M{x} {}C{bend} {y} {bend} {to_y} {to_x} {}'/>", y + 3, to_y - 3)
+            } else if to_y == y + ROW {
+                write!(shapes, "<path class='{class}' d='M{} {}v9'/>", x.max(to_x) + 30, y + 8)
+            } else {
+                let (x, to_x, bend) = (x + BOX_WIDTH, to_x + BOX_WIDTH, x.max(to_x) + BOX_WIDTH + 2 * reach);
+                write!(shapes, "<path class='{class}' d='M{x} {y}C{bend} {y} {bend} {to_y} {to_x} {to_y}'/>")
+            };
+        }
+    }
+    blocks.len()
+}

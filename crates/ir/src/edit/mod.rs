@@ -4,6 +4,7 @@
 mod blocks;
 mod clone;
 mod flow_fold;
+mod flow_insert;
 mod flow_merge;
 mod flow_split;
 mod indices;

@@ -17,6 +17,7 @@ use std::sync::Arc;
 
 use spirvana_ir::{Action, Context, Module, PassResult};
 pub use spirvana_ir::{Options, Pass, Run};
+pub use spirvana_passes_resources::LiveInputs;
 
 pub use self::run::{Event, Optimized};
 pub use self::size::Size;

@@ -18,7 +18,8 @@ pub const SUBJECTS: &[Subject] = &[
     Subject { title: "Control flow, calls and dead code", passes: spirvana_passes_flow::PASSES },
     Subject { title: "Loops", passes: spirvana_passes_loops::PASSES },
     Subject { title: "Declarations and interfaces", passes: spirvana_passes_module::PASSES },
-    Subject { title: "Targets and resources", passes: spirvana_passes_targets::PASSES },
+    Subject { title: "Resources and stage interfaces", passes: spirvana_passes_resources::PASSES },
+    Subject { title: "Targets and precision", passes: spirvana_passes_targets::PASSES },
 ];
 
 /// Every row of the pass table.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use spirvana_ir::{Action, Pass, Run};
 
-use super::{Optimizer, RECIPES, Step, passes};
+use super::{Optimizer, RECIPES, Recipe, Step, passes};
 use crate::{Error, Result, did_you_mean};
 
 /// The settings that take a value.
@@ -52,9 +52,7 @@ impl Optimizer {
     /// [`crate::ErrorKind::Options`] for an unknown flag or a bad argument.
     pub fn add_flag(&mut self, flag: &str) -> Result<&mut Self> {
         if let Some(recipe) = RECIPES.iter().find(|recipe| recipe.flag == flag) {
-            for pass in recipe.passes.split_ascii_whitespace() {
-                self.add_table_pass(pass)?;
-            }
+            self.add_recipe(recipe)?;
         } else if !self.set(flag)? && !flag.strip_prefix("--").map_or(Ok(false), |pass| self.add_table_pass(pass))? {
             let name = split(flag).0;
             let flags: Vec<String> = passes().map(|pass| format!("--{}", pass.flag)).collect();
@@ -64,6 +62,18 @@ impl Optimizer {
             return Err(Error::options(format!("unknown flag `{name}`"), help));
         }
         Ok(self)
+    }
+
+    fn add_recipe(&mut self, recipe: &Recipe) -> Result<()> {
+        let mut group_start = None;
+        for word in recipe.passes.split_ascii_whitespace() {
+            match (word, self.steps.last_mut()) {
+                ("[", _) => group_start = Some(self.steps.len()),
+                ("]", Some(last)) => last.repeats_from = group_start.take(),
+                _ => _ = self.add_table_pass(word)?,
+            }
+        }
+        Ok(())
     }
 
     /// Applies `flag` if it is a setting.
@@ -116,7 +126,7 @@ impl Optimizer {
             }
         };
         let name = [pass.printed, printed.unwrap_or_default()].concat();
-        self.steps.push(Step { name, key: Some(flag.into()), action });
+        self.steps.push(Step { name, key: Some(flag.into()), action, repeats_from: None });
         Ok(true)
     }
 }

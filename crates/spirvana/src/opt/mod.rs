@@ -47,6 +47,8 @@ struct Step {
     /// Its flag with the argument. Steps with the same key do the same.
     key: Option<String>,
     action: Action,
+    /// For the last step of a group that is repeated to a fixed point, the position of the first.
+    repeats_from: Option<usize>,
 }
 
 impl Optimizer {
@@ -61,7 +63,7 @@ impl Optimizer {
         name: &str,
         pass: impl Fn(&mut Module, &mut Context) -> PassResult + Send + Sync + 'static,
     ) -> &mut Self {
-        self.steps.push(Step { name: name.into(), key: None, action: Arc::new(pass) });
+        self.steps.push(Step { name: name.into(), key: None, action: Arc::new(pass), repeats_from: None });
         self
     }
 

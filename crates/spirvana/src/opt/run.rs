@@ -9,6 +9,9 @@ use spirvana_ir::{Context, Module, Note, WriteError};
 use super::{Optimizer, Step};
 use crate::{Diagnostic, Error, ErrorKind, Result, Severity};
 
+/// How often a recipe's group of passes may run. A bound keeps the time linear in the input.
+const MOST_ROUNDS: usize = 6;
+
 /// What the optimiser gives.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -75,7 +78,8 @@ impl Optimizer {
 
         // The passes that found nothing to do since the last change, and so would find nothing again.
         let mut idle: Vec<&str> = Vec::new();
-        for step in &self.steps {
+        let (mut position, mut round) = (0, 1);
+        while let Some(step) = self.steps.get(position) {
             observer(Event::Before(&step.name), module);
             if !step.key.as_deref().is_some_and(|key| idle.contains(&key)) {
                 let revision = module.revision();
@@ -83,6 +87,12 @@ impl Optimizer {
                 if module.revision() == revision { idle.extend(step.key.as_deref()) } else { idle.clear() }
             }
             observer(Event::After(&step.name), module);
+            position += 1;
+            if let Some(first) = step.repeats_from {
+                let is_idle = |step: &Step| step.key.as_deref().is_some_and(|key| idle.contains(&key));
+                let is_done = round == MOST_ROUNDS || self.steps[first..position].iter().all(is_idle);
+                (position, round) = if is_done { (position, 1) } else { (first, round + 1) };
+            }
         }
         observer(Event::End, module);
         Ok(context)

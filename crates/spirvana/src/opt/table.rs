@@ -34,7 +34,8 @@ pub struct Recipe {
     pub flag: &'static str,
     /// One line on what it is for.
     pub help: &'static str,
-    /// The flags of its passes, without their dashes, between white space.
+    /// The flags of its passes, without their dashes, between white space. Those between `[` and `]` are repeated
+    /// until they change nothing, a few times at most. Such groups do not nest.
     pub passes: &'static str,
 }
 
@@ -67,6 +68,16 @@ pub const RECIPES: &[Recipe] = &[
             copy-propagate-arrays vector-dce eliminate-dead-inserts eliminate-dead-members
             eliminate-local-single-store merge-blocks ssa-rewrite redundancy-elimination simplify-instructions
             eliminate-dead-code-aggressive cfg-cleanup",
+    },
+    Recipe {
+        flag: "-O3",
+        help: "Optimise further for run time, until nothing changes",
+        passes: "wrap-opkill eliminate-dead-branches merge-return inline-entry-points-exhaustive
+            eliminate-dead-functions private-to-local eliminate-local-single-block eliminate-local-single-store
+            eliminate-dead-code-aggressive
+            [ scalar-replacement=0 convert-local-access-chains ssa-rewrite ccp simplify-instructions loop-unroll
+            eliminate-dead-branches combine-access-chains redundancy-elimination vector-dce eliminate-dead-inserts
+            if-conversion copy-propagate-arrays reduce-load-size eliminate-dead-code-aggressive merge-blocks ]",
     },
     Recipe {
         flag: "--legalize-hlsl",

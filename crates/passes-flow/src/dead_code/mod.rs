@@ -10,6 +10,7 @@
 //! Everything is dead until [`Liveness`] proves it live, so dead cycles go too. A loop without effects is taken to
 //! end, unless it reads memory that other invocations can change. Debug information keeps no code alive.
 
+mod debug_values;
 mod globals;
 mod liveness;
 
@@ -39,6 +40,9 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
         if !liveness.is_live(module.definition(function)) {
             dead_functions::remove(module, function);
         }
+    }
+    if module.has_debug_info() {
+        debug_values::remove_superseded(module);
     }
     globals::sweep(module, liveness, undecided);
     Ok(())

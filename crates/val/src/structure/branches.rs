@@ -46,6 +46,7 @@ pub(super) fn conditional(m: &Module, inst: Instruction) -> Check {
 pub(super) fn switch(m: &Module, inst: Instruction) -> Check {
     within_limit(inst.ids().count() as u32 - 2, m.options.limits.switch_branches, "cases")?;
     let selector = m.arg_type(inst, 0);
+    expect!(selector.is_int(), BRANCH_OPERAND, "Selector", selector, "an integer");
     inst.operands().filter(|operand| !operand.kind.is_id()).try_for_each(|case| literal(selector, case.words))
 }
 

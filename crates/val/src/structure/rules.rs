@@ -46,7 +46,7 @@ rules! {
     FUNCTION_RETURN "A return gives a value of the function's result type.",
     FUNCTION_RECURSION "In Vulkan, no entry point reaches a recursive function.",
     BRANCH_TARGET "Branches and merges name blocks of their own function, other than the first.",
-    BRANCH_OPERAND "A conditional branch has a Boolean condition, distinct targets, and no weights or two.",
+    BRANCH_OPERAND "A switch selects on an integer; a branch has a Boolean condition, distinct targets, and no weights or two.",
     LOOP_CONTROL "Loop controls do not contradict each other.",
     TERMINATION "An invocation is ended only in a way that its execution model has, with a message of the stated type.",
     LIFETIME "A lifetime belongs to a pointer into Function storage.",

@@ -1,5 +1,7 @@
 //! Facts about a type that follow from the same facts about its parts.
 
+use std::collections::hash_map::Entry;
+
 use rustc_hash::FxHashMap;
 use spirvana_ir::prelude::*;
 
@@ -20,9 +22,9 @@ pub fn measure<T: Copy + Default>(
     while let Some((ty, has_parts_known)) = pending.pop() {
         if has_parts_known {
             known.insert(ty, rule(ty, known));
-        } else if !known.contains_key(&ty) {
+        } else if let Entry::Vacant(entry) = known.entry(ty) {
             // The placeholder ends the cycles that an invalid module can have.
-            known.insert(ty, T::default());
+            entry.insert(T::default());
             pending.push((ty, true));
             match module.type_info(ty) {
                 Type::Struct { members } => pending.extend(members.iter().map(|member| (member, false))),

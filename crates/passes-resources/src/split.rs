@@ -123,6 +123,9 @@ impl<P: Policy> Splitter<'_, P> {
                         Some(&index) if index < self.count => {
                             let part = self.part(module, index)?;
                             module.set_arg(user, position, part);
+                            // The operand of a decoration must come before its target.
+                            let first = module.section(Section::Globals).next().unwrap_or(part);
+                            module.move_before(part, first);
                         }
                         _ => module.remove(user),
                     },

@@ -1,6 +1,5 @@
 //! Putting a callee's code in the place of a call.
 
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirvana_grammar::ShaderDebug;
 use spirvana_ir::Cloner;
@@ -43,7 +42,7 @@ impl Splicer {
         if module.revision() != revision {
             self.callees.forget(function);
             if module.may_contain(function, &[Op::SampledImage]) {
-                localize_sampled_images(module, function);
+                module.localize_sampled_images(function);
             }
         }
     }
@@ -64,7 +63,7 @@ impl Splicer {
                         let branches_plainly =
                             module.op(module.terminator(entry)) == Op::Branch || body.blocks.len() == 1;
                         if loop_merge.is_some() && current == first && !(branches_plainly && body.returns) {
-                            current = fall_into_new_block(module, current, id);
+                            current = module.fall_into_new_block(current, id);
                         }
                         (current, has_changed) = (self.splice(module, id, &body, current, in_continue, context), true);
                         continue;
@@ -79,7 +78,7 @@ impl Splicer {
         }
         if current != first {
             if let Some(loop_merge) = loop_merge {
-                current = restore_loop_header(module, loop_merge, first, current);
+                current = module.restore_loop_header(loop_merge, first, current);
             }
             in_phis.into_iter().for_each(|found| module.set_arg(found.user, found.position, module.label(current)));
         }
@@ -186,74 +185,4 @@ impl Splicer {
             }
         }
     }
-}
-
-/// Ends `block` with a branch to a new one, at the location of `like`.
-fn fall_into_new_block(module: &mut Module, block: Block, like: Id) -> Block {
-    let (next, location) = (module.add_block_after(block), module.location(like));
-    let mut builder = module.at_end(block);
-    builder.location = location;
-    builder.branch(next);
-    next
-}
-
-/// Moves `loop_merge` from `last` back to the `header` that was split, and returns the block that now has its branch.
-fn restore_loop_header(module: &mut Module, loop_merge: Id, header: Block, last: Block) -> Block {
-    let branch = module.terminator(last);
-    module.move_before(loop_merge, module.terminator(header));
-    let has_back_edge = module.successors(last).any(|target| target == header);
-    if has_back_edge && module.continue_target(header) == Some(header) {
-        let latch = fall_into_new_block(module, last, branch);
-        module.move_to_end(branch, latch);
-        module.set_arg(loop_merge, LoopMerge::CONTINUE_TARGET, module.label(latch));
-        return latch;
-    }
-    let is_exit = |target| module.ids(loop_merge).any(|label| label == module.label(target));
-    if module.op(branch) == Op::BranchConditional && !module.successors(last).any(is_exit) {
-        // Only a header may choose between two blocks of the loop.
-        let merge = module.add_block_after(last);
-        module.at_end(merge).op(Op::Unreachable, Id::NONE, &[]);
-        module.before(branch).selection_merge(merge);
-    }
-    last
-}
-
-/// Gives each block its own copy of the `OpSampledImage` results that it uses, as the specification requires.
-fn localize_sampled_images(module: &mut Module, function: Function) {
-    let sampled_images: Vec<Id> = module.body(function).filter(|&id| module.op(id) == Op::SampledImage).collect();
-    let is_foreign =
-        |module: &Module, value, user| module.block(value) != module.block(user) && module.op(user) != Op::Phi;
-    let mut blocks: Vec<Block> = Vec::new();
-    for id in sampled_images {
-        blocks.extend(module.users(id).filter(|&user| is_foreign(module, id, user)).map(|user| module.block(user)));
-        // An image that is taken out and sampled anew moves with it.
-        let image = module.arg(id, SampledImage::IMAGE);
-        if is_local_only(module, image) && is_foreign(module, image, id) {
-            blocks.push(module.block(id));
-        }
-    }
-    blocks.sort_unstable();
-    blocks.dedup();
-    for block in blocks {
-        let mut copies = FxHashMap::default();
-        let mut pending: Vec<Id> = module.insts(block).rev().collect();
-        while let Some(user) = pending.pop() {
-            let wanted =
-                module.ids(user).filter(|&value| is_local_only(module, value) && is_foreign(module, value, user));
-            for value in wanted.collect::<SmallVec<[Id; 2]>>() {
-                let copy = *copies.entry(value).or_insert_with(|| {
-                    let copy = module.duplicate(value);
-                    module.move_before(copy, user);
-                    pending.push(copy);
-                    copy
-                });
-                module.map_ids(user, |_, id| if id == value { copy } else { id });
-            }
-        }
-    }
-}
-
-fn is_local_only(module: &Module, value: Id) -> bool {
-    let source = if module.op(value) == Op::Image { module.arg(value, 0) } else { value };
-    module.op(source) == Op::SampledImage
 }

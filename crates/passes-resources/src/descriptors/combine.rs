@@ -13,11 +13,12 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use spirvana_grammar::Dim;
+use spirvana_ir::Action;
 use spirvana_ir::prelude::*;
-use spirvana_ir::{Action, PointerUse};
 
 use super::{Slot, bound_variables, element_of, parse_pair, slot_of, with_element};
 use crate::split::unsupported;
+use crate::variable_indices::derivation;
 
 /// The `Sampled` operand of an image type that is used without a sampler.
 const STORAGE: u32 = 2;
@@ -30,42 +31,72 @@ pub fn parse(argument: &str) -> Result<Action, String> {
 }
 
 fn run(module: &mut Module, context: &mut Context, slots: &FxHashSet<Slot>) -> PassResult {
-    let mut without_image = slots.clone();
-    for (variable, slot) in bound_variables(module).filter(|(_, slot)| slots.contains(slot)).collect::<Vec<_>>() {
-        let image = element_of(module, module.ty(variable));
-        let Some(ImageType { sampled, dim, .. }) = ImageType::of(module, image) else { continue };
-        if sampled == STORAGE || dim == Dim::SubpassData || dim == Dim::Buffer && module.version() >= Version::V1_6 {
-            return Err(PassError::new(variable, "this kind of image cannot have a sampler"));
-        }
+    let (mut without_image, mut pending) = (slots.clone(), Vec::new());
+    for (variable, slot) in bound_variables(module).filter(|(_, slot)| slots.contains(slot)) {
+        let image = ImageType::of(module, element_of(module, module.ty(variable)));
+        let Some(ImageType { sampled, dim, .. }) = image else { continue };
         without_image.remove(&slot);
-        let combined = module.intern(Op::TypeSampledImage, Id::NONE, &args![image]);
-        convert(module, variable, combined)?;
+        if sampled == STORAGE || dim == Dim::SubpassData || dim == Dim::Buffer && module.version() >= Version::V1_6 {
+            context.warn(variable, "the image stays as it is, since its kind cannot have a sampler");
+        } else {
+            pending.push(variable);
+        }
     }
     let mut without_image = Vec::from_iter(without_image);
     without_image.sort_unstable();
     for (set, binding) in without_image {
         context.remark(Id::NONE, || format!("there is no separate image at binding {binding} of set {set}"));
     }
-    Ok(())
-}
 
-fn convert(module: &mut Module, variable: Id, combined: Id) -> PassResult {
-    let retype = |module: &mut Module, id| {
-        let ty = with_element(module, module.ty(id), combined);
-        module.set_type(id, ty);
-    };
-    retype(module, variable);
-    for (Use { user, .. }, kind) in module.pointer_uses(variable).collect::<Vec<_>>() {
-        let image = module.ty(user);
-        if kind == PointerUse::Derives {
-            retype(module, user);
-        } else if module.op(user) == Op::Load && module.op(image) == Op::TypeImage {
-            retype(module, user);
-            convert_users(module, user, image);
-        } else {
-            return Err(unsupported(user, module.op(user)));
+    // A parameter changes with the first argument that does, and then all calls must agree.
+    let mut callees = Vec::new();
+    while let Some(pointer) = pending.pop() {
+        if !combine_type(module, pointer) {
+            continue;
+        }
+        for Use { user, position } in module.uses(pointer).collect::<Vec<_>>() {
+            let image = module.ty(user);
+            if derivation(module, user, pointer).is_some() {
+                pending.push(user);
+            } else if let Some(Call { callee, .. }) = Call::of(module, user) {
+                pending.extend(module.parameters(callee).nth(position - Call::ARGUMENTS));
+                callees.push(callee);
+            } else if module.op(user) == Op::Load && module.op(image) == Op::TypeImage {
+                combine_type(module, user);
+                convert_users(module, user, image);
+            } else {
+                return Err(unsupported(user, module.op(user)));
+            }
         }
     }
+    callees.sort_unstable();
+    callees.dedup();
+    callees.into_iter().try_for_each(|callee| update_signature(module, callee))
+}
+
+/// Puts a combined image sampler in place of the image in the type of `id`, and says whether there was one.
+fn combine_type(module: &mut Module, id: Id) -> bool {
+    let image = element_of(module, module.ty(id));
+    let is_image = module.op(image) == Op::TypeImage;
+    if is_image {
+        let combined = module.intern(Op::TypeSampledImage, Id::NONE, &args![image]);
+        let ty = with_element(module, module.ty(id), combined);
+        module.set_type(id, ty);
+    }
+    is_image
+}
+
+fn update_signature(module: &mut Module, function: Function) -> PassResult {
+    let definition = module.definition(function);
+    let types: Vec<Id> = module.parameters(function).map(|parameter| module.ty(parameter)).collect();
+    let element = |ty| element_of(module, ty);
+    let disagrees =
+        |call: Call| call.arguments.iter().zip(&types).any(|(id, &ty)| element(module.ty(id)) != element(ty));
+    if let Some(call) = module.users(definition).find(|&user| Call::of(module, user).is_some_and(disagrees)) {
+        return Err(PassError::new(call, "other calls pass a converted image here; inline the calls first"));
+    }
+    let signature = module.function_type(module.ty(definition), &types);
+    module.set_arg(definition, FunctionDefinition::SIGNATURE, signature);
     Ok(())
 }
 

@@ -31,7 +31,10 @@ pub fn run_on_structs(module: &mut Module, context: &mut Context) -> PassResult 
 /// Only makes the indices constant.
 pub fn run_on_indices(module: &mut Module, context: &mut Context) -> PassResult {
     let (mut indices, mut counts) = (VariableIndices::default(), Measures::default());
-    for (variable, _) in bound_variables(module) {
+    let parameters = module.bodies().into_iter().flat_map(|function| module.parameters(function));
+    let parameters = parameters.filter(|&id| module.storage_class(id) == Some(StorageClass::UniformConstant));
+    let parameters = parameters.filter(|_| module.has_capability(Capability::Shader));
+    for variable in bound_variables(module).map(|(variable, _)| variable).chain(parameters) {
         remark_on_unknown_length(module, context, variable);
         indices.find(module, variable, false, |ty| descriptor_count(module, &mut counts, ty).is_some());
     }

@@ -16,6 +16,10 @@ use crate::split::{Replacements, unsupported};
 /// An image and its sampler, or the same pointers to or arrays of them.
 type Halves = [Id; 2];
 
+/// These may take a loaded image sampler, but not the result of `OpSampledImage`.
+const PASSES_ON: [Op; 6] =
+    [Op::Phi, Op::Select, Op::Store, Op::ReturnValue, Op::CompositeConstruct, Op::CompositeInsert];
+
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     if !module.section(Section::Globals).any(|id| module.op(id) == Op::TypeSampledImage) {
         return Ok(());
@@ -122,7 +126,7 @@ impl Separator {
                 {
                     self.split(module, user, Some(halves));
                 }
-                op if !is_single || matches!(op, Op::Phi | Op::Select) => return Err(unsupported(user, op)),
+                op if !is_single || PASSES_ON.contains(&op) => return Err(unsupported(user, op)),
                 _ => {}
             }
         }

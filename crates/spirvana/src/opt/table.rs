@@ -80,6 +80,15 @@ pub const RECIPES: &[Recipe] = &[
             if-conversion copy-propagate-arrays reduce-load-size eliminate-dead-code-aggressive merge-blocks ]",
     },
     Recipe {
+        flag: "-Oz",
+        help: "Optimise further for size, until nothing changes",
+        passes: "wrap-opkill eliminate-dead-branches merge-return inline-entry-points-exhaustive
+            eliminate-dead-functions private-to-local
+            [ scalar-replacement=0 convert-local-access-chains ssa-rewrite ccp simplify-instructions
+            eliminate-dead-branches combine-access-chains redundancy-elimination vector-dce eliminate-dead-inserts
+            if-conversion copy-propagate-arrays eliminate-dead-code-aggressive merge-blocks ]",
+    },
+    Recipe {
         flag: "--legalize-hlsl",
         help: "Turn what an HLSL front end makes into SPIR-V that Vulkan takes",
         passes: "wrap-opkill eliminate-dead-branches merge-return inline-entry-points-exhaustive

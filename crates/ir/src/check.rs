@@ -25,14 +25,14 @@ impl Module {
         if let Some(&(_, user, _)) = listed.iter().min() {
             return Err(Note::new(user, "was made and never placed"));
         }
-        self.bodies().into_iter().try_for_each(|function| self.check_function(function))
+        self.bodies().into_iter().try_for_each(|function| self.check_function(function))?;
+        self.check_dominance()
     }
 
     fn check_function(&self, function: Function) -> Result<(), Note> {
         for block in self.blocks(function) {
             ensure(self.op(self.terminator(block)).is_terminator(), self.label(block), "has no terminator")?;
         }
-        let mut earlier = FxHashSet::from_iter(self.parameters(function));
         for block in self.blocks(function) {
             let mut may_be_phi = true;
             for id in self.insts(block) {
@@ -41,13 +41,7 @@ impl Module {
                 ensure(op != Op::Phi || may_be_phi, id, "is a phi after other code")?;
                 ensure(!op.is_terminator() || id == self.terminator(block), id, "is a terminator inside a block")?;
                 ensure(!op.is_merge() || self.merge_inst(block) == Some(id), id, "is not followed by its branch")?;
-                match Phi::of(self, id) {
-                    Some(phi) => self.check_phi(id, phi)?,
-                    None => {
-                        self.ids(id).try_for_each(|operand| self.check_operand(id, operand, block, Some(&earlier)))?
-                    }
-                }
-                earlier.insert(id);
+                Phi::of(self, id).map_or(Ok(()), |phi| self.check_phi(id, phi))?;
             }
         }
         Ok(())
@@ -58,20 +52,8 @@ impl Module {
         for (value, from) in phi.incoming() {
             ensure(predecessors.remove(&from), id, "names a block that is no predecessor, or names it twice")?;
             ensure(self.ty(value) == self.ty(id), id, "takes a value of another type")?;
-            self.check_operand(id, value, from, None)?;
         }
         ensure(predecessors.is_empty(), id, "lacks a predecessor")
-    }
-
-    fn check_operand(&self, user: Id, operand: Id, at: Block, earlier: Option<&FxHashSet<Id>>) -> Result<(), Note> {
-        if self.is_global(operand) || self.op(operand) == Op::Function {
-            return Ok(());
-        }
-        ensure(self.function_of(operand) == Some(at.function), user, "uses a value of another function")?;
-        let Some(home) = self.block_of(operand).filter(|_| self.op(operand) != Op::Label) else { return Ok(()) };
-        let cfg = self.cfg(at.function);
-        ensure(earlier.is_none_or(|earlier| earlier.contains(&operand)), user, "stands before its operand")?;
-        ensure(!cfg.is_reachable(at) || cfg.dominates(home, at), user, "is not dominated by its operand")
     }
 }
 

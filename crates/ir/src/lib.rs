@@ -9,6 +9,7 @@ mod builder;
 mod check;
 mod constants;
 mod debug;
+mod definitions;
 mod edit;
 mod effects;
 mod entry_points;

@@ -3,7 +3,6 @@
 use std::fmt;
 
 use rustc_hash::FxHashMap;
-use spirvana_core::graph::Graph;
 use spirvana_core::{Binary, Instruction};
 use spirvana_grammar::{Class, ExtSet, Op, ShaderDebug};
 
@@ -41,9 +40,6 @@ impl Module {
             loader.link(inst).map_err(|reason| LoadError { index: inst.index(), reason })?;
         }
         let mut module = loader.module;
-        if let Some(id) = loader.derives_forward.then(|| derived_from_itself(&module)).flatten() {
-            return Err(LoadError { index: id.index() - 1, reason: "is computed from its own result" });
-        }
         for section in [Section::Capabilities, Section::Annotations] {
             let mut cursor = crate::Cursor::section(&module, section);
             while let Some(id) = cursor.next(&module) {
@@ -67,22 +63,6 @@ impl Module {
     }
 }
 
-/// Whether `id` is a copy, part or composite of values, or points into another pointer's object.
-#[inline]
-fn is_derived(module: &Module, id: Id) -> bool {
-    module.op(id).info().class == Class::Composite || module.pointer_base(id).is_some()
-}
-
-/// Passes follow derived values back to their start, which a cycle does not have.
-fn derived_from_itself(module: &Module) -> Option<Id> {
-    let derived = module.everything().filter(|&id| is_derived(module, id));
-    let edges = derived.clone().flat_map(|id| module.ids(id).map(move |operand| (id.0, operand.0)));
-    let graph = Graph::from_edges(module.handle_count(), edges.clone().chain(derived.map(|id| (0, id.0))));
-    let mut finished = vec![0; graph.len()];
-    graph.postorder(0).into_iter().zip(0..).for_each(|(node, rank)| finished[node as usize] = rank);
-    edges.into_iter().find(|&(from, to)| finished[from as usize] <= finished[to as usize]).map(|(from, _)| Id(from))
-}
-
 struct Loader<'a> {
     binary: &'a Binary<'a>,
     module: Module,
@@ -92,8 +72,6 @@ struct Loader<'a> {
     location: Location,
     is_past_globals: bool,
     undefined: FxHashMap<u32, Id>,
-    /// Whether a derived value comes before one of its operands, which takes an invalid module.
-    derives_forward: bool,
 }
 
 impl<'a> Loader<'a> {
@@ -114,6 +92,7 @@ impl<'a> Loader<'a> {
             imports: Vec::new(),
             mentions_volatile: false,
             debug_globals: Vec::new(),
+            watches_for_cycles: false,
             revision: 0,
         };
         // Record zero is `Id::NONE` and heads the block of unplaced instructions. Slot zero ends use lists.
@@ -133,7 +112,7 @@ impl<'a> Loader<'a> {
             module.start_block(Function(0), sentinel);
         }
         let (function, block, location, undefined) = Default::default();
-        Self { binary, module, function, block, location, is_past_globals: false, undefined, derives_forward: false }
+        Self { binary, module, function, block, location, is_past_globals: false, undefined }
     }
 
     #[inline]
@@ -250,7 +229,6 @@ impl<'a> Loader<'a> {
             let arg = if kind.is_id() { Arg::Id(self.resolve(word)) } else { Arg::Literal(word) };
             self.module.fill_slot(slot, id, arg);
         }
-        self.derives_forward |= is_derived(&self.module, id) && self.module.ids(id).any(|operand| operand >= id);
         let leading_values = match inst.op {
             Op::Branch | Op::SelectionMerge | Op::LoopMerge => 0,
             Op::BranchConditional | Op::Switch => 1,

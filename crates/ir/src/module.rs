@@ -34,6 +34,8 @@ pub struct Module {
     pub(crate) mentions_volatile: bool,
     /// What [`Self::debug_global`] has given.
     pub(crate) debug_globals: Vec<Id>,
+    /// See [`Self::distrust`].
+    pub(crate) watches_for_cycles: bool,
     pub(crate) revision: u64,
 }
 

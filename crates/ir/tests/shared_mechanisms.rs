@@ -111,7 +111,7 @@ fn an_undominated_pointer_is_computed_again_from_a_phi_of_its_index() {
 }
 
 #[test]
-fn a_pointer_that_is_derived_from_itself_is_refused() {
-    let error = load(&SHADER.replace("%second %zero %index", "%pointer")).err().unwrap();
-    assert_eq!(error.reason, "is computed from its own result");
+fn a_pointer_that_is_derived_from_itself_is_found() {
+    let module = load(&SHADER.replace("%second %zero %index", "%pointer")).unwrap();
+    assert_eq!(module.find_cycle(), Some(named(&module, "pointer")));
 }

@@ -48,6 +48,10 @@ pub fn link(inputs: &[Input], options: &Options) -> Result<Vec<u32>> {
     let (words, owners) = concatenate::concatenate(inputs, options)?;
     let mut module =
         Module::load(&Binary::parse(&words)?).map_err(|error| Diagnostic::error("layout", error.to_string()))?;
+    if let Some(id) = module.find_cycle() {
+        let message = format!("an {} in {} depends on itself", module.op(id), owners.name(&module, id));
+        return Err(Diagnostic::error("definition", message));
+    }
     let variants = options.variants.as_ref().map(|table| variants::Plan::new(&module, &owners, table)).transpose()?;
     let mut context = Context::default();
     spirvana_passes_module::remove_duplicates(&mut module, &mut context)

@@ -35,23 +35,31 @@ impl Variants {
     }
 }
 
-fn rows(csv: &str, header: &[&str]) -> Result<Vec<(String, Vec<u32>)>> {
-    let lines = csv.lines().zip(1..).filter(|(line, _)| !line.trim().is_empty());
-    let mut rows = Vec::new();
-    for (position, (line, number)) in lines.enumerate() {
-        let refuse = |reason: String| Diagnostic::error("malformed-csv", format!("line {number}: {reason}"));
-        let cells: Vec<&str> = line.split(',').map(|cell| cell.trim().trim_matches('"')).collect();
-        if cells.len() != header.len() || position == 0 && cells != header {
-            return Err(refuse(format!("expected the columns {}", header.join(","))));
+/// Columns are found by their names, so their order is free and others may stand between them.
+fn rows(csv: &str, names: &[&str]) -> Result<Vec<(String, Vec<u32>)>> {
+    let refuse = |row: usize, reason: String| Diagnostic::error("malformed-csv", format!("row {row}: {reason}"));
+    let mut format = csv::ReaderBuilder::new();
+    let reader = format.has_headers(false).flexible(true).trim(csv::Trim::All).from_reader(csv.as_bytes());
+    let records = reader.into_records().collect::<csv::Result<Vec<_>>>();
+    let records = records.map_err(|error| Diagnostic::error("malformed-csv", error.to_string()))?;
+    let mut records = records.iter().zip(1..).filter(|(record, _)| !record.as_slice().is_empty());
+
+    let header = records.next();
+    let find = |name: &&str| header?.0.iter().position(|cell| cell.eq_ignore_ascii_case(name));
+    let columns: Vec<usize> = names.iter().map(find).collect::<Option<_>>().ok_or_else(|| {
+        refuse(header.map_or(1, |(_, row)| row), format!("expected the columns {}, between commas", names.join(",")))
+    })?;
+    let width = header.map_or(0, |(header, _)| header.len());
+    let read = |(record, row): (&csv::StringRecord, usize)| {
+        if record.len() < width || record.iter().skip(width).any(|cell| !cell.is_empty()) {
+            return Err(refuse(row, format!("it has {} columns, and the header has {width}", record.len())));
         }
-        if position != 0 {
-            let parts = cells.iter().zip(header).skip(1).flat_map(|(cell, &column)| match column {
-                "features" => cell.split_terminator('/').collect(),
-                _ => vec![*cell],
-            });
-            let numbers = parts.map(|part| part.parse().map_err(|_| refuse(format!("{part:?} is not a number"))));
-            rows.push((cells[0].into(), numbers.collect::<Result<_>>()?));
-        }
-    }
-    Ok(rows)
+        let parts = columns.iter().zip(names).skip(1).flat_map(|(&column, &name)| match name {
+            "features" => record[column].split_terminator('/').collect(),
+            _ => vec![&record[column]],
+        });
+        let numbers = parts.map(|part| part.parse().map_err(|_| refuse(row, format!("{part:?} is not an integer"))));
+        Ok((record[columns[0]].into(), numbers.collect::<Result<_>>()?))
+    };
+    records.map(read).collect()
 }

@@ -30,6 +30,8 @@ pub enum ErrorKind {
     Invalid,
     /// The input is well formed, but the tool cannot do what was asked with it.
     Failed,
+    /// A fault in this library.
+    Internal,
 }
 
 impl Error {

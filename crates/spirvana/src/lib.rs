@@ -8,6 +8,7 @@ pub mod cfg;
 pub mod diff;
 mod error;
 pub mod explain;
+mod guard;
 pub mod link;
 pub mod lint;
 pub mod objdump;

@@ -2,7 +2,7 @@
 
 pub use spirvana_link::{Input, Options, Variants};
 
-use crate::{Error, ErrorKind, Result};
+use crate::{Diagnostic, Error, ErrorKind, Result, guard};
 
 /// Links modules into one. They are not validated.
 ///
@@ -10,5 +10,14 @@ use crate::{Error, ErrorKind, Result};
 /// [`ErrorKind::Failed`] if an input is malformed, the inputs do not fit together, or a symbol is missing, ambiguous or
 /// of the wrong type.
 pub fn link(inputs: &[Input], options: &Options) -> Result<Vec<u32>> {
-    spirvana_link::link(inputs, options).map_err(|diagnostic| Error::new(ErrorKind::Failed, [diagnostic]))
+    let link =
+        || spirvana_link::link(inputs, options).map_err(|diagnostic| Error::new(ErrorKind::Failed, [diagnostic]));
+    guard::blame_input(guard::contain("the linker", link), || inputs.iter().try_for_each(validate))
+}
+
+fn validate(input: &Input) -> Result<()> {
+    crate::validate(input.words, &Default::default()).map_err(|error| {
+        let blame = Diagnostic::error("link", format!("{} is not valid", input.name));
+        Error::new(error.kind(), [blame].into_iter().chain(error.diagnostics().iter().cloned()))
+    })
 }

@@ -43,7 +43,7 @@ impl Specializer {
     /// [`crate::ErrorKind::Binary`] or [`crate::ErrorKind::Invalid`] for a bad module.
     pub fn new(words: &[u32], mut optimizer: Optimizer) -> Result<Self> {
         let input = Binary::parse(words)?.into_owned();
-        let module = optimizer.load(&input)?;
+        let module = optimizer.guarded(&input, || optimizer.load(&input))?;
         optimizer.add_flag("--preserve-spec-constants")?.add_flags(CLEAN_UP)?;
         let constants = module.section(Section::Globals).filter_map(|id| {
             Some(SpecConstant {
@@ -66,6 +66,10 @@ impl Specializer {
     /// # Errors
     /// [`crate::ErrorKind::Options`] if the module has no such constant, or a value is not of its type.
     pub fn specialize(&self, values: &[(impl AsRef<str>, impl AsRef<str>)]) -> Result<Vec<u32>> {
+        self.optimizer.guarded(&self.input, || self.make_variant(values))
+    }
+
+    fn make_variant(&self, values: &[(impl AsRef<str>, impl AsRef<str>)]) -> Result<Vec<u32>> {
         let mut module = self.module.clone();
         for (key, value) in values.iter().map(|(key, value)| (key.as_ref(), value.as_ref())) {
             for id in self.find(key)? {

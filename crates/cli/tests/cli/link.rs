@@ -33,7 +33,7 @@ fn folder() -> Folder {
         ("library.spvasm", &module(&decorate("Export"), body)),
         ("user.spvasm", &module(&format!("{entry} {}", decorate("Import")), main)),
         ("whole.spvasm", &module(&format!("{entry} {}", decorate("Export")), &format!("{body} {main}"))),
-        ("targets.csv", "module,target,features\r\nlibrary.spvasm,4,9/10\r\n"),
+        ("targets.csv", "Target,Module,Note,Features\r\n4,library.spvasm,\"a, b\",9/10\r\n,,,\r\n"),
     ])
 }
 

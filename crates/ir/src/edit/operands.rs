@@ -104,6 +104,7 @@ impl Module {
         if old == new {
             return;
         }
+        assert!(!self.watches_for_cycles || !self.may_depend_on(new, old), "a value would depend on itself");
         while let Some(Use { user, position }) = { self.uses(old).next() } {
             self.set_arg(user, position, new);
         }

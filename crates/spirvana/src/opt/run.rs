@@ -7,7 +7,7 @@ use spirvana_core::{Binary, Quoter};
 use spirvana_ir::{Context, Module, Note, WriteError};
 
 use super::{Optimizer, Step};
-use crate::{Diagnostic, Error, ErrorKind, Result, Severity};
+use crate::{Diagnostic, Error, ErrorKind, Result, Severity, guard, val};
 
 /// How often a recipe's group of passes may run. A bound keeps the time linear in the input.
 const MOST_ROUNDS: usize = 6;
@@ -38,7 +38,7 @@ impl Optimizer {
     ///
     /// # Errors
     /// [`ErrorKind::Binary`] or [`ErrorKind::Invalid`] for a bad input, and [`ErrorKind::Failed`] if a pass cannot do
-    /// what was asked.
+    /// what was asked. A panic in a pass becomes [`ErrorKind::Internal`], unless the input turns out to be invalid.
     pub fn run(&self, words: &[u32]) -> Result<Optimized> {
         self.run_observed(words, |_, _| {})
     }
@@ -49,21 +49,37 @@ impl Optimizer {
     /// As [`Self::run`].
     pub fn run_observed(&self, words: &[u32], observer: impl FnMut(Event, &Module)) -> Result<Optimized> {
         let binary = Binary::parse(words)?;
-        let mut module = self.load(&binary)?;
-        let context = self.transform(&mut module, &binary, observer)?;
-        let words = if module.revision() == 0 { binary.words().to_vec() } else { self.write(&mut module, &binary)? };
-        let warnings = context.warnings.into_iter().map(|note| (Severity::Warning, note));
-        let remarks = context.remarks.into_iter().flatten().map(|note| (Severity::Note, note));
-        let warnings = diagnose(warnings.chain(remarks), &module, &binary);
-        Ok(Optimized { words, warnings })
+        self.guarded(&binary, || {
+            let mut module = self.load(&binary)?;
+            let context = self.transform(&mut module, &binary, observer)?;
+            let is_unchanged = module.revision() == 0;
+            let words = if is_unchanged { binary.words().to_vec() } else { self.write(&mut module, &binary)? };
+            let warnings = context.warnings.into_iter().map(|note| (Severity::Warning, note));
+            let remarks = context.remarks.into_iter().flatten().map(|note| (Severity::Note, note));
+            let warnings = diagnose(warnings.chain(remarks), &module, &binary);
+            Ok(Optimized { words, warnings })
+        })
+    }
+
+    /// Runs `work`. If that trips over `input`, the error says what is wrong with the input.
+    pub(crate) fn guarded<T>(&self, input: &Binary, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        guard::blame_input(guard::contain("the optimiser", work), || self.validate(input))
     }
 
     pub(crate) fn load(&self, binary: &Binary) -> Result<Module> {
         if !self.skip_validation {
             self.validate(binary)?;
         }
-        Module::load(binary)
-            .map_err(|error| Error::new(ErrorKind::Invalid, [Diagnostic::error("layout", error.to_string())]))
+        let mut module = Module::load(binary)
+            .map_err(|error| Error::new(ErrorKind::Invalid, [Diagnostic::error("layout", error.to_string())]))?;
+        if self.skip_validation
+            && let Err(id) = module.distrust()
+        {
+            let diagnostic = Diagnostic::error("definition", "this instruction depends on its own result");
+            let place = module.input_index(id).map(|index| Quoter::new(binary).place(binary.instruction(index)));
+            return Err(Error::new(ErrorKind::Invalid, [place.into_iter().fold(diagnostic, Diagnostic::at)]));
+        }
+        Ok(module)
     }
 
     /// Runs the passes on a module that was loaded from `input`, and returns what they had to say.
@@ -83,7 +99,7 @@ impl Optimizer {
             observer(Event::Before(&step.name), module);
             if !step.key.as_deref().is_some_and(|key| idle.contains(&key)) {
                 let revision = module.revision();
-                self.run_step(step, module, &mut context, input)?;
+                guard::contain(&step.name, || self.run_step(step, module, &mut context, input))?;
                 if module.revision() == revision { idle.extend(step.key.as_deref()) } else { idle.clear() }
             }
             observer(Event::After(&step.name), module);
@@ -121,8 +137,7 @@ impl Optimizer {
     fn validate(&self, binary: &Binary) -> Result<()> {
         let mut options = self.validator.clone();
         (options.target_env, options.limits.id_bound) = (self.options.env, self.options.max_id_bound);
-        let diagnostics = spirvana_val::validate(binary, &options);
-        if diagnostics.is_empty() { Ok(()) } else { Err(Error::new(ErrorKind::Invalid, diagnostics)) }
+        val::validate_parsed(binary, &options)
     }
 
     /// If the ids run out, they are numbered afresh without gaps.

@@ -12,8 +12,11 @@
 //! After `expect` come the functions of the result, and the lines outside functions that went (`-`) or came (`+`).
 //! `UPDATE_EXPECT=1` rewrites those parts, and `ONLY=text` runs the files with that in their name.
 
+mod bad_input;
+mod properties;
+
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use spirvana::{AssembleOptions, DisassembleOptions, Optimizer, Result};
 
@@ -23,11 +26,19 @@ const EXPECT: &str = ";; expect:\n";
 #[test]
 fn passes_give_what_their_cases_expect() {
     let only = std::env::var("ONLY").unwrap_or_default();
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/passes");
-    let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
-    let chosen = paths.filter(|path| path.file_name().unwrap().to_string_lossy().contains(&only));
+    let chosen =
+        files("tests/passes").into_iter().filter(|path| path.file_name().unwrap().to_string_lossy().contains(&only));
     let failures: Vec<String> = chosen.flat_map(|path| check_file(&path)).collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));
+}
+
+/// The assembly files of a folder, given from this crate's.
+fn files(folder: &str) -> Vec<PathBuf> {
+    let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap();
+    let mut paths: Vec<PathBuf> = entries.map(|entry| entry.unwrap().path()).collect();
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "spvasm"));
+    paths.sort();
+    paths
 }
 
 fn check_file(path: &Path) -> Vec<String> {

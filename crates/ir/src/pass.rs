@@ -17,6 +17,8 @@ pub struct Pass {
     pub printed: &'static str,
     /// One line on what it does.
     pub help: &'static str,
+    /// Whether it leaves nothing for a second run to do, which can then be skipped.
+    pub is_idempotent: bool,
     /// The code.
     pub run: Run,
 }
@@ -43,7 +45,7 @@ pub enum Run {
 impl Pass {
     /// A pass without an argument.
     pub const fn new(flag: &'static str, help: &'static str, run: fn(&mut Module, &mut Context) -> PassResult) -> Self {
-        Self { flag, aliases: &[], printed: flag, help, run: Run::Plain(run) }
+        Self { flag, aliases: &[], printed: flag, help, is_idempotent: false, run: Run::Plain(run) }
     }
 
     /// A pass with an argument: see [`Run::WithArgument`].
@@ -54,7 +56,14 @@ impl Pass {
         help: &'static str,
         parse: fn(&str) -> Result<Action, String>,
     ) -> Self {
-        Self { flag, aliases: &[], printed: flag, help, run: Run::WithArgument { syntax, default, parse } }
+        Self {
+            flag,
+            aliases: &[],
+            printed: flag,
+            help,
+            is_idempotent: false,
+            run: Run::WithArgument { syntax, default, parse },
+        }
     }
 
     /// Its flags and the form of its argument, as in `--scalar-replacement[=<n>]`.
@@ -70,6 +79,11 @@ impl Pass {
     /// The same row with other flags too.
     pub const fn also(self, aliases: &'static [&'static str]) -> Self {
         Self { aliases, ..self }
+    }
+
+    /// The same row, for a pass that leaves nothing for a second run to do.
+    pub const fn idempotent(self) -> Self {
+        Self { is_idempotent: true, ..self }
     }
 
     /// The same row, printed under another name.

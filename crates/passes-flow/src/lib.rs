@@ -24,7 +24,8 @@ pub const PASSES: &[Pass] = &[
         "eliminate-dead-code-aggressive",
         "Remove all code and declarations that no effect needs",
         dead_code::run,
-    ),
+    )
+    .idempotent(),
     Pass::new(
         "eliminate-dead-functions",
         "Remove the functions that no entry point or export reaches",

@@ -70,7 +70,8 @@ impl Optimizer {
             match (word, self.steps.last_mut()) {
                 ("[", _) => group_start = Some(self.steps.len()),
                 ("]", Some(last)) => last.repeats_from = group_start.take(),
-                _ => _ = self.add_table_pass(word)?,
+                _ if self.add_table_pass(word)? => {}
+                _ => return Err(Error::options(format!("{} lists `{word}`, which is no pass", recipe.flag), None)),
             }
         }
         Ok(())
@@ -126,7 +127,13 @@ impl Optimizer {
             }
         };
         let name = [pass.printed, printed.unwrap_or_default()].concat();
-        self.steps.push(Step { name, key: Some(flag.into()), action, repeats_from: None });
+        self.steps.push(Step {
+            name,
+            key: Some(flag.into()),
+            is_idempotent: pass.is_idempotent,
+            action,
+            repeats_from: None,
+        });
         Ok(true)
     }
 }

@@ -46,6 +46,7 @@ struct Step {
     name: String,
     /// Its flag with the argument. Steps with the same key do the same.
     key: Option<String>,
+    is_idempotent: bool,
     action: Action,
     /// For the last step of a group that is repeated to a fixed point, the position of the first.
     repeats_from: Option<usize>,
@@ -63,7 +64,13 @@ impl Optimizer {
         name: &str,
         pass: impl Fn(&mut Module, &mut Context) -> PassResult + Send + Sync + 'static,
     ) -> &mut Self {
-        self.steps.push(Step { name: name.into(), key: None, action: Arc::new(pass), repeats_from: None });
+        self.steps.push(Step {
+            name: name.into(),
+            key: None,
+            is_idempotent: false,
+            action: Arc::new(pass),
+            repeats_from: None,
+        });
         self
     }
 

@@ -92,7 +92,7 @@ impl Optimizer {
         let mut context =
             Context { options: self.options.clone(), warnings: Vec::new(), remarks: self.remarks.then(Vec::new) };
 
-        // The passes that found nothing to do since the last change, and so would find nothing again.
+        // The passes that would find nothing to do until something changes.
         let mut idle: Vec<&str> = Vec::new();
         let (mut position, mut round) = (0, 1);
         while let Some(step) = self.steps.get(position) {
@@ -100,7 +100,10 @@ impl Optimizer {
             if !step.key.as_deref().is_some_and(|key| idle.contains(&key)) {
                 let revision = module.revision();
                 guard::contain(&step.name, || self.run_step(step, module, &mut context, input))?;
-                if module.revision() == revision { idle.extend(step.key.as_deref()) } else { idle.clear() }
+                if module.revision() != revision {
+                    idle.clear();
+                }
+                idle.extend(step.key.as_deref().filter(|_| step.is_idempotent || module.revision() == revision));
             }
             observer(Event::After(&step.name), module);
             position += 1;

@@ -121,3 +121,27 @@ fn lines(words: &[u32], names: &[&str]) -> Result<(Vec<String>, Vec<String>)> {
     let code = lines.split_off(lines.iter().position(|line| line.contains("= OpFunction ")).unwrap_or(lines.len()));
     Ok((lines, code))
 }
+
+/// `UPDATE_EXPECT=1` rewrites the tables.
+#[test]
+fn the_manual_lists_the_pass_table() {
+    const MARK: &str = "<!-- The rest is generated from the pass table: see CONTRIBUTING.md. -->\n";
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/passes.md");
+    let page = fs::read_to_string(&path).unwrap().replace("\r\n", "\n");
+    let mut expected = format!("{}{MARK}\n## Recipes\n", page.split(MARK).next().unwrap());
+    for recipe in spirvana::opt::RECIPES {
+        Optimizer::default().add_flag(recipe.flag).unwrap();
+        let passes: Vec<&str> = recipe.passes.split_whitespace().collect();
+        expected += &format!("\n`{}`: {}.\n\n> {}\n", recipe.flag, recipe.help, passes.join(" "));
+    }
+    for subject in spirvana::opt::SUBJECTS {
+        expected += &format!("\n## {}\n\n| Flag | What it does |\n|---|---|\n", subject.title);
+        let rows = subject.passes.iter().map(|pass| [format!("`{}`", pass.usage()), pass.help.into()]);
+        expected.extend(rows.map(|cells| format!("| {} |\n", cells.map(|cell| cell.replace('|', "\\|")).join(" | "))));
+    }
+    if std::env::var_os("UPDATE_EXPECT").is_some() {
+        fs::write(&path, &expected).unwrap();
+    } else {
+        assert!(page == expected, "docs/passes.md is out of date: run this test with UPDATE_EXPECT=1");
+    }
+}

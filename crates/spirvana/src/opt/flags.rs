@@ -70,8 +70,11 @@ impl Optimizer {
             match (word, self.steps.last_mut()) {
                 ("[", _) => group_start = Some(self.steps.len()),
                 ("]", Some(last)) => last.repeats_from = group_start.take(),
-                _ if self.add_table_pass(word)? => {}
-                _ => return Err(Error::options(format!("{} lists `{word}`, which is no pass", recipe.flag), None)),
+                _ => {
+                    if !self.add_table_pass(word)? {
+                        return Err(Error::options(format!("{} lists `{word}`, which is no pass", recipe.flag), None));
+                    }
+                }
             }
         }
         Ok(())

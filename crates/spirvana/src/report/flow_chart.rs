@@ -23,7 +23,7 @@ pub fn render(module: &Module) -> String {
             break;
         }
     }
-    format!("<svg width='490' height='{}'>{shapes}</svg>", (rows + 1) * ROW)
+    format!("<svg width='470' height='{}'>{shapes}</svg>", (rows + 1) * ROW)
 }
 
 /// Returns the number of rows that it took.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use lexopt::{Parser, ValueExt};
 use serde_json::{Value, json};
-use spirvana::{Diagnostic, Error, Location, Place, Severity};
+use spirvana::{Diagnostic, Error, Location};
 
 use crate::files;
 use crate::stop::{self, Outcome};
@@ -52,40 +52,8 @@ impl Format {
     }
 }
 
-fn level(severity: Severity) -> &'static str {
-    match severity {
-        Severity::Error => "error",
-        Severity::Warning => "warning",
-        Severity::Note => "note",
-    }
-}
-
 fn json_file(findings: &Findings) -> Value {
-    let diagnostics = findings.diagnostics.iter().map(|diagnostic| {
-        json!({
-            "severity": level(diagnostic.severity),
-            "code": diagnostic.code,
-            "vuid": diagnostic.vuid,
-            "message": diagnostic.message,
-            "places": diagnostic.places.iter().map(json_place).collect::<Value>(),
-            "help": diagnostic.help,
-        })
-    });
-    json!({ "file": findings.file, "diagnostics": diagnostics.collect::<Value>() })
-}
-
-fn json_place(place: &Place) -> Value {
-    let mut value = match place.location {
-        Location::Text { line, column, .. } => json!({ "line": line, "column": column }),
-        Location::Instruction { index, offset } => json!({ "instruction": index + 1, "word": offset }),
-    };
-    value["text"] = json!(place.text);
-    value["label"] = json!(place.label);
-    if let Some(source) = &place.source {
-        value["source"] =
-            json!({ "file": source.file, "line": source.line, "column": source.column, "text": source.text });
-    }
-    value
+    json!({ "file": findings.file, "diagnostics": spirvana::json::diagnostics(&findings.diagnostics) })
 }
 
 fn sarif_log(all: &[Findings]) -> Value {
@@ -122,7 +90,7 @@ fn sarif_result(file: &str, diagnostic: &Diagnostic) -> Value {
     let vuid = diagnostic.vuid.as_ref().map(|vuid| format!(" [{vuid}]")).unwrap_or_default();
     json!({
         "ruleId": diagnostic.code,
-        "level": level(diagnostic.severity),
+        "level": diagnostic.severity.name(),
         "message": { "text": format!("{}{vuid}", diagnostic.message) },
         "locations": [first],
         "relatedLocations": locations,

@@ -16,6 +16,17 @@ pub enum Severity {
     Error,
 }
 
+impl Severity {
+    /// `note`, `warning` or `error`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Note => "note",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        }
+    }
+}
+
 /// One finding. `Display` gives it on one line, and [`Diagnostic::render`] in full.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {

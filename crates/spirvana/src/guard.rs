@@ -32,6 +32,7 @@ pub(crate) fn contain<T>(culprit: &str, work: impl FnOnce() -> Result<T>) -> Res
 }
 
 /// Gives what `validate` finds wrong with the input in place of an internal error.
+#[cfg(any(feature = "opt", feature = "link"))]
 pub(crate) fn blame_input<T>(result: Result<T>, validate: impl FnOnce() -> Result<()>) -> Result<T> {
     if result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Internal) {
         validate()?;

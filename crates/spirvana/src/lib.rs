@@ -1,32 +1,50 @@
 //! Tools for SPIR-V modules: a module for each, and one [`Error`] for all.
 //!
 //! Modules go in and out as 32-bit words. [`words_from_bytes`] reads them from a file's contents.
+//!
+//! The features `opt`, `link`, `json` and `tools` are on by default. Without them, the crate is the assembler, the
+//! disassembler, the validator and the grammar.
 
 #![warn(missing_docs)]
 
+#[cfg(feature = "tools")]
 pub mod cfg;
+#[cfg(feature = "tools")]
 pub mod diff;
 mod error;
+#[cfg(feature = "tools")]
 pub mod explain;
 mod guard;
+#[cfg(feature = "json")]
+pub mod json;
+#[cfg(feature = "link")]
 pub mod link;
+#[cfg(feature = "tools")]
 pub mod lint;
+#[cfg(feature = "tools")]
 pub mod objdump;
+#[cfg(feature = "opt")]
 pub mod opt;
+#[cfg(feature = "tools")]
 pub mod reduce;
+#[cfg(feature = "tools")]
 pub mod report;
+#[cfg(feature = "opt")]
 pub mod specialize;
 mod text;
 pub mod val;
 
 pub use error::{Error, ErrorKind, Result};
+#[cfg(feature = "opt")]
 pub use opt::Optimizer;
+#[cfg(feature = "opt")]
 pub use specialize::Specializer;
 pub use spirvana_core::{
     Diagnostic, Location, Place, Severity, SourceLine, did_you_mean, escape_controls, text_from_bytes,
 };
 pub use spirvana_grammar as grammar;
 pub use spirvana_grammar::TargetEnv;
+#[cfg(feature = "opt")]
 pub use spirvana_ir as ir;
 pub use text::{AssembleOptions, DisassembleOptions, assemble, declared_env, disassemble, disassemble_to_bytes};
 pub use val::validate;

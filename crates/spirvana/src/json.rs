@@ -1,0 +1,35 @@
+//! Diagnostics as JSON, in the form of `spirvana val --format json`.
+
+use serde_json::{Value, json};
+
+use crate::{Diagnostic, Location, Place};
+
+/// An array with an object for each diagnostic.
+pub fn diagnostics(diagnostics: &[Diagnostic]) -> Value {
+    diagnostics.iter().map(diagnostic).collect()
+}
+
+fn diagnostic(diagnostic: &Diagnostic) -> Value {
+    json!({
+        "severity": diagnostic.severity.name(),
+        "code": diagnostic.code,
+        "vuid": diagnostic.vuid,
+        "message": diagnostic.message,
+        "places": diagnostic.places.iter().map(place).collect::<Value>(),
+        "help": diagnostic.help,
+    })
+}
+
+fn place(place: &Place) -> Value {
+    let mut value = match place.location {
+        Location::Text { line, column, .. } => json!({ "line": line, "column": column }),
+        Location::Instruction { index, offset } => json!({ "instruction": index + 1, "word": offset }),
+    };
+    value["text"] = json!(place.text);
+    value["label"] = json!(place.label);
+    if let Some(source) = &place.source {
+        value["source"] =
+            json!({ "file": source.file, "line": source.line, "column": source.column, "text": source.text });
+    }
+    value
+}

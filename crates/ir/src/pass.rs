@@ -101,6 +101,8 @@ pub struct Options {
     pub preserve_bindings: bool,
     /// Keep every variable that an entry point lists, used or not.
     pub preserve_interface: bool,
+    /// Remove the outputs that nothing uses, though the next stage might declare them.
+    pub remove_outputs: bool,
     /// Keep every specialization constant, used or not.
     pub preserve_spec_constants: bool,
     /// The highest id bound that the result may have.
@@ -115,6 +117,7 @@ impl Default for Options {
             env: TargetEnv::default(),
             preserve_bindings: false,
             preserve_interface: false,
+            remove_outputs: false,
             preserve_spec_constants: false,
             max_id_bound: 0x3F_FFFF,
             loop_peeling_threshold: 1000,

@@ -20,7 +20,7 @@ pub fn mark_roots(module: &Module, options: &Options, liveness: &mut Liveness) -
     for id in module.section(Section::EntryPoints) {
         liveness.mark(id);
         let is_kept =
-            |&variable: &Id| options.preserve_interface || module.storage_class(variable) == Some(StorageClass::Output);
+            |&variable: &Id| options.preserve_interface || !options.remove_outputs && module.storage_class(variable) == Some(StorageClass::Output);
         module.ids(id).filter(is_kept).for_each(|variable| liveness.mark(variable));
     }
     module.section(Section::ExecutionModes).for_each(|id| liveness.mark(id));

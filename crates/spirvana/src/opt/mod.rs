@@ -9,6 +9,7 @@
 //! ```
 
 mod flags;
+mod interface;
 mod run;
 mod size;
 mod table;
@@ -19,6 +20,7 @@ use spirvana_ir::{Action, Context, Module, PassResult};
 pub use spirvana_ir::{Options, Pass, Run};
 pub use spirvana_passes_resources::LiveInputs;
 
+pub use self::interface::Interface;
 pub use self::run::{Event, Optimized};
 pub use self::size::Size;
 pub use self::table::{RECIPES, Recipe, SUBJECTS, Subject, passes};

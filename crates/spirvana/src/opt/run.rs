@@ -33,6 +33,21 @@ pub enum Event<'a> {
     End,
 }
 
+impl Event<'_> {
+    /// What `--print-all` shows at this moment, if anything: a heading, and the module disassembled.
+    pub fn listing(self, module: &Module) -> Option<String> {
+        let moment = match self {
+            Self::Before(name) => format!("before pass {name}"),
+            Self::After(_) => return None,
+            Self::End => "after last pass".into(),
+        };
+        let text = module.snapshot().map_err(|error| error.to_string()).and_then(|words| {
+            crate::disassemble(&words, &Default::default()).map_err(|error| error.to_string())
+        });
+        Some(format!("; IR {moment}\n{}\n", text.unwrap_or_else(|error| format!("; {error}"))))
+    }
+}
+
 impl Optimizer {
     /// Validates a module and runs the passes on it. If they change nothing, it comes back word for word.
     ///

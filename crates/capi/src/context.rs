@@ -1,0 +1,149 @@
+//! The context, and what needs only a context: assembling, disassembling and validating.
+
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::io::Write;
+
+use spirvana::{AssembleOptions, DisassembleOptions, TargetEnv, val};
+
+use crate::boundary::{Buffer, Out, array, cleared, guard, module, required};
+use crate::environment::environment;
+use crate::messages::{Callback, Consumer, Message};
+use crate::status::{Failure, Outcome, Status};
+
+/// `spv_context_t`.
+pub struct Context {
+    env: TargetEnv,
+    consumer: Consumer,
+}
+
+/// `spv_const_binary_t`.
+#[repr(C)]
+pub struct Words(pub *const u32, pub usize);
+
+pub type MessageOut<'a> = Out<'a, Option<Box<Message>>>;
+
+/// Reports an outcome to `message`, or else to the context's consumer.
+pub fn conclude(context: Option<&Context>, outcome: Outcome, message: MessageOut) -> Status {
+    context.map_or(Consumer::Nobody, |context| context.consumer).conclude(outcome, message)
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn spvContextCreate(env: u32) -> Option<Box<Context>> {
+    Some(Box::new(Context { env: environment(env)?, consumer: Consumer::Nobody }))
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn spvContextDestroy(_: Option<Box<Context>>) {}
+
+setters! { it: Context;
+    spirvanaContextSetConsumer(callback: Option<Callback>, data: *mut c_void) =>
+        it.consumer = Consumer::with_data(callback, data),
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn spvTextToBinary(
+    context: Option<&Context>,
+    text: *const c_char,
+    length: usize,
+    out: Out<Option<Box<Buffer<u32>>>>,
+    message: MessageOut,
+) -> Status {
+    unsafe { spvTextToBinaryWithOptions(context, text, length, 0, out, message) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn spvTextToBinaryWithOptions(
+    context: Option<&Context>,
+    text: *const c_char,
+    length: usize,
+    options: u32,
+    out: Out<Option<Box<Buffer<u32>>>>,
+    message: MessageOut,
+) -> Status {
+    let outcome = guard(|| {
+        let out = required(cleared(out))?;
+        let options = AssembleOptions { env: required(context)?.env, preserve_numeric_ids: options & 1 << 1 != 0 };
+        let text = unsafe { array(text.cast::<u8>(), length) }.filter(|_| !text.is_null());
+        let text = text.ok_or_else(|| Failure::new(Status::InvalidText, "the assembly text is null"))?;
+        let text = CStr::from_bytes_until_nul(text).map_or(text, CStr::to_bytes);
+        // Unlike an empty file, an empty string is a module without instructions.
+        *out = Some(Buffer::binary(spirvana::assemble(if text.is_empty() { b" " } else { text }, &options)?));
+        Ok(())
+    });
+    conclude(context, outcome, message)
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn spvBinaryToText(
+    context: Option<&Context>,
+    words: *const u32,
+    count: usize,
+    options: u32,
+    out: Out<Option<Box<Buffer<u8>>>>,
+    message: MessageOut,
+) -> Status {
+    let has = |bit: u32| options & 1 << bit != 0;
+    let style = DisassembleOptions {
+        color: has(2),
+        indent: has(3),
+        offsets: has(4),
+        header: !has(5),
+        friendly_names: has(6),
+        comments: has(7),
+        nested_indent: has(8),
+        reorder_blocks: has(9),
+        handle_unknown_opcodes: has(10),
+        escape_controls: false,
+    };
+    let outcome = guard(|| {
+        let (out, words) = (cleared(out), unsafe { module(words, count) });
+        required(context)?;
+        let text = spirvana::disassemble_to_bytes(words, &style).map_err(|error| Failure::in_module(error, words))?;
+        if has(1) {
+            return print(&text).map_err(|error| Failure::new(Status::Internal, format!("cannot print: {error}")));
+        }
+        *required(out)? = Some(Buffer::text(text));
+        Ok(())
+    });
+    conclude(context, outcome, message)
+}
+
+/// Writes to standard output, after what the client has printed through C's buffers.
+fn print(text: &[u8]) -> std::io::Result<()> {
+    unsafe extern "C" {
+        fn fflush(stream: *mut c_void) -> c_int;
+    }
+    unsafe { fflush(std::ptr::null_mut()) };
+    let mut out = std::io::stdout().lock();
+    out.write_all(text).and_then(|()| out.flush())
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn spvValidateBinary(
+    context: Option<&Context>,
+    words: *const u32,
+    count: usize,
+    message: MessageOut,
+) -> Status {
+    unsafe { spvValidate(context, Some(&Words(words, count)), message) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn spvValidate(context: Option<&Context>, binary: Option<&Words>, message: MessageOut) -> Status {
+    unsafe { spvValidateWithOptions(context, Some(&val::Options::default()), binary, message) }
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn spvValidateWithOptions(
+    context: Option<&Context>,
+    options: Option<&val::Options>,
+    binary: Option<&Words>,
+    message: MessageOut,
+) -> Status {
+    let outcome = guard(|| {
+        let options = val::Options { target_env: required(context)?.env, ..required(options)?.clone() };
+        let words = required(binary).map(|&Words(words, count)| unsafe { module(words, count) })?;
+        spirvana::validate(words, &options).map_err(|error| Failure::in_module(error, words))
+    });
+    conclude(context, outcome, message)
+}

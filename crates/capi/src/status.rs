@@ -1,0 +1,87 @@
+//! Result codes, and which one each error gets.
+
+use spirvana::{Diagnostic, Error, ErrorKind};
+use spirvana_core::{Binary, ParseError, ParseErrorKind};
+
+/// The values of `spv_result_t` that the library itself returns.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(i32)]
+pub enum Status {
+    Success = 0,
+    Internal = -1,
+    InvalidPointer = -3,
+    InvalidBinary = -4,
+    InvalidText = -5,
+    InvalidDiagnostic = -8,
+    InvalidLookup = -9,
+    InvalidId = -10,
+    InvalidCfg = -11,
+    InvalidLayout = -12,
+    InvalidCapability = -13,
+    InvalidData = -14,
+    MissingExtension = -15,
+    WrongVersion = -16,
+    FunctionVariants = -17,
+}
+
+pub type Outcome<T = ()> = Result<T, Failure>;
+
+/// An error with its result code.
+pub struct Failure {
+    pub status: Status,
+    pub error: Error,
+}
+
+impl Failure {
+    pub fn new(status: Status, message: impl Into<String>) -> Self {
+        Self { status, error: Error::options(message, None) }
+    }
+
+    /// An error in the module `words`.
+    pub fn in_module(error: Error, words: &[u32]) -> Self {
+        match error.kind() {
+            ErrorKind::Binary if let Err(cause) = Binary::parse(words) => Self { status: of_parse(&cause), error },
+            _ => error.into(),
+        }
+    }
+}
+
+impl From<Error> for Failure {
+    fn from(error: Error) -> Self {
+        let status = match (error.kind(), error.diagnostics()) {
+            (ErrorKind::Text, [Diagnostic { code: "unknown-opcode", .. }]) => Status::InvalidLookup,
+            (ErrorKind::Text, _) => Status::InvalidText,
+            (ErrorKind::Invalid, [first, ..]) => of_rule(first),
+            _ => Status::InvalidBinary,
+        };
+        Self { status, error }
+    }
+}
+
+impl From<ParseError> for Failure {
+    fn from(error: ParseError) -> Self {
+        Self { status: of_parse(&error), error: error.into() }
+    }
+}
+
+fn of_parse(error: &ParseError) -> Status {
+    match error.kind {
+        ParseErrorKind::ZeroId | ParseErrorKind::Redefined(_) | ParseErrorKind::NotASet(_) => Status::InvalidId,
+        _ => Status::InvalidBinary,
+    }
+}
+
+/// The validator's rules by the code that SPIRV-Tools most often gives for them. The rest are about data.
+pub const RULES: &[(Status, &str)] = &[
+    (Status::InvalidId, "id-undefined id-forward id-kind id-dominance"),
+    (Status::InvalidCfg, "merge-block construct-exit"),
+    (Status::InvalidLayout, "section-order section-required"),
+    (Status::InvalidCapability, "capability-missing"),
+    (Status::MissingExtension, "version-or-extension"),
+    (Status::WrongVersion, "module-version"),
+];
+
+fn of_rule(diagnostic: &Diagnostic) -> Status {
+    let row = RULES.iter().find(|(_, codes)| codes.split_ascii_whitespace().any(|code| code == diagnostic.code));
+    row.map_or(Status::InvalidData, |&(status, _)| status)
+}

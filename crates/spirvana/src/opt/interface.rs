@@ -1,0 +1,45 @@
+//! Passes that treat the interface in their own way, whatever the optimiser's options say.
+
+use std::sync::Arc;
+
+use super::Optimizer;
+use crate::Result;
+
+/// What dead code elimination does with the unused variables of an entry point's interface.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Interface {
+    /// It keeps them all.
+    Preserved,
+    /// It removes the outputs too. That is right only if the next stage does not declare them.
+    WithoutUnusedOutputs,
+}
+
+impl Optimizer {
+    /// Like [`Self::add_flags`], with `interface` holding for these passes alone.
+    ///
+    /// # Errors
+    /// As [`Self::add_flags`].
+    pub fn add_flags_for(
+        &mut self,
+        interface: Interface,
+        flags: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<&mut Self> {
+        let first = self.steps.len();
+        let added = self.add_flags(flags).map(drop);
+        for step in &mut self.steps[first..] {
+            let action = step.action.clone();
+            step.key = step.key.take().map(|key| format!("{key} {interface:?}"));
+            step.action = Arc::new(move |module, context| {
+                let options = context.options.clone();
+                match interface {
+                    Interface::Preserved => context.options.preserve_interface = true,
+                    Interface::WithoutUnusedOutputs => context.options.remove_outputs = true,
+                }
+                let outcome = action(module, context);
+                context.options = options;
+                outcome
+            });
+        }
+        added.map(|()| self)
+    }
+}

@@ -12,7 +12,7 @@ use crate::status::{Failure, Outcome, Status};
 
 /// `spv_context_t`.
 pub struct Context {
-    env: TargetEnv,
+    pub env: TargetEnv,
     consumer: Consumer,
 }
 
@@ -129,7 +129,11 @@ pub unsafe extern "C-unwind" fn spvValidateBinary(
 }
 
 #[unsafe(no_mangle)]
-pub unsafe extern "C-unwind" fn spvValidate(context: Option<&Context>, binary: Option<&Words>, message: MessageOut) -> Status {
+pub unsafe extern "C-unwind" fn spvValidate(
+    context: Option<&Context>,
+    binary: Option<&Words>,
+    message: MessageOut,
+) -> Status {
     unsafe { spvValidateWithOptions(context, Some(&val::Options::default()), binary, message) }
 }
 

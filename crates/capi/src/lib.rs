@@ -17,6 +17,7 @@ mod operand_types;
 mod optimizer;
 pub mod options;
 mod parse;
+mod specializer;
 mod status;
 #[cfg(test)]
 mod tests;

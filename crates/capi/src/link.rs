@@ -66,8 +66,8 @@ unsafe fn variants(options: &LinkOptions) -> Outcome<Option<Variants>> {
     let [targets, architectures] =
         [options.variant_targets, options.variant_architectures].map(|csv| unsafe { string(csv) }.unwrap_or_default());
     let mut variants = Variants { check_capabilities: options.variant_capabilities, ..Variants::default() };
-    variants.read_targets(&targets).and_then(|()| variants.read_architectures(&architectures)).map_err(|diagnostic| {
-        Failure { status: Status::FunctionVariants, error: Error::new(ErrorKind::Options, [diagnostic]) }
-    })?;
+    variants.read_targets(&targets).and_then(|()| variants.read_architectures(&architectures)).map_err(
+        |diagnostic| Failure { status: Status::FunctionVariants, error: Error::new(ErrorKind::Options, [diagnostic]) },
+    )?;
     Ok(Some(variants).filter(|variants| *variants != Variants::default()))
 }

@@ -59,14 +59,21 @@ setters! { it: Optimizer;
 }
 
 #[unsafe(no_mangle)]
-pub extern "C" fn spirvanaOptimizerListPasses(optimizer: Option<&Optimizer>, callback: Option<OnText>, data: *mut c_void) {
+pub extern "C" fn spirvanaOptimizerListPasses(
+    optimizer: Option<&Optimizer>,
+    callback: Option<OnText>,
+    data: *mut c_void,
+) {
     if let (Some(optimizer), Some(callback)) = (optimizer, callback) {
         optimizer.passes.pass_names().for_each(|name| Sink(callback, data).write(name));
     }
 }
 
 #[unsafe(no_mangle)]
-pub unsafe extern "C-unwind" fn spvOptimizerRegisterPassFromFlag(optimizer: Option<&mut Optimizer>, flag: *const c_char) -> bool {
+pub unsafe extern "C-unwind" fn spvOptimizerRegisterPassFromFlag(
+    optimizer: Option<&mut Optimizer>,
+    flag: *const c_char,
+) -> bool {
     unsafe { spvOptimizerRegisterPassesFromFlags(optimizer, &flag, 1) }
 }
 

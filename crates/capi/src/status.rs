@@ -12,6 +12,7 @@ pub enum Status {
     InvalidPointer = -3,
     InvalidBinary = -4,
     InvalidText = -5,
+    InvalidValue = -7,
     InvalidDiagnostic = -8,
     InvalidLookup = -9,
     InvalidId = -10,
@@ -52,6 +53,8 @@ impl From<Error> for Failure {
             (ErrorKind::Text, [Diagnostic { code: "unknown-opcode", .. }]) => Status::InvalidLookup,
             (ErrorKind::Text, _) => Status::InvalidText,
             (ErrorKind::Invalid, [first, ..]) => of_rule(first),
+            (ErrorKind::Internal, _) => Status::Internal,
+            (ErrorKind::Options, _) => Status::InvalidValue,
             _ => Status::InvalidBinary,
         };
         Self { status, error }
@@ -71,17 +74,33 @@ fn of_parse(error: &ParseError) -> Status {
     }
 }
 
-/// The validator's rules by the code that SPIRV-Tools most often gives for them. The rest are about data.
+/// The validator's rules by the code that SPIRV-Tools most often gives for them. The rest are about ids.
 pub const RULES: &[(Status, &str)] = &[
-    (Status::InvalidId, "id-undefined id-forward id-kind id-dominance"),
-    (Status::InvalidCfg, "merge-block construct-exit"),
-    (Status::InvalidLayout, "section-order section-required"),
-    (Status::InvalidCapability, "capability-missing"),
-    (Status::MissingExtension, "version-or-extension"),
+    (
+        Status::InvalidData,
+        "access-chain-element atomic-storage bindless-handle-width block-start built-in-model built-in-requirement
+        built-in-storage-class built-in-type composite-constituents composite-index conversion-types
+        cooperative-shape debug-position fast-math-default graph-constant graph-entry-point graph-port graph-type
+        image-coordinate image-kind image-operands image-processing image-texel image-type interface-type lifetime
+        location-assignment location-overlap logical-pointer loop-control memory-model memory-semantics
+        merge-position mode-conflict mode-missing mode-operand mode-target operand-capability operand-count
+        operand-type operand-value product-dimensions raw-access-chain result-type scope-not-allowed small-type-use
+        type-duplicate type-matrix type-number type-vector variable-pointer variable-tile workgroup-size",
+    ),
+    (
+        Status::InvalidCfg,
+        "block-order branch-target construct-exit loop-back-edge loop-continue maximal-reconvergence merge-block
+        selection-unstructured switch-case",
+    ),
+    (Status::InvalidCapability, "capability-missing capability-unsupported entry-point-model"),
+    (Status::InvalidLayout, "function-layout graph-layout section-order section-required"),
+    (Status::InvalidBinary, "id-bound opcode-reserved universal-limit"),
+    (Status::InvalidValue, "literal-padding"),
     (Status::WrongVersion, "module-version"),
+    (Status::MissingExtension, "version-or-extension"),
 ];
 
 fn of_rule(diagnostic: &Diagnostic) -> Status {
     let row = RULES.iter().find(|(_, codes)| codes.split_ascii_whitespace().any(|code| code == diagnostic.code));
-    row.map_or(Status::InvalidData, |&(status, _)| status)
+    row.map_or(Status::InvalidId, |&(status, _)| status)
 }

@@ -6,13 +6,13 @@
 //! %n = OpSpecConstant %int 8        =>         %n = OpSpecConstant %int 16
 //! ```
 //!
-//! A value is written as in assembly text, or as `true` or `false`. Ids that the module lacks are ignored, so that
-//! one list can serve many modules.
+//! A value is written as in assembly text, as `true` or `false`, or as its bits after `!`. Ids that the module lacks
+//! are ignored, so that one list can serve many modules.
 
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use spirvana_core::NumberType;
+use spirvana_core::{NumberError, NumberKind, NumberType};
 use spirvana_ir::prelude::*;
 use spirvana_ir::{Action, Arg};
 
@@ -22,7 +22,7 @@ pub fn parse(argument: &str) -> Result<Action, String> {
         let parsed = pair
             .split_once(':')
             .filter(|(_, value)| !value.is_empty())
-            .and_then(|(id, value)| Some((u32::try_from(SPEC_ID.parse(id.as_bytes()).ok()?).ok()?, value)));
+            .and_then(|(id, value)| Some((u32::try_from(BITS.parse(id.as_bytes()).ok()?).ok()?, value)));
         let (id, value) = parsed.ok_or_else(|| format!("takes pairs such as 3:16, and '{pair}' is not one"))?;
         if values.insert(id, value.to_string()).is_some() {
             return Err(format!("has two values for the id {id}"));
@@ -34,7 +34,7 @@ pub fn parse(argument: &str) -> Result<Action, String> {
     Ok(Arc::new(move |module, context| run(module, context, &values)))
 }
 
-const SPEC_ID: NumberType = NumberType { kind: spirvana_core::NumberKind::Unsigned, width: 32 };
+const BITS: NumberType = NumberType { kind: NumberKind::Unsigned, width: 64 };
 
 fn run(module: &mut Module, context: &mut Context, values: &FxHashMap<u32, String>) -> PassResult {
     let mut cursor = Cursor::section(module, Section::Globals);
@@ -55,13 +55,16 @@ fn run(module: &mut Module, context: &mut Context, values: &FxHashMap<u32, Strin
 /// Why `text` is no value for it.
 pub fn set_default(module: &mut Module, id: Id, text: &str) -> Result<(), String> {
     let ty = module.ty(id);
-    let (op, words): (Op, Vec<u32>) = match (module.op(id), text) {
+    let pattern = text.strip_prefix('!').and_then(|bits| BITS.parse(bits.as_bytes()).ok());
+    let truth = pattern.map_or(text, |bits| if bits == 0 { "false" } else { "true" });
+    let (op, words): (Op, Vec<u32>) = match (module.op(id), truth) {
         (Op::SpecConstantTrue | Op::SpecConstantFalse, "true") => (Op::SpecConstantTrue, Vec::new()),
         (Op::SpecConstantTrue | Op::SpecConstantFalse, "false") => (Op::SpecConstantFalse, Vec::new()),
         (Op::SpecConstantTrue | Op::SpecConstantFalse, _) => return Err(format!("'{text}' is neither true nor false")),
         (Op::SpecConstant, _) => {
             let number = NumberType::declared_by(module.op(ty), module.words(ty)).ok_or("its type is not a number")?;
-            let bits = number.parse(text.as_bytes()).map_err(|_| format!("'{text}' is not a value of its type"))?;
+            let bits = pattern.map_or_else(|| number.parse(text.as_bytes()), |bits| fit(bits, number));
+            let bits = bits.map_err(|_| format!("'{text}' is not a value of its type"))?;
             (Op::SpecConstant, number.words(bits).collect())
         }
         _ => return Err("it is not a scalar".into()),
@@ -70,4 +73,13 @@ pub fn set_default(module: &mut Module, id: Id, text: &str) -> Result<(), String
         module.rewrite(id, op, words.into_iter().map(Arg::from));
     }
     Ok(())
+}
+
+/// The low bits of `pattern` that the type has, extended as its literals are.
+fn fit(pattern: u64, number: NumberType) -> Result<u64, NumberError> {
+    let spare = 64u32.checked_sub(number.width).filter(|&spare| spare < 64).ok_or(NumberError::UnsupportedType)?;
+    Ok(match number.kind {
+        NumberKind::Signed => ((pattern << spare) as i64 >> spare) as u64,
+        _ => pattern << spare >> spare,
+    })
 }

@@ -19,8 +19,10 @@ pub fn mark_roots(module: &Module, options: &Options, liveness: &mut Liveness) -
     let mut undecided = Undecided::default();
     for id in module.section(Section::EntryPoints) {
         liveness.mark(id);
-        let is_kept =
-            |&variable: &Id| options.preserve_interface || !options.remove_outputs && module.storage_class(variable) == Some(StorageClass::Output);
+        let is_kept = |&variable: &Id| {
+            options.preserve_interface
+                || !options.remove_outputs && module.storage_class(variable) == Some(StorageClass::Output)
+        };
         module.ids(id).filter(is_kept).for_each(|variable| liveness.mark(variable));
     }
     module.section(Section::ExecutionModes).for_each(|id| liveness.mark(id));

@@ -41,9 +41,10 @@ impl Event<'_> {
             Self::After(_) => return None,
             Self::End => "after last pass".into(),
         };
-        let text = module.snapshot().map_err(|error| error.to_string()).and_then(|words| {
-            crate::disassemble(&words, &Default::default()).map_err(|error| error.to_string())
-        });
+        let text = module
+            .snapshot()
+            .map_err(|error| error.to_string())
+            .and_then(|words| crate::disassemble(&words, &Default::default()).map_err(|error| error.to_string()));
         Some(format!("; IR {moment}\n{}\n", text.unwrap_or_else(|error| format!("; {error}"))))
     }
 }

@@ -3,7 +3,6 @@
 use std::io::Write;
 use std::path::Path;
 
-use spirvana::DisassembleOptions;
 use spirvana::ir::Module;
 use spirvana::opt::{Event, Size};
 use spirvana::report::{Detail, PassRecord, Report};
@@ -29,10 +28,8 @@ impl<'a> Watcher<'a> {
     }
 
     pub fn see(&mut self, event: Event, module: &Module) {
-        match event {
-            Event::Before(name) if self.request.print_all => print_module(module, &format!("before pass {name}")),
-            Event::End if self.request.print_all => print_module(module, "after last pass"),
-            _ => {}
+        if self.request.print_all {
+            let _ = write!(std::io::stderr(), "{}", event.listing(module).unwrap_or_default());
         }
         self.report.iter_mut().for_each(|report| report.observe(event, module));
     }
@@ -63,11 +60,4 @@ impl<'a> Watcher<'a> {
         }
         format!("{}\n", row.trim_end())
     }
-}
-
-fn print_module(module: &Module, moment: &str) {
-    let text = module.snapshot().map_err(|error| error.to_string()).and_then(|words| {
-        spirvana::disassemble(&words, &DisassembleOptions::default()).map_err(|error| error.to_string())
-    });
-    let _ = writeln!(std::io::stderr(), "; IR {moment}\n{}", text.unwrap_or_else(|error| format!("; {error}")));
 }

@@ -8,9 +8,11 @@ mod dead_functions;
 mod if_conversion;
 mod inline;
 mod merge_blocks;
+mod merge_functions;
 mod merge_return;
 mod remove_dont_inline;
 mod returns;
+mod signatures;
 mod wrap_kill;
 
 use spirvana_ir::Pass;
@@ -31,11 +33,32 @@ pub const PASSES: &[Pass] = &[
         "Remove the functions that no entry point or export reaches",
         dead_functions::run,
     ),
+    Pass::new(
+        "eliminate-dead-parameters",
+        "Remove unused parameters and results, and calls that do nothing",
+        signatures::unused::run,
+    ),
     Pass::new("if-conversion", "Replace phis after a two-way branch with OpSelect", if_conversion::run),
     Pass::new("inline-entry-points-exhaustive", "Inline every call that can be inlined", inline::exhaustive),
     Pass::new("inline-entry-points-opaque", "Inline the calls that pass or return images or samplers", inline::opaque),
+    Pass::new(
+        "inline-for-size",
+        "Inline the calls that cost more than a copy, or that Vulkan forbids",
+        inline::for_size,
+    ),
     Pass::new("merge-blocks", "Join blocks that always run one after the other", merge_blocks::run),
+    Pass::new("merge-functions", "Keep one of each set of functions with the same code", merge_functions::run),
     Pass::new("merge-return", "Give each function a single return", merge_return::run),
+    Pass::new(
+        "pass-by-value",
+        "Pass and return values in place of pointers to local variables",
+        signatures::by_value::run,
+    ),
+    Pass::new(
+        "propagate-arguments",
+        "Replace parameters that get the same constant or global at every call",
+        signatures::same_arguments::run,
+    ),
     Pass::new("remove-dont-inline", "Take the DontInline hint from every function", remove_dont_inline::run),
     Pass::new(
         "wrap-opkill",

@@ -18,22 +18,24 @@ use crate::returns::{
 };
 
 pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
-    for function in module.bodies() {
-        if !returns_early(module, function) {
-            continue;
-        }
-        if !module.has_capability(Capability::Shader) {
-            merge_unstructured(module, function);
-        } else if has_unreachable_code(module, function) {
-            context.remark(
-                module.definition(function),
-                || "returns not merged: run --eliminate-dead-branches first, to remove the unreachable code",
-            );
-        } else {
-            merge_structured(module, function);
-        }
-    }
+    module.bodies().into_iter().for_each(|function| merge(module, context, function));
     Ok(())
+}
+
+pub fn merge(module: &mut Module, context: &mut Context, function: Function) {
+    if !returns_early(module, function) {
+        return;
+    }
+    if !module.has_capability(Capability::Shader) {
+        merge_unstructured(module, function);
+    } else if has_unreachable_code(module, function) {
+        context.remark(
+            module.definition(function),
+            || "returns not merged: run --eliminate-dead-branches first, to remove the unreachable code",
+        );
+    } else {
+        merge_structured(module, function);
+    }
 }
 
 fn merge_unstructured(module: &mut Module, function: Function) {

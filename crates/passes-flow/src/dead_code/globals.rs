@@ -115,7 +115,7 @@ pub fn mark_dependents(module: &Module, liveness: &mut Liveness) {
 }
 
 /// Whether `id` reads memory in which it can see what another invocation writes.
-fn polls(module: &Module, id: Id) -> bool {
+pub fn polls(module: &Module, id: Id) -> bool {
     let Some(Load { pointer, access }) = Load::of(module, id) else {
         return module.op(id) == Op::ImageRead && module.has_capability(Capability::VulkanMemoryModel);
     };
@@ -125,7 +125,7 @@ fn polls(module: &Module, id: Id) -> bool {
 }
 
 /// Any use of such an input has the shader run once for each sample.
-fn asks_for_sample_shading(module: &Module, variable: Id) -> bool {
+pub fn asks_for_sample_shading(module: &Module, variable: Id) -> bool {
     module.decorations(variable).any(|found| match (found.kind, found.parameters) {
         (Decoration::BuiltIn, &[built_in]) => matches!(BuiltIn(built_in), BuiltIn::SampleId | BuiltIn::SamplePosition),
         (kind, _) => kind == Decoration::Sample,

@@ -19,6 +19,7 @@ use spirvana_ir::prelude::*;
 
 use crate::dead_functions;
 use crate::returns::{return_undefined, returning_blocks};
+pub use globals::{asks_for_sample_shading, polls};
 use liveness::Liveness;
 
 pub fn run(module: &mut Module, context: &mut Context) -> PassResult {

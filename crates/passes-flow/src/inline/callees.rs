@@ -13,8 +13,11 @@ const MAX_GROWTH: usize = 3_000_000;
 /// The largest callee, with its own callees, that is still inlined where inlining all would pass [`MAX_GROWTH`].
 const MAX_SIZE_PAST_LIMIT: usize = 10_000;
 
-pub struct Callees {
-    is_wanted: fn(&Module, Id) -> bool,
+/// Why a pass does not want a call inlined, if it does not.
+pub type Objection<'a> = &'a dyn Fn(&Module, Id) -> Option<&'static str>;
+
+pub struct Callees<'a> {
+    objection: Objection<'a>,
     /// The size of each function with all calls inlined; none if it reaches a recursion.
     full_sizes: FunctionMap<Option<usize>>,
     max_size: usize,
@@ -35,8 +38,8 @@ pub struct Body {
     aborts: bool,
 }
 
-impl Callees {
-    pub fn new(module: &Module, graph: &CallGraph, is_wanted: fn(&Module, Id) -> bool) -> Self {
+impl<'a> Callees<'a> {
+    pub fn new(module: &Module, graph: &CallGraph, objection: Objection<'a>) -> Self {
         let mut full_sizes = FunctionMap::<Option<usize>>::new(module);
         for function in graph.reachable() {
             full_sizes[function] = module.body(function).try_fold(0, |size: usize, id| {
@@ -46,7 +49,7 @@ impl Callees {
         }
         let total = graph.roots().fold(0, |total: usize, root| total.saturating_add(full_sizes[root].unwrap_or(0)));
         let max_size = if total > MAX_GROWTH { MAX_SIZE_PAST_LIMIT } else { MAX_GROWTH };
-        Self { is_wanted, full_sizes, max_size, budget: MAX_GROWTH, bodies: FunctionMap::new(module) }
+        Self { objection, full_sizes, max_size, budget: MAX_GROWTH, bodies: FunctionMap::new(module) }
     }
 
     /// Forgets what was known of a function that has changed.
@@ -57,8 +60,8 @@ impl Callees {
     /// The body to put in place of `call`, or why there is none. It counts towards the limit on growth.
     pub fn admit(&mut self, module: &mut Module, call: Id, in_continue: bool) -> Result<Rc<Body>, &'static str> {
         let Call { callee, arguments } = Call::of(module, call).ok_or("it is no call")?;
-        if !(self.is_wanted)(module, call) {
-            return Err("it passes no image or sampler");
+        if let Some(reason) = (self.objection)(module, call) {
+            return Err(reason);
         }
         if module.op(module.arg(call, Call::CALLEE)) != Op::Function
             || module.parameters(callee).count() != arguments.len()
@@ -125,7 +128,7 @@ pub fn first_calls(module: &Module, function: Function, blocks: impl Iterator<It
 }
 
 /// Whether using `argument` in place of `parameter` would lose what its decorations say.
-fn adds_meaning(module: &Module, parameter: Id, argument: Id) -> bool {
+pub fn adds_meaning(module: &Module, parameter: Id, argument: Id) -> bool {
     module.decorations(parameter).any(|found| match found.kind {
         Decoration::FuncParamAttr => found.parameters == [FunctionParameterAttribute::ByVal.0],
         Decoration::Volatile | Decoration::Coherent => !module.memory_has(argument, found.kind),

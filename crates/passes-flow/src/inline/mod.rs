@@ -10,6 +10,8 @@
 //! [`callees`] for the calls that stay, and the limit on growth.
 
 mod callees;
+mod legality;
+mod savings;
 mod scopes;
 mod splice;
 
@@ -17,23 +19,38 @@ use rustc_hash::FxHashSet;
 use spirvana_ir::analysis::CallGraph;
 use spirvana_ir::prelude::*;
 
-use callees::Callees;
+use crate::merge_return;
+pub use callees::adds_meaning;
+use callees::{Callees, Objection};
+use savings::Plan;
+pub use scopes::redeclare;
 use splice::Splicer;
 
 /// Inlines every call that can be.
 pub fn exhaustive(module: &mut Module, context: &mut Context) -> PassResult {
-    run(module, context, |_, _| true)
+    run(module, context, &|_, _| None)
 }
 
 /// Inlines the calls that pass or return an image or sampler.
 pub fn opaque(module: &mut Module, context: &mut Context) -> PassResult {
-    run(module, context, |module, call| {
+    run(module, context, &|module, call| {
         let arguments = Call::of(module, call).map(|view| view.arguments).unwrap_or_default();
-        holds_opaque(module, arguments.iter().chain([call]).map(|value| module.ty(value)).collect())
+        let types = arguments.iter().chain([call]).map(|value| module.ty(value)).collect();
+        (!holds_opaque(module, types)).then_some("it passes no image or sampler")
     })
 }
 
-fn run(module: &mut Module, context: &mut Context, is_wanted: fn(&Module, Id) -> bool) -> PassResult {
+/// Inlines the calls that [`savings`] chooses, merging the returns of their callees first.
+pub fn for_size(module: &mut Module, context: &mut Context) -> PassResult {
+    let plan = Plan::new(module);
+    if plan.callees.is_empty() && context.remarks.is_none() {
+        return Ok(());
+    }
+    plan.callees.iter().for_each(|&callee| merge_return::merge(module, context, callee));
+    run(module, context, &|module, call| (!plan.has(module, call)).then_some("the module is smaller with the call"))
+}
+
+fn run(module: &mut Module, context: &mut Context, objection: Objection) -> PassResult {
     let graph = CallGraph::new(module);
     let mut pending: Vec<Function> = graph.roots().collect();
     if pending.iter().all(|&root| graph.callees(root).next().is_none()) {
@@ -46,7 +63,7 @@ fn run(module: &mut Module, context: &mut Context, is_wanted: fn(&Module, Id) ->
             .any(|user| module.op(user) != Op::FunctionCall && !module.is_global(user))
     };
     pending.extend(graph.reachable().into_iter().filter(is_callback));
-    let mut splicer = Splicer::new(Callees::new(module, &graph, is_wanted));
+    let mut splicer = Splicer::new(Callees::new(module, &graph, objection));
     let mut is_done = FunctionMap::<bool>::new(module);
     while let Some(function) = pending.pop() {
         if !std::mem::replace(&mut is_done[function], true) && module.may_contain(function, &[Op::FunctionCall]) {

@@ -95,7 +95,7 @@ fn add_inlined_at(module: &mut Module, call: Location) -> Id {
 }
 
 /// A `DebugDeclare` must name a variable or parameter, and an argument need not be one.
-fn redeclare(module: &mut Module, declare: Id) {
+pub fn redeclare(module: &mut Module, declare: Id) {
     let subject = module.arg(declare, DECLARED);
     if module.op(subject).is_variable() || module.op(subject) == Op::FunctionParameter {
         return;

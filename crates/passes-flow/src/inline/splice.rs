@@ -9,8 +9,8 @@ use super::callees::{Body, Callees, first_calls};
 use super::scopes;
 use crate::returns::{add_result_variable, has_layout};
 
-pub struct Splicer {
-    callees: Callees,
+pub struct Splicer<'a> {
+    callees: Callees<'a>,
     cloner: Cloner,
     /// The first call of each block that is still to do, and whether that is in a continue construct.
     blocks: Vec<(Id, bool)>,
@@ -19,8 +19,8 @@ pub struct Splicer {
     rest: Vec<Id>,
 }
 
-impl Splicer {
-    pub fn new(callees: Callees) -> Self {
+impl<'a> Splicer<'a> {
+    pub fn new(callees: Callees<'a>) -> Self {
         Self { callees, cloner: Cloner::default(), blocks: Vec::new(), rest: Vec::new() }
     }
 

@@ -82,11 +82,12 @@ pub const RECIPES: &[Recipe] = &[
     Recipe {
         flag: "-Oz",
         help: "Optimise further for size, until nothing changes",
-        passes: "wrap-opkill eliminate-dead-branches merge-return inline-entry-points-exhaustive
-            eliminate-dead-functions private-to-local
-            [ scalar-replacement=0 convert-local-access-chains ssa-rewrite ccp simplify-instructions
+        passes: "wrap-opkill eliminate-dead-branches eliminate-dead-functions pass-by-value
+            [ inline-for-size eliminate-dead-functions private-to-local pass-by-value scalar-replacement=0
+            convert-local-access-chains ssa-rewrite propagate-arguments ccp simplify-instructions
             eliminate-dead-branches combine-access-chains redundancy-elimination vector-dce eliminate-dead-inserts
-            if-conversion copy-propagate-arrays eliminate-dead-code-aggressive merge-blocks ]",
+            if-conversion copy-propagate-arrays eliminate-dead-code-aggressive eliminate-dead-parameters
+            eliminate-dead-members merge-blocks merge-functions ]",
     },
     Recipe {
         flag: "--legalize-hlsl",

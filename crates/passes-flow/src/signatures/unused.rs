@@ -1,0 +1,89 @@
+//! Drops the results that no caller uses, the calls that then do nothing, and the parameters that are never read.
+//!
+//! ```text
+//! float f(a, b) { out = a; return 1; }      void f(a) { out = a; }
+//! float g(a) { return a * a; }          =>
+//! f(x, y); g(x);                            f(x);
+//! ```
+//!
+//! Entry points, exports and callbacks keep their signatures.
+
+use spirvana_ir::prelude::*;
+
+use super::{calls_of, internal_functions, retype_result, update_signature};
+use crate::dead_code::{asks_for_sample_shading, polls};
+use crate::returns::returning_blocks;
+
+pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
+    let functions = internal_functions(module);
+    let mut is_inert = FunctionMap::<bool>::new(module);
+    for &function in &functions {
+        is_inert[function] = module.body(function).all(|id| leaves_no_trace(module, id, &is_inert));
+    }
+    // Dropping a result frees those of the callees, and dropping a parameter those of the callers.
+    for &function in functions.iter().rev() {
+        let mut calls = calls_of(module, function);
+        for call in calls.extract_if(.., |&mut call| is_inert[function] && !module.is_used(call)).collect::<Vec<_>>() {
+            module.remove(call);
+        }
+        if !calls.iter().any(|&call| module.is_used(call)) {
+            drop_result(module, function, &calls);
+        }
+    }
+    functions.into_iter().for_each(|function| drop_parameters(module, function));
+    Ok(())
+}
+
+/// Whether a caller can tell that `id` ran only from the result of its function.
+fn leaves_no_trace(module: &Module, id: Id, is_inert: &FunctionMap<bool>) -> bool {
+    match module.op(id) {
+        Op::FunctionCall => Call::of(module, id).is_some_and(|call| is_inert[call.callee]),
+        Op::Store => {
+            let root = module.pointer_root(module.arg(id, Store::POINTER));
+            module.op(root).is_variable()
+                && !module.is_global(root)
+                && !module.effects(id).intersects(Effects::OBSERVABLE)
+        }
+        op if op.is_branch() || op.is_merge() || op.is_return() || op == Op::Unreachable => true,
+        _ => {
+            module.effects(id).is_removable()
+                && !polls(module, id)
+                && !module.ids(id).any(|operand| asks_for_sample_shading(module, operand))
+        }
+    }
+}
+
+fn drop_result(module: &mut Module, function: Function, calls: &[Id]) {
+    let definition = module.definition(function);
+    if module.op(module.ty(definition)) == Op::TypeVoid {
+        return;
+    }
+    for block in returning_blocks(module, function).collect::<Vec<_>>() {
+        let exit = module.terminator(block);
+        let value = ReturnValue::of(module, exit).map(|view| view.value);
+        module.rewrite(exit, Op::Return, []);
+        value.into_iter().for_each(|value| module.remove_if_dead(value));
+    }
+    let void = module.void_type();
+    for &call in calls {
+        module.drop_debug_uses(call, |_| true);
+        retype_result(module, call, void);
+    }
+    retype_result(module, definition, void);
+    update_signature(module, function);
+}
+
+fn drop_parameters(module: &mut Module, function: Function) {
+    if module.parameters(function).all(|parameter| module.is_used(parameter)) {
+        return;
+    }
+    let parameters: Vec<(Id, bool)> = module.parameters(function).map(|id| (id, module.is_used(id))).collect();
+    for call in calls_of(module, function) {
+        let operands = module.operands(call).to_vec();
+        let stays = [true].into_iter().chain(parameters.iter().map(|&(_, is_used)| is_used));
+        module.set_args(call, operands.iter().zip(stays).filter(|(_, stays)| *stays).map(|(&id, _)| id.into()));
+        operands.into_iter().for_each(|operand| module.remove_if_dead(operand));
+    }
+    parameters.into_iter().filter(|(_, is_used)| !is_used).for_each(|(parameter, _)| module.remove(parameter));
+    update_signature(module, function);
+}

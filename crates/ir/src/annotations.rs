@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 use spirvana_core::strings;
 use spirvana_grammar::{Decoration, Op};
@@ -154,7 +155,11 @@ impl Module {
 
     /// Gives `id` its own copy of each decoration that it has through a group, and takes it out of its groups.
     pub fn leave_groups(&mut self, id: Id) {
-        let shared = self.decorations(id).filter(|found| self.arg(found.inst, 0) != id);
+        let is_direct = |found: &Decorated| self.arg(found.inst, 0) == id;
+        let (direct, shared): (Vec<_>, Vec<_>) = self.decorations(id).partition(is_direct);
+        // A group may repeat what `id` has already, which a direct decoration may not.
+        let mut seen: FxHashSet<_> = direct.iter().map(|found| (found.kind, found.member, found.parameters)).collect();
+        let shared = shared.iter().filter(|found| seen.insert((found.kind, found.member, found.parameters)));
         let shared: Vec<_> = shared.map(|found| (found.inst, found.member)).collect();
         shared.into_iter().rev().for_each(|(inst, member)| self.apply_decoration(inst, id, member));
         let is_grouping = |module: &Self, user| matches!(module.op(user), Op::GroupDecorate | Op::GroupMemberDecorate);

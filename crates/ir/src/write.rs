@@ -106,10 +106,14 @@ impl<'m> Writer<'m> {
         Ok(self)
     }
 
-    /// Writes each global after those that it needs.
+    /// Writes each global after those that it and its decorations need.
     fn globals(&mut self) {
         let module = self.module;
-        let needs = |id: Id| std::iter::once(module.ty(id)).chain(module.ids(id));
+        let needs = |id: Id| {
+            let decorations = module.weak_uses(id).filter(|found| module.op(found.user) == Op::DecorateId);
+            let parameters = decorations.flat_map(|found| module.ids(found.user).skip(1));
+            std::iter::once(module.ty(id)).chain(module.ids(id)).chain(parameters)
+        };
         let mut path = Vec::new();
         for root in module.section(Section::Globals) {
             if self.written.insert(root) {

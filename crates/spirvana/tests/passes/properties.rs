@@ -104,7 +104,8 @@ fn debug_information_does_not_change_the_code() {
         for flags in [sample.flags.clone(), vec![RECIPES[chance.below(RECIPES.len())].flag.into()]] {
             let [expected, actual] =
                 [&stripped, &with_debug].map(|words| run(words, &flags, &STRIP).map(|words| code(&words)).ok());
-            if expected != actual {
+            // A pass that finds its subject by name fails without debug information.
+            if expected.is_some() && expected != actual {
                 let [expected, actual] = [expected, actual].map(Option::unwrap_or_default);
                 failures.push(format!("{}\n{}\nwithout:\n{expected}\nwith:\n{actual}", sample.name, flags.join(" ")));
             }

@@ -1,5 +1,7 @@
 //! Scalars, vectors and matrices of bits.
 
+use spirvana_grammar::Op;
+
 use crate::Format;
 
 /// The most lanes in a value: a vector of 16, or a 4 by 4 matrix.
@@ -15,6 +17,19 @@ pub enum Scalar {
 }
 
 impl Scalar {
+    /// The scalar that the type instruction `op` declares with these `operands`.
+    #[inline]
+    pub fn declared_by(op: Op, operands: &[u32]) -> Option<Self> {
+        Some(match (op, operands) {
+            (Op::TypeBool, _) => Self::Bool,
+            (Op::TypeInt, &[width @ 1..=64, _]) => Self::Int(width as u8),
+            (Op::TypeFloat, [width, encoding @ ..]) => {
+                Self::Float(Format::new(*width, encoding.first().map(|&e| e.into()))?)
+            }
+            _ => return None,
+        })
+    }
+
     /// Its size in bits; 1 for a Boolean.
     #[inline]
     pub fn width(self) -> u32 {

@@ -31,14 +31,7 @@ pub fn shape(module: &Module, ty: Id) -> Option<Shape> {
 
 #[inline]
 pub(crate) fn scalar(module: &Module, ty: Id) -> Option<Scalar> {
-    let scalar = match (module.op(ty), module.words(ty)) {
-        (Op::TypeBool, _) => Scalar::Bool,
-        (Op::TypeInt, &[width @ 1..=64, _]) => Scalar::Int(width as u8),
-        (Op::TypeFloat, [width, encoding @ ..]) => {
-            Scalar::Float(Format::new(*width, encoding.first().map(|&e| e.into()))?)
-        }
-        _ => return None,
-    };
+    let scalar = Scalar::declared_by(module.op(ty), module.words(ty))?;
     (!is_storage_only(module, scalar)).then_some(scalar)
 }
 

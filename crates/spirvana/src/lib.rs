@@ -29,10 +29,14 @@ pub mod opt;
 pub mod reduce;
 #[cfg(feature = "tools")]
 pub mod report;
+#[cfg(feature = "tools")]
+pub mod run;
 #[cfg(feature = "opt")]
 pub mod specialize;
 mod text;
 pub mod val;
+#[cfg(feature = "tools")]
+pub mod verify;
 
 pub use error::{Error, ErrorKind, Result};
 #[cfg(feature = "opt")]

@@ -11,9 +11,11 @@ mod lint;
 mod objdump;
 mod opt;
 mod reduce;
+mod run;
 mod shims;
 mod specialize;
 mod val;
+mod verify;
 
 use lexopt::Parser;
 
@@ -39,6 +41,8 @@ commands! {
     "dis" disassemble "Disassemble a binary module into text",
     "val" val "Check modules against the rules of SPIR-V and of an environment",
     "specialize" specialize "Fix specialization constants, and remove what that makes dead",
+    "verify" verify "Look for a difference between two modules, by executing them",
+    "run" run "Execute a shader without a GPU, and print its results",
     "link" link "Link modules into one",
     "diff" diff "Show how two modules differ, apart from their id numbers",
     "reduce" reduce "Shrink a module while a test still succeeds on it",

@@ -9,13 +9,14 @@ use crate::{Error, Result, did_you_mean};
 
 /// The settings that take a value.
 const VALUED_SETTINGS: [&str; 3] = ["--target-env", "--max-id-bound", "--loop-peeling-threshold"];
-const SWITCHES: [&str; 6] = [
+const SWITCHES: [&str; 7] = [
     "--preserve-bindings",
     "--preserve-interface",
     "--preserve-spec-constants",
     "--remarks",
     "--skip-validation",
     "--validate-after-all",
+    "--verify",
 ];
 
 impl Optimizer {
@@ -105,6 +106,8 @@ impl Optimizer {
             ("--remarks", None) => self.remarks = true,
             ("--skip-validation", None) => self.skip_validation = true,
             ("--validate-after-all", None) => self.validate_after_all = true,
+#[cfg(feature = "tools")]
+            ("--verify", None) => self.verify = true,
             _ => match flag.strip_prefix("--").and_then(|name| self.validator.switch(name)) {
                 Some(switch) => *switch = true,
                 None => return Ok(false),

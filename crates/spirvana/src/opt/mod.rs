@@ -8,6 +8,8 @@
 //! # }
 //! ```
 
+#[cfg(feature = "tools")]
+mod blame;
 mod flags;
 mod interface;
 mod run;
@@ -39,6 +41,9 @@ pub struct Optimizer {
     pub validate_after_all: bool,
     /// Have the passes say what they left alone and why, among [`Optimized::warnings`].
     pub remarks: bool,
+    /// Execute the module before and after, as [`crate::verify`] does, and fail if it then does something else.
+#[cfg(feature = "tools")]
+    pub verify: bool,
     steps: Vec<Step>,
 }
 

@@ -73,6 +73,9 @@ impl Optimizer {
             let warnings = context.warnings.into_iter().map(|note| (Severity::Warning, note));
             let remarks = context.remarks.into_iter().flatten().map(|note| (Severity::Note, note));
             let warnings = diagnose(warnings.chain(remarks), &module, &binary);
+            #[cfg(feature = "tools")]
+            let warnings =
+                if self.verify && !is_unchanged { [warnings, self.check_behavior(&binary, &words)?].concat() } else { warnings };
             Ok(Optimized { words, warnings })
         })
     }
@@ -153,10 +156,14 @@ impl Optimizer {
         Ok(())
     }
 
-    fn validate(&self, binary: &Binary) -> Result<()> {
+    pub(super) fn validator_options(&self) -> val::Options {
         let mut options = self.validator.clone();
         (options.target_env, options.limits.id_bound) = (self.options.env, self.options.max_id_bound);
-        val::validate_parsed(binary, &options)
+        options
+    }
+
+    fn validate(&self, binary: &Binary) -> Result<()> {
+        val::validate_parsed(binary, &self.validator_options())
     }
 
     /// If the ids run out, they are numbered afresh without gaps.

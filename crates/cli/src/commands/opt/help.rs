@@ -25,6 +25,7 @@ Options:
   --loop-peeling-threshold=<n>   How many instructions peeling may add to a loop (default: 1000)
   --skip-validation              Trust the input
   --validate-after-all           Validate after each pass
+  --verify                       Execute the module before and after; on a difference, name the pass and fail
   --print-all                    Print the module before each pass, on standard error
   --time-report                  Print the time of each pass, on standard error
   --stats                        Print instructions and bytes after each pass, on standard error

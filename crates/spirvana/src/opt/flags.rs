@@ -106,7 +106,7 @@ impl Optimizer {
             ("--remarks", None) => self.remarks = true,
             ("--skip-validation", None) => self.skip_validation = true,
             ("--validate-after-all", None) => self.validate_after_all = true,
-#[cfg(feature = "tools")]
+            #[cfg(feature = "tools")]
             ("--verify", None) => self.verify = true,
             _ => match flag.strip_prefix("--").and_then(|name| self.validator.switch(name)) {
                 Some(switch) => *switch = true,

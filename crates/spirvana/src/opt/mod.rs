@@ -42,7 +42,7 @@ pub struct Optimizer {
     /// Have the passes say what they left alone and why, among [`Optimized::warnings`].
     pub remarks: bool,
     /// Execute the module before and after, as [`crate::verify`] does, and fail if it then does something else.
-#[cfg(feature = "tools")]
+    #[cfg(feature = "tools")]
     pub verify: bool,
     steps: Vec<Step>,
 }

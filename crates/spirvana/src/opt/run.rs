@@ -74,8 +74,11 @@ impl Optimizer {
             let remarks = context.remarks.into_iter().flatten().map(|note| (Severity::Note, note));
             let warnings = diagnose(warnings.chain(remarks), &module, &binary);
             #[cfg(feature = "tools")]
-            let warnings =
-                if self.verify && !is_unchanged { [warnings, self.check_behavior(&binary, &words)?].concat() } else { warnings };
+            let warnings = if self.verify && !is_unchanged {
+                [warnings, self.check_behavior(&binary, &words)?].concat()
+            } else {
+                warnings
+            };
             Ok(Optimized { words, warnings })
         })
     }

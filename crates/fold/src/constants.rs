@@ -72,10 +72,9 @@ impl Folder {
                 let parts: Parts = literals.iter().map(source).collect::<Option<_>>()?;
                 module.composite_constant(ty, &parts)
             }
-            (Operation::Core(Op::Transpose), &[matrix]) if module.op(matrix) == Op::ConstantNull => {
+            (Operation::Core(Op::Transpose | Op::SNegate), &[zero]) if module.op(zero) == Op::ConstantNull => {
                 let null = module.null(ty);
-                let columns = all_parts(module, null)?;
-                module.composite_constant(ty, &columns)
+                all_parts(module, null).map_or(null, |parts| module.composite_constant(ty, &parts))
             }
             _ if module.op(ty) == Op::TypeStruct => self.pair(module, id, operation, ids)?,
             _ => {

@@ -9,11 +9,13 @@ use crate::{Folded, Indices, Parts};
 /// With more extractions than this, one load of the whole is the shorter code.
 const MAX_PARTS_LOADED_ALONE: usize = 16;
 
-/// Memory may as well keep what it holds as take an undefined value.
+/// Memory may as well keep what it holds as take an undefined value. But some built-ins must be written, as
+/// `FragDepth` must under `DepthReplacing`.
 #[inline]
 pub(crate) fn store(module: &Module, id: Id) -> Option<Folded> {
-    let is_undefined = module.op(Store::of(module, id)?.value) == Op::Undef;
-    (is_undefined && !module.effects(id).intersects(Effects::OBSERVABLE)).then_some(Folded::Away)
+    let Store { pointer, .. } = Store::of(module, id).filter(|store| module.op(store.value) == Op::Undef)?;
+    (!module.effects(id).intersects(Effects::OBSERVABLE) && !module.memory_has(pointer, Decoration::BuiltIn))
+        .then_some(Folded::Away)
 }
 
 /// Loads just the extracted part of a struct or array, at the place where the whole was loaded.

@@ -153,7 +153,7 @@ impl Module {
         doomed.into_iter().for_each(|inst| self.remove(inst));
     }
 
-    /// Gives `id` its own copy of each decoration that it has through a group, and takes it out of its groups.
+    /// Gives `id` its own copy of each decoration that it has only through a group, and takes it out of its groups.
     pub fn leave_groups(&mut self, id: Id) {
         let is_direct = |found: &Decorated| self.arg(found.inst, 0) == id;
         let (direct, shared): (Vec<_>, Vec<_>) = self.decorations(id).partition(is_direct);
@@ -161,7 +161,15 @@ impl Module {
         let mut seen: FxHashSet<_> = direct.iter().map(|found| (found.kind, found.member, found.parameters)).collect();
         let shared = shared.iter().filter(|found| seen.insert((found.kind, found.member, found.parameters)));
         let shared: Vec<_> = shared.map(|found| (found.inst, found.member)).collect();
-        shared.into_iter().rev().for_each(|(inst, member)| self.apply_decoration(inst, id, member));
+        for (inst, member) in shared.into_iter().rev() {
+            let stated = self.decorated(inst).map(|found| (member, found.kind, found.parameters));
+            let is_own = |found: Decorated| {
+                self.arg(found.inst, 0) == id && Some((found.member, found.kind, found.parameters)) == stated
+            };
+            if !self.decorations(id).any(is_own) {
+                self.apply_decoration(inst, id, member);
+            }
+        }
         let is_grouping = |module: &Self, user| matches!(module.op(user), Op::GroupDecorate | Op::GroupMemberDecorate);
         while let Some(found) = { self.weak_uses(id).find(|found| is_grouping(self, found.user)) } {
             self.drop_weak_use(id, found);

@@ -93,7 +93,7 @@ impl Module {
                 E::MAY_TRAP
                     .when(kinds.any(|kind| matches!(kind, Decoration::NoSignedWrap | Decoration::NoUnsignedWrap)))
             }
-            VectorExtractDynamic | VectorInsertDynamic => E::MAY_TRAP,
+            VectorExtractDynamic | VectorInsertDynamic | ConvertFToU | ConvertFToS => E::MAY_TRAP,
             ExtInst | ExtInstWithForwardRefsKHR => self.extended_effects(id),
             CooperativeMatrixMulAddKHR | CooperativeMatrixReduceNV | CooperativeMatrixConvertNV => E::CONVERGENT,
             CooperativeMatrixTransposeNV | CompositeConstructCoopMatQCOM | CompositeExtractCoopMatQCOM => E::CONVERGENT,

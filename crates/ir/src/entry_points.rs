@@ -1,7 +1,7 @@
 //! What a module declares to the outside: capabilities, extensions, entry points and exports.
 
 use spirvana_core::strings;
-use spirvana_grammar::{Capability, Decoration, ExtSet, Extension, LinkageType, Op};
+use spirvana_grammar::{Capability, Decoration, ExtSet, Extension, LinkageType, Op, StorageClass};
 
 use crate::views::{EntryPoint, Mode, ModuleModel};
 use crate::{Arg, Function, Id, Ids, Module, Section, args};
@@ -85,6 +85,13 @@ impl Module {
     /// The execution modes of the entry points at `function`.
     pub fn modes(&self, function: Function) -> impl Iterator<Item = Mode<'_>> + Clone {
         self.users(self.definition(function)).filter_map(|user| Mode::of(self, user))
+    }
+
+    /// Whether `variable` is a payload that `SPV_NV_ray_tracing` may name by its location, without any use of it.
+    #[inline]
+    pub fn is_passed_by_location(&self, variable: Id) -> bool {
+        self.has_capability(Capability::RayTracingNV)
+            && matches!(self.storage_class(variable), Some(StorageClass::RayPayloadKHR | StorageClass::CallableDataKHR))
     }
 
     /// Whether other modules can link to the function or variable `id`.

@@ -1,5 +1,6 @@
 //! Which liberties may be taken with each floating-point instruction.
 
+use rustc_hash::FxHashMap;
 use spirvana_grammar::{Capability, Decoration, ExecutionMode, FPFastMathMode, FPRoundingMode};
 
 use crate::views::Mode;
@@ -37,20 +38,35 @@ impl FloatRules {
     pub fn new(module: &Module) -> Self {
         let freedoms = if module.has_capability(Capability::Shader) { Self::ALL } else { FloatFreedoms::None };
         let mut rules = Self { widths: [WidthRules { freedoms, rounds_to_zero: false, flushes_denormals: false }; 3] };
-        for mode in module.section(Section::ExecutionModes).filter_map(|id| Mode::of(module, id)) {
-            rules.apply(module, mode);
+        // For each entry point that states a default, the widths that it states one for.
+        let mut stated = FxHashMap::<Id, [bool; 3]>::default();
+        for id in module.section(Section::ExecutionModes) {
+            let Some(mode) = Mode::of(module, id) else { continue };
+            let slot = rules.apply(module, mode);
+            if mode.mode == ExecutionMode::FPFastMathDefault {
+                let widths = stated.entry(module.arg(id, 0)).or_default();
+                slot.into_iter().for_each(|slot| widths[slot] = true);
+            }
+        }
+        // One default takes the client's freedoms from all types.
+        for (slot, width) in rules.widths.iter_mut().enumerate() {
+            if stated.values().any(|widths| !widths[slot]) {
+                width.freedoms = FloatFreedoms::None;
+            }
         }
         rules
     }
 
-    fn apply(&mut self, module: &Module, Mode { mode, parameters, .. }: Mode) {
+    /// Returns the slot of the width that the mode names.
+    fn apply(&mut self, module: &Module, Mode { mode, parameters, .. }: Mode) -> Option<usize> {
         let (width, flags) = match (mode, Ids(parameters).get(0).zip(Ids(parameters).get(1))) {
             (ExecutionMode::FPFastMathDefault, Some((ty, flags))) => {
                 (module.scalar_width(ty), module.constant_u32(flags))
             }
             _ => (parameters.first().copied(), None),
         };
-        let Some(rules) = width.and_then(slot).map(|slot| &mut self.widths[slot]) else { return };
+        let slot = slot(width?)?;
+        let rules = &mut self.widths[slot];
         match mode {
             ExecutionMode::FPFastMathDefault => rules.freedoms.0 &= expand(flags.unwrap_or(0)).0,
             ExecutionMode::SignedZeroInfNanPreserve => rules.freedoms = rules.freedoms.without(Self::SPECIAL_VALUES),
@@ -58,6 +74,7 @@ impl FloatRules {
             ExecutionMode::DenormFlushToZero => rules.flushes_denormals = true,
             _ => {}
         }
+        Some(slot)
     }
 
     /// What may be assumed of, and done to, the instruction `id`.

@@ -105,6 +105,8 @@ pub struct Options {
     pub remove_outputs: bool,
     /// Keep every specialization constant, used or not.
     pub preserve_spec_constants: bool,
+    /// The module is a front end's, which relies on passes to take images and samplers out of local variables.
+    pub legalizes: bool,
     /// The highest id bound that the result may have.
     pub max_id_bound: u32,
     /// How many instructions loop peeling may add to a loop.
@@ -119,6 +121,7 @@ impl Default for Options {
             preserve_interface: false,
             remove_outputs: false,
             preserve_spec_constants: false,
+            legalizes: false,
             max_id_bound: 0x3F_FFFF,
             loop_peeling_threshold: 1000,
         }

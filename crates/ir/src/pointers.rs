@@ -113,6 +113,9 @@ impl Module {
         }
         while !self.has_decoration(pointer, decoration) {
             let Some(base) = self.pointer_base(pointer) else { return false };
+            if self.op(pointer).is_untyped_access_chain() && self.any_member_has(self.arg(pointer, 0), decoration) {
+                return true;
+            }
             let indices = AccessChain::of(self, pointer).map(|chain| chain.indices);
             let indices = indices.or_else(|| PtrAccessChain::of(self, pointer).map(|chain| chain.indices));
             let mut ty = self.pointee(base).unwrap_or_default();
@@ -145,9 +148,16 @@ impl Module {
         false
     }
 
-    /// Whether decorations make every access through `pointer` volatile.
+    /// Like [`Self::memory_has`], but also true if `pointer` is a parameter, a choice or a loaded pointer, which may
+    /// lead into any variable.
+    pub fn memory_may_have(&self, pointer: Id, decoration: Decoration) -> bool {
+        let is_address = self.storage_class(pointer) == Some(StorageClass::PhysicalStorageBuffer);
+        !is_address && !self.op(self.pointer_root(pointer)).is_variable() || self.memory_has(pointer, decoration)
+    }
+
+    /// Whether decorations may make an access through `pointer` volatile.
     #[inline]
     pub fn is_volatile_memory(&self, pointer: Id) -> bool {
-        self.mentions_volatile && self.memory_has(pointer, Decoration::Volatile)
+        self.mentions_volatile && self.memory_may_have(pointer, Decoration::Volatile)
     }
 }

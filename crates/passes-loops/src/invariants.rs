@@ -113,8 +113,8 @@ fn mobility(module: &Module, aliases: &mut Aliases, id: Id) -> Mobility {
     }
 }
 
-/// Whether constant indices within their bounds lead to `pointer` from a variable that is no storage buffer,
-/// whose size only the host knows.
+/// Whether constant indices within their bounds lead to `pointer` from a variable that is all there. Only the host
+/// knows the size of a storage buffer, and which descriptors of an array are bound.
 fn is_always_readable(module: &Module, mut pointer: Id) -> bool {
     while let Some(AccessChain { base, indices }) = AccessChain::of(module, pointer) {
         let part = |whole: Id, index: Id| {
@@ -126,5 +126,14 @@ fn is_always_readable(module: &Module, mut pointer: Id) -> bool {
         }
         pointer = base;
     }
-    Variable::of(module, pointer).is_some_and(|variable| variable.class != StorageClass::StorageBuffer)
+    let ty = module.pointee(pointer).unwrap_or_default();
+    Variable::of(module, pointer).is_some_and(|variable| match variable.class {
+        StorageClass::StorageBuffer => false,
+        StorageClass::Uniform | StorageClass::UniformConstant
+            if module.has_decoration(pointer, Decoration::Binding) =>
+        {
+            module.without_arrays(ty) == ty && !module.has_decoration(ty, Decoration::BufferBlock)
+        }
+        _ => true,
+    })
 }

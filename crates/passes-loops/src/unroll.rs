@@ -5,19 +5,22 @@
 //! for (i = 0; i < 1; i++) f(i);                 f(0);
 //! ```
 //!
-//! A loop that asks for it is unrolled if it counts up or down to a constant, has no other way out, and holds no loop
+//! A loop that asks for it is unrolled if its number of iterations is constant, has no other way out, and holds no loop
 //! that would stay. A loop whose body runs once needs no hint, because it only shrinks.
 
 use spirvana_grammar::LoopControl;
 use spirvana_ir::prelude::*;
 
-use crate::analysis::{Count, Exit, Loop, constant};
+use crate::analysis::{Count, Exit, Loop, constant, run_to_exit};
 use crate::edit::Copier;
 use crate::iterations::Iterations;
 use crate::rounds::{Attempt, First, for_each_loop};
 
 /// The most instructions that are written twice to dissolve a loop that did not ask for it.
 const MAX_REPEATED_TEST: usize = 16;
+
+/// The most iterations that are run to find how many a loop without a plain counter has.
+const MAX_TRIED_TRIPS: u64 = 256;
 
 pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
     run_partial(module, context, u64::MAX)
@@ -44,18 +47,22 @@ pub fn run_partial(module: &mut Module, context: &mut Context, factor: u64) -> P
 fn dissolve(module: &mut Module, copier: &mut Copier, target: &Loop) -> Option<()> {
     let exit = target.exit(module)?;
     let is_tested_last = exit.block == target.latch || exit.condition == Id::NONE;
-    let trips = trips(module, target, exit).filter(|&trips| trips == u64::from(!is_tested_last))?;
+    let once = u64::from(!is_tested_last);
+    let trips = trips(module, target, exit, &[], once).filter(|&trips| trips == once)?;
     let iterations = Iterations::of(module, target, exit).ok()?;
     (is_tested_last || iterations.last_test_size(module) <= MAX_REPEATED_TEST)
         .then(|| iterations.write_out(module, &mut copier.cloner, trips, None))
 }
 
-/// How often `exit` lets the loop go on.
-fn trips(module: &Module, target: &Loop, exit: Exit) -> Option<u64> {
+/// How often `exit` lets the loop go on. Without a plain counter, it is known only up to `limit`.
+fn trips(module: &Module, target: &Loop, exit: Exit, assumed: &[(Id, u64)], limit: u64) -> Option<u64> {
     if exit.condition == Id::NONE || module.is_constant(exit.condition) {
         return (module.constant_bool(exit.condition) != Some(exit.stays_if)).then_some(0);
     }
-    Count::of(module, target, exit)?.trips(module, &[])
+    match Count::of(module, target, exit) {
+        Some(count) => count.trips(module, assumed),
+        None => run_to_exit(module, target, exit, assumed, limit),
+    }
 }
 
 struct Unroller {
@@ -94,9 +101,8 @@ impl Unroller {
 
 fn counted(module: &Module, target: &Loop, assumed: &[(Id, u64)]) -> Result<(Exit, u64), &'static str> {
     let exit = target.exit(module).ok_or("it does not have exactly one exit that every iteration tests")?;
-    let count = Count::of(module, target, exit).filter(Count::is_ordered);
-    let count = count.ok_or("its test does not keep an integer with a constant step within a bound")?;
-    Ok((exit, count.trips(module, assumed).ok_or("its number of iterations is not constant")?))
+    let trips = trips(module, target, exit, assumed, MAX_TRIED_TRIPS).filter(|_| exit.condition != Id::NONE);
+    Ok((exit, trips.ok_or("its number of iterations is not constant")?))
 }
 
 /// Whether unrolling `outer` lets all the loops inside it be unrolled.

@@ -8,6 +8,8 @@
 //! The condition must be the same for all invocations, so that those which ran the loop together still do.
 //! `--eliminate-dead-branches` then removes what each copy does not need.
 
+use std::cell::LazyCell;
+
 use spirvana_ir::analysis::Aliases;
 use spirvana_ir::prelude::*;
 
@@ -17,9 +19,6 @@ use crate::rounds::{First, for_each_loop};
 
 /// How large the copies of one loop may get together. Each condition doubles them.
 const MAX_SIZE: usize = 1 << 13;
-
-/// How many instructions are read to show that a value is uniform.
-const MAX_UNIFORM_EXPRESSION: usize = 128;
 
 pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
     // For each header, how many loops have come from the same original.
@@ -58,39 +57,16 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
 fn uniform_branches(module: &Module, aliases: &mut Aliases, target: &Loop) -> Vec<Id> {
     let has_choice = |&&block: &&Block| block != target.latch && module.successors(block).nth(1).is_some();
     let branches = target.blocks.iter().filter(has_choice).map(|&block| module.terminator(block));
+    // `Uniform` speaks of a subgroup, and a barrier needs its whole workgroup in one copy of the loop.
+    let may_meet_others = LazyCell::new(|| {
+        target.insts(module).any(|id| module.effects(id).intersects(Effects::SYNCHRONIZES) && !module.op(id).is_abort())
+    });
+    let is_declared = |id| module.has_decoration(id, Decoration::Uniform) && !*may_meet_others;
     let is_wanted = |&branch: &Id| {
         let condition = module.arg(branch, BranchConditional::CONDITION);
-        !module.is_constant(condition) && is_uniform(module, aliases, condition)
+        !module.is_constant(condition) && aliases.is_uniform(module, condition, is_declared)
     };
     branches.filter(is_wanted).collect()
-}
-
-/// Whether `value` comes only from constants, from memory that all invocations share and none writes, and from what
-/// is declared `Uniform`.
-fn is_uniform(module: &Module, aliases: &mut Aliases, value: Id) -> bool {
-    use StorageClass as Class;
-    let mut pending = vec![value];
-    for _ in 0..MAX_UNIFORM_EXPRESSION {
-        let Some(id) = pending.pop() else { return true };
-        let (op, effects) = (module.op(id), module.effects(id));
-        if op.is_constant() || op == Op::ExtInstImport || module.has_decoration(id, Decoration::Uniform) {
-            continue;
-        }
-        let is_shared = |class| {
-            matches!(class, Class::Uniform | Class::UniformConstant | Class::PushConstant | Class::StorageBuffer)
-        };
-        if op.is_variable() && module.storage_class(id).is_some_and(is_shared) && aliases.is_constant(module, id) {
-            continue;
-        }
-        let is_derived = effects.is_repeatable() || op == Op::Load && effects.is_removable();
-        // An address that a buffer holds may lead to memory that changes.
-        let is_address = module.storage_class(id) == Some(Class::PhysicalStorageBuffer);
-        if !is_derived || is_address || module.ids(id).next().is_none() {
-            return false;
-        }
-        pending.extend(module.ids(id));
-    }
-    false
 }
 
 /// The original serves `true`, or the default of a switch. `copied` is called after each copy.

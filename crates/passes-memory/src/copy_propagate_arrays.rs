@@ -34,6 +34,8 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
                 && let Some(original) = copy.original(module, &mut aliases)
                 && copy.is_worth_replacing(module, &original)
                 && copy.reads.iter().all(|&read| copy.can_redirect(module, read, original.ty(module)) == Some(true))
+                && (module.storage_class(original.root) != Some(StorageClass::PushConstant)
+                    || copy.indexes_uniformly(module, &mut aliases))
             {
                 copy.redirect_reads(module, &original, &order);
             }
@@ -163,6 +165,18 @@ impl LocalCopy {
         Some(is_convertible(module, from, to))
     }
 
+    /// Whether the reads suit an array of push constants, which Vulkan lets only dynamically uniform values index.
+    fn indexes_uniformly(&self, module: &Module, aliases: &mut Aliases) -> bool {
+        self.reads.iter().all(|&Use { user, position }| {
+            let mut ty = module.pointee(self.variable).unwrap_or_default();
+            module.indices_from(self.variable, module.arg(user, position)).into_iter().flatten().all(|index| {
+                let is_array = module.op(ty) == Op::TypeArray;
+                ty = module.indexed_type(ty, index).unwrap_or_default();
+                !is_array || aliases.is_uniform(module, index, |id| counts_iterations(module, id, user))
+            })
+        })
+    }
+
     /// A small value that is only loaded as a whole is better kept in a register.
     fn is_worth_replacing(&self, module: &Module, original: &Place) -> bool {
         let is_whole_load = |read: &Use| Load::of(module, read.user).is_some_and(|load| load.pointer == self.variable);
@@ -206,6 +220,21 @@ impl LocalCopy {
         }
         module.debug_declares(self.variable).into_iter().for_each(|declare| module.remove(declare));
     }
+}
+
+/// Whether `id` goes from a constant in constant steps, in a loop that `user` is in.
+fn counts_iterations(module: &Module, id: Id, user: Id) -> bool {
+    let Some(phi) = Phi::of(module, id) else { return false };
+    let (header, cfg) = (module.block(id), module.cfg(module.block(id).function()));
+    let is_step = |value| {
+        matches!(module.op(value), Op::IAdd | Op::ISub)
+            && module.ids(value).all(|term| term == id || module.is_constant(term))
+    };
+    let is_after_loop = module.merge_block(header).is_none_or(|merge| cfg.dominates(merge, module.block(user)));
+    module.continue_target(header).is_some()
+        && !is_after_loop
+        && phi.incoming().len() == 2
+        && phi.values().all(|value| module.is_constant(value) || is_step(value))
 }
 
 fn place_of(module: &Module, pointer: Id) -> Option<Place> {

@@ -8,7 +8,6 @@
 //! Only variables that are loaded and stored as a whole, and whose address goes nowhere else, are promoted: nothing
 //! else can change them. The stores are left for dead-code elimination.
 
-use spirvana_grammar::SourceLanguage;
 use spirvana_ir::SsaBuilder;
 use spirvana_ir::prelude::*;
 
@@ -121,7 +120,7 @@ impl Rewriter {
             let blocks = reads.iter().map(|read| module.block(read.id));
             ssa.define(ty, initial.into_iter().chain(stored), blocks.clone());
 
-            if !allows_phi(module, context, ty) && blocks.into_iter().any(|block| ssa.needs_phi(block)) {
+            if !allows_phi(module, context, ty) && blocks.into_iter().any(|block| ssa.join_before(block).is_some()) {
                 context.remark(variable.id, || "the variable stays in memory: its type cannot go through a phi");
                 self.numbers[variable.id] = None;
                 continue;
@@ -172,13 +171,12 @@ impl Rewriter {
 }
 
 /// A variable that holds a logical pointer needs variable pointers, which allow the phi too. A phi of images or
-/// samplers is invalid in a shader; but where a front end relies on legalization, so is the variable, and only the phi
-/// can still fold away.
+/// samplers is invalid in a shader, and is made only for a module that needs legalizing, because it can still fold
+/// away. Vulkan forbids storing them, so there every module with such a variable does.
 fn allows_phi(module: &Module, context: &Context, ty: Id) -> bool {
-    let is_hlsl = |id| module.op(id) == Op::Source && module.words(id)[0] == SourceLanguage::HLSL.0;
     module.suits_phi(ty)
         || matches!(module.type_info(ty), Type::Pointer { .. })
         || context.options.env.is_vulkan()
         || !module.has_capability(Capability::Shader) && module.op(ty) != Op::TypeSampledImage
-        || module.section(Section::Sources).any(is_hlsl)
+        || context.options.legalizes
 }

@@ -21,7 +21,9 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
             calls.reachable_from(function).iter().flat_map(|&callee| &used_in[callee]).copied().collect();
         used.retain(|&variable| is_unlisted.insert(variable));
         let mut listed = module.interface(entry_point).to_vec();
-        listed.retain(|&mut variable| is_unlisted.remove(variable) || context.options.preserve_interface);
+        listed.retain(|&mut variable| {
+            is_unlisted.remove(variable) || context.options.preserve_interface || module.is_passed_by_location(variable)
+        });
         listed.extend(used.into_iter().filter(|&variable| is_unlisted.remove(variable)));
         module.set_interface(entry_point, &listed);
     }

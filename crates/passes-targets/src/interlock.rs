@@ -41,8 +41,13 @@ fn is_marker(module: &Module, id: Id) -> bool {
     matches!(module.op(id), BEGIN | END)
 }
 
+/// Whether any of `markers` begins, and whether any ends.
+fn kinds_among(module: &Module, markers: &[Id]) -> [bool; 2] {
+    [BEGIN, END].map(|op| markers.iter().any(|&id| module.op(id) == op))
+}
+
 fn move_to_callers(module: &mut Module, function: Function, markers: &[Id]) {
-    let [begins, ends] = [BEGIN, END].map(|op| markers.iter().any(|&id| module.op(id) == op));
+    let [begins, ends] = kinds_among(module, markers);
     let calls = module.users(module.definition(function)).filter(|&user| module.op(user) == Op::FunctionCall);
     for call in calls.collect::<Vec<_>>() {
         if begins {
@@ -60,6 +65,8 @@ fn place(module: &mut Module, function: Function, markers: &[Id]) {
     let blocks = cfg.reverse_postorder();
     let marked = markers.iter().map(|&id| module.block(id));
     let ends = markers.iter().filter(|&&id| module.op(id) == END).map(|&id| module.block(id));
+    // With markers of one kind only, the module does not say where the other end of the critical section is.
+    let [has_begin, has_end] = kinds_among(module, markers);
     let after_an_end = successors_closure(&cfg, ends.collect());
     let open_exits = blocks.iter().filter(|&&block| cfg.successors(block).len() == 0 && !after_an_end[block]);
 
@@ -70,8 +77,8 @@ fn place(module: &mut Module, function: Function, markers: &[Id]) {
     for &block in blocks {
         let ([begun_before, begun], [unfinished_before, unfinished]) = (has_begun[block], is_unfinished[block]);
         let returns = module.op(module.terminator(block)).is_return();
-        let begins = !begun_before && (begun || returns);
-        let ends = unfinished_before && (returns || begun && !unfinished);
+        let begins = has_begin && !begun_before && (begun || returns);
+        let ends = has_end && unfinished_before && (returns || begun && !unfinished);
         let mut present: Vec<Id> = module.insts(block).filter(|&id| is_marker(module, id)).collect();
         let (first, last) = (present.first().copied(), present.last().copied());
         let kept_begin = first.filter(|&id| begins && module.op(id) == BEGIN);

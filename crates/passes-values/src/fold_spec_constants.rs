@@ -5,7 +5,7 @@
 //! %v = OpSpecConstantComposite %v2int %a %a              %v = OpConstantComposite %v2int %a %a
 //! ```
 //!
-//! Each keeps its id, name and decorations. One whose result is undefined, such as a division by zero, stays,
+//! Each keeps its id, name and decorations. One whose result or operand is undefined, even in part, stays,
 //! and so does the length of an array that would be empty.
 
 use spirvana_fold::Folder;
@@ -14,11 +14,18 @@ use spirvana_ir::prelude::*;
 
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     let folder = Folder::new(module);
+    let mut is_known = IdSet::new(module);
     let mut cursor = Cursor::section(module, Section::Globals);
     while let Some(id) = cursor.next(module) {
+        if !module.ids(id).all(|operand| is_known.contains(operand)) {
+            continue;
+        }
         let known = module.handle_count();
         let (op, like) = match module.op(id) {
-            _ if !module.ids(id).all(|operand| module.is_constant(operand)) => continue,
+            _ if module.is_constant(id) => {
+                is_known.insert(id);
+                continue;
+            }
             Op::SpecConstantComposite => (Op::ConstantComposite, id),
             Op::SpecConstantCompositeReplicateEXT => (Op::ConstantCompositeReplicateEXT, id),
             Op::SpecConstantOp => match folder.constant(module, id, |operand| operand) {
@@ -33,6 +40,7 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
             module.remove(like);
         }
         module.rewrite(id, op, module.args(like).collect::<Vec<Arg>>());
+        is_known.insert(id);
     }
     Ok(())
 }

@@ -5,6 +5,7 @@ mod calls;
 mod cfg;
 mod divergence;
 mod structure;
+mod uniform;
 
 pub use aliases::Aliases;
 pub use calls::CallGraph;

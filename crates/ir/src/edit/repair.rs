@@ -1,5 +1,6 @@
 //! Restoring SSA form after the control flow changed or code was copied.
 
+use rustc_hash::FxHashMap;
 use spirvana_grammar::{AddressingModel, Capability, Decoration, Op, StorageClass};
 
 use super::SsaBuilder;
@@ -20,7 +21,7 @@ impl Module {
 
     /// Has each use of one of `values`, or of an original in `copies`, take the definition that ran last, through new
     /// phis where paths meet. `copies` pairs an original with an instruction in another block that stands for it, such
-    /// as its clone; the copies' own uses stay. A value that may not go through a phi is computed again at its use.
+    /// as its clone; the copies' own uses stay. A value that may not go through a phi is computed again.
     ///
     /// Each call builds the dominator tree if the flow has changed, so repair many values at once.
     pub fn repair_values(&mut self, function: Function, values: &[Id], copies: &[(Id, Id)]) {
@@ -116,6 +117,7 @@ impl Repair<'_> {
         let reads = uses.iter().filter_map(|&(_, found)| module.block_of_use(found));
         ssa.define(module.ty(value), writes.iter().copied(), reads);
 
+        let mut at_joins = FxHashMap::default();
         for &(_, found) in uses {
             let Some(block) = module.block_of_use(found).filter(|_| !module.is_removed(found.user)) else { continue };
             let local = writes.binary_search_by_key(&block, |write| write.0).ok().map(|at| writes[at].1);
@@ -125,7 +127,20 @@ impl Repair<'_> {
                     module.drop_debug_use(value, found);
                     continue;
                 }
-                None if is_recomputed(module, value) => self.recompute(module, value, found, block),
+                None if is_recomputed(module, value) => {
+                    let is_plain_pointer =
+                        module.effects(value).is_speculatable() && module.storage_class(value).is_some();
+                    match ssa
+                        .join_before(block)
+                        .filter(|&join| is_plain_pointer && module.continue_target(join).is_none())
+                    {
+                        // A pointer stands where its phi would, and serves all uses from there.
+                        Some(join) => *at_joins
+                            .entry(join)
+                            .or_insert_with(|| self.recompute(module, value, module.body_start(join))),
+                        None => self.recompute(module, value, anchor_for(module, found.user, block)),
+                    }
+                }
                 None => ssa.value_at_start(module, block),
             };
             module.set_arg(found.user, found.position, reaching);
@@ -137,9 +152,7 @@ impl Repair<'_> {
         }
     }
 
-    fn recompute(&mut self, module: &mut Module, value: Id, found: Use, block: Block) -> Id {
-        let is_at_exit = module.op(found.user) == Op::Phi || found.user == module.terminator(block);
-        let anchor = if is_at_exit { module.merge_inst(block).unwrap_or(module.terminator(block)) } else { found.user };
+    fn recompute(&mut self, module: &mut Module, value: Id, anchor: Id) -> Id {
         let copy = module.duplicate(value);
         module.move_before(copy, anchor);
         for (position, arg) in module.args(copy).enumerate() {
@@ -154,6 +167,12 @@ impl Repair<'_> {
         let rest = &self.copies[self.copies.partition_point(|pair| pair.0 < value)..];
         &rest[..rest.partition_point(|pair| pair.0 == value)]
     }
+}
+
+/// The last place in `block` for a value that `user` needs.
+fn anchor_for(module: &Module, user: Id, block: Block) -> Id {
+    let is_at_exit = module.op(user) == Op::Phi || user == module.terminator(block);
+    if is_at_exit { module.merge_inst(block).unwrap_or(module.terminator(block)) } else { user }
 }
 
 fn is_recomputed(module: &Module, value: Id) -> bool {

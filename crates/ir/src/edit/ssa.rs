@@ -125,9 +125,10 @@ impl SsaBuilder {
         }
     }
 
-    /// Whether the value at the start of `block` is a phi of this variable.
-    pub fn needs_phi(&self, block: Block) -> bool {
-        matches!(self.source_at_start(block), Source::Join(_))
+    /// Where the phi stands that is the value at the start of `block`, if that is a phi of this variable.
+    pub fn join_before(&self, block: Block) -> Option<Block> {
+        let Source::Join(site) = self.source_at_start(block) else { return None };
+        Some(self.blocks[self.sites[site].place as usize])
     }
 
     /// The phis made for the current variable.

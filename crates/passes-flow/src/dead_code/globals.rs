@@ -43,6 +43,7 @@ pub fn mark_roots(module: &Module, options: &Options, liveness: &mut Liveness) -
     let mut declaration = Id::NONE;
     for id in module.section(Section::Globals) {
         match module.op(id) {
+            Op::Variable if module.is_passed_by_location(id) => liveness.mark(id),
             op if op.is_ext_inst() => undecided.notes.extend(stands_alone(module, id).then_some(id)),
             Op::TypeForwardPointer => {}
             // It continues the declaration before it.
@@ -116,20 +117,27 @@ pub fn mark_dependents(module: &Module, liveness: &mut Liveness) {
 
 /// Whether `id` reads memory in which it can see what another invocation writes.
 pub fn polls(module: &Module, id: Id) -> bool {
-    let Some(Load { pointer, access }) = Load::of(module, id) else {
-        return module.op(id) == Op::ImageRead && module.has_capability(Capability::VulkanMemoryModel);
-    };
-    access.contains(MemoryAccess::NonPrivatePointer)
-        || module.storage_class(pointer) == Some(StorageClass::Workgroup)
-        || module.memory_has(pointer, Decoration::Coherent)
+    let is_coherent =
+        |pointer| !module.is_private_memory(pointer) && module.memory_may_have(pointer, Decoration::Coherent);
+    if let Some(Load { pointer, access }) = Load::of(module, id) {
+        access.contains(MemoryAccess::NonPrivatePointer)
+            || matches!(
+                module.storage_class(pointer),
+                Some(StorageClass::Workgroup | StorageClass::TaskPayloadWorkgroupEXT)
+            )
+            || is_coherent(pointer)
+    } else {
+        matches!(module.op(id), Op::ImageRead | Op::ImageSparseRead)
+            && (module.has_capability(Capability::VulkanMemoryModel)
+                || Load::of(module, module.arg(id, 0)).is_none_or(|image| is_coherent(image.pointer)))
+    }
 }
 
 /// Any use of such an input has the shader run once for each sample.
 pub fn asks_for_sample_shading(module: &Module, variable: Id) -> bool {
-    module.decorations(variable).any(|found| match (found.kind, found.parameters) {
-        (Decoration::BuiltIn, &[built_in]) => matches!(BuiltIn(built_in), BuiltIn::SampleId | BuiltIn::SamplePosition),
-        (kind, _) => kind == Decoration::Sample,
-    })
+    let built_in = module.decoration_value(variable, Decoration::BuiltIn).map(BuiltIn);
+    matches!(built_in, Some(BuiltIn::SampleId | BuiltIn::SamplePosition))
+        || module.has_capability(Capability::SampleRateShading) && module.memory_has(variable, Decoration::Sample)
 }
 
 /// Removes the dead globals. The dead code must be gone.

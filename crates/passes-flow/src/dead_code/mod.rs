@@ -43,7 +43,7 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
         }
     }
     if module.has_debug_info() {
-        debug_values::remove_superseded(module);
+        debug_values::remove_idle(module);
     }
     globals::sweep(module, liveness, undecided);
     Ok(())

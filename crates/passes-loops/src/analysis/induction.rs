@@ -58,11 +58,6 @@ impl Count {
         comparisons(module, exit.condition)?.into_iter().find_map(with_counter_first)
     }
 
-    /// Whether it tests for a range, not for one value.
-    pub fn is_ordered(&self) -> bool {
-        is_ordered(self.comparison)
-    }
-
     /// How often the exit lets the loop go on, if the values in `assumed` are as given.
     pub fn trips(&self, module: &Module, assumed: &[(Id, u64)]) -> Option<u64> {
         let Counter { carried, step, width } = self.counter;
@@ -74,6 +69,36 @@ impl Count {
         }
         values.first_change(self.comparison, bound)
     }
+}
+
+/// How often `exit` lets the loop go on, found by running it for at most `limit` iterations. This serves where the
+/// test depends on more than a counter, as after `i *= 2` or `done = true`.
+pub fn run_to_exit(module: &Module, within: &Loop, exit: Exit, assumed: &[(Id, u64)], limit: u64) -> Option<u64> {
+    let (mut pending, mut steering) = (vec![exit.condition], Vec::<Carried>::new());
+    for _ in 0..MAX_EXPRESSION {
+        let Some(id) = pending.pop() else { break };
+        match within.carried_by(module, id) {
+            Some(_) if steering.iter().any(|known| known.phi == id) => {}
+            Some(carried) => {
+                steering.push(carried);
+                pending.push(carried.next);
+            }
+            None if module.op(id) != Op::Phi && within.holds(module, id) => pending.extend(module.ids(id)),
+            None => {}
+        }
+    }
+    let advance = |state: &[(Id, u64)], source: fn(&Carried) -> Id| -> Option<Vec<(Id, u64)>> {
+        let values = steering.iter().map(|carried| Some((carried.phi, constant(module, source(carried), state)?)));
+        values.chain(assumed.iter().copied().map(Some)).collect()
+    };
+    let mut state = advance(assumed, |carried| carried.initial)?;
+    for trips in 0..=limit {
+        if (constant(module, exit.condition, &state)? != 0) != exit.stays_if {
+            return Some(trips);
+        }
+        state = advance(&state, |carried| carried.next)?;
+    }
+    None
 }
 
 /// The integer comparison `id` as it stands, and with its operands exchanged.

@@ -53,6 +53,7 @@ impl Optimizer {
     /// [`crate::ErrorKind::Options`] for an unknown flag or a bad argument.
     pub fn add_flag(&mut self, flag: &str) -> Result<&mut Self> {
         if let Some(recipe) = RECIPES.iter().find(|recipe| recipe.flag == flag) {
+            self.options.legalizes |= flag == "--legalize-hlsl";
             self.add_recipe(recipe)?;
         } else if !self.set(flag)? && !flag.strip_prefix("--").map_or(Ok(false), |pass| self.add_table_pass(pass))? {
             let name = split(flag).0;

@@ -12,6 +12,10 @@ use crate::{Diagnostic, Error, ErrorKind, Result, Severity, guard, val};
 /// How often a recipe's group of passes may run. A bound keeps the time linear in the input.
 const MOST_ROUNDS: usize = 6;
 
+/// An input with fewer ids to spare is validated before it is given any, whatever the options say.
+const SPARE_IDS: u32 = 16;
+const BOUND_WORD: usize = 3;
+
 /// What the optimiser gives.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -113,6 +117,7 @@ impl Optimizer {
     ) -> Result<Context> {
         let mut context =
             Context { options: self.options.clone(), warnings: Vec::new(), remarks: self.remarks.then(Vec::new) };
+        context.options.legalizes |= self.validator.before_hlsl_legalization;
 
         // The passes that would find nothing to do until something changes.
         let mut idle: Vec<&str> = Vec::new();
@@ -173,11 +178,13 @@ impl Optimizer {
     pub(crate) fn write(&self, module: &mut Module, input: &Binary) -> Result<Vec<u32>> {
         module.repair_negative_indices();
         let mut written = module.write(self.options.max_id_bound);
+        // A bound at the limit is more often damage than need, and new numbers would hide where it is.
+        let is_at_limit = input.header.bound.saturating_add(SPARE_IDS) > self.options.max_id_bound;
+        let takes_new_ids = written.as_ref().ok().is_none_or(|words| words[BOUND_WORD] > input.header.bound);
+        if self.skip_validation && is_at_limit && takes_new_ids {
+            self.validate(input)?;
+        }
         if let Err(WriteError::TooManyIds(_)) = written {
-            // A bound at the limit is more often damage than need, and new numbers would hide where it is.
-            if self.skip_validation {
-                self.validate(input)?;
-            }
             module.renumber([]);
             written = module.write(self.options.max_id_bound);
         }

@@ -52,9 +52,16 @@ fn whole_words(bytes: &[u8]) -> Result<Vec<u32>, Diagnostic> {
     let (words, rest) = bytes.as_chunks();
     let words: Vec<u32> = words.iter().map(|&word| u32::from_le_bytes(word)).collect();
     let has_magic = words.first().is_some_and(|&first| first == MAGIC || first.swap_bytes() == MAGIC);
-    if !has_magic && str::from_utf8(bytes).is_ok_and(|text| text.contains("OpCapability")) {
-        let help = "assemble it with `spirvana as`, or give it a name that ends in `.spvasm`".to_owned();
-        return Err(Diagnostic::error("malformed-binary", "this is assembly text, not a binary").with_help(help));
+    let text = if has_magic { "" } else { str::from_utf8(bytes).unwrap_or_default() };
+    if text.contains('\n') || text.contains("OpCapability") {
+        let (what, help) = if text.contains("OpCapability") {
+            ("assembly text", "assemble it with `spirvana as`, or give it a name that ends in `.spvasm`")
+        } else {
+            ("text", "if it is GLSL, HLSL or other source, compile it to SPIR-V first, as with glslang or DXC")
+        };
+        return Err(
+            Diagnostic::error("malformed-binary", format!("this is {what}, not a binary")).with_help(help.to_owned())
+        );
     }
     if !rest.is_empty() {
         let message = format!("the size, {} bytes, is not a whole number of 4-byte words", bytes.len());

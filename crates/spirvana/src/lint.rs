@@ -11,15 +11,15 @@ use spirvana_ir::prelude::*;
 
 use crate::{Diagnostic, Optimizer, Result, TargetEnv};
 
-/// After these, each entry point is one function whose values are in SSA form.
+/// After these, each entry point is one function whose values are in SSA form. The first leaves less to copy.
 const PREPARATION: [&str; 8] = [
+    "--ssa-rewrite",
     "--merge-return",
     "--inline-entry-points-exhaustive",
     "--eliminate-dead-functions",
     "--private-to-local",
     "--scalar-replacement",
     "--ssa-rewrite",
-    "--ccp",
     "--eliminate-dead-branches",
 ];
 

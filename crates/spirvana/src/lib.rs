@@ -34,6 +34,8 @@ pub mod run;
 #[cfg(feature = "opt")]
 pub mod specialize;
 mod text;
+#[cfg(all(test, feature = "link", feature = "tools"))]
+mod thread_safety;
 pub mod val;
 #[cfg(feature = "tools")]
 pub mod verify;

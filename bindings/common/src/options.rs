@@ -1,0 +1,134 @@
+//! Each tool's options, from a JSON object whose keys are in `snake_case` or `camelCase`.
+
+use serde_json::{Map, Value};
+use spirvana::{AssembleOptions, DisassembleOptions, Error, Optimizer, Result, TargetEnv, link, val};
+
+pub fn assembler(json: &str, text: &[u8]) -> Result<AssembleOptions> {
+    let mut options = AssembleOptions { env: spirvana::declared_env(text).unwrap_or_default(), ..Default::default() };
+    for (name, setting) in settings(json)? {
+        match name.as_str() {
+            "target-env" => options.env = setting.env()?,
+            "preserve-numeric-ids" => options.preserve_numeric_ids = setting.switch()?,
+            _ => return Err(setting.unknown()),
+        }
+    }
+    Ok(options)
+}
+
+pub fn disassembler(json: &str) -> Result<DisassembleOptions> {
+    let mut options = DisassembleOptions::default();
+    for (name, setting) in settings(json)? {
+        let switch = match name.as_str() {
+            "header" => &mut options.header,
+            "indent" => &mut options.indent,
+            "friendly-names" => &mut options.friendly_names,
+            "nested-indent" => &mut options.nested_indent,
+            "reorder-blocks" => &mut options.reorder_blocks,
+            "offsets" => &mut options.offsets,
+            "comments" => &mut options.comments,
+            "color" => &mut options.color,
+            "handle-unknown-opcodes" => &mut options.handle_unknown_opcodes,
+            _ => return Err(setting.unknown()),
+        };
+        *switch = setting.switch()?;
+    }
+    Ok(options)
+}
+
+pub fn validator(json: &str) -> Result<val::Options> {
+    let mut options = val::Options::default();
+    for (name, setting) in settings(json)? {
+        match name.as_str() {
+            "target-env" => options.target_env = setting.env()?,
+            "max-errors" => options.max_errors = setting.number()? as usize,
+            "friendly-names" => options.friendly_names = setting.switch()?,
+            name if let Some(switch) = options.switch(name) => *switch = setting.switch()?,
+            name if let Some(limit) = options.limit(name) => *limit = setting.number()?,
+            _ => return Err(setting.unknown()),
+        }
+    }
+    Ok(options)
+}
+
+pub fn optimizer(json: &str) -> Result<Optimizer> {
+    let mut optimizer = Optimizer::default();
+    for (name, setting) in settings(json)? {
+        match name.as_str() {
+            "target-env" => optimizer.options.env = setting.env()?,
+            "flags" => _ = optimizer.add_flags(setting.strings()?)?,
+            _ => return Err(setting.unknown()),
+        }
+    }
+    Ok(optimizer)
+}
+
+pub fn linker(json: &str) -> Result<link::Options> {
+    let mut options = link::Options::default();
+    for (name, setting) in settings(json)? {
+        let switch = match name.as_str() {
+            "create-library" => &mut options.create_library,
+            "allow-partial-linkage" => &mut options.allow_partial_linkage,
+            "allow-pointer-mismatch" => &mut options.allow_pointer_mismatch,
+            "use-highest-version" => &mut options.use_highest_version,
+            _ => return Err(setting.unknown()),
+        };
+        *switch = setting.switch()?;
+    }
+    Ok(options)
+}
+
+pub fn unreadable(error: serde_json::Error) -> Error {
+    Error::options(format!("cannot read the options: {error}"), None)
+}
+
+/// The options that are not null, each with its name as a flag would spell it.
+fn settings(json: &str) -> Result<impl Iterator<Item = (String, Setting)>> {
+    let object: Map<String, Value> = serde_json::from_str(json).map_err(unreadable)?;
+    let given = object.into_iter().filter(|(_, value)| !value.is_null());
+    Ok(given.map(|(key, value)| (kebab_case(&key), Setting { key, value })))
+}
+
+fn kebab_case(key: &str) -> String {
+    let mut name = String::new();
+    for letter in key.chars() {
+        if letter.is_ascii_uppercase() || letter.is_ascii_digit() && name.ends_with(char::is_alphabetic) {
+            name.push('-');
+        }
+        name.push(if letter == '_' { '-' } else { letter.to_ascii_lowercase() });
+    }
+    name
+}
+
+/// An option as the caller wrote it.
+struct Setting {
+    key: String,
+    value: Value,
+}
+
+impl Setting {
+    fn switch(&self) -> Result<bool> {
+        self.value.as_bool().ok_or_else(|| self.must_be("a boolean"))
+    }
+
+    fn number(&self) -> Result<u32> {
+        let number = self.value.as_u64().and_then(|number| number.try_into().ok());
+        number.ok_or_else(|| self.must_be("an unsigned 32-bit integer"))
+    }
+
+    fn env(&self) -> Result<TargetEnv> {
+        spirvana::target_env(self.value.as_str().ok_or_else(|| self.must_be("a string"))?)
+    }
+
+    fn strings(&self) -> Result<Vec<&str>> {
+        let strings = self.value.as_array().and_then(|items| items.iter().map(Value::as_str).collect());
+        strings.ok_or_else(|| self.must_be("a list of strings"))
+    }
+
+    fn must_be(&self, expected: &str) -> Error {
+        Error::options(format!("`{}` must be {expected}, not {}", self.key, self.value), None)
+    }
+
+    fn unknown(&self) -> Error {
+        Error::options(format!("unknown option `{}`", self.key), None)
+    }
+}

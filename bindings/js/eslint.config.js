@@ -1,0 +1,5 @@
+import eslint from "@eslint/js";
+import { defineConfig } from "eslint/config";
+import typescript from "typescript-eslint";
+
+export default defineConfig({ ignores: ["dist"] }, eslint.configs.recommended, typescript.configs.strict);

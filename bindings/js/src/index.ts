@@ -1,0 +1,7 @@
+// The entry point for browsers, which call `await init()` first.
+
+export * from "./diagnostics.js";
+export { type Binary, init } from "./engine.js";
+export type * from "./options.js";
+export * from "./specializer.js";
+export * from "./tools.js";

@@ -1,0 +1,36 @@
+import type { Diagnostic } from "./diagnostics.js";
+import { type Binary, call, instance } from "./engine.js";
+import type { AssembleOptions, DisassembleOptions, LinkOptions, OptimizeOptions, ValidateOptions } from "./options.js";
+
+/** The module that assembly text describes. It is not validated. */
+export function assemble(text: string | Uint8Array, options: AssembleOptions = {}): Uint8Array<ArrayBuffer> {
+  return run("assemble", options, [text]).output;
+}
+
+/** The assembly text of a module. */
+export function disassemble(module: Binary, options: DisassembleOptions = {}): string {
+  return new TextDecoder().decode(run("disassemble", options, [module]).output);
+}
+
+/** Throws a `SpirvError`, with a diagnostic for each fault, unless the module is valid. */
+export function validate(module: Binary, options: ValidateOptions = {}): void {
+  run("validate", options, [module]);
+}
+
+/** Validates a module and optimises it. */
+export function optimize(module: Binary, options: OptimizeOptions = {}): Uint8Array<ArrayBuffer> {
+  const { flags = ["-O"], onWarning = ({ message }) => console.warn(message), ...others } = options;
+  const { output, details } = run("optimize", { flags, ...others }, [module]);
+  for (const warning of JSON.parse(details) as Diagnostic[]) onWarning(warning);
+  return output;
+}
+
+/** Links modules into one. They are not validated. */
+export function link(modules: Iterable<Binary>, options: LinkOptions = {}): Uint8Array<ArrayBuffer> {
+  return run("link", options, [...modules]).output;
+}
+
+function run(tool: string, options: object, inputs: (string | Binary)[]): ReturnType<typeof call> {
+  const wasm = instance();
+  return call(wasm, [tool, JSON.stringify(options), ...inputs], wasm.run);
+}

@@ -1,0 +1,27 @@
+"""Tools for SPIR-V modules. Modules go in and out as `bytes`, and every tool raises `SpirvError` when it fails."""
+
+from ._diagnostics import Diagnostic, ErrorKind, Place, SourceLine, SpirvError, SpirvWarning
+from ._native import VERSION
+from ._options import AssembleOptions, DisassembleOptions, LinkOptions, ValidateOptions
+from ._tools import SpecConstant, Specializer, assemble, disassemble, link, optimize, validate
+
+__version__ = VERSION
+__all__ = [
+    "AssembleOptions",
+    "Diagnostic",
+    "DisassembleOptions",
+    "ErrorKind",
+    "LinkOptions",
+    "Place",
+    "SourceLine",
+    "SpecConstant",
+    "Specializer",
+    "SpirvError",
+    "SpirvWarning",
+    "ValidateOptions",
+    "assemble",
+    "disassemble",
+    "link",
+    "optimize",
+    "validate",
+]

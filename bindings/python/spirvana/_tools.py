@@ -1,0 +1,93 @@
+"""The tools, over the native module."""
+
+import json
+import warnings
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple, Unpack
+
+from . import _native
+from ._diagnostics import Diagnostic, SpirvError, SpirvWarning
+from ._options import AssembleOptions, DisassembleOptions, LinkOptions, ValidateOptions
+
+Binary = bytes | bytearray | memoryview
+ConstantValue = bool | int | float | str
+
+
+def assemble(text: str | Binary, **options: Unpack[AssembleOptions]) -> bytes:
+    """The module that assembly text describes. It is not validated."""
+    return _run("assemble", options, [text.encode() if isinstance(text, str) else text])
+
+
+def disassemble(module: Binary, **options: Unpack[DisassembleOptions]) -> str:
+    """The assembly text of a module."""
+    return _run("disassemble", options, [module]).decode()
+
+
+def validate(module: Binary, **options: Unpack[ValidateOptions]) -> None:
+    """Raises `SpirvError`, with a diagnostic for each fault, unless the module is valid."""
+    _run("validate", options, [module])
+
+
+def optimize(module: Binary, flags: Sequence[str] = ("-O",), *, target_env: str | None = None) -> bytes:
+    """Validates a module and optimises it. `flags` are the recipes, passes and settings of `spirvana opt`."""
+    return _run("optimize", {"flags": flags, "target_env": target_env}, [module])
+
+
+def link(modules: Iterable[Binary], **options: Unpack[LinkOptions]) -> bytes:
+    """Links modules into one. They are not validated."""
+    return _run("link", options, modules)
+
+
+class SpecConstant(NamedTuple):
+    """A specialization constant that can be set."""
+
+    spec_id: int
+    name: str | None
+
+
+class Specializer:
+    """A module that is read and validated once, and then specialized any number of times, from any thread.
+
+    Optimise the module beforehand. `flags` are as for `optimize`, and apply to each variant.
+    """
+
+    def __init__(self, module: Binary, flags: Sequence[str] = (), *, target_env: str | None = None) -> None:
+        with _translated_errors():
+            self._native = _native.Specializer(json.dumps({"flags": flags, "target_env": target_env}), _bytes(module))
+        self.constants = tuple(SpecConstant(*pair) for pair in json.loads(self._native.constants()))
+
+    def specialize(
+        self, values: Mapping[int, ConstantValue] | Mapping[str, ConstantValue] | Mapping[int | str, ConstantValue]
+    ) -> bytes:
+        """The module with some constants fixed, each by its `SpecId` or its name. The others stay specializable."""
+        pairs = [(str(key), _literal(value)) for key, value in values.items()]
+        with _translated_errors():
+            return self._native.specialize(json.dumps(pairs))
+
+
+def _run(tool: str, options: Mapping[str, object], inputs: Iterable[Binary]) -> bytes:
+    with _translated_errors():
+        output, details = _native.run(tool, json.dumps(options), [_bytes(data) for data in inputs])
+    for fields in json.loads(details):
+        warnings.warn(SpirvWarning(Diagnostic._from_json(fields)), stacklevel=3)
+    return output
+
+
+def _bytes(data: Binary) -> bytes:
+    """Copies what another thread could change while the GIL is released."""
+    return data if isinstance(data, bytes) else memoryview(data).tobytes()
+
+
+def _literal(value: ConstantValue) -> str:
+    return json.dumps(value) if isinstance(value, bool) else str(value)
+
+
+@contextmanager
+def _translated_errors() -> Iterator[None]:
+    try:
+        yield
+    except _native.ToolError as error:
+        fields = json.loads(error.args[0])
+        diagnostics = tuple(map(Diagnostic._from_json, fields["diagnostics"]))
+        raise SpirvError(fields["message"], fields["kind"], diagnostics) from None

@@ -1,0 +1,49 @@
+//! The module `spirvana._native`, which the typed Python package wraps. Every tool runs with the GIL released.
+
+#![forbid(unsafe_code)]
+
+use pyo3::exceptions::PyException;
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use spirvana_bindings as tools;
+
+pyo3::create_exception!(spirvana._native, ToolError, PyException, "Its argument describes the error in JSON.");
+
+fn detached<T: Send>(python: Python<'_>, work: impl FnOnce() -> spirvana::Result<T> + Send) -> PyResult<T> {
+    python.detach(work).map_err(|error| ToolError::new_err(tools::describe(&error)))
+}
+
+#[pyfunction]
+fn run(python: Python<'_>, tool: &str, options: &str, inputs: Vec<PyBackedBytes>) -> PyResult<(Vec<u8>, String)> {
+    let inputs: Vec<&[u8]> = inputs.iter().map(AsRef::as_ref).collect();
+    let reply = detached(python, || tools::run(tool, options, &inputs))?;
+    Ok((reply.output, reply.details))
+}
+
+#[pyclass(frozen)]
+struct Specializer(spirvana::Specializer);
+
+#[pymethods]
+impl Specializer {
+    #[new]
+    fn new(python: Python<'_>, options: &str, module: &[u8]) -> PyResult<Self> {
+        detached(python, || tools::specializer(options, module)).map(Self)
+    }
+
+    fn constants(&self) -> String {
+        tools::constants(&self.0)
+    }
+
+    fn specialize(&self, python: Python<'_>, values: &str) -> PyResult<Vec<u8>> {
+        detached(python, || tools::specialize(&self.0, values))
+    }
+}
+
+#[pymodule]
+mod _native {
+    #[pymodule_export]
+    use super::{Specializer, ToolError, run};
+
+    #[pymodule_export]
+    const VERSION: &str = spirvana::VERSION;
+}

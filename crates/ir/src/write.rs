@@ -124,6 +124,9 @@ impl<'m> Writer<'m> {
                 if let Some(needed) =
                     rest.find(|&needed| !self.written.contains(needed) && self.must_precede(needed, user))
                 {
+                    // A type in a cycle cannot wait for the pointer itself.
+                    let announcement = self.announcements(needed).next().filter(|_| module.op(user).is_type());
+                    let needed = announcement.unwrap_or(needed);
                     self.written.insert(needed);
                     path.push((needed, needs(needed)));
                 } else {
@@ -136,17 +139,18 @@ impl<'m> Writer<'m> {
 
     fn must_precede(&self, needed: Id, user: Id) -> bool {
         let module = self.module;
-        let is_announced = || {
-            let mut users = module.weak_uses(needed).map(|found| found.user);
-            users.any(|other| module.op(other) == Op::TypeForwardPointer && self.written.contains(other))
-        };
         let may_follow = match module.op(user) {
             Op::TypeForwardPointer => true,
-            op if op.is_type() => is_announced(),
+            op if op.is_type() => self.announcements(needed).any(|announcement| self.written.contains(announcement)),
             op if op.is_ext_inst() => module.is_written_in_place(needed),
             _ => false,
         };
         module.block(needed) == Section::Globals.block() && !module.is_removed(needed) && !may_follow
+    }
+
+    fn announcements(&self, pointer: Id) -> impl Iterator<Item = Id> {
+        let users = self.module.weak_uses(pointer).map(|found| found.user);
+        users.filter(|&user| self.module.op(user) == Op::TypeForwardPointer)
     }
 
     fn function(&mut self, function: Function) {

@@ -5,7 +5,7 @@ use spirvana_eval::{Operation, Value};
 use spirvana_ir::prelude::*;
 
 use crate::values::{self, value};
-use crate::{Folded, Folder, Indices, rewrite};
+use crate::{Folded, Folder, Indices, rewrite, rewrite_and_prune};
 
 /// A phi of one value, and perhaps of itself, is that value.
 pub(crate) fn phi(module: &Module, id: Id) -> Option<Folded> {
@@ -54,4 +54,13 @@ pub(crate) fn into_both_arms(folder: &Folder, module: &mut Module, id: Id) -> Op
     let arms = [values::constant(module, ty, &results[0])?, values::constant(module, ty, &results[1])?];
     module.remove_decorations(id, |found| !matches!(found.kind, Decoration::NonUniform | Decoration::RelaxedPrecision));
     rewrite(module, id, Op::Select, &[condition, arms[0], arms[1]], &[])
+}
+
+/// A branch on a negation that nothing else needs is the opposite branch on its operand.
+pub(crate) fn branch_on_negation(module: &mut Module, id: Id) -> Option<Folded> {
+    let BranchConditional { condition, if_true, if_false } = BranchConditional::of(module, id)?;
+    module.only_use(condition).filter(|_| module.op(condition) == Op::LogicalNot)?;
+    let weights: Indices = module.words(id)[BranchConditional::IF_FALSE + 1..].iter().rev().copied().collect();
+    let operands = [module.arg(condition, 0), module.label(if_false), module.label(if_true)];
+    rewrite_and_prune(module, id, Op::BranchConditional, &operands, &weights)
 }

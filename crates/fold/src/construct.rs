@@ -2,7 +2,7 @@
 
 use spirvana_ir::prelude::*;
 
-use crate::{Folded, Indices, Parts, rewrite};
+use crate::{Folded, Indices, Parts, rewrite, rewrite_and_prune};
 
 /// Up to this many parts, every insertion of a chain is tried. Beyond it only the last is, which keeps the work linear.
 const SMALL: usize = 16;
@@ -64,4 +64,14 @@ fn inserted_parts(module: &Module, last: Id, path: &[u32], count: usize) -> Opti
         }
     }
     None
+}
+
+/// An insertion into a construction that nothing else needs is a construction.
+pub(crate) fn insert_part(module: &mut Module, id: Id) -> Option<Folded> {
+    let Insert { value, composite, indices: &[index] } = Insert::of(module, id)? else { return None };
+    let parts = Construct::of(module, composite).filter(|it| it.parts.len() <= SMALL)?.parts;
+    let mut parts = parts.to_vec();
+    module.only_use(composite).filter(|_| module.part_count(module.ty(id)) == Some(parts.len() as u64))?;
+    *parts.get_mut(index as usize)? = value;
+    rewrite_and_prune(module, id, Op::CompositeConstruct, &parts, &[])
 }

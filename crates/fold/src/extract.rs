@@ -6,7 +6,7 @@ use spirvana_ir::FloatRules;
 use spirvana_ir::prelude::*;
 
 use crate::values::{self, value};
-use crate::{Folded, Folder, Indices, memory, rewrite, shuffle};
+use crate::{Folded, Folder, Indices, memory, rewrite, rewrite_and_prune, shuffle};
 
 /// How many insertions into other parts one extraction looks past, which keeps long chains linear.
 const MAX_SKIPPED_INSERTS: usize = 256;
@@ -53,7 +53,7 @@ fn past_inserts<'i>(module: &Module, start: Id, indices: &'i [u32]) -> Option<(I
 }
 
 /// The operand of an `OpCompositeConstruct` that holds part `index`, and the lane if a vector supplied several parts.
-fn constituent(module: &Module, construct: Id, mut index: u32) -> Option<(Id, Option<u32>)> {
+pub(crate) fn constituent(module: &Module, construct: Id, mut index: u32) -> Option<(Id, Option<u32>)> {
     let parts = Construct::of(module, construct)?.parts;
     match module.value_type(construct) {
         Type::Vector { .. } => parts.iter().find_map(|part| {
@@ -112,4 +112,16 @@ fn before_logical_copy(module: &mut Module, id: Id, copy: Id) -> Option<Folded> 
     }
     let part = module.before(id).extract(source, &indices);
     rewrite(module, id, Op::CopyLogical, &[part], &[])
+}
+
+/// A part of a part that nothing else needs is taken from the whole, and a part of an undefined value is undefined.
+pub(crate) fn from_part(module: &mut Module, id: Id) -> Option<Folded> {
+    let Extract { composite, indices } = Extract::of(module, id)?;
+    if module.op(composite) == Op::Undef {
+        return Some(Folded::Into(module.undef(module.ty(id))));
+    }
+    let outer = Extract::of(module, composite).filter(|_| module.only_use(composite).is_some())?;
+    let (whole, path) = (outer.composite, outer.indices.iter().chain(indices).copied().collect::<Indices>());
+    module.keep_non_uniform(composite, id);
+    rewrite_and_prune(module, id, Op::CompositeExtract, &[whole], &path)
 }

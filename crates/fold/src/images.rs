@@ -29,3 +29,9 @@ pub(crate) fn constant_offset(module: &mut Module, id: Id) -> Option<Folded> {
     module.set_args(id, args);
     Some(Folded::Rewritten)
 }
+
+/// The image of a sampled image that was just made is the one that it was made of.
+pub(crate) fn of_sampled_image(module: &Module, id: Id) -> Option<Folded> {
+    let SampledImage { image, .. } = SampledImage::of(module, module.arg(id, 0))?;
+    (module.ty(image) == module.ty(id)).then_some(Folded::Into(image))
+}

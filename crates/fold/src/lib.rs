@@ -9,10 +9,13 @@ mod construct;
 mod copies;
 mod extract;
 mod images;
+mod lanes;
 mod memory;
 mod rules;
 mod shuffle;
+mod signs;
 pub mod values;
+mod vectorize;
 
 use spirvana_ir::FloatRules;
 use spirvana_ir::prelude::*;
@@ -53,6 +56,24 @@ impl Folder {
         }
     }
 
+    /// Like [`Self::simplify`], and where that finds nothing, tries the steps that `spirv-opt` does not take.
+    #[inline]
+    pub fn simplify_further(&self, module: &mut Module, id: Id) -> Option<Folded> {
+        self.simplify(module, id).or_else(|| match module.op(id) {
+            Op::CompositeConstruct => vectorize::construction(module, id).or_else(|| lanes::rebuild(module, id)),
+            Op::CompositeInsert => lanes::rebuild(module, id).or_else(|| construct::insert_part(module, id)),
+            Op::VectorShuffle => lanes::rebuild(module, id),
+            Op::CompositeExtract => extract::from_part(module, id),
+            Op::Bitcast => signs::absorb(module, id),
+            Op::Load => memory::load_vector(module, id),
+            Op::Image => images::of_sampled_image(module, id),
+            Op::BranchConditional => choices::branch_on_negation(module, id),
+            Op::Store | Op::Phi | Op::Branch | Op::SelectionMerge => None,
+            Op::FMul => vectorize::scaling(module, id).or_else(|| rules::apply(self, &rules::FURTHER, module, id)),
+            _ => rules::apply(self, &rules::FURTHER, module, id).or_else(|| signs::bypass(module, id)),
+        })
+    }
+
     fn rewrite(&self, module: &mut Module, id: Id, op: Op) -> Option<Folded> {
         let folded = match op {
             Op::CompositeExtract => return extract::simplify(self, module, id),
@@ -66,7 +87,9 @@ impl Folder {
             _ if op.info().class == spirvana_grammar::Class::Image => return images::constant_offset(module, id),
             _ => None,
         };
-        folded.or_else(|| rules::apply(self, module, id)).or_else(|| choices::into_both_arms(self, module, id))
+        folded
+            .or_else(|| rules::apply(self, &rules::USUAL, module, id))
+            .or_else(|| choices::into_both_arms(self, module, id))
     }
 }
 
@@ -74,6 +97,14 @@ impl Folder {
 fn rewrite(module: &mut Module, id: Id, op: Op, operands: &[Id], literals: &[u32]) -> Option<Folded> {
     module.rewrite(id, op, operands.iter().map(|&id| id.into()).chain(literals.iter().map(|&word| word.into())));
     Some(Folded::Rewritten)
+}
+
+/// Like [`rewrite`], and removes the operands that are then unused, so that they count as nobody's users.
+fn rewrite_and_prune(module: &mut Module, id: Id, op: Op, operands: &[Id], literals: &[u32]) -> Option<Folded> {
+    let old: Parts = module.ids(id).collect();
+    let folded = rewrite(module, id, op, operands, literals);
+    old.into_iter().for_each(|operand| module.remove_if_dead(operand));
+    folded
 }
 
 /// Literal indices or lanes, copied out of the module.

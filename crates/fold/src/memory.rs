@@ -4,7 +4,7 @@ use spirvana_grammar::MemoryAccess;
 use spirvana_ir::Arg;
 use spirvana_ir::prelude::*;
 
-use crate::{Folded, Indices, Parts};
+use crate::{Folded, Indices, Parts, rewrite_and_prune};
 
 /// With more extractions than this, one load of the whole is the shorter code.
 const MAX_PARTS_LOADED_ALONE: usize = 16;
@@ -74,4 +74,19 @@ fn part_alignment(module: &Module, mut ty: Id, indices: &[u32]) -> Option<u32> {
             module.scalar_width(ty).map(|width| width.div_ceil(8)).filter(|_| module.has_capability(Capability::Shader))
         }
     }
+}
+
+/// Takes a lane of an input vector from a load of the whole, which the other lanes can then share.
+#[inline]
+pub(crate) fn load_vector(module: &mut Module, id: Id) -> Option<Folded> {
+    let Load { pointer, access: MemoryAccess::None } = Load::of(module, id)? else { return None };
+    let AccessChain { base, indices } = AccessChain::of(module, pointer)?;
+    Variable::of(module, base).filter(|variable| variable.class == StorageClass::Input)?;
+    let ty =
+        module.pointee(base).filter(|&ty| module.op(ty) == Op::TypeVector && module.scalar_width(ty) == Some(32))?;
+    let lane = module.constant_u32(indices.get(0)?).filter(|&lane| lane < module.lane_count(ty))?;
+    module.only_use(pointer).filter(|_| module.effects(id).is_removable())?;
+    let whole = module.before(id).load(base);
+    module.copy_decorations(base, whole, |found| found.kind == Decoration::RelaxedPrecision);
+    rewrite_and_prune(module, id, Op::CompositeExtract, &[whole], &[lane])
 }

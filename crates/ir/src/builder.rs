@@ -1,7 +1,7 @@
 //! Building code at a place in a block.
 
 use smallvec::SmallVec;
-use spirvana_grammar::{ExtSet, LoopControl, Op, SelectionControl, StorageClass};
+use spirvana_grammar::{ExtSet, LoopControl, Op, SelectionControl, StorageClass, Version};
 
 use crate::{Arg, Block, Function, Id, Location, Module, args};
 
@@ -122,6 +122,16 @@ impl Builder<'_> {
     pub fn insert(&mut self, value: Id, composite: Id, indices: &[u32]) -> Id {
         let args = args![value, composite].into_iter().chain(indices.iter().map(|&index| index.into()));
         self.inst(Op::CompositeInsert, self.module.ty(composite), args)
+    }
+
+    /// The scalar `condition` as an `OpSelect` of type `ty` takes it: before version 1.4, once for each lane.
+    pub fn condition_for(&mut self, ty: Id, condition: Id) -> Id {
+        let lanes = self.module.lane_count(ty);
+        if lanes == 1 || self.module.version() >= Version::V1_4 {
+            return condition;
+        }
+        let ty = self.module.vector_type(self.module.ty(condition), lanes);
+        self.inst(Op::CompositeConstruct, ty, (0..lanes).map(|_| condition.into()))
     }
 
     /// Adds an `OpBranch`.

@@ -107,6 +107,18 @@ impl Module {
         }
     }
 
+    /// Whether `id` only names an address, or bits that are there already, and so is next to no work.
+    #[inline]
+    pub fn only_rearranges(&self, id: Id) -> bool {
+        use Op::*;
+        let op = self.op(id);
+        op.is_access_chain()
+            || matches!(
+                op,
+                CompositeExtract | CompositeInsert | CompositeConstruct | VectorShuffle | Bitcast | CopyObject
+            )
+    }
+
     fn rarer_effects(&self, id: Id) -> Effects {
         use Effects as E;
         use Op::*;

@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use spirvana_grammar::{Decoration, Op, StorageClass};
 
-use crate::views::{AccessChain, CopyMemory, PtrAccessChain, Store};
+use crate::views::{AccessChain, CopyMemory, PtrAccessChain, Store, Variable};
 use crate::{Effects, Id, Module, Type, Use};
 
 /// What an instruction does with a pointer operand.
@@ -51,6 +51,26 @@ impl Module {
         }
         indices.reverse();
         Some(indices)
+    }
+
+    /// The start of the access chains that give `pointer`, if all their indices are constants within their bounds.
+    pub fn whole_within_bounds(&self, mut pointer: Id) -> Option<Id> {
+        while let Some(AccessChain { base, indices }) = AccessChain::of(self, pointer) {
+            let part = |whole: Id, index: Id| {
+                let index = self.constant_u32(index).filter(|&index| Some(index.into()) < self.part_count(whole))?;
+                self.part_type(whole, index)
+            };
+            indices.iter().try_fold(self.pointee(base)?, part)?;
+            pointer = base;
+        }
+        Some(pointer)
+    }
+
+    /// Whether a load through `pointer` is harmless on any path. A buffer may be unbound or short where no path reads it.
+    pub fn is_always_readable(&self, pointer: Id) -> bool {
+        use StorageClass as Class;
+        let class = self.whole_within_bounds(pointer).and_then(|whole| Some(Variable::of(self, whole)?.class));
+        matches!(class, Some(Class::Input | Class::PushConstant | Class::Function | Class::Private))
     }
 
     /// Whether no other invocation can reach the memory at `pointer`.

@@ -83,17 +83,12 @@ impl Diamond {
                 // Before version 1.4, a vector needs a condition for each lane.
                 let lanes = if module.version() < Version::V1_4 { module.lane_count(ty) } else { 1 };
                 let known = conditions.iter().find(|entry| entry.0 == lanes).map(|entry| entry.1);
-                let condition = known.unwrap_or_else(|| self.splat_condition(module, lanes, anchor));
+                let condition = known.unwrap_or_else(|| module.before(anchor).condition_for(ty, self.condition));
                 conditions.extend(known.is_none().then_some((lanes, condition)));
                 module.rewrite(phi, Op::Select, args![condition, if_true, if_false]);
                 module.move_before(phi, anchor);
             }
         }
-    }
-
-    fn splat_condition(&self, module: &mut Module, lanes: u32, anchor: Id) -> Id {
-        let ty = module.vector_type(module.ty(self.condition), lanes);
-        module.before(anchor).op(Op::CompositeConstruct, ty, &vec![self.condition; lanes as usize])
     }
 
     fn is_at_hand(&self, module: &Module, cfg: &Cfg, value: Id) -> bool {

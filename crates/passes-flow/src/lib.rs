@@ -5,11 +5,14 @@ mod code_sink;
 mod dead_branches;
 mod dead_code;
 mod dead_functions;
+mod exits;
+mod flatten;
 mod if_conversion;
 mod inline;
 mod merge_blocks;
 mod merge_functions;
 mod merge_return;
+mod one_trip;
 mod remove_dont_inline;
 mod returns;
 mod signatures;
@@ -37,6 +40,12 @@ pub const PASSES: &[Pass] = &[
         "eliminate-dead-parameters",
         "Remove unused parameters and results, and calls that do nothing",
         signatures::unused::run,
+    ),
+    Pass::new("flatten-branches", "Run both arms of small branches, and select between their results", flatten::run),
+    Pass::new(
+        "simplify-exits",
+        "Shorten breaks, and undo the loops, switches and flags that only serve them",
+        exits::run,
     ),
     Pass::new("if-conversion", "Replace phis after a two-way branch with OpSelect", if_conversion::run),
     Pass::new("inline-entry-points-exhaustive", "Inline every call that can be inlined", inline::exhaustive),

@@ -100,7 +100,7 @@ fn mobility(module: &Module, aliases: &mut Aliases, id: Id) -> Mobility {
     let effects = module.effects(id);
     match Load::of(module, id) {
         Some(Load { pointer, .. }) if effects.is_removable() && aliases.is_constant(module, pointer) => {
-            if is_always_readable(module, pointer) {
+            if is_all_there(module, pointer) {
                 Mobility::Free
             } else {
                 Mobility::IfCertain
@@ -115,17 +115,8 @@ fn mobility(module: &Module, aliases: &mut Aliases, id: Id) -> Mobility {
 
 /// Whether constant indices within their bounds lead to `pointer` from a variable that is all there. Only the host
 /// knows the size of a storage buffer, and which descriptors of an array are bound.
-fn is_always_readable(module: &Module, mut pointer: Id) -> bool {
-    while let Some(AccessChain { base, indices }) = AccessChain::of(module, pointer) {
-        let part = |whole: Id, index: Id| {
-            let index = module.constant_u32(index).filter(|&index| Some(index.into()) < module.part_count(whole))?;
-            module.part_type(whole, index)
-        };
-        if module.pointee(base).and_then(|whole| indices.iter().try_fold(whole, part)).is_none() {
-            return false;
-        }
-        pointer = base;
-    }
+fn is_all_there(module: &Module, pointer: Id) -> bool {
+    let pointer = module.whole_within_bounds(pointer).unwrap_or_default();
     let ty = module.pointee(pointer).unwrap_or_default();
     Variable::of(module, pointer).is_some_and(|variable| match variable.class {
         StorageClass::StorageBuffer => false,

@@ -20,6 +20,7 @@ use spirvana_ir::{Action, Context, Module, Pass, PassResult};
 /// This crate's rows of the pass table.
 pub const PASSES: &[Pass] = &[
     Pass::new("loop-unroll", "Unroll the loops that are marked Unroll, and those that run once", unroll::run),
+    Pass::new("loop-unroll-small", "Unroll the constant loops that are no longer that way", unroll::run_small),
     Pass::with_argument("loop-unroll-partial", "N", None, "Unroll the loops that are marked Unroll, N times", |text| {
         with_number(text, unroll::run_partial)
     })

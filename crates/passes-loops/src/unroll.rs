@@ -11,13 +11,15 @@
 use spirvana_grammar::LoopControl;
 use spirvana_ir::prelude::*;
 
-use crate::analysis::{Count, Exit, Loop, constant, run_to_exit};
+use crate::analysis::{Count, Counter, Exit, Loop, constant, run_to_exit};
 use crate::edit::Copier;
 use crate::iterations::Iterations;
 use crate::rounds::{Attempt, First, for_each_loop};
 
 /// The most instructions that are written twice to dissolve a loop that did not ask for it.
 const MAX_REPEATED_TEST: usize = 16;
+/// A longer loop hardly shrinks when it is unrolled.
+const MAX_SMALL_LOOP: usize = 64;
 
 /// The most iterations that are run to find how many a loop without a plain counter has.
 const MAX_TRIED_TRIPS: u64 = 256;
@@ -41,6 +43,46 @@ pub fn run_partial(module: &mut Module, context: &mut Context, factor: u64) -> P
             Ok(false)
         }
     })
+}
+
+/// Unrolls the innermost loops that are no longer that way, whether they ask for it or not.
+pub fn run_small(module: &mut Module, context: &mut Context) -> PassResult {
+    let mut unroller = Unroller { factor: u64::MAX, revealed: IdSet::default() };
+    for_each_loop(module, context, (First::Inner, "unrolled"), |module, copier, target, following| {
+        let is_small = target.nested(following).is_empty()
+            && !target.control(module).contains(LoopControl::DontUnroll)
+            && target.size(module) <= MAX_SMALL_LOOP
+            && counted(module, target, &[]).is_ok_and(|(_, trips)| shrinks(module, target, trips));
+        Ok(is_small && unroller.unroll(module, copier, target, &[]) == Ok(true))
+    })
+}
+
+/// Whether `trips` copies of the loop's work are at most as long as the loop. What follows from the counter alone
+/// folds away.
+fn shrinks(module: &Module, target: &Loop, trips: u64) -> bool {
+    let size = target.size(module);
+    if trips > size as u64 {
+        return false;
+    }
+    let (mut folded, mut work) = (Vec::new(), 0);
+    for id in target.insts(module) {
+        let is_known = |operand| module.is_constant(operand) || folded.contains(&operand);
+        let is_top_level = target.is_at_top_level(module.block(id));
+        match module.op(id) {
+            Op::Phi if module.block(id) == target.header => {
+                let counter = Counter::of(module, target, id);
+                folded.extend(counter.filter(|it| module.is_constant(it.carried.initial)).map(|_| id));
+            }
+            Op::LoopMerge => {}
+            Op::Branch if is_top_level => {}
+            Op::BranchConditional if is_known(module.arg(id, 0)) => {}
+            // With the blocks that they lead to.
+            Op::Branch | Op::BranchConditional | Op::Switch => work += module.successors(module.block(id)).count() + 1,
+            _ if module.effects(id).is_repeatable() && module.ids(id).all(is_known) => folded.push(id),
+            _ => work += 1,
+        }
+    }
+    trips as usize * work <= size + target.blocks.len()
 }
 
 /// Turns a loop whose body runs once into that body.

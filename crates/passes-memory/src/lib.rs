@@ -1,10 +1,12 @@
 //! Passes on variables, loads and stores.
 
 mod combine_access_chains;
+mod constant_tables;
 mod convert_local_access_chains;
 mod copy_propagate_arrays;
 mod eliminate_dead_members;
 mod fix_storage_class;
+mod forward;
 mod locals;
 mod private_to_local;
 mod reduce_load_size;
@@ -47,6 +49,12 @@ pub const PASSES: &[Pass] = &[
         "private-to-local",
         "Move Private variables into the functions that use them, where no value has to outlive a call",
         private_to_local::run,
+    ),
+    Pass::new("forward-memory", "Reuse what any memory is known to hold, and remove overwritten stores", forward::run),
+    Pass::new(
+        "initialize-constant-tables",
+        "Have local variables that only hold one constant start with it, and merge equal ones",
+        constant_tables::run,
     ),
     Pass::new("combine-access-chains", "Join access chains that build on each other", combine_access_chains::run),
     Pass::new(

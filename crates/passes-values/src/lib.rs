@@ -1,11 +1,13 @@
 //! Passes that fold, merge and drop values.
 
 mod ccp;
+mod conditions;
 mod dead_constants;
 mod dead_inserts;
 mod demand;
 mod fold_spec_constants;
 mod freeze_spec_constants;
+mod ranges;
 mod redundancy;
 mod simplify;
 mod spec_defaults;
@@ -26,6 +28,21 @@ pub const PASSES: &[Pass] = &[
         simplify::run,
     )
     .also(&["eliminate-insert-extract"]),
+    Pass::new(
+        "simplify-instructions-aggressive",
+        "Simplifies further: shuffles and vector operations for lanes, and fewer casts.",
+        simplify::run_further,
+    ),
+    Pass::new(
+        "propagate-conditions",
+        "Decides tests and clamps by earlier branches and known ranges.",
+        conditions::run,
+    ),
+    Pass::new(
+        "redundancy-elimination-aggressive",
+        "Also shares images, and values that two branches both compute.",
+        redundancy::run_widely,
+    ),
     Pass::new("ccp", "Propagates constants along the branches that can be taken", ccp::run),
     Pass::new("redundancy-elimination", "Reuses values that were already computed on every path", redundancy::run),
     Pass::new(

@@ -9,6 +9,9 @@
 //! Instructions are in one class if they apply the same operation to operands of the same classes, with the same
 //! decorations, and nothing else bears on their results. A phi of one class is in that class. An instruction is
 //! replaced by one of its class that dominates it.
+//!
+//! `--redundancy-elimination-aggressive` also shares the loads of images and samplers. Where neither of two equal
+//! instructions dominates the other, it moves one up to where it does, if that adds next to no work to any path.
 
 use std::hash::Hasher;
 
@@ -28,8 +31,16 @@ pub fn run_locally(module: &mut Module, _: &mut Context) -> PassResult {
     Numbering::new(module, true).run(module)
 }
 
+pub fn run_widely(module: &mut Module, _: &mut Context) -> PassResult {
+    Numbering { is_wide: true, ..Numbering::new(module, false) }.run(module)
+}
+
+/// How far up the dominator tree a value is moved.
+const MOST_LEVELS: usize = 32;
+
 struct Numbering {
     is_local: bool,
+    is_wide: bool,
     /// The first instruction of each class in the function.
     leaders: HashTable<Leader>,
     classes: IdMap<Membership>,
@@ -80,7 +91,13 @@ fn widen(hash: u32) -> u64 {
 
 impl Numbering {
     fn new(module: &Module, is_local: bool) -> Self {
-        Self { is_local, leaders: HashTable::new(), classes: IdMap::new(module), aliases: Aliases::default() }
+        Self {
+            is_local,
+            is_wide: false,
+            leaders: HashTable::new(),
+            classes: IdMap::new(module),
+            aliases: Aliases::default(),
+        }
     }
 
     fn run(mut self, module: &mut Module) -> PassResult {
@@ -108,7 +125,8 @@ impl Numbering {
             self.classes[leader].latest.some().filter(|&latest| module.function_of(latest) == module.function_of(id));
         let available =
             [leader, latest.unwrap_or(leader)].into_iter().find(|&other| self.is_available(module, cfg, other, id));
-        match available {
+        let other = latest.unwrap_or(leader);
+        match available.or_else(|| self.is_wide.then(|| hoist(module, cfg, other, id))?) {
             Some(other) => module.replace(id, other),
             None => (self.classes[id].leader, self.classes[leader].latest) = (leader, id),
         }
@@ -139,11 +157,10 @@ impl Numbering {
     fn scope(&mut self, module: &Module, cfg: &Cfg, id: Id) -> Option<Scope> {
         let block = module.block(id);
         // Drivers trace an image or a sampler back to its descriptor, and count on finding the load beside the use.
-        if matches!(
-            module.op(module.ty(id)),
-            Op::Nop | Op::TypeVoid | Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage
-        ) {
-            return None;
+        match module.op(module.ty(id)) {
+            Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage if self.is_wide => return handle_scope(module, id),
+            Op::Nop | Op::TypeVoid | Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage => return None,
+            _ => {}
         }
         let effects = module.effects(id);
         let is_repeatable = match Load::of(module, id) {
@@ -224,4 +241,52 @@ impl Numbering {
             false => !self.is_local && cfg.dominates(from, block),
         })
     }
+}
+
+/// Only the load of a whole variable, which a driver can trace from anywhere, is shared between blocks.
+fn handle_scope(module: &Module, id: Id) -> Option<Scope> {
+    let block = Scope::Block(module.block(id));
+    let Some(Load { pointer, .. }) = Load::of(module, id) else {
+        return matches!(module.op(id), Op::SampledImage | Op::Image).then_some(block);
+    };
+    (module.storage_class(pointer) == Some(StorageClass::UniformConstant) && module.effects(id).is_removable())
+        .then_some(if module.op(pointer) == Op::Variable { Scope::Function } else { block })
+}
+
+/// Moves `other` to the nearest block that dominates both it and its equal `id`.
+fn hoist(module: &mut Module, cfg: &Cfg, other: Id, id: Id) -> Option<Id> {
+    let (op, from, block) = (module.op(id), module.block_of(other)?, module.block(id));
+    let above = std::iter::successors(cfg.immediate_dominator(block), |&block| cfg.immediate_dominator(block));
+    let target = above.take(MOST_LEVELS).find(|&above| cfg.dominates(above, from))?;
+    let is_at_hand = |operand| module.block_of(operand).is_none_or(|home| cfg.dominates(home, target));
+    if op != module.op(other)
+        || matches!(op, Op::Phi | Op::SampledImage | Op::Image)
+        || !module.ids(other).all(is_at_hand)
+    {
+        return None;
+    }
+    let effects = module.effects(other);
+    let is_free = match Load::of(module, other) {
+        Some(Load { pointer, .. }) => module.is_always_readable(pointer),
+        None => effects.is_speculatable() && module.only_rearranges(id),
+    };
+    let is_arm = |arm| cfg.predecessors(arm).eq([target]);
+    let runs_either_way = cfg.successors(target).len() == 2 && is_arm(from) && is_arm(block) && {
+        // What can trap must not overtake something that may end the invocation.
+        let may_end = |before: Id| module.effects(before) == Effects::ANYTHING;
+        let is_reached = |last: Id| {
+            let before = std::iter::successors(module.previous(last), |&id| module.previous(id));
+            before.enumerate().all(|(nth, before)| nth < MOST_LEVELS && !may_end(before))
+        };
+        effects.is_speculatable() || !effects.intersects(Effects::CONVERGENT) && is_reached(other) && is_reached(id)
+    };
+    // Moved into a loop that both have left, it would run in every iteration.
+    let structure = cfg.structure(module);
+    let around = module.continue_target(target).map(|_| target).or(structure[target].in_loop);
+    let is_after = |merge: Block| structure[merge].position <= structure[block].position;
+    if !(is_free || runs_either_way) || around.and_then(|header| module.merge_block(header)).is_some_and(is_after) {
+        return None;
+    }
+    module.move_before(other, module.merge_inst(target).unwrap_or(module.terminator(target)));
+    Some(other)
 }

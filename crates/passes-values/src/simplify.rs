@@ -9,6 +9,9 @@
 //!
 //! Each step is one of `spirvana_fold`. Definitions are visited before their uses, so one sweep does all but what
 //! comes round a loop through a phi. Instructions that lose their last use are left for dead-code elimination.
+//!
+//! `--simplify-instructions-aggressive` also takes the steps that `spirv-opt` does not: it turns lanes that are taken
+//! apart and put together into shuffles and vector operations, and drops casts between signed and unsigned.
 
 use spirvana_fold::{Folded, Folder};
 use spirvana_ir::prelude::*;
@@ -17,9 +20,18 @@ use spirvana_ir::prelude::*;
 const STEPS_PER_INSTRUCTION: usize = 64;
 
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
+    simplify(module, false)
+}
+
+pub fn run_further(module: &mut Module, _: &mut Context) -> PassResult {
+    simplify(module, true)
+}
+
+fn simplify(module: &mut Module, goes_further: bool) -> PassResult {
     let (entered, is_sweeping, pending, is_pending) = Default::default();
     let steps_left = module.handle_count() * STEPS_PER_INSTRUCTION;
-    let mut pass = Simplifier { folder: Folder::new(module), steps_left, entered, is_sweeping, pending, is_pending };
+    let mut pass =
+        Simplifier { folder: Folder::new(module), goes_further, steps_left, entered, is_sweeping, pending, is_pending };
     for function in module.bodies() {
         pass.function(module, function);
     }
@@ -28,6 +40,7 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
 
 struct Simplifier {
     folder: Folder,
+    goes_further: bool,
     steps_left: usize,
     /// The blocks that the sweep has entered.
     entered: BlockMap<bool>,
@@ -61,7 +74,7 @@ impl Simplifier {
         let known = module.handle_count();
         let mut has_changed = false;
         while self.steps_left > 0
-            && let Some(folded) = self.folder.simplify(module, id)
+            && let Some(folded) = self.step(module, id)
         {
             self.steps_left -= 1;
             if matches!(folded, Folded::Into(value) if value == id || !module.can_replace(id, value)) {
@@ -71,15 +84,23 @@ impl Simplifier {
                 self.revisit_users(module, id);
             }
             match folded {
+                Folded::Into(value) if self.goes_further => {
+                    module.replace_uses(id, value);
+                    module.remove_if_dead(id);
+                    return module.remove(id);
+                }
                 Folded::Into(value) => return module.replace(id, value),
                 Folded::Away => return module.remove(id),
-                Folded::Rewritten => module
-                    .previous(id)
-                    .into_iter()
-                    .filter(|built| built.index() >= known)
+                Folded::Rewritten => std::iter::successors(module.previous(id), |&built| module.previous(built))
+                    .take_while(|built| built.index() >= known)
                     .for_each(|built| self.revisit(built)),
             }
         }
+    }
+
+    #[inline]
+    fn step(&self, module: &mut Module, id: Id) -> Option<Folded> {
+        if self.goes_further { self.folder.simplify_further(module, id) } else { self.folder.simplify(module, id) }
     }
 
     fn revisit_users(&mut self, module: &Module, id: Id) {

@@ -6,8 +6,8 @@ use spirvana_eval::Operation;
 use spirvana_ir::Ids;
 use spirvana_ir::prelude::*;
 
-use super::table::RULES;
-use super::term::{Term, Variant};
+use super::table::{FURTHER_RULES, RULES};
+use super::term::{Rule, Term, Variant};
 
 /// Rules use only the opcodes before this one.
 const CORE_OPS: usize = Op::DPdx as usize;
@@ -32,7 +32,7 @@ struct Root {
     wanting_equal_operands: u64,
 }
 
-struct Index {
+pub(crate) struct Index {
     /// By [`slot`].
     roots: Vec<Root>,
     /// By opcode.
@@ -40,16 +40,17 @@ struct Index {
     last_kind: u8,
 }
 
-static INDEX: LazyLock<Index> = LazyLock::new(Index::new);
+pub(crate) static USUAL: LazyLock<Index> = LazyLock::new(|| Index::new(RULES));
+pub(crate) static FURTHER: LazyLock<Index> = LazyLock::new(|| Index::new(FURTHER_RULES));
 
 /// The rules worth trying on an `operation` of `operands`, in the table's order.
 #[inline]
 pub(super) fn candidates(
+    index: &'static Index,
     module: &Module,
     operation: Operation,
     operands: Ids,
 ) -> impl Iterator<Item = &'static Candidate> + use<> {
-    let index = &*INDEX;
     let root = slot(operation).and_then(|slot| index.roots.get(slot)).filter(|root| !root.candidates.is_empty());
     let mut left = root.map_or(0, |root| {
         let (first, second) = (operands.get(0).unwrap_or_default(), operands.get(1).unwrap_or_default());
@@ -70,9 +71,9 @@ pub(super) fn candidates(
 }
 
 impl Index {
-    fn new() -> Self {
+    fn new(rules: &'static [Rule]) -> Self {
         let mut index = Self { roots: Vec::new(), kinds: [OTHER; _], last_kind: CONSTANT };
-        for variant in RULES.iter().flat_map(|rule| rule.variants()) {
+        for variant in rules.iter().flat_map(|rule| rule.variants()) {
             let Term::Apply(head, operands) = &variant.rule.pattern else { continue };
             let operation = variant.operation(head);
             let are_equal = matches!(operands, [Term::Any(x), Term::Any(y), ..] if x == y);

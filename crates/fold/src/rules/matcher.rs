@@ -5,15 +5,15 @@ use spirvana_eval::{Lane, Operation, Scalar, Shape, Value};
 use spirvana_ir::Arg;
 use spirvana_ir::prelude::*;
 
-use super::index::{Candidate, candidates};
+use super::index::{Candidate, Index, candidates};
 use super::term::{Bindings, Domain, Number, Term, VARIABLES, Variant};
 use crate::values::{self, forget_wrapping, is_understood, shape, value};
 use crate::{Folded, Folder, rewrite};
 
 #[inline]
-pub(crate) fn apply(folder: &Folder, module: &mut Module, id: Id) -> Option<Folded> {
+pub(crate) fn apply(folder: &Folder, index: &'static Index, module: &mut Module, id: Id) -> Option<Folded> {
     let (operation, operands) = values::operation(module, id);
-    candidates(module, operation, operands).find_map(|candidate| try_candidate(folder, module, id, candidate))
+    candidates(index, module, operation, operands).find_map(|candidate| try_candidate(folder, module, id, candidate))
 }
 
 /// Tries each order of the operands of the nested operations, with a bit of `swaps` for each that has two orders.

@@ -8,4 +8,5 @@ mod table;
 #[cfg(test)]
 mod tests;
 
+pub(crate) use index::{FURTHER, USUAL};
 pub(crate) use matcher::apply;

@@ -183,3 +183,28 @@ pub(crate) static RULES: &[Rule] = rules! {
         "select-falsehood": (Select p false true) => (!p);
     }
 };
+
+/// Those that `--simplify-instructions` leaves out, to give what `spirv-opt` does.
+pub(crate) static FURTHER_RULES: &[Rule] = rules! {
+    for [Int Float] {
+        "multiply-by-minus-one": (x * (-1)) => (-x);
+        "subtract-own-remainder": (x - (x - y)) => y, needs AllowReassoc NSZ NotNaN NotInf;
+        "select-twice": (Select p (Select p x y) z) => (Select p x z);
+        "select-twice-otherwise": (Select p x (Select p y z)) => (Select p x z);
+    }
+
+    for [Float] {
+        "unit-clamp-twice": (glsl FClamp (glsl FClamp x 0 1) 0 1) => (glsl FClamp x 0 1), needs NotNaN NSZ;
+        "absolute-squared": ((glsl FAbs x) * (glsl FAbs x)) => (x * x);
+    }
+
+    for [Int] {
+        "subtract-from-nothing": (0 - x) => (-x);
+        "difference-is-zero": ([IEqual INotEqual] (x - y) 0) => ([IEqual INotEqual] x y);
+        "compare-sum": ([IEqual INotEqual] (x + a) b) => ([IEqual INotEqual] x (b - a));
+    }
+
+    for [Bool] {
+        "select-truths-on-negation": (Select (!p) x y) => (Select p y x);
+    }
+};

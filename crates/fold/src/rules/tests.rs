@@ -6,7 +6,7 @@ use spirvana_eval::{Format, Operation, Scalar, Shape, Value};
 use spirvana_grammar::FPFastMathMode as Freedoms;
 
 use super::matcher::is_safe_constant;
-use super::table::RULES;
+use super::table::{FURTHER_RULES, RULES};
 use super::term::{Bindings, Domain, Term, VARIABLES, Variant};
 
 /// The rules whose pattern never has a defined value.
@@ -120,7 +120,7 @@ fn check(variant: Variant) -> usize {
 
 #[test]
 fn every_rule_agrees_with_eval() {
-    for variant in RULES.iter().flat_map(|rule| rule.variants()) {
+    for variant in RULES.iter().chain(FURTHER_RULES).flat_map(|rule| rule.variants()) {
         let name = variant.rule.name;
         assert_eq!(check(variant) == 0, CHOOSE_FOR_UNDEFINED.contains(&name), "{name}");
     }

@@ -74,10 +74,14 @@ pub const RECIPES: &[Recipe] = &[
         help: "Optimise further for run time, until nothing changes",
         passes: "wrap-opkill eliminate-dead-branches merge-return inline-entry-points-exhaustive
             eliminate-dead-functions private-to-local eliminate-local-single-block eliminate-local-single-store
-            eliminate-dead-code-aggressive
-            [ scalar-replacement=0 convert-local-access-chains ssa-rewrite ccp simplify-instructions loop-unroll
-            eliminate-dead-branches combine-access-chains redundancy-elimination vector-dce eliminate-dead-inserts
-            if-conversion copy-propagate-arrays reduce-load-size eliminate-dead-code-aggressive merge-blocks ]",
+            eliminate-dead-code-aggressive scalar-replacement=0 convert-local-access-chains ssa-rewrite ccp
+            [ simplify-instructions-aggressive loop-unroll loop-unroll-small eliminate-dead-branches
+            combine-access-chains scalar-replacement=0 convert-local-access-chains ssa-rewrite copy-propagate-arrays
+            redundancy-elimination-aggressive forward-memory propagate-conditions vector-dce eliminate-dead-inserts
+            reduce-load-size eliminate-dead-code-aggressive flatten-branches simplify-exits eliminate-dead-branches
+            merge-blocks ]
+            if-conversion initialize-constant-tables loop-invariant-code-motion redundancy-elimination-aggressive
+            eliminate-dead-code-aggressive merge-blocks",
     },
     Recipe {
         flag: "-Oz",

@@ -100,11 +100,7 @@ fn mobility(module: &Module, aliases: &mut Aliases, id: Id) -> Mobility {
     let effects = module.effects(id);
     match Load::of(module, id) {
         Some(Load { pointer, .. }) if effects.is_removable() && aliases.is_constant(module, pointer) => {
-            if is_all_there(module, pointer) {
-                Mobility::Free
-            } else {
-                Mobility::IfCertain
-            }
+            if is_all_there(module, pointer) { Mobility::Free } else { Mobility::IfCertain }
         }
         _ if module.ty(id) == Id::NONE => Mobility::Fixed,
         _ if effects.is_speculatable() => Mobility::Free,

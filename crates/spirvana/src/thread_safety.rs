@@ -12,4 +12,5 @@ const _: () = {
     is_send_and_sync::<(Specializer, specialize::SpecConstant, link::Input, link::Options, link::Variants)>();
     is_send_and_sync::<(cfg::Options, diff::Diff, diff::Options, diff::Style, explain::Explanation)>();
     is_send_and_sync::<(objdump::Provenance, objdump::Source, reduce::Options, reduce::Reduced, report::Report)>();
+    is_send_and_sync::<(run::Job, run::Results, verify::Options, verify::Report, verify::Verdict, opt::Interface)>();
 };

@@ -21,6 +21,8 @@ use crate::locals::{constant_index, distinct_declares, functions_with_locals, in
 const MAX_PARTS: u64 = 65_532;
 /// How many variables and accesses one run may add to a function. A function may have 524,287 variables.
 const MAX_GROWTH: u64 = 500_000;
+/// Likewise for all functions together, each of which could hold a type with astronomically many parts.
+const MAX_MODULE_GROWTH: u64 = 3_000_000;
 
 /// The decorations that hold for each part of a variable if they hold for the whole. Any other keeps it whole.
 const INHERITED: [Decoration; 8] = [
@@ -40,16 +42,19 @@ pub fn with_limit(argument: &str) -> Result<Action, String> {
 }
 
 fn run(module: &mut Module, context: &mut Context, limit: u64) -> PassResult {
+    let mut spare = MAX_MODULE_GROWTH;
     for function in functions_with_locals(module) {
         let mut pending: VecDeque<Id> =
             module.local_variables(function).filter(|&id| is_aggregate(module, id)).collect();
-        let mut room = MAX_GROWTH;
+        let mut room = MAX_GROWTH.min(spare);
+        spare -= room;
         while let Some(variable) = pending.pop_front() {
             match Split::plan(module, variable, limit, &mut room) {
                 Ok(split) => pending.extend(split.apply(module, function).filter(|&part| is_aggregate(module, part))),
                 Err(reason) => context.remark(variable, || format!("the variable is not split: {reason}")),
             }
         }
+        spare += room;
     }
     Ok(())
 }

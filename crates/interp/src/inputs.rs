@@ -79,7 +79,7 @@ impl Constants {
 
 /// The range of a trial's integers, and how many in 16 of its numbers are special ones. Small and equal sizes keep
 /// indices in bounds and loops short; the later rows get past tests of bounds and flags.
-const STYLES: [(u64, u64, u64); 12] = [
+const STYLES: [(u64, u64, u64); 13] = [
     (1, 4, 0),
     (0, 1, 0),
     (1, 16, 0),
@@ -92,6 +92,7 @@ const STYLES: [(u64, u64, u64); 12] = [
     (4, 4, 0),
     (0, 2, 8),
     (8, 64, 0),
+    (256, 256, 0),
 ];
 
 #[derive(Default)]

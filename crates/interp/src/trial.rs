@@ -74,7 +74,8 @@ impl Trial<'_> {
             _ if cooperates || !program.workgroup_memory.is_empty() && program.model != ExecutionModel::GLCompute => {
                 size
             }
-            _ => size.min(2),
+            // A second invocation may overwrite the evidence, so half of the trials have only one.
+            _ => size.min(1 + random.below(2) as u32),
         };
         // Most shaders have work for the first invocations; some trials look at the others.
         let is_elsewhere = random.below(4) == 0;

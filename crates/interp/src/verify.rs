@@ -68,11 +68,11 @@ impl Finding {
 /// What the trials of an entry point came to.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Verdict {
-    /// At least one trial ran to its end, and none showed a difference.
+    /// Results were compared, and no trial showed a difference.
     Same,
     /// The last trial showed one.
     Different(Finding),
-    /// No trial ran to its end.
+    /// No trial gave results to compare.
     Inconclusive(Finding),
 }
 
@@ -111,7 +111,7 @@ pub fn verify(before: &Module, entry_point: Id, after: &Module, options: Options
     let (mut coverage, mut visited, mut reason) = (Coverage::default(), IdSet::new(before), None);
     let (mut limits, mut work) = (FIRST_LIMITS, 0);
     for number in 0..options.trials.unwrap_or(MAX_TRIALS) {
-        let is_settled = coverage.agreed != 0 && number >= MIN_TRIALS;
+        let is_settled = coverage.values != 0 && number >= MIN_TRIALS;
         if options.trials.is_none() && work > if is_settled { budget } else { budget * PATIENCE } {
             break;
         }
@@ -150,7 +150,7 @@ pub fn verify(before: &Module, entry_point: Id, after: &Module, options: Options
                 return (Verdict::Inconclusive(finding), coverage);
             }
             Outcome::Inconclusive(finding, kind) => {
-                if kind == Some(FaultKind::Limit) && coverage.agreed == 0 {
+                if kind == Some(FaultKind::Limit) && coverage.values == 0 {
                     limits.each = (limits.each * 2).min(limits.total);
                 }
                 reason.get_or_insert(finding);
@@ -158,8 +158,10 @@ pub fn verify(before: &Module, entry_point: Id, after: &Module, options: Options
         }
         work += trial.work + programs[0].code.len() as u64 / 8;
     }
-    let reason = || reason.unwrap_or_else(|| Finding::new("no trial was run"));
-    (if coverage.agreed == 0 { Verdict::Inconclusive(reason()) } else { Verdict::Same }, coverage)
+    // Agreeing on nothing counts only for a shader that has nothing to show.
+    let is_idle = coverage.agreed != 0 && coverage.agreed == coverage.trials && coverage.blocks_run == coverage.blocks;
+    let reason = || reason.unwrap_or_else(|| Finding::new("no trial reached code that writes anything"));
+    (if coverage.values != 0 || is_idle { Verdict::Same } else { Verdict::Inconclusive(reason()) }, coverage)
 }
 
 /// Each specialization constant, with its `SpecId`.

@@ -38,7 +38,7 @@ pub struct Options {
 pub enum Verdict {
     /// No difference was found.
     Same,
-    /// No trial ran to its end.
+    /// No trial gave results to compare.
     Inconclusive,
     /// A trial showed a difference.
     Different,

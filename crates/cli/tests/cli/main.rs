@@ -8,6 +8,7 @@ mod opt;
 mod specialize;
 mod text;
 mod val;
+mod verify_and_run;
 
 use std::fs;
 use std::io::Write;

@@ -13,6 +13,8 @@
 //! `UPDATE_EXPECT=1` rewrites those parts, and `ONLY=text` runs the files with that in their name.
 
 mod bad_input;
+mod execution;
+mod generated;
 mod properties;
 
 use std::fs;

@@ -1,0 +1,95 @@
+/* What Spirvana's C library has beyond SPIRV-Tools'. The conventions are those of libspirv.h. */
+
+#ifndef SPIRVANA_H_
+#define SPIRVANA_H_
+
+#include "libspirv.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Callbacks with data of the client's. Null turns one off. ---- */
+
+typedef void (*spirvana_message_fn)(void* data, spv_message_level_t level, const char* source,
+                                    const spv_position_t* position, const char* message);
+/* No zero follows the text. It must not throw. */
+typedef void (*spirvana_text_fn)(void* data, const char* text, size_t length);
+
+void spirvanaContextSetConsumer(spv_context context, spirvana_message_fn consumer, void* data);
+void spirvanaOptimizerSetConsumer(spv_optimizer_t* optimizer, spirvana_message_fn consumer, void* data);
+/* The disassembly before each pass and after the last. */
+void spirvanaOptimizerSetPrintAll(spv_optimizer_t* optimizer, spirvana_text_fn write, void* data);
+/* A line for each pass, with its time. */
+void spirvanaOptimizerSetTimeReport(spv_optimizer_t* optimizer, spirvana_text_fn write, void* data);
+
+/* ---- More of the optimiser ---- */
+
+void spirvanaOptimizerSetTargetEnv(spv_optimizer_t* optimizer, spv_target_env env);
+void spirvanaOptimizerSetValidateAfterAll(spv_optimizer_t* optimizer, bool on);
+/* Calls back with the name of each pass, in order. */
+void spirvanaOptimizerListPasses(const spv_optimizer_t* optimizer, spirvana_text_fn name, void* data);
+/* Like spvOptimizerRegisterPassesFromFlags. These passes keep all unused interface variables, or else may remove unused
+ * outputs too. */
+bool spirvanaOptimizerRegisterPasses(spv_optimizer_t* optimizer, const char* const* flags, size_t flag_count,
+                                     bool preserve_interface, bool remove_outputs);
+
+/* Two sets of the client's, which hold the locations and the built-ins that a stage reads. They are used while the
+ * optimiser runs, so they must last until then. The functions must not throw. */
+typedef struct spirvana_live_inputs_t {
+  void* locations;
+  void* built_ins;
+  void (*insert)(void* set, uint32_t member);
+  /* Copies up to `capacity` members, and returns how many the set has. */
+  size_t (*copy)(void* set, uint32_t* members, size_t capacity);
+} spirvana_live_inputs_t;
+
+/* Adds a pass that fills the sets, or one that removes the stores to outputs which are not in them. False if a pointer
+ * is null. */
+bool spirvanaOptimizerRegisterLiveInputAnalysis(spv_optimizer_t* optimizer, const spirvana_live_inputs_t* sets);
+bool spirvanaOptimizerRegisterDeadOutputStores(spv_optimizer_t* optimizer, const spirvana_live_inputs_t* sets);
+
+/* ---- Linking ---- */
+
+typedef struct spirvana_link_input_t {
+  const char* name; /* For messages and the tables of variants. May be null. */
+  const uint32_t* words;
+  size_t word_count;
+} spirvana_link_input_t;
+
+/* `spirvana link --help` explains these. All zero is the default. */
+typedef struct spirvana_link_options_t {
+  bool create_library;
+  bool allow_partial_linkage;
+  bool allow_pointer_mismatch;
+  bool use_highest_version;
+  bool fnvar_capabilities;
+  const char* fnvar_targets; /* This and the next are CSV text. */
+  const char* fnvar_architectures;
+} spirvana_link_options_t;
+
+spv_result_t spirvanaLink(spv_const_context context, const spirvana_link_input_t* inputs, size_t input_count,
+                          const spirvana_link_options_t* options, spv_binary* linked, spv_diagnostic* diagnostic);
+
+/* ---- Specializing: many variants of a module that is parsed and validated once ---- */
+
+typedef struct spirvana_specializer_t spirvana_specializer_t;
+
+typedef struct spirvana_constant_t {
+  const char* key;   /* A SpecId, or the constant's name. */
+  const char* value; /* As in assembly text, or "true" or "false". */
+} spirvana_constant_t;
+
+/* Copies the module, which should already be optimised. */
+spv_result_t spirvanaSpecializerCreate(spv_const_context context, const uint32_t* words, size_t word_count,
+                                       spirvana_specializer_t** specializer, spv_diagnostic* diagnostic);
+/* Fixes some constants and removes the code that they decide. A bad key or value is SPV_ERROR_INVALID_VALUE. */
+spv_result_t spirvanaSpecializerRun(const spirvana_specializer_t* specializer, const spirvana_constant_t* constants,
+                                    size_t constant_count, spv_binary* variant, spv_diagnostic* diagnostic);
+void spirvanaSpecializerDestroy(spirvana_specializer_t* specializer);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -14,7 +14,7 @@
 namespace spvtools {
 
 using MessageConsumer =
-    std::function<void(spv_message_level_t level, const char* source, const spv_position_t& position, const char* text)>;
+    std::function<void(spv_message_level_t level, const char* source, const spv_position_t&, const char* text)>;
 using HeaderParser = std::function<spv_result_t(const spv_endianness_t order, const spv_parsed_header_t& header)>;
 using InstructionParser = std::function<spv_result_t(const spv_parsed_instruction_t& instruction)>;
 
@@ -100,7 +100,7 @@ class OptimizerOptions : public detail::Handle<spv_optimizer_options_t, spvOptim
   OptimizerOptions() : Handle(spvOptimizerOptionsCreate()) {}
 
   void set_run_validator(bool on) { spvOptimizerOptionsSetRunValidator(*this, on); }
-  void set_validator_options(const ValidatorOptions& options) { spvOptimizerOptionsSetValidatorOptions(*this, options); }
+  void set_validator_options(const ValidatorOptions& from) { spvOptimizerOptionsSetValidatorOptions(*this, from); }
   void set_max_id_bound(uint32_t bound) { spvOptimizerOptionsSetMaxIdBound(*this, bound); }
   void set_preserve_bindings(bool on) { spvOptimizerOptionsSetPreserveBindings(*this, on); }
   void set_preserve_spec_constants(bool on) { spvOptimizerOptionsSetPreserveSpecConstants(*this, on); }
@@ -141,7 +141,8 @@ class SpirvTools {
   bool IsValid() const { return context_.CContext() != nullptr; }
   void SetMessageConsumer(MessageConsumer consumer) { context_.SetMessageConsumer(std::move(consumer)); }
 
-  bool Assemble(const std::string& text, std::vector<uint32_t>* words, uint32_t options = kDefaultAssembleOption) const {
+  bool Assemble(const std::string& text, std::vector<uint32_t>* words,
+                uint32_t options = kDefaultAssembleOption) const {
     return Assemble(text.data(), text.size(), words, options);
   }
   bool Assemble(const char* text, size_t length, std::vector<uint32_t>* words,
@@ -158,7 +159,8 @@ class SpirvTools {
   bool Disassemble(const uint32_t* words, size_t count, std::string* text,
                    uint32_t options = kDefaultDisassembleOption) const {
     detail::Handle<spv_text_t, spvTextDestroy> owner;
-    const auto result = spvBinaryToText(context_.CContext(), words, count, options, text ? &owner.get() : nullptr, nullptr);
+    const spv_result_t result =
+        spvBinaryToText(context_.CContext(), words, count, options, text ? &owner.get() : nullptr, nullptr);
     if (const spv_text made = owner) text->assign(made->str, made->length);
     return result == SPV_SUCCESS;
   }
@@ -176,7 +178,8 @@ class SpirvTools {
       return static_cast<Parsers*>(data)->second(*parsed);
     };
     return SPV_SUCCESS == spvBinaryParse(context_.CContext(), &parsers, words.data(), words.size(),
-                                         on_header ? header : nullptr, on_instruction ? instruction : nullptr, diagnostic);
+                                         on_header ? header : nullptr, on_instruction ? instruction : nullptr,
+                                         diagnostic);
   }
 
   bool Validate(const std::vector<uint32_t>& words) const { return Validate(words.data(), words.size()); }

@@ -9,12 +9,12 @@ namespace spvtools {
 
 // `spirvana link --help` explains the options. Each row makes a getter and a setter, as in SetCreateLibrary.
 class LinkerOptions {
-#define SPIRVANA_OPTION(Type, Name)                       \
- public:                                                  \
-  Type Get##Name() const { return Name##_; }              \
+#define SPIRVANA_OPTION(Type, Name)                          \
+ public:                                                     \
+  Type Get##Name() const { return Name##_; }                 \
   void Set##Name(Type value) { Name##_ = std::move(value); } \
-                                                          \
- private:                                                 \
+                                                             \
+ private:                                                    \
   Type Name##_{};
 
   SPIRVANA_OPTION(bool, CreateLibrary)

@@ -39,7 +39,9 @@ class Optimizer {
   void SetTargetEnv(spv_target_env env) { spirvanaOptimizerSetTargetEnv(optimizer_, env); }
   Optimizer& SetValidateAfterAll(bool on) { return spirvanaOptimizerSetValidateAfterAll(optimizer_, on), *this; }
   // A stream must outlast the runs. Null turns its output off.
-  Optimizer& SetPrintAll(std::ostream* out) { return spirvanaOptimizerSetPrintAll(optimizer_, Writer(out), out), *this; }
+  Optimizer& SetPrintAll(std::ostream* out) {
+    return spirvanaOptimizerSetPrintAll(optimizer_, Writer(out), out), *this;
+  }
   Optimizer& SetTimeReport(std::ostream* out) {
     return spirvanaOptimizerSetTimeReport(optimizer_, Writer(out), out), *this;
   }
@@ -267,8 +269,10 @@ inline Optimizer::PassToken CreateScalarReplacementPass(uint32_t size_limit = 0)
   return detail::Pass("--scalar-replacement=" + std::to_string(size_limit));
 }
 // By SpecId, with each value as text or as its words.
-inline Optimizer::PassToken CreateSetSpecConstantDefaultValuePass(const std::unordered_map<uint32_t, std::string>& values) {
-  return detail::ListPass("--set-spec-const-default-value=", values, [](const std::pair<const uint32_t, std::string>& value) {
+inline Optimizer::PassToken CreateSetSpecConstantDefaultValuePass(
+    const std::unordered_map<uint32_t, std::string>& values) {
+  using Value = std::pair<const uint32_t, std::string>;
+  return detail::ListPass("--set-spec-const-default-value=", values, [](const Value& value) {
     return std::to_string(value.first) + ":" + value.second;
   });
 }

@@ -2,6 +2,7 @@
 
 mod bench;
 mod grammar;
+mod install;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -9,6 +10,8 @@ use std::process::ExitCode;
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const USAGE: &str = "usage:
+  cargo xtask install PREFIX [DIR]
+      Install the C library that was built in DIR (target/release), its headers, and CMake and pkg-config files.
   cargo xtask grammar DIR
       Regenerate the tables from Khronos's JSON grammars in DIR.
   cargo xtask bench FOLDER --peer DIR [--chart FILE.svg] [--every N] [TASK...]
@@ -18,6 +21,9 @@ const USAGE: &str = "usage:
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let outcome = match arguments.as_slice() {
+        [task, prefix, built @ ..] if task == "install" && built.len() < 2 => {
+            install::run(Path::new(prefix), built.first().map(Path::new))
+        }
         [task, folder] if task == "grammar" => grammar::run(Path::new(folder)),
         [task, folder, rest @ ..] if task == "bench" => bench::run(Path::new(folder), rest),
         _ => Err(USAGE.into()),

@@ -1,16 +1,21 @@
 # Defines spirvana::shared and spirvana::static, and SPIRV-Tools' target names for the first.
 # Set SPIRVANA_STATIC to give those names to the static library.
 
+get_filename_component(_spirvana_prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
+
+set(SPIRV-Tools_LIBRARIES SPIRV-Tools)
+set(SPIRV-Tools-opt_LIBRARIES SPIRV-Tools-opt)
+set(SPIRV-Tools-link_LIBRARIES SPIRV-Tools-link)
+set(SPIRV-Tools_INCLUDE_DIRS "${_spirvana_prefix}/include")
+
 if(TARGET spirvana::shared)
   return()
 endif()
 
-get_filename_component(_spirvana_prefix "${CMAKE_CURRENT_LIST_DIR}/../../.." ABSOLUTE)
-
 add_library(spirvana::shared SHARED IMPORTED)
 set_target_properties(spirvana::shared PROPERTIES
   IMPORTED_LOCATION "${_spirvana_prefix}/@SHARED@"
-  IMPORTED_IMPLIB "${_spirvana_prefix}/lib/spirvana.dll.lib"
+  IMPORTED_IMPLIB "${_spirvana_prefix}/@IMPORT@"
   IMPORTED_NO_SONAME TRUE
   INTERFACE_INCLUDE_DIRECTORIES "${_spirvana_prefix}/include")
 
@@ -31,8 +36,3 @@ foreach(_spirvana_name SPIRV-Tools SPIRV-Tools-static SPIRV-Tools-shared SPIRV-T
     endif()
   endif()
 endforeach()
-
-set(SPIRV-Tools_LIBRARIES SPIRV-Tools)
-set(SPIRV-Tools-opt_LIBRARIES SPIRV-Tools-opt)
-set(SPIRV-Tools-link_LIBRARIES SPIRV-Tools-link)
-set(SPIRV-Tools_INCLUDE_DIRS "${_spirvana_prefix}/include")

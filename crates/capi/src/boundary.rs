@@ -1,10 +1,7 @@
 //! What crosses between C and Rust: arrays, strings and results do, and panics do not.
 
-use std::cell::Cell;
 use std::ffi::{CStr, c_char};
 use std::mem::MaybeUninit;
-use std::panic::{self, AssertUnwindSafe};
-use std::sync::Once;
 
 use crate::status::{Failure, Outcome, Status};
 
@@ -78,23 +75,7 @@ pub extern "C" fn spvBinaryDestroy(_: Option<Box<Buffer<u32>>>) {}
 #[unsafe(no_mangle)]
 pub extern "C" fn spvTextDestroy(_: Option<Box<Buffer<u8>>>) {}
 
-/// Runs `work`, and turns a panic into a failure without printing it. Other panics of the process stay as they were.
+/// Runs `work`, and turns a panic into a failure without printing it.
 pub fn guard<T>(work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
-    thread_local!(static GUARDED: Cell<bool> = const { Cell::new(false) });
-    static SILENCER: Once = Once::new();
-    SILENCER.call_once(|| {
-        let previous = panic::take_hook();
-        panic::set_hook(Box::new(move |panic| {
-            if !GUARDED.get() {
-                previous(panic);
-            }
-        }));
-    });
-    let was_guarded = GUARDED.replace(true);
-    let outcome = panic::catch_unwind(AssertUnwindSafe(work));
-    GUARDED.set(was_guarded);
-    outcome.unwrap_or_else(|panic| {
-        let reason = panic.downcast_ref::<String>().map(String::as_str).or(panic.downcast_ref::<&str>().copied());
-        Err(Failure::new(Status::Internal, format!("a bug in Spirvana: {}", reason.unwrap_or("it panicked"))))
-    })
+    spirvana::contain("the library", || Ok(work()))?
 }

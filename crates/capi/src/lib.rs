@@ -12,6 +12,7 @@ mod boundary;
 mod context;
 mod environment;
 mod link;
+mod live_inputs;
 mod messages;
 mod operand_types;
 mod optimizer;

@@ -3,7 +3,7 @@
 use std::ffi::c_char;
 
 use spirvana::link::{Input, Options, Variants, link};
-use spirvana::{Error, ErrorKind};
+use spirvana::{Diagnostic, Error, ErrorKind};
 
 use crate::boundary::{Buffer, Out, array, cleared, guard, module, required, string};
 use crate::context::{Context, MessageOut, conclude};
@@ -63,11 +63,16 @@ pub unsafe extern "C-unwind" fn spirvanaLink(
 }
 
 unsafe fn variants(options: &LinkOptions) -> Outcome<Option<Variants>> {
-    let [targets, architectures] =
-        [options.variant_targets, options.variant_architectures].map(|csv| unsafe { string(csv) }.unwrap_or_default());
     let mut variants = Variants { check_capabilities: options.variant_capabilities, ..Variants::default() };
-    variants.read_targets(&targets).and_then(|()| variants.read_architectures(&architectures)).map_err(
-        |diagnostic| Failure { status: Status::FunctionVariants, error: Error::new(ErrorKind::Options, [diagnostic]) },
-    )?;
+    let mut read = |csv, read: fn(&mut Variants, &str) -> Result<(), Diagnostic>| {
+        unsafe { string(csv) }.filter(|csv| !csv.is_empty()).map_or(Ok(()), |csv| read(&mut variants, &csv)).map_err(
+            |diagnostic| Failure {
+                status: Status::FunctionVariants,
+                error: Error::new(ErrorKind::Options, [diagnostic]),
+            },
+        )
+    };
+    read(options.variant_targets, Variants::read_targets)?;
+    read(options.variant_architectures, Variants::read_architectures)?;
     Ok(Some(variants).filter(|variants| *variants != Variants::default()))
 }

@@ -96,7 +96,10 @@ impl Consumer {
         let out = cleared(out);
         let Err(failure) = outcome else { return Status::Success };
         match out {
-            Some(out) => *out = failure.error.diagnostics().first().map(Message::of),
+            Some(out) => {
+                *out = failure.error.diagnostics().first().map(Message::of);
+                out.iter_mut().for_each(|message| message.is_text_source |= failure.status == Status::InvalidText);
+            }
             None => self.tell(failure.error.diagnostics()),
         }
         failure.status

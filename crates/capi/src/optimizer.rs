@@ -15,7 +15,7 @@ use crate::status::{Failure, Outcome, Status};
 /// `spv_optimizer_t`.
 #[derive(Default)]
 pub struct Optimizer {
-    passes: opt::Optimizer,
+    pub passes: opt::Optimizer,
     consumer: Consumer,
     print_all: Option<Sink>,
     time_report: Option<Sink>,

@@ -1,1 +1,247 @@
+//! The functions, called as C calls them. `examples/c-and-cpp/run` tests the headers.
 
+use std::cell::RefCell;
+use std::ffi::{CStr, CString, c_char, c_void};
+use std::mem::MaybeUninit;
+use std::ptr::{null, null_mut};
+
+use spirvana::TargetEnv;
+use spirvana::grammar::{Category, OperandKind};
+
+use crate::boundary::{Buffer, Out, guard};
+use crate::context::*;
+use crate::environment::*;
+use crate::link::*;
+use crate::messages::*;
+use crate::operand_types::*;
+use crate::optimizer::*;
+use crate::options::*;
+use crate::parse::*;
+use crate::specializer::*;
+use crate::status::{Outcome, RULES, Status};
+
+const UNIVERSAL_1_6: u32 = 24;
+const SHADER: &str = r#"OpCapability Shader
+    OpMemoryModel Logical GLSL450
+    OpEntryPoint Vertex %main "main" %in %out
+    OpDecorate %n SpecId 3
+    %void = OpTypeVoid  %fn = OpTypeFunction %void  %int = OpTypeInt 32 1  %n = OpSpecConstant %int 8
+    %pi = OpTypePointer Input %int  %in = OpVariable %pi Input
+    %po = OpTypePointer Output %int  %out = OpVariable %po Output
+    %main = OpFunction %void None %fn  %entry = OpLabel  OpStore %out %n  OpReturn  OpFunctionEnd"#;
+
+/// What `call` returns, and the object that it makes.
+fn receive<T, R>(call: impl FnOnce(Out<Option<Box<T>>>) -> R) -> (R, Option<Box<T>>) {
+    let mut out = MaybeUninit::new(None);
+    (call(Some(&mut out)), unsafe { out.assume_init() })
+}
+
+fn context() -> Option<&'static Context> {
+    spvContextCreate(UNIVERSAL_1_6).map(|context| &*Box::leak(context))
+}
+
+fn assemble(text: &str) -> Vec<u32> {
+    let (status, binary) =
+        receive(|out| unsafe { spvTextToBinary(context(), text.as_ptr().cast(), text.len(), out, None) });
+    assert_eq!(status, Status::Success, "{text}");
+    binary.map(|binary| unsafe { std::slice::from_raw_parts(binary.start, binary.count) }.to_vec()).unwrap()
+}
+
+fn disassemble((status, binary): (Status, Option<Box<Buffer<u32>>>)) -> String {
+    assert_eq!(status, Status::Success);
+    let binary = binary.unwrap();
+    let text =
+        receive(|out| unsafe { spvBinaryToText(context(), binary.start, binary.count, 1 << 5, out, None) }).1.unwrap();
+    let read = unsafe { CStr::from_ptr(text.start.cast()) }.to_str().unwrap();
+    assert_eq!(read.len(), text.count);
+    read.into()
+}
+
+fn validate(words: &[u32]) -> (Status, Option<usize>) {
+    let (status, message) = receive(|out| unsafe { spvValidateBinary(context(), words.as_ptr(), words.len(), out) });
+    (status, message.map(|message| message.position.index))
+}
+
+#[test]
+fn text_errors_have_codes_and_positions() {
+    for (text, status, [line, column, index]) in [
+        ("OpNop\n OpFoo", Status::InvalidLookup, [1, 1, 7]),
+        ("OpCapability Foo", Status::InvalidText, [0, 13, 13]),
+        ("OpSourceExtension \"é\" x", Status::InvalidText, [0, 23, 23]),
+    ] {
+        let out = &mut MaybeUninit::uninit();
+        let (found, message) = receive(|message| unsafe {
+            spvTextToBinary(context(), text.as_ptr().cast(), text.len(), Some(out), message)
+        });
+        let message = message.unwrap();
+        assert_eq!((found, message.position, message.is_text_source), (status, Position { line, column, index }, true));
+    }
+    assert_eq!(assemble("").len(), 5);
+    assert_eq!(assemble("OpNop\0 and no more").len(), 6);
+}
+
+#[test]
+fn validation_errors_have_codes_and_positions() {
+    assert_eq!(validate(&assemble(SHADER)), (Status::Success, None));
+    assert_eq!(validate(&[1, 2, 3, 4, 5]), (Status::InvalidBinary, Some(0)));
+    for (right, wrong, status, index) in [
+        ("OpStore %out %n", "OpStore %out %nothing", Status::InvalidId, 15),
+        ("OpStore %out %n", "OpStore %out !0", Status::InvalidId, 15),
+        ("OpStore %out %n", "%sum = OpFAdd %int %n %n", Status::InvalidData, 15),
+        ("OpStore %out %n", "OpCapability Shader", Status::InvalidLayout, 15),
+        ("Vertex", "Geometry", Status::InvalidCapability, 3),
+    ] {
+        assert_eq!(validate(&assemble(&SHADER.replace(right, wrong))), (status, Some(index)), "{wrong}");
+    }
+}
+
+#[test]
+fn the_tables_are_whole_and_name_only_what_exists() {
+    for code in RULES.iter().flat_map(|(_, codes)| codes.split_ascii_whitespace()) {
+        assert!(spirvana::val::rules().any(|rule| rule.code() == code), "{code}");
+    }
+    let only_as_ids = [OperandKind::Scope, OperandKind::MemorySemantics, OperandKind::Continued];
+    for kind in OperandKind::ALL.iter().filter(|kind| kind.category() != Category::Composite) {
+        assert_eq!(spvOperandIsConcrete(operand_type(*kind)), !only_as_ids.contains(kind), "{}", kind.name());
+    }
+    for &env in TargetEnv::ALL {
+        let (name, value) = (CString::new(env.name()).unwrap(), &mut MaybeUninit::new(0));
+        assert!(unsafe { spvParseTargetEnv(name.as_ptr(), Some(value)) });
+        assert_eq!(environment(unsafe { value.assume_init() }), Some(env));
+    }
+}
+
+#[test]
+fn names_and_versions() {
+    let text = |start| unsafe { CStr::from_ptr(start) };
+    assert_eq!([61, 9].map(|opcode| text(spvOpcodeString(opcode))), [c"Load", c"unknown"]);
+    assert_eq!(text(spvTargetEnvDescription(21)), c"SPIR-V 1.4 (under Vulkan 1.1 semantics)");
+    let value = &mut MaybeUninit::new(0);
+    assert!(spvParseVulkanEnv(1 << 22 | 1 << 12 | 99, 0x1_0400, Some(value)));
+    assert_eq!(unsafe { value.assume_init() }, 21);
+    assert!(!spvParseVulkanEnv(2 << 22, 0x1_0000, Some(value)));
+}
+
+#[test]
+fn parsing_describes_operands_up_to_the_first_error() {
+    type Seen = Vec<Vec<[u32; 6]>>;
+    extern "C-unwind" fn note(seen: *mut c_void, inst: &ParsedInstruction) -> i32 {
+        let operands = unsafe { std::slice::from_raw_parts(inst.operands, inst.operand_count.into()) };
+        let row = |it: &ParsedOperand| {
+            [
+                it.offset.into(),
+                it.word_count.into(),
+                it.operand_type,
+                it.number_kind,
+                it.number_width,
+                it.float_encoding,
+            ]
+        };
+        unsafe { &mut *seen.cast::<Seen>() }.push(operands.iter().map(row).collect());
+        if inst.opcode == 0 { 5 } else { 0 }
+    }
+    let parse = |text| {
+        let (words, mut seen) = (assemble(text), Seen::new());
+        let data = (&raw mut seen).cast();
+        (unsafe { spvBinaryParse(context(), data, words.as_ptr(), words.len(), None, Some(note), None) }, seen)
+    };
+    let (status, seen) = parse("%i = OpTypeInt 64 1  %c = OpConstant %i -1  OpCapability !999");
+    assert_eq!((status, seen.len()), (Status::InvalidBinary as i32, 2));
+    assert_eq!(seen[1], [[1, 1, 2, 0, 0, 0], [2, 1, 3, 0, 0, 0], [3, 2, 9, 2, 64, 0]]);
+    assert_eq!(parse("%f = OpTypeFloat 16 BFloat16KHR  %c = OpConstant %f 1").1[1][2], [3, 1, 9, 3, 16, 4]);
+    assert_eq!(parse("OpNop OpNop OpCapability !999"), (5, vec![vec![]]));
+}
+
+#[test]
+fn the_optimiser_honours_flags_and_options() {
+    let words = assemble(SHADER);
+    let run = |flag: &CStr, preserve_interface, options: &OptimizerOptions| {
+        let mut optimizer = spvOptimizerCreate(UNIVERSAL_1_6);
+        assert!(unsafe {
+            spirvanaOptimizerRegisterPasses(optimizer.as_deref_mut(), &flag.as_ptr(), 1, preserve_interface, false)
+        });
+        receive(|out| unsafe { spvOptimizerRun(optimizer.as_deref(), words.as_ptr(), words.len(), out, Some(options)) })
+    };
+    let mut options = spvOptimizerOptionsCreate();
+    assert!(!disassemble(run(c"-O", false, &options)).contains("Input"));
+    assert!(disassemble(run(c"-O", true, &options)).contains("Input"));
+    assert!(disassemble(run(c"--set-spec-const-default-value=3:!0xfffffffe", false, &options)).contains(" -2\n"));
+
+    let mut validator = spvValidatorOptionsCreate();
+    spvValidatorOptionsSetUniversalLimit(Some(&mut validator), 3, 1);
+    spvOptimizerOptionsSetValidatorOptions(Some(&mut options), Some(&validator));
+    assert!(matches!(run(c"-O", false, &options), (Status::Internal, None)));
+    spvOptimizerOptionsSetRunValidator(Some(&mut options), false);
+    assert_eq!(run(c"-O", false, &options).0, Status::Success);
+}
+
+#[test]
+fn the_consumer_hears_of_a_bad_flag() {
+    thread_local!(static HEARD: RefCell<Vec<(u32, CString)>> = const { RefCell::new(Vec::new()) });
+    extern "C-unwind" fn hear(level: u32, _: *const c_char, _: &Position, text: *const c_char) {
+        HEARD.with_borrow_mut(|heard| heard.push((level, unsafe { CStr::from_ptr(text) }.into())));
+    }
+    let mut optimizer = spvOptimizerCreate(UNIVERSAL_1_6);
+    spvOptimizerSetMessageConsumer(optimizer.as_deref_mut(), Some(hear));
+    assert!(!unsafe { spvOptimizerRegisterPassFromFlag(optimizer.as_deref_mut(), c"--cpc".as_ptr()) });
+    assert!(matches!(&HEARD.take()[..], [(2, text)] if text.to_string_lossy().contains("--cpc")));
+}
+
+#[test]
+fn a_specializer_makes_variants() {
+    let words = assemble(SHADER);
+    let specializer =
+        receive(|out| unsafe { spirvanaSpecializerCreate(context(), words.as_ptr(), words.len(), out, None) }).1;
+    let run = |key: &CStr, value: &CStr| {
+        let constant = Constant(key.as_ptr(), value.as_ptr());
+        receive(|out| unsafe { spirvanaSpecializerRun(specializer.as_deref(), &constant, 1, out, None) })
+    };
+    for value in [c"77", c"-5"] {
+        let text = disassemble(run(c"3", value));
+        assert!(text.contains(&format!(" {}\n", value.to_string_lossy())) && !text.contains("OpSpecConstant"));
+    }
+    assert_eq!(run(c"4", c"1").0, Status::InvalidValue);
+}
+
+#[test]
+fn linking_nothing_or_nonsense_fails() {
+    let link = |inputs: &[LinkInput]| {
+        receive(|out| unsafe {
+            spirvanaLink(context(), inputs.as_ptr(), inputs.len(), Some(&Default::default()), out, None)
+        })
+    };
+    let words = assemble(SHADER);
+    assert!(
+        disassemble(link(&[LinkInput { name: null(), words: words.as_ptr(), count: words.len() }])).contains("main")
+    );
+    assert_eq!(link(&[]).0, Status::InvalidBinary);
+    assert_eq!(link(&[LinkInput { name: null(), words: null(), count: 9 }]).0, Status::InvalidBinary);
+}
+
+#[test]
+fn null_pointers_and_panics_become_result_codes() {
+    let (words, optimizer) = (assemble(SHADER), spvOptimizerCreate(UNIVERSAL_1_6));
+    let (start, count) = (words.as_ptr(), words.len());
+    unsafe {
+        let statuses = [
+            spvTextToBinary(context(), c"OpNop".as_ptr(), 5, None, None),
+            spvBinaryToText(context(), start, count, 0, None, None),
+            spvValidateBinary(None, start, count, None),
+            spvValidate(context(), None, None),
+            spvValidateWithOptions(context(), None, Some(&Words(start, count)), None),
+            spvOptimizerRun(None, start, count, None, None),
+            receive(|out| spvOptimizerRun(optimizer.as_deref(), start, count, out, None)).0,
+            receive(|out| spirvanaSpecializerRun(None, null(), 0, out, None)).0,
+        ];
+        assert_eq!(statuses, [Status::InvalidPointer; _]);
+        assert_eq!(spvBinaryParse(None, null_mut(), start, count, None, None, None), Status::InvalidPointer as i32);
+        assert_eq!(spvValidateBinary(context(), null(), 9, None), Status::InvalidBinary);
+        assert_eq!(receive(|out| spvTextToBinary(context(), null(), 9, out, None)).0, Status::InvalidText);
+        assert_eq!(spvDiagnosticPrint(null()), Status::InvalidDiagnostic);
+        assert!(!spvOptimizerRegisterPassFromFlag(spvOptimizerCreate(0).as_deref_mut(), null()));
+        assert!(spvDiagnosticCreate(None, null()).is_none() && !spvParseTargetEnv(null(), None));
+    }
+    assert!(spvContextCreate(19).is_none() && spvOptimizerCreate(27).is_none());
+    let failure = guard(|| -> Outcome { panic!("on purpose") }).err().unwrap();
+    assert!(failure.status == Status::Internal && failure.error.to_string().contains("on purpose"));
+}

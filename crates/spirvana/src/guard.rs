@@ -16,7 +16,10 @@ thread_local! {
 }
 
 /// Runs `work`, and turns a panic in it into an [`ErrorKind::Internal`] that names `culprit`. Nothing is printed.
-pub(crate) fn contain<T>(culprit: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
+///
+/// # Errors
+/// That, or the error of `work`.
+pub fn contain<T>(culprit: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
     static HOOK: Once = Once::new();
     if !std::thread::panicking() {
         HOOK.call_once(silence_guarded_panics);

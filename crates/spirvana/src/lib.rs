@@ -41,6 +41,7 @@ pub mod val;
 pub mod verify;
 
 pub use error::{Error, ErrorKind, Result};
+pub use guard::contain;
 #[cfg(feature = "opt")]
 pub use opt::Optimizer;
 #[cfg(feature = "opt")]

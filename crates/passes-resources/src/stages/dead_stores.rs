@@ -20,6 +20,16 @@ pub fn parse(argument: &str) -> Result<Action, String> {
     Ok(Arc::new(move |module, context| run(module, context, &live)))
 }
 
+impl LiveInputs {
+    /// Removes the stores of `module`, the stage before, to outputs that are not among these.
+    ///
+    /// # Errors
+    /// As `--eliminate-dead-output-stores`.
+    pub fn eliminate_other_stores(&self, module: &mut Module, context: &mut Context) -> PassResult {
+        run(module, context, self)
+    }
+}
+
 fn feeds_a_stage(stage: ExecutionModel) -> bool {
     use ExecutionModel as Model;
     [

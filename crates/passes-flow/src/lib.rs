@@ -14,6 +14,7 @@ mod merge_functions;
 mod merge_return;
 mod one_trip;
 mod remove_dont_inline;
+mod repeated_calls;
 mod returns;
 mod signatures;
 mod wrap_kill;
@@ -69,6 +70,7 @@ pub const PASSES: &[Pass] = &[
         signatures::same_arguments::run,
     ),
     Pass::new("remove-dont-inline", "Take the DontInline hint from every function", remove_dont_inline::run),
+    Pass::new("reuse-calls", "Reuse the result of an equal call that has no effects", repeated_calls::run),
     Pass::new(
         "wrap-opkill",
         "Move each OpKill that a continue construct reaches into its own function",

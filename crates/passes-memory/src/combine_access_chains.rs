@@ -16,16 +16,32 @@ use crate::locals::inherit;
 const CHAINS: [Op; 4] = [Op::AccessChain, Op::InBoundsAccessChain, Op::PtrAccessChain, Op::InBoundsPtrAccessChain];
 /// SPIR-V's limit on the indices of one access chain.
 const MAX_INDICES: usize = 255;
+/// The words of an access chain without indices.
+const CHAIN_WORDS: usize = 4;
 
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
+    combine_where(module, |_, _| true)
+}
+
+/// Combines only where the inner chain goes, and its indices take no more words in its users than it did.
+pub fn for_size(module: &mut Module, _: &mut Context) -> PassResult {
+    combine_where(module, |module, inner| {
+        let indices = module.words(inner).len() - 1;
+        let most_users = (indices + CHAIN_WORDS) / indices.max(1);
+        module.users(inner).enumerate().all(|(nth, user)| nth < most_users && module.op(user).is_access_chain())
+    })
+}
+
+fn combine_where(module: &mut Module, is_wanted: fn(&Module, Id) -> bool) -> PassResult {
     for function in module.bodies() {
         if CHAINS.iter().map(|&op| module.count(function, op)).sum::<usize>() < 2 {
             continue;
         }
         let mut cursor = Cursor::function(module, function);
         while let Some(id) = cursor.next(module) {
-            if module.op(id).is_access_chain() && module.op(module.arg(id, AccessChain::BASE)).is_access_chain() {
-                combine(module, module.arg(id, AccessChain::BASE), id);
+            let base = module.op(id).is_access_chain().then(|| module.arg(id, AccessChain::BASE));
+            if let Some(inner) = base.filter(|&base| module.op(base).is_access_chain() && is_wanted(module, base)) {
+                combine(module, inner, id);
             }
         }
     }

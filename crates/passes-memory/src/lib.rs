@@ -58,6 +58,11 @@ pub const PASSES: &[Pass] = &[
     ),
     Pass::new("combine-access-chains", "Join access chains that build on each other", combine_access_chains::run),
     Pass::new(
+        "combine-access-chains-for-size",
+        "Join access chains where that takes fewer words",
+        combine_access_chains::for_size,
+    ),
+    Pass::new(
         "copy-propagate-arrays",
         "Read unchanging memory directly instead of through a local copy",
         copy_propagate_arrays::run,

@@ -1,15 +1,30 @@
 //! Merges equal capabilities, extensions, imports, types and decorations, keeping the first of each.
 //!
-//! Types are equal if their operands and decorations are. Names do not count.
+//! Types are equal if their operands and decorations are. Names count only for [`keeping_names`], since a host may
+//! find a block or its members by them.
 
 use rustc_hash::FxHashMap;
 use spirvana_ir::prelude::*;
 
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
+    merge(module, |_, _| Vec::new())
+}
+
+pub fn keeping_names(module: &mut Module, _: &mut Context) -> PassResult {
+    merge(module, |module, ty| {
+        let naming = module.weak_uses(ty).filter(|found| matches!(module.op(found.user), Op::Name | Op::MemberName));
+        naming.map(|found| (module.op(found.user), &module.words(found.user)[1..])).collect()
+    })
+}
+
+/// The names that a type must share with another to be merged with it.
+type Names = fn(&Module, Id) -> Vec<(Op, &[u32])>;
+
+fn merge(module: &mut Module, names: Names) -> PassResult {
     for section in [Section::Capabilities, Section::Extensions, Section::Imports] {
         merge_identical(module, section, |_| true);
     }
-    while merge_types(module) {}
+    while merge_types(module, names) {}
     merge_identical(module, Section::Globals, |op| op == Op::TypeForwardPointer);
     merge_identical(module, Section::Annotations, |op| op != Op::DecorationGroup);
     Ok(())
@@ -34,12 +49,12 @@ enum Operand {
 }
 
 /// Says whether it merged any. A pass may have left a type before one that it refers to, which takes another round.
-fn merge_types(module: &mut Module) -> bool {
+fn merge_types(module: &mut Module, names: Names) -> bool {
     // Types in a cycle are equal unless something tells them apart: start with all forward pointers alike, and refine.
     let announcements = module.section(Section::Globals).filter(|&id| module.op(id) == Op::TypeForwardPointer);
     let mut assumed: FxHashMap<Id, Id> = announcements.flat_map(|id| module.ids(id)).map(|id| (id, Id::NONE)).collect();
     let replacements = loop {
-        let replacements = first_equal_types(module, &assumed);
+        let replacements = first_equal_types(module, &assumed, names);
         let refined =
             assumed.keys().map(|&pointer| (pointer, replacements[pointer].some().unwrap_or(pointer))).collect();
         if std::mem::replace(&mut assumed, refined) == assumed {
@@ -57,7 +72,7 @@ fn merge_types(module: &mut Module) -> bool {
 }
 
 /// For each type that equals an earlier one, the first. `assumed` says which forward pointers are alike.
-fn first_equal_types(module: &Module, assumed: &FxHashMap<Id, Id>) -> IdMap<Id> {
+fn first_equal_types(module: &Module, assumed: &FxHashMap<Id, Id>, names: Names) -> IdMap<Id> {
     let (mut firsts, mut replacements) = (FxHashMap::default(), IdMap::<Id>::new(module));
     for ty in module.section(Section::Globals).filter(|&id| module.op(id).is_type()) {
         let operands = module.args(ty).map(|arg| match arg {
@@ -71,7 +86,7 @@ fn first_equal_types(module: &Module, assumed: &FxHashMap<Id, Id>) -> IdMap<Id> 
         let mut decorations: Vec<_> = module.decorations(ty).map(|d| (d.member, d.kind, d.parameters)).collect();
         decorations.sort_unstable();
         decorations.dedup();
-        let key = (module.op(ty), operands.collect::<Vec<_>>(), decorations, assumed.get(&ty));
+        let key = (module.op(ty), operands.collect::<Vec<_>>(), decorations, assumed.get(&ty), names(module, ty));
         replacements[ty] = Some(*firsts.entry(key).or_insert(ty)).filter(|&first| first != ty).unwrap_or_default();
     }
     replacements

@@ -2,10 +2,12 @@
 
 mod canonicalize_ids;
 mod compact_ids;
+mod dead_strings;
 mod dead_variables;
 mod duplicates;
 mod flatten_decorations;
 mod forward_references;
+mod null_constants;
 mod strip;
 mod trim_capabilities;
 mod unused_interface;
@@ -23,6 +25,7 @@ pub const PASSES: &[Pass] = &[
         canonicalize_ids::run,
     ),
     Pass::new("compact-ids", "Number the ids from one, without gaps", compact_ids::run),
+    Pass::new("eliminate-dead-strings", "Remove strings and imports that nothing refers to", dead_strings::run),
     Pass::new("eliminate-dead-variables", "Remove global variables that nothing refers to", dead_variables::run),
     Pass::new(
         "fix-opextinst-opcodes",
@@ -30,10 +33,16 @@ pub const PASSES: &[Pass] = &[
         forward_references::run,
     ),
     Pass::new("flatten-decorations", "Replace decoration groups with direct decorations", flatten_decorations::run),
+    Pass::new("null-constants", "Write composite constants of zeros as OpConstantNull", null_constants::run),
     Pass::new(
         "remove-duplicates",
         "Merge equal types, decorations, capabilities, extensions and imports",
         duplicates::run,
+    ),
+    Pass::new(
+        "remove-duplicates-keep-names",
+        "Like --remove-duplicates, but types with different names stay apart",
+        duplicates::keeping_names,
     ),
     Pass::new(
         "remove-unused-interface-variables",

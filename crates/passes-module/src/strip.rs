@@ -53,7 +53,7 @@ fn remove_extended(module: &mut Module, is_unwanted: fn(ExtSet) -> bool) {
     doomed.into_iter().for_each(|id| module.remove(id));
 }
 
-fn remove_where(module: &mut Module, section: Section, is_unwanted: impl Fn(&Module, Id) -> bool) {
+pub fn remove_where(module: &mut Module, section: Section, is_unwanted: impl Fn(&Module, Id) -> bool) {
     let mut cursor = Cursor::section(module, section);
     while let Some(id) = cursor.next(module) {
         if is_unwanted(module, id) {

@@ -8,20 +8,25 @@ use smallvec::SmallVec;
 use spirvana_eval::{Value, evaluate};
 use spirvana_fold::values;
 use spirvana_grammar::FunctionControl;
+use spirvana_ir::analysis::CallGraph;
 use spirvana_ir::prelude::*;
 
 use super::legality::is_illegal;
 use crate::returns::{returning_blocks, returns_early};
-use crate::signatures::{calls_of, internal_functions};
+use crate::signatures::{calls_of, is_internal};
 
-/// The words of `OpFunction`, `OpFunctionEnd`, the first label and the function's type, and an allowance for what
-/// inlined code comes to share with its caller.
-const FUNCTION_WORDS: usize = 24;
+/// The words of `OpFunction`, `OpFunctionEnd`, the first label and the function's type, and an allowance for its
+/// name. Real names are not counted, so that stripping them cannot change the code.
+const FUNCTION_WORDS: usize = 32;
 /// The words of a parameter and of its place in the type, with a like allowance.
-const PARAMETER_WORDS: usize = 7;
+const PARAMETER_WORDS: usize = 8;
+/// An allowance for each member of a struct that is passed or returned, since the type may go with the function.
+const MEMBER_WORDS: usize = 6;
 /// The words that merging the returns of a function adds, and those for each of them.
 const EXIT_WORDS: usize = 10;
 const RETURN_WORDS: usize = 3;
+/// How much of a copy is expected to last, once it has been simplified together with its caller.
+const LASTING_PERCENT: usize = 72;
 /// The largest function that is measured anew for each call, which keeps the time linear.
 const MAX_MEASURED_WORDS: usize = 4000;
 
@@ -38,10 +43,12 @@ pub struct Plan {
 impl Plan {
     pub fn new(module: &Module) -> Self {
         let mut plan = Self::default();
-        for function in internal_functions(module) {
+        for function in CallGraph::new(module).reachable() {
             let definition = FunctionDefinition::of(module, module.definition(function));
-            if definition.is_some_and(|view| !view.control.contains(FunctionControl::DontInline)) {
-                plan.decide(module, function);
+            let may_inline = definition.is_some_and(|view| !view.control.contains(FunctionControl::DontInline));
+            let calls = calls_of(module, function);
+            if may_inline && !calls.is_empty() && module.first_block(function).is_some() {
+                plan.decide(module, function, &calls);
             }
         }
         plan
@@ -52,27 +59,32 @@ impl Plan {
         Call::of(module, call).is_some_and(|view| self.dissolves[view.callee]) || self.copies.contains_key(&call)
     }
 
-    fn decide(&mut self, module: &Module, function: Function) {
-        let calls = calls_of(module, function);
+    fn decide(&mut self, module: &Module, function: Function, calls: &[Id]) {
         let exits = returning_blocks(module, function).count();
         let exit_words = if returns_early(module, function) { EXIT_WORDS + RETURN_WORDS * exits } else { 0 };
         let body: usize = module.blocks(function).map(|block| self.block_words(module, block)).sum();
-        let whole = body + FUNCTION_WORDS + PARAMETER_WORDS * module.parameters(function).count();
+        let whole = body
+            + FUNCTION_WORDS
+            + PARAMETER_WORDS * module.parameters(function).count()
+            + MEMBER_WORDS * members_passed(module, function);
 
         // What all copies together may add. Once that is spent, a copy is measured only as far as its call's size.
-        let mut room = Some(whole);
+        let can_go = is_internal(module, function);
+        let is_moved = can_go && calls.len() == 1;
+        let mut room = can_go.then_some(whole);
         let mut copies = Vec::with_capacity(calls.len());
-        for &call in &calls {
+        for &call in calls {
             let saved = call_words(module, call);
-            let copy = if calls.len() > 1 && body <= MAX_MEASURED_WORDS {
-                self.copy_words(module, call, saved + room.unwrap_or(0))
+            let copy = if !is_moved && body <= MAX_MEASURED_WORDS {
+                let limit = (saved + room.unwrap_or(0) + 1) * 100 / LASTING_PERCENT + 1;
+                self.copy_words(module, call, limit) * LASTING_PERCENT / 100
             } else {
                 body
             } + exit_words;
             room = room.and_then(|room| (room + saved).checked_sub(copy));
             copies.push((call, copy, copy <= saved));
         }
-        let dissolves = room.is_some() || calls.len() == 1 || calls.iter().any(|&call| is_illegal(module, call));
+        let dissolves = room.is_some() || is_moved || calls.iter().any(|&call| is_illegal(module, call));
         copies.retain(|&(_, _, shrinks)| shrinks || dissolves);
         self.dissolves[function] = dissolves;
         self.callees.extend(copies.first().map(|_| function));
@@ -176,6 +188,12 @@ fn call_words(module: &Module, call: Id) -> usize {
     let returns_struct = module.op(module.ty(call)) == Op::TypeStruct;
     let unpacking = module.users(call).filter(|&user| returns_struct && module.op(user) == Op::CompositeExtract);
     packing.chain(unpacking).chain([call]).map(|id| written_words(module, id)).sum()
+}
+
+/// How many members the structs in the function's signature have.
+fn members_passed(module: &Module, function: Function) -> usize {
+    let types = module.ids(module.arg(module.definition(function), FunctionDefinition::SIGNATURE));
+    types.filter(|&ty| module.op(ty) == Op::TypeStruct).map(|ty| module.words(ty).len()).sum()
 }
 
 fn is_packing(module: &Module, id: Id) -> bool {

@@ -7,24 +7,27 @@ pub mod unused;
 use spirvana_ir::analysis::CallGraph;
 use spirvana_ir::prelude::*;
 
-/// The reachable functions that are only ever called, and only by this module; callees before their callers.
+/// The reachable functions for which [`is_internal`] holds, callees before their callers.
 pub fn internal_functions(module: &Module) -> Vec<Function> {
     let mut functions = CallGraph::new(module).reachable();
-    functions.retain(|&function| {
-        let (definition, count) = (module.definition(function), module.parameters(function).count());
-        let is_call = |Use { user, position }| {
-            position == Call::CALLEE && Call::of(module, user).is_some_and(|call| call.arguments.len() == count)
-        };
-        module.uses(definition).all(is_call)
-            && module.first_block(function).is_some()
-            && !module.has_decoration(definition, Decoration::LinkageAttributes)
-    });
+    functions.retain(|&function| is_internal(module, function));
     functions
 }
 
-/// The calls of one of the [`internal_functions`].
+/// Whether `function` has a body and is only ever called, and only by this module.
+pub fn is_internal(module: &Module, function: Function) -> bool {
+    let (definition, count) = (module.definition(function), module.parameters(function).count());
+    let is_call = |Use { user, position }| {
+        position == Call::CALLEE && Call::of(module, user).is_some_and(|call| call.arguments.len() == count)
+    };
+    module.uses(definition).all(is_call)
+        && module.first_block(function).is_some()
+        && !module.has_decoration(definition, Decoration::LinkageAttributes)
+}
+
+/// The calls of `function`.
 pub fn calls_of(module: &Module, function: Function) -> Vec<Id> {
-    module.users(module.definition(function)).collect()
+    module.users(module.definition(function)).filter(|&user| module.op(user) == Op::FunctionCall).collect()
 }
 
 /// Gives `function` the type that its result and parameters now call for.

@@ -59,10 +59,7 @@ fn drop_result(module: &mut Module, function: Function, calls: &[Id]) {
         return;
     }
     for block in returning_blocks(module, function).collect::<Vec<_>>() {
-        let exit = module.terminator(block);
-        let value = ReturnValue::of(module, exit).map(|view| view.value);
-        module.rewrite(exit, Op::Return, []);
-        value.into_iter().for_each(|value| module.remove_if_dead(value));
+        module.rewrite(module.terminator(block), Op::Return, []);
     }
     let void = module.void_type();
     for &call in calls {
@@ -82,7 +79,6 @@ fn drop_parameters(module: &mut Module, function: Function) {
         let operands = module.operands(call).to_vec();
         let stays = [true].into_iter().chain(parameters.iter().map(|&(_, is_used)| is_used));
         module.set_args(call, operands.iter().zip(stays).filter(|(_, stays)| *stays).map(|(&id, _)| id.into()));
-        operands.into_iter().for_each(|operand| module.remove_if_dead(operand));
     }
     parameters.into_iter().filter(|(_, is_used)| !is_used).for_each(|(parameter, _)| module.remove(parameter));
     update_signature(module, function);

@@ -86,12 +86,15 @@ pub const RECIPES: &[Recipe] = &[
     Recipe {
         flag: "-Oz",
         help: "Optimise further for size, until nothing changes",
-        passes: "wrap-opkill eliminate-dead-branches eliminate-dead-functions pass-by-value
+        passes: "wrap-opkill eliminate-dead-branches eliminate-dead-functions fold-spec-const-op-composite
+            unify-const pass-by-value
             [ inline-for-size eliminate-dead-functions private-to-local pass-by-value scalar-replacement=0
             convert-local-access-chains ssa-rewrite propagate-arguments ccp simplify-instructions
-            eliminate-dead-branches combine-access-chains redundancy-elimination vector-dce eliminate-dead-inserts
-            if-conversion copy-propagate-arrays eliminate-dead-code-aggressive eliminate-dead-parameters
-            eliminate-dead-members merge-blocks merge-functions ]",
+            eliminate-dead-branches combine-access-chains-for-size redundancy-elimination reuse-calls vector-dce
+            eliminate-dead-inserts if-conversion copy-propagate-arrays eliminate-dead-code-aggressive
+            eliminate-dead-parameters eliminate-dead-members merge-blocks merge-functions ]
+            null-constants unify-const remove-duplicates-keep-names eliminate-dead-code-aggressive
+            eliminate-dead-strings trim-capabilities",
     },
     Recipe {
         flag: "--legalize-hlsl",

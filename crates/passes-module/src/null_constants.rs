@@ -1,0 +1,35 @@
+//! Writes each composite constant that is all zeros as `OpConstantNull`, which needs no parts.
+//!
+//! ```text
+//! %v = OpConstantComposite %v3float %zero %zero %zero      =>      %v = OpConstantNull %v3float
+//! ```
+//!
+//! A constant stays spelled out where its parts may be read one by one: by a type, a mode, a specialization constant
+//! or an image instruction.
+
+use spirvana_grammar::Class;
+use spirvana_ir::prelude::*;
+
+pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
+    let mut cursor = Cursor::section(module, Section::Globals);
+    while let Some(id) = cursor.next(module) {
+        let is_zero = |part| module.op(part) == Op::ConstantNull || module.constant_bits(part) == Some(0);
+        if module.op(id) == Op::ConstantComposite
+            && module.ids(id).all(is_zero)
+            && !module.may_be_decorated(id)
+            && module.users(id).all(|user| takes_whole_value(module, user))
+        {
+            module.rewrite(id, Op::ConstantNull, []);
+        }
+    }
+    Ok(())
+}
+
+fn takes_whole_value(module: &Module, user: Id) -> bool {
+    let op = module.op(user);
+    matches!(op, Op::ConstantComposite | Op::Variable | Op::Store | Op::ExtInst | Op::FunctionCall)
+        || matches!(
+            op.info().class,
+            Class::Arithmetic | Class::Bit | Class::Composite | Class::RelationalAndLogical | Class::ControlFlow
+        )
+}

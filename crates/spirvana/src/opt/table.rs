@@ -89,12 +89,13 @@ pub const RECIPES: &[Recipe] = &[
         passes: "wrap-opkill eliminate-dead-branches eliminate-dead-functions fold-spec-const-op-composite
             unify-const pass-by-value
             [ inline-for-size eliminate-dead-functions private-to-local pass-by-value scalar-replacement=0
-            convert-local-access-chains ssa-rewrite propagate-arguments ccp simplify-instructions
-            eliminate-dead-branches combine-access-chains-for-size redundancy-elimination reuse-calls vector-dce
-            eliminate-dead-inserts if-conversion copy-propagate-arrays eliminate-dead-code-aggressive
-            eliminate-dead-parameters eliminate-dead-members merge-blocks merge-functions ]
-            null-constants unify-const remove-duplicates-keep-names eliminate-dead-code-aggressive
-            eliminate-dead-strings trim-capabilities",
+            convert-local-access-chains ssa-rewrite propagate-arguments ccp simplify-instructions-aggressive
+            loop-unroll-small eliminate-dead-branches combine-access-chains-for-size copy-propagate-arrays
+            redundancy-elimination-aggressive reuse-calls forward-memory propagate-conditions vector-dce
+            eliminate-dead-inserts eliminate-dead-code-aggressive eliminate-dead-parameters eliminate-dead-members
+            flatten-branches simplify-exits eliminate-dead-branches merge-blocks merge-functions ]
+            if-conversion initialize-constant-tables null-constants unify-const remove-duplicates-keep-names
+            eliminate-dead-code-aggressive merge-blocks eliminate-dead-strings trim-capabilities",
     },
     Recipe {
         flag: "--legalize-hlsl",

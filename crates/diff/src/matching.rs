@@ -19,6 +19,9 @@ pub struct Matches {
 /// What equal instructions have in common, on the old side (`false`) or the new.
 type Key<'k> = &'k dyn Fn(&Matcher, bool, Instruction) -> Option<u64>;
 
+/// A [`Key`] that needs only one side.
+type TraitKey<'k> = &'k dyn Fn(Traits, Instruction) -> Option<u64>;
+
 struct Matcher<'a> {
     sides: [&'a Side<'a>; 2],
     matches: Matches,
@@ -30,7 +33,7 @@ pub fn match_ids<'a>(old: &'a Side<'a>, new: &'a Side<'a>) -> Matches {
         let class = inst.op.is_variable().then(|| inst.arg(0));
         (value != 0).then(|| hash((value, inst.op, class)))
     };
-    let by_traits: [&dyn Fn(Traits, Instruction) -> Option<u64>; 5] = [
+    let by_traits: [TraitKey; 5] = [
         &|traits, _| Some(hash((traits.content, traits.name, traits.role, traits.decorations))),
         &|traits, inst| known(traits.name, inst).zip(known(traits.role, inst)).map(hash),
         &|traits, inst| known(traits.name, inst),

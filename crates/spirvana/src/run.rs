@@ -38,6 +38,10 @@ pub struct Results {
 /// [`ErrorKind::Binary`] or [`ErrorKind::Invalid`] for a bad module, [`ErrorKind::Options`] if `name` or `job` does
 /// not suit it, and [`ErrorKind::Failed`] for undefined behavior, an unsupported instruction or an endless loop.
 pub fn run(words: &[u32], name: Option<&str>, job: &Job, validator: &val::Options) -> Result<Results> {
+    crate::guard::contain("the interpreter", || execute(words, name, job, validator))
+}
+
+fn execute(words: &[u32], name: Option<&str>, job: &Job, validator: &val::Options) -> Result<Results> {
     let binary = Binary::parse(words)?;
     let module = crate::verify::load(&binary, validator)?;
     let quoter = LazyCell::new(|| Quoter::new(&binary));

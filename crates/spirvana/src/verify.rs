@@ -80,6 +80,10 @@ impl Report {
 /// # Errors
 /// [`crate::ErrorKind::Binary`] or [`crate::ErrorKind::Invalid`] if either is not a valid module.
 pub fn verify(before: &[u32], after: &[u32], options: &Options) -> Result<Report> {
+    crate::guard::contain("the interpreter", || compare(before, after, options))
+}
+
+fn compare(before: &[u32], after: &[u32], options: &Options) -> Result<Report> {
     let binaries = [&Binary::parse(before)?, &Binary::parse(after)?];
     let modules = [load(binaries[0], &options.validator)?, load(binaries[1], &options.validator)?];
     let options = interp::Options { seed: options.seed, trials: options.trials };

@@ -29,7 +29,7 @@ fn trusting(flags: &[&str]) -> Optimizer {
 }
 
 fn code(error: &Error) -> &str {
-    &error.diagnostics()[0].code
+    error.diagnostics()[0].code
 }
 
 #[test]

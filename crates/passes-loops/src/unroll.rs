@@ -5,13 +5,13 @@
 //! for (i = 0; i < 1; i++) f(i);                 f(0);
 //! ```
 //!
-//! A loop that asks for it is unrolled if its number of iterations is constant, has no other way out, and holds no loop
+//! A loop that asks for it is unrolled if it counts up or down to a constant, has no other way out, and holds no loop
 //! that would stay. A loop whose body runs once needs no hint, because it only shrinks.
 
 use spirvana_grammar::LoopControl;
 use spirvana_ir::prelude::*;
 
-use crate::analysis::{Count, Counter, Exit, Loop, constant, run_to_exit};
+use crate::analysis::{Count, Counter, Exit, Loop, constant, is_ordered, run_to_exit};
 use crate::edit::Copier;
 use crate::iterations::Iterations;
 use crate::rounds::{Attempt, First, for_each_loop};
@@ -52,7 +52,7 @@ pub fn run_small(module: &mut Module, context: &mut Context) -> PassResult {
         let is_small = target.nested(following).is_empty()
             && !target.control(module).contains(LoopControl::DontUnroll)
             && target.size(module) <= MAX_SMALL_LOOP
-            && counted(module, target, &[]).is_ok_and(|(_, trips)| shrinks(module, target, trips));
+            && counted(module, target, &[], false).is_ok_and(|(_, trips)| shrinks(module, target, trips));
         Ok(is_small && unroller.unroll(module, copier, target, &[]) == Ok(true))
     })
 }
@@ -115,9 +115,10 @@ struct Unroller {
 
 impl Unroller {
     fn unroll(&mut self, module: &mut Module, copier: &mut Copier, target: &Loop, nested: &[Loop]) -> Attempt {
-        let (exit, trips) = counted(module, target, &[])?;
+        let is_revealed = self.revealed.contains(module.label(target.header));
+        let (exit, trips) = counted(module, target, &[], is_revealed)?;
         // Constant propagation removes a loop that never runs, but the recipes have it before this pass.
-        if trips == 0 && !self.revealed.contains(module.label(target.header)) {
+        if trips == 0 && !is_revealed {
             return Err("it never runs");
         }
         let is_partial = self.factor < trips;
@@ -141,10 +142,19 @@ impl Unroller {
     }
 }
 
-fn counted(module: &Module, target: &Loop, assumed: &[(Id, u64)]) -> Result<(Exit, u64), &'static str> {
+/// In a nest that is unrolled, the step may come from a loop around, so any test will do.
+fn counted(
+    module: &Module,
+    target: &Loop,
+    assumed: &[(Id, u64)],
+    is_in_nest: bool,
+) -> Result<(Exit, u64), &'static str> {
     let exit = target.exit(module).ok_or("it does not have exactly one exit that every iteration tests")?;
-    let trips = trips(module, target, exit, assumed, MAX_TRIED_TRIPS).filter(|_| exit.condition != Id::NONE);
-    Ok((exit, trips.ok_or("its number of iterations is not constant")?))
+    let is_plain = Count::of(module, target, exit).is_some_and(|count| is_ordered(count.comparison));
+    if !is_plain && !is_in_nest || exit.condition == Id::NONE {
+        return Err("its test does not keep an integer with a constant step within a bound");
+    }
+    Ok((exit, trips(module, target, exit, assumed, MAX_TRIED_TRIPS).ok_or("its number of iterations is not constant")?))
 }
 
 /// Whether unrolling `outer` lets all the loops inside it be unrolled.
@@ -152,7 +162,7 @@ fn unlocks(module: &Module, outer: &Loop, nested: &[Loop]) -> bool {
     let mut assumed = Vec::new();
     [outer].into_iter().chain(nested).all(|inner| {
         let is_wanted = inner.control(module).contains(LoopControl::Unroll);
-        let Ok((exit, _)) = counted(module, inner, &assumed) else { return false };
+        let Ok((exit, _)) = counted(module, inner, &assumed, inner.header != outer.header) else { return false };
         for carried in inner.carried(module).unwrap_or_default() {
             if let Some(initial) = constant(module, carried.initial, &assumed) {
                 assumed.push((carried.phi, initial));

@@ -10,9 +10,11 @@ const EXPRESSION: usize = VARIABLE + 2;
 /// Where `DebugScope` has its `DebugInlinedAt`, and where that has the one around it.
 const INLINED_AT: usize = ExtInst::OPERANDS + 1;
 const OUTER_INLINED_AT: usize = ExtInst::OPERANDS + 2;
+/// So few records of inlined calls cost nothing, and stay as they do in SPIRV-Tools. Inlining can leave thousands.
+const FEW_RECORDS: usize = 32;
 
-/// A record goes if another for the same part of its variable follows before any code does, if its variable never has
-/// a value, or if it belongs to an inlined call of which no code is left to stop in.
+/// A record goes if another for the same part of its variable follows before any code does. One of an inlined call
+/// goes too if no code of that call is left to stop in, or if its variable never has a value there.
 pub fn remove_idle(module: &mut Module) {
     let (mut latest, mut records, mut idle) = (FxHashMap::default(), Vec::new(), Vec::new());
     let (mut valued, mut calls_with_code) = (FxHashSet::default(), IdSet::new(module));
@@ -27,7 +29,7 @@ pub fn remove_idle(module: &mut Module) {
                     }
                     if kind == ShaderDebug::DebugValue {
                         idle.extend(latest.insert((words[VARIABLE], call, &words[EXPRESSION..]), id));
-                        records.push((id, call));
+                        records.extend(call.some().map(|call| (id, call)));
                     }
                 }
                 Some(_) => {}
@@ -44,7 +46,10 @@ pub fn remove_idle(module: &mut Module) {
     }
     records
         .retain(|&(id, call)| !calls_with_code.contains(call) || !valued.contains(&(module.words(id)[VARIABLE], call)));
-    idle.into_iter().chain(records.into_iter().map(|(id, _)| id)).for_each(|id| module.remove(id));
+    if records.len() > FEW_RECORDS {
+        idle.extend(records.into_iter().map(|(id, _)| id));
+    }
+    idle.into_iter().for_each(|id| module.remove(id));
 }
 
 /// The `DebugInlinedAt` of the scope of `id`, or none outside inlined code.

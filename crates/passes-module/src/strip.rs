@@ -1,6 +1,7 @@
 //! Removes what does not change the meaning of a module.
 
 use spirvana_grammar::Extension;
+use spirvana_ir::Location;
 use spirvana_ir::prelude::*;
 
 /// Removes names, sources, lines and the instructions of the debug sets. A string stays while anything else uses it,
@@ -51,6 +52,12 @@ fn remove_extended(module: &mut Module, is_unwanted: fn(ExtSet) -> bool) {
     // What is in functions goes first, so that nothing is patched for the loss of what it describes.
     doomed.sort_by_key(|&id| module.is_global(id));
     doomed.into_iter().for_each(|id| module.remove(id));
+    // Later passes must not build on the scopes and lines that went.
+    for id in module.everything().collect::<Vec<_>>() {
+        let Location { line, scope } = module.location(id);
+        let [line, scope] = [line, scope].map(|part| if module.is_removed(part) { Id::NONE } else { part });
+        module.set_location(id, Location { line, scope });
+    }
 }
 
 pub fn remove_where(module: &mut Module, section: Section, is_unwanted: impl Fn(&Module, Id) -> bool) {

@@ -8,6 +8,7 @@ use spirvana_ir::prelude::*;
 use crate::cell::{Fault, FaultKind, Result};
 use crate::inputs::Inputs;
 use crate::interface::Launch;
+use crate::interface::SlotName;
 use crate::liberties::Liberties;
 use crate::machine::{Limits, Machine};
 use crate::program::Program;
@@ -118,7 +119,13 @@ impl Trial<'_> {
         for (place, scalar) in places {
             // What the first program leaves undefined, the second may define as it likes.
             let Some(old) = before.value(&mut self.inputs, place, scalar) else { continue };
-            let new = after.value(&mut self.inputs, place, scalar);
+            let new = after.value(&mut self.inputs, place, scalar).or_else(|| {
+                // A payload that the second program does not mention goes back as it came.
+                let Place::Output { slot, .. } = place else { return None };
+                let is_untouched = matches!(slot.name, SlotName::Class(_)) && !after.observations.contains_key(&place);
+                let port = self.programs[0].inputs.iter().find(|port| is_untouched && port.slot == slot)?;
+                self.inputs.input(port, 0, true)
+            });
             compared += 1;
             if new != Some(old) && !(is_nan(scalar, Some(old)) && is_nan(scalar, new)) {
                 mismatches.push(Mismatch { place, scalar, before: old, after: new });

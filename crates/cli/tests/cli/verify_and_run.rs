@@ -26,3 +26,24 @@ fn run_prints_outputs_and_counts_instructions() {
     let printed: String = folder.run("run a.spvasm --input in.json").split_whitespace().collect();
     assert_eq!(printed, r#"{"instructions":4,"outputs":{"1":[-42]}}"#);
 }
+
+#[test]
+fn a_payload_that_is_left_alone_keeps_its_value() {
+    let callable = |interface: &str, body: &str| {
+        format!(
+            r#"OpCapability RayTracingKHR OpExtension "SPV_KHR_ray_tracing" OpMemoryModel Logical GLSL450
+            OpEntryPoint CallableKHR %main "main" {interface}
+            %void = OpTypeVoid %procedure = OpTypeFunction %void %int = OpTypeInt 32 1
+            %pointer = OpTypePointer IncomingCallableDataKHR %int
+            %data = OpVariable %pointer IncomingCallableDataKHR
+            %main = OpFunction %void None %procedure %entry = OpLabel {body} OpReturn OpFunctionEnd"#
+        )
+    };
+    let folder = Folder::with(&[
+        ("idle.spvasm", &callable("", "")),
+        ("copy.spvasm", &callable("%data", "%old = OpLoad %int %data OpStore %data %old")),
+        ("flip.spvasm", &callable("%data", "%old = OpLoad %int %data %new = OpNot %int %old OpStore %data %new")),
+    ]);
+    folder.run("verify copy.spvasm idle.spvasm");
+    assert!(folder.fail("verify flip.spvasm idle.spvasm").contains("differs"));
+}

@@ -200,7 +200,7 @@ fn a_specializer_makes_variants() {
         let text = disassemble(run(c"3", value));
         assert!(text.contains(&format!(" {}\n", value.to_string_lossy())) && !text.contains("OpSpecConstant"));
     }
-    assert_eq!(run(c"4", c"1").0, Status::InvalidValue);
+    assert_eq!(run(c"absent", c"1").0, Status::InvalidValue);
 }
 
 #[test]

@@ -61,10 +61,10 @@ impl Specializer {
     }
 
     /// The module with some constants fixed; the others stay specializable. Each pair is a `SpecId` or a name, and a
-    /// value as in assembly text, or `true` or `false`.
+    /// value as in assembly text, or `true` or `false`. As in Vulkan, a `SpecId` that the module lacks has no effect.
     ///
     /// # Errors
-    /// [`crate::ErrorKind::Options`] if the module has no such constant, or a value is not of its type.
+    /// [`crate::ErrorKind::Options`] if the module has no constant of such a name, or a value is not of its type.
     pub fn specialize(&self, values: &[(impl AsRef<str>, impl AsRef<str>)]) -> Result<Vec<u32>> {
         self.optimizer.guarded(&self.input, || self.make_variant(values))
     }
@@ -88,16 +88,13 @@ impl Specializer {
 
     /// Constants that share a `SpecId` are set together.
     fn find(&self, key: &str) -> Result<impl Iterator<Item = Id>> {
-        let number = key.parse().ok();
-        let named =
-            |constant: &&SpecConstant| number == Some(constant.spec_id) || constant.name.as_deref() == Some(key);
-        let found = self.constants.iter().find(named).ok_or_else(|| {
+        let by_name = || self.constants.iter().find(|constant| constant.name.as_deref() == Some(key));
+        let spec_id = key.parse().ok().or_else(|| Some(by_name()?.spec_id)).ok_or_else(|| {
             let names = self.constants.iter().filter_map(|constant| constant.name.as_deref());
-            let ids: Vec<String> = self.constants.iter().map(|constant| constant.spec_id.to_string()).collect();
-            let help =
-                did_you_mean(key, names).or((!ids.is_empty()).then(|| format!("its ids are {}", ids.join(", "))));
+            let advice = "optimising removes unused ones, unless `--preserve-spec-constants` is given";
+            let help = did_you_mean(key, names).unwrap_or(advice.into());
             Error::options(format!("the module has no specialization constant `{key}`"), help)
         })?;
-        Ok(self.constants.iter().filter(move |constant| constant.spec_id == found.spec_id).map(|constant| constant.id))
+        Ok(self.constants.iter().filter(move |constant| constant.spec_id == spec_id).map(|constant| constant.id))
     }
 }

@@ -35,7 +35,7 @@ fn constants_can_be_fixed_a_few_at_a_time() {
     folder.run("specialize shader.spvasm --set doubled=true -o half.spv");
     let half = folder.run("dis half.spv");
     assert!(half.contains("SpecId 5") && !half.contains("SpecId 0") && !half.contains("OpBranch"), "{half}");
-    folder.run("specialize half.spv --set 5=21 -o whole.spv");
+    folder.run("specialize half.spv --set 5=21 --set 0=false -o whole.spv");
     folder.run("specialize --set 0=true 5=21 shader.spvasm -o direct.spv");
     for text in ["whole", "direct"].map(|name| folder.run(&format!("dis {name}.spv"))) {
         assert!(text.contains("%int_42") && !text.contains("Spec"), "{text}");

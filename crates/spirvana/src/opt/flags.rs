@@ -122,25 +122,16 @@ impl Optimizer {
         let (name, argument) = split(flag);
         let Some(pass) = find_pass(name) else { return Ok(false) };
         let refuse = |reason: &str| Error::options(format!("--{name} {reason}"), None);
-        let (action, printed): (Action, _) = match (pass.run, argument) {
-            (Run::Plain(run), None) => (Arc::new(run), None),
+        let (action, printed, key): (Action, _, _) = match (pass.run, argument) {
+            (Run::Plain(run), None) => (Arc::new(run), pass.printed.into(), pass.flag.into()),
             (Run::Plain(_), Some(_)) => return Err(refuse("takes no argument")),
             (Run::WithArgument { parse, default, .. }, _) => {
                 let argument = argument.or(default).unwrap_or_default();
-                (
-                    parse(argument).map_err(|reason| refuse(&reason))?,
-                    Some(argument).filter(|_| pass.printed.ends_with('=')),
-                )
+                let printed = [pass.printed, if pass.printed.ends_with('=') { argument } else { "" }].concat();
+                (parse(argument).map_err(|reason| refuse(&reason))?, printed.into(), flag.to_owned().into())
             }
         };
-        let name = [pass.printed, printed.unwrap_or_default()].concat();
-        self.steps.push(Step {
-            name,
-            key: Some(flag.into()),
-            is_idempotent: pass.is_idempotent,
-            action,
-            repeats_from: None,
-        });
+        self.steps.push(Step { name: printed, key: Some(key), is_idempotent: pass.is_idempotent, action, repeats_from: None });
         Ok(true)
     }
 }

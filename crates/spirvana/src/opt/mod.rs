@@ -16,6 +16,7 @@ mod run;
 mod size;
 mod table;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use spirvana_ir::{Action, Context, Module, PassResult};
@@ -50,9 +51,9 @@ pub struct Optimizer {
 #[derive(Clone)]
 struct Step {
     /// What `--print-all` calls it.
-    name: String,
+    name: Cow<'static, str>,
     /// Its flag with the argument. Steps with the same key do the same.
-    key: Option<String>,
+    key: Option<Cow<'static, str>>,
     is_idempotent: bool,
     action: Action,
     /// For the last step of a group that is repeated to a fixed point, the position of the first.
@@ -72,7 +73,7 @@ impl Optimizer {
         pass: impl Fn(&mut Module, &mut Context) -> PassResult + Send + Sync + 'static,
     ) -> &mut Self {
         self.steps.push(Step {
-            name: name.into(),
+            name: name.to_owned().into(),
             key: None,
             is_idempotent: false,
             action: Arc::new(pass),
@@ -83,6 +84,6 @@ impl Optimizer {
 
     /// The passes, in order.
     pub fn pass_names(&self) -> impl Iterator<Item = &str> {
-        self.steps.iter().map(|step| step.name.as_str())
+        self.steps.iter().map(|step| &*step.name)
     }
 }

@@ -84,7 +84,11 @@ impl Module {
     }
 
     fn create_debug_value(&mut self, declare: Id, value: Id, expression: Id, indices: &[Id]) -> Id {
-        let mut args: SmallVec<[Arg; 8]> = self.args(declare).chain(indices.iter().map(|&id| id.into())).collect();
+        let mut args: SmallVec<[Arg; 8]> = self.args(declare).collect();
+        for &index in indices {
+            // An index must be an `OpConstant`, and folding may have left a null in the access chain.
+            args.push(if self.op(index) == Op::ConstantNull { self.zero(self.ty(index)) } else { index }.into());
+        }
         args[ExtInst::NUMBER] = ShaderDebug::DebugValue.0.into();
         args[SUBJECT..=EXPRESSION].copy_from_slice(&args![value, expression]);
         self.create(Op::ExtInst, self.ty(declare), args)

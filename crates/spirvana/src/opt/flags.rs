@@ -131,7 +131,13 @@ impl Optimizer {
                 (parse(argument).map_err(|reason| refuse(&reason))?, printed.into(), flag.to_owned().into())
             }
         };
-        self.steps.push(Step { name: printed, key: Some(key), is_idempotent: pass.is_idempotent, action, repeats_from: None });
+        self.steps.push(Step {
+            name: printed,
+            key: Some(key),
+            is_idempotent: pass.is_idempotent,
+            action,
+            repeats_from: None,
+        });
         Ok(true)
     }
 }

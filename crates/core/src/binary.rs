@@ -188,11 +188,13 @@ impl<'a> Instruction<'a> {
     /// The operands after the result type and the result. A pair comes as its two halves.
     #[inline]
     pub fn operands(self) -> impl Iterator<Item = Operand<'a>> + Clone {
-        let mut words = self.args();
-        self.arg_kinds().chunk_by(|_, next| *next == OperandKind::Continued).map(move |kinds| {
-            let (first, rest) = words.split_at(kinds.len());
-            words = rest;
-            Operand { kind: kinds[0], words: first }
+        let (mut words, mut kinds) = (self.args(), self.arg_kinds());
+        std::iter::from_fn(move || {
+            let kind = *kinds.split_off_first()?;
+            let is_continued = |kind: &&OperandKind| **kind == OperandKind::Continued;
+            let more = if kind.is_id() { 0 } else { kinds.iter().take_while(is_continued).count() };
+            kinds = &kinds[more..];
+            Some(Operand { kind, words: words.split_off(..=more)? })
         })
     }
 

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 /// A value for every id, the default until it is set. Small ids index an array; the rest are hashed.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct IdMap<T> {
     dense: Vec<T>,
     sparse: FxHashMap<u32, T>,

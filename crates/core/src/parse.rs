@@ -104,6 +104,8 @@ impl Parser<'_> {
                     return Err(ZeroId);
                 }
                 rest = after;
+            } else if kind == OperandKind::LiteralInteger && op != Op::Switch {
+                rest = after;
             } else {
                 if op == Op::Switch {
                     kind = OperandKind::LiteralContextDependentNumber;

@@ -30,8 +30,12 @@ impl ExpectedOperands {
     /// Expects `operands` before whatever was expected.
     #[inline]
     pub fn insert(&mut self, operands: &'static [OperandInfo]) {
-        if !operands.is_empty() {
-            self.suspended.push(std::mem::replace(&mut self.current, operands));
+        if operands.is_empty() {
+            return;
+        }
+        let rest = std::mem::replace(&mut self.current, operands);
+        if !rest.is_empty() {
+            self.suspended.push(rest);
         }
     }
 
@@ -61,7 +65,7 @@ impl ExpectedOperands {
     #[inline(always)]
     pub fn take(&mut self) -> Option<&'static OperandInfo> {
         let place = match self.current.first() {
-            Some(place) if place.kind.is_id() => place,
+            Some(place) if !place.kind.is_pair() => place,
             _ => self.open_pair()?,
         };
         self.pass(place);
@@ -71,7 +75,7 @@ impl ExpectedOperands {
     /// The next place, or its first half.
     fn open_pair(&mut self) -> Option<&'static OperandInfo> {
         let place = self.peek()?;
-        if place.kind.category() == Category::Composite {
+        if place.kind.is_pair() {
             self.pass(place);
             self.insert(place.kind.bases());
         }
@@ -80,7 +84,11 @@ impl ExpectedOperands {
 
     #[inline]
     fn pass(&mut self, place: &OperandInfo) {
-        self.current = &self.current[usize::from(place.quantifier != Quantifier::Any)..];
+        if let [_, rest @ ..] = self.current
+            && place.quantifier != Quantifier::Any
+        {
+            self.current = rest;
+        }
     }
 
     /// The operand that is missing if the instruction ends here.

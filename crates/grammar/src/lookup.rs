@@ -81,6 +81,12 @@ impl OperandKind {
         matches!(self, Self::IdResultType | Self::IdResult | Self::IdMemorySemantics | Self::IdScope | Self::IdRef)
     }
 
+    /// Whether it is made of two other kinds.
+    #[inline]
+    pub fn is_pair(self) -> bool {
+        matches!(self, Self::PairLiteralIntegerIdRef | Self::PairIdRefLiteralInteger | Self::PairIdRefIdRef)
+    }
+
     /// The two halves of a composite kind.
     #[inline]
     pub fn bases(self) -> &'static [OperandInfo] {
@@ -233,6 +239,8 @@ mod tests {
             assert!(op.info().aliases().chain([op.name()]).all(|name| Op::from_name(name) == Some(op)));
         }
         for &kind in OperandKind::ALL {
+            assert_eq!(kind.is_id(), kind.category() == Category::Id);
+            assert_eq!(kind.is_pair(), kind.category() == Category::Composite);
             for row in kind.enumerants() {
                 assert_eq!(kind.enumerant(row.value).unwrap().value, row.value);
                 assert_eq!(kind.enumerant_named(row.name()).unwrap().value, row.value);

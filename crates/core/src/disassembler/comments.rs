@@ -74,8 +74,7 @@ impl Disassembler<'_> {
         }
         if is_name {
             printer.text(separator());
-            printer.text(" id %");
-            printer.number(instruction.args()[0]);
+            printer.field(" id %", instruction.args()[0]);
         }
         let first_decoration = printer.out.len();
         for &index in decorations {

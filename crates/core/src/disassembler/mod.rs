@@ -11,7 +11,7 @@ use crate::parse::Leniency;
 use crate::{Binary, Header, Instruction, ParseError};
 use comments::Comments;
 pub use names::FriendlyNames;
-use printer::{BLUE, Printer, RESET};
+use printer::Printer;
 
 /// The column of opcodes.
 const MARGIN: usize = 15;
@@ -71,7 +71,7 @@ pub fn disassemble(words: &[u32], options: &DisassembleOptions) -> Result<String
 pub fn disassemble_to_bytes(words: &[u32], options: &DisassembleOptions) -> Result<Vec<u8>, ParseError> {
     let leniency = Leniency { unknown_instructions: options.handle_unknown_opcodes, unpaired_phis: true };
     let binary = &Binary::parse_leniently(words, leniency)?;
-    let names = options.friendly_names.then(|| FriendlyNames::new(binary));
+    let names = if options.friendly_names { FriendlyNames::new(binary) } else { FriendlyNames::numbers(binary) };
     let mut disassembler = Disassembler {
         binary,
         options: *options,
@@ -79,7 +79,7 @@ pub fn disassemble_to_bytes(words: &[u32], options: &DisassembleOptions) -> Resu
         comments: Comments::default(),
         printer: Printer {
             out: Vec::with_capacity(words.len() * 8 + binary.len() * 32),
-            names: names.as_ref(),
+            names: &names,
             color: options.color,
             escape_controls: options.escape_controls,
         },
@@ -127,15 +127,22 @@ impl Disassembler<'_> {
 
     fn header(&mut self) {
         let Header { version, generator, bound, schema } = self.binary.header;
-        let (tool, revision) = ((generator >> 16) as u16, generator & 0xFFFF);
-        let tool = match Generator::find(tool) {
-            Some(row) if row.tool().is_empty() => row.vendor().to_owned(),
-            Some(row) => [row.vendor(), row.tool()].join(" "),
-            None => format!("Unknown({tool})"),
-        };
-        self.printer.text(&format!(
-            "; SPIR-V\n; Version: {version}\n; Generator: {tool}; {revision}\n; Bound: {bound}\n; Schema: {schema}\n"
-        ));
+        let printer = &mut self.printer;
+        printer.field("; SPIR-V\n; Version: ", version.major.into());
+        printer.field(".", version.minor.into());
+        printer.text("\n; Generator: ");
+        if let Some(row) = Generator::find((generator >> 16) as u16) {
+            printer.text(row.vendor());
+            printer.text(if row.tool().is_empty() { "" } else { " " });
+            printer.text(row.tool());
+        } else {
+            printer.field("Unknown(", generator >> 16);
+            printer.text(")");
+        }
+        printer.field("; ", generator & 0xFFFF);
+        printer.field("\n; Bound: ", bound);
+        printer.field("\n; Schema: ", schema);
+        printer.text("\n");
     }
 
     #[inline]
@@ -147,8 +154,13 @@ impl Disassembler<'_> {
             self.printer.text("\n");
         }
         let start = self.printer.out.len();
-        self.result(instruction.id());
-        self.printer.spaces(2 * depth);
+        match instruction.id() {
+            0 => self.printer.spaces(self.margin),
+            id => self.printer.result(id, self.margin),
+        }
+        if depth != 0 {
+            self.printer.spaces(2 * depth);
+        }
         self.printer.body(instruction);
         if self.options.comments || self.options.offsets {
             self.remarks(instruction, start);
@@ -157,20 +169,6 @@ impl Disassembler<'_> {
         if self.options.handle_unknown_opcodes {
             self.unknown_instructions(instruction.offset() + instruction.words().len(), instruction.index() + 1);
         }
-    }
-
-    /// `%id = ` against the margin, or blanks up to it.
-    #[inline]
-    fn result(&mut self, id: u32) {
-        let printer = &mut self.printer;
-        if id == 0 {
-            return printer.spaces(self.margin);
-        }
-        printer.style(BLUE);
-        printer.spaces(self.margin.saturating_sub(printer.id_width(id) + " = ".len()));
-        printer.id(id);
-        printer.style(RESET);
-        printer.text(" = ");
     }
 
     /// Writes what the parser skipped from the word at `offset` up to the instruction at index `next`.
@@ -182,8 +180,7 @@ impl Disassembler<'_> {
             self.printer.spaces(self.margin);
             self.printer.text(&format!("OpUnknown({opcode}, {word_count})"));
             for &word in &words[offset + 1..offset + word_count] {
-                self.printer.text(" ");
-                self.printer.number(word);
+                self.printer.field(" ", word);
             }
             self.printer.text("  ; note: ID bound may be incorrect after reassembly\n");
             self.comments.column = 0;

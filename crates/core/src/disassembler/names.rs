@@ -11,12 +11,16 @@ use spirvana_grammar::{BuiltIn, Decoration, FPEncoding, Op, OperandKind};
 use crate::number::write_decimal;
 use crate::{Binary, IdMap, Instruction, NumberKind, NumberType, strings};
 
-/// Names up to this long are copied as one block.
+/// What stands before a name in an operand.
+const LEAD: &[u8] = b" %";
+
+/// Operands up to this long are copied as one block.
 const BLOCK: usize = 32;
 
 /// A name for every id of a module, unique within it, as SPIRV-Tools chooses them. Most are just the id's number.
+#[derive(Default)]
 pub struct FriendlyNames {
-    /// All names that are not numbers, end to end, and a block of padding.
+    /// The name of each id that is defined or named, each after a [`LEAD`].
     text: Vec<u8>,
     spans: IdMap<Span>,
 }
@@ -38,42 +42,77 @@ impl FriendlyNames {
     pub fn new(binary: &Binary<'_>) -> Self {
         let word_count = binary.words().len();
         let mut namer = Namer {
-            names: Self { text: Vec::with_capacity(word_count), spans: IdMap::new(binary.header.bound, word_count) },
-            taken: HashTable::with_capacity((word_count / 16).min(1024)),
+            names: Self::with_room_for(binary),
+            taken: HashTable::with_capacity((word_count / 16).clamp(28, 1024)),
             name: Vec::with_capacity(128),
             has_numerals: false,
             budget: (word_count * 64 + (1 << 20)).min(1 << 30),
         };
         binary.instructions().for_each(|instruction| namer.visit(instruction));
-        namer.names.text.extend([0; BLOCK]);
         namer.names
+    }
+
+    /// Names each id by its number, which is then formatted once rather than at each use.
+    pub(super) fn numbers(binary: &Binary<'_>) -> Self {
+        let mut names = Self::with_room_for(binary);
+        binary.instructions().map(Instruction::id).filter(|&id| id != 0).for_each(|id| names.keep_number(id));
+        names
+    }
+
+    fn with_room_for(binary: &Binary<'_>) -> Self {
+        let word_count = binary.words().len();
+        Self { text: Vec::with_capacity(word_count * 4), spans: IdMap::new(binary.header.bound, word_count) }
+    }
+
+    #[inline]
+    fn keep_number(&mut self, id: u32) {
+        *self.spans.get_mut(id) = store(&mut self.text, |text| write_decimal(id.into(), text));
     }
 
     /// The name of `id`, without `%`.
     pub fn name(&self, id: u32) -> Cow<'_, str> {
-        match &self.text[self.spans.get(id).range()] {
+        match self.stored(id) {
             [] => id.to_string().into(),
             name => String::from_utf8_lossy(name),
         }
     }
 
-    /// Zero if the id keeps its number.
+    /// Empty for an id that is neither defined nor named.
     #[inline]
-    pub(super) fn length(&self, id: u32) -> usize {
-        self.spans.get(id).length as usize
+    pub(super) fn stored(&self, id: u32) -> &[u8] {
+        &self.text[self.spans.get(id).range()]
     }
 
-    #[inline]
     pub(super) fn write(&self, id: u32, out: &mut Vec<u8>) {
-        let range = self.spans.get(id).range();
-        let end = out.len() + range.len();
-        match self.text[range.start..].first_chunk::<BLOCK>() {
-            _ if range.is_empty() => return write_decimal(id.into(), out),
-            Some(block) if range.len() <= BLOCK => out.extend_from_slice(block),
-            _ => out.extend_from_slice(&self.text[range]),
+        match self.stored(id) {
+            [] => write_decimal(id.into(), out),
+            name => out.extend_from_slice(name),
         }
-        out.truncate(end);
     }
+
+    /// Appends a space, `%` and the name.
+    #[inline(always)]
+    pub(super) fn write_operand(&self, id: u32, out: &mut Vec<u8>) {
+        let Span { start, length } = self.spans.get(id);
+        let (start, length) = ((start as usize).wrapping_sub(LEAD.len()), length as usize + LEAD.len());
+        if let Some(block) = self.text.get(start..).and_then(<[u8]>::first_chunk::<BLOCK>).filter(|_| length <= BLOCK) {
+            let end = out.len() + length;
+            out.extend_from_slice(block);
+            out.truncate(end);
+        } else {
+            out.extend_from_slice(LEAD);
+            self.write(id, out);
+        }
+    }
+}
+
+/// Adds the name that `write` appends to `text`.
+#[inline]
+fn store(text: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)) -> Span {
+    text.extend_from_slice(LEAD);
+    let start = text.len();
+    write(text);
+    Span { start: start as u32, length: (text.len() - start) as u32 }
 }
 
 struct Namer {
@@ -89,40 +128,57 @@ struct Namer {
 }
 
 impl Namer {
+    #[inline]
     fn visit(&mut self, instruction: Instruction<'_>) {
+        let id = instruction.id();
+        if id == 0 {
+            return self.annotation(instruction);
+        }
+        if self.is_named(id) {
+            return;
+        }
         self.name.clear();
-        let id = match (instruction.op, instruction.args()) {
-            (Op::Name, &[target, ref name @ ..]) => {
-                self.push_string(name);
-                target
-            }
-            (Op::Decorate, &[target, decoration, built_in]) if Decoration(decoration) == Decoration::BuiltIn => {
-                self.built_in(BuiltIn(built_in));
-                target
-            }
-            _ if instruction.id() == 0 => return,
-            _ => {
-                if self.names.text.len() < self.budget {
-                    self.describe(instruction);
-                }
-                if self.name.is_empty() && self.has_numerals {
-                    self.push_number(instruction.id());
-                }
-                instruction.id()
-            }
-        };
-        if !self.name.is_empty() && self.names.spans.get(id).length == 0 && !keeps_number(id, instruction) {
-            self.claim(id, instruction);
+        if self.names.text.len() < self.budget {
+            self.describe(instruction);
+        }
+        match (self.name.is_empty(), self.has_numerals) {
+            (true, false) => self.names.keep_number(id),
+            (true, true) => self.push_number(id).claim(id),
+            (false, _) => self.claim(id),
         }
     }
 
+    /// Takes the name that an instruction gives to another, unless that was passed or named before.
+    #[inline]
+    fn annotation(&mut self, instruction: Instruction<'_>) {
+        self.name.clear();
+        match instruction.op {
+            Op::Name => {
+                self.push_string(&instruction.args()[1..]);
+            }
+            Op::Decorate if Decoration(instruction.arg(1)) == Decoration::BuiltIn => {
+                self.built_in(BuiltIn(instruction.arg(2)));
+            }
+            _ => return,
+        }
+        let target = instruction.arg(0);
+        if !self.name.is_empty() && !self.is_named(target) {
+            self.claim(target);
+        }
+    }
+
+    #[inline]
+    fn is_named(&self, id: u32) -> bool {
+        self.names.spans.get(id).length != 0
+    }
+
     /// Gives `id` the name that was put together, with a suffix if that is taken.
-    fn claim(&mut self, id: u32, at: Instruction<'_>) {
+    fn claim(&mut self, id: u32) {
         for byte in &mut self.name {
             *byte = if byte.is_ascii_alphanumeric() { *byte } else { b'_' };
         }
         if self.name[0].is_ascii_digit() {
-            self.reserve_numeral(at);
+            self.reserve_numeral();
         }
         let stem = self.name.len();
         let mut span = self.insert();
@@ -137,11 +193,11 @@ impl Namer {
     }
 
     /// Ids that keep their numbers are not in `taken` until a name might collide with one.
-    fn reserve_numeral(&mut self, at: Instruction<'_>) {
+    fn reserve_numeral(&mut self) {
         let number = str::from_utf8(&self.name).ok().and_then(|name| name.parse().ok());
         let Some(id) = number.filter(|_| self.name[0] != b'0') else { return };
         self.has_numerals = true;
-        if self.names.spans.get(id).length == 0 && keeps_number(id, at) {
+        if self.names.stored(id) == self.name {
             self.insert();
         }
     }
@@ -152,9 +208,8 @@ impl Namer {
         let rehash = |(span, _): &(Span, u32)| FxBuildHasher.hash_one(&text[span.range()]);
         let entry = self.taken.entry(FxBuildHasher.hash_one(name), |(span, _)| text[span.range()] == *name, rehash);
         let hashbrown::hash_table::Entry::Vacant(entry) = entry else { return None };
-        let span = Span { start: text.len() as u32, length: name.len() as u32 };
+        let span = store(text, |text| text.extend_from_slice(name));
         entry.insert((span, 0));
-        text.extend_from_slice(name);
         Some(span)
     }
 
@@ -166,6 +221,7 @@ impl Namer {
     }
 
     /// Puts together the name of a type or a constant.
+    #[inline]
     fn describe(&mut self, instruction: Instruction<'_>) {
         match (instruction.op, instruction.args()) {
             (Op::TypeVoid, _) => self.push("void"),
@@ -273,9 +329,4 @@ impl Namer {
     fn push_value(&mut self, kind: OperandKind, value: u32) -> &mut Self {
         self.push(kind.enumerant(value).map_or("", |row| row.name()))
     }
-}
-
-/// Whether it is too late to name `id`: its definition has been passed.
-fn keeps_number(id: u32, at: Instruction<'_>) -> bool {
-    at.binary().definition_index(id).is_some_and(|index| index < at.index())
 }

@@ -6,7 +6,7 @@ use super::FriendlyNames;
 use crate::number::write_decimal;
 use crate::{Instruction, Operand, escape_controls, strings};
 
-pub const BLUE: &str = "\x1b[34m";
+const BLUE: &str = "\x1b[34m";
 pub const GREY: &str = "\x1b[1;30m";
 pub const RESET: &str = "\x1b[0m";
 const GREEN: &str = "\x1b[32m";
@@ -16,30 +16,30 @@ const YELLOW: &str = "\x1b[33m";
 impl Instruction<'_> {
     /// The instruction as assembly text, with numbers for ids unless `names` are given.
     pub fn to_text(self, names: Option<&FriendlyNames>) -> String {
-        let mut printer = Printer { names, ..Printer::default() };
+        let numbers = FriendlyNames::default();
+        let mut printer =
+            Printer { out: Vec::new(), names: names.unwrap_or(&numbers), color: false, escape_controls: false };
         if self.id() != 0 {
-            printer.id(self.id());
-            printer.text(" = ");
+            printer.result(self.id(), 0);
         }
         printer.body(self);
         super::into_string(printer.out)
     }
 }
 
-#[derive(Default)]
 pub struct Printer<'a> {
     pub out: Vec<u8>,
-    pub names: Option<&'a FriendlyNames>,
+    pub names: &'a FriendlyNames,
     pub color: bool,
     pub escape_controls: bool,
 }
 
 impl Printer<'_> {
     /// Everything from the opcode on.
+    #[inline]
     pub fn body(&mut self, instruction: Instruction<'_>) {
         self.out.extend_from_slice(instruction.op.info().name_bytes());
         if instruction.type_id() != 0 {
-            self.text(" ");
             self.used_id(instruction.type_id());
         }
         self.operands(instruction, instruction.operands());
@@ -49,45 +49,57 @@ impl Printer<'_> {
     #[inline]
     pub fn operands<'a>(&mut self, instruction: Instruction<'a>, operands: impl Iterator<Item = Operand<'a>>) {
         for operand in operands {
-            self.text(" ");
             if operand.kind.is_id() { self.used_id(operand.words[0]) } else { self.literal(instruction, operand) }
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn used_id(&mut self, id: u32) {
-        self.style(YELLOW);
-        self.id(id);
-        self.style(RESET);
+        if self.color { self.colored_id(id) } else { self.names.write_operand(id, &mut self.out) }
     }
 
+    #[cold]
+    fn colored_id(&mut self, id: u32) {
+        self.text(" ");
+        self.text(YELLOW);
+        self.id(id);
+        self.text(RESET);
+    }
+
+    /// `%id = ` against `margin`.
     #[inline]
-    pub fn id(&mut self, id: u32) {
+    pub fn result(&mut self, id: u32, margin: usize) {
+        let blanks = margin.saturating_sub("% = ".len() + self.names.stored(id).len());
+        self.style(BLUE);
+        if blanks == 0 {
+            self.id(id);
+        } else {
+            self.spaces(blanks - 1);
+            self.names.write_operand(id, &mut self.out);
+        }
+        self.style(RESET);
+        self.text(" = ");
+    }
+
+    fn id(&mut self, id: u32) {
         self.text("%");
         self.name(id);
     }
 
-    /// How many bytes [`Self::id`] writes.
-    #[inline]
-    pub fn id_width(&self, id: u32) -> usize {
-        match self.names.map_or(0, |names| names.length(id)) {
-            0 => "%".len() + id.checked_ilog10().unwrap_or(0) as usize + 1,
-            length => "%".len() + length,
-        }
-    }
-
-    #[inline]
     pub fn name(&mut self, id: u32) {
-        match self.names {
-            Some(names) => names.write(id, &mut self.out),
-            None => self.number(id),
-        }
+        self.names.write(id, &mut self.out);
     }
 
     fn literal(&mut self, instruction: Instruction<'_>, Operand { kind, words }: Operand<'_>) {
         let word = words[0];
+        self.text(" ");
         match kind {
             OperandKind::LiteralString => self.string(strings::bytes(words)),
+            OperandKind::LiteralInteger => {
+                self.style(RED);
+                self.number(word);
+                self.style(RESET);
+            }
             OperandKind::LiteralExtInstInteger => {
                 self.style(RED);
                 match instruction.set().filter(|set| set.is_named_in_text()).and_then(|set| set.instruction(word)) {
@@ -103,17 +115,14 @@ impl Printer<'_> {
                 self.style(RED);
                 match instruction.number_type(kind).filter(|ty| ty.has_literals()) {
                     Some(ty) => ty.write(words, &mut self.out),
-                    None => self.joined(words.iter(), " ", |printer, &word| {
-                        printer.text("!");
-                        printer.number(word);
-                    }),
+                    None => self.joined(words.iter(), " ", |printer, &word| printer.field("!", word)),
                 }
                 self.style(RESET);
             }
             _ if kind.category() == Category::BitEnum && word != 0 => {
                 self.joined(kind.bits(word).flatten(), "|", |printer, bit| printer.text(bit.name()));
             }
-            _ => self.text(kind.enumerant(word).map_or("None", |row| row.name())),
+            _ => self.out.extend_from_slice(kind.enumerant(word).map_or(b"None", |row| row.name_bytes())),
         }
         self.style(RESET);
     }
@@ -145,8 +154,13 @@ impl Printer<'_> {
         }
     }
 
+    pub fn field(&mut self, label: &str, number: u32) {
+        self.text(label);
+        self.number(number);
+    }
+
     #[inline]
-    pub fn number(&mut self, number: u32) {
+    fn number(&mut self, number: u32) {
         write_decimal(number.into(), &mut self.out);
     }
 
@@ -162,7 +176,7 @@ impl Printer<'_> {
         // A block of fixed size is written without a call, and is enough for the margin.
         let end = self.out.len() + count;
         self.out.extend_from_slice(&[b' '; 16]);
-        self.out.resize(end, b' ');
+        if count <= 16 { self.out.truncate(end) } else { self.out.resize(end, b' ') }
     }
 
     #[inline]

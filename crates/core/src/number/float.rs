@@ -7,7 +7,7 @@ use std::io::Write;
 
 use spirvana_grammar::FPEncoding;
 
-use super::{NumberError, natural, split_sign};
+use super::{NumberError, natural, split_sign, write_decimal};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Format {
@@ -207,6 +207,11 @@ impl Value {
 
 /// Appends `value` as C's `%g` does with this precision.
 fn write_general(value: f64, precision: usize, out: &mut Vec<u8>) {
+    out.extend(value.is_sign_negative().then_some(b'-'));
+    let whole_part = value.abs() as u64;
+    if whole_part as f64 == value.abs() && whole_part < 10u64.pow(precision as u32) {
+        return write_decimal(whole_part, out);
+    }
     let mut buffer = [0; 32];
     let mut cursor = std::io::Cursor::new(&mut buffer[..]);
     write!(cursor, "{:.*e}", precision - 1, value.abs()).expect("17 digits and an exponent fit");
@@ -225,7 +230,6 @@ fn write_general(value: f64, precision: usize, out: &mut Vec<u8>) {
         (false, true) => 0,
         (false, false) => power + 1,
     };
-    out.extend(value.is_sign_negative().then_some(b'-'));
     out.extend_from_slice(&digits[..whole]);
     if significant > whole {
         out.extend_from_slice(if whole == 0 { &b"0.000"[..=power] } else { b"." });

@@ -1,6 +1,7 @@
 //! A parsed module: its words, the kind of each word, and where each instruction and definition is.
 
 use std::borrow::Cow;
+use std::ops::{Deref, Range};
 
 use spirvana_grammar::{ExtSet, Op, OperandKind, Version};
 
@@ -34,16 +35,19 @@ pub struct Binary<'a> {
     pub(crate) definitions: IdMap<u32>,
 }
 
+/// What the parser notes of one instruction. An [`Instruction`] dereferences to it, for the sake of `op`.
 #[derive(Clone, Copy)]
-pub(crate) struct Record {
-    pub offset: u32,
-    pub ty: u32,
-    pub id: u32,
+pub struct Record {
     pub op: Op,
-    pub word_count: u16,
+    pub(crate) index: u32,
+    pub(crate) ty: u32,
+    pub(crate) id: u32,
+    /// Where the arguments start among the module's words, and how many words they take.
+    pub(crate) start: u32,
+    pub(crate) count: u16,
     /// The words before the arguments: opcode, result type, result.
-    pub prefix: u8,
-    pub set: Option<ExtSet>,
+    pub(crate) prefix: u8,
+    pub(crate) set: Option<ExtSet>,
 }
 
 impl Binary<'_> {
@@ -67,13 +71,21 @@ impl Binary<'_> {
     }
 
     pub fn instructions(&self) -> impl DoubleEndedIterator<Item = Instruction<'_>> + ExactSizeIterator + Clone {
-        (0..self.len()).map(|index| self.instruction(index))
+        self.instructions_in(0..self.len())
+    }
+
+    /// The instructions whose indexes are in `range`.
+    #[inline]
+    pub fn instructions_in(
+        &self,
+        range: Range<usize>,
+    ) -> impl DoubleEndedIterator<Item = Instruction<'_>> + ExactSizeIterator + Clone {
+        self.records[range].iter().map(|record| Instruction { binary: self, record })
     }
 
     #[inline]
     pub fn instruction(&self, index: usize) -> Instruction<'_> {
-        let record = &self.records[index];
-        Instruction { op: record.op, prefix: record.prefix, index: index as u32, binary: self }
+        Instruction { binary: self, record: &self.records[index] }
     }
 
     /// The index of the instruction that defines `id`.
@@ -93,30 +105,21 @@ impl Binary<'_> {
 #[derive(Clone, Copy)]
 pub struct Instruction<'a> {
     binary: &'a Binary<'a>,
-    index: u32,
-    prefix: u8,
-    pub op: Op,
+    record: &'a Record,
 }
 
 impl<'a> Instruction<'a> {
     #[inline]
-    fn record(self) -> &'a Record {
-        &self.binary.records[self.index()]
+    fn arg_range(self) -> Range<usize> {
+        self.record.start as usize..self.record.start as usize + usize::from(self.record.count)
     }
 
+    /// The opcode of what it computes: for an OpSpecConstantOp the one that it names, and for any other its own.
     #[inline]
-    fn range_from(self, skipped: u8) -> std::ops::Range<usize> {
-        let record = self.record();
-        record.offset as usize + usize::from(skipped)..record.offset as usize + usize::from(record.word_count)
-    }
-
-    /// For an OpSpecConstantOp, a view with the opcode and the arguments of what it computes. Any other is itself.
-    pub fn operation(self) -> Self {
+    pub fn operation(self) -> Op {
         match self.op {
-            Op::SpecConstantOp if let Some(op) = Op::from_number(self.arg(0)) => {
-                Self { op, prefix: self.prefix + 1, ..self }
-            }
-            _ => self,
+            Op::SpecConstantOp if let Some(op) = Op::from_number(self.arg(0)) => op,
+            op => op,
         }
     }
 
@@ -129,60 +132,60 @@ impl<'a> Instruction<'a> {
     /// Its position among the module's instructions.
     #[inline]
     pub fn index(self) -> usize {
-        self.index as usize
+        self.record.index as usize
     }
 
     /// The instructions after it, to the end of the module.
     pub fn following(self) -> impl Iterator<Item = Self> + Clone {
-        (self.index() + 1..self.binary.len()).map(|index| self.binary.instruction(index))
+        self.binary.instructions_in(self.index() + 1..self.binary.len())
     }
 
     /// Its position among the module's words.
     #[inline]
     pub fn offset(self) -> usize {
-        self.record().offset as usize
+        self.record.start as usize - usize::from(self.record.prefix)
     }
 
     /// The id of the result type; zero if it has none.
     #[inline]
     pub fn type_id(self) -> u32 {
-        self.record().ty
+        self.record.ty
     }
 
     /// The id that it defines; zero if it defines none.
     #[inline]
     pub fn id(self) -> u32 {
-        self.record().id
+        self.record.id
     }
 
     /// The extended set that it imports or calls into.
     #[inline]
     pub fn set(self) -> Option<ExtSet> {
-        self.record().set
+        self.record.set
     }
 
     /// All of its words.
     #[inline]
     pub fn words(self) -> &'a [u32] {
-        &self.binary.words[self.range_from(0)]
+        &self.binary.words[self.offset()..self.arg_range().end]
     }
 
     /// The words after the opcode, the result type and the result.
     #[inline]
     pub fn args(self) -> &'a [u32] {
-        &self.binary.words[self.range_from(self.prefix)]
+        &self.binary.words[self.arg_range()]
     }
 
     /// The word at `position` in [`Self::args`]; zero if there is none.
     #[inline]
     pub fn arg(self, position: usize) -> u32 {
-        self.args().get(position).copied().unwrap_or(0)
+        if position < self.record.count.into() { self.binary.words[self.record.start as usize + position] } else { 0 }
     }
 
     /// The kind of each word of [`Self::args`].
     #[inline]
     pub fn arg_kinds(self) -> &'a [OperandKind] {
-        &self.binary.kinds[self.range_from(self.prefix)]
+        &self.binary.kinds[self.arg_range()]
     }
 
     /// The operands after the result type and the result. A pair comes as its two halves.
@@ -220,7 +223,7 @@ impl<'a> Instruction<'a> {
 
     /// Appends its words to `words`, with what `number` gives in place of each id.
     pub fn write_renumbered(self, words: &mut Vec<u32>, mut number: impl FnMut(u32) -> u32) {
-        let leading = (0..self.record().prefix).map(|position| position != 0);
+        let leading = (0..self.record.prefix).map(|position| position != 0);
         let are_ids = leading.chain(self.arg_kinds().iter().map(|kind| kind.is_id()));
         words.extend(self.words().iter().zip(are_ids).map(|(&word, is_id)| if is_id { number(word) } else { word }));
     }
@@ -231,10 +234,19 @@ impl<'a> Instruction<'a> {
     }
 }
 
+impl Deref for Instruction<'_> {
+    type Target = Record;
+
+    #[inline]
+    fn deref(&self) -> &Record {
+        self.record
+    }
+}
+
 impl PartialEq for Instruction<'_> {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
-        self.index == other.index
+        self.record.index == other.record.index
     }
 }
 

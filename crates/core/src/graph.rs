@@ -64,7 +64,8 @@ impl Graph {
     /// Walks from `root`, taking each node's edges in order.
     pub fn depth_first(&self, root: u32, mut visit: impl FnMut(Visit)) {
         let mut seen = vec![false; self.len()];
-        let mut path = vec![(root, self.successors(root).iter())];
+        let mut path = Vec::with_capacity(self.len().min(32));
+        path.push((root, self.successors(root).iter()));
         seen[root as usize] = true;
         visit(Visit::Enter { node: root, parent: NONE });
         while let Some((parent, rest)) = path.last_mut() {
@@ -103,6 +104,7 @@ pub enum Visit {
 pub struct Dominators {
     nodes: Vec<TreeNode>,
     preorder: Vec<u32>,
+    postorder: Vec<u32>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -118,23 +120,26 @@ impl Dominators {
     pub fn new(graph: &Graph, predecessors: &Graph, root: u32) -> Self {
         let mut search = SemiDominators::number(graph, root);
         search.run(predecessors);
-        let found = search.nodes;
+        let SemiDominators { nodes: mut found, finished: mut postorder, .. } = search;
 
         // A dominator is found before all that it dominates, so subtrees are sized backwards and placed forwards.
-        let mut sizes = vec![1; found.len()];
-        (1..found.len()).rev().for_each(|n| sizes[found[n].dominator as usize] += sizes[n]);
+        for n in (1..found.len()).rev() {
+            let SearchNode { dominator, subtree_size, .. } = found[n];
+            found[dominator as usize].subtree_size += subtree_size;
+        }
         let mut nodes = vec![TreeNode { parent: NONE, start: NONE, end: 0 }; graph.len()];
         let mut preorder = vec![root; found.len()];
         nodes[root as usize] = TreeNode { parent: NONE, start: 0, end: 1 };
-        for &n in search.finished.iter().rev().skip(1) {
-            let (entry, size) = (&found[n as usize], sizes[n as usize]);
+        for &n in postorder.iter().rev().skip(1) {
+            let entry = &found[n as usize];
             let parent = found[entry.dominator as usize].node;
             let start = nodes[parent as usize].end;
-            nodes[parent as usize].end += size;
+            nodes[parent as usize].end += entry.subtree_size;
             nodes[entry.node as usize] = TreeNode { parent, start, end: start + 1 };
             preorder[start as usize] = entry.node;
         }
-        Self { nodes, preorder }
+        postorder.iter_mut().for_each(|n| *n = found[*n as usize].node);
+        Self { nodes, preorder, postorder }
     }
 
     #[inline]
@@ -160,6 +165,11 @@ impl Dominators {
         &self.preorder
     }
 
+    /// The graph's own [`Graph::postorder`], which the search finds on its way.
+    pub fn graph_postorder(&self) -> &[u32] {
+        &self.postorder
+    }
+
     /// `node` and all that it dominates.
     pub fn subtree(&self, node: u32) -> &[u32] {
         let node = self.nodes[node as usize];
@@ -182,6 +192,7 @@ struct SearchNode {
     ancestor: u32,
     /// The least semidominator on the compressed path up to `ancestor`.
     least: u32,
+    subtree_size: u32,
 }
 
 impl SemiDominators {
@@ -193,7 +204,14 @@ impl SemiDominators {
             Visit::Enter { node, parent } => {
                 let (own, parent) = (nodes.len() as u32, numbers.get(parent as usize).copied().unwrap_or(0));
                 numbers[node as usize] = own;
-                nodes.push(SearchNode { node, dominator: parent, semi: own, ancestor: parent, least: own });
+                nodes.push(SearchNode {
+                    node,
+                    dominator: parent,
+                    semi: own,
+                    ancestor: parent,
+                    least: own,
+                    subtree_size: 1,
+                });
             }
         });
         Self { numbers, nodes, finished }
@@ -256,6 +274,7 @@ mod tests {
             let edges: Vec<_> = (0..size + random(size * 2)).map(|_| (random(size), random(size))).collect();
             let graph = Graph::from_edges(size as usize, edges.iter().copied());
             let tree = Dominators::new(&graph, &graph.reversed(), 0);
+            assert_eq!(tree.graph_postorder(), graph.postorder(0));
             for (a, b) in (0..size).flat_map(|a| (0..size).map(move |b| (a, b))) {
                 assert_eq!(tree.dominates(a, b), dominates_slowly(&graph, a, b), "{a} over {b} in {edges:?}");
             }

@@ -93,7 +93,8 @@ impl Parser<'_> {
             _ => return Err(MissingOperand(OperandKind::IdResult)),
         };
         let prefix = (usize::from(word_count) - rest.len()) as u8;
-        let mut record = Record { offset: offset as u32, ty, id, op, word_count, prefix, set: None };
+        let (index, start, count) = (self.records.len() as u32, (end - rest.len()) as u32, rest.len() as u16);
+        let mut record = Record { op, index, ty, id, start, count, prefix, set: None };
 
         self.expected.reset(info.operands());
         while let [word, after @ ..] = rest {
@@ -135,7 +136,7 @@ impl Parser<'_> {
     /// Checks the operand that starts `words`, which is no id, and returns its word count.
     #[inline(never)]
     fn literal(&mut self, kind: OperandKind, words: &[u32], record: &mut Record) -> Result<usize, ParseErrorKind> {
-        let (word, first_argument) = (words[0], self.words[record.offset as usize + usize::from(record.prefix)]);
+        let (word, first_argument) = (words[0], self.words[record.start as usize]);
         match kind {
             OperandKind::LiteralString => {
                 if record.op == Op::ExtInstImport {
@@ -178,7 +179,7 @@ impl Parser<'_> {
     }
 
     fn number_words(&self, ty: &Record) -> usize {
-        let width = self.words[ty.offset as usize + usize::from(ty.prefix)];
+        let width = self.words[ty.start as usize];
         (width.div_ceil(32) as usize).max(1)
     }
 }

@@ -50,9 +50,8 @@ fn check_phases(m: &Module) -> Option<()> {
     sound()?;
     mentions.features.check(m);
     for inst in m.instructions() {
-        let result = structure::check(m, inst)
-            .and_then(|()| memory::check(m, inst))
-            .and_then(|()| instructions::check(m, inst.operation()));
+        let result =
+            structure::check(m, inst).and_then(|()| memory::check(m, inst)).and_then(|()| instructions::check(m, inst));
         m.report_own(inst, result);
     }
     structure::check_module(m, &mentions.distant_uses);

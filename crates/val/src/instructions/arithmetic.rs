@@ -72,7 +72,7 @@ fn product(site: &Site) -> Check {
         false if is_row => (1, ty.count),
         false => (ty.count, 1),
     };
-    let (is_row, is_outer) = (site.inst.op == Op::VectorTimesMatrix, site.inst.op == Op::OuterProduct);
+    let (is_row, is_outer) = (site.op == Op::VectorTimesMatrix, site.op == Op::OuterProduct);
     let ((rows, inner), (depth, columns)) = (size(site.ty(0), is_row), size(site.ty(1), is_outer));
     let result = size(site.result, is_row);
     ensure!(
@@ -99,7 +99,7 @@ fn integer_dot(site: &Site) -> Check {
         ensure!(has_format, OPERAND_COUNT, "scalar operands need a Packed Vector Format");
         return site.require(Capability::DotProductInput4x8BitPacked, "a dot product of packed vectors");
     }
-    let unsigned: &[usize] = match site.inst.op {
+    let unsigned: &[usize] = match site.op {
         Op::UDot | Op::UDotAccSat => &[0, 1],
         Op::SUDot | Op::SUDotAccSat => &[1],
         _ => &[],
@@ -138,7 +138,7 @@ fn bit_base(site: &Site, place: usize) -> Check {
         base,
         "32 bits wide (a device with maintenance9 allows others: use --allow-vulkan-32-bit-bitwise)"
     );
-    site.expect(place, if site.inst.op == Op::BitCount { &INTS_PER_RESULT } else { &SAME })
+    site.expect(place, if site.op == Op::BitCount { &INTS_PER_RESULT } else { &SAME })
 }
 
 fn select(site: &Site) -> Check {

@@ -30,7 +30,7 @@ fn target(site: &Site, place: usize) -> Check {
     let pointer = site.ty(place);
     site.expect(place, &POINTER)?;
     storage(site.m, pointer)?;
-    let data = match site.inst.op {
+    let data = match site.op {
         Op::AtomicFlagTestAndSet | Op::AtomicFlagClear => {
             expect!(pointer.pointee().is_int_of(32), OPERAND_TYPE, "Pointer", pointer, "a pointer to a 32-bit integer");
             return Ok(());
@@ -40,7 +40,7 @@ fn target(site: &Site, place: usize) -> Check {
     };
     let points_to_data = pointer.op != Op::TypePointer || pointer.pointee() == data;
     expect!(points_to_data, OPERAND_TYPE, "Pointer", pointer, "a pointer to {data}");
-    let capability = match (site.inst.op, data.width) {
+    let capability = match (site.op, data.width) {
         _ if data.is_vector() => Capability::AtomicFloat16VectorNV,
         (_, 64) if data.is_int() => Capability::Int64Atomics,
         (Op::AtomicFAddEXT, 16) => Capability::AtomicFloat16AddEXT,

@@ -65,7 +65,7 @@ static SIGNATURES: [Option<&Signature>; Op::ALL.len()] = {
 
 #[inline]
 pub(crate) fn check(m: &Module, inst: Instruction) -> Check {
-    let signature = match inst.op {
+    let signature = match inst.operation() {
         Op::ExtInstImport => return extended::check_import(inst),
         op if op.is_ext_inst() => extended::signature(inst),
         op => SIGNATURES[op as usize],

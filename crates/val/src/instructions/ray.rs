@@ -113,7 +113,7 @@ signatures! { Op;
 
 /// Hit objects come in two versions, whose instructions do not mix.
 fn is_ext(site: &Site) -> bool {
-    site.inst.op.name().ends_with("EXT")
+    site.op.name().ends_with("EXT")
 }
 
 fn ray_flags(site: &Site, place: usize) -> Check {
@@ -134,7 +134,7 @@ fn transform(site: &Site, place: usize) -> Check {
 
 /// Hint and Bits are the last two operands, and optional only together.
 fn whole_hint(site: &Site) -> Check {
-    let lacks_bits = site.operands.len() + 1 == site.inst.op.info().operands().len();
+    let lacks_bits = site.operands.len() + 1 == site.op.info().operands().len();
     ensure!(!lacks_bits, OPERAND_COUNT, "Hint must be followed by Bits");
     Ok(())
 }

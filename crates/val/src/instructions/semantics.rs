@@ -30,7 +30,7 @@ fn follows_vulkan(m: &Module) -> bool {
 }
 
 fn semantics(site: &Site, place: usize, is_unequal: bool) -> Check<Option<Bits>> {
-    let (m, op, vulkan) = (site.m, site.inst.op, follows_vulkan(site.m));
+    let (m, op, vulkan) = (site.m, site.op, follows_vulkan(site.m));
     let Some(bits) = control_word(m, site.word(place), "memory semantics")?.map(Bits) else { return Ok(None) };
     for (limited, capability) in
         [(Bits::UniformMemory, Capability::Shader), (VULKAN_MODEL_ONLY, Capability::VulkanMemoryModel)]

@@ -40,7 +40,7 @@ fn access(site: &Site, data_place: usize, mask_place: usize) -> Check {
     site.expect(1, &Array(rank(site.m, tensor), &INT))?;
 
     let mask = TensorOperands(site.word(mask_place));
-    let forbidden = match site.inst.op {
+    let forbidden = match site.op {
         Op::TensorReadARM => TensorOperands::MakeElementAvailableARM,
         _ => TensorOperands::MakeElementVisibleARM | TensorOperands::OutOfBoundsValueARM,
     };
@@ -75,7 +75,7 @@ fn queried_dimension(site: &Site) -> Check {
 }
 
 fn operands_per_dimension(site: &Site) -> Check {
-    let each = if site.inst.op == Op::TensorLayoutSliceNV { 2 } else { 1 };
+    let each = if site.op == Op::TensorLayoutSliceNV { 2 } else { 1 };
     let (expected, found) = (rank(site.m, site.result) as usize * each, site.operands.len() - 1);
     ensure!(
         expected == 0 || found == expected,

@@ -39,7 +39,7 @@ pub(super) fn check(m: &Module, inst: Instruction) -> Check {
         | Op::ConstantCompositeReplicateEXT
         | Op::SpecConstantCompositeReplicateEXT => composite(m, inst, ty)?,
         Op::ConstantDataKHR | Op::SpecConstantDataKHR => return data(m, inst, ty),
-        Op::SpecConstantOp => operation(m, inst.operation().op)?,
+        Op::SpecConstantOp => operation(m, inst.operation())?,
         _ => {}
     }
     arithmetic_type(m, ty)

@@ -58,7 +58,7 @@ struct Node {
 
 struct Structure<'a> {
     flow: &'a Flow<'a>,
-    dominators: Dominators,
+    dominators: &'a Dominators,
     constructs: Vec<Construct>,
     nodes: Vec<Node>,
 }
@@ -81,27 +81,24 @@ pub(super) fn check(flow: &Flow) {
         continuing: false,
         depth: 0,
     };
-    let mut structure = Structure {
-        flow,
-        dominators: Dominators::new(&graph, &graph.reversed(), root),
-        constructs: vec![function],
-        nodes: vec![Node::default(); graph.len()],
-    };
-    let mut order = graph.postorder(root);
-    order.pop();
-    order.reverse();
-    (1..).zip(&order).for_each(|(place, &block)| structure.nodes[block as usize].order = place);
-    for blocks in order.chunk_by(|&a, &b| m.blocks[a as usize].function == m.blocks[b as usize].function) {
+    let dominators = Dominators::new(&graph, &graph.reversed(), root);
+    let mut constructs = Vec::with_capacity(graph.len());
+    constructs.push(function);
+    let nodes = vec![Node::default(); graph.len()];
+    let mut structure = Structure { flow, dominators: &dominators, constructs, nodes };
+    let postorder = &dominators.graph_postorder()[..dominators.preorder().len() - 1];
+    (1..).zip(postorder.iter().rev()).for_each(|(place, &block)| structure.nodes[block as usize].order = place);
+    for blocks in postorder.chunk_by(|&a, &b| m.blocks[a as usize].function == m.blocks[b as usize].function) {
         m.report_module(structure.function(blocks));
     }
 }
 
 impl Structure<'_> {
-    /// `blocks` are the structurally reachable ones, in reverse postorder.
+    /// `blocks` are the structurally reachable ones, in postorder.
     fn function(&mut self, blocks: &[u32]) -> Check {
-        blocks.iter().try_for_each(|&block| self.header(block).and_then(|()| self.place(block)))?;
-        blocks.iter().try_for_each(|&block| self.branches(block))?;
-        blocks.iter().try_for_each(|&block| self.completed(block))
+        blocks.iter().rev().try_for_each(|&block| self.header(block).and_then(|()| self.place(block)))?;
+        blocks.iter().rev().try_for_each(|&block| self.branches(block))?;
+        blocks.iter().rev().try_for_each(|&block| self.completed(block))
     }
 
     fn merge(&self, header: u32) -> Merge {

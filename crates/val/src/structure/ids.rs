@@ -186,7 +186,7 @@ fn describes(inst: Instruction) -> bool {
 
 /// Checks an operand that is no plain value.
 fn operand_kind(m: &Module, inst: Instruction, position: usize, def: Instruction) -> Check {
-    let (op, id) = (inst.operation().op, def.id());
+    let (op, id) = (inst.operation(), def.id());
     let fits = match def.op {
         Op::Label => {
             matches!(op, Op::Branch | Op::BranchConditional | Op::Switch | Op::SelectionMerge | Op::LoopMerge | Op::Phi)

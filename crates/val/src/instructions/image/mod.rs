@@ -71,7 +71,7 @@ enum Access {
 /// The texel that the instruction gives: its result, or the second member of a sparse one.
 fn texel<'a>(site: &Site<'a>, expected: &Spec) -> Check<Type<'a>> {
     let mut texel = site.result;
-    if site.inst.op.info().capabilities() == [Capability::SparseResidency] {
+    if site.op.info().capabilities() == [Capability::SparseResidency] {
         let holds = texel.is_struct() && texel.count == 2 && texel.member(0).is_int();
         expect!(holds, RESULT_TYPE, "Result Type", texel, "a structure of a residency code and a texel");
         texel = texel.member(1);
@@ -93,7 +93,7 @@ fn floats(site: &Site) -> Spec {
 
 fn sample(site: &Site) -> Check {
     use Access::*;
-    let (access, compares, projects) = match site.inst.op {
+    let (access, compares, projects) = match site.op {
         Op::ImageSampleImplicitLod | Op::ImageSparseSampleImplicitLod => (ImplicitLod, false, false),
         Op::ImageSampleExplicitLod | Op::ImageSparseSampleExplicitLod => (ExplicitLod, false, false),
         Op::ImageSampleDrefImplicitLod | Op::ImageSparseSampleDrefImplicitLod => (ImplicitLod, true, false),
@@ -151,7 +151,7 @@ fn read(site: &Site) -> Check {
     } else if m.is_vulkan() || m.env.is_opencl() {
         expect!(texel.count == 4, RESULT_TYPE.vuid("Result-04780"), "the texel", texel, "of 4 components");
     }
-    if image.dim != Dim::SubpassData || site.inst.op == Op::ImageSparseRead {
+    if image.dim != Dim::SubpassData || site.op == Op::ImageSparseRead {
         return storage_access(site, &image, texel, Access::Read);
     }
     let (coordinate, is_zero) = (site.def(1), |&id| m.constant(id) == Some(0));
@@ -171,7 +171,7 @@ fn write(site: &Site) -> Check {
 }
 
 fn storage_access(site: &Site, image: &ImageType, texel: Type, access: Access) -> Check {
-    let is_subpass = image.dim == Dim::SubpassData && site.inst.op == Op::ImageRead;
+    let is_subpass = image.dim == Dim::SubpassData && site.op == Op::ImageRead;
     if !is_subpass {
         image.require_dim(STORED, "")?;
     }
@@ -224,7 +224,7 @@ fn texel_pointer(site: &Site, image: Type, place: usize, vuid: &str) -> Check {
 }
 
 fn query(site: &Site) -> Check {
-    let (op, operand) = (site.inst.op, site.ty(0));
+    let (op, operand) = (site.op, site.ty(0));
     let image = ImageType::new(if op == Op::ImageQueryLod { operand.element() } else { operand });
     processing::check_ordinary_use(site)?;
     match op {

@@ -42,7 +42,7 @@ fn check_use(site: &Site, image: &ImageType, access: Access, mask: Mask, bit: Ma
     use Access::*;
     let m = site.m;
     let gathers_by_level =
-        matches!(site.inst.op, Op::ImageGather | Op::ImageSparseGather) && m.has(Capability::ImageGatherBiasLodAMD);
+        matches!(site.op, Op::ImageGather | Op::ImageSparseGather) && m.has(Capability::ImageGatherBiasLodAMD);
     let stores_by_level = matches!(access, Read | Write) && m.has(Capability::ImageReadWriteLodAMD);
     let is_shared = mask.contains(Mask::NonPrivateTexel);
     let (is_taken, takers) = match bit {

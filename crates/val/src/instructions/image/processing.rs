@@ -42,7 +42,7 @@ fn variable<'a>(m: &Module<'a>, id: u32, part: usize) -> Option<Instruction<'a>>
 }
 
 pub(super) fn decorated_operands(site: &Site) -> Check {
-    let (places, decorations): (&[usize], &[Decoration]) = match site.inst.op {
+    let (places, decorations): (&[usize], &[Decoration]) = match site.op {
         Op::ImageSampleWeightedQCOM => (&[2], &[Decoration::WeightTextureQCOM]),
         Op::ImageBlockMatchWindowSSDQCOM | Op::ImageBlockMatchWindowSADQCOM => {
             (&[0, 2], &[Decoration::BlockMatchTextureQCOM, Decoration::BlockMatchSamplerQCOM])

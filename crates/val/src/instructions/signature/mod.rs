@@ -75,8 +75,10 @@ impl Signature {
 pub(super) struct Site<'a> {
     pub m: &'a Module<'a>,
     pub inst: Instruction<'a>,
+    /// What it computes: an OpSpecConstantOp is checked as the instruction that it names.
+    pub op: Op,
     pub result: Type<'a>,
-    /// The arguments, less an extended instruction's set and number.
+    /// The arguments, less those that only say which operation it is.
     pub operands: &'a [u32],
     first: usize,
 }
@@ -84,8 +86,8 @@ pub(super) struct Site<'a> {
 impl<'a> Site<'a> {
     #[inline]
     pub fn new(m: &'a Module<'a>, inst: Instruction<'a>) -> Self {
-        let first = if inst.op.is_ext_inst() { 2 } else { 0 };
-        Self { m, inst, result: m.result_type(inst), operands: &inst.args()[first..], first }
+        let first = if inst.op.is_ext_inst() { 2 } else { usize::from(inst.op == Op::SpecConstantOp) };
+        Self { m, inst, op: inst.operation(), result: m.result_type(inst), operands: &inst.args()[first..], first }
     }
 
     /// The word at `place`; zero if there is none.
@@ -140,7 +142,7 @@ impl<'a> Site<'a> {
     }
 
     fn info(&self) -> &'static spirvana_grammar::InstructionInfo {
-        let set = self.inst.set().filter(|_| self.first > 0);
-        set.and_then(|set| set.instruction(self.inst.arg(1))).unwrap_or(self.inst.op.info())
+        let set = self.inst.set().filter(|_| self.op.is_ext_inst());
+        set.and_then(|set| set.instruction(self.inst.arg(1))).unwrap_or(self.op.info())
     }
 }

@@ -217,8 +217,8 @@ pub(super) fn same_extent(site: &Site, ty: Type, anchor: Type) -> bool {
     }
     let (from, to) = (MatrixShape::of(site.m, ty), MatrixShape::of(site.m, anchor));
     let may_change_use = site.m.has(Capability::CooperativeMatrixConversionsNV)
-        && site.inst.op.info().class == spirvana_grammar::Class::Conversion
-        && site.inst.op != Op::Bitcast
+        && site.op.info().class == spirvana_grammar::Class::Conversion
+        && site.op != Op::Bitcast
         && from.may_be(CooperativeMatrixUse::MatrixAccumulatorKHR);
     ty.op == anchor.op && from.may_share_size(to) && (may_change_use || to.usage.is_none_or(|to| from.may_be(to)))
 }

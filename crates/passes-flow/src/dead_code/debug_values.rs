@@ -1,6 +1,6 @@
 //! Removes the `DebugValue`s that tell a debugger nothing.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 use spirvana_grammar::ShaderDebug;
 use spirvana_ir::prelude::*;
 
@@ -16,7 +16,7 @@ const FEW_RECORDS: usize = 32;
 /// A record goes if another for the same part of its variable follows before any code does. One of an inlined call
 /// goes too if no code of that call is left to stop in, or if its variable never has a value there.
 pub fn remove_idle(module: &mut Module) {
-    let (mut latest, mut records, mut idle) = (FxHashMap::default(), Vec::new(), Vec::new());
+    let (mut adjacent, mut inlined, mut idle) = (Vec::new(), Vec::new(), Vec::new());
     let (mut valued, mut calls_with_code) = (FxHashSet::default(), IdSet::new(module));
     calls_with_code.insert(Id::NONE);
     for function in module.bodies() {
@@ -24,19 +24,22 @@ pub fn remove_idle(module: &mut Module) {
             let (words, mut call) = (module.words(id), inlined_call(module, id));
             match module.debug_kind(id) {
                 Some(kind @ (ShaderDebug::DebugValue | ShaderDebug::DebugDeclare)) if words.len() > EXPRESSION => {
-                    if module.op(module.arg(id, VALUE)) != Op::Undef {
-                        valued.insert((words[VARIABLE], call));
+                    let variable = (words[VARIABLE], call);
+                    if call != Id::NONE && module.op(module.arg(id, VALUE)) != Op::Undef {
+                        valued.insert(variable);
                     }
                     if kind == ShaderDebug::DebugValue {
-                        idle.extend(latest.insert((words[VARIABLE], call, &words[EXPRESSION..]), id));
-                        records.extend(call.some().map(|call| (id, call)));
+                        adjacent.push(((variable, &words[EXPRESSION..]), id));
+                        inlined.extend(call.some().map(|_| (variable, id)));
                     }
                 }
                 Some(_) => {}
                 None => {
-                    if !latest.is_empty() {
-                        latest.clear();
-                    }
+                    adjacent.sort_by_key(|&(part, _)| part);
+                    idle.extend(
+                        adjacent.array_windows().filter(|[this, next]| this.0 == next.0).map(|[this, _]| this.1),
+                    );
+                    adjacent.clear();
                     while calls_with_code.insert(call) {
                         call = module.operands(call).get(OUTER_INLINED_AT).unwrap_or_default();
                     }
@@ -44,10 +47,9 @@ pub fn remove_idle(module: &mut Module) {
             }
         }
     }
-    records
-        .retain(|&(id, call)| !calls_with_code.contains(call) || !valued.contains(&(module.words(id)[VARIABLE], call)));
-    if records.len() > FEW_RECORDS {
-        idle.extend(records.into_iter().map(|(id, _)| id));
+    inlined.retain(|(variable @ (_, call), _)| !calls_with_code.contains(*call) || !valued.contains(variable));
+    if inlined.len() > FEW_RECORDS {
+        idle.extend(inlined.into_iter().map(|(_, id)| id));
     }
     idle.into_iter().for_each(|id| module.remove(id));
 }

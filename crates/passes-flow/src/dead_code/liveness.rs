@@ -62,6 +62,7 @@ impl Liveness {
         }
     }
 
+    #[inline(never)]
     fn wake(&mut self, mut entry: u32) {
         while entry != 0 {
             let (id, next) = self.waiting[entry as usize];

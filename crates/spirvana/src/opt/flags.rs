@@ -1,7 +1,8 @@
 //! The flags of `spirv-opt` that choose passes and settings.
 
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
+use rustc_hash::FxHashMap;
 use spirvana_ir::{Action, Pass, Run};
 
 use super::{Optimizer, RECIPES, Recipe, Step, passes};
@@ -143,7 +144,10 @@ impl Optimizer {
 }
 
 fn find_pass(name: &str) -> Option<&'static Pass> {
-    passes().find(|pass| pass.flag == name || pass.aliases.contains(&name))
+    static BY_NAME: LazyLock<FxHashMap<&str, &Pass>> = LazyLock::new(|| {
+        passes().flat_map(|pass| [&pass.flag].into_iter().chain(pass.aliases).map(move |&name| (name, pass))).collect()
+    });
+    BY_NAME.get(name).copied()
 }
 
 fn split(flag: &str) -> (&str, Option<&str>) {

@@ -16,7 +16,9 @@ use crate::stop::{self, Outcome, Stop};
 pub fn run(request: &Request, folder: &Path) -> Outcome {
     let started = Instant::now();
     let mut inputs = batch::expand(&request.inputs)?;
-    inputs.retain(|input| !is_earlier_output(input, folder));
+    if let Ok(folder) = folder.canonicalize() {
+        inputs.retain(|input| !is_earlier_output(input, &folder));
+    }
     if inputs.is_empty() {
         return Err(Error::options("the folders hold no *.spv file", None).into());
     }
@@ -61,7 +63,7 @@ fn optimize(request: &Request, input: &Path, output: &Path) -> Outcome<(Size, Si
 
 /// Whether `input` was found only because the output folder is inside an input folder.
 fn is_earlier_output(input: &Input, output_folder: &Path) -> bool {
-    let is_inside = |path: &Path| resolved(path).starts_with(resolved(output_folder));
+    let is_inside = |path: &Path| resolved(path).starts_with(output_folder);
     input.folder.as_deref().is_some_and(|folder| !is_inside(folder) && is_inside(&input.path))
 }
 

@@ -6,7 +6,7 @@ use libfuzzer_sys::{fuzz_mutator, fuzz_target};
 use spirvana::{DisassembleOptions, cfg, diff, link, objdump};
 use spirvana_fuzz::{mutate, unless_refused};
 
-fuzz_target!(|data: &[u8]| {
+fuzz_target!(init: spirvana::silence_contained_panics(), |data: &[u8]| {
     let Ok(words) = spirvana::words_from_bytes(data) else { return };
     let choice = words.get(2).copied().unwrap_or(0);
     let bit = |position: u32| choice >> (3 + position) & 1 == 1;

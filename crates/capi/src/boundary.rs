@@ -77,5 +77,6 @@ pub extern "C" fn spvTextDestroy(_: Option<Box<Buffer<u8>>>) {}
 
 /// Runs `work`, and turns a panic into a failure without printing it.
 pub fn guard<T>(work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
+    spirvana::silence_contained_panics();
     spirvana::contain("the library", || Ok(work()))?
 }

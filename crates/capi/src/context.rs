@@ -22,6 +22,22 @@ pub struct Words(pub *const u32, pub usize);
 
 pub type MessageOut<'a> = Out<'a, Option<Box<Message>>>;
 
+/// The bits of `spv_text_to_binary_options_t` and `spv_binary_to_text_options_t`.
+mod option {
+    pub const PRESERVE_NUMERIC_IDS: u32 = 1 << 1;
+
+    pub const PRINT: u32 = 1 << 1;
+    pub const COLOR: u32 = 1 << 2;
+    pub const INDENT: u32 = 1 << 3;
+    pub const SHOW_BYTE_OFFSET: u32 = 1 << 4;
+    pub const NO_HEADER: u32 = 1 << 5;
+    pub const FRIENDLY_NAMES: u32 = 1 << 6;
+    pub const COMMENT: u32 = 1 << 7;
+    pub const NESTED_INDENT: u32 = 1 << 8;
+    pub const REORDER_BLOCKS: u32 = 1 << 9;
+    pub const HANDLE_UNKNOWN_OPCODES: u32 = 1 << 10;
+}
+
 /// Reports an outcome to `message`, or else to the context's consumer.
 pub fn conclude(context: Option<&Context>, outcome: Outcome, message: MessageOut) -> Status {
     context.map_or(Consumer::Nobody, |context| context.consumer).conclude(outcome, message)
@@ -62,7 +78,8 @@ pub unsafe extern "C-unwind" fn spvTextToBinaryWithOptions(
 ) -> Status {
     let outcome = guard(|| {
         let out = required(cleared(out))?;
-        let options = AssembleOptions { env: required(context)?.env, preserve_numeric_ids: options & 1 << 1 != 0 };
+        let preserve_numeric_ids = options & option::PRESERVE_NUMERIC_IDS != 0;
+        let options = AssembleOptions { env: required(context)?.env, preserve_numeric_ids };
         let text = unsafe { array(text.cast::<u8>(), length) }.filter(|_| !text.is_null());
         let text = text.ok_or_else(|| Failure::new(Status::InvalidText, "the assembly text is null"))?;
         let text = CStr::from_bytes_until_nul(text).map_or(text, CStr::to_bytes);
@@ -82,24 +99,24 @@ pub unsafe extern "C-unwind" fn spvBinaryToText(
     out: Out<Option<Box<Buffer<u8>>>>,
     message: MessageOut,
 ) -> Status {
-    let has = |bit: u32| options & 1 << bit != 0;
+    let has = |bit: u32| options & bit != 0;
     let style = DisassembleOptions {
-        color: has(2),
-        indent: has(3),
-        offsets: has(4),
-        header: !has(5),
-        friendly_names: has(6),
-        comments: has(7),
-        nested_indent: has(8),
-        reorder_blocks: has(9),
-        handle_unknown_opcodes: has(10),
+        color: has(option::COLOR),
+        indent: has(option::INDENT),
+        offsets: has(option::SHOW_BYTE_OFFSET),
+        header: !has(option::NO_HEADER),
+        friendly_names: has(option::FRIENDLY_NAMES),
+        comments: has(option::COMMENT),
+        nested_indent: has(option::NESTED_INDENT),
+        reorder_blocks: has(option::REORDER_BLOCKS),
+        handle_unknown_opcodes: has(option::HANDLE_UNKNOWN_OPCODES),
         escape_controls: false,
     };
     let outcome = guard(|| {
         let (out, words) = (cleared(out), unsafe { module(words, count) });
         required(context)?;
         let text = spirvana::disassemble_to_bytes(words, &style).map_err(|error| Failure::in_module(error, words))?;
-        if has(1) {
+        if has(option::PRINT) {
             return print(&text).map_err(|error| Failure::new(Status::Internal, format!("cannot print: {error}")));
         }
         *required(out)? = Some(Buffer::text(text));

@@ -65,12 +65,9 @@ pub unsafe extern "C-unwind" fn spirvanaLink(
 unsafe fn variants(options: &LinkOptions) -> Outcome<Option<Variants>> {
     let mut variants = Variants { check_capabilities: options.variant_capabilities, ..Variants::default() };
     let mut read = |csv, read: fn(&mut Variants, &str) -> Result<(), Diagnostic>| {
-        unsafe { string(csv) }.filter(|csv| !csv.is_empty()).map_or(Ok(()), |csv| read(&mut variants, &csv)).map_err(
-            |diagnostic| Failure {
-                status: Status::FunctionVariants,
-                error: Error::new(ErrorKind::Options, [diagnostic]),
-            },
-        )
+        let Some(csv) = unsafe { string(csv) }.filter(|csv| !csv.is_empty()) else { return Ok(()) };
+        let error = |diagnostic| Error::new(ErrorKind::Options, [diagnostic]);
+        read(&mut variants, &csv).map_err(|fault| Failure { status: Status::FunctionVariants, error: error(fault) })
     };
     read(options.variant_targets, Variants::read_targets)?;
     read(options.variant_architectures, Variants::read_architectures)?;

@@ -77,6 +77,7 @@ impl Consumer {
 
     pub fn tell(self, diagnostics: &[Diagnostic]) {
         for diagnostic in diagnostics {
+            // `spv_message_level_t`.
             let level = match diagnostic.severity {
                 Severity::Error => 2,
                 Severity::Warning => 3,

@@ -51,9 +51,14 @@ pub unsafe extern "C-unwind" fn spvBinaryParse(
     let (words, mut sound_part) = (unsafe { module(words, count) }, None);
     let outcome = guard(|| {
         required(context)?;
-        sound_part = Some(Binary::parse(words).inspect_err(|error| {
-            sound_part = Binary::parse(&words[..error.offset]).ok();
-        })?);
+        // The client hears of every instruction before the first that is malformed.
+        match Binary::parse(words) {
+            Ok(binary) => sound_part = Some(binary),
+            Err(error) => {
+                sound_part = Binary::parse(&words[..error.offset]).ok();
+                return Err(error.into());
+            }
+        }
         Ok(())
     });
     let is_big_endian = words.first().is_some_and(|first| first.to_ne_bytes() == MAGIC.to_be_bytes());

@@ -1,10 +1,11 @@
 //! Reading inputs and writing outputs. The path `-` is standard input or output.
 
+use std::borrow::Cow;
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
-use spirvana::{AssembleOptions, TargetEnv};
+use spirvana::{AssembleOptions, TargetEnv, escape_controls};
 
 use crate::stop::{Outcome, Stop};
 
@@ -29,13 +30,10 @@ pub fn display_name(path: &Path) -> String {
 }
 
 pub fn read(path: &Path) -> Outcome<Vec<u8>> {
-    let mut bytes = Vec::new();
-    let read = if is_standard_stream(path) {
-        io::stdin().read_to_end(&mut bytes)
-    } else {
-        File::open(path).and_then(|mut file| file.read_to_end(&mut bytes))
-    };
-    read.map(|_| bytes).map_err(|error| Stop::io(&format!("read {}", display_name(path)), &error))
+    let mut piped = Vec::new();
+    let bytes =
+        if is_standard_stream(path) { io::stdin().read_to_end(&mut piped).map(|_| piped) } else { fs::read(path) };
+    bytes.map_err(|error| Stop::io(&format!("read {}", display_name(path)), &error))
 }
 
 pub fn read_text(path: &Path) -> Outcome<String> {
@@ -73,11 +71,25 @@ pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Outcome {
 
 /// Writes to standard output. A reader that has had enough, such as `head`, ends the run quietly.
 pub fn print(contents: impl AsRef<[u8]>) -> Outcome {
+    print_colored(harmless_on(&io::stdout(), contents.as_ref()))
+}
+
+/// Like [`print`], for text that has colour codes and whose other control characters are already escaped.
+pub fn print_colored(contents: impl AsRef<[u8]>) -> Outcome {
     let mut stdout = io::stdout().lock();
     stdout.write_all(contents.as_ref()).and_then(|()| stdout.flush()).map_err(|error| match error.kind() {
         io::ErrorKind::BrokenPipe => Stop::Exit(0),
         _ => Stop::io("write to standard output", &error),
     })
+}
+
+/// `contents` as they are, or for a terminal with the characters that could steer it written as escapes.
+pub fn harmless_on<'a>(stream: &impl IsTerminal, contents: &'a [u8]) -> Cow<'a, [u8]> {
+    if !stream.is_terminal() {
+        return contents.into();
+    }
+    let text: String = String::from_utf8_lossy(contents).lines().map(|line| escape_controls(line) + "\n").collect();
+    text.into_bytes().into()
 }
 
 fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use lexopt::{Parser, ValueExt};
 use serde_json::{Value, json};
-use spirvana::{Diagnostic, Error, Location};
+use spirvana::{Diagnostic, Location};
 
 use crate::files;
-use crate::stop::{self, Outcome};
+use crate::stop::{self, Outcome, Stop};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub enum Format {
@@ -30,11 +30,7 @@ impl Format {
             "text" => Ok(Self::Text),
             "json" => Ok(Self::Json),
             "sarif" => Ok(Self::Sarif),
-            other => Err(Error::options(
-                format!("`{other}` is not a format"),
-                "the formats are text, json and sarif".to_owned(),
-            )
-            .into()),
+            other => Err(Stop::usage(format!("`{other}` is not a format"), "the formats are text, json and sarif")),
         }
     }
 

@@ -7,21 +7,23 @@ mod files;
 mod findings;
 mod stop;
 
+use std::collections::BTreeSet;
 use std::ffi::OsStr;
 use std::path::Path;
 use std::process::ExitCode;
 
 use lexopt::Arg::Value;
 use lexopt::Parser;
-use spirvana::{Error, TargetEnv, did_you_mean};
+use spirvana::TargetEnv;
 
 use crate::commands::{COMMANDS, Command};
 use crate::stop::{Outcome, Stop};
 
 fn main() -> ExitCode {
+    spirvana::silence_contained_panics();
     let mut parser = Parser::from_env();
     let outcome = match choose_command(&mut parser) {
-        Ok(command) => (command.run)(&mut parser).or_else(|stop| answer(stop, command.help)),
+        Ok(command) => (command.run)(&mut parser).or_else(|stop| answer(stop, || command.full_help())),
         Err(stop) => answer(stop, overview),
     };
     outcome.map_or_else(Stop::report, |()| ExitCode::SUCCESS)
@@ -29,34 +31,44 @@ fn main() -> ExitCode {
 
 /// The tool that the executable is named after, as in `spirv-opt`, or else the one that the first argument names.
 fn choose_command(parser: &mut Parser) -> Outcome<&'static Command> {
-    let find = |name: &str| COMMANDS.iter().find(|command| command.name == name);
     let stem = parser.bin_name().map(Path::new).and_then(Path::file_stem).and_then(OsStr::to_str);
-    if let Some(command) = stem.and_then(|stem| find(stem.strip_prefix("spirv-")?)) {
+    if let Some(command) = stem.and_then(|stem| Command::named(stem.strip_prefix("spirv-")?).ok()) {
         return Ok(command);
     }
-    let name = match parser.next()? {
-        Some(Value(name)) if name == "help" => return Err(Stop::Help),
-        Some(Value(name)) => name.to_string_lossy().into_owned(),
-        Some(option) => return Err(option.into()),
-        None => return Err(Error::options("no tool was named", "`spirvana --help` lists them".to_owned()).into()),
-    };
-    find(&name).ok_or_else(|| {
-        let help = did_you_mean(&name, COMMANDS.iter().map(|command| command.name));
-        Error::options(format!("`{name}` is not a tool"), help.unwrap_or("`spirvana --help` lists them".into())).into()
-    })
+    let no_tool = Stop::usage("no tool is named", "it comes first, as in `spirvana opt`; `spirvana --help` lists them");
+    match parser.next()? {
+        Some(Value(word)) if word == "version" => Err(Stop::Version),
+        Some(Value(word)) if word == "help" => {
+            let Ok(name) = parser.value() else { return Err(Stop::Help) };
+            files::print(Command::named(&name.to_string_lossy())?.full_help())?;
+            Err(Stop::Exit(0))
+        }
+        Some(Value(name)) => Command::named(&name.to_string_lossy()),
+        Some(option) => match option.into() {
+            Stop::UnknownFlag(_) => Err(no_tool),
+            request => Err(request),
+        },
+        None => Err(no_tool),
+    }
 }
 
 /// Deals with the stops that need a tool's help text.
-fn answer(stop: Stop, help: fn() -> String) -> Outcome {
+fn answer(stop: Stop, help: impl Fn() -> String) -> Outcome {
     match stop {
         Stop::Help => files::print(help()),
         Stop::Version => {
             files::print(format!("Spirvana {}\nTarget: SPIR-V {}\n", spirvana::VERSION, TargetEnv::default().version()))
         }
-        Stop::UnknownOption(option) => {
-            let advice =
-                did_you_mean(&option, arguments::options_in(&help())).unwrap_or("`--help` lists the options".into());
-            Err(Error::options(format!("`{option}` is not an option"), advice).into())
+        Stop::UnknownFlag(flag) => {
+            let help = help();
+            let known = Vec::from_iter(BTreeSet::from_iter(arguments::options_in(&help)));
+            let advice = arguments::suggestion(&flag, &known).unwrap_or("`--help` lists the flags".into());
+            Err(Stop::usage(format!("unknown flag `{flag}`"), advice))
+        }
+        Stop::Misuse(problem) => {
+            let help = help();
+            let form = help.lines().find_map(|line| line.strip_prefix("Usage: ")).unwrap_or_default();
+            Err(Stop::usage(problem, format!("the form is `{form}`; `--help` describes the options")))
         }
         other => Err(other),
     }

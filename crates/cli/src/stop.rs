@@ -14,7 +14,9 @@ pub type Outcome<T = ()> = Result<T, Stop>;
 pub enum Stop {
     Help,
     Version,
-    UnknownOption(String),
+    UnknownFlag(String),
+    /// What is wrong with the arguments. The advice is the tool's form.
+    Misuse(String),
     /// An error, and the name of the file that it is about, which may be empty.
     Error(String, Error),
     /// All has been said: exit with this status.
@@ -22,6 +24,11 @@ pub enum Stop {
 }
 
 impl Stop {
+    /// A mistake in the arguments, and what to do about it.
+    pub fn usage(problem: impl Into<String>, advice: impl Into<String>) -> Self {
+        Error::options(problem, advice.into()).into()
+    }
+
     /// For `map_err`: blames the input at `path`.
     pub fn in_file(path: &Path) -> impl Fn(Error) -> Self {
         move |error| Self::Error(files::display_name(path), error)
@@ -29,7 +36,10 @@ impl Stop {
 
     /// A failure of the system, where `action` is such as "read in.spv".
     pub fn io(action: &str, error: &io::Error) -> Self {
-        Error::new(ErrorKind::Failed, [Diagnostic::error("io", format!("cannot {action}: {error}"))]).into()
+        let advice = (error.kind() == io::ErrorKind::IsADirectory)
+            .then(|| "name a file; only `val` and `opt --out-dir` take folders".to_owned());
+        let diagnostic = Diagnostic::error("io", format!("cannot {action}: {error}")).with_help(advice);
+        Error::new(ErrorKind::Failed, [diagnostic]).into()
     }
 
     /// Prints it, and gives the status to exit with.
@@ -37,7 +47,7 @@ impl Stop {
         match self {
             Self::Exit(status) => return status.into(),
             Self::Error(file, error) => report(&file, error.diagnostics()),
-            Self::Help | Self::Version | Self::UnknownOption(_) => {}
+            Self::Help | Self::Version | Self::UnknownFlag(_) | Self::Misuse(_) => {}
         }
         ExitCode::FAILURE
     }
@@ -53,6 +63,13 @@ pub fn report(file: &str, diagnostics: &[Diagnostic]) {
     }
 }
 
+/// Prints a summary or a listing on standard error.
+pub fn inform(text: &str) {
+    let mut stderr = io::stderr().lock();
+    let text = files::harmless_on(&stderr, text.as_bytes());
+    let _ = stderr.write_all(&text);
+}
+
 pub fn wants_color(stream: &impl IsTerminal) -> bool {
     stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }
@@ -63,16 +80,16 @@ impl From<Arg<'_>> for Stop {
         match argument {
             Short('h') | Long("help") => Self::Help,
             Long("version") => Self::Version,
-            Short(letter) => Self::UnknownOption(format!("-{letter}")),
-            Long(name) => Self::UnknownOption(format!("--{name}")),
-            Value(value) => Error::options(format!("`{}` is one argument too many", value.display()), None).into(),
+            Short(letter) => Self::UnknownFlag(format!("-{letter}")),
+            Long(name) => Self::UnknownFlag(format!("--{name}")),
+            Value(value) => Self::Misuse(format!("`{}` is one argument too many", value.display())),
         }
     }
 }
 
 impl From<lexopt::Error> for Stop {
     fn from(error: lexopt::Error) -> Self {
-        Error::options(error.to_string(), None).into()
+        Self::Misuse(error.to_string())
     }
 }
 

@@ -56,6 +56,8 @@ fn whole_words(bytes: &[u8]) -> Result<Vec<u32>, Diagnostic> {
     if text.contains('\n') || text.contains("OpCapability") {
         let (what, help) = if text.contains("OpCapability") {
             ("assembly text", "assemble it with `spirvana as`, or give it a name that ends in `.spvasm`")
+        } else if text.contains("0x07230203") {
+            ("text", "a hex dump is read only if it holds nothing but numbers; remove the comments and braces")
         } else {
             ("text", "if it is GLSL, HLSL or other source, compile it to SPIR-V first, as with glslang or DXC")
         };

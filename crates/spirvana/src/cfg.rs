@@ -64,12 +64,12 @@ fn write_node(dot: &mut String, label: Instruction, entry_of: Option<u32>, names
 }
 
 fn write_edges(dot: &mut String, label: Instruction) {
-    let branches = block(label).filter(|inst| inst.op.is_branch());
-    let targets =
-        branches.flat_map(|branch| branch.ids().skip(usize::from(branch.op != Op::Branch)).zip(std::iter::repeat("")));
-    let merges = block(label).filter(|inst| inst.op.is_merge());
-    let declared = merges.flat_map(|merge| merge.ids().zip([" [style=dashed]", " [style=dotted]"]));
-    for (target, style) in targets.chain(declared) {
-        let _ = writeln!(dot, "{} -> {target}{style};", label.id());
+    let mut edge = |target: u32, style: &str| _ = writeln!(dot, "{} -> {target}{style};", label.id());
+    for branch in block(label).filter(|inst| inst.op.is_branch()) {
+        let conditions = usize::from(branch.op != Op::Branch);
+        branch.ids().skip(conditions).for_each(|target| edge(target, ""));
+    }
+    for merge in block(label).filter(|inst| inst.op.is_merge()) {
+        merge.ids().zip([" [style=dashed]", " [style=dotted]"]).for_each(|(target, style)| edge(target, style));
     }
 }

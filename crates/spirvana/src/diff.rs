@@ -9,6 +9,9 @@ use crate::{DisassembleOptions, Result, escape_controls};
 
 /// Where the opcode starts in an indented line.
 const OPCODE_COLUMN: usize = 15;
+/// ANSI colours.
+const RED: u8 = 31;
+const GREEN: u8 = 32;
 
 /// How a [`Diff`] is printed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -43,19 +46,24 @@ pub fn render(diff: &Diff, style: &Style) -> String {
     let mut line = |change: Change, padding: usize, text: &str| {
         let (sign, color) = match change {
             Change::Kept => (' ', None),
-            Change::Removed => ('-', Some(31)),
-            Change::Added => ('+', Some(32)),
+            Change::Removed => ('-', Some(RED)),
+            Change::Added => ('+', Some(GREEN)),
         };
         let _ = match color.filter(|_| style.color) {
             Some(code) => writeln!(out, "\x1b[{code}m{sign}{:padding$}{}\x1b[0m", "", escape_controls(text)),
             None => writeln!(out, "{sign}{:padding$}{text}", ""),
         };
     };
-    let [old, new] = diff.headers.map(|header| header_text(header).filter(|_| style.header).unwrap_or_default());
-    for (old, new) in old.lines().zip(new.lines()) {
-        let pair =
-            if old == new { &[(Change::Kept, old)][..] } else { &[(Change::Removed, old), (Change::Added, new)] };
-        pair.iter().for_each(|&(change, text)| line(change, 0, text));
+    if style.header {
+        let [old, new] = diff.headers.map(header_text);
+        for (old, new) in old.lines().zip(new.lines()) {
+            if old == new {
+                line(Change::Kept, 0, old);
+            } else {
+                line(Change::Removed, 0, old);
+                line(Change::Added, 0, new);
+            }
+        }
     }
     for (change, text) in &diff.lines {
         let padding = OPCODE_COLUMN.saturating_sub(text.find("Op").unwrap_or(0));
@@ -64,12 +72,14 @@ pub fn render(diff: &Diff, style: &Style) -> String {
     if style.id_map {
         out += " Src ->  Dst\n";
         for (old, op, new) in &diff.ids {
-            let _ = new.map(|new| writeln!(out, "{old:4} -> {new:4} [{}]", &op.name()[2..]));
+            if let Some(new) = new {
+                let _ = writeln!(out, "{old:4} -> {new:4} [{}]", &op.name()["Op".len()..]);
+            }
         }
     }
     out
 }
 
-fn header_text(header: Header) -> Option<String> {
-    crate::disassemble(&header.words(), &DisassembleOptions::default()).ok()
+fn header_text(header: Header) -> String {
+    crate::disassemble(&header.words(), &DisassembleOptions::default()).unwrap_or_default()
 }

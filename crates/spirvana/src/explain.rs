@@ -1,4 +1,5 @@
-//! What the grammar says about an opcode, an enumerant, an extended instruction or an extension.
+//! What the grammar says about an opcode, an enumerant, an extended instruction or an extension, and what a rule of
+//! the validator asks.
 //!
 //! ```
 //! use spirvana::{TargetEnv, explain::explain};
@@ -15,7 +16,7 @@ use crate::grammar::{
     Capability, CapabilitySet, ExtSet, Extension, InstructionInfo, Op, OperandInfo, OperandKind, Quantifier, Token,
     Version,
 };
-use crate::{Error, Result, TargetEnv, did_you_mean};
+use crate::{Error, Result, TargetEnv, did_you_mean, val};
 
 /// The facts about one name. `Display` lays them out for a person.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -23,8 +24,10 @@ use crate::{Error, Result, TargetEnv, did_you_mean};
 pub struct Explanation {
     /// The canonical name.
     pub name: &'static str,
-    /// `Opcode`, `Extension`, `OperandKind`, or the operand kind or extended set that it belongs to.
+    /// `Opcode`, `Extension`, `OperandKind`, `Rule`, or the operand kind or extended set that it belongs to.
     pub kind: &'static str,
+    /// What a rule asks.
+    pub summary: Option<&'static str>,
     /// The number that encodes it.
     pub value: Option<u32>,
     /// Other spellings.
@@ -56,8 +59,8 @@ pub struct Operand {
     pub quantifier: &'static str,
 }
 
-/// Explains a name such as `OpLoad`, `BuiltIn.Layer`, `GLSL.std.450.FMix`, `SPV_KHR_multiview` or `StorageClass`. The
-/// part before the last dot may be left out where only one kind or set has the name.
+/// Explains a name such as `OpLoad`, `BuiltIn.Layer`, `GLSL.std.450.FMix`, `SPV_KHR_multiview`, `StorageClass` or
+/// `result-type`. The part before the last dot may be left out where only one kind or set has the name.
 ///
 /// # Errors
 /// [`ErrorKind::Options`](crate::ErrorKind::Options) if the name is unknown or ambiguous.
@@ -69,6 +72,10 @@ pub fn explain(name: &str, env: TargetEnv) -> Result<Explanation> {
     if let Some(kind) = OperandKind::from_name(name).filter(|kind| !kind.enumerants().is_empty()) {
         let provides = kind.enumerants().iter().map(|row| row.name().to_owned()).collect();
         return Ok(Explanation { name: kind.name(), kind: "OperandKind", provides, ..Explanation::default() });
+    }
+    if let Some(rule) = val::rules().find(|rule| rule.code() == name) {
+        let summary = Some(rule.summary());
+        return Ok(Explanation { name: rule.code(), kind: "Rule", summary, ..Explanation::default() });
     }
     let (group, member) = name.rsplit_once('.').map_or((None, name), |(group, member)| (Some(group), member));
     let found: Vec<Entry> = entries()
@@ -84,11 +91,12 @@ pub fn explain(name: &str, env: TargetEnv) -> Result<Explanation> {
     }
 }
 
-fn suggestion(name: &str) -> Option<String> {
+fn suggestion(name: &str) -> String {
     let mut names = names_where(|_| true);
     let groups = Extension::ALL.iter().map(|row| row.name()).chain(OperandKind::ALL.iter().map(|kind| kind.name()));
     names.extend(entries().map(|entry| entry.token.name()).chain(groups).map(str::to_owned));
-    did_you_mean(name, names.iter().map(String::as_str))
+    did_you_mean(name, names.iter().map(String::as_str).chain(val::rules().map(|rule| rule.code())))
+        .unwrap_or("try a name such as OpLoad, BuiltIn.Layer or SPV_KHR_multiview, or a validation error's code".into())
 }
 
 fn names_where(test: impl Fn(&Token) -> bool) -> Vec<String> {
@@ -182,6 +190,7 @@ impl Explanation {
         let object = json!({
             "name": self.name,
             "kind": self.kind,
+            "summary": self.summary,
             "value": self.value,
             "aliases": self.aliases,
             "operands": self.operands.iter().map(operand).collect::<Vec<_>>(),
@@ -209,6 +218,7 @@ impl fmt::Display for Explanation {
         };
         let is_capability = self.kind == Capability::KIND.name();
         let rows = [
+            ("Asks", self.summary.unwrap_or_default().to_owned()),
             ("Also called", self.aliases.join(", ")),
             ("Operands", self.operands.iter().map(operand).collect::<Vec<_>>().join(NEXT_LINE)),
             ("Enabled by", if is_capability { String::new() } else { self.capabilities.join(" or ") }),

@@ -10,28 +10,44 @@ use std::sync::Once;
 use crate::{Diagnostic, Error, ErrorKind, Result};
 
 thread_local! {
-    static IS_GUARDED: Cell<bool> = const { Cell::new(false) };
-    /// The message and place of the last panic under a guard.
-    static CAUSE: Cell<String> = const { Cell::new(String::new()) };
+    static IS_CONTAINED: Cell<bool> = const { Cell::new(false) };
+    /// Where the last silenced panic was, which only a hook is told.
+    static PLACE: Cell<Option<String>> = const { Cell::new(None) };
 }
 
-/// Runs `work`, and turns a panic in it into an [`ErrorKind::Internal`] that names `culprit`. Nothing is printed.
+/// Runs `work`, and turns a panic in it into an [`ErrorKind::Internal`] that names `culprit`.
 ///
 /// # Errors
 /// That, or the error of `work`.
 pub fn contain<T>(culprit: &str, work: impl FnOnce() -> Result<T>) -> Result<T> {
-    static HOOK: Once = Once::new();
-    if !std::thread::panicking() {
-        HOOK.call_once(silence_guarded_panics);
-    }
-    let was_guarded = IS_GUARDED.replace(true);
+    let was_contained = IS_CONTAINED.replace(true);
     let outcome = panic::catch_unwind(AssertUnwindSafe(work));
-    IS_GUARDED.set(was_guarded);
-    outcome.unwrap_or_else(|_| {
-        let diagnostic = Diagnostic::error("internal", format!("internal error in {culprit}{}", CAUSE.take()));
+    IS_CONTAINED.set(was_contained);
+    outcome.unwrap_or_else(|payload| {
+        let formatted = payload.downcast_ref::<String>().map(String::as_str);
+        let cause = formatted.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message");
+        let place = PLACE.take().map(|place| format!(" ({place})")).unwrap_or_default();
+        let diagnostic = Diagnostic::error("internal", format!("internal error in {culprit}: {cause}{place}"));
         let help = "this is a fault in Spirvana; please report it with the input and the flags".to_owned();
         Err(Error::new(ErrorKind::Internal, [diagnostic.with_help(help)]))
     })
+}
+
+/// Keeps the panics that the library turns into errors from the process's panic hook, which would print them.
+///
+/// The hook belongs to the program, so the library never calls this itself. The first call wraps the hook that is
+/// there, which still gets every other panic. Later calls do nothing.
+pub fn silence_contained_panics() {
+    static WRAPPED: Once = Once::new();
+    if std::thread::panicking() {
+        return;
+    }
+    WRAPPED.call_once(|| {
+        let previous = panic::take_hook();
+        panic::set_hook(Box::new(move |panic| {
+            if IS_CONTAINED.get() { PLACE.set(panic.location().map(ToString::to_string)) } else { previous(panic) }
+        }));
+    });
 }
 
 /// Gives what `validate` finds wrong with the input in place of an internal error.
@@ -41,17 +57,4 @@ pub(crate) fn blame_input<T>(result: Result<T>, validate: impl FnOnce() -> Resul
         validate()?;
     }
     result
-}
-
-/// Every other panic in the process still goes to the hook that was there.
-fn silence_guarded_panics() {
-    let previous = panic::take_hook();
-    panic::set_hook(Box::new(move |panic| {
-        if IS_GUARDED.get() {
-            let place = panic.location().map(|place| format!(" ({place})")).unwrap_or_default();
-            CAUSE.set(format!(": {}{place}", panic.payload_as_str().unwrap_or("no message")));
-        } else {
-            previous(panic);
-        }
-    }));
 }

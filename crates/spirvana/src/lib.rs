@@ -41,7 +41,7 @@ pub mod val;
 pub mod verify;
 
 pub use error::{Error, ErrorKind, Result};
-pub use guard::contain;
+pub use guard::{contain, silence_contained_panics};
 #[cfg(feature = "opt")]
 pub use opt::Optimizer;
 #[cfg(feature = "opt")]

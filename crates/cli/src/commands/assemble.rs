@@ -1,4 +1,4 @@
-//! `spirvana as`
+//! `spirvana as`.
 
 use std::path::PathBuf;
 
@@ -12,7 +12,7 @@ use crate::{arguments, files};
 pub fn help() -> String {
     "Assemble text into a binary module.
 
-Usage: spirvana as [OPTIONS] [FILE]
+Usage: spirvana as [OPTIONS] [FILE] [-o OUTPUT]
 
 Reads standard input if FILE is `-` or left out.
 
@@ -21,8 +21,6 @@ Options:
   --target-env ENV        Sets the module's version: spv1.0 to spv1.6, vulkan1.0 to vulkan1.4, opencl2.2 and so on
                           [default: that of a leading `; Version: 1.3` comment, or else spv1.6]
   --preserve-numeric-ids  Make %7 id 7; named ids fill the gaps
-  -h, --help              Print this text
-  --version               Print the version
 "
     .into()
 }
@@ -39,7 +37,7 @@ pub fn run(parser: &mut Parser) -> Outcome {
             other => return Err(other.into()),
         }
     }
-    let input = input.unwrap_or_else(files::standard_stream);
+    let input = arguments::input(input)?;
     let text = files::read(&input)?;
     let env = env.or_else(|| spirvana::declared_env(&text)).unwrap_or_default();
     let words = spirvana::assemble(&text, &AssembleOptions { env, preserve_numeric_ids });

@@ -7,13 +7,13 @@ use lexopt::Parser;
 use spirvana::TargetEnv;
 use spirvana::cfg::{Options, to_dot};
 
-use crate::files;
 use crate::stop::{Outcome, Stop};
+use crate::{arguments, files};
 
 pub fn help() -> String {
     "Draw a module's control flow, in the DOT language of Graphviz.
 
-Usage: spirvana cfg [OPTIONS] [FILE]
+Usage: spirvana cfg [OPTIONS] [FILE] [-o OUTPUT]
 
 Options:
   -o FILE           Where to write [default: standard output]
@@ -32,7 +32,7 @@ pub fn run(parser: &mut Parser) -> Outcome {
             other => return Err(other.into()),
         }
     }
-    let input = input.unwrap_or_else(files::standard_stream);
+    let input = arguments::input(input)?;
     let words = files::read_module(&input, TargetEnv::default())?;
     files::write(&output, to_dot(&words, &options).map_err(Stop::in_file(&input))?)
 }

@@ -4,11 +4,10 @@ use std::collections::BTreeSet;
 
 use lexopt::Arg::Value;
 use lexopt::Parser;
-use spirvana::Error;
 
 use super::{COMMANDS, Command, shims};
-use crate::files;
-use crate::stop::Outcome;
+use crate::stop::{Outcome, Stop};
+use crate::{arguments, files};
 
 pub fn help() -> String {
     "Print a script that completes tools and options in a shell.
@@ -25,13 +24,13 @@ pub fn run(parser: &mut Parser) -> Outcome {
         Some(Value(shell)) if shell == "bash" => bash(),
         Some(Value(shell)) if shell == "zsh" => format!("autoload -U +X bashcompinit && bashcompinit\n{}", bash()),
         Some(Value(shell)) if shell == "fish" => COMMANDS.iter().map(fish).collect(),
-        Some(Value(_)) | None => return Err(Error::options("the shell must be bash, zsh or fish", None).into()),
+        Some(Value(_)) | None => return Err(Stop::Misuse("the shell must be bash, zsh or fish".into())),
         Some(other) => return Err(other.into()),
     })
 }
 
 fn options(command: &Command) -> BTreeSet<String> {
-    crate::arguments::options_in(&(command.help)()).chain(["--help", "--version"]).map(String::from).collect()
+    arguments::options_in(&command.full_help()).map(String::from).collect()
 }
 
 fn bash() -> String {

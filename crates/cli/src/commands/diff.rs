@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use lexopt::Arg::{Long, Value};
 use lexopt::Parser;
 use spirvana::diff::{Options, Style, diff, render};
-use spirvana::{DisassembleOptions, Error, TargetEnv};
+use spirvana::{DisassembleOptions, TargetEnv};
 
 use crate::files;
 use crate::stop::{self, Outcome, Stop};
@@ -44,7 +44,7 @@ pub fn run(parser: &mut Parser) -> Outcome {
     }
     style.color &= !is_plain;
     let [old_path, new_path] = &paths[..] else {
-        return Err(Error::options("two modules are needed", "name the old one, then the new one".to_owned()).into());
+        return Err(Stop::usage("two modules are needed", "name the old one, then the new one"));
     };
     let read = |path: &Path| files::read_module(path, TargetEnv::default());
     let (old, new) = (read(old_path)?, read(new_path)?);
@@ -52,5 +52,6 @@ pub fn run(parser: &mut Parser) -> Outcome {
         let is_old_whole = spirvana::disassemble(&old, &DisassembleOptions::default()).is_ok();
         Stop::in_file(if is_old_whole { new_path } else { old_path })(error)
     })?;
-    files::print(render(&difference, &style))
+    let text = render(&difference, &style);
+    if style.color { files::print_colored(text) } else { files::print(text) }
 }

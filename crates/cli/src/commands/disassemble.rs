@@ -1,4 +1,4 @@
-//! `spirvana dis`
+//! `spirvana dis`.
 
 use std::io::{IsTerminal, stdout};
 
@@ -6,13 +6,13 @@ use lexopt::Arg::{Long, Short, Value};
 use lexopt::Parser;
 use spirvana::{DisassembleOptions, TargetEnv};
 
-use crate::files;
 use crate::stop::{Outcome, Stop, wants_color};
+use crate::{arguments, files};
 
 pub fn help() -> String {
     "Disassemble a binary module into text.
 
-Usage: spirvana dis [OPTIONS] [FILE]
+Usage: spirvana dis [OPTIONS] [FILE] [-o OUTPUT]
 
 FILE is a binary in either byte order, a hex dump, or text named *.spvasm. Reads standard input if it is `-` or left out.
 
@@ -27,8 +27,6 @@ Options:
   --offsets                 End each line with the instruction's offset in bytes
   --comment                 Add headings, and each id's decorations beside its definition
   --handle-unknown-opcodes  Write instructions that the grammar does not have as OpUnknown
-  -h, --help                Print this text
-  --version                 Print the version
 "
     .into()
 }
@@ -57,7 +55,8 @@ pub fn run(parser: &mut Parser) -> Outcome {
         options.color = color.unwrap_or_else(|| wants_color(&stdout()));
         options.escape_controls = stdout().is_terminal();
     }
-    let input = input.unwrap_or_else(files::standard_stream);
+    let input = arguments::input(input)?;
     let words = files::read_module(&input, TargetEnv::default())?;
-    files::write(&output, spirvana::disassemble_to_bytes(&words, &options).map_err(Stop::in_file(&input))?)
+    let text = spirvana::disassemble_to_bytes(&words, &options).map_err(Stop::in_file(&input))?;
+    if options.color { files::print_colored(text) } else { files::write(&output, text) }
 }

@@ -1,11 +1,11 @@
-//! `spirvana explain`
+//! `spirvana explain`.
 
 use lexopt::Arg::{Long, Value};
 use lexopt::{Parser, ValueExt};
+use spirvana::TargetEnv;
 use spirvana::explain::explain;
-use spirvana::{Error, TargetEnv};
 
-use crate::stop::Outcome;
+use crate::stop::{Outcome, Stop};
 use crate::{arguments, files};
 
 pub fn help() -> String {
@@ -13,13 +13,12 @@ pub fn help() -> String {
 
 Usage: spirvana explain [OPTIONS] NAME
 
-NAME is such as OpImageGather, BuiltIn.Layer, GLSL.std.450.FMix, SPV_KHR_multiview or StorageClass.
+NAME is such as OpImageGather, BuiltIn.Layer, GLSL.std.450.FMix, SPV_KHR_multiview or StorageClass. It may also be
+the code of a validation error, such as result-type.
 
 Options:
   --target-env ENV  List only the capabilities that exist in ENV [default: spv1.6]
   --json            Print a JSON object
-  -h, --help        Print this text
-  --version         Print the version
 "
     .into()
 }
@@ -34,7 +33,7 @@ pub fn run(parser: &mut Parser) -> Outcome {
             other => return Err(other.into()),
         }
     }
-    let name = name.ok_or_else(|| Error::options("no name was given", "try `spirvana explain OpLoad`".to_owned()))?;
+    let name = name.ok_or_else(|| Stop::usage("no name is given", "try `spirvana explain OpLoad`"))?;
     let explanation = explain(&name, env)?;
     files::print(if json { explanation.to_json() + "\n" } else { explanation.to_string() })
 }

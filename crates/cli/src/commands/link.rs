@@ -13,7 +13,7 @@ use crate::{arguments, files};
 pub fn help() -> String {
     "Link modules into one.
 
-Usage: spirvana link [OPTIONS] FILE...
+Usage: spirvana link [OPTIONS] FILE... [-o OUTPUT]
 
 Options:
   -o FILE                       Where to write [default: out.spv]
@@ -48,6 +48,9 @@ pub fn run(parser: &mut Parser) -> Outcome {
             Value(path) => paths.push(PathBuf::from(path)),
             other => return Err(other.into()),
         }
+    }
+    if paths.is_empty() {
+        return Err(Stop::Misuse("no input is named".into()));
     }
     let modules = paths.iter().map(|path| Ok((files::display_name(path), files::read_module(path, env)?)));
     let modules: Vec<_> = modules.collect::<Outcome<_>>()?;

@@ -35,7 +35,7 @@ pub fn run(parser: &mut Parser) -> Outcome {
             other => return Err(other.into()),
         }
     }
-    let input = input.unwrap_or_else(files::standard_stream);
+    let input = arguments::input(input)?;
     let diagnostics = spirvana::lint::lint(&files::read_module(&input, env)?, env).map_err(Stop::in_file(&input))?;
     let fails = denies_warnings && !diagnostics.is_empty();
     let printed = format.print(&[Findings { file: files::display_name(&input), diagnostics }]);

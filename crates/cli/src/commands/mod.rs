@@ -19,13 +19,28 @@ mod verify;
 
 use lexopt::Parser;
 
-use crate::stop::Outcome;
+use crate::arguments;
+use crate::stop::{Outcome, Stop};
 
 pub struct Command {
     pub name: &'static str,
     pub summary: &'static str,
-    pub help: fn() -> String,
+    help: fn() -> String,
     pub run: fn(&mut Parser) -> Outcome,
+}
+
+impl Command {
+    pub fn named(name: &str) -> Outcome<&'static Self> {
+        COMMANDS.iter().find(|command| command.name == name).ok_or_else(|| {
+            let names: Vec<_> = COMMANDS.iter().map(|command| command.name).collect();
+            let advice = arguments::suggestion(name, &names).unwrap_or("`spirvana --help` lists the tools".into());
+            Stop::usage(format!("`{name}` is not a tool"), advice)
+        })
+    }
+
+    pub fn full_help(&self) -> String {
+        (self.help)() + "\n-h or --help prints this text, and --version the version.\n"
+    }
 }
 
 macro_rules! commands {
@@ -49,7 +64,7 @@ commands! {
     "lint" lint "Warn of derivatives, barriers and descriptor indices that diverge",
     "cfg" cfg "Draw the control flow, for Graphviz",
     "objdump" objdump "List or extract the sources that a module embeds",
-    "explain" explain "Describe an opcode, an enumerant or an extension",
+    "explain" explain "Describe an opcode, an enumerant, an extension or a rule of validation",
     "shims" shims "Put spirv-opt, spirv-val and the other names into a folder",
     "completions" completions "Print a completion script for a shell",
 }

@@ -6,10 +6,10 @@ use std::path::{Path, PathBuf};
 use lexopt::Arg::{Long, Short, Value};
 use lexopt::Parser;
 use spirvana::objdump::{Source, provenance};
-use spirvana::{Error, TargetEnv, escape_controls};
+use spirvana::{Diagnostic, TargetEnv, escape_controls};
 
-use crate::files;
-use crate::stop::{Outcome, Stop};
+use crate::stop::{self, Outcome, Stop};
+use crate::{arguments, files};
 
 pub fn help() -> String {
     "Show what a module records of where it came from.
@@ -20,8 +20,8 @@ Options:
   --source           Print the embedded source files
   --entrypoint       Print the name of each entry point
   --compiler-cmd     Print the compiler's arguments
-  --list             With --source, print only the files' names
-  --outdir FOLDER    With --source, write the files below FOLDER
+  --list             Print only the source files' names
+  --outdir FOLDER    Write the source files below FOLDER
   -f, --force        Overwrite files that are there
 "
     .into()
@@ -42,15 +42,32 @@ pub fn run(parser: &mut Parser) -> Outcome {
             other => return Err(other.into()),
         }
     }
-    let input =
-        input.ok_or_else(|| Error::options("no input is named", "add a file, or `-` for standard input".to_owned()))?;
+    let input = arguments::input(input)?;
+    let extracts = !files::is_standard_stream(&folder);
+    source |= list || extracts;
+    if !(source || entry_points || commands) {
+        return Err(Stop::Misuse("nothing is asked for".into()));
+    }
     let found = provenance(&files::read_module(&input, TargetEnv::default())?).map_err(Stop::in_file(&input))?;
 
-    let names = found.sources.iter().map(|source| &source.name).filter(|_| source && list);
-    let lines = found.entry_points.iter().filter(|_| entry_points).chain(found.commands.iter().filter(|_| commands));
-    files::print(lines.chain(names).map(|line| format!("{}\n", escape_controls(line))).collect::<String>())?;
-    let embedded: Vec<&Source> = found.sources.iter().filter(|file| source && !list && !file.text.is_empty()).collect();
-    if !files::is_standard_stream(&folder) {
+    if entry_points {
+        print_lines(&found.entry_points)?;
+    }
+    if commands {
+        print_lines(&found.commands)?;
+    }
+    if list {
+        return print_lines(found.sources.iter().map(|file| &file.name));
+    } else if !source {
+        return Ok(());
+    }
+    let embedded: Vec<&Source> = found.sources.iter().filter(|file| !file.text.is_empty()).collect();
+    if embedded.is_empty() {
+        let advice = "glslang embeds it under `-g`, and DXC under `-Zi`".to_owned();
+        let warning = Diagnostic::warning("no-source", "the module embeds no source").with_help(advice);
+        stop::report(&files::display_name(&input), &[warning]);
+    }
+    if extracts {
         return extract(&embedded, &folder, force);
     }
     embedded.iter().try_for_each(|file| {
@@ -58,14 +75,16 @@ pub fn run(parser: &mut Parser) -> Outcome {
     })
 }
 
+fn print_lines<'a>(lines: impl IntoIterator<Item = &'a String>) -> Outcome {
+    files::print(lines.into_iter().map(|line| escape_controls(line) + "\n").collect::<String>())
+}
+
 /// Writes all of the files, or none if one is in the way.
 fn extract(sources: &[&Source], folder: &Path, force: bool) -> Outcome {
     let paths: Vec<PathBuf> = sources.iter().map(|source| folder.join(source.relative_path())).collect();
     let mut taken = HashSet::new();
     for path in &paths {
-        let refuse = |problem: &str, advice: &str| {
-            Err(Error::options(format!("`{}` {problem}", path.display()), advice.to_owned()).into())
-        };
+        let refuse = |problem: &str, advice: &str| Err(Stop::usage(format!("`{}` {problem}", path.display()), advice));
         if !taken.insert(path) {
             return refuse("is the place of two sources", "print them with `--outdir -`");
         } else if path.ancestors().take_while(|&part| part != folder).any(Path::is_symlink) {

@@ -1,7 +1,6 @@
 //! `spirvana reduce`.
 
 use std::ffi::OsString;
-use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
@@ -12,7 +11,7 @@ use spirvana::Error;
 use spirvana::opt::Size;
 use spirvana::reduce::{Options, reduce};
 
-use crate::stop::{Outcome, Stop};
+use crate::stop::{self, Outcome, Stop};
 use crate::{arguments, files};
 
 pub fn help() -> String {
@@ -29,9 +28,10 @@ Options:
   --temp-file-prefix PREFIX     Keep each candidate, as PREFIX0001.spv and so on
   --target-env ENV              What counts as valid [default: spv1.6]
   --fail-on-validation-error    Accepted for spirv-reduce's sake: an invalid candidate is never tested
-  The switches of `spirvana val`, such as --scalar-block-layout, apply here too.
+
 "
-    .into()
+    .to_owned()
+        + arguments::RELAXATIONS
 }
 
 pub fn run(parser: &mut Parser) -> Outcome {
@@ -50,8 +50,7 @@ pub fn run(parser: &mut Parser) -> Outcome {
         }
     }
     let (Some(output), [input, test, test_arguments @ ..]) = (output, &positional[..]) else {
-        let form = "the form is `spirvana reduce INPUT -o OUTPUT -- TEST`".to_owned();
-        return Err(Error::options("an input, an output and a test are needed", form).into());
+        return Err(Stop::Misuse("an input, an output and a test are needed".into()));
     };
     let input = Path::new(input);
     let words = files::read_module(input, options.validator.target_env)?;
@@ -87,17 +86,16 @@ pub fn run(parser: &mut Parser) -> Outcome {
     files::write_module(&output, &reduced.words)?;
 
     let [before, after] = [&words, &reduced.words].map(|words| Size::of(words));
-    let _ = writeln!(
-        std::io::stderr(),
-        "{} -> {} instructions, {} -> {} bytes, in {} tests{}",
+    stop::inform(&format!(
+        "{} -> {} instructions, {} -> {} bytes, in {} tests{}\n",
         before.instructions,
         after.instructions,
         before.bytes,
         after.bytes,
         reduced.tests,
         if reduced.is_complete { "" } else { "; stopped by the step limit" },
-    );
-    if reduced.is_complete { Ok(()) } else { Err(Stop::Exit(1)) }
+    ));
+    Ok(())
 }
 
 fn succeeds(test: &OsString, arguments: &[OsString], candidate: &Path) -> Outcome<bool> {

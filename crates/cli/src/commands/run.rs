@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use lexopt::Arg::{Long, Value};
 use lexopt::{Parser, ValueExt};
 use spirvana::run::Job;
-use spirvana::{Error, val};
+use spirvana::val;
 
 use crate::stop::{self, Outcome, Stop};
 use crate::{arguments, files};
@@ -26,9 +26,10 @@ Options:
   --subgroup-size N          [default: 32]
   --max-instructions N       Stop after this many [default: 100000000]
   --target-env ENV           What the module is for [default: spv1.6]
-  The switches of `spirvana val`, such as --scalar-block-layout, apply here too.
+
 "#
-    .into()
+    .to_owned()
+        + arguments::RELAXATIONS
 }
 
 pub fn run(parser: &mut Parser) -> Outcome {
@@ -38,8 +39,7 @@ pub fn run(parser: &mut Parser) -> Outcome {
         match argument {
             Long("input") => {
                 let path = PathBuf::from(parser.value()?);
-                let invalid =
-                    |error| Stop::in_file(&path)(Error::options(format!("the input is not JSON: {error}"), None));
+                let invalid = |error| Stop::Misuse(format!("{} is not JSON: {error}", files::display_name(&path)));
                 job.data = serde_json::from_str(&files::read_text(&path)?).map_err(invalid)?;
             }
             Long("buffer") => {
@@ -47,7 +47,8 @@ pub fn run(parser: &mut Parser) -> Outcome {
                 job.raw.insert(name, files::read(&path)?);
             }
             Long("push-constants") => {
-                _ = job.raw.insert("push_constants".into(), files::read(parser.value()?.as_ref())?)
+                let bytes = files::read(parser.value()?.as_ref())?;
+                job.raw.insert("push_constants".into(), bytes);
             }
             Long("save") => saved.push(parser.value()?.parse_with(named_file)?),
             Long("entry-point") => entry_point = Some(parser.value()?.string()?),
@@ -60,13 +61,18 @@ pub fn run(parser: &mut Parser) -> Outcome {
             other => return Err(other.into()),
         }
     }
-    let module = module.ok_or_else(|| Error::options("no module is named", None))?;
+    let module = module.ok_or_else(|| Stop::Misuse("no module is named".into()))?;
     let words = files::read_module(&module, validator.target_env)?;
     let results =
         spirvana::run::run(&words, entry_point.as_deref(), &job, &validator).map_err(Stop::in_file(&module))?;
     stop::report(&files::display_name(&module), &results.warnings);
     for (name, path) in saved {
-        let absent = || Error::options(format!("`{name}` is not a storage buffer that was given"), None);
+        let absent = || {
+            Stop::usage(
+                format!("`{name}` is not a storage buffer that was given"),
+                "give it with `--buffer` or `--input`",
+            )
+        };
         files::write(&path, results.raw.get(&name).ok_or_else(absent)?)?;
     }
     files::print(format!("{:#}\n", results.data))

@@ -6,7 +6,6 @@ use std::{fs, io};
 
 use lexopt::Arg::{Long, Short, Value};
 use lexopt::Parser;
-use spirvana::Error;
 
 use crate::files;
 use crate::stop::{Outcome, Stop};
@@ -34,14 +33,12 @@ pub fn run(parser: &mut Parser) -> Outcome {
             other => return Err(other.into()),
         }
     }
-    let folder = folder.ok_or_else(|| Error::options("no folder is named", "try `spirvana shims bin`".to_owned()))?;
+    let folder = folder.ok_or_else(|| Stop::usage("no folder is named", "try `spirvana shims bin`"))?;
     let program = std::env::current_exe().map_err(|error| Stop::io("find this program", &error))?;
     let shims = TOOLS.map(|tool| folder.join(format!("spirv-{tool}{EXE_SUFFIX}")));
     let is_current = |shim: &Path| shim.canonicalize().is_ok_and(|target| target == program);
     if let Some(other) = shims.iter().find(|shim| !force && shim.exists() && !is_current(shim)) {
-        return Err(
-            Error::options(format!("`{}` exists", other.display()), "add `--force` to replace it".to_owned()).into()
-        );
+        return Err(Stop::usage(format!("`{}` exists", other.display()), "add `--force` to replace it"));
     }
     files::create_folder(&folder)?;
     for shim in shims.iter().filter(|shim| !is_current(shim)) {

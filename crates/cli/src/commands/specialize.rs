@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use lexopt::Arg::{Long, Short, Value};
 use lexopt::{Parser, ValueExt};
-use spirvana::{Error, Optimizer, Specializer};
+use spirvana::{Optimizer, Specializer};
 
 use crate::stop::{Outcome, Stop};
 use crate::{arguments, files};
@@ -22,9 +22,10 @@ Options:
   --preserve-bindings     Keep every variable that has a binding
   --preserve-interface    Keep every variable that an entry point lists
   --skip-validation       Trust the input
-  The switches of `spirvana val`, such as --scalar-block-layout, apply here too.
+
 "
-    .into()
+    .to_owned()
+        + arguments::RELAXATIONS
 }
 
 pub fn run(parser: &mut Parser) -> Outcome {
@@ -32,12 +33,12 @@ pub fn run(parser: &mut Parser) -> Outcome {
     let mut follows_set = false;
     while let Some(argument) = parser.next()? {
         let continues_set = std::mem::take(&mut follows_set);
-        let mut set = |pair: String| {
+        let mut set = |pair: String| -> Outcome {
+            let malformed = || Stop::usage(format!("`{pair}` sets nothing"), "write it as ID_OR_NAME=VALUE");
+            let (key, value) = pair.rsplit_once('=').ok_or_else(malformed)?;
+            values.push((key.to_owned(), value.to_owned()));
             follows_set = true;
-            let split = pair.rsplit_once('=').map(|(key, value)| values.push((key.to_owned(), value.to_owned())));
-            split.ok_or_else(|| {
-                Error::options(format!("`{pair}` sets nothing"), "write it as ID_OR_NAME=VALUE".to_owned())
-            })
+            Ok(())
         };
         match argument {
             Long("set") => set(parser.value()?.string()?)?,
@@ -52,8 +53,8 @@ pub fn run(parser: &mut Parser) -> Outcome {
             other => return Err(other.into()),
         }
     }
-    let output = output.ok_or_else(|| Error::options("no output is named", "add `-o FILE`".to_owned()))?;
-    let input = input.unwrap_or_else(files::standard_stream);
+    let output = output.ok_or_else(|| Stop::usage("no output is named", "add `-o FILE`"))?;
+    let input = arguments::input(input)?;
     let words = files::read_module(&input, optimizer.options.env)?;
     let variant = Specializer::new(&words, optimizer).and_then(|specializer| specializer.specialize(&values));
     files::write_module(&output, &variant.map_err(Stop::in_file(&input))?)

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use lexopt::Arg::{Long, Short, Value};
 use lexopt::{Parser, ValueExt};
-use spirvana::Error;
 use spirvana::val::{Limits, Options};
 
+use crate::arguments::{self, RELAXATIONS};
 use crate::findings::{Findings, Format};
-use crate::stop::{Outcome, Stop};
-use crate::{arguments, batch, files};
+use crate::stop::{self, Outcome, Stop};
+use crate::{batch, files};
 
 pub fn help() -> String {
     let (limits, errors) = (Limits::default(), Options::default().max_errors);
@@ -28,19 +28,7 @@ Options:
   --raw-id                            Numbers for all ids in messages, not names
   -j N, --jobs N                      How many files to check at once [default: one for each core]
 
-Rules to relax:
-  --relax-block-layout                Apply VK_KHR_relaxed_block_layout, as Vulkan 1.1 and later do
-  --uniform-buffer-standard-layout    Apply VK_KHR_uniform_buffer_standard_layout
-  --scalar-block-layout               Apply VK_EXT_scalar_block_layout
-  --workgroup-scalar-block-layout     Apply the scalar layout to Workgroup blocks
-  --skip-block-layout                 Leave the offsets and strides of blocks unchecked
-  --relax-logical-pointer             Allow logical pointers in variables, arguments and return values
-  --relax-struct-store                Allow stores between structure types with the same layout
-  --allow-localsizeid                 Allow LocalSizeId before Vulkan 1.3
-  --allow-offset-texture-operand      Allow the Offset image operand outside gathers in Vulkan
-  --allow-vulkan-32-bit-bitwise       Allow bit operations on other widths than 32 in Vulkan
-  --before-hlsl-legalization          Allow what `opt --legalize-hlsl` repairs
-
+{RELAXATIONS}
 Limits:
   --max-struct-members N              [default: {}]
   --max-struct-depth N                [default: {}]
@@ -80,18 +68,21 @@ pub fn run(parser: &mut Parser) -> Outcome {
         }
     }
     if paths.is_empty() {
-        paths.push(files::standard_stream());
+        paths.push(arguments::input(None)?);
     }
     let inputs = batch::expand(&paths)?;
     if inputs.is_empty() {
-        return Err(Error::options(format!("there is no *.spv file in {}", paths[0].display()), None).into());
+        return Err(Stop::usage(
+            format!("there is no *.spv file in {}", paths[0].display()),
+            "name the files themselves",
+        ));
     }
 
     let all = batch::run(&inputs, jobs, |position| check(&inputs[position].path, &options));
     let failed = all.iter().filter(|findings| !findings.diagnostics.is_empty()).count();
     let printed = format.print(&all);
     if failed > 0 && all.len() > 1 && format == Format::Text {
-        eprintln!("{failed} of {} modules failed validation", all.len());
+        stop::inform(&format!("{failed} of {} modules failed validation\n", all.len()));
     }
     match printed {
         // A reader that has had enough does not make a module valid.

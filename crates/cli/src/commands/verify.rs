@@ -5,8 +5,8 @@ use std::path::PathBuf;
 
 use lexopt::Arg::{Long, Value};
 use lexopt::{Parser, ValueExt};
+use spirvana::escape_controls;
 use spirvana::verify::{Coverage, Options, Verdict};
-use spirvana::{Error, escape_controls};
 
 use crate::stop::{self, Outcome, Stop};
 use crate::{arguments, files};
@@ -22,11 +22,12 @@ Options:
   --trials N          Trials for each entry point [default: as many as fit a fixed amount of work]
   --seed N            Choose other inputs [default: 0]
   --show-inputs       On a difference, list all that the trial read
-  The switches of `spirvana val`, such as --scalar-block-layout, apply here too.
 
 Exit status: 0 if no difference is found, 1 for a difference or an error, 3 if no trial is conclusive.
+
 "
-    .into()
+    .to_owned()
+        + arguments::RELAXATIONS
 }
 
 pub fn run(parser: &mut Parser) -> Outcome {
@@ -43,9 +44,7 @@ pub fn run(parser: &mut Parser) -> Outcome {
         }
     }
     let [before, after] = &paths[..] else {
-        return Err(
-            Error::options("two modules are needed", "name the original, then the optimised one".to_owned()).into()
-        );
+        return Err(Stop::usage("two modules are needed", "name the original, then the optimised one"));
     };
     let read = |path| {
         let words = files::read_module(path, options.validator.target_env)?;

@@ -2,14 +2,32 @@
 
 use crate::Folder;
 
-const FILES: &[(&str, &str)] = &[("good.spvasm", "OpNop"), ("bad.spvasm", "OpNop\nOpNup"), ("out", "precious")];
+const FILES: &[(&str, &str)] = &[
+    ("good.spvasm", "OpNop"),
+    ("bad.spvasm", "OpNop\nOpNup"),
+    ("out", "precious"),
+    ("shader.frag", "#version 450\n"),
+    ("shader.h", "// glslang\n0x07230203,\n"),
+];
 
 #[test]
 fn errors_name_the_cause_and_leave_the_output_alone() {
     let folder = Folder::with(FILES);
     let cases = [
         ("", "no tool"),
+        ("-O good.spvasm", "it comes first"),
         ("diss", "did you mean `dis`"),
+        ("optimize", "did you mean `opt`"),
+        ("opt --stat", "did you mean `--stats`"),
+        ("opt --scalar-block-layot", "did you mean `--scalar-block-layout`"),
+        ("opt --strip", "did you mean `--strip-debug` or"),
+        ("opt --preserve-bindings=1", "takes no argument"),
+        ("opt --stats=no", "takes no value"),
+        ("opt --loop-unroll-partal", "did you mean `--loop-unroll-partial`"),
+        ("dis good.spvasm out", "the form is `spirvana dis [OPTIONS] [FILE] [-o OUTPUT]`"),
+        ("objdump good.spvasm", "--source"),
+        ("as shader.frag -o out", "compile it with glslang"),
+        ("dis shader.h -o out", "remove the comments and braces"),
         ("dis --raw-ids", "did you mean `--raw-id`"),
         ("as --target-env vulkan13", "did you mean `vulkan1.3`"),
         ("as -o", "missing argument"),
@@ -37,6 +55,7 @@ fn every_listed_tool_has_help_and_a_version() {
     for tool in tools {
         let help = folder.run(&format!("{tool} --help"));
         assert!(!help.is_empty() && help != overview && help == folder.run(&format!("{tool} -h")), "{tool}");
+        assert_eq!(folder.run(&format!("help {tool}")), help);
         assert_eq!(folder.run(&format!("{tool} --version")), folder.run("--version"));
     }
 }

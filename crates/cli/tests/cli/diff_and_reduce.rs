@@ -52,4 +52,7 @@ fn the_test_is_a_program_that_gets_each_candidate() {
     assert!(!folder.path("small.spv").exists());
     assert!(reduce(&[EXECUTABLE, "dis"]).status.success());
     assert!(!folder.run("dis small.spv").contains("OpStore"));
+    let cut_short =
+        folder.command("reduce shader.spvasm -o small.spv --step-limit=1").args([EXECUTABLE, "dis"]).output();
+    assert!(cut_short.unwrap().status.success());
 }

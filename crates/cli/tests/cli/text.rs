@@ -19,6 +19,15 @@ fn the_version_comes_from_the_flag_or_else_the_text() {
 }
 
 #[test]
+fn any_line_ending_ends_a_comment() {
+    let text = "; SPIR-V\n; Version: 1.2\nOpCapability Shader ; first\nOpNop\n";
+    let folder = Folder::with(&[]);
+    let assemble = |ending| folder.pipe("as -o -", text.replace('\n', ending).as_bytes()).stdout;
+    assert_eq!(assemble("\n").len(), 32);
+    assert_eq!([assemble("\r\n"), assemble("\r")], [assemble("\n"), assemble("\n")]);
+}
+
+#[test]
 fn colour_never_goes_into_a_file() {
     let folder = Folder::with(&[("in.spvasm", "%1 = OpLabel")]);
     assert!(folder.run("dis --color in.spvasm").contains('\x1b'));
@@ -36,6 +45,7 @@ fn explains_each_sort_of_name() {
         ("FMix --json", r#""kind": "GLSL.std.450""#),
         ("SPV_KHR_multiview", "BuiltIn.ViewIndex"),
         ("StorageClass", "PushConstant"),
+        ("result-type", "Asks"),
     ];
     for (arguments, fact) in cases {
         assert!(folder.run(&format!("explain {arguments}")).contains(fact), "{arguments}");

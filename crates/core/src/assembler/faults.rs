@@ -102,6 +102,10 @@ impl FaultKind {
             _ if token.contains(|c: char| c.is_whitespace() && !c.is_ascii()) && !token.starts_with('"') => Some(
                 "this holds a no-break space or the like; only plain spaces, tabs and line ends separate words".into(),
             ),
+            _ if token.starts_with('\x1b') => Some("the text holds colour codes; disassemble with `--no-color`".into()),
+            Self::NotAnInstruction if token.starts_with(['#', '/']) => {
+                Some("comments start with `;`; if this is GLSL or HLSL, compile it with glslang or DXC instead".into())
+            }
             Self::NotAnInstruction if token.starts_with('%') && token.contains('=') => {
                 Some("`=` needs white space on both sides".into())
             }

@@ -57,7 +57,7 @@ pub fn assemble(text: &[u8], options: &AssembleOptions) -> Result<Vec<u32>, Diag
 /// The environment for the `; Version: 1.3` line among the comments that open `text`, as a disassembly has it.
 pub fn declared_env(text: &[u8]) -> Option<TargetEnv> {
     let text = text_from_bytes(text);
-    let lines = text.split(|&byte| byte == b'\n').map(<[u8]>::trim_ascii_start);
+    let lines = text.split(|byte| matches!(byte, b'\n' | b'\r')).map(<[u8]>::trim_ascii_start);
     lines.take_while(|line| matches!(line, [] | [b';', ..])).find_map(|line| {
         let (minor, rest) = line.strip_prefix(b"; Version: 1.")?.split_first()?;
         let mut universal = TargetEnv::ALL.iter().copied().filter(|env| env.api() == Api::Universal);

@@ -69,7 +69,7 @@ fn split_token<'a>(text: &mut &'a [u8]) -> Token<'a> {
 
 #[cold]
 fn skip_comment(text: &[u8]) -> &[u8] {
-    &text[memchr::memchr(b'\n', text).unwrap_or(text.len())..]
+    &text[memchr::memchr2(b'\n', b'\r', text).unwrap_or(text.len())..]
 }
 
 /// The length of the token that starts `text`, whose first `length` bytes are plain.

@@ -110,6 +110,9 @@ impl Optimizer {
             ("--validate-after-all", None) => self.validate_after_all = true,
             #[cfg(feature = "tools")]
             ("--verify", None) => self.verify = true,
+            (_, Some(_)) if SWITCHES.contains(&name) => {
+                return Err(Error::options(format!("{name} takes no argument"), None));
+            }
             _ => match flag.strip_prefix("--").and_then(|name| self.validator.switch(name)) {
                 Some(switch) => *switch = true,
                 None => return Ok(false),

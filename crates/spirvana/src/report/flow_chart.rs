@@ -43,22 +43,28 @@ fn draw_function(shapes: &mut String, module: &Module, function: Function, first
         let _ = write!(shapes, "<text x='{}' y='{}'>{number}: {count} instructions</text>", x + 5, y + 3);
     }
     for &block in blocks {
+        let branches = cfg.successors(block).map(|target| (target, ""));
         let merge = module.merge_block(block).filter(|&merge| cfg.successors(block).all(|target| target != merge));
-        for (target, class) in
-            cfg.successors(block).map(|target| (target, "")).chain(merge.map(|merge| (merge, "merge")))
-        {
-            let Some(((x, y), (to_x, to_y))) = places[block].zip(places[target]) else { continue };
-            let reach = 10 + y.abs_diff(to_y).isqrt().min(40);
-            let _ = if to_y <= y {
-                let bend = to_x.saturating_sub(reach);
-                write!(shapes, "<path class='back' d='M{x} {}C{bend} {y} {bend} {to_y} {to_x} {}'/>", y + 3, to_y - 3)
-            } else if to_y == y + ROW {
-                write!(shapes, "<path class='{class}' d='M{} {}v9'/>", x.max(to_x) + 30, y + 8)
-            } else {
-                let (x, to_x, bend) = (x + BOX_WIDTH, to_x + BOX_WIDTH, x.max(to_x) + BOX_WIDTH + 2 * reach);
-                write!(shapes, "<path class='{class}' d='M{x} {y}C{bend} {y} {bend} {to_y} {to_x} {to_y}'/>")
-            };
+        for (target, class) in branches.chain(merge.map(|merge| (merge, "merge"))) {
+            if let (Some(from), Some(to)) = (places[block], places[target]) {
+                draw_edge(shapes, from, to, class);
+            }
         }
     }
     blocks.len()
+}
+
+/// An edge back is an arc on the left, one to the next row is straight, and any other is an arc on the right.
+fn draw_edge(shapes: &mut String, (x, y): (usize, usize), (to_x, to_y): (usize, usize), class: &str) {
+    let reach = 10 + y.abs_diff(to_y).isqrt().min(40);
+    let _ = if to_y <= y {
+        let bend = to_x.saturating_sub(reach);
+        write!(shapes, "<path class='back' d='M{x} {}C{bend} {y} {bend} {to_y} {to_x} {}'/>", y + 3, to_y - 3)
+    } else if to_y == y + ROW {
+        write!(shapes, "<path class='{class}' d='M{} {}v9'/>", x.max(to_x) + 30, y + 8)
+    } else {
+        let (x, to_x) = (x + BOX_WIDTH, to_x + BOX_WIDTH);
+        let bend = x.max(to_x) + 2 * reach;
+        write!(shapes, "<path class='{class}' d='M{x} {y}C{bend} {y} {bend} {to_y} {to_x} {to_y}'/>")
+    };
 }

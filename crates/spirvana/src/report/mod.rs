@@ -67,7 +67,8 @@ impl Report {
 
     /// Takes an event of [`crate::Optimizer::run_observed`].
     pub fn observe(&mut self, event: Event, module: &Module) {
-        let (time, before, is_first) = (self.started.elapsed(), self.size, self.revision.is_none());
+        let time = self.started.elapsed();
+        let (before, is_first) = (self.size, self.revision.is_none());
         let changes = self.look_at(module);
         if self.detail == Detail::Changes && (is_first || event == Event::End) {
             self.flow_charts.push(flow_chart::render(module));
@@ -91,8 +92,8 @@ impl Report {
 
     /// All passes as one.
     pub fn total(&self) -> PassRecord {
-        let (time, before) =
-            (self.passes.iter().map(|pass| pass.time).sum(), self.passes.first().map_or(self.size, |pass| pass.before));
+        let time = self.passes.iter().map(|pass| pass.time).sum();
+        let before = self.passes.first().map_or(self.size, |pass| pass.before);
         PassRecord { name: "all passes".into(), time, before, after: self.size, changes: String::new() }
     }
 
@@ -108,9 +109,10 @@ impl Report {
         }
         let words = module.snapshot().unwrap_or_default();
         self.size = Size::of(&words);
-        let Some(Ok(binary)) = (self.detail == Detail::Changes).then(|| Binary::parse(&words)) else {
+        if self.detail == Detail::Sizes {
             return Vec::new();
-        };
+        }
+        let Ok(binary) = Binary::parse(&words) else { return Vec::new() };
         let old = std::mem::replace(&mut self.lines, binary.instructions().map(|inst| inst.to_text(None)).collect());
         compare_lines(&old, &self.lines)
     }

@@ -8,21 +8,20 @@ mod watch;
 use std::path::Path;
 
 use lexopt::Parser;
-use spirvana::Error;
 use spirvana::opt::Optimized;
 
 pub use self::help::help;
 use self::request::Request;
 use self::watch::Watcher;
-use crate::files;
 use crate::stop::{self, Outcome, Stop};
+use crate::{arguments, files};
 
 pub fn run(parser: &mut Parser) -> Outcome {
     let mut request = Request::default();
     request.read(parser.raw_args()?.collect(), false)?;
-    let refuse = |problem: &str, advice: &str| Err(Error::options(problem, advice.to_owned()).into());
+    let refuse = |problem: &str, advice: &str| Err(Stop::usage(problem, advice));
     match (&request.output, &request.output_folder, request.inputs.as_slice()) {
-        (Some(output), None, []) => one(&request, &files::standard_stream(), output),
+        (Some(output), None, []) => one(&request, &arguments::input(None)?, output),
         (Some(output), None, [input]) => one(&request, input, output),
         (Some(_), None, _) => refuse("there is more than one input", "use `--out-dir FOLDER` in place of `-o`"),
         (None, Some(_), []) => refuse("no input is named", "`--out-dir FOLDER` is followed by files and folders"),

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use spirvana::{Error, Optimizer};
 
-use crate::files;
 use crate::stop::{Outcome, Stop};
+use crate::{arguments, files};
 
 #[derive(Default)]
 pub struct Request {
@@ -31,20 +31,22 @@ impl Request {
             let (name, attached) = flag.split_once('=').map_or((&*flag, None), |(name, value)| (name, Some(value)));
             let mut value = || {
                 let value = attached.map(OsString::from).or_else(|| arguments.pop_front());
-                value.ok_or_else(|| Error::options(format!("`{name}` needs a value"), None))
+                value.ok_or_else(|| Stop::Misuse(format!("`{name}` needs a value")))
             };
+            let switch = || attached.map_or(Ok(true), |_| Err(Stop::Misuse(format!("`{name}` takes no value"))));
             match name {
                 "-h" | "--help" => return Err(Stop::Help),
                 "--version" => return Err(Stop::Version),
-                "--print-all" => self.print_all = true,
-                "--time-report" => self.time_report = true,
-                "--stats" => self.stats = true,
+                "--print-all" => self.print_all = switch()?,
+                "--time-report" => self.time_report = switch()?,
+                "--stats" => self.stats = switch()?,
                 "-o" => set_once(&mut self.output, value()?, name)?,
                 "--out-dir" => set_once(&mut self.output_folder, value()?, name)?,
                 "--report" => set_once(&mut self.report, value()?, name)?,
-                "-j" => self.jobs = Some(job_count(&value()?.to_string_lossy())?),
+                "-j" | "--jobs" => self.jobs = Some(job_count(&value()?.to_string_lossy())?),
                 "-Oconfig" if in_config => {
-                    return Err(Error::options("a configuration file cannot use -Oconfig", None).into());
+                    let advice = "give each file on the command line";
+                    return Err(Stop::usage("a configuration file cannot use -Oconfig", advice));
                 }
                 "-Oconfig" => self.read(config_flags(Path::new(&value()?))?, true)?,
                 "--" => self.inputs.extend(arguments.drain(..).map(PathBuf::from)),
@@ -52,8 +54,8 @@ impl Request {
                 _ if flag.starts_with('-') && flag != "-" => {
                     let value =
                         arguments.pop_front_if(|next| Optimizer::takes_as_argument(&flag, &next.to_string_lossy()));
-                    self.optimizer
-                        .add_flag(&value.map_or(flag.to_string(), |value| format!("{flag}={}", value.display())))?;
+                    let whole = value.map_or(flag.to_string(), |value| format!("{flag}={}", value.display()));
+                    self.optimizer.add_flag(&whole).map_err(|error| refusal(name, error))?;
                 }
                 _ => self.inputs.push(argument.clone().into()),
             }
@@ -62,15 +64,21 @@ impl Request {
     }
 }
 
+/// The library does not know the command's own options, so an unknown one is looked for in the help.
+fn refusal(name: &str, error: Error) -> Stop {
+    let is_unknown = name.starts_with("--") && arguments::options_in(&super::help()).all(|known| known != name);
+    if is_unknown { Stop::UnknownFlag(name.into()) } else { error.into() }
+}
+
 fn set_once(place: &mut Option<PathBuf>, path: OsString, flag: &str) -> Outcome {
     match place.replace(path.into()) {
-        Some(_) => Err(Error::options(format!("`{flag}` is given twice"), None).into()),
+        Some(_) => Err(Stop::Misuse(format!("`{flag}` is given twice"))),
         None => Ok(()),
     }
 }
 
 fn job_count(text: &str) -> Outcome<NonZeroUsize> {
-    Ok(text.parse().map_err(|_| Error::options("-j must have a positive integer argument", None))?)
+    text.parse().map_err(|_| Stop::Misuse("-j must have a positive integer argument".into()))
 }
 
 fn config_flags(path: &Path) -> Outcome<VecDeque<OsString>> {

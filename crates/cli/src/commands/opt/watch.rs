@@ -1,6 +1,5 @@
 //! What `--print-all`, `--time-report`, `--stats` and `--report` show of a run.
 
-use std::io::Write;
 use std::path::Path;
 
 use spirvana::ir::Module;
@@ -9,7 +8,7 @@ use spirvana::report::{Detail, PassRecord, Report};
 
 use super::Request;
 use crate::files;
-use crate::stop::Outcome;
+use crate::stop::{self, Outcome};
 
 pub struct Watcher<'a> {
     request: &'a Request,
@@ -19,30 +18,36 @@ pub struct Watcher<'a> {
 
 impl<'a> Watcher<'a> {
     pub fn new(request: &'a Request, input: &'a Path) -> Self {
-        let details = [
-            (request.report.is_some(), Detail::Changes),
-            (request.stats, Detail::Sizes),
-            (request.time_report, Detail::Times),
-        ];
-        Self { request, input, report: details.into_iter().find(|detail| detail.0).map(|detail| Report::new(detail.1)) }
+        let detail = match request {
+            Request { report: Some(_), .. } => Some(Detail::Changes),
+            Request { stats: true, .. } => Some(Detail::Sizes),
+            Request { time_report: true, .. } => Some(Detail::Times),
+            _ => None,
+        };
+        Self { request, input, report: detail.map(Report::new) }
     }
 
     pub fn see(&mut self, event: Event, module: &Module) {
-        if self.request.print_all {
-            let _ = write!(std::io::stderr(), "{}", event.listing(module).unwrap_or_default());
+        if self.request.print_all
+            && let Some(listing) = event.listing(module)
+        {
+            stop::inform(&listing);
         }
-        self.report.iter_mut().for_each(|report| report.observe(event, module));
+        if let Some(report) = &mut self.report {
+            report.observe(event, module);
+        }
     }
 
     pub fn finish(&self) -> Outcome {
-        let (Some(report), name) = (&self.report, files::display_name(self.input)) else { return Ok(()) };
+        let Some(report) = &self.report else { return Ok(()) };
+        let name = files::display_name(self.input);
         if self.request.stats || self.request.time_report {
             let rows: String = report.passes().iter().chain([&report.total()]).map(|record| self.row(record)).collect();
             let time = if self.request.time_report { "        ms" } else { "" };
             let sizes = if self.request.stats { "  instructions   change       bytes    change" } else { "" };
-            let _ = write!(std::io::stderr(), "{name}\n{:<36}{time}{sizes}\n{rows}", "pass");
+            stop::inform(&format!("{name}\n{:<36}{time}{sizes}\n{rows}", "pass"));
         }
-        self.request.report.iter().try_for_each(|path| files::write(path, report.to_html(&name)))
+        self.request.report.as_ref().map_or(Ok(()), |path| files::write(path, report.to_html(&name)))
     }
 
     fn row(&self, record: &PassRecord) -> String {

@@ -35,7 +35,7 @@ impl Op {
 
     /// The grammar's row.
     #[inline]
-    pub fn info(self) -> &'static InstructionInfo {
+    pub const fn info(self) -> &'static InstructionInfo {
         &INSTRUCTIONS[self as usize]
     }
 

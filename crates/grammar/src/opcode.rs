@@ -12,10 +12,10 @@ impl Op {
 
     /// Whether it declares a constant or a specialization constant.
     #[inline]
-    pub fn is_constant(self) -> bool {
+    pub const fn is_constant(self) -> bool {
         let info = self.info();
         info.has_type
-            && (info.class == Class::ConstantCreation
+            && (matches!(info.class, Class::ConstantCreation)
                 || matches!(
                     self,
                     Op::ConstantPipeStorage
@@ -104,13 +104,13 @@ impl Op {
 
     /// Whether it is one of the four access chains whose base pointer is typed.
     #[inline]
-    pub fn is_access_chain(self) -> bool {
+    pub const fn is_access_chain(self) -> bool {
         matches!(self, Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::InBoundsPtrAccessChain)
     }
 
     /// Whether it is one of the four access chains that name their base type.
     #[inline]
-    pub fn is_untyped_access_chain(self) -> bool {
+    pub const fn is_untyped_access_chain(self) -> bool {
         matches!(
             self,
             Op::UntypedAccessChainKHR

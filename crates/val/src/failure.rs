@@ -4,7 +4,7 @@ use std::fmt;
 
 use spirvana_core::Instruction;
 
-use crate::module::Type;
+use crate::module::{Module, Type};
 
 /// Declares rules and lists them in `ALL`. The code of `SOME_RULE` is `some-rule`.
 macro_rules! rules {
@@ -21,7 +21,7 @@ macro_rules! rules {
 /// `Err`, for a rule and a message: `fail!(RULE.vuid("None-04633"), "{} is not allowed", m.name(id))`.
 macro_rules! fail {
     ($rule:expr, $($message:tt)+) => {
-        Err(crate::failure::Failure::new($rule, format_args!($($message)+)))
+        Err(crate::failure::out_of_line(move || crate::failure::Failure::new($rule, format_args!($($message)+))))
     };
 }
 
@@ -41,12 +41,24 @@ macro_rules! expect {
     ($condition:expr, $rule:expr, $operand:expr, $found:expr, $($expected:tt)+) => {
         let holds: bool = $condition;
         if !holds {
-            return Err(crate::failure::Failure::mismatch($rule, &$operand, $found, format_args!($($expected)+)));
+            return Err(crate::failure::out_of_line(move || {
+                crate::failure::Failure::mismatch($rule, &$operand, $found, format_args!($($expected)+))
+            }));
         }
     };
 }
 
 pub(crate) type Check<T = ()> = Result<T, Box<Failure>>;
+
+/// The rules of one opcode.
+pub(crate) type Checker = fn(&Module, Instruction) -> Check;
+
+/// Keeps the making of a message out of the check that it belongs to, whose values can then stay in registers.
+#[cold]
+#[inline(never)]
+pub(crate) fn out_of_line(failure: impl FnOnce() -> Box<Failure>) -> Box<Failure> {
+    failure()
+}
 
 /// A rule of SPIR-V or of a client API.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -7,11 +7,26 @@
 //! 3. Types are well formed. They form no cycle but through pointers.
 //! 4. Capabilities, each instruction, each function's control flow, and the module's interface.
 
+/// An array with what one of the functions gives for each opcode, made at compile time.
+macro_rules! by_opcode {
+    ($($source:path),* $(,)?) => {{
+        let (mut table, mut index) = ([None; _], 0);
+        while index < Op::ALL.len() {
+            $(if let Some(row) = $source(Op::ALL[index]) {
+                assert!(table[index].replace(row).is_none(), "an opcode has one row");
+            })*
+            index += 1;
+        }
+        table
+    }};
+}
+
 #[macro_use]
 mod failure;
 mod instructions;
 mod interface;
 mod memory;
+mod mentions;
 mod module;
 mod options;
 mod report;
@@ -22,44 +37,66 @@ use spirvana_core::{Binary, Diagnostic};
 pub use failure::Rule;
 pub use options::{Limits, Options};
 
-use crate::module::Module;
+use crate::mentions::Marks;
+use crate::prelude::*;
 
 /// What the files of rules have in common.
 mod prelude {
     pub(crate) use spirvana_core::Instruction;
     pub(crate) use spirvana_grammar::{Capability, Decoration, Extension, Op, StorageClass, Version};
 
-    pub(crate) use crate::failure::{Check, Rule, alternatives};
+    pub(crate) use crate::Rule;
+    pub(crate) use crate::failure::{Check, Checker, Citation, alternatives};
     pub(crate) use crate::module::{Contains, EntryPoint, Models, Module, Type};
 }
 
 /// The rules that `binary` breaks: none if it is valid.
 pub fn validate(binary: &Binary, options: &Options) -> Vec<Diagnostic> {
-    let module = Module::new(binary, options);
-    check_phases(&module);
+    let mut module = Module::new(binary, options);
+    match structure::read_layout(&mut module) {
+        Ok(()) => check_contents(&module),
+        failure => module.report_module(failure),
+    }
     module.diagnostics()
 }
 
-fn check_phases(m: &Module) -> Option<()> {
-    let sound = || (!m.has_failed()).then_some(());
-    structure::check_layout(m);
-    sound()?;
-    let mentions = structure::check_ids(m);
-    sound()?;
+/// The phases after the first.
+fn check_contents(m: &Module) {
+    let (mentions, features) = structure::check_ids(m);
+    if m.has_failed() {
+        return;
+    }
     m.types().for_each(|ty| m.report_own(ty.def(), structure::check_type(m, ty)));
-    sound()?;
-    mentions.features.check(m);
-    for inst in m.instructions() {
-        let result =
-            structure::check(m, inst).and_then(|()| memory::check(m, inst)).and_then(|()| instructions::check(m, inst));
-        m.report_own(inst, result);
+    if m.has_failed() {
+        return;
+    }
+    features.report(m);
+    for (inst, &marks) in m.instructions().zip(&mentions.marks) {
+        m.report_own(inst, check_instruction(m, inst, marks));
     }
     structure::check_module(m, &mentions.distant_uses);
     memory::check_module(m);
     instructions::check_module(m);
-    interface::check(m);
-    sound()
+    interface::check_module(m, &mentions.variable_uses);
 }
+
+#[inline]
+fn check_instruction(m: &Module, inst: Instruction, marks: Marks) -> Check {
+    CHECKERS[inst.op as usize].map_or(Ok(()), |check| check(m, inst))?;
+    if marks.intersects(Marks::STORAGE_ONLY) {
+        memory::check_small_operands(m, inst)?;
+    }
+    if marks.intersects(Marks::POINTER) {
+        memory::check_logical_pointers(m, inst)?;
+    }
+    if marks.intersects(Marks::SAMPLED_IMAGE) {
+        instructions::check_sampled_images(m, inst);
+    }
+    instructions::check(m, inst)
+}
+
+/// For each opcode, the function with the rules that no signature states.
+static CHECKERS: [Option<Checker>; Op::ALL.len()] = by_opcode![structure::checker, memory::checker, interface::checker];
 
 /// Every rule that a diagnostic can name.
 pub fn rules() -> impl Iterator<Item = Rule> {

@@ -82,6 +82,6 @@ fn early_barrier_models(site: &Site) -> Check {
 }
 
 fn split_barrier_models(site: &Site) -> Check {
-    let rule = || INSTRUCTION_MODEL.vuid("SplitBarrierEXT-13552");
+    let rule = move || INSTRUCTION_MODEL.vuid("SplitBarrierEXT-13552");
     site.m.require_models(site.inst, Models::GL_COMPUTE | Models::KERNEL, site.title(), rule)
 }

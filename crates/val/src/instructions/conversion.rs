@@ -91,7 +91,7 @@ fn address(site: &Site, pointer_place: usize, integer_place: usize) -> Check {
     if m.addressing_model == AddressingModel::PhysicalStorageBuffer64 {
         let is_physical = pointer.storage == Some(StorageClass::PhysicalStorageBuffer);
         expect!(is_physical, CONVERSION_TYPES, name, pointers, "a pointer into PhysicalStorageBuffer");
-        let rule = || CONVERSION_TYPES.vuid("PhysicalStorageBuffer64-04710");
+        let rule = move || CONVERSION_TYPES.vuid("PhysicalStorageBuffer64-04710");
         expect!(!m.is_vulkan() || integer.width == 64, rule(), site.name(integer_place), integer, "64 bits wide");
     }
     Ok(())

@@ -116,7 +116,7 @@ fn callback(site: &Site, id: u32, what: &str, returns: &Spec, parameters: &[Spec
     let declared = m.def(function.arg(1));
     for (position, spec) in [returns].into_iter().chain(parameters).enumerate() {
         let ty = m.ty(declared.arg(position));
-        let part = std::fmt::from_fn(|f| match position {
+        let part = std::fmt::from_fn(move |f| match position {
             0 => write!(f, "the result of {what}"),
             _ => write!(f, "parameter {position} of {what}"),
         });

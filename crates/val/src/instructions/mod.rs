@@ -20,6 +20,7 @@ mod stage;
 mod tensor;
 
 pub(crate) use self::composite::{logically_match, logically_match_where};
+pub(crate) use self::image::check_sampled_images;
 use self::prelude::*;
 pub(crate) use self::scope::{check_execution_scope, check_memory_scope};
 
@@ -32,36 +33,19 @@ mod prelude {
 }
 
 /// The subjects' tables as one, by opcode.
-static SIGNATURES: [Option<&Signature>; Op::ALL.len()] = {
-    let mut table = [None; _];
-    let mut index = 0;
-    while index < table.len() {
-        let op = Op::ALL[index];
-        let rows = [
-            arithmetic::signature(op),
-            atomic::signature(op),
-            composite::signature(op),
-            conversion::signature(op),
-            cooperative::signature(op),
-            group::signature(op),
-            image::signature(op),
-            kernel::signature(op),
-            ray::signature(op),
-            stage::signature(op),
-            tensor::signature(op),
-        ];
-        let mut rows = rows.as_slice();
-        while let [row, rest @ ..] = rows {
-            if row.is_some() {
-                assert!(table[index].is_none(), "an opcode has one signature");
-                table[index] = *row;
-            }
-            rows = rest;
-        }
-        index += 1;
-    }
-    table
-};
+static SIGNATURES: [Option<&Signature>; Op::ALL.len()] = by_opcode![
+    arithmetic::signature,
+    atomic::signature,
+    composite::signature,
+    conversion::signature,
+    cooperative::signature,
+    group::signature,
+    image::signature,
+    kernel::signature,
+    ray::signature,
+    stage::signature,
+    tensor::signature,
+];
 
 #[inline]
 pub(crate) fn check(m: &Module, inst: Instruction) -> Check {
@@ -70,12 +54,11 @@ pub(crate) fn check(m: &Module, inst: Instruction) -> Check {
         op if op.is_ext_inst() => extended::signature(inst),
         op => SIGNATURES[op as usize],
     };
-    signature.map_or(Ok(()), |signature| signature.check(&Site::new(m, inst)))
+    signature.map_or(Ok(()), |signature| signature.check(m, inst))
 }
 
 /// The rules that relate instructions to each other.
 pub(crate) fn check_module(m: &Module) {
-    image::check_sampled_image_uses(m);
     stage::check_mesh_counts(m);
     extended::check_module(m);
 }
@@ -83,7 +66,7 @@ pub(crate) fn check_module(m: &Module) {
 /// A shader that lacks the capability to compute with a narrow type may only move it, or change its width.
 fn computable_result(site: &Site) -> Check {
     let ty = site.result;
-    let is_storage_only = crate::memory::is_storage_only(site.m, ty);
+    let is_storage_only = ty.contains(Contains::STORAGE_ONLY);
     ensure!(
         !is_storage_only,
         OPERAND_CAPABILITY.about(ty.id),

@@ -46,7 +46,7 @@ pub(super) fn limit(scope: Scope, allowed: &[Scope], what: &str, vuid: &str) -> 
 
 /// The entry point is at fault as much as the instruction, whose other rules still apply.
 fn limit_models(m: &Module, inst: Instruction, models: Models, what: &str, vuid: &str) {
-    m.report(inst, m.require_models(inst, models, what, || SCOPE_MODEL.vuid(vuid)));
+    m.report(inst, m.require_models(inst, models, what, move || SCOPE_MODEL.vuid(vuid)));
 }
 
 fn execution(site: &Site, place: usize) -> Check {

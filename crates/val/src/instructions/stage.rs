@@ -89,7 +89,7 @@ pub(super) fn check_mesh_counts(m: &Module) {
         limits.sort_unstable();
         let mut visited = vec![false; m.functions.len()];
         for (limit, root) in limits {
-            m.walk_calls(root, |function| {
+            m.calls.walk(root, |function| {
                 let is_new = !std::mem::replace(&mut visited[function], true);
                 let body = m.functions[function].instructions().take_while(|_| is_new);
                 for inst in body.filter(|inst| inst.op == Op::SetMeshOutputsEXT) {

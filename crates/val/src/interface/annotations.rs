@@ -3,41 +3,41 @@
 use super::rules::*;
 use crate::prelude::*;
 
-pub(super) fn check(m: &Module, inst: Instruction) -> Check {
-    match inst.op {
-        Op::Decorate | Op::DecorateId => check_form(m, inst, 1),
-        Op::MemberDecorate | Op::MemberDecorateString => check_member(m, inst.arg(0), inst.arg(1)),
-        Op::MemberDecorateIdEXT => {
-            check_member(m, inst.arg(0), inst.arg(1))?;
-            let kind = Decoration(inst.arg(2));
-            ensure!(
-                kind == Decoration::OffsetIdEXT,
-                ANNOTATION_FORM,
-                "{} gives only OffsetIdEXT, found {kind}",
-                inst.op.name()
-            );
-            check_form(m, inst, 2)
-        }
-        Op::DecorationGroup => check_group_uses(m, inst),
-        Op::GroupDecorate | Op::GroupMemberDecorate => check_group_targets(m, inst),
-        _ => Ok(()),
-    }
+pub(crate) const fn checker(op: Op) -> Option<Checker> {
+    Some(match op {
+        Op::Decorate => check_literal_form,
+        Op::DecorateId => |m, inst| check_id_form(m, inst, 1),
+        Op::MemberDecorate | Op::MemberDecorateString => |m, inst| check_member(m, inst.arg(0), inst.arg(1)),
+        Op::MemberDecorateIdEXT => check_member_id,
+        Op::DecorationGroup => check_group_uses,
+        Op::GroupDecorate | Op::GroupMemberDecorate => check_group_targets,
+        _ => return None,
+    })
+}
+
+fn check_literal_form(_: &Module, inst: Instruction) -> Check {
+    let kind = Decoration(inst.arg(1));
+    // The producers of function variants write their condition with OpDecorate.
+    let fits = !takes_ids(inst) || kind == Decoration::ConditionalINTEL;
+    ensure!(fits, ANNOTATION_FORM, "{kind} takes an id, so it needs OpDecorateId");
+    Ok(())
+}
+
+fn takes_ids(annotation: Instruction) -> bool {
+    annotation.arg_kinds()[1..].iter().any(|kind| kind.is_id())
+}
+
+fn check_member_id(m: &Module, inst: Instruction) -> Check {
+    check_member(m, inst.arg(0), inst.arg(1))?;
+    let kind = Decoration(inst.arg(2));
+    ensure!(kind == Decoration::OffsetIdEXT, ANNOTATION_FORM, "{} gives only OffsetIdEXT, found {kind}", inst.op);
+    check_id_form(m, inst, 2)
 }
 
 /// Checks `inst`, whose decoration is its argument at `position`.
-fn check_form(m: &Module, inst: Instruction, position: usize) -> Check {
+fn check_id_form(m: &Module, inst: Instruction, position: usize) -> Check {
     let (target, kind) = (m.def(inst.arg(0)), Decoration(inst.arg(position)));
-    let takes_ids = inst.arg_kinds()[position..].iter().any(|kind| kind.is_id());
-    if inst.op == Op::Decorate {
-        // The producers of function variants write their condition with OpDecorate.
-        ensure!(
-            !takes_ids || kind == Decoration::ConditionalINTEL,
-            ANNOTATION_FORM,
-            "{kind} takes an id, so it needs OpDecorateId"
-        );
-        return Ok(());
-    }
-    ensure!(takes_ids, ANNOTATION_FORM, "{kind} takes no id, so it needs OpDecorate");
+    ensure!(takes_ids(inst), ANNOTATION_FORM, "{kind} takes no id, so it needs OpDecorate");
     ensure!(target.op != Op::DecorationGroup, DECORATION_GROUP, "a group cannot hold {kind}, which takes an id");
     for operand in inst.ids().skip(1) {
         ensure!(

@@ -5,7 +5,6 @@ use spirvana_grammar::{BuiltIn, ExecutionMode, ExecutionModel};
 
 use super::built_in_table::{Mesh, Row};
 use super::rules::*;
-use crate::failure::{Citation, alternatives};
 use crate::memory::Variable;
 use crate::module::Decorated;
 use crate::prelude::*;
@@ -24,7 +23,7 @@ struct Declared<'a> {
 /// The BuiltIn decorations of `variable` and of the members of its block.
 pub(super) fn of<'a>(m: &'a Module<'a>, variable: Variable<'a>) -> impl Iterator<Item = &'a Decorated<'a>> {
     let block = variable.data.without_arrays();
-    let members = if m.has_built_in_member(block) { m.decorations(block.id) } else { &[] };
+    let members = if block.has_built_in_member() { m.decorations(block.id) } else { &[] };
     m.decorations(variable.id).iter().chain(members).filter(|decorated| decorated.kind == Decoration::BuiltIn)
 }
 
@@ -83,7 +82,7 @@ fn check_workgroup_size(m: &Module, id: u32) -> Check {
     let (mut pending, mut seen) = (vec![id], FxHashSet::default());
     while let Some(derived) = pending.pop() {
         for user in m.uses(derived) {
-            let rule = || BUILT_IN_MODEL.vuid("WorkgroupSize-WorkgroupSize-04425").at(user);
+            let rule = move || BUILT_IN_MODEL.vuid("WorkgroupSize-WorkgroupSize-04425").at(user);
             m.require_models(user, Models::WORKGROUP, "WorkgroupSize", rule)?;
             pending.extend(Some(user.id()).filter(|&id| user.op.is_constant() && seen.insert(id)));
         }

@@ -5,7 +5,7 @@ use spirvana_grammar::{FPFastMathMode, FPRoundingMode, MemoryModel};
 
 use super::rules::*;
 use super::{locations, targets};
-use crate::memory::{Holds, Variable};
+use crate::memory::Variable;
 use crate::module::Decorated;
 use crate::prelude::*;
 
@@ -39,7 +39,7 @@ pub(super) fn repeated<T: Ord + Copy>(items: impl Iterator<Item = T>) -> Option<
 
 /// Checks all the decorations of one id or member.
 fn check_combination(m: &Module, run: &[Decorated]) -> Check {
-    let place = std::fmt::from_fn(|f| match run[0].member {
+    let place = std::fmt::from_fn(move |f| match run[0].member {
         Some(member) => write!(f, "member {member} of {}", m.name(run[0].target)),
         None => write!(f, "{}", m.name(run[0].target)),
     });
@@ -118,7 +118,7 @@ fn check_access(m: &Module, decorated: &Decorated) -> Check {
             resource.def().arg(5) == 2
         }
         (_, Some(StorageClass::UniformConstant)) => resource.op == Op::TypeTensorARM || !resource.exists(),
-        (_, Some(StorageClass::Uniform | StorageClass::StorageBuffer)) => m.is_block(resource) || !resource.exists(),
+        (_, Some(StorageClass::Uniform | StorageClass::StorageBuffer)) => resource.is_any_block() || !resource.exists(),
         _ => false,
     };
     ensure!(
@@ -186,7 +186,7 @@ fn check_descriptor_layout(m: &Module, decorated: &Decorated) -> Check {
         "the stride of an array cannot be 0"
     );
     expect!(
-        m.holds(ty, Holds::DESCRIPTOR),
+        ty.contains(Contains::DESCRIPTOR),
         DECORATION_TARGET,
         format_args!("the target of {kind}"),
         ty,

@@ -7,6 +7,7 @@ use super::rules::*;
 use super::static_use::StaticUse;
 use super::{built_ins, locations, stages};
 use crate::memory::{self, Variable};
+use crate::mentions::VariableUse;
 use crate::prelude::*;
 
 /// The storage classes that an interface has at most one variable in, and Vulkan's rule if only Vulkan says so.
@@ -18,15 +19,16 @@ const SINGLE: [(StorageClass, Option<&str>); 5] = [
     (StorageClass::TaskPayloadWorkgroupEXT, None),
 ];
 
-pub(super) fn check(m: &Module) {
+pub(super) fn check(m: &Module, variable_uses: &[VariableUse]) {
     if m.entry_points.is_empty() {
         return;
     }
-    let mut static_use = StaticUse::new(m);
+    let mut static_use = StaticUse::new(m, variable_uses);
     for entry in &m.entry_points {
         let report = |result| m.report(entry.inst, result);
         report(check_list(m, entry));
-        let mut listed: Vec<_> = entry.interface.iter().filter_map(|&id| Variable::named(m, id)).collect();
+        let mut listed = Vec::with_capacity(entry.interface.len());
+        listed.extend(entry.interface.iter().filter_map(|&id| Variable::named(m, id)));
         listed.sort_unstable_by_key(|variable| variable.id);
         listed.dedup_by_key(|variable| variable.id);
         let used = static_use.of(entry);
@@ -59,7 +61,7 @@ pub(super) fn check(m: &Module) {
 
 fn check_list(m: &Module, entry: &EntryPoint) -> Check {
     for &id in entry.interface {
-        let rule = || INTERFACE_ENTRY.about(id);
+        let rule = move || INTERFACE_ENTRY.about(id);
         let Some(variable) = Variable::named(m, id) else {
             return fail!(rule(), "an interface lists variables, but {} is an {}", m.name(id), m.def(id).op.name());
         };
@@ -106,12 +108,12 @@ fn check_single(m: &Module, variables: &[Variable], storage: StorageClass, vuid:
 
 fn check_workgroup_blocks(m: &Module, listed: &[Variable]) -> Check {
     let variables = listed.iter().filter(|variable| variable.storage == StorageClass::Workgroup);
-    let is_block = |variable: &&Variable| m.has_decoration(variable.data.id, Decoration::Block);
+    let is_block = |variable: &&Variable| variable.data.is_block();
     let mut typed_blocks = variables.clone().filter(|variable| variable.inst.op == Op::Variable).filter(is_block);
     let (block, is_shared) = (typed_blocks.next(), typed_blocks.next().is_some());
     let capability = Capability::WorkgroupMemoryExplicitLayoutKHR;
     for variable in variables {
-        let rule = || WORKGROUP_BLOCK.about(variable.id);
+        let rule = move || WORKGROUP_BLOCK.about(variable.id);
         ensure!(
             !is_block(&variable) || m.has(capability),
             rule(),
@@ -136,7 +138,7 @@ fn check_workgroup_blocks(m: &Module, listed: &[Variable]) -> Check {
 /// Checks the built-ins of one direction.
 fn check_built_ins(m: &Module, entry: &EntryPoint, listed: &[Variable], storage: StorageClass, vuid: &str) {
     let variables = listed.iter().filter(|variable| variable.storage == storage);
-    let mut blocks = variables.filter(|variable| m.has_built_in_member(variable.data));
+    let mut blocks = variables.filter(|variable| variable.data.has_built_in_member());
     if let (Some(first), Some(second)) = (blocks.next(), blocks.next()) {
         let rule = BUILT_IN_REPEATED.about(second.id);
         m.report(

@@ -3,7 +3,7 @@
 //! Types are declared from the inside out. One pass backward hands each demand on to the parts of a type, and one
 //! pass forward meets them, so a type is looked at once for each set of rules however often it is used.
 
-use spirvana_core::IdMap;
+use smallvec::SmallVec;
 
 use super::layout::{Layouts, Packing};
 use super::rules::*;
@@ -36,25 +36,27 @@ impl Demands {
 }
 
 pub(super) fn check(m: &Module) {
-    let aggregates: Vec<_> = m.types().filter(|ty| ty.is_struct() || ty.is_array()).collect();
-    let bound = aggregates.iter().map(|ty| ty.id.saturating_add(1)).max().unwrap_or(0);
-    let mut demands = IdMap::<Demands>::new(bound, m.binary.words().len());
-    let demand = |demands: &mut IdMap<Demands>, ty: Type, bits| {
-        if bits != 0 && (ty.is_struct() || ty.is_array()) {
-            demands.get_mut(ty.id).0 |= bits;
+    let aggregates = || m.types().filter(|ty| ty.is_struct() || ty.is_array());
+    let mut demands = SmallVec::<[Demands; 128]>::from_elem(Demands::default(), m.types().len());
+    let demand = |demands: &mut [Demands], ty: Type, bits| {
+        if ty.is_struct() || ty.is_array() {
+            demands[ty.position()].0 |= bits;
         }
     };
     find_roots(m, |ty, bits| demand(&mut demands, ty, bits));
     let inherited = Packing::ALL.iter().fold(Demands::OFFSETS, |bits, &packing| bits | Demands::follows(packing));
-    for &ty in aggregates.iter().rev() {
+    for ty in aggregates().rev() {
         // SPIRV-Tools looks for missing strides through no array, and modules for other clients rely on that.
         let strides = if ty.is_struct() || m.is_vulkan() { Demands::STRIDES } else { 0 };
-        let bits = demands.get(ty.id).0 & (inherited | strides);
-        ty.members().chain([ty.element()]).for_each(|part| demand(&mut demands, part, bits));
+        let bits = demands[ty.position()].0 & (inherited | strides);
+        if bits != 0 {
+            ty.members().for_each(|member| demand(&mut demands, member, bits));
+            demand(&mut demands, ty.element(), bits);
+        }
     }
     let mut layouts = Packing::ALL.map(|packing| Layouts::new(m, packing));
-    for &ty in &aggregates {
-        let demands = demands.get(ty.id);
+    for ty in aggregates() {
+        let demands = demands[ty.position()];
         if demands.has(Demands::OFFSETS)
             && let failure @ Err(_) = check_presence(m, ty, demands.has(Demands::STRIDES))
         {
@@ -74,11 +76,7 @@ fn find_roots<'a>(m: &'a Module, mut demand: impl FnMut(Type<'a>, u8)) {
     for variable in m.global_variables.iter().map(|&inst| Variable::new(m, inst)) {
         let is_workgroup = variable.storage == StorageClass::Workgroup;
         let block = if is_workgroup { variable.data } else { variable.data.without_outer_array() };
-        let is_block = if variable.storage == StorageClass::Uniform {
-            m.is_block(block)
-        } else {
-            m.has_decoration(block.id, Decoration::Block)
-        };
+        let is_block = if variable.storage == StorageClass::Uniform { block.is_any_block() } else { block.is_block() };
         if is_block && (!is_workgroup || m.has(Capability::WorkgroupMemoryExplicitLayoutKHR)) {
             let bits = packing_demands(m, variable.storage, block);
             let packed = if m.is_vulkan() && !m.options.skip_block_layout { bits } else { 0 };
@@ -106,7 +104,7 @@ fn find_roots<'a>(m: &'a Module, mut demand: impl FnMut(Type<'a>, u8)) {
         let is_described =
             pointer.op == Op::TypePointer && matches!(inst.op, Op::Load | Op::Store) && pointer != result;
         if let Some(storage) = pointer.storage.filter(|_| !is_described) {
-            let ty = if m.is_block_array(ty) { ty.element() } else { ty };
+            let ty = if ty.is_block_array() { ty.element() } else { ty };
             demand(ty, packing_demands(m, storage, ty));
         }
     }
@@ -122,8 +120,7 @@ fn packing_demands(m: &Module, storage: StorageClass, ty: Type) -> u8 {
         | StorageClass::StorageBuffer
         | StorageClass::PhysicalStorageBuffer
         | StorageClass::PushConstant => {
-            let is_uniform_block =
-                storage == StorageClass::Uniform && !m.has_decoration(ty.id, Decoration::BufferBlock);
+            let is_uniform_block = storage == StorageClass::Uniform && !ty.is_buffer_block();
             if options.scalar_block_layout {
                 Packing::Scalar
             } else if is_uniform_block && !options.uniform_buffer_standard_layout {
@@ -139,8 +136,7 @@ fn packing_demands(m: &Module, storage: StorageClass, ty: Type) -> u8 {
 
 fn check_presence(m: &Module, ty: Type, needs_strides: bool) -> Check {
     use Decoration as D;
-    for (member, index) in ty.members().zip(0..) {
-        let decorations = m.member_decorations(ty.id, index);
+    for (index, member, decorations) in ty.decorated_members() {
         let has = |kinds: &[Decoration]| decorations.iter().any(|decorated| kinds.contains(&decorated.kind));
         let has_matrix = needs_strides && member.contains(Contains::MATRIX) && member.without_arrays().is_matrix();
         let lacks_stride =

@@ -6,7 +6,6 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::rules::*;
-use crate::memory::Holds;
 use crate::module::Decorated;
 use crate::prelude::*;
 
@@ -136,8 +135,7 @@ impl<'a> Layouts<'a> {
     /// The members of `ty` by offset, less those whose offset only the device knows.
     fn members<'t>(&mut self, ty: Type<'t>) -> Check<SmallVec<[Member<'t>; 8]>> {
         let mut members = SmallVec::<[Member; 8]>::with_capacity(ty.members().len());
-        for (part, index) in ty.members().zip(0..) {
-            let decorations = self.module.member_decorations(ty.id, index);
+        for (index, part, decorations) in ty.decorated_members() {
             match value(decorations, Decoration::Offset) {
                 Some(offset) => members.push(Member {
                     index,
@@ -209,7 +207,7 @@ impl<'a> Layouts<'a> {
         let (decorations, alignment) = (self.module.decorations(ty.id), self.aggregate_alignment(element.alignment));
         let Some(stride) = value(decorations, Decoration::ArrayStride) else {
             // Only the device knows the size of a descriptor.
-            let is_exempt = self.module.holds(ty, Holds::DESCRIPTOR) || self.module.is_block_array(ty);
+            let is_exempt = ty.contains(Contains::DESCRIPTOR) || ty.is_block_array();
             ensure!(is_exempt, LAYOUT_MISSING.at(ty.def()), "{ty} needs an ArrayStride, as it is laid out explicitly");
             return Ok(Extent { alignment, ..Extent::UNKNOWN });
         };

@@ -4,7 +4,7 @@ use spirvana_grammar::ExecutionModel;
 
 use super::decorations::repeated;
 use super::rules::*;
-use crate::memory::{Holds, Variable};
+use crate::memory::Variable;
 use crate::module::Decorated;
 use crate::prelude::*;
 
@@ -82,7 +82,7 @@ fn is_per_vertex(entry: &EntryPoint, variable: Variable) -> bool {
 
 fn assign(m: &Module, entry: &EntryPoint, variable: Variable, claims: &mut Vec<Claim>) -> Check {
     let ty = if is_per_vertex(entry, variable) { variable.data.without_outer_array() } else { variable.data };
-    if variable.has(Decoration::BuiltIn) || m.has_built_in_member(ty) {
+    if variable.has(Decoration::BuiltIn) || ty.has_built_in_member() {
         return Ok(());
     }
     let has_streams = entry.model == ExecutionModel::Geometry
@@ -92,14 +92,14 @@ fn assign(m: &Module, entry: &EntryPoint, variable: Variable, claims: &mut Vec<C
     // `find` gives the decorations of the variable, or of a member and then of the variable.
     let mut place = |ty: Type, location: u32, find: &dyn Fn(Decoration) -> Option<u32>| {
         ensure!(
-            !m.holds(ty, Holds::LOCATION),
+            !ty.contains(Contains::LOCATION),
             LOCATION_ASSIGNMENT.vuid("Location-04918").about(ty.id),
             "{ty} has a location as a whole, so its members cannot have their own"
         );
         let is_plain = !ty.contains(
             Contains::IMAGE_OR_SAMPLER | Contains::OTHER_OPAQUE | Contains::POINTER | Contains::RUNTIME_ARRAY,
         );
-        let is_reported = m.holds(ty, Holds::PHYSICAL_BUFFER_POINTER);
+        let is_reported = ty.contains(Contains::PHYSICAL_BUFFER_POINTER);
         expect!(
             is_plain && !ty.is_void() || is_reported,
             INTERFACE_TYPE,
@@ -114,7 +114,7 @@ fn assign(m: &Module, entry: &EntryPoint, variable: Variable, claims: &mut Vec<C
             stream: find(Decoration::Stream).filter(|_| has_streams).unwrap_or(0),
         };
         let first = find(Decoration::Component).unwrap_or(0);
-        claim(m, ty, location.into(), first, |component, start, end| {
+        claim(ty, location.into(), first, |component, start, end| {
             claims.push(Claim { space, component, start, end, variable: variable.id });
         });
         Ok(())
@@ -123,7 +123,7 @@ fn assign(m: &Module, entry: &EntryPoint, variable: Variable, claims: &mut Vec<C
         return place(ty, location, &own);
     }
     let vuid = if ty.is_struct() { "Location-04917" } else { "Location-04916" };
-    ensure!(m.has_decoration(ty.id, Decoration::Block), LOCATION_ASSIGNMENT.vuid(vuid), "{variable} needs a Location");
+    ensure!(ty.is_block(), LOCATION_ASSIGNMENT.vuid(vuid), "{variable} needs a Location");
     for (member, index) in ty.members().zip(0..) {
         let find = |kind| m.member_decoration(ty.id, index, kind).map(Decorated::value).or_else(|| own(kind));
         let Some(location) = find(Decoration::Location) else {
@@ -138,8 +138,8 @@ fn assign(m: &Module, entry: &EntryPoint, variable: Variable, claims: &mut Vec<C
 }
 
 /// Calls `take` with each component, and the range of locations in which `ty` takes it.
-fn claim(m: &Module, ty: Type, start: u64, first: u32, mut take: impl FnMut(u32, u64, u64)) {
-    let (end, inner) = (start + u64::from(m.location_count(ty)), ty.without_arrays());
+fn claim(ty: Type, start: u64, first: u32, mut take: impl FnMut(u32, u64, u64)) {
+    let (end, inner) = (start + u64::from(ty.locations), ty.without_arrays());
     let words = if inner.is_scalar() || inner.is_vector() { component_count(inner) } else { 4 };
     if words == 6 {
         for location in (start..end).step_by(2).take(MOST_SPARSE_ELEMENTS) {

@@ -15,16 +15,15 @@ mod static_use;
 mod structures;
 mod targets;
 
+pub(crate) use self::annotations::checker;
+use crate::mentions::VariableUse;
 use crate::prelude::*;
 
-pub(crate) fn check(m: &Module) {
-    for &inst in &m.annotations {
-        m.report(inst, annotations::check(m, inst));
-    }
+pub(crate) fn check_module(m: &Module, variable_uses: &[VariableUse]) {
     decorations::check(m);
     structures::check(m);
     linkage::check(m);
     laid_out::check(m);
     built_ins::check_declarations(m);
-    entry_points::check(m);
+    entry_points::check(m, variable_uses);
 }

@@ -3,25 +3,25 @@
 use spirvana_grammar::ExecutionModel;
 
 use super::rules::*;
-use crate::memory::{Holds, Variable};
+use crate::memory::Variable;
 use crate::prelude::*;
 
 /// Checks an input or an output that `entry` lists.
 pub(super) fn check(m: &Module, entry: &EntryPoint, variable: Variable) {
     let report = |result| m.report(variable.inst, result);
-    report(check_built_in_block(m, variable));
+    report(check_built_in_block(variable));
     report(check_mesh(entry, variable));
     if m.is_vulkan() {
         report(check_interpolation(entry, variable));
         report(check_per_vertex(entry, variable));
-        report(check_vulkan(m, entry, variable));
+        report(check_vulkan(entry, variable));
     }
 }
 
-fn check_built_in_block(m: &Module, variable: Variable) -> Check {
+fn check_built_in_block(variable: Variable) -> Check {
     let ty = variable.data;
     ensure!(
-        !m.has_built_in_member(ty) || m.has_decoration(ty.id, Decoration::Block),
+        !ty.has_built_in_member() || ty.is_block(),
         BUILT_IN_STRUCTURE.vuid("Location-04919").about(ty.id),
         "{ty} has built-ins, so it must be decorated with Block to be an input or an output"
     );
@@ -95,9 +95,9 @@ fn check_per_vertex(entry: &EntryPoint, variable: Variable) -> Check {
     Ok(())
 }
 
-fn check_vulkan(m: &Module, entry: &EntryPoint, variable: Variable) -> Check {
+fn check_vulkan(entry: &EntryPoint, variable: Variable) -> Check {
     ensure!(
-        !m.holds(variable.data, Holds::PHYSICAL_BUFFER_POINTER),
+        !variable.data.contains(Contains::PHYSICAL_BUFFER_POINTER),
         INTERFACE_TYPE.vuid("Input-09557").about(variable.data.id),
         "{variable} cannot pass a PhysicalStorageBuffer pointer between stages: convert it to integers"
     );

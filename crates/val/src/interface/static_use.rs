@@ -2,24 +2,22 @@
 
 use std::ops::Range;
 
-use spirvana_core::IdMap;
-use spirvana_core::graph::Graph;
-use spirvana_grammar::Class;
-
 use crate::memory::Variable;
+use crate::mentions::VariableUse;
 use crate::prelude::*;
 
 /// A function that reaches no more variables than this lists them all, so that the many entry points that may share
 /// a long chain of calls do not each walk it.
 const MOST_SUMMARIZED: usize = 64;
 
+/// Variables are positions in [`Module::global_variables`]. Each list that is made has a new stamp, which tells the
+/// variables and functions that it has met from those that it has not.
 pub(super) struct StaticUse<'a> {
     module: &'a Module<'a>,
-    /// The ids of variables, in a run for each function.
+    /// A run of variables for each function.
     pool: Vec<u32>,
     functions: Vec<Usage>,
-    /// For a global variable, the last stamp that it was seen with; zero for other ids.
-    seen: IdMap<u32>,
+    variable_stamps: Vec<u32>,
     stamp: u32,
 }
 
@@ -32,80 +30,73 @@ struct Usage {
 }
 
 impl<'a> StaticUse<'a> {
-    pub fn new(m: &'a Module<'a>) -> Self {
-        let count = m.functions.len() as u32;
-        let seen = IdMap::new(m.binary.header.bound, m.binary.words().len());
+    pub fn new(m: &'a Module<'a>, uses: &[VariableUse]) -> Self {
+        let (pool, functions) = (Vec::with_capacity(uses.len()), vec![Usage::default(); m.functions.len()]);
         let mut this =
-            Self { module: m, pool: Vec::new(), functions: vec![Usage::default(); count as usize], seen, stamp: 1 };
-        m.global_variables.iter().for_each(|variable| *this.seen.get_mut(variable.id()) = 1);
-        let roots = m.entry_points.iter().filter_map(|entry| Some((count, entry.function? as u32)));
-        let calls = Graph::from_edges(count as usize + 1, m.calls.edges().chain(roots));
-        calls
-            .postorder(count)
-            .into_iter()
-            .filter(|&function| function != count)
-            .for_each(|function| this.scan(function));
+            Self { module: m, pool, functions, variable_stamps: vec![0; m.global_variables.len()], stamp: 0 };
+        m.calls.bottom_up.iter().for_each(|&function| this.summarize(function, uses));
         this
     }
 
     /// Lists the variables of `function`, after its callees'.
-    fn scan(&mut self, function: u32) {
+    fn summarize(&mut self, function: u32, uses: &[VariableUse]) {
         let (m, start) = (self.module, self.pool.len());
         self.stamp += 1;
-        let computes = |op: Op| matches!(op.info().class, Class::Arithmetic | Class::Bit) || op == Op::Label;
-        for inst in m.functions[function as usize].instructions().filter(|inst| !computes(inst.op)) {
-            for mut id in inst.ids() {
-                while self.is_new(id) {
-                    self.pool.push(id);
-                    id = Variable::new(m, m.def(id)).initializer().unwrap_or(0);
-                }
+        let body = &m.functions[function as usize];
+        let first = uses.partition_point(|mention| (mention.user as usize) < body.inst.index());
+        for mention in uses[first..].iter().take_while(|mention| (mention.user as usize) < body.end) {
+            let mut next = Some(mention.variable);
+            while let Some(variable) = next.filter(|&variable| self.is_new(variable)) {
+                self.pool.push(variable);
+                next = self.initializer(variable);
             }
         }
-        let callees = m.calls.successors(function);
         let is_short = |usage: &Usage| usage.is_complete && usage.variables.len() <= MOST_SUMMARIZED;
-        let is_complete = callees.iter().all(|&callee| is_short(&self.functions[callee as usize]));
-        for &callee in callees.iter().filter(|_| is_complete) {
+        let is_complete = m.calls.callees(function).all(|callee| is_short(&self.functions[callee as usize]));
+        for callee in m.calls.callees(function).filter(|_| is_complete) {
             for position in self.functions[callee as usize].variables.clone() {
-                let id = self.pool[position];
-                if self.is_new(id) {
-                    self.pool.push(id);
+                let variable = self.pool[position];
+                if self.is_new(variable) {
+                    self.pool.push(variable);
                 }
             }
         }
         self.functions[function as usize] = Usage { variables: start..self.pool.len(), is_complete, stamp: 0 };
     }
 
-    /// Whether `id` is a global variable that was not yet seen with the current stamp. It is then.
+    /// The variable whose address `variable` starts with.
+    fn initializer(&self, variable: u32) -> Option<u32> {
+        let m = self.module;
+        let index = m.def(Variable::new(m, m.global_variables[variable as usize]).initializer()?).index();
+        m.global_variables.binary_search_by_key(&index, |inst| inst.index()).ok().map(|position| position as u32)
+    }
+
+    /// Whether the current list has not met `variable` before.
     #[inline]
-    fn is_new(&mut self, id: u32) -> bool {
-        let is_new = (1..self.stamp).contains(&self.seen.get(id));
-        if is_new {
-            *self.seen.get_mut(id) = self.stamp;
-        }
-        is_new
+    fn is_new(&mut self, variable: u32) -> bool {
+        std::mem::replace(&mut self.variable_stamps[variable as usize], self.stamp) != self.stamp
     }
 
     /// The variables that `entry` uses, each once.
     pub fn of(&mut self, entry: &EntryPoint) -> Vec<Variable<'a>> {
         let (m, mut used) = (self.module, Vec::new());
+        let Some(root) = entry.function else { return used };
         self.stamp += 1;
-        let mut pending = Vec::from_iter(entry.function.map(|function| function as u32));
-        while let Some(function) = pending.pop() {
-            let Usage { variables, is_complete, stamp } = self.functions[function as usize].clone();
+        m.calls.walk(root, |function| {
+            let Usage { variables, is_complete, stamp } = self.functions[function].clone();
             if stamp == self.stamp {
-                continue;
+                return false;
             }
-            self.functions[function as usize].stamp = self.stamp;
+            self.functions[function].stamp = self.stamp;
+            used.reserve(variables.len());
             for position in variables {
-                let id = self.pool[position];
-                if self.is_new(id) {
-                    used.push(Variable::new(m, m.def(id)));
+                let variable = self.pool[position];
+                if self.is_new(variable) {
+                    used.push(Variable::new(m, m.global_variables[variable as usize]));
                 }
             }
-            if !is_complete {
-                pending.extend(m.calls.successors(function));
-            }
-        }
+            !is_complete
+        });
         used
     }
 }

@@ -1,28 +1,28 @@
 //! How decorated structures may be put inside other types and into storage classes.
 
 use super::rules::*;
-use crate::memory::{Holds, Variable};
+use crate::memory::Variable;
 use crate::prelude::*;
 
 pub(super) fn check(m: &Module) {
     for ty in m.types() {
         if ty.is_struct() {
-            m.report(ty.def(), check_blocks(m, ty));
+            m.report(ty.def(), check_blocks(ty));
             m.report(ty.def(), check_built_ins(m, ty));
-        } else if m.is_block_array(ty) {
+        } else if ty.is_block_array() {
             m.report(ty.def(), check_block_array(m, ty));
         }
     }
     if m.is_vulkan() && m.all_decorations().iter().any(|decorated| decorated.kind == Decoration::Invariant) {
         for inst in m.instructions().filter(|inst| inst.op.is_variable()) {
-            m.report(inst, check_invariance(m, Variable::new(m, inst)));
+            m.report(inst, check_invariance(Variable::new(m, inst)));
         }
     }
 }
 
-fn check_blocks(m: &Module, ty: Type) -> Check {
-    match ty.members().find(|&member| m.holds(member, Holds::BLOCK)) {
-        Some(member) if m.is_block(ty) => {
+fn check_blocks(ty: Type) -> Check {
+    match ty.members().find(|&member| member.contains(Contains::ANY_BLOCK)) {
+        Some(member) if ty.is_any_block() => {
             fail!(
                 BLOCK_NESTING.about(member.id),
                 "the block {ty} cannot have another inside it, as it does in {member}"
@@ -44,13 +44,13 @@ fn check_block_array(m: &Module, ty: Type) -> Check {
 }
 
 fn check_built_ins(m: &Module, ty: Type) -> Check {
-    if let Some(member) = ty.members().find(|&member| m.has_built_in_member(member)) {
+    if let Some(member) = ty.members().find(|&member| member.has_built_in_member()) {
         return fail!(
             BUILT_IN_STRUCTURE.about(member.id),
             "{member} has built-ins, so it cannot be a member of a structure"
         );
     }
-    if m.has_built_in_member(ty)
+    if ty.has_built_in_member()
         && let Some(plain) =
             (0..ty.count).find(|&member| m.member_decoration(ty.id, member, Decoration::BuiltIn).is_none())
     {
@@ -62,9 +62,9 @@ fn check_built_ins(m: &Module, ty: Type) -> Check {
     Ok(())
 }
 
-fn check_invariance(m: &Module, variable: Variable) -> Check {
+fn check_invariance(variable: Variable) -> Check {
     ensure!(
-        variable.is_input_or_output() || !m.has_invariant_member(variable.data),
+        variable.is_input_or_output() || !variable.data.has_invariant_member(),
         DECORATION_STORAGE_CLASS.vuid("Invariant-04677").about(variable.data.id),
         "a structure with an Invariant member must be in Input or Output storage, found {}",
         variable.storage

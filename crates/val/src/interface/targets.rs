@@ -142,7 +142,7 @@ pub(super) fn check_storage_class(m: &Module, decorated: &Decorated, storage: St
         DECORATION_STORAGE_CLASS.vuid(vuid).about(decorated.target),
         "{} applies in {} storage, found {storage}",
         decorated.kind,
-        crate::failure::alternatives(allowed)
+        alternatives(allowed)
     );
     Ok(())
 }

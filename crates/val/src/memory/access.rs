@@ -4,7 +4,7 @@ use spirvana_grammar::{BuiltIn, MemoryAccess};
 
 use super::memory_operands::{self, Access, MemoryOperands};
 use super::rules::*;
-use super::{Holds, chains, logical, small_types, storage};
+use super::{chains, logical, small_types, storage};
 use crate::instructions::logically_match_where;
 use crate::module::Decorated;
 use crate::prelude::*;
@@ -25,7 +25,7 @@ pub(super) fn load(m: &Module, inst: Instruction) -> Check {
         "{result} has a runtime array, and so no size that could be loaded"
     );
     memory_operands::check(m, inst, MemoryOperands::at(inst, 1), Access::Read, pointer, result)?;
-    small_types::check_access(m, result)?;
+    small_types::check_access(result)?;
     if m.is_vulkan() {
         ensure!(
             pointer.storage != Some(StorageClass::Output) || !m.models(inst).intersects(Models::MESH_EXT),
@@ -65,10 +65,10 @@ pub(super) fn store(m: &Module, inst: Instruction) -> Check {
         !pointee.exists() || pointee == object || m.options.relax_struct_store && have_same_layout(m, pointee, object);
     expect!(fits, ACCESS_TYPE, "Object", object, "of type {pointee}, which Pointer points to");
     memory_operands::check(m, inst, MemoryOperands::at(inst, 2), Access::Write, pointer, object)?;
-    small_types::check_access(m, object)?;
+    small_types::check_access(object)?;
     if object.contains(Contains::IMAGE_OR_SAMPLER | Contains::OTHER_OPAQUE) && m.is_vulkan() {
         ensure!(
-            !m.holds(object, Holds::DESCRIPTOR) || m.options.before_hlsl_legalization,
+            !object.contains(Contains::DESCRIPTOR) || m.options.before_hlsl_legalization,
             ACCESS_FORBIDDEN.vuid("OpTypeImage-06924").about(object.id),
             "images, samplers, acceleration structures and tensors cannot be stored, found {object}"
         );
@@ -97,7 +97,7 @@ fn check_writable(m: &Module, inst: Instruction, pointer: Type) -> Check {
         }
         Some(StorageClass::Uniform) if m.is_vulkan() && pointer.op == Op::TypePointer => {
             match chains::root_variable(m, inst.arg(0)) {
-                Some(variable) if m.has_decoration(variable.data.without_outer_array().id, Decoration::Block) => {
+                Some(variable) if variable.data.without_outer_array().is_block() => {
                     fail!(
                         ACCESS_FORBIDDEN.vuid("Uniform-06925").about(variable.id),
                         "the uniform block {variable} is read-only"
@@ -149,7 +149,7 @@ pub(super) fn copy(m: &Module, inst: Instruction) -> Check {
         memory_operands::check(m, inst, operands, access, pointer, if is_sized { pointer.pointee() } else { copied })?;
     }
     ensure!(
-        !small_types::is_storage_only(m, copied),
+        !copied.contains(Contains::STORAGE_ONLY),
         SMALL_TYPE_USE.about(copied.id),
         "copying the 8- or 16-bit numbers in {copied} needs the Int8, Int16 or Float16 capability"
     );

@@ -8,7 +8,7 @@ use super::{Variable, storage};
 use crate::prelude::*;
 
 #[inline]
-pub(super) fn is_chain(op: Op) -> bool {
+pub(super) const fn is_chain(op: Op) -> bool {
     op.is_access_chain() || op.is_untyped_access_chain()
 }
 
@@ -22,7 +22,7 @@ pub(super) struct Chain<'a> {
 }
 
 impl<'a> Chain<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(m: &'a Module, inst: Instruction<'a>) -> Self {
         let is_untyped = inst.op.is_untyped_access_chain();
         let args = &inst.args()[usize::from(is_untyped)..];
@@ -172,7 +172,7 @@ fn check_base_type(m: &Module, chain: &Chain) -> Check {
     let variable = root_variable(m, chain.base).filter(|_| root(m, chain.base).is_copy);
     let actual = variable.map_or(m.type_of(chain.base).pointee(), |variable| variable.data);
     ensure!(
-        m.is_block_array(ty) == m.is_block_array(actual) || !actual.exists(),
+        ty.is_block_array() == actual.is_block_array() || !actual.exists(),
         ACCESS_CHAIN_TYPE.about(chain.base),
         "Base Type must be an array of blocks exactly if Base points to one, found {ty} and {actual}"
     );
@@ -182,7 +182,7 @@ fn check_base_type(m: &Module, chain: &Chain) -> Check {
 fn check_element(m: &Module, chain: &Chain, element: u32, storage: StorageClass) -> Check {
     let base = m.type_of(chain.base);
     expect!(m.type_of(element).is_int(), ACCESS_CHAIN_ELEMENT, "Element", m.type_of(element), "an integer scalar");
-    if let Some(step) = m.signed_constant(element).filter(|&step| step != 0 && m.is_block(chain.base_type)) {
+    if let Some(step) = m.signed_constant(element).filter(|&step| step != 0 && chain.base_type.is_any_block()) {
         return fail!(
             ACCESS_CHAIN_ELEMENT,
             "Element must be 0 from a pointer to the block {}, found {step}",

@@ -43,7 +43,7 @@ pub(super) fn makes_variable_pointer(op: Op) -> bool {
 /// Checks the logical pointers that `inst` takes or gives as data. Other instructions say themselves which of their
 /// operands are pointers.
 #[inline]
-pub(super) fn check(m: &Module, inst: Instruction) -> Check {
+pub(crate) fn check_logical_pointers(m: &Module, inst: Instruction) -> Check {
     let (may_be_variable, checks_operands) = match inst.op {
         Op::Select | Op::Phi | Op::ReturnValue | Op::PtrAccessChain | Op::UntypedPtrAccessChainKHR => (true, true),
         Op::Function | Op::FunctionCall | Op::Load | Op::ConstantNull => (true, false),

@@ -66,7 +66,7 @@ pub(super) fn check(
         return Ok(());
     }
     check_availability(m, inst, operands, access, pointer)?;
-    check_alignment(m, operands, pointer, accessed)
+    check_alignment(operands, pointer, accessed)
 }
 
 /// Checks the memory operands of a load or store of a cooperative matrix or vector, if it has any.
@@ -107,7 +107,7 @@ fn check_availability(m: &Module, inst: Instruction, operands: MemoryOperands, a
     Ok(())
 }
 
-fn check_alignment(m: &Module, operands: MemoryOperands, pointer: Type, accessed: Type) -> Check {
+fn check_alignment(operands: MemoryOperands, pointer: Type, accessed: Type) -> Check {
     let is_physical = pointer.storage == Some(StorageClass::PhysicalStorageBuffer);
     let Some(alignment) = operands.operand(MemoryAccess::Aligned) else {
         ensure!(
@@ -119,10 +119,10 @@ fn check_alignment(m: &Module, operands: MemoryOperands, pointer: Type, accessed
     };
     ensure!(alignment.is_power_of_two(), MEMORY_ALIGNMENT, "Aligned must be a power of two, found {alignment}");
     ensure!(
-        !is_physical || alignment >= m.largest_scalar(accessed),
+        !is_physical || alignment >= accessed.largest_scalar.into(),
         MEMORY_ALIGNMENT.vuid("PhysicalStorageBuffer64-06314").about(accessed.id),
         "Aligned must be at least {}, the size of the largest scalar in {accessed}, found {alignment}",
-        m.largest_scalar(accessed)
+        accessed.largest_scalar
     );
     Ok(())
 }

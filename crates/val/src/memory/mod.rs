@@ -2,7 +2,6 @@
 
 mod access;
 mod chains;
-mod contents;
 mod logical;
 mod memory_operands;
 mod pointers;
@@ -14,38 +13,34 @@ mod variables;
 mod vulkan;
 
 pub(crate) use self::chains::Roots;
-pub(crate) use self::contents::{Contents, Holds};
-pub(crate) use self::small_types::is_storage_only;
-
+pub(crate) use self::logical::check_logical_pointers;
+use self::memory_operands::{Access, check_cooperative};
+pub(crate) use self::small_types::check_small_operands;
 pub(crate) use self::variables::Variable;
 use crate::prelude::*;
 
-#[inline]
-pub(crate) fn check(m: &Module, inst: Instruction) -> Check {
-    match inst.op {
-        Op::Decorate | Op::MemberDecorate | Op::DecorateId | Op::Name | Op::MemberName | Op::Label => return Ok(()),
-        Op::Variable | Op::UntypedVariableKHR => variables::check(m, Variable::new(m, inst))?,
-        Op::Load => access::load(m, inst)?,
-        Op::Store => access::store(m, inst)?,
-        Op::CopyMemory | Op::CopyMemorySized => access::copy(m, inst)?,
-        Op::PredicatedLoadINTEL | Op::PredicatedStoreINTEL => access::predicated(m, inst)?,
+pub(crate) const fn checker(op: Op) -> Option<Checker> {
+    Some(match op {
+        Op::Variable | Op::UntypedVariableKHR => |m, inst| variables::check(m, Variable::new(m, inst)),
+        Op::Load => access::load,
+        Op::Store => access::store,
+        Op::CopyMemory | Op::CopyMemorySized => access::copy,
+        Op::PredicatedLoadINTEL | Op::PredicatedStoreINTEL => access::predicated,
         Op::CooperativeMatrixLoadKHR
         | Op::CooperativeMatrixLoadNV
         | Op::CooperativeMatrixLoadTensorNV
-        | Op::CooperativeVectorLoadNV => memory_operands::check_cooperative(m, inst, memory_operands::Access::Read)?,
+        | Op::CooperativeVectorLoadNV => |m, inst| check_cooperative(m, inst, Access::Read),
         Op::CooperativeMatrixStoreKHR
         | Op::CooperativeMatrixStoreNV
         | Op::CooperativeMatrixStoreTensorNV
-        | Op::CooperativeVectorStoreNV => memory_operands::check_cooperative(m, inst, memory_operands::Access::Write)?,
-        Op::RawAccessChainNV => chains::check_raw(m, inst)?,
-        Op::ArrayLength | Op::UntypedArrayLengthKHR => pointers::array_length(m, inst)?,
-        Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => pointers::comparison(m, inst)?,
-        Op::BufferPointerEXT => pointers::buffer_pointer(m, inst)?,
-        op if chains::is_chain(op) => chains::check(m, inst)?,
-        _ => {}
-    }
-    small_types::check_uses(m, inst)?;
-    logical::check(m, inst)
+        | Op::CooperativeVectorStoreNV => |m, inst| check_cooperative(m, inst, Access::Write),
+        Op::RawAccessChainNV => chains::check_raw,
+        Op::ArrayLength | Op::UntypedArrayLengthKHR => pointers::array_length,
+        Op::PtrEqual | Op::PtrNotEqual | Op::PtrDiff => pointers::comparison,
+        Op::BufferPointerEXT => pointers::buffer_pointer,
+        _ if chains::is_chain(op) => chains::check,
+        _ => return None,
+    })
 }
 
 /// Checks a global variable that `entry` uses.

@@ -23,8 +23,7 @@ pub(super) fn array_length(m: &Module, inst: Instruction) -> Check {
     expect!(ends_with_array, ARRAY_LENGTH, "Structure", structure, "a structure that ends with a runtime array");
     let last = structure.count - 1;
     ensure!(member == last, ARRAY_LENGTH.about(structure.id), "Array member must be {last}, the last, found {member}");
-    let is_uniform =
-        pointer.storage == Some(StorageClass::Uniform) && m.has_decoration(structure.id, Decoration::Block);
+    let is_uniform = pointer.storage == Some(StorageClass::Uniform) && structure.is_block();
     ensure!(
         !(m.is_vulkan() && is_uniform),
         ARRAY_LENGTH.vuid("OpArrayLength-11805"),

@@ -102,7 +102,7 @@ fn flow(m: &Module) -> Graph {
 fn seed(m: &Module, inst: Instruction) -> Known {
     let mut known = Known { is_variable: logical::makes_variable_pointer(inst.op), ..Known::default() };
     if let Some(variable) = Variable::named(m, inst.id()) {
-        known.is_block_array = m.is_block_array(variable.data);
+        known.is_block_array = variable.data.is_block_array();
         if variable.storage == StorageClass::StorageBuffer {
             known.buffer = Buffer::One(variable.id);
         }
@@ -181,7 +181,7 @@ fn check_instruction(m: &Module, inst: Instruction, knowledge: &[Known]) -> Chec
         "a variable pointer cannot point to a matrix, or to a column or a component of one"
     );
     ensure!(
-        !known.is_block_array && !m.is_block_array(ty.pointee()),
+        !known.is_block_array && !ty.pointee().is_block_array(),
         VARIABLE_POINTER,
         "a variable pointer cannot point to an array of blocks"
     );

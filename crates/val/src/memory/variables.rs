@@ -5,7 +5,7 @@ use std::fmt;
 use spirvana_grammar::{BuiltIn, Dim};
 
 use super::rules::*;
-use super::{Holds, small_types, storage, vulkan};
+use super::{small_types, storage, vulkan};
 use crate::prelude::*;
 
 /// An OpVariable or an OpUntypedVariableKHR.
@@ -20,15 +20,17 @@ pub(crate) struct Variable<'a> {
 }
 
 impl<'a> Variable<'a> {
-    #[inline]
+    #[inline(always)]
     pub fn new(m: &'a Module<'a>, inst: Instruction<'a>) -> Self {
         let data = if inst.op == Op::Variable { m.result_type(inst).pointee() } else { m.ty(inst.arg(1)) };
         Self { module: m, inst, id: inst.id(), storage: inst.arg(0).into(), data }
     }
 
     /// The variable that `id` declares, if it is one.
+    #[inline]
     pub fn named(m: &'a Module<'a>, id: u32) -> Option<Self> {
-        Some(m.def(id)).filter(|inst| inst.op.is_variable()).map(|inst| Self::new(m, inst))
+        let def = m.def(id);
+        if def.op.is_variable() { Some(Self::new(m, def)) } else { None }
     }
 
     pub fn initializer(self) -> Option<u32> {
@@ -45,7 +47,7 @@ impl<'a> Variable<'a> {
 
     /// Whether it is a built-in, or a block of them, or an array of such blocks.
     pub fn has_built_ins(self) -> bool {
-        self.has(Decoration::BuiltIn) || self.module.has_built_in_member(self.data.without_arrays())
+        self.has(Decoration::BuiltIn) || self.data.without_arrays().has_built_in_member()
     }
 
     pub fn is_heap(self) -> bool {
@@ -175,7 +177,7 @@ fn check_contents(m: &Module, variable: Variable) -> Check {
         for (is_held, what) in [
             (data.contains(Contains::COOPERATIVE_MATRIX), "a cooperative matrix"),
             (is_cooperative_vector, "a cooperative vector"),
-            (m.holds(data, Holds::SUB_BYTE_FLOAT), "a 4- or 6-bit float"),
+            (data.contains(Contains::SUB_BYTE_FLOAT), "a 4- or 6-bit float"),
         ] {
             ensure!(
                 !is_held,
@@ -189,17 +191,17 @@ fn check_contents(m: &Module, variable: Variable) -> Check {
 
 fn check_held_pointers(m: &Module, variable: Variable) -> Check {
     let Variable { storage, data, .. } = variable;
-    let rule = || VARIABLE_HOLDS_POINTER.about(data.id);
+    let rule = move || VARIABLE_HOLDS_POINTER.about(data.id);
     ensure!(
-        !m.holds(data, Holds::OTHER_POINTER),
+        !data.contains(Contains::OTHER_POINTER),
         rule(),
         "a variable can hold logical pointers into StorageBuffer or Workgroup storage only, but {data} has another"
     );
     for (pointers, capability) in [
-        (Holds::STORAGE_BUFFER_POINTER, Capability::VariablePointersStorageBuffer),
-        (Holds::WORKGROUP_POINTER, Capability::VariablePointers),
+        (Contains::STORAGE_BUFFER_POINTER, Capability::VariablePointersStorageBuffer),
+        (Contains::WORKGROUP_POINTER, Capability::VariablePointers),
     ] {
-        if m.holds(data, pointers) {
+        if data.contains(pointers) {
             ensure!(
                 m.has(capability),
                 rule(),
@@ -220,7 +222,7 @@ fn check_tile(m: &Module, variable: Variable) -> Check {
     let image = data.without_arrays();
     let dim = (image.op == Op::TypeImage).then(|| Dim(image.def().arg(1)));
     if storage == StorageClass::TileImageEXT {
-        let rule = || VARIABLE_TILE.vuid("None-08724");
+        let rule = move || VARIABLE_TILE.vuid("None-08724");
         expect!(dim == Some(Dim::TileImageDataEXT), rule(), variable, data, "an image with the Dim TileImageDataEXT");
         ensure!(
             !m.is_vulkan() || variable.has(Decoration::Location),

@@ -3,7 +3,7 @@
 use spirvana_grammar::BuiltIn;
 
 use super::rules::*;
-use super::{Holds, Variable, storage};
+use super::{Variable, storage};
 use crate::prelude::*;
 
 pub(super) fn check(m: &Module, variable: Variable) {
@@ -13,7 +13,7 @@ pub(super) fn check(m: &Module, variable: Variable) {
     if variable.is_heap() {
         report(check_heap(variable));
     } else if !variable.is_private() {
-        report(check_resource_type(m, variable));
+        report(check_resource_type(variable));
         // Legalization removes the resources that no entry point uses.
         if !m.options.before_hlsl_legalization {
             report(check_binding(variable));
@@ -36,12 +36,12 @@ fn check_heap(variable: Variable) -> Check {
     Ok(())
 }
 
-fn check_resource_type(m: &Module, variable: Variable) -> Check {
+fn check_resource_type(variable: Variable) -> Check {
     let Variable { storage, data, .. } = variable;
     let resource = data.without_outer_array();
     let (fits, vuid, expected) = match storage {
         StorageClass::UniformConstant => (
-            m.holds(resource, Holds::DESCRIPTOR) && !resource.is_array() && !resource.is_struct(),
+            resource.contains(Contains::DESCRIPTOR) && !resource.is_array() && !resource.is_struct(),
             "UniformConstant-04655",
             "an image, a sampler, an acceleration structure, a tensor, or an array of those",
         ),
@@ -60,8 +60,8 @@ fn check_resource_type(m: &Module, variable: Variable) -> Check {
     );
     let (fits, vuid, expected) = match storage {
         StorageClass::UniformConstant => return Ok(()),
-        StorageClass::Uniform => (m.is_block(resource), "Uniform-06676", "Block or BufferBlock"),
-        _ => (m.has_decoration(resource.id, Decoration::Block), "PushConstant-06675", "Block"),
+        StorageClass::Uniform => (resource.is_any_block(), "Uniform-06676", "Block or BufferBlock"),
+        _ => (resource.is_block(), "PushConstant-06675", "Block"),
     };
     ensure!(
         fits,
@@ -76,7 +76,7 @@ pub(super) fn check_binding(variable: Variable) -> Check {
         matches!(variable.storage, StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::StorageBuffer);
     if is_resource && !variable.is_heap() {
         for kind in [Decoration::DescriptorSet, Decoration::Binding] {
-            let rule = || VARIABLE_BINDING.vuid("UniformConstant-06677");
+            let rule = move || VARIABLE_BINDING.vuid("UniformConstant-06677");
             ensure!(variable.has(kind), rule(), "the resource {variable} needs a {kind} decoration");
         }
     }
@@ -88,7 +88,7 @@ fn check_runtime_array(m: &Module, variable: Variable) -> Check {
     if !data.contains(Contains::RUNTIME_ARRAY) || storage == StorageClass::NodePayloadAMDX || variable.is_heap() {
         return Ok(());
     }
-    let rule = || VARIABLE_RUNTIME_ARRAY.vuid("OpTypeRuntimeArray-04680").about(data.id);
+    let rule = move || VARIABLE_RUNTIME_ARRAY.vuid("OpTypeRuntimeArray-04680").about(data.id);
     if data.op == Op::TypeRuntimeArray {
         ensure!(
             matches!(storage, StorageClass::StorageBuffer | StorageClass::Uniform | StorageClass::UniformConstant),
@@ -99,8 +99,8 @@ fn check_runtime_array(m: &Module, variable: Variable) -> Check {
         ensure!(m.has(capability), rule(), "a runtime array of descriptors needs the {capability} capability");
     } else if data.members().any(|member| member.op == Op::TypeRuntimeArray) {
         let fits = match storage {
-            StorageClass::StorageBuffer => m.has_decoration(data.id, Decoration::Block),
-            StorageClass::Uniform => m.is_block(data),
+            StorageClass::StorageBuffer => data.is_block(),
+            StorageClass::Uniform => data.is_any_block(),
             _ => false,
         };
         ensure!(
@@ -121,7 +121,9 @@ fn check_layout_is_allowed(m: &Module, variable: Variable) -> Check {
         _ => true,
     };
     ensure!(
-        is_allowed || !m.holds(data, Holds::LAYOUT) && !m.has_decoration(inst.type_id(), Decoration::ArrayStride),
+        is_allowed
+            || !data.contains(Contains::LAYOUT | Contains::ANY_BLOCK)
+                && !m.has_decoration(inst.type_id(), Decoration::ArrayStride),
         VARIABLE_CONTENTS.vuid("None-10684").about(data.id),
         "{storage} storage has no explicit layout, but the type of {variable} has a Block, Offset or stride decoration"
     );
@@ -133,20 +135,20 @@ fn check_numbers(m: &Module, variable: Variable) -> Check {
     let is_interface = variable.is_input_or_output();
     let is_buffer = storage::has_explicit_layout(m, storage) || storage == StorageClass::ShaderRecordBufferKHR;
     let is_workgroup = storage == StorageClass::Workgroup;
-    let is_laid_out = is_buffer && (!is_workgroup || m.holds(data, Holds::BLOCK));
+    let is_laid_out = is_buffer && (!is_workgroup || data.contains(Contains::ANY_BLOCK));
     for (is_misplaced, vuid, what) in [
         (is_interface && data.contains(Contains::BFLOAT16), "OpTypeFloat-10370", "a BFloat16"),
         (
-            is_interface && (data.contains(Contains::FLOAT8) || m.holds(data, Holds::SUB_BYTE_FLOAT)),
+            is_interface && (data.contains(Contains::FLOAT8) || data.contains(Contains::SUB_BYTE_FLOAT)),
             "OpTypeFloat-10823",
             "a float of 8 bits or fewer",
         ),
         (
-            !is_buffer && !is_workgroup && m.holds(data, Holds::LONG_VECTOR),
+            !is_buffer && !is_workgroup && data.contains(Contains::LONG_VECTOR),
             "Type-12297",
             "a vector of more than four components",
         ),
-        (is_laid_out && m.holds(data, Holds::UNSIZED_VECTOR), "Function-12294", "a vector of specializable length"),
+        (is_laid_out && data.contains(Contains::UNSIZED_VECTOR), "Function-12294", "a vector of specializable length"),
     ] {
         ensure!(
             !is_misplaced,

@@ -1,6 +1,8 @@
 //! The decorations of each id and member, with groups flattened.
 
-use spirvana_core::{Binary, IdMap, Instruction};
+use std::ops::Range;
+
+use spirvana_core::Instruction;
 use spirvana_grammar::{Decoration, Op};
 
 use super::Module;
@@ -29,14 +31,7 @@ impl Decorated<'_> {
     }
 }
 
-#[derive(Default)]
-pub(super) struct Decorations<'a> {
-    /// By target, then by member, then in the module's order.
-    sorted: Vec<Decorated<'a>>,
-    ranges: Option<IdMap<(u32, u32)>>,
-}
-
-pub(crate) fn is_annotation(op: Op) -> bool {
+pub(crate) const fn is_annotation(op: Op) -> bool {
     matches!(
         op,
         Op::Decorate
@@ -51,44 +46,6 @@ pub(crate) fn is_annotation(op: Op) -> bool {
     )
 }
 
-impl<'a> Decorations<'a> {
-    pub fn new(binary: &Binary, annotations: &[Instruction<'a>]) -> Self {
-        let mut sorted = Vec::with_capacity(annotations.len());
-        sorted.extend(annotations.iter().filter_map(|&inst| direct(inst)));
-        let mut all = Self::sort(binary, sorted);
-        let mut inherited = Vec::new();
-        for inst in annotations.iter().filter(|inst| matches!(inst.op, Op::GroupDecorate | Op::GroupMemberDecorate)) {
-            for place in inst.args()[1..].chunks(if inst.op == Op::GroupDecorate { 1 } else { 2 }) {
-                let (target, member) = (place[0], place.get(1).copied());
-                inherited.extend(all.of(inst.arg(0)).iter().map(|&given| Decorated { target, member, ..given }));
-            }
-        }
-        if !inherited.is_empty() {
-            all.sorted.append(&mut inherited);
-            all = Self::sort(binary, all.sorted);
-        }
-        all
-    }
-
-    fn sort(binary: &Binary, mut sorted: Vec<Decorated<'a>>) -> Self {
-        sorted.sort_by_key(|decorated| (decorated.target, decorated.member));
-        let mut ranges =
-            IdMap::new(sorted.last().map_or(0, |last| last.target.saturating_add(1)), binary.words().len());
-        let mut start = 0;
-        for run in sorted.chunk_by(|a, b| a.target == b.target) {
-            *ranges.get_mut(run[0].target) = (start, start + run.len() as u32);
-            start += run.len() as u32;
-        }
-        Self { sorted, ranges: Some(ranges) }
-    }
-
-    #[inline]
-    fn of(&self, id: u32) -> &[Decorated<'a>] {
-        let (start, end) = self.ranges.as_ref().map_or((0, 0), |ranges| ranges.get(id));
-        &self.sorted[start as usize..end as usize]
-    }
-}
-
 fn direct(inst: Instruction) -> Option<Decorated> {
     let (member, rest) = match inst.op {
         Op::Decorate | Op::DecorateId | Op::DecorateString => (None, &inst.args()[1..]),
@@ -101,15 +58,45 @@ fn direct(inst: Instruction) -> Option<Decorated> {
 }
 
 impl<'a> Module<'a> {
+    /// Indexes the annotations, whose indexes are in `section`.
+    pub fn declare_annotations(&mut self, section: Range<usize>) {
+        let annotations = self.binary.instructions_in(section);
+        self.decorations.reserve_exact(annotations.len());
+        self.decorations.extend(annotations.clone().filter_map(direct));
+        self.sort_decorations();
+        let mut inherited = Vec::new();
+        for inst in annotations.filter(|inst| matches!(inst.op, Op::GroupDecorate | Op::GroupMemberDecorate)) {
+            for place in inst.args()[1..].chunks(if inst.op == Op::GroupDecorate { 1 } else { 2 }) {
+                let (target, member) = (place[0], place.get(1).copied());
+                let given = self.decorations(inst.arg(0)).iter();
+                inherited.extend(given.map(|&given| Decorated { target, member, ..given }));
+            }
+        }
+        if !inherited.is_empty() {
+            self.decorations.append(&mut inherited);
+            self.sort_decorations();
+        }
+    }
+
+    fn sort_decorations(&mut self) {
+        self.decorations.sort_by_key(|decorated| (decorated.target, decorated.member));
+        let mut start = 0;
+        for run in self.decorations.chunk_by(|a, b| a.target == b.target) {
+            self.ids.get_mut(run[0].target).decorations = (start, start + run.len() as u32);
+            start += run.len() as u32;
+        }
+    }
+
     /// Every decoration, by target and then by member. Those of groups come under the group too.
     pub fn all_decorations(&self) -> &[Decorated<'a>] {
-        &self.decorations.sorted
+        &self.decorations
     }
 
     /// The decorations of `id` itself, and then those of its members.
     #[inline]
     pub fn decorations(&self, id: u32) -> &[Decorated<'a>] {
-        self.decorations.of(id)
+        let (start, end) = self.ids.get(id).decorations;
+        &self.decorations[start as usize..end as usize]
     }
 
     /// The decorations of one member of a structure.

@@ -48,7 +48,6 @@ pub(super) struct Reach {
 impl<'a> Module<'a> {
     pub(super) fn link_entry_points(&mut self) {
         self.modes.sort_by_key(|mode| mode.arg(0));
-        let mut models = vec![Models::NONE; self.functions.len()];
         for position in 0..self.entry_points.len() {
             let EntryPoint { id, model, .. } = self.entry_points[position];
             let function = self.function_named(id);
@@ -57,14 +56,12 @@ impl<'a> Module<'a> {
             self.entry_points[position].function = function;
             if let Some(root) = function {
                 self.functions[root].entry_models = self.functions[root].entry_models | Models::of(model);
-                self.walk_calls(root, |function| {
-                    let before = models[function];
-                    models[function] = before | Models::of(model);
-                    models[function] != before
+                self.calls.walk(root, |function| {
+                    let models = &mut self.functions[function].models;
+                    std::mem::replace(models, *models | Models::of(model)) != *models
                 });
             }
         }
-        self.functions.iter_mut().zip(models).for_each(|(function, models)| function.models = models);
     }
 
     /// The OpExecutionMode and OpExecutionModeId instructions of `entry`.
@@ -117,7 +114,7 @@ impl<'a> Module<'a> {
         let mut witnesses = vec![NONE; self.functions.len()];
         for (position, entry) in self.entry_points.iter().enumerate().filter(|(_, entry)| test(self, entry)) {
             let Some(root) = entry.function else { continue };
-            self.walk_calls(root, |function| {
+            self.calls.walk(root, |function| {
                 let is_new = witnesses[function] == NONE;
                 witnesses[function] = witnesses[function].min(position as u32);
                 is_new

@@ -4,7 +4,6 @@ use std::ops::Range;
 
 use spirvana_core::Instruction;
 use spirvana_core::graph::{Graph, NONE};
-use spirvana_grammar::Op;
 
 use super::{Models, Module};
 
@@ -23,9 +22,8 @@ pub(crate) struct Function<'a> {
 
 impl<'a> Function<'a> {
     /// Everything between its OpFunction and its OpFunctionEnd.
-    pub fn instructions(&self) -> impl DoubleEndedIterator<Item = Instruction<'a>> + Clone + use<'a> {
-        let binary = self.inst.binary();
-        (self.inst.index() + 1..self.end).map(|index| binary.instruction(index))
+    pub fn instructions(&self) -> impl Iterator<Item = Instruction<'a>> + use<'a> {
+        self.inst.binary().instructions_in(self.inst.index() + 1..self.end)
     }
 }
 
@@ -38,43 +36,65 @@ pub(crate) struct Block {
     pub terminator: usize,
 }
 
-impl<'a> Module<'a> {
-    /// Notes where the next instruction stands, and adds any call that it makes, as the caller's position and the
-    /// callee's id.
-    #[inline]
-    pub(super) fn place(&mut self, inst: Instruction<'a>, calls: &mut Vec<(u32, u32)>) {
-        let (index, blocks) = (inst.index(), self.blocks.len());
-        let open = self.blocks.last_mut().filter(|block| block.terminator == usize::MAX);
-        let mut place = if open.is_some() { blocks as u32 - 1 } else { NONE };
-        match (inst.op, self.functions.last_mut(), open) {
-            (Op::Function, ..) => {
-                self.functions.push(Function {
-                    inst,
-                    end: index,
-                    blocks: blocks..blocks,
-                    models: Models::NONE,
-                    entry_models: Models::NONE,
-                });
-            }
-            (Op::FunctionEnd, Some(function), _) => function.end = index,
-            (Op::Label, Some(function), _) => {
-                (place, function.blocks.end) = (blocks as u32, blocks + 1);
-                let function = self.functions.len() as u32 - 1;
-                self.blocks.push(Block { function, label: index, terminator: usize::MAX });
-            }
-            (Op::FunctionCall, _, Some(block)) => calls.push((block.function, inst.arg(0))),
-            (op, _, Some(block)) if op.is_terminator() => block.terminator = index,
-            _ => {}
-        }
-        self.places.push(place);
+/// The call graph. Its nodes are positions in [`Module::functions`].
+#[derive(Default)]
+pub(crate) struct Calls {
+    /// Each caller and callee once, by caller.
+    pub edges: Vec<(u32, u32)>,
+    /// The functions that entry points reach, each after those that it calls unless they call it back.
+    pub bottom_up: Vec<u32>,
+}
+
+impl Calls {
+    pub fn callees(&self, function: u32) -> impl Iterator<Item = u32> + Clone {
+        let edges = self.edges[self.edges.partition_point(|&(caller, _)| caller < function)..].iter();
+        edges.take_while(move |&&(caller, _)| caller == function).map(|&(_, callee)| callee)
     }
 
-    pub(super) fn link_functions(&mut self, calls: &[(u32, u32)]) {
-        let edges = calls.iter().filter_map(|&(caller, callee)| Some((caller, self.function_named(callee)? as u32)));
-        let mut edges: Vec<_> = edges.collect();
+    /// Walks from the function at `root`. `enter` says whether a function is new to the walk.
+    pub fn walk(&self, root: usize, mut enter: impl FnMut(usize) -> bool) {
+        let mut pending = smallvec::SmallVec::<[u32; 16]>::from_slice(&[root as u32]);
+        while let Some(function) = pending.pop() {
+            if enter(function as usize) {
+                pending.extend(self.callees(function));
+            }
+        }
+    }
+}
+
+impl<'a> Module<'a> {
+    /// Adds the next block of the function that is being read.
+    pub fn add_block(&mut self, label: usize, terminator: usize) {
+        self.places[label..=terminator].fill(self.blocks.len() as u32);
+        self.blocks.push(Block { function: self.functions.len() as u32, label, terminator });
+    }
+
+    /// Adds a call from the function that is being read. Until [`Self::link`], the callee is an id.
+    pub fn add_call(&mut self, callee: u32) {
+        self.calls.edges.push((self.functions.len() as u32, callee));
+    }
+
+    /// Adds the function that was read, from `inst` to the index `end`.
+    pub fn add_function(&mut self, inst: Instruction<'a>, end: usize) {
+        let blocks = self.functions.last().map_or(0, |last| last.blocks.end)..self.blocks.len();
+        self.functions.push(Function { inst, end, blocks, models: Models::NONE, entry_models: Models::NONE });
+    }
+
+    /// Ties calls and entry points to their functions, once all are added.
+    pub fn link(&mut self) {
+        let mut edges = std::mem::take(&mut self.calls.edges);
+        edges.retain_mut(|(_, callee)| self.function_named(*callee).map(|found| *callee = found as u32).is_some());
         edges.sort_unstable();
         edges.dedup();
-        self.calls = Graph::from_edges(self.functions.len(), edges.iter().copied());
+        self.calls.edges = edges;
+        self.link_entry_points();
+
+        let root = self.functions.len() as u32;
+        let mut graph = Graph::with_capacity(root as usize + 1);
+        (0..root).for_each(|function| graph.push_node(self.calls.callees(function)));
+        graph.push_node(self.entry_points.iter().filter_map(|entry| Some(entry.function? as u32)));
+        self.calls.bottom_up = graph.postorder(root);
+        self.calls.bottom_up.pop();
     }
 
     /// The position in [`Self::functions`] of the function whose id is `id`.
@@ -97,16 +117,6 @@ impl<'a> Module<'a> {
             None => {
                 let next = self.functions.partition_point(|function| function.inst.index() < inst.index());
                 next.checked_sub(1).filter(|&last| inst.index() <= self.functions[last].end)
-            }
-        }
-    }
-
-    /// Walks the call graph from the function at `root`. `enter` says whether a function is new to the walk.
-    pub fn walk_calls(&self, root: usize, mut enter: impl FnMut(usize) -> bool) {
-        let mut pending = smallvec::SmallVec::<[u32; 16]>::from_slice(&[root as u32]);
-        while let Some(function) = pending.pop() {
-            if enter(function as usize) {
-                pending.extend_from_slice(self.calls.successors(function));
             }
         }
     }

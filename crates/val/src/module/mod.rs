@@ -1,7 +1,10 @@
-//! What the rules ask about a module, indexed once. Every question has an answer, whatever the module holds.
+//! What the rules ask about a module. Every question has an answer, whatever the module holds.
+//!
+//! The check of the layout walks the module section by section, and fills this index on its way.
 
 mod decorations;
 mod entry_points;
+mod facts;
 mod functions;
 mod models;
 mod types;
@@ -9,17 +12,19 @@ mod types;
 use std::cell::{OnceCell, RefCell};
 use std::fmt;
 
-use spirvana_core::graph::Graph;
-use spirvana_core::{Binary, Instruction, Quoter, strings};
+use smallvec::SmallVec;
+use spirvana_core::graph::{Graph, NONE};
+use spirvana_core::{Binary, IdMap, Instruction, Quoter, strings};
 use spirvana_grammar::{
-    AddressingModel, Capability, CapabilitySet, Extension, ExtensionSet, MemoryModel, Op, TargetEnv, Version,
+    AddressingModel, Capability, CapabilitySet, ExtSet, Extension, ExtensionSet, MemoryModel, Op, TargetEnv, Version,
 };
 
 pub(crate) use self::decorations::{Decorated, is_annotation};
 pub(crate) use self::entry_points::EntryPoint;
-pub(crate) use self::functions::{Block, Function};
+pub(crate) use self::facts::Contains;
+pub(crate) use self::functions::{Block, Calls, Function};
 pub(crate) use self::models::Models;
-pub(crate) use self::types::{Contains, Type};
+pub(crate) use self::types::Type;
 use crate::Options;
 use crate::report::Report;
 
@@ -34,37 +39,51 @@ pub(crate) struct Module<'a> {
     pub extensions: ExtensionSet,
     pub addressing_model: AddressingModel,
     pub memory_model: MemoryModel,
-    /// The annotation instructions.
-    pub annotations: Vec<Instruction<'a>>,
+    /// The extended sets that it imports.
+    pub imports: SmallVec<[ExtSet; 8]>,
     /// The variables outside functions.
     pub global_variables: Vec<Instruction<'a>>,
     pub functions: Vec<Function<'a>>,
     pub entry_points: Vec<EntryPoint<'a>>,
     /// The OpExecutionMode and OpExecutionModeId instructions, by the function that they name.
     modes: Vec<Instruction<'a>>,
-    /// From each function to those that it calls, by position in `functions`.
-    pub calls: Graph,
+    pub calls: Calls,
     pub blocks: Vec<Block>,
     /// For each instruction, the position in `blocks` of its block, or `NONE`.
     places: Vec<u32>,
-    types: types::Types,
-    decorations: decorations::Decorations<'a>,
+    ids: IdMap<Id>,
+    /// `NO_TYPE`, and then the declared types in order.
+    types: Vec<facts::Facts>,
+    /// By target, then by member, then in the module's order.
+    decorations: Vec<Decorated<'a>>,
     uses: OnceCell<Graph>,
     quoter: OnceCell<Quoter>,
-    pub contents: OnceCell<crate::memory::Contents>,
     pub roots: OnceCell<crate::memory::Roots>,
     reach: RefCell<Vec<entry_points::Reach>>,
     pub(crate) report: RefCell<Report>,
 }
 
+/// What is indexed for each id.
+#[derive(Clone, Copy, Default)]
+struct Id {
+    /// The position in [`Module::types`] of the type that it declares, and of the type that it has; zero for none.
+    declared_type: u32,
+    value_type: u32,
+    /// Its part of [`Module::decorations`].
+    decorations: (u32, u32),
+}
+
 impl<'a> Module<'a> {
+    /// An empty index.
     pub fn new(binary: &'a Binary<'a>, options: &Options) -> Self {
         let env = options.target_env;
         let mut options = options.clone();
         options.relax_logical_pointer |= options.before_hlsl_legalization;
         options.relax_block_layout |= env.is_vulkan() && env.api_version() >= Version::V1_1;
         options.allow_local_size_id |= !env.is_vulkan() || env.api_version() >= Version::V1_3;
-        let mut module = Self {
+        let mut types = Vec::with_capacity(binary.len().min(64));
+        types.push(facts::NO_TYPE);
+        Self {
             binary,
             options,
             env,
@@ -73,37 +92,29 @@ impl<'a> Module<'a> {
             extensions: ExtensionSet::default(),
             addressing_model: AddressingModel::Logical,
             memory_model: MemoryModel::Simple,
-            annotations: Vec::with_capacity(32),
+            imports: SmallVec::new(),
             global_variables: Vec::with_capacity(16),
             functions: Vec::new(),
             entry_points: Vec::new(),
             modes: Vec::new(),
-            calls: Graph::with_capacity(0),
+            calls: Calls::default(),
             blocks: Vec::with_capacity(binary.len() / 8),
-            places: Vec::with_capacity(binary.len()),
-            types: types::Types::new(binary),
-            decorations: decorations::Decorations::default(),
+            places: vec![NONE; binary.len()],
+            ids: IdMap::new(binary.header.bound, binary.words().len()),
+            types,
+            decorations: Vec::new(),
             uses: OnceCell::new(),
             quoter: OnceCell::new(),
-            contents: OnceCell::new(),
             roots: OnceCell::new(),
             reach: RefCell::default(),
             report: RefCell::default(),
-        };
-        let mut calls = Vec::new();
-        for inst in binary.instructions() {
-            module.place(inst, &mut calls);
-            module.types.add(inst);
-            module.index(inst);
         }
-        module.decorations = decorations::Decorations::new(binary, &module.annotations);
-        module.link_functions(&calls);
-        module.link_entry_points();
-        module
     }
 
+    /// Indexes an instruction that stands outside all functions, or starts one.
     #[inline]
-    fn index(&mut self, inst: Instruction<'a>) {
+    pub fn declare(&mut self, inst: Instruction<'a>) {
+        self.define_value(inst);
         match inst.op {
             Op::Capability => self.capabilities.insert(inst.arg(0).into()),
             Op::ConditionalCapabilityINTEL => self.capabilities.insert(inst.arg(1).into()),
@@ -111,12 +122,21 @@ impl<'a> Module<'a> {
                 let name = strings::bytes(&inst.args()[usize::from(inst.op != Op::Extension)..]);
                 Extension::from_name(name).into_iter().for_each(|extension| self.extensions.insert(extension));
             }
+            Op::ExtInstImport => self.imports.extend(inst.set()),
             Op::MemoryModel => (self.addressing_model, self.memory_model) = (inst.arg(0).into(), inst.arg(1).into()),
             Op::EntryPoint | Op::ConditionalEntryPointINTEL => self.entry_points.push(EntryPoint::new(inst)),
             Op::ExecutionMode | Op::ExecutionModeId => self.modes.push(inst),
-            Op::Variable | Op::UntypedVariableKHR if self.functions.is_empty() => self.global_variables.push(inst),
-            op if is_annotation(op) => self.annotations.push(inst),
+            Op::Variable | Op::UntypedVariableKHR => self.global_variables.push(inst),
+            op if op.is_type() => self.declare_type(inst),
             _ => {}
+        }
+    }
+
+    /// Notes the type of the result of `inst`, if it has one.
+    #[inline]
+    pub fn define_value(&mut self, inst: Instruction) {
+        if inst.type_id() != 0 {
+            self.ids.get_mut(inst.id()).value_type = self.ids.get(inst.type_id()).declared_type;
         }
     }
 
@@ -149,7 +169,12 @@ impl<'a> Module<'a> {
     /// The value of an integer OpConstant or OpConstantNull, zero-extended. A specialization constant has none.
     #[inline]
     pub fn constant(&self, id: u32) -> Option<u64> {
-        self.types.integer(self.binary, id)
+        let (ty, constant) = (self.type_of(id), self.def(id));
+        if !ty.is_int() || !matches!(constant.op, Op::Constant | Op::ConstantNull) {
+            return None;
+        }
+        let bits = u64::from(constant.arg(0)) | u64::from(constant.arg(1)) << 32;
+        Some(bits & u64::MAX >> (64 - ty.width.clamp(1, 64)))
     }
 
     /// [`Self::constant`], sign-extended if its type is signed.

@@ -4,7 +4,6 @@ use spirvana_grammar::Class;
 
 use super::rules::*;
 use super::types::is_descriptor;
-use crate::memory::is_storage_only;
 use crate::prelude::*;
 
 pub(super) fn check(m: &Module, inst: Instruction) -> Check {
@@ -42,19 +41,19 @@ pub(super) fn check(m: &Module, inst: Instruction) -> Check {
         Op::SpecConstantOp => operation(m, inst.operation())?,
         _ => {}
     }
-    arithmetic_type(m, ty)
+    arithmetic_type(ty)
 }
 
 pub(super) fn undefined(m: &Module, inst: Instruction) -> Check {
     let ty = m.result_type(inst);
     ensure!(!ty.is_void(), CONSTANT_TYPE, "no value has the void type");
-    arithmetic_type(m, ty)
+    arithmetic_type(ty)
 }
 
 /// The capabilities for storing small numbers give no way to make one.
-fn arithmetic_type(m: &Module, ty: Type) -> Check {
+fn arithmetic_type(ty: Type) -> Check {
     ensure!(
-        !is_storage_only(m, ty),
+        !ty.contains(Contains::STORAGE_ONLY),
         CONSTANT_SMALL_TYPE.about(ty.id),
         "making a value of {ty} needs the capability Int8, Int16 or Float16 for its numbers"
     );
@@ -101,7 +100,7 @@ fn composite(m: &Module, inst: Instruction, ty: Type) -> Check {
 
     let is_specializable = inst.op.is_spec_constant();
     for (position, &id) in (0..).zip(inst.args()) {
-        let (op, found, rule) = (m.def(id).op, m.type_of(id), || CONSTANT_CONSTITUENTS.about(id));
+        let (op, found, rule) = (m.def(id).op, m.type_of(id), move || CONSTANT_CONSTITUENTS.about(id));
         if op != Op::Constant {
             ensure!(
                 op.is_constant() || matches!(op, Op::Undef | Op::PoisonKHR),

@@ -105,18 +105,15 @@ impl Structure<'_> {
         self.flow.merges.get(header as usize).copied().unwrap_or(Merge { block: NONE, continue_target: NONE })
     }
 
-    fn cite(&self, rule: Rule, block: u32, other: u32) -> crate::failure::Citation {
-        rule.at(self.flow.terminator(block)).about(self.flow.label(other).id())
-    }
-
     /// A header dominates the blocks that it names, and a block that diverges is a header.
     fn header(&mut self, block: u32) -> Check {
         let (flow, merge) = (self.flow, self.merge(block));
         let (terminator, targets) = (flow.terminator(block), flow.graph.successors(block));
-        let owns = |other| self.dominators.parent(other) == Some(block);
+        let dominators = self.dominators;
+        let owns = |other| dominators.parent(other) == Some(block);
         let bypassed = |rule, role, other| {
             fail!(
-                self.cite(rule, block, other),
+                flow.cite(rule, block, other),
                 "the {role} {} can be reached without passing its header {} first",
                 flow.name(other),
                 flow.name(block)
@@ -214,13 +211,13 @@ impl Structure<'_> {
                 self.fall_through(block, construct.start, target)?;
             } else if construct.kind == Kind::Function {
                 return fail!(
-                    self.cite(CONSTRUCT_EXIT, block, target),
+                    flow.cite(CONSTRUCT_EXIT, block, target),
                     "this branch enters a construct at {}, and not at its header",
                     flow.name(target)
                 );
             } else {
                 return fail!(
-                    self.cite(CONSTRUCT_EXIT, block, construct.start),
+                    flow.cite(CONSTRUCT_EXIT, block, construct.start),
                     "the branch to {} leaves the construct that starts at {}, but is not its merge, a break or a continue",
                     flow.name(target),
                     flow.name(construct.start)
@@ -235,18 +232,18 @@ impl Structure<'_> {
         let name = flow.name(header);
         ensure!(
             merge.continue_target != NONE,
-            self.cite(LOOP_BACK_EDGE, block, header),
+            flow.cite(LOOP_BACK_EDGE, block, header),
             "this branch goes back to {name}, which has no OpLoopMerge"
         );
         let is_single_block = block == header && merge.continue_target == header;
         ensure!(
             is_single_block || construct.kind == Kind::Continue && construct.header == header,
-            self.cite(LOOP_CONTINUE, block, header),
+            flow.cite(LOOP_CONTINUE, block, header),
             "the branch back to {name} must end the continue construct of that loop"
         );
         ensure!(
             flow.graph.successors(block).iter().all(|&target| target == header || target == merge.block),
-            self.cite(CONSTRUCT_EXIT, block, header),
+            flow.cite(CONSTRUCT_EXIT, block, header),
             "beside the header {name}, a back-edge block can only go to that loop's merge block"
         );
         self.nodes[header as usize].back_edges += 1;
@@ -258,7 +255,7 @@ impl Structure<'_> {
         match self.nodes[case as usize].falls_to.replace(next) {
             Some(earlier) if earlier == next => Ok(()),
             Some(earlier) => {
-                let rule = self.cite(SWITCH_CASE, block, case);
+                let rule = flow.cite(SWITCH_CASE, block, case);
                 fail!(
                     rule,
                     "the case {} falls through to both {} and {}",
@@ -268,7 +265,7 @@ impl Structure<'_> {
                 )
             }
             None if std::mem::replace(&mut self.nodes[next as usize].is_fallen_into, true) => {
-                fail!(self.cite(SWITCH_CASE, block, next), "more than one case falls through to {}", flow.name(next))
+                fail!(flow.cite(SWITCH_CASE, block, next), "more than one case falls through to {}", flow.name(next))
             }
             None => Ok(()),
         }
@@ -303,7 +300,7 @@ impl Structure<'_> {
             if let Some(next) = next.filter(|_| cases.peek() != Some(&case)) {
                 ensure!(
                     cases.peek() == Some(&next),
-                    self.cite(SWITCH_CASE, header, case),
+                    flow.cite(SWITCH_CASE, header, case),
                     "{} falls through to {}, so it must be listed just before it",
                     flow.name(case),
                     flow.name(next)

@@ -31,9 +31,8 @@ pub(super) fn check_all(m: &Module) {
     if m.entry_points.len() > 1 {
         distinct(m);
     }
-    for (caller, callee) in
-        m.calls.edges().map(|(caller, callee)| (&m.functions[caller as usize], &m.functions[callee as usize]))
-    {
+    for &(caller, callee) in &m.calls.edges {
+        let (caller, callee) = (&m.functions[caller as usize], &m.functions[callee as usize]);
         if callee.entry_models != Models::NONE {
             let rule = ENTRY_POINT_FUNCTION.about(caller.inst.id());
             m.report(
@@ -42,7 +41,7 @@ pub(super) fn check_all(m: &Module) {
             );
         }
     }
-    if m.is_vulkan() && m.functions.len() > 1 {
+    if m.is_vulkan() && !m.calls.edges.is_empty() {
         m.report_module(recursion(m));
     }
     if m.has(Capability::FloatControls2) {
@@ -51,7 +50,7 @@ pub(super) fn check_all(m: &Module) {
 }
 
 fn function(m: &Module, entry: &EntryPoint) -> Check {
-    let (function, rule) = (m.def(entry.id), || ENTRY_POINT_FUNCTION.about(entry.id));
+    let (function, rule) = (m.def(entry.id), move || ENTRY_POINT_FUNCTION.about(entry.id));
     ensure!(function.op == Op::Function, rule(), "{} is not a function", m.name(entry.id));
     let result = m.result_type(function);
     ensure!(result.is_void(), rule().vuid("None-04633"), "an entry point must return void, found {result}");
@@ -166,7 +165,7 @@ fn workgroup(m: &Module, entry: &EntryPoint, built_in: Option<Instruction>) -> C
 }
 
 fn workgroup_size(m: &Module, entry: &EntryPoint, inst: Instruction, [x, y, z]: [u64; 3]) -> Check {
-    let rule = || WORKGROUP_SIZE.at(inst);
+    let rule = move || WORKGROUP_SIZE.at(inst);
     ensure!(![x, y, z].contains(&0), rule(), "a workgroup of {x} by {y} by {z} is empty");
     ensure!(
         (x | y) % 2 == 0 || !m.has_mode(entry, Mode::DerivativeGroupQuadsKHR),
@@ -183,14 +182,10 @@ fn workgroup_size(m: &Module, entry: &EntryPoint, inst: Instruction, [x, y, z]: 
 
 /// In a postorder of the call graph, only a call that closes a cycle goes to a function that is not earlier.
 fn recursion(m: &Module) -> Check {
-    let mut calls = m.calls.clone();
-    calls.push_node(m.entry_points.iter().filter_map(|entry| entry.function).map(|function| function as u32));
-    let mut places = vec![NONE; calls.len()];
-    (0..)
-        .zip(calls.postorder(m.functions.len() as u32))
-        .for_each(|(place, function)| places[function as usize] = place);
+    let mut places = vec![NONE; m.functions.len()];
+    (0..).zip(&m.calls.bottom_up).for_each(|(place, &function)| places[function as usize] = place);
     let is_cyclic = |&(caller, callee): &(u32, u32)| (places[caller as usize]..NONE).contains(&places[callee as usize]);
-    let Some((caller, callee)) = m.calls.edges().find(is_cyclic) else { return Ok(()) };
+    let Some((caller, callee)) = m.calls.edges.iter().copied().find(is_cyclic) else { return Ok(()) };
     let [caller, callee] = [caller, callee].map(|function| m.functions[function as usize].inst);
     let rule = FUNCTION_RECURSION.vuid("None-04634").at(caller).about(callee.id());
     fail!(rule, "{} is recursive, through its call to {}", m.name(caller.id()), m.name(callee.id()))

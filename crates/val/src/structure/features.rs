@@ -6,50 +6,56 @@ use spirvana_grammar::{BuiltIn, Category, Enumerant, GroupOperation, OperandKind
 
 use super::rules::*;
 use super::types::SIXTEEN_BIT_STORAGE;
+use crate::failure::Failure;
 use crate::prelude::*;
 
-/// The opcodes and enumerants that a module uses, each with the index of the instruction that first does.
+/// Checks each opcode and enumerant where the module first uses it.
 pub(crate) struct Features {
-    opcodes: Vec<u32>,
-    operands: Vec<(u32, OperandKind, u32)>,
+    /// Each with the index of its instruction.
+    failures: Vec<(usize, Box<Failure>)>,
     seen_opcodes: [bool; Op::ALL.len()],
-    /// For each kind, a bit for each value below 64. Larger ones are rare, and are listed every time.
+    /// For each kind, a bit for each value below 64. Larger ones are rare, and are checked every time.
     seen_values: [u64; OperandKind::ALL.len()],
 }
 
 impl Default for Features {
     fn default() -> Self {
-        let (opcodes, operands) = (Vec::with_capacity(64), Vec::with_capacity(32));
-        Self { opcodes, operands, seen_opcodes: [false; _], seen_values: [0; _] }
+        Self { failures: Vec::new(), seen_opcodes: [false; _], seen_values: [0; _] }
     }
 }
 
 impl Features {
     #[inline]
-    pub(super) fn note_opcode(&mut self, inst: Instruction) {
+    pub(super) fn note_opcode(&mut self, m: &Module, inst: Instruction) {
         if !std::mem::replace(&mut self.seen_opcodes[inst.op as usize], true) {
-            self.opcodes.push(inst.index() as u32);
+            self.keep(inst, opcode(m, inst.op));
         }
     }
 
     #[inline]
-    pub(super) fn note_operand(&mut self, inst: Instruction, kind: OperandKind, word: u32) {
+    pub(super) fn note_operand(&mut self, m: &Module, inst: Instruction, kind: OperandKind, word: u32) {
         if matches!(kind.category(), Category::ValueEnum | Category::BitEnum) {
             let (seen, bit) = (&mut self.seen_values[kind as usize], 1u64.unbounded_shl(word));
             if *seen & bit == 0 {
                 *seen |= bit;
-                self.operands.push((inst.index() as u32, kind, word));
+                self.keep(inst, operand(m, kind, word));
             }
         }
     }
 
-    pub fn check(&self, m: &Module) {
-        let at = |index: u32| m.binary.instruction(index as usize);
-        self.opcodes.iter().for_each(|&index| m.report(at(index), opcode(m, at(index).op)));
-        self.operands.iter().for_each(|&(index, kind, word)| m.report(at(index), operand(m, kind, word)));
+    #[inline]
+    fn keep(&mut self, inst: Instruction, result: Check) {
+        if let Err(failure) = result {
+            self.failures.push((inst.index(), failure));
+        }
+    }
+
+    pub fn report(self, m: &Module) {
+        self.failures.into_iter().for_each(|(index, failure)| m.report(m.binary.instruction(index), Err(failure)));
     }
 }
 
+#[inline(never)]
 fn opcode(m: &Module, op: Op) -> Check {
     let is_reserved = matches!(
         op,
@@ -61,15 +67,16 @@ fn opcode(m: &Module, op: Op) -> Check {
     ensure!(!is_reserved, OPCODE_RESERVED, "{op} is reserved");
     let info = op.info();
     if !(info.extensions() == [Extension::AMD_shader_ballot] && m.has_extension(Extension::AMD_shader_ballot)) {
-        capabilities(m, info, &op)?;
+        capabilities(m, info, op)?;
     }
     // A capability that came with an opcode answers for its version, but Shader is older than all of them.
     if info.capabilities().is_empty() || info.last_version.is_some() || op == Op::TerminateInvocation {
-        version(m, info, &op)?;
+        version(m, info, op)?;
     }
     Ok(())
 }
 
+#[inline(never)]
 fn operand(m: &Module, kind: OperandKind, word: u32) -> Check {
     if kind.category() == Category::BitEnum {
         return kind.bits(word).flatten().try_for_each(|row| enumerant(m, kind, row));
@@ -78,7 +85,7 @@ fn operand(m: &Module, kind: OperandKind, word: u32) -> Check {
 }
 
 fn enumerant(m: &Module, kind: OperandKind, row: &Enumerant) -> Check {
-    let what = std::fmt::from_fn(|f| write!(f, "{} {}", kind.name(), row.name()));
+    let what = &std::fmt::from_fn(move |f| write!(f, "{} {}", kind.name(), row.name()));
     match kind {
         // Those that a capability lists are implied by it.
         OperandKind::Capability => {}
@@ -91,13 +98,13 @@ fn enumerant(m: &Module, kind: OperandKind, row: &Enumerant) -> Check {
             let enabled = m.capabilities.contains_any(SIXTEEN_BIT_STORAGE);
             ensure!(enabled, CAPABILITY_MISSING, "{what} needs the capability {}", alternatives(SIXTEEN_BIT_STORAGE));
         }
-        _ => capabilities(m, row, &what)?,
+        _ => capabilities(m, row, what)?,
     }
-    version(m, row, &what)
+    version(m, row, what)
 }
 
 #[inline]
-fn capabilities(m: &Module, token: &Token, what: &dyn Display) -> Check {
+fn capabilities(m: &Module, token: &Token, what: impl Display) -> Check {
     let needed = token.capabilities();
     let enabled = needed.is_empty() || m.capabilities.contains_any(needed);
     ensure!(enabled, CAPABILITY_MISSING, "{what} needs the capability {}", alternatives(needed));
@@ -105,10 +112,14 @@ fn capabilities(m: &Module, token: &Token, what: &dyn Display) -> Check {
 }
 
 #[inline]
-fn version(m: &Module, token: &Token, what: &dyn Display) -> Check {
+fn version(m: &Module, token: &Token, what: impl Display) -> Check {
     if token.is_core_in(m.version) {
         return Ok(());
     }
+    outside_core(m, token, &what)
+}
+
+fn outside_core(m: &Module, token: &Token, what: &dyn Display) -> Check {
     if let Some(last) = token.last_version {
         ensure!(
             m.version <= last,

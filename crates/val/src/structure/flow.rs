@@ -6,8 +6,8 @@ use spirvana_core::graph::{Dominators, Graph, NONE};
 use spirvana_grammar::ExecutionMode;
 
 use super::constructs;
-use super::ids::DistantUse;
 use super::rules::*;
+use crate::mentions::DistantUse;
 use crate::prelude::*;
 
 pub(super) struct Flow<'a> {
@@ -64,7 +64,7 @@ impl<'a> Flow<'a> {
         let count = m.blocks.len();
         let (mut graph, mut merges) = (Graph::with_capacity(count + 1), Vec::with_capacity(count));
         let (mut last_source, mut headers) = (vec![NONE; count], vec![NONE; count]);
-        let mut targets = Vec::new();
+        let mut targets = smallvec::SmallVec::<[u32; 8]>::new();
         for (source, block) in (0..).zip(&m.blocks) {
             let terminator = m.binary.instruction(block.terminator);
             for label in branch_labels(terminator) {
@@ -78,7 +78,7 @@ impl<'a> Flow<'a> {
             let inst = m.binary.instruction(block.terminator - 1);
             let mut merge = Merge { block: NONE, continue_target: NONE };
             if inst.op.is_merge() {
-                let (label, rule) = (inst.arg(0), || MERGE_BLOCK.at(inst).about(inst.arg(0)));
+                let (label, rule) = (inst.arg(0), move || MERGE_BLOCK.at(inst).about(inst.arg(0)));
                 merge.block = target(m, inst, label)?;
                 let is_first = std::mem::replace(&mut headers[merge.block as usize], source) == NONE;
                 ensure!(is_first, rule(), "{} is already the merge block of another header", m.name(label));
@@ -113,6 +113,11 @@ impl<'a> Flow<'a> {
 
     pub fn name(&self, block: u32) -> impl std::fmt::Display {
         self.m.name(self.label(block).id())
+    }
+
+    /// Blames the terminator of `block`, and shows the label of `other`.
+    pub fn cite(&self, rule: Rule, block: u32, other: u32) -> Citation {
+        rule.at(self.terminator(block)).about(self.label(other).id())
     }
 
     fn order(&self, block: u32, dominators: &Dominators) -> Check {
@@ -155,14 +160,14 @@ impl<'a> Flow<'a> {
     fn dominates(&self, definition: Instruction, block: u32, dominators: &Dominators) -> Check {
         let (m, id) = (self.m, definition.id());
         let home = m.block_of(definition).map(|home| home as u32);
-        if home.is_none() && definition.op != Op::FunctionParameter {
+        if home.map_or(definition.op != Op::FunctionParameter, |home| dominators.dominates(home, block)) {
             return Ok(());
         }
         let is_local = m.function_of(definition) == Some(m.blocks[block as usize].function as usize);
         ensure!(is_local, ID_DOMINANCE.about(id), "{} belongs to another function", m.name(id));
         if let Some(home) = home {
             ensure!(
-                dominators.dominates(home, block) || !dominators.is_reachable(block),
+                !dominators.is_reachable(block),
                 ID_DOMINANCE.about(id),
                 "{} is defined in {}, but {} can be reached without passing there",
                 m.name(id),
@@ -208,7 +213,7 @@ pub(super) fn branch_labels(terminator: Instruction) -> impl Iterator<Item = u32
 
 /// The block that `inst` means by `label`.
 fn target(m: &Module, inst: Instruction, label: u32) -> Check<u32> {
-    let (def, rule) = (m.def(label), || BRANCH_TARGET.at(inst).about(label));
+    let (def, rule) = (m.def(label), move || BRANCH_TARGET.at(inst).about(label));
     let Some(block) = m.block_of(def).filter(|_| def.op == Op::Label) else {
         return fail!(rule(), "{} is not a label", m.name(label));
     };

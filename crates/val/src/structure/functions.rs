@@ -43,7 +43,7 @@ pub(super) fn function(m: &Module, inst: Instruction) -> Check {
 
 pub(super) fn call(m: &Module, inst: Instruction) -> Check {
     let (callee, arguments) = (m.def(inst.arg(0)), &inst.args()[1..]);
-    let (name, rule) = (m.name(inst.arg(0)), || FUNCTION_CALL.about(inst.arg(0)));
+    let (name, rule) = (m.name(inst.arg(0)), move || FUNCTION_CALL.about(inst.arg(0)));
     ensure!(callee.op == Op::Function, rule(), "{name} is not a function");
     let (result, returned) = (m.result_type(inst), m.result_type(callee));
     expect!(result == returned, rule(), "Result Type", result, "{returned}, which {name} returns");
@@ -86,7 +86,7 @@ fn is_restricted(m: &Module, ty: Type) -> bool {
 }
 
 fn pointer_argument(m: &Module, id: u32, storage: StorageClass) -> Check {
-    let rule = || FUNCTION_POINTER_ARGUMENT.about(id);
+    let rule = move || FUNCTION_POINTER_ARGUMENT.about(id);
     let may_be_a_part = match storage {
         StorageClass::UniformConstant => true,
         StorageClass::Function | StorageClass::Private | StorageClass::AtomicCounter | StorageClass::TileImageEXT => {
@@ -111,7 +111,7 @@ fn pointer_argument(m: &Module, id: u32, storage: StorageClass) -> Check {
 
 pub(super) fn return_from(m: &Module, inst: Instruction) -> Check {
     let Some(function) = m.function_of(inst).map(|position| m.functions[position].inst) else { return Ok(()) };
-    let (expected, rule) = (m.result_type(function), || FUNCTION_RETURN.about(function.id()));
+    let (expected, rule) = (m.result_type(function), move || FUNCTION_RETURN.about(function.id()));
     if inst.op == Op::Return {
         ensure!(expected.is_void(), rule(), "the function must return a value of {expected}");
         return Ok(());

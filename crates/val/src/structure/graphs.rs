@@ -114,7 +114,7 @@ pub(super) fn entry_point(m: &Module, inst: Instruction) -> Check {
         "the graph has {expected} inputs and outputs, but {found} variables are listed"
     );
     for (id, expected) in variables.zip(ty.def().ids().map(|id| m.ty(id))) {
-        let (pointer, rule) = (m.type_of(id), || GRAPH_ENTRY_POINT.about(id));
+        let (pointer, rule) = (m.type_of(id), move || GRAPH_ENTRY_POINT.about(id));
         let is_resource = m.def(id).op == Op::Variable && pointer.storage == Some(StorageClass::UniformConstant);
         ensure!(is_resource, rule(), "{} is not a UniformConstant variable", m.name(id));
         expect!(

@@ -1,129 +1,148 @@
 //! Every id is defined, in time, as the kind of thing that its use needs.
+//!
+//! This is the one walk over all operands, so it also notes the few mentions that later rules care about.
 
 use rustc_hash::FxHashSet;
 use spirvana_core::IdMap;
+use spirvana_core::graph::NONE;
 use spirvana_grammar::{Class, ExtSet, OpenClDebug};
 
 use super::features::Features;
 use super::rules::*;
+use crate::mentions::{DistantUse, Marks, Mentions, VariableUse};
 use crate::module::is_annotation;
 use crate::prelude::*;
 
-/// A use of a function's value outside the block that defines it, by the index of the instruction that uses it.
-pub(crate) struct DistantUse {
-    pub user: u32,
-    pub id: u32,
-}
-
-/// What the walk over all operands leaves for later phases.
-#[derive(Default)]
-pub(crate) struct Mentions {
-    /// But for those in phis.
-    pub distant_uses: Vec<DistantUse>,
-    pub features: Features,
-}
-
-pub(crate) fn check_ids(m: &Module) -> Mentions {
+/// Gives the capabilities and versions that the module lacks too, which are for a later phase to report.
+pub(crate) fn check_ids(m: &Module) -> (Mentions, Features) {
     let mut ids = Ids {
         m,
         homes: IdMap::new(m.binary.header.bound, m.binary.words().len()),
+        global_variables: 0,
         forward_pointers: FxHashSet::default(),
         undefined: FxHashSet::default(),
-        mentions: Mentions::default(),
+        mentions: Mentions::new(m),
+        features: Features::default(),
     };
     for inst in m.instructions() {
-        let block = m.block_of(inst).map_or(GLOBAL, |block| block as u32);
-        m.report(inst, ids.instruction(inst, block));
-        if inst.id() != 0 {
-            *ids.homes.get_mut(inst.id()) = Home::of(inst, block);
-        }
+        let (block, ty) = (m.block_of(inst).map_or(NONE, |block| block as u32), m.type_of(inst.id()));
+        ids.features.note_opcode(m, inst);
+        let checked = ids.result(inst, ty).and_then(|()| ids.operands(inst, block));
+        let taken = checked.unwrap_or_else(|failure| {
+            m.report(inst, Err(failure));
+            Marks::NONE
+        });
+        ids.mentions.marks[inst.index()] = taken | ids.define(inst, ty, block);
     }
-    ids.mentions
+    (ids.mentions, ids.features)
 }
 
-const GLOBAL: u32 = u32::MAX;
-const PARAMETER: u32 = u32::MAX - 1;
+/// The place of a parameter, which is in no block and so is distant from all.
+const PARAMETER: u32 = NONE - 1;
 
 /// What is known of an id once its definition is passed.
 #[derive(Clone, Copy, Default)]
 struct Home {
-    /// A position in [`Module::blocks`], `GLOBAL` or `PARAMETER`.
-    block: u32,
-    is_defined: bool,
-    /// Whether any instruction may take it.
-    is_value: bool,
-}
-
-impl Home {
-    fn of(def: Instruction, block: u32) -> Self {
-        let block = match def.op {
-            Op::FunctionParameter => PARAMETER,
-            Op::Label => GLOBAL,
-            _ => block,
-        };
-        Self {
-            block,
-            is_defined: true,
-            is_value: def.type_id() != 0 && def.op != Op::Function && !is_non_semantic(def),
-        }
-    }
+    marks: Marks,
+    /// If it is local, its block or `PARAMETER`. If it is a global variable, its position among those.
+    place: u32,
 }
 
 struct Ids<'a> {
     m: &'a Module<'a>,
     homes: IdMap<Home>,
+    /// How many are passed.
+    global_variables: u32,
     forward_pointers: FxHashSet<u32>,
     /// Each is reported once.
     undefined: FxHashSet<u32>,
     mentions: Mentions,
+    features: Features,
 }
 
 impl<'a> Ids<'a> {
     #[inline]
-    fn instruction(&mut self, inst: Instruction, block: u32) -> Check {
-        let (m, ty) = (self.m, inst.type_id());
-        let bound = m.binary.header.bound;
+    fn result(&mut self, inst: Instruction, ty: Type) -> Check {
+        let bound = self.m.binary.header.bound;
         ensure!(inst.id() < bound, ID_BOUND, "the id {} is not below the header's bound of {bound}", inst.id());
-        if ty != 0 && matches!(m.type_of(inst.id()).op, Op::Nop | Op::TypeFunction) {
+        if inst.type_id() != 0 && matches!(ty.op, Op::Nop | Op::TypeFunction) {
             return self.bad_result_type(inst);
         }
-
-        self.mentions.features.note_opcode(inst);
-        let (describes, mut refers_forward) = (describes(inst), false);
-        for (position, (&word, &kind)) in inst.args().iter().zip(inst.arg_kinds()).enumerate() {
-            if !kind.is_id() {
-                self.mentions.features.note_operand(inst, kind, word);
-                continue;
-            }
-            let mut home = self.homes.get(word);
-            if !home.is_defined {
-                let Some(def) = self.definition(word)? else { continue };
-                let rule = || ID_FORWARD.about(word);
-                ensure!(
-                    self.may_refer_forward(inst, position, def),
-                    rule(),
-                    "{} is used before it is defined",
-                    m.name(word)
-                );
-                (home, refers_forward) = (Home::of(def, GLOBAL), true);
-            }
-            if !home.is_value && !describes {
-                operand_kind(m, inst, position, m.def(word))?;
-            }
-            if home.block != block && home.block != GLOBAL && block != GLOBAL && inst.op != Op::Phi {
-                self.mentions.distant_uses.push(DistantUse { user: inst.index() as u32, id: word });
-            }
-        }
-
         match inst.op {
             Op::TypeForwardPointer => drop(self.forward_pointers.insert(inst.arg(0))),
             Op::ExtInstWithForwardRefsKHR => {
+                let refers_forward = inst.ids().any(|id| !self.homes.get(id).marks.intersects(Marks::DEFINED));
                 ensure!(is_non_semantic(inst), ID_FORWARD, "{} is only for non-semantic instructions", inst.op);
                 ensure!(refers_forward, ID_FORWARD, "{} must refer forward: use OpExtInst", inst.op);
             }
             _ => {}
         }
         Ok(())
+    }
+
+    /// Gives the marks of all the operands together.
+    #[inline]
+    fn operands(&mut self, inst: Instruction, block: u32) -> Check<Marks> {
+        let mut taken = Marks::NONE;
+        for (position, (&word, &kind)) in inst.args().iter().zip(inst.arg_kinds()).enumerate() {
+            if !kind.is_id() {
+                self.features.note_operand(self.m, inst, kind, word);
+                continue;
+            }
+            let Home { marks, place } = self.homes.get(word);
+            taken =
+                taken | if marks.intersects(Marks::VALUE) { marks } else { self.other(inst, position, word, marks)? };
+            if marks.intersects(Marks::LOCAL) {
+                if place != block && block != NONE && inst.op != Op::Phi {
+                    self.mentions.distant_uses.push(DistantUse { user: inst.index() as u32, id: word });
+                }
+            } else if marks.intersects(Marks::GLOBAL_VARIABLE) {
+                self.mentions.variable_uses.push(VariableUse { user: inst.index() as u32, variable: place });
+            }
+        }
+        Ok(taken)
+    }
+
+    /// Checks an operand that is no plain value, or is not defined yet.
+    #[inline]
+    fn other(&mut self, inst: Instruction, position: usize, id: u32, marks: Marks) -> Check<Marks> {
+        let m = self.m;
+        let Some(def) = self.definition(id)? else { return Ok(Marks::NONE) };
+        ensure!(
+            marks.intersects(Marks::DEFINED) || self.may_refer_forward(inst, position, def),
+            ID_FORWARD.about(id),
+            "{} is used before it is defined",
+            m.name(id)
+        );
+        if describes(inst) {
+            Ok(Marks::NONE)
+        } else if is_value(def) {
+            Ok(Marks::of_type(m.result_type(def)))
+        } else {
+            operand_kind(m, inst, position, def).map(|()| Marks::NONE)
+        }
+    }
+
+    /// Notes the result of `inst`, and gives the marks of its type.
+    #[inline]
+    fn define(&mut self, inst: Instruction, ty: Type, block: u32) -> Marks {
+        if inst.id() == 0 {
+            return Marks::NONE;
+        }
+        let (role, place) = match inst.op {
+            Op::Label => (Marks::NONE, NONE),
+            Op::FunctionParameter => (Marks::LOCAL, PARAMETER),
+            Op::SampledImage => (Marks::LOCAL | Marks::SAMPLED_IMAGE, block),
+            _ if block != NONE => (Marks::LOCAL, block),
+            op if op.is_variable() => {
+                self.global_variables += 1;
+                (Marks::GLOBAL_VARIABLE, self.global_variables - 1)
+            }
+            _ => (Marks::NONE, NONE),
+        };
+        let (of_type, value) = (Marks::of_type(ty), if is_value(inst) { Marks::VALUE } else { Marks::NONE });
+        *self.homes.get_mut(inst.id()) = Home { marks: Marks::DEFINED | value | role | of_type, place };
+        of_type
     }
 
     #[cold]
@@ -142,8 +161,8 @@ impl<'a> Ids<'a> {
     /// None if `id` is known to be undefined.
     #[inline]
     fn definition(&mut self, id: u32) -> Check<Option<Instruction<'a>>> {
-        let def = self.m.binary.definition(id);
-        ensure!(def.is_some() || !self.undefined.insert(id), ID_UNDEFINED, "{} is never defined", self.m.name(id));
+        let (m, def) = (self.m, self.m.binary.definition(id));
+        ensure!(def.is_some() || !self.undefined.insert(id), ID_UNDEFINED, "{} is never defined", m.name(id));
         Ok(def)
     }
 
@@ -170,6 +189,13 @@ impl<'a> Ids<'a> {
     }
 }
 
+/// Whether any instruction may take the result of `def`.
+#[inline]
+fn is_value(def: Instruction) -> bool {
+    def.type_id() != 0 && def.op != Op::Function && !is_non_semantic(def)
+}
+
+#[inline]
 pub(super) fn is_non_semantic(inst: Instruction) -> bool {
     inst.op.is_ext_inst() && inst.set().is_some_and(ExtSet::is_non_semantic)
 }

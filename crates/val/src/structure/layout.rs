@@ -6,9 +6,12 @@ use super::rules::*;
 use crate::module::is_annotation;
 use crate::prelude::*;
 
-/// Stops at the first fault: after it, nothing is known to stand anywhere.
-pub(crate) fn check_layout(m: &Module) {
-    m.report_module(header(m).and_then(|()| sections(m)));
+/// Fills the index of `m` on the way. Stops at the first fault: after it, nothing is known to stand anywhere.
+pub(crate) fn read_layout(m: &mut Module) -> Check {
+    header(m)?;
+    sections(m)?;
+    m.link();
+    Ok(())
 }
 
 fn header(m: &Module) -> Check {
@@ -45,7 +48,7 @@ enum Section {
 
 impl Section {
     /// The section that `op` stands in if it is outside all functions and graphs.
-    #[inline]
+    #[inline(always)]
     fn of(op: Op) -> Option<Self> {
         Some(match op {
             Op::Capability | Op::ConditionalCapabilityINTEL => Self::Capabilities,
@@ -94,13 +97,13 @@ impl Section {
     }
 }
 
-fn sections(m: &Module) -> Check {
+fn sections(m: &mut Module) -> Check {
     let (mut current, mut seen) = (Section::Capabilities, 0u32);
-    let mut rest = m.instructions();
+    let (mut rest, mut annotations) = (m.instructions(), 0..0);
     while let Some(inst) = rest.next() {
-        let (op, rule) = (inst.op, || SECTION_ORDER.at(inst));
+        let (op, rule) = (inst.op, move || SECTION_ORDER.at(inst));
         let section = match op {
-            Op::Function => function(inst, &mut rest)?,
+            Op::Function => function(m, inst, &mut rest)?,
             Op::Line | Op::NoLine => current.max(Section::Globals),
             Op::Variable | Op::UntypedVariableKHR | Op::Undef | Op::PoisonKHR | Op::ConditionalCopyObjectINTEL => {
                 Section::Globals
@@ -119,10 +122,21 @@ fn sections(m: &Module) -> Check {
         ensure!(section >= current, rule(), "{op} belongs with {}, before {}", section.name(), current.name());
         let is_single = matches!(op, Op::MemoryModel | Op::SamplerImageAddressingModeNV);
         ensure!(!is_single || section > current, SECTION_REQUIRED.at(inst), "a module has only one {op}");
+        match section {
+            Section::Annotations if current < section => annotations = inst.index()..inst.index() + 1,
+            Section::Annotations => annotations.end = inst.index() + 1,
+            // What is known of a type depends on its decorations.
+            _ if !annotations.is_empty() => m.declare_annotations(std::mem::take(&mut annotations)),
+            _ => {}
+        }
+        m.declare(inst);
         if op == Op::GraphARM {
-            super::graphs::layout(inst, &mut rest)?;
+            super::graphs::layout(inst, &mut rest.by_ref().inspect(|&inst| m.define_value(inst)))?;
         }
         (current, seen) = (section, seen | 1 << section as u32);
+    }
+    if !annotations.is_empty() {
+        m.declare_annotations(annotations);
     }
 
     let has = |section| seen & 1 << section as u32 != 0;
@@ -175,20 +189,15 @@ enum Stage {
 }
 
 /// Takes the rest of the function that `start` begins, and says which section it belongs in.
-fn function<'a>(start: Instruction<'a>, rest: &mut impl Iterator<Item = Instruction<'a>>) -> Check<Section> {
-    let (mut stage, mut previous) = (Stage::Parameters, start);
+fn function<'a>(
+    m: &mut Module<'a>,
+    start: Instruction<'a>,
+    rest: &mut impl Iterator<Item = Instruction<'a>>,
+) -> Check<Section> {
+    let (mut stage, mut label) = (Stage::Parameters, 0);
     for inst in rest {
-        let (op, in_block, rule) = (inst.op, stage > Stage::BetweenBlocks, || FUNCTION_LAYOUT.at(inst));
-        if previous.op.is_merge() {
-            let other = if previous.op == Op::LoopMerge { Op::Branch } else { Op::Switch };
-            ensure!(
-                op == Op::BranchConditional || op == other,
-                MERGE_POSITION.at(previous),
-                "{} must be followed by OpBranchConditional or {other}, found {op}",
-                previous.op
-            );
-        }
-        previous = inst;
+        let (op, in_block, rule) = (inst.op, stage > Stage::BetweenBlocks, move || FUNCTION_LAYOUT.at(inst));
+        m.define_value(inst);
         match op {
             Op::Line | Op::NoLine => {}
             Op::FunctionParameter => {
@@ -198,9 +207,15 @@ fn function<'a>(start: Instruction<'a>, rest: &mut impl Iterator<Item = Instruct
                 return fail!(rule(), "the block before this {op} has no terminator, such as a branch or a return");
             }
             Op::Function => break,
-            Op::FunctionEnd if stage == Stage::Parameters => return Ok(Section::FunctionDeclarations),
-            Op::FunctionEnd => return Ok(Section::FunctionDefinitions),
-            Op::Label => stage = if stage == Stage::Parameters { Stage::Variables } else { Stage::Phis },
+            Op::FunctionEnd => {
+                m.add_function(start, inst.index());
+                let has_body = stage != Stage::Parameters;
+                return Ok(if has_body { Section::FunctionDefinitions } else { Section::FunctionDeclarations });
+            }
+            Op::Label => {
+                label = inst.index();
+                stage = if stage == Stage::Parameters { Stage::Variables } else { Stage::Phis };
+            }
             Op::ExtInst | Op::ExtInstWithForwardRefsKHR => {
                 let placement = placement(inst);
                 ensure!(
@@ -241,8 +256,29 @@ fn function<'a>(start: Instruction<'a>, rest: &mut impl Iterator<Item = Instruct
                     "OpPhi must be at the start of a block other than the first"
                 );
             }
-            _ => stage = if op.is_terminator() { Stage::BetweenBlocks } else { Stage::Body },
+            _ if op.is_terminator() => {
+                m.add_block(label, inst.index());
+                stage = Stage::BetweenBlocks;
+            }
+            Op::SelectionMerge | Op::LoopMerge => merge_position(inst)?,
+            Op::FunctionCall => {
+                m.add_call(inst.arg(0));
+                stage = Stage::Body;
+            }
+            _ => stage = Stage::Body,
         }
     }
     fail!(FUNCTION_LAYOUT.at(start), "the function has no OpFunctionEnd")
+}
+
+fn merge_position(merge: Instruction) -> Check {
+    let Some(next) = merge.following().next().map(|next| next.op) else { return Ok(()) };
+    let other = if merge.op == Op::LoopMerge { Op::Branch } else { Op::Switch };
+    ensure!(
+        next == Op::BranchConditional || next == other,
+        MERGE_POSITION.at(merge),
+        "{} must be followed by OpBranchConditional or {other}, found {next}",
+        merge.op
+    );
+    Ok(())
 }

@@ -18,43 +18,43 @@ mod type_shapes;
 mod types;
 
 pub(crate) use self::ids::check_ids;
-pub(crate) use self::layout::check_layout;
+pub(crate) use self::layout::read_layout;
 pub(crate) use self::type_shapes::check_type;
+use crate::mentions::DistantUse;
 use crate::prelude::*;
 
-#[inline]
-pub(crate) fn check(m: &Module, inst: Instruction) -> Check {
-    match inst.op {
-        Op::Capability | Op::ConditionalCapabilityINTEL => environment::capability(m, inst),
-        Op::Extension => environment::extension(m, inst),
-        Op::ExtInstImport => environment::import(m, inst),
-        Op::MemoryModel => environment::memory_model(m),
-        Op::SamplerImageAddressingModeNV => environment::handle_width(inst),
-        Op::ExecutionMode | Op::ExecutionModeId => modes::check(m, inst),
-        Op::MemberName => debug::member_name(m, inst),
-        Op::Line => debug::file(m, inst.arg(0)),
-        Op::TypeForwardPointer => types::forward_pointer(m, inst),
-        Op::Function => functions::function(m, inst),
-        Op::FunctionCall => functions::call(m, inst),
-        Op::Return | Op::ReturnValue => functions::return_from(m, inst),
-        Op::Phi => branches::phi_types(m, inst),
-        Op::BranchConditional => branches::conditional(m, inst),
-        Op::Switch => branches::switch(m, inst),
-        Op::LoopMerge => branches::loop_controls(inst),
-        Op::Kill | Op::TerminateInvocation => branches::termination(m, inst, Models::FRAGMENT),
-        Op::IgnoreIntersectionKHR | Op::TerminateRayKHR => branches::termination(m, inst, Models::ANY_HIT),
-        Op::AbortKHR => branches::abort(m, inst),
-        Op::LifetimeStart | Op::LifetimeStop => branches::lifetime(m, inst),
-        Op::Undef | Op::PoisonKHR => constants::undefined(m, inst),
-        Op::GraphARM => graphs::graph(m, inst),
-        Op::GraphEntryPointARM => graphs::entry_point(m, inst),
-        op if m.block_of(inst).is_none() && op.is_constant() => constants::check(m, inst),
-        _ => Ok(()),
-    }
+pub(crate) const fn checker(op: Op) -> Option<Checker> {
+    Some(match op {
+        Op::Capability | Op::ConditionalCapabilityINTEL => environment::capability,
+        Op::Extension => environment::extension,
+        Op::ExtInstImport => environment::import,
+        Op::MemoryModel => |m, _| environment::memory_model(m),
+        Op::SamplerImageAddressingModeNV => |_, inst| environment::handle_width(inst),
+        Op::ExecutionMode | Op::ExecutionModeId => modes::check,
+        Op::MemberName => debug::member_name,
+        Op::Line => |m, inst| debug::file(m, inst.arg(0)),
+        Op::TypeForwardPointer => types::forward_pointer,
+        Op::Function => functions::function,
+        Op::FunctionCall => functions::call,
+        Op::Return | Op::ReturnValue => functions::return_from,
+        Op::Phi => branches::phi_types,
+        Op::BranchConditional => branches::conditional,
+        Op::Switch => branches::switch,
+        Op::LoopMerge => |_, inst| branches::loop_controls(inst),
+        Op::Kill | Op::TerminateInvocation => |m, inst| branches::termination(m, inst, Models::FRAGMENT),
+        Op::IgnoreIntersectionKHR | Op::TerminateRayKHR => |m, inst| branches::termination(m, inst, Models::ANY_HIT),
+        Op::AbortKHR => branches::abort,
+        Op::LifetimeStart | Op::LifetimeStop => branches::lifetime,
+        Op::Undef | Op::PoisonKHR => constants::undefined,
+        Op::GraphARM => graphs::graph,
+        Op::GraphEntryPointARM => graphs::entry_point,
+        _ if op.is_constant() => constants::check,
+        _ => return None,
+    })
 }
 
 /// The rules that are about several instructions at once.
-pub(crate) fn check_module(m: &Module, distant_uses: &[ids::DistantUse]) {
+pub(crate) fn check_module(m: &Module, distant_uses: &[DistantUse]) {
     types::check_all(m);
     functions::check_variable_counts(m);
     entry_points::check_all(m);

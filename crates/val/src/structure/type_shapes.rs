@@ -62,7 +62,7 @@ fn float(ty: Type) -> Check {
         Some(E::Float4E2M1EXT) => &[4],
         Some(_) => &[8],
     };
-    let encoding = std::fmt::from_fn(|f| match ty.encoding {
+    let encoding = std::fmt::from_fn(move |f| match ty.encoding {
         Some(encoding) => write!(f, "the {encoding} encoding"),
         None => f.write_str("no encoding"),
     });

@@ -116,7 +116,7 @@ fn number(m: &Module, ty: Type) -> Check {
     Ok(())
 }
 
-fn runtime_array_rule(array: Type) -> crate::failure::Citation {
+fn runtime_array_rule(array: Type) -> Citation {
     TYPE_RUNTIME_ARRAY.vuid("OpTypeRuntimeArray-04680").about(array.id)
 }
 
@@ -124,10 +124,8 @@ fn vulkan_structure(m: &Module, ty: Type) -> Check {
     if ty.contains(Contains::RUNTIME_ARRAY) {
         for (position, array) in (1..).zip(ty.members()).filter(|(_, member)| member.op == Op::TypeRuntimeArray) {
             ensure!(position == ty.count, runtime_array_rule(array), "only the last member can be a runtime array");
-            let is_block =
-                m.has_decoration(ty.id, Decoration::Block) || m.has_decoration(ty.id, Decoration::BufferBlock);
             ensure!(
-                is_block,
+                ty.is_any_block(),
                 runtime_array_rule(array),
                 "a structure that ends in a runtime array must be a Block or a BufferBlock"
             );
@@ -190,7 +188,7 @@ fn vulkan_pointer(m: &Module, inst: Instruction) -> Check {
 
 pub(super) fn forward_pointer(m: &Module, inst: Instruction) -> Check {
     let (pointer, storage) = (m.ty(inst.arg(0)), StorageClass(inst.arg(1)));
-    let rule = || TYPE_FORWARD_POINTER.about(inst.arg(0));
+    let rule = move || TYPE_FORWARD_POINTER.about(inst.arg(0));
     ensure!(pointer.op == Op::TypePointer, rule(), "{} is not an OpTypePointer", m.name(inst.arg(0)));
     ensure!(
         pointer.storage == Some(storage),

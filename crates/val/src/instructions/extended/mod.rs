@@ -35,15 +35,13 @@ pub(super) fn signature(inst: Instruction) -> Option<&'static Signature> {
 }
 
 pub(super) fn check_module(m: &Module) {
-    let preamble = m.instructions().take_while(|inst| inst.op != Op::MemoryModel);
-    let imports = |test: fn(ExtSet) -> bool| preamble.clone().filter_map(Instruction::set).any(test);
-    if imports(ExtSet::is_debug_info) {
+    if m.imports.iter().any(|set| set.is_debug_info()) {
         source_positions::check_all(m);
     }
-    if imports(|set| set == ExtSet::ClspvReflection) {
+    if m.imports.contains(&ExtSet::ClspvReflection) {
         reflection::check_kernels(m);
     }
-    if imports(|set| set == ExtSet::GraphDebug) {
+    if m.imports.contains(&ExtSet::GraphDebug) {
         graph_debug::check_operations(m);
     }
 }

@@ -6,7 +6,7 @@ mod types;
 
 use spirvana_grammar::{Dim, ImageFormat};
 
-pub(super) use self::processing::check_sampled_image_uses;
+pub(crate) use self::processing::check_sampled_images;
 use self::types::ImageType;
 use super::prelude::*;
 use super::stage::derivatives;
@@ -20,7 +20,6 @@ const IMAGE_POINTER: Spec = Pointer(&[StorageClass::Image], &ANY);
 signatures! { Op;
     TypeImage: [] -> NOTHING, then types::image;
     TypeSampledImage: [] -> NOTHING, then types::sampled_image;
-    SamplerImageAddressingModeNV: [] -> NOTHING, then types::handle_width;
     SampledImage: [IMAGE, Declared(Op::TypeSampler)] -> SAMPLED_IMAGE, then types::combination;
     Image: [SAMPLED_IMAGE] -> IMAGE, then types::extraction;
 

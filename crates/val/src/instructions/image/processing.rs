@@ -5,31 +5,24 @@ use spirvana_grammar::Class;
 use crate::instructions::prelude::*;
 
 /// The result of OpSampledImage goes straight to an image instruction of the same block.
-pub(in crate::instructions) fn check_sampled_image_uses(m: &Module) {
-    if !m.types().any(|ty| ty.op == Op::TypeSampler) {
-        return;
-    }
-    for function in &m.functions {
-        for user in function.instructions().skip_while(|inst| inst.op != Op::SampledImage) {
-            for id in user.ids().filter(|&id| m.type_of(id).op == Op::TypeSampledImage) {
-                m.report(user, sampled_image_use(m, m.def(id), user));
-            }
-        }
+pub(crate) fn check_sampled_images(m: &Module, user: Instruction) {
+    for made in user.ids().map(|id| m.def(id)).filter(|def| def.op == Op::SampledImage) {
+        m.report(user, sampled_image_use(m, made, user));
     }
 }
 
 fn sampled_image_use(m: &Module, made: Instruction, user: Instruction) -> Check {
-    if made.op != Op::SampledImage || user.set().is_some_and(|set| set.is_non_semantic() || set.is_debug_info()) {
+    if user.set().is_some_and(|set| set.is_non_semantic() || set.is_debug_info()) {
         return Ok(());
     }
-    let (rule, name) = (SAMPLED_IMAGE_USE.about(made.id()), m.name(made.id()));
-    ensure!(m.block_of(made) == m.block_of(user), rule, "{name} is made by OpSampledImage in another block");
+    let (rule, name) = (move || SAMPLED_IMAGE_USE.about(made.id()), m.name(made.id()));
+    ensure!(m.block_of(made) == m.block_of(user), rule(), "{name} is made by OpSampledImage in another block");
     let is_taken = match user.op {
         Op::CopyObject | Op::ConvertSampledImageToUNV | Op::ImageSampleFootprintNV => true,
         Op::Store => m.has(Capability::BindlessTextureNV),
         op => op.info().class == Class::Image,
     };
-    ensure!(is_taken, rule, "{} cannot take {name}, which OpSampledImage makes", user.op);
+    ensure!(is_taken, rule(), "{} cannot take {name}, which OpSampledImage makes", user.op);
     Ok(())
 }
 

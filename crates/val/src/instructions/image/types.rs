@@ -54,7 +54,7 @@ impl<'a> ImageType<'a> {
     }
 
     pub fn require_dim(&self, allowed: &[Dim], vuid: &str) -> Check {
-        let what = std::fmt::from_fn(|f| write!(f, "a Dim of {}, found {}", alternatives(allowed), self.dim));
+        let what = std::fmt::from_fn(move |f| write!(f, "a Dim of {}, found {}", alternatives(allowed), self.dim));
         self.require_for(allowed.contains(&self.dim), what, vuid)
     }
 
@@ -128,11 +128,6 @@ pub(super) fn sampled_image(site: &Site) -> Check {
     image.require_for(image.sampled != 2, "a Sampled of 0 or 1", "OpTypeImage-04657")?;
     image
         .require(site.m.version < Version::V1_6 || image.dim != Dim::Buffer, "another Dim than Buffer since SPIR-V 1.6")
-}
-
-pub(super) fn handle_width(site: &Site) -> Check {
-    ensure!(matches!(site.word(0), 32 | 64), OPERAND_VALUE, "a handle has 32 or 64 bits, found {}", site.word(0));
-    Ok(())
 }
 
 pub(super) fn combination(site: &Site) -> Check {

@@ -54,13 +54,16 @@ impl Signature {
         Self { then: Some(then), ..self }
     }
 
-    pub fn check(&self, site: &Site) -> Check {
-        site.expect(RESULT, &self.result)?;
+    #[inline(never)]
+    pub fn check(&self, m: &Module, inst: Instruction) -> Check {
+        let site = &Site::new(m, inst);
+        self.result.check(site, RESULT, site.result)?;
         let mut listed = self.operands.iter();
-        for (place, kind) in site.inst.arg_kinds()[site.first..].iter().enumerate() {
+        let kinds = &inst.arg_kinds()[inst.args().len() - site.operands.len()..];
+        for (place, (&word, kind)) in site.operands.iter().zip(kinds).enumerate() {
             let spec = listed.next().unwrap_or(&self.rest);
             if kind.is_id() {
-                site.expect(place, spec)?;
+                spec.check(site, place, m.type_of(word))?;
             }
         }
         self.then.map_or(Ok(()), |then| then(site))?;
@@ -80,14 +83,13 @@ pub(super) struct Site<'a> {
     pub result: Type<'a>,
     /// The arguments, less those that only say which operation it is.
     pub operands: &'a [u32],
-    first: usize,
 }
 
 impl<'a> Site<'a> {
     #[inline]
-    pub fn new(m: &'a Module<'a>, inst: Instruction<'a>) -> Self {
+    fn new(m: &'a Module<'a>, inst: Instruction<'a>) -> Self {
         let first = if inst.op.is_ext_inst() { 2 } else { usize::from(inst.op == Op::SpecConstantOp) };
-        Self { m, inst, op: inst.operation(), result: m.result_type(inst), operands: &inst.args()[first..], first }
+        Self { m, inst, op: inst.operation(), result: m.result_type(inst), operands: &inst.args()[first..] }
     }
 
     /// The word at `place`; zero if there is none.
@@ -116,9 +118,8 @@ impl<'a> Site<'a> {
         self.m.constant(self.word(place))
     }
 
-    #[inline]
     pub fn expect(&self, place: usize, spec: &Spec) -> Check {
-        spec.check(self, place)
+        spec.check(self, place, self.ty(place))
     }
 
     /// Fails unless the module declares `capability`, which `what` needs.
@@ -129,7 +130,7 @@ impl<'a> Site<'a> {
 
     /// The instruction's name.
     pub fn title(&self) -> impl fmt::Display {
-        fmt::from_fn(|f| f.write_str(self.info().name()))
+        fmt::from_fn(move |f| f.write_str(self.info().name()))
     }
 
     /// The specification's name for the operand at `place`.

@@ -49,14 +49,15 @@ pub const POINTER: Spec = Spec::Pointer(&[], &ANY);
 pub const FUNCTION: Spec = Spec::Defined(|_, def| def.op == Op::Function, "an OpFunction");
 
 impl Spec {
-    #[inline]
-    pub(super) fn check(&self, site: &Site, place: usize) -> Check {
+    /// Checks the operand at `place`, whose type is `ty`.
+    #[inline(always)]
+    pub(super) fn check(&self, site: &Site, place: usize, ty: Type) -> Check {
         let holds = match self {
             Self::Any => true,
-            Self::Numbers(numbers) => numbers.accepts(site, site.ty(place)),
-            Self::Same(RESULT) | Self::LikeResult if site.ty(place) == site.result => true,
+            Self::Numbers(numbers) => numbers.accepts(site, ty),
+            Self::Same(RESULT) | Self::LikeResult if ty == site.result => true,
             Self::Checked(check) => return check(site, place),
-            _ => self.accepts(site, site.word(place), site.ty(place)),
+            _ => self.accepts(site, site.word(place), ty),
         };
         if holds { Ok(()) } else { self.mismatch(site, place) }
     }

@@ -13,6 +13,4 @@ fuzz_target!(|data: &[u8]| {
     unless_refused(verdict.inspect_err(|error| drop(error.diagnostics()[0].render("input", false))));
 });
 
-fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
-    mutate(data, size, max_size, seed)
-});
+fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| { mutate(data, size, max_size, seed) });

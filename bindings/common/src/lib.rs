@@ -6,44 +6,63 @@
 mod options;
 
 use serde_json::{Value, json};
-use spirvana::{Diagnostic, Error, Result, Specializer, link, words_as_bytes, words_from_bytes};
+use spirvana::{Error, Result, Specializer, link, words_as_bytes, words_from_bytes};
 
 /// What a tool gives.
+#[derive(Default)]
 pub struct Reply {
-    /// A module, or text in UTF-8.
-    pub output: Vec<u8>,
-    /// JSON: the warnings of a tool, the constants of a specializer, or an error.
+    /// Its result.
+    pub output: Output,
+    /// JSON: the warnings of a tool, the constants of a specializer, or an error. Empty if there is nothing to say.
     pub details: String,
 }
 
-impl Reply {
-    fn new(output: impl Into<Vec<u8>>, warnings: &[Diagnostic]) -> Self {
-        Self { output: output.into(), details: spirvana::json::diagnostics(warnings).to_string() }
-    }
+/// A result in the form in which the tool made it, so that it is copied only on its way out.
+#[derive(Default)]
+pub enum Output {
+    /// From the validator, and from a tool that failed.
+    #[default]
+    Nothing,
+    /// The words of a module.
+    Module(Vec<u32>),
+    /// Assembly text.
+    Text(String),
+}
 
-    fn module(words: &[u32]) -> Self {
-        Self::new(words_as_bytes(words), &[])
+impl Output {
+    /// A module in the host's byte order, or text in UTF-8.
+    pub fn as_bytes(&self) -> &[u8] {
+        match self {
+            Self::Nothing => &[],
+            Self::Module(words) => words_as_bytes(words),
+            Self::Text(text) => text.as_bytes(),
+        }
     }
 }
 
 /// Runs the tool of this name. `options` is a JSON object.
 pub fn run(tool: &str, options: &str, inputs: &[&[u8]]) -> Result<Reply> {
-    match (tool, inputs) {
-        ("assemble", [text]) => Ok(Reply::module(&spirvana::assemble(text, &options::assembler(options, text)?)?)),
+    let mut details = String::new();
+    let output = match (tool, inputs) {
+        ("assemble", [text]) => Output::Module(spirvana::assemble(text, &options::assembler(options, text)?)?),
         ("disassemble", [module]) => {
-            Ok(Reply::new(spirvana::disassemble(&words_from_bytes(module)?, &options::disassembler(options)?)?, &[]))
+            Output::Text(spirvana::disassemble(&words_from_bytes(module)?, &options::disassembler(options)?)?)
         }
         ("validate", [module]) => {
             spirvana::validate(&words_from_bytes(module)?, &options::validator(options)?)?;
-            Ok(Reply::module(&[]))
+            Output::Nothing
         }
         ("optimize", [module]) => {
             let optimized = options::optimizer(options)?.run(&words_from_bytes(module)?)?;
-            Ok(Reply::new(words_as_bytes(&optimized.words), &optimized.warnings))
+            if !optimized.warnings.is_empty() {
+                details = spirvana::json::diagnostics(&optimized.warnings).to_string();
+            }
+            Output::Module(optimized.words)
         }
-        ("link", modules) => Ok(Reply::module(&link_modules(modules, &options::linker(options)?)?)),
-        _ => Err(Error::options(format!("no tool `{tool}` takes {} inputs", inputs.len()), None)),
-    }
+        ("link", modules) => Output::Module(link_modules(modules, &options::linker(options)?)?),
+        _ => return Err(Error::options(format!("no tool `{tool}` takes {} inputs", inputs.len()), None)),
+    };
+    Ok(Reply { output, details })
 }
 
 fn link_modules(modules: &[&[u8]], options: &link::Options) -> Result<Vec<u32>> {
@@ -65,9 +84,9 @@ pub fn constants(specializer: &Specializer) -> String {
 }
 
 /// A variant of the specializer's module. `values` is JSON: pairs of strings.
-pub fn specialize(specializer: &Specializer, values: &str) -> Result<Vec<u8>> {
+pub fn specialize(specializer: &Specializer, values: &str) -> Result<Output> {
     let values: Vec<(String, String)> = serde_json::from_str(values).map_err(options::unreadable)?;
-    Ok(words_as_bytes(&specializer.specialize(&values)?).to_vec())
+    specializer.specialize(&values).map(Output::Module)
 }
 
 /// An error as a JSON object.

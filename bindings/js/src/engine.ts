@@ -16,6 +16,11 @@ export interface Exports {
   reply_length(part: number): number;
 }
 
+const OUTPUT = 0;
+const DETAILS = 1;
+const encoder = new TextEncoder();
+export const decoder = new TextDecoder();
+
 let compiled: WebAssembly.Module | undefined;
 let current: Exports | undefined;
 
@@ -43,7 +48,7 @@ export function instance(): Exports {
   return (current ??= new WebAssembly.Instance(compiled).exports as unknown as Exports);
 }
 
-/** Gives `wasm` the arguments, calls `invoke`, and returns the reply or throws it. */
+/** Gives `wasm` the arguments, calls `invoke`, and returns the reply or throws it. `output` lasts till the next call. */
 export function call(
   wasm: Exports,
   args: (string | Binary)[],
@@ -62,14 +67,14 @@ export function call(
     current = undefined;
     throw trapped(error);
   }
-  const details = new TextDecoder().decode(reply(1));
-  if (succeeded) return { output: reply(0).slice(), details };
+  const details = decoder.decode(reply(DETAILS));
+  if (succeeded) return { output: reply(OUTPUT), details };
   const { message, kind, diagnostics }: SpirvError = JSON.parse(details);
   throw new SpirvError(message, kind, diagnostics);
 }
 
 function bytesOf(data: string | Binary): Uint8Array {
-  if (typeof data === "string") return new TextEncoder().encode(data);
+  if (typeof data === "string") return encoder.encode(data);
   if (ArrayBuffer.isView(data)) return new Uint8Array(data.buffer, data.byteOffset, data.byteLength);
   if (data instanceof ArrayBuffer) return new Uint8Array(data);
   throw new TypeError("a module must be a Uint8Array, a Uint32Array or an ArrayBuffer");

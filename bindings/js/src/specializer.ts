@@ -29,7 +29,7 @@ export class Specializer {
   /** The module with some constants fixed, each by its `SpecId` or its name. The others stay specializable. */
   specialize(values: Readonly<Record<number | string, ConstantValue>>): Uint8Array<ArrayBuffer> {
     const pairs = Object.entries(values).map(([key, value]) => [key, Object.is(value, -0) ? "-0" : String(value)]);
-    return call(this.#wasm, [JSON.stringify(pairs)], () => this.#wasm.specialize(this.#handle)).output;
+    return call(this.#wasm, [JSON.stringify(pairs)], () => this.#wasm.specialize(this.#handle)).output.slice();
   }
 
   /** Releases the module now. Otherwise the garbage collector does. */

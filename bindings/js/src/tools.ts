@@ -1,15 +1,15 @@
 import type { Diagnostic } from "./diagnostics.js";
-import { type Binary, call, instance } from "./engine.js";
+import { type Binary, call, decoder, instance } from "./engine.js";
 import type { AssembleOptions, DisassembleOptions, LinkOptions, OptimizeOptions, ValidateOptions } from "./options.js";
 
 /** The module that assembly text describes. It is not validated. */
 export function assemble(text: string | Uint8Array, options: AssembleOptions = {}): Uint8Array<ArrayBuffer> {
-  return run("assemble", options, [text]).output;
+  return run("assemble", options, [text]).output.slice();
 }
 
 /** The assembly text of a module. */
 export function disassemble(module: Binary, options: DisassembleOptions = {}): string {
-  return new TextDecoder().decode(run("disassemble", options, [module]).output);
+  return decoder.decode(run("disassemble", options, [module]).output);
 }
 
 /** Throws a `SpirvError`, with a diagnostic for each fault, unless the module is valid. */
@@ -21,13 +21,14 @@ export function validate(module: Binary, options: ValidateOptions = {}): void {
 export function optimize(module: Binary, options: OptimizeOptions = {}): Uint8Array<ArrayBuffer> {
   const { flags = ["-O"], onWarning = ({ message }) => console.warn(message), ...others } = options;
   const { output, details } = run("optimize", { flags, ...others }, [module]);
-  for (const warning of JSON.parse(details) as Diagnostic[]) onWarning(warning);
-  return output;
+  const optimized = output.slice();
+  for (const warning of JSON.parse(details || "[]") as Diagnostic[]) onWarning(warning);
+  return optimized;
 }
 
 /** Links modules into one. They are not validated. */
 export function link(modules: Iterable<Binary>, options: LinkOptions = {}): Uint8Array<ArrayBuffer> {
-  return run("link", options, [...modules]).output;
+  return run("link", options, [...modules]).output.slice();
 }
 
 function run(tool: string, options: object, inputs: (string | Binary)[]): ReturnType<typeof call> {

@@ -2,9 +2,8 @@
 
 import json
 import warnings
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from typing import NamedTuple, Unpack
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from typing import NamedTuple, ParamSpec, TypeVar, Unpack
 
 from . import _native
 from ._diagnostics import Diagnostic, SpirvError, SpirvWarning
@@ -12,6 +11,8 @@ from ._options import AssembleOptions, DisassembleOptions, LinkOptions, Validate
 
 Binary = bytes | bytearray | memoryview
 ConstantValue = bool | int | float | str
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
 
 
 def assemble(text: str | Binary, **options: Unpack[AssembleOptions]) -> bytes:
@@ -53,8 +54,8 @@ class Specializer:
     """
 
     def __init__(self, module: Binary, flags: Sequence[str] = (), *, target_env: str | None = None) -> None:
-        with _translated_errors():
-            self._native = _native.Specializer(json.dumps({"flags": flags, "target_env": target_env}), _bytes(module))
+        options = json.dumps({"flags": flags, "target_env": target_env})
+        self._native = _call(_native.Specializer, options, _bytes(module))
         self.constants = tuple(SpecConstant(*pair) for pair in json.loads(self._native.constants()))
 
     def specialize(
@@ -62,14 +63,12 @@ class Specializer:
     ) -> bytes:
         """The module with some constants fixed, each by its `SpecId` or its name. The others stay specializable."""
         pairs = [(str(key), _literal(value)) for key, value in values.items()]
-        with _translated_errors():
-            return self._native.specialize(json.dumps(pairs))
+        return _call(self._native.specialize, json.dumps(pairs))
 
 
 def _run(tool: str, options: Mapping[str, object], inputs: Iterable[Binary]) -> bytes:
-    with _translated_errors():
-        output, details = _native.run(tool, json.dumps(options), [_bytes(data) for data in inputs])
-    for fields in json.loads(details):
+    output, details = _call(_native.run, tool, json.dumps(options), [_bytes(data) for data in inputs])
+    for fields in json.loads(details) if details else ():
         warnings.warn(SpirvWarning(Diagnostic._from_json(fields)), stacklevel=3)
     return output
 
@@ -83,10 +82,10 @@ def _literal(value: ConstantValue) -> str:
     return json.dumps(value) if isinstance(value, bool) else str(value)
 
 
-@contextmanager
-def _translated_errors() -> Iterator[None]:
+def _call(native: Callable[_Arguments, _Result], *args: _Arguments.args, **kwargs: _Arguments.kwargs) -> _Result:
+    """Calls into the native module, and raises its error as a `SpirvError`."""
     try:
-        yield
+        return native(*args, **kwargs)
     except _native.ToolError as error:
         fields = json.loads(error.args[0])
         diagnostics = tuple(map(Diagnostic._from_json, fields["diagnostics"]))

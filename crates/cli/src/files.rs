@@ -95,8 +95,8 @@ pub fn harmless_on<'a>(stream: &impl IsTerminal, contents: &'a [u8]) -> Cow<'a, 
 fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
     // Opening proves that an existing file may be written, which renaming over it would not ask.
     let permissions = match File::options().write(true).open(path) {
-        Ok(mut file) => match file.metadata()? {
-            metadata if metadata.is_file() => Some(metadata.permissions()),
+        Ok(mut file) => match file.metadata() {
+            Ok(metadata) if metadata.is_file() => Some(metadata.permissions()),
             _device_or_pipe => return file.write_all(contents),
         },
         Err(error) if error.kind() == io::ErrorKind::NotFound => None,

@@ -14,7 +14,7 @@ use spirvana_bindings::{self as tools, Reply};
 
 thread_local! {
     static ARGUMENTS: RefCell<Vec<Vec<u8>>> = RefCell::default();
-    static REPLY: RefCell<[Vec<u8>; 2]> = RefCell::default();
+    static REPLY: RefCell<Reply> = RefCell::default();
     static SPECIALIZERS: RefCell<BTreeMap<u32, Rc<Specializer>>> = RefCell::default();
 }
 
@@ -41,7 +41,7 @@ pub extern "C" fn create_specializer(handle: u32) -> bool {
         let specializer = tools::specializer(&text(arguments[0]), arguments[1])?;
         let details = tools::constants(&specializer);
         SPECIALIZERS.with_borrow_mut(|all| all.insert(handle, Rc::new(specializer)));
-        Ok(Reply { output: Vec::new(), details })
+        Ok(Reply { details, ..Reply::default() })
     })
 }
 
@@ -64,21 +64,24 @@ pub extern "C" fn free_specializer(handle: u32) {
 /// Where the last reply's output (0) or details (1) start.
 #[unsafe(no_mangle)]
 pub extern "C" fn reply_address(part: usize) -> *const u8 {
-    REPLY.with_borrow(|reply| reply[part].as_ptr())
+    REPLY.with_borrow(|reply| part_of(reply, part).as_ptr())
 }
 
 /// The size of that part in bytes.
 #[unsafe(no_mangle)]
 pub extern "C" fn reply_length(part: usize) -> usize {
-    REPLY.with_borrow(|reply| reply[part].len())
+    REPLY.with_borrow(|reply| part_of(reply, part).len())
+}
+
+fn part_of(reply: &Reply, part: usize) -> &[u8] {
+    if part == 0 { reply.output.as_bytes() } else { reply.details.as_bytes() }
 }
 
 fn answer(work: impl FnOnce(&[&[u8]]) -> Result<Reply>) -> bool {
     let arguments = ARGUMENTS.take();
     let outcome = work(&arguments.iter().map(Vec::as_slice).collect::<Vec<_>>());
     let succeeded = outcome.is_ok();
-    let reply = outcome.unwrap_or_else(|error| Reply { output: Vec::new(), details: tools::describe(&error) });
-    REPLY.set([reply.output, reply.details.into_bytes()]);
+    REPLY.set(outcome.unwrap_or_else(|error| Reply { details: tools::describe(&error), ..Reply::default() }));
     succeeded
 }
 

@@ -45,11 +45,14 @@ pub fn run(parser: &mut Parser) -> Outcome {
     let input = arguments::input(input)?;
     let extracts = !files::is_standard_stream(&folder);
     source |= list || extracts;
-    if !(source || entry_points || commands) {
-        return Err(Stop::Misuse("nothing is asked for".into()));
-    }
     let found = provenance(&files::read_module(&input, TargetEnv::default())?).map_err(Stop::in_file(&input))?;
+    let warn = |code, problem: &str, advice: &str| {
+        stop::report(&files::display_name(&input), &[Diagnostic::warning(code, problem).with_help(advice.to_owned())]);
+    };
 
+    if !(source || entry_points || commands) {
+        warn("usage", "nothing is asked for", "add `--source`, `--entrypoint` or `--compiler-cmd`");
+    }
     if entry_points {
         print_lines(&found.entry_points)?;
     }
@@ -63,9 +66,7 @@ pub fn run(parser: &mut Parser) -> Outcome {
     }
     let embedded: Vec<&Source> = found.sources.iter().filter(|file| !file.text.is_empty()).collect();
     if embedded.is_empty() {
-        let advice = "glslang embeds it under `-g`, and DXC under `-Zi`".to_owned();
-        let warning = Diagnostic::warning("no-source", "the module embeds no source").with_help(advice);
-        stop::report(&files::display_name(&input), &[warning]);
+        warn("no-source", "the module embeds no source", "glslang embeds it under `-g`, and DXC under `-Zi`");
     }
     if extracts {
         return extract(&embedded, &folder, force);

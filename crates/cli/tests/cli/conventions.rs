@@ -25,7 +25,6 @@ fn errors_name_the_cause_and_leave_the_output_alone() {
         ("opt --stats=no", "takes no value"),
         ("opt --loop-unroll-partal", "did you mean `--loop-unroll-partial`"),
         ("dis good.spvasm out", "the form is `spirvana dis [OPTIONS] [FILE] [-o OUTPUT]`"),
-        ("objdump good.spvasm", "--source"),
         ("as shader.frag -o out", "compile it with glslang"),
         ("dis shader.h -o out", "remove the comments and braces"),
         ("dis --raw-ids", "did you mean `--raw-id`"),

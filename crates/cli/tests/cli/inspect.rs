@@ -97,6 +97,16 @@ fn objdump_extracts_below_its_folder_whatever_the_name() {
 }
 
 #[test]
+fn objdump_says_why_it_prints_nothing() {
+    let folder = Folder::with(&[("bare.spvasm", "OpCapability Shader")]);
+    for (arguments, advice) in [("objdump bare.spvasm", "add `--source`"), ("objdump --source bare.spvasm", "`-g`")] {
+        let output = folder.command(arguments).output().unwrap();
+        assert!(output.status.success() && output.stdout.is_empty());
+        assert!(String::from_utf8(output.stderr).unwrap().contains(advice), "{arguments}");
+    }
+}
+
+#[test]
 fn a_shim_acts_as_its_tool_and_replaces_nothing_unasked() {
     let name = |tool| format!("spirv-{tool}{}", std::env::consts::EXE_SUFFIX);
     let folder = Folder::with(&[(&name("val"), "someone else's")]);

@@ -69,9 +69,10 @@ fn inserted_parts(module: &Module, last: Id, path: &[u32], count: usize) -> Opti
 /// An insertion into a construction that nothing else needs is a construction.
 pub(crate) fn insert_part(module: &mut Module, id: Id) -> Option<Folded> {
     let Insert { value, composite, indices: &[index] } = Insert::of(module, id)? else { return None };
-    let parts = Construct::of(module, composite).filter(|it| it.parts.len() <= SMALL)?.parts;
-    let mut parts = parts.to_vec();
-    module.only_use(composite).filter(|_| module.part_count(module.ty(id)) == Some(parts.len() as u64))?;
+    let mut parts = Construct::of(module, composite).filter(|it| it.parts.len() <= SMALL)?.parts.to_vec();
+    if module.only_use(composite).is_none() || module.part_count(module.ty(id)) != Some(parts.len() as u64) {
+        return None;
+    }
     *parts.get_mut(index as usize)? = value;
     rewrite_and_prune(module, id, Op::CompositeConstruct, &parts, &[])
 }

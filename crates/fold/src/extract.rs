@@ -27,7 +27,7 @@ pub(crate) fn simplify(folder: &Folder, module: &mut Module, id: Id) -> Option<F
         },
         Op::ExtInst => (mixed_in(folder, module, composite, first)?, indices.into()),
         Op::CopyLogical => return before_logical_copy(module, id, composite),
-        Op::Load => return memory::load_part(module, id, composite),
+        Op::Load => return memory::extract_from_load(module, id, composite),
         _ => return None,
     };
     if indices.is_empty() {

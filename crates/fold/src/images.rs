@@ -1,7 +1,6 @@
 //! Image operands.
 
 use spirvana_grammar::ImageOperands;
-use spirvana_ir::Arg;
 use spirvana_ir::prelude::*;
 
 use crate::Folded;

@@ -84,8 +84,7 @@ pub(crate) fn rebuild(module: &mut Module, id: Id) -> Option<Folded> {
         (is_step(module.op(operand)) || module.op(operand) == Op::CompositeExtract)
             && module.users(operand).enumerate().all(|(nth, user)| nth < MOST_STEPS && is_step(module.op(user)))
     };
-    let freeable: Parts =
-        Some(id).filter(|&id| is_vector(module, id)).map(|id| module.ids(id).filter(is_freeable).collect())?;
+    let freeable: Parts = is_vector(module, id).then(|| module.ids(id).filter(is_freeable).collect())?;
     if freeable.is_empty() {
         return None;
     }
@@ -107,7 +106,7 @@ pub(crate) fn rebuild(module: &mut Module, id: Id) -> Option<Folded> {
     }
 }
 
-/// The lanes of at most two vectors, one of which may be a new constant.
+/// The lanes of at most two vectors, one of which may be a new constant. Until that is made, it is [`Id::NONE`].
 fn as_shuffle(module: &mut Module, ty: Id, lanes: &[Lane]) -> Option<Form> {
     let mut sources = SmallVec::<[Id; 2]>::new();
     for lane in lanes.iter().filter(|lane| !lane.is_undefined()) {

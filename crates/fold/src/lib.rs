@@ -20,6 +20,8 @@ mod vectorize;
 use spirvana_ir::FloatRules;
 use spirvana_ir::prelude::*;
 
+pub use crate::memory::load_part;
+
 /// Folds the instructions of one module.
 pub struct Folder {
     floats: FloatRules,

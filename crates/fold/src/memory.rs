@@ -1,7 +1,6 @@
 //! Loads of which a part is wanted, and stores of nothing.
 
 use spirvana_grammar::MemoryAccess;
-use spirvana_ir::Arg;
 use spirvana_ir::prelude::*;
 
 use crate::{Folded, Indices, Parts, rewrite_and_prune};
@@ -18,11 +17,10 @@ pub(crate) fn store(module: &Module, id: Id) -> Option<Folded> {
         .then_some(Folded::Away)
 }
 
-/// Loads just the extracted part of a struct or array, at the place where the whole was loaded.
-pub(crate) fn load_part(module: &mut Module, extract: Id, load: Id) -> Option<Folded> {
+/// A few parts of a struct or array are loaded one by one.
+pub(crate) fn extract_from_load(module: &mut Module, extract: Id, load: Id) -> Option<Folded> {
     let Load { pointer, access } = Load::of(module, load)?;
-    let whole = module.ty(load);
-    if !matches!(module.op(whole), Op::TypeStruct | Op::TypeArray) || module.pointee(pointer) != Some(whole) {
+    if !matches!(module.op(module.ty(load)), Op::TypeStruct | Op::TypeArray) {
         return None;
     }
     // Other passes promote these to values, and do it best from whole loads.
@@ -33,7 +31,14 @@ pub(crate) fn load_part(module: &mut Module, extract: Id, load: Id) -> Option<Fo
     if is_local || !module.users(load).enumerate().all(takes_part) || is_volatile() {
         return None;
     }
-    let indices: Indices = Extract::of(module, extract)?.indices.into();
+    load_part(module, extract).map(Folded::Into)
+}
+
+/// Adds a load of just what `extract` takes from a loaded composite, at the place where the whole is loaded.
+pub fn load_part(module: &mut Module, extract: Id) -> Option<Id> {
+    let Extract { composite: load, indices } = Extract::of(module, extract)?;
+    let (Load { pointer, access }, indices) = (Load::of(module, load)?, Indices::from(indices));
+    let whole = module.pointee(pointer).filter(|&whole| whole == module.ty(load))?;
     module.nested_type(whole, &indices).filter(|&part| part == module.ty(extract))?;
     let mut args: smallvec::SmallVec<[Arg; 4]> = module.args(load).collect();
     if access.contains(MemoryAccess::Aligned) {
@@ -51,7 +56,7 @@ pub(crate) fn load_part(module: &mut Module, extract: Id, load: Id) -> Option<Fo
         module.copy_decorations(from, to, |found| found.kind == Decoration::NonUniform);
     }
     module.copy_decorations(extract, part, |found| found.kind == Decoration::RelaxedPrecision);
-    Some(Folded::Into(part))
+    Some(part)
 }
 
 /// A power of two that divides the offset of the part at `indices`.

@@ -25,7 +25,9 @@ pub(crate) fn absorb(module: &mut Module, id: Id) -> Option<Folded> {
     let source = resigned(module, id)?;
     let op = module.op(source);
     let is_free = gives_either(op) || matches!(op, Op::ConvertFToS | Op::SConvert);
-    (is_free && module.only_use(source).is_some()).then_some(())?;
+    if !is_free || module.only_use(source).is_none() {
+        return None;
+    }
     module.set_type(source, module.ty(id));
     Some(Folded::Into(source))
 }

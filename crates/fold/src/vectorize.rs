@@ -2,7 +2,6 @@
 
 use smallvec::SmallVec;
 use spirvana_eval::Operation;
-use spirvana_ir::Arg;
 use spirvana_ir::prelude::*;
 
 use crate::lanes::Lane;
@@ -28,9 +27,10 @@ pub(crate) fn construction(module: &mut Module, id: Id) -> Option<Folded> {
         let ty = module.ty(column[0]);
         shape(module, ty).is_some_and(|it| it.lanes() == 1) && column.iter().all(|&lane| module.ty(lane) == ty)
     };
+    // Each column that is not constant takes a new construction, where each part goes.
     let built = columns.iter().filter(|column| !column.iter().all(|&lane| module.is_constant(lane)));
-    let (costly, built) = (built.clone().filter(|column| !is_promising(module, column)).count(), built.count());
-    if !columns.iter().all(is_scalar) || built > parts.len() || costly >= parts.len() {
+    let lasting = built.clone().filter(|column| !is_promising(module, column));
+    if !columns.iter().all(is_scalar) || built.count() > parts.len() || lasting.count() >= parts.len() {
         return None;
     }
     let mut args: SmallVec<[Arg; 5]> = module.args(first).take(module.words(first).len() - count).collect();
@@ -70,11 +70,13 @@ fn is_promising(module: &Module, column: &[Id]) -> bool {
 
 /// A product with a vector of equal lanes needs only the scalar.
 pub(crate) fn scaling(module: &mut Module, id: Id) -> Option<Folded> {
+    if module.op(module.ty(id)) != Op::TypeVector {
+        return None;
+    }
     let (vector, factor) = [(0, 1), (1, 0)].into_iter().find_map(|(vector, splat)| {
         let parts = Construct::of(module, module.arg(id, splat))?.parts;
         let factor = parts.get(0).filter(|&first| parts.iter().all(|part| part == first))?;
         Some((module.arg(id, vector), factor)).filter(|_| !matches!(module.op(module.ty(factor)), Op::TypeVector))
     })?;
-    (module.op(module.ty(id)) == Op::TypeVector).then_some(())?;
     rewrite_and_prune(module, id, Op::VectorTimesScalar, &[vector, factor], &[])
 }

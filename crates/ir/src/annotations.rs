@@ -40,6 +40,12 @@ impl Module {
         self.has_flag(id, Record::DECORATED)
     }
 
+    /// False if nothing in the module has the decoration `kind`.
+    #[inline]
+    pub fn may_mention(&self, kind: Decoration) -> bool {
+        self.mentioned_decorations.checked_shr(kind.0).is_none_or(|bits| bits & 1 == 1)
+    }
+
     /// The decorations of `id` and of its members, the latest first.
     #[inline]
     pub fn decorations(&self, id: Id) -> impl Iterator<Item = Decorated<'_>> + Clone {
@@ -195,7 +201,8 @@ impl Module {
     }
 
     pub(crate) fn note_annotation(&mut self, inst: Id) {
-        self.mentions_volatile |= self.decorated(inst).is_some_and(|found| found.kind == Decoration::Volatile);
+        self.mentioned_decorations |=
+            self.decorated(inst).and_then(|found| 1u64.checked_shl(found.kind.0)).unwrap_or(0);
         let is_direct = is_decoration(self.op(inst));
         let targets: SmallVec<[Id; 2]> = self.ids(inst).take(if is_direct { 1 } else { usize::MAX }).collect();
         for target in targets {

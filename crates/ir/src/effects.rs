@@ -2,8 +2,8 @@
 
 use spirvana_grammar::{AmdGcn, Class, Decoration, ExtSet, Glsl, ImageOperands, MemoryAccess, Op, OpenCl, OperandKind};
 
-use crate::views::{ExtInst, ImageType, Load, Store};
-use crate::{Id, Module, Type};
+use crate::views::{ImageType, Load, Store};
+use crate::{Arg, Id, Module, Type};
 
 /// A set of effects. An instruction with none is a function of its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -132,9 +132,8 @@ impl Module {
             FreezeKHR | ArithmeticFenceEXT => E::PINNED,
             CopyMemory | CopyMemorySized => {
                 let is_volatile = self.ids(id).take(2).any(|pointer| self.is_volatile_memory(pointer));
-                let has_operands = self.words(id).iter().skip(if op == CopyMemory { 2 } else { 3 }).len() != 0;
-                let ordered = has_operands && self.copy_masks(id).any(is_ordered_access);
-                E::READS | E::WRITES | E::MAY_TRAP | E::OBSERVABLE.when(is_volatile || ordered)
+                let is_ordered = self.copy_masks(id).any(is_ordered_access);
+                E::READS | E::WRITES | E::MAY_TRAP | E::OBSERVABLE.when(is_volatile || is_ordered)
             }
             ImageTexelPointer | UntypedImageTexelPointerEXT | RawAccessChainNV | BufferPointerEXT => E::PURE,
             PtrEqual | PtrNotEqual | PtrDiff | GenericPtrMemSemantics => E::PURE,
@@ -188,7 +187,7 @@ impl Module {
             | ConvertUToAccelerationStructureKHR => E::PURE,
             CooperativeMatrixLoadKHR | CooperativeMatrixLoadNV => {
                 let mut masks =
-                    self.args(id).filter_map(|arg| if let crate::Arg::Literal(word) = arg { Some(word) } else { None });
+                    self.args(id).filter_map(|arg| if let Arg::Literal(word) = arg { Some(word) } else { None });
                 let is_ordered = masks.next().is_some_and(|mask| is_ordered_access(mask.into()));
                 E::READS
                     | E::MAY_TRAP
@@ -245,9 +244,7 @@ impl Module {
             Some((ExtSet::AmdBallot, _)) => E::CONVERGENT,
             Some((ExtSet::AmdVertexParameter, _)) => E::READS,
             Some((set, _)) if set.is_debug_info() => E::PINNED,
-            Some((set, _)) if set.is_non_semantic() => {
-                E::OBSERVABLE | E::READS.when(ExtInst::of(self, id).is_some() && has_pointer())
-            }
+            Some((set, _)) if set.is_non_semantic() => E::OBSERVABLE | E::READS.when(has_pointer()),
             _ => E::ANYTHING,
         }
     }
@@ -266,7 +263,8 @@ impl Module {
     fn is_volatile_texel_read(&self, read: Id) -> bool {
         let (image, operands) = (self.arg(read, 0), ImageOperands(self.words(read).get(2).copied().unwrap_or(0)));
         operands.contains(ImageOperands::VolatileTexel)
-            || Load::of(self, image).map_or(self.mentions_volatile, |load| self.is_volatile_memory(load.pointer))
+            || Load::of(self, image)
+                .map_or(self.may_mention(Decoration::Volatile), |load| self.is_volatile_memory(load.pointer))
     }
 }
 

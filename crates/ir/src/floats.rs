@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use spirvana_grammar::{Capability, Decoration, ExecutionMode, FPFastMathMode, FPRoundingMode};
 
 use crate::views::Mode;
-use crate::{Id, Ids, Module, Section};
+use crate::{Function, Id, Ids, Module, Section, Type};
 
 /// What a rewrite may assume or change, as the bits of `FPFastMathMode`.
 pub type FloatFreedoms = FPFastMathMode;
@@ -36,15 +36,20 @@ impl FloatRules {
 
     /// Reads the capabilities and execution modes. Shaders are free unless they say otherwise, and kernels are not.
     pub fn new(module: &Module) -> Self {
-        let freedoms = if module.has_capability(Capability::Shader) { Self::ALL } else { FloatFreedoms::None };
+        let freedoms = match module.has_capability(Capability::Shader) {
+            // Two shaders must give an invariant output the same bits, but how terms regroup depends on their other uses.
+            true if module.may_mention(Decoration::Invariant) => Self::ALL.without(FloatFreedoms::AllowReassoc),
+            true => Self::ALL,
+            false => FloatFreedoms::None,
+        };
         let mut rules = Self { widths: [WidthRules { freedoms, rounds_to_zero: false, flushes_denormals: false }; 3] };
         // For each entry point that states a default, the widths that it states one for.
-        let mut stated = FxHashMap::<Id, [bool; 3]>::default();
+        let mut stated = FxHashMap::<Function, [bool; 3]>::default();
         for id in module.section(Section::ExecutionModes) {
             let Some(mode) = Mode::of(module, id) else { continue };
             let slot = rules.apply(module, mode);
             if mode.mode == ExecutionMode::FPFastMathDefault {
-                let widths = stated.entry(module.arg(id, 0)).or_default();
+                let widths = stated.entry(mode.function).or_default();
                 slot.into_iter().for_each(|slot| widths[slot] = true);
             }
         }
@@ -109,7 +114,7 @@ impl FloatRules {
     fn rules<'a>(&'a self, module: &'a Module, id: Id) -> impl Iterator<Item = &'a WidthRules> {
         std::iter::once(id).chain(module.ids(id)).filter_map(|value| {
             match module.type_info(module.scalar_type(module.ty(value))) {
-                crate::Type::Float { width, .. } => Some(&self.widths[slot(width).unwrap_or(0)]),
+                Type::Float { width, .. } => Some(&self.widths[slot(width).unwrap_or(0)]),
                 _ => None,
             }
         })

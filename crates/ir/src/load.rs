@@ -90,7 +90,7 @@ impl<'a> Loader<'a> {
             index: None,
             capabilities: Default::default(),
             imports: Vec::new(),
-            mentions_volatile: false,
+            mentioned_decorations: 0,
             debug_globals: Vec::new(),
             watches_for_cycles: false,
             revision: 0,

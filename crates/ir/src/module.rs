@@ -30,8 +30,8 @@ pub struct Module {
     pub(crate) index: Option<Index>,
     pub(crate) capabilities: CapabilitySet,
     pub(crate) imports: Vec<(Id, ExtSet)>,
-    /// Whether anything was ever decorated `Volatile`.
-    pub(crate) mentions_volatile: bool,
+    /// A bit for each of the first 64 decorations that anything ever had.
+    pub(crate) mentioned_decorations: u64,
     /// What [`Self::debug_global`] has given.
     pub(crate) debug_globals: Vec<Id>,
     /// See [`Self::distrust`].

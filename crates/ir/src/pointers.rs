@@ -1,9 +1,9 @@
 //! Where a pointer comes from, and what is done with it.
 
 use smallvec::SmallVec;
-use spirvana_grammar::{Decoration, Op, StorageClass};
+use spirvana_grammar::{Capability, Class, Decoration, Op, StorageClass};
 
-use crate::views::{AccessChain, CopyMemory, PtrAccessChain, Store, Variable};
+use crate::views::{AccessChain, CopyMemory, PtrAccessChain, Store, UntypedVariable, Variable};
 use crate::{Effects, Id, Module, Type, Use};
 
 /// What an instruction does with a pointer operand.
@@ -66,11 +66,39 @@ impl Module {
         Some(pointer)
     }
 
+    /// Whether each index that leads to `pointer` is within its composite. That is a rule only for logical pointers: an
+    /// address may step from one row of an array into the next.
+    pub fn stays_in_bounds(&self, pointer: Id) -> bool {
+        let is_address = self.has_capability(Capability::Addresses)
+            || self.storage_class(pointer) == Some(StorageClass::PhysicalStorageBuffer);
+        !is_address || self.whole_within_bounds(pointer).is_some_and(|whole| self.pointer_base(whole).is_none())
+    }
+
     /// Whether a load through `pointer` is harmless on any path. A buffer may be unbound or short where no path reads it.
     pub fn is_always_readable(&self, pointer: Id) -> bool {
         use StorageClass as Class;
         let class = self.whole_within_bounds(pointer).and_then(|whole| Some(Variable::of(self, whole)?.class));
         matches!(class, Some(Class::Input | Class::PushConstant | Class::Function | Class::Private))
+    }
+
+    /// The type of what is at `pointer`, which an untyped variable may state too.
+    fn held_type(&self, pointer: Id) -> Option<Id> {
+        self.pointee(pointer).or_else(|| UntypedVariable::of(self, pointer)?.data_type)
+    }
+
+    /// How many of the first indices into `variable` choose a descriptor, rather than a place in memory.
+    pub fn descriptor_levels(&self, variable: Id) -> usize {
+        use StorageClass as Class;
+        let is_bound = self.op(variable).is_variable()
+            && matches!(
+                self.storage_class(variable),
+                Some(Class::Uniform | Class::UniformConstant | Class::StorageBuffer)
+            );
+        let element = |&ty: &Id| match self.type_info(ty) {
+            Type::Array { element, .. } | Type::RuntimeArray { element } => Some(element),
+            _ => None,
+        };
+        std::iter::successors(self.held_type(variable).filter(|_| is_bound), element).skip(1).count()
     }
 
     /// Whether no other invocation can reach the memory at `pointer`.
@@ -99,7 +127,7 @@ impl Module {
             }
             // Without memory semantics, it makes no other invocation's writes visible.
             Op::AtomicLoad if self.constant_bits(self.arg(user, 2)) == Some(0) => PointerUse::Reads,
-            op if op.info().class == spirvana_grammar::Class::Atomic && position == 0 => PointerUse::Writes,
+            op if op.info().class == Class::Atomic && position == 0 => PointerUse::Writes,
             Op::ExtInst if self.extended(user).is_some() && self.storage_class(user).is_none() => {
                 if self.effects(user).intersects(Effects::WRITES) { PointerUse::Writes } else { PointerUse::Reads }
             }
@@ -128,7 +156,10 @@ impl Module {
     /// Whether the memory at `pointer` has `decoration`: on its variable, on a member that leads to it, or on a member
     /// within it.
     pub fn memory_has(&self, mut pointer: Id, decoration: Decoration) -> bool {
-        if self.pointee(pointer).is_some_and(|ty| self.any_member_has(ty, decoration)) {
+        if !self.may_mention(decoration) {
+            return false;
+        }
+        if self.held_type(pointer).is_some_and(|ty| self.any_member_has(ty, decoration)) {
             return true;
         }
         while !self.has_decoration(pointer, decoration) {
@@ -170,14 +201,18 @@ impl Module {
 
     /// Like [`Self::memory_has`], but also true if `pointer` is a parameter, a choice or a loaded pointer, which may
     /// lead into any variable.
+    #[inline]
     pub fn memory_may_have(&self, pointer: Id, decoration: Decoration) -> bool {
-        let is_address = self.storage_class(pointer) == Some(StorageClass::PhysicalStorageBuffer);
-        !is_address && !self.op(self.pointer_root(pointer)).is_variable() || self.memory_has(pointer, decoration)
+        let is_untraced = || {
+            self.storage_class(pointer) != Some(StorageClass::PhysicalStorageBuffer)
+                && !self.op(self.pointer_root(pointer)).is_variable()
+        };
+        self.may_mention(decoration) && (is_untraced() || self.memory_has(pointer, decoration))
     }
 
     /// Whether decorations may make an access through `pointer` volatile.
     #[inline]
     pub fn is_volatile_memory(&self, pointer: Id) -> bool {
-        self.mentions_volatile && self.memory_may_have(pointer, Decoration::Volatile)
+        self.memory_may_have(pointer, Decoration::Volatile)
     }
 }

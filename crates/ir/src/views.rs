@@ -71,6 +71,7 @@ macro_rules! views {
 
 views! {
     Variable [Variable] { class CLASS: grammar::StorageClass = 0, initializer INITIALIZER: Option<Id> = 1 }
+    UntypedVariable [UntypedVariableKHR] { class CLASS: grammar::StorageClass = 0, data_type DATA_TYPE: Option<Id> = 1 }
     Load [Load] { pointer POINTER: Id = 0, access ACCESS: grammar::MemoryAccess = 1 }
     Store [Store] { pointer POINTER: Id = 0, value VALUE: Id = 1, access ACCESS: grammar::MemoryAccess = 2 }
     CopyMemory [CopyMemory] { target TARGET: Id = 0, source SOURCE: Id = 1, access ACCESS: grammar::MemoryAccess = 2 }

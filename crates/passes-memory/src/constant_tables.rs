@@ -38,7 +38,6 @@ fn only_constant(module: &Module, variable: Id) -> Option<(Id, SmallVec<[Id; 2]>
     let stores: SmallVec<[Id; 2]> = users.filter(|&user| module.op(user) == Op::Store).collect();
     let mut values = stores.iter().map(|&store| module.arg(store, Store::VALUE)).chain(initializer(module, variable));
     let constant =
-        values.next().filter(|&first| module.op(first).is_constant() && values.all(|other| other == first))?;
-    (module.op(variable) == Op::Variable && module.pointee(variable) == Some(module.ty(constant)))
-        .then_some((constant, stores.clone()))
+        values.next().filter(move |&first| module.op(first).is_constant() && values.all(|other| other == first))?;
+    (module.pointee(variable) == Some(module.ty(constant))).then_some((constant, stores))
 }

@@ -126,11 +126,11 @@ impl LocalCopy {
         for &store in &self.stores {
             let Store { pointer, value, .. } = Store::of(module, store)?;
             // With a dynamic index, a store in a loop could leave parts from several originals.
-            pending.push((
-                value,
-                Some(place_of(module, pointer)?.path)
-                    .filter(|path| path.iter().all(|index| index.position.is_some()))?,
-            ));
+            let target = place_of(module, pointer)?.path;
+            if target.iter().any(|index| index.position.is_none()) {
+                return None;
+            }
+            pending.push((value, target));
             while let Some((value, target)) = pending.pop() {
                 let Some((load, mut source)) = source_of(module, value) else {
                     let parts = parts_of(module, value)?.into_iter();
@@ -143,9 +143,10 @@ impl LocalCopy {
                 let is_same_part = source.path.drain(split..).eq(target.iter().copied());
                 let original = original.get_or_insert_with(|| source.clone());
                 original.is_non_uniform |= source.is_non_uniform;
-                let is_unchanging =
-                    module.effects(load).is_removable() && aliases.is_constant(module, module.arg(load, Load::POINTER));
-                if !is_same_part || !is_unchanging || (original.root, &original.path) != (source.root, &source.path) {
+                let pointer = module.arg(load, Load::POINTER);
+                let is_unchanging = module.effects(load).is_removable() && aliases.is_constant(module, pointer);
+                let is_same_place = (original.root, &original.path) == (source.root, &source.path);
+                if !is_same_part || !is_unchanging || !is_same_place || self.loses_uniformity(module, pointer) {
                     return None;
                 }
             }
@@ -153,11 +154,22 @@ impl LocalCopy {
         original.filter(|original| original.ty(module) != Id::NONE)
     }
 
+    /// Whether a read would bring together invocations that copied from `pointer` in different iterations, with an index
+    /// that has to be uniform. A copy of an image has to go all the same, to make the module legal.
+    fn loses_uniformity(&self, module: &Module, pointer: Id) -> bool {
+        let copied_in = module.block(self.last_store());
+        module.storage_class(pointer) != Some(StorageClass::UniformConstant)
+            && module.needs_uniform_index(pointer)
+            && self.reads.iter().any(|read| module.is_after_loop_of(copied_in, module.block(read.user)))
+    }
+
     /// Whether the indices of a read fit the original's type `from` too, and lead to a type that can stand in.
     fn can_redirect(&self, module: &Module, Use { user, position }: Use, mut from: Id) -> Option<bool> {
         let mut to = module.pointee(self.variable)?;
         for index in module.indices_from(self.variable, module.arg(user, position))? {
-            if module.part_count(from) != module.part_count(to) || module.part_count(to).is_none() && from != to {
+            let is_same_size = module.part_count(from) == module.part_count(to) && module.part_count(to).is_some();
+            let names_a_member = module.op(index) == Op::Constant && module.scalar_width(module.ty(index)) == Some(32);
+            if from != to && (!is_same_size || module.op(from) == Op::TypeStruct && !names_a_member) {
                 return None;
             }
             (from, to) = (module.indexed_type(from, index)?, module.indexed_type(to, index)?);
@@ -225,14 +237,13 @@ impl LocalCopy {
 /// Whether `id` goes from a constant in constant steps, in a loop that `user` is in.
 fn counts_iterations(module: &Module, id: Id, user: Id) -> bool {
     let Some(phi) = Phi::of(module, id) else { return false };
-    let (header, cfg) = (module.block(id), module.cfg(module.block(id).function()));
+    let header = module.block(id);
     let is_step = |value| {
         matches!(module.op(value), Op::IAdd | Op::ISub)
             && module.ids(value).all(|term| term == id || module.is_constant(term))
     };
-    let is_after_loop = module.merge_block(header).is_none_or(|merge| cfg.dominates(merge, module.block(user)));
     module.continue_target(header).is_some()
-        && !is_after_loop
+        && !module.is_after_loop_of(header, module.block(user))
         && phi.incoming().len() == 2
         && phi.values().all(|value| module.is_constant(value) || is_step(value))
 }

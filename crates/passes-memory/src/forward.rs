@@ -17,6 +17,8 @@ use spirvana_grammar::{ExecutionModel, MemoryAccess};
 use spirvana_ir::analysis::Aliases;
 use spirvana_ir::prelude::*;
 
+use crate::locals::only_hints;
+
 /// How many places are remembered at once, and how many writes of a loop are told apart from them.
 const MOST_PLACES: usize = 16;
 
@@ -200,7 +202,7 @@ impl Forwarder {
 /// Whether nothing says that other invocations, or the implementation, take part in the access.
 fn is_plain(module: &Module, pointer: Id, access: MemoryAccess) -> bool {
     module.is_private_memory(pointer)
-        || access.without(MemoryAccess::Aligned | MemoryAccess::Nontemporal) == MemoryAccess::None
+        || only_hints(access)
             && !matches!(module.storage_class(pointer), Some(StorageClass::Input | StorageClass::Image) | None)
-            && !module.memory_has(pointer, Decoration::Coherent)
+            && !module.memory_may_have(pointer, Decoration::Coherent)
 }

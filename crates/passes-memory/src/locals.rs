@@ -62,12 +62,17 @@ impl Accesses {
 #[inline]
 pub fn is_volatile(module: &Module, access: Id) -> bool {
     let mask = match module.op(access) {
-        Op::Load => module.words(access).get(Load::ACCESS),
-        Op::Store => module.words(access).get(Store::ACCESS),
+        Op::Load => Load::of(module, access).map(|load| load.access),
+        Op::Store => Store::of(module, access).map(|store| store.access),
         Op::CopyMemory | Op::CopyMemorySized => return module.effects(access).intersects(Effects::OBSERVABLE),
         _ => None,
     };
-    mask.is_some_and(|&mask| MemoryAccess(mask).contains(MemoryAccess::Volatile))
+    mask.is_some_and(|mask| mask.contains(MemoryAccess::Volatile))
+}
+
+/// Whether a memory operand says nothing of order or of other invocations.
+pub fn only_hints(access: MemoryAccess) -> bool {
+    access.without(MemoryAccess::Aligned | MemoryAccess::Nontemporal) == MemoryAccess::None
 }
 
 /// What `pointer` is, under any copies and access chains without indices.
@@ -76,7 +81,7 @@ pub fn whole_variable(module: &Module, mut pointer: Id) -> Id {
     while matches!(module.op(pointer), Op::CopyObject | Op::AccessChain | Op::InBoundsAccessChain)
         && module.words(pointer).len() == 1
     {
-        pointer = module.arg(pointer, 0);
+        pointer = module.arg(pointer, AccessChain::BASE);
     }
     pointer
 }

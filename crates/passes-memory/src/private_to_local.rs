@@ -81,7 +81,8 @@ fn runs_once(module: &Module, mut function: Function, known: &mut FunctionMap<Op
         known[function] = Some(false);
         chain.push(function);
         let definition = module.definition(function);
-        let mut calls = module.users(definition).filter(|&user| !module.is_global(user));
+        let may_call = |&user: &Id| !module.is_global(user) || module.op(user) == Op::ConstantFunctionPointerINTEL;
+        let mut calls = module.users(definition).filter(may_call);
         match (calls.next(), calls.next()) {
             _ if module.is_exported(definition) => break false,
             (None, _) => break true,

@@ -10,12 +10,11 @@
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
-use spirvana_grammar::MemoryAccess;
+use spirvana_fold::load_part;
 use spirvana_ir::Action;
 use spirvana_ir::prelude::*;
 
-use crate::locals::inherit;
+use crate::locals::only_hints;
 
 pub fn with_threshold(argument: &str) -> Result<Action, String> {
     let threshold = argument.parse().ok().filter(|&threshold: &f64| threshold >= 0.0);
@@ -35,8 +34,9 @@ fn run(module: &mut Module, threshold: f64) -> PassResult {
                 && module.op(load) == Op::Load
                 && matches!(module.op(module.ty(load)), Op::TypeStruct | Op::TypeArray)
                 && *verdicts.entry(load).or_insert_with(|| is_mostly_unused(module, load, threshold) == Some(true))
+                && let Some(part) = load_part(module, id)
             {
-                load_part(module, load, id);
+                module.replace(id, part);
             }
         }
     }
@@ -46,9 +46,7 @@ fn run(module: &mut Module, threshold: f64) -> PassResult {
 fn is_mostly_unused(module: &Module, load: Id, threshold: f64) -> Option<bool> {
     let Load { pointer, access } = Load::of(module, load)?;
     let class = Variable::of(module, module.pointer_root(pointer))?.class;
-    let is_plain = access.0 & !(MemoryAccess::Aligned | MemoryAccess::Nontemporal).0 == 0
-        && module.effects(load).is_removable()
-        && module.pointee(pointer) == Some(module.ty(load));
+    let is_plain = only_hints(access) && module.effects(load).is_removable();
     if !is_plain || !matches!(class, StorageClass::Uniform | StorageClass::UniformConstant | StorageClass::Input) {
         return None;
     }
@@ -61,16 +59,4 @@ fn is_mostly_unused(module: &Module, load: Id, threshold: f64) -> Option<bool> {
     used.dedup();
     let count = module.part_count(module.ty(load)).unwrap_or(u64::MAX);
     Some(threshold >= 1.0 || (used.len() as f64) < threshold * count as f64)
-}
-
-fn load_part(module: &mut Module, load: Id, extract: Id) {
-    let (whole, positions) =
-        (module.arg(load, Load::POINTER), SmallVec::<[u32; 4]>::from(&module.words(extract)[Extract::INDICES..]));
-    let indices: SmallVec<[Id; 4]> = positions.into_iter().map(|position| module.u32_constant(position)).collect();
-    let mut builder = module.before(load);
-    let pointer = builder.access_chain(whole, &indices);
-    let part = builder.load(pointer);
-    inherit(module, whole, pointer, Decoration::NonUniform);
-    inherit(module, load, part, Decoration::NonUniform);
-    module.replace(extract, part);
 }

@@ -84,6 +84,10 @@ impl Split {
             return Err("a decoration applies to it as a whole");
         }
 
+        if initializer(module, variable).is_some_and(|value| !has_parts(module, value)) {
+            return Err("its initializer cannot be taken apart");
+        }
+
         let mut positions = Vec::new();
         let (mut needs_all, mut loads, mut stores) = (false, 0, 0);
         for user in module.users(variable) {
@@ -108,7 +112,7 @@ impl Split {
             .pointer_uses(variable)
             .all(|(found, kind)| kind != PointerUse::Escapes && stays_in_its_part(module, found.user))
         {
-            return Err("it is volatile, or the address of a part is passed on");
+            return Err("it is volatile, or a pointer to a part is passed on or may leave it");
         }
 
         positions.sort_unstable();
@@ -222,9 +226,16 @@ impl Split {
 fn stays_in_its_part(module: &Module, user: Id) -> bool {
     match module.op(user) {
         Op::Load | Op::Store | Op::CopyMemory => !is_volatile(module, user),
-        Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject | Op::ImageTexelPointer => true,
+        Op::AccessChain | Op::InBoundsAccessChain => module.stays_in_bounds(user),
+        Op::CopyObject | Op::ImageTexelPointer => true,
         _ => matches!(module.extended(user), Some((ExtSet::Glsl, _))),
     }
+}
+
+/// Whether [`initial_part`] knows the parts of `whole`. Packed data has none.
+fn has_parts(module: &Module, whole: Id) -> bool {
+    let op = module.op(whole);
+    module.is_constant(whole) || op == Op::Undef || op.is_spec_constant() && op != Op::SpecConstantDataKHR
 }
 
 fn initial_part(module: &mut Module, whole: Id, position: u32, ty: Id) -> Option<Id> {

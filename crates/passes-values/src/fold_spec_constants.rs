@@ -5,12 +5,12 @@
 //! %v = OpSpecConstantComposite %v2int %a %a              %v = OpConstantComposite %v2int %a %a
 //! ```
 //!
-//! Each keeps its id, name and decorations. One whose result or operand is undefined, even in part, stays,
-//! and so does the length of an array that would be empty.
+//! Each keeps its id, name and decorations. One whose result or operand is undefined, even in part, stays.
 
 use spirvana_fold::Folder;
-use spirvana_ir::Arg;
 use spirvana_ir::prelude::*;
+
+use crate::freeze_spec_constants::make_ordinary;
 
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     let folder = Folder::new(module);
@@ -29,9 +29,7 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
             Op::SpecConstantComposite => (Op::ConstantComposite, id),
             Op::SpecConstantCompositeReplicateEXT => (Op::ConstantCompositeReplicateEXT, id),
             Op::SpecConstantOp => match folder.constant(module, id, |operand| operand) {
-                Some(constant) if module.is_constant(constant) && !is_empty_length(module, id, constant) => {
-                    (module.op(constant), constant)
-                }
+                Some(constant) if module.is_constant(constant) => (module.op(constant), constant),
                 _ => continue,
             },
             _ => continue,
@@ -39,14 +37,8 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
         if like.index() >= known {
             module.remove(like);
         }
-        module.rewrite(id, op, module.args(like).collect::<Vec<Arg>>());
+        make_ordinary(module, id, op, like);
         is_known.insert(id);
     }
     Ok(())
-}
-
-/// Shaders declare such arrays for variants that do not use them. As an ordinary constant, the length is not valid.
-fn is_empty_length(module: &Module, id: Id, constant: Id) -> bool {
-    module.constant_i64(constant).is_some_and(|length| length < 1)
-        && module.users(id).any(|user| module.op(user) == Op::TypeArray)
 }

@@ -7,12 +7,10 @@
 //!
 //! What is computed from them is left for `--fold-spec-const-op-composite`.
 
-use spirvana_ir::Arg;
 use spirvana_ir::prelude::*;
 
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
-    let mut cursor = Cursor::section(module, Section::Globals);
-    while let Some(id) = cursor.next(module) {
+    for id in module.section(Section::Globals).collect::<Vec<_>>() {
         freeze(module, id);
     }
     let mut cursor = Cursor::section(module, Section::Annotations);
@@ -33,6 +31,23 @@ pub fn freeze(module: &mut Module, id: Id) {
         Op::SpecConstantDataKHR => Op::ConstantDataKHR,
         _ => return,
     };
-    module.rewrite(id, op, module.args(id).collect::<Vec<Arg>>());
+    make_ordinary(module, id, op, id);
     module.remove_decorations(id, |found| found.kind == Decoration::SpecId);
+}
+
+/// Turns the specialization constant `id` into an `op` with the operands of `like`.
+///
+/// Shaders declare arrays that are empty in the variants that do not use them. Such a length is not valid as an
+/// ordinary constant, so those arrays get a specialization constant that nothing can set.
+pub(crate) fn make_ordinary(module: &mut Module, id: Id, op: Op, like: Id) {
+    let operands: Vec<Arg> = module.args(like).collect();
+    module.rewrite(id, op, operands);
+    let Some(length) = module.constant_i64(id).filter(|&length| length < 1) else { return };
+    let lengths: Vec<Use> = module.uses(id).filter(|found| module.op(found.user) == Op::TypeArray).collect();
+    if !lengths.is_empty() {
+        let literal = module.scalar_constant(module.ty(id), length as u64);
+        let operands: Vec<Arg> = module.args(literal).collect();
+        let stand_in = module.add(Section::Globals, Op::SpecConstant, module.ty(id), operands);
+        lengths.into_iter().for_each(|found| module.set_arg(found.user, found.position, stand_in));
+    }
 }

@@ -7,6 +7,7 @@ mod dead_inserts;
 mod demand;
 mod fold_spec_constants;
 mod freeze_spec_constants;
+mod hoist;
 mod ranges;
 mod redundancy;
 mod simplify;
@@ -24,52 +25,44 @@ pub use crate::spec_defaults::set_default;
 pub const PASSES: &[Pass] = &[
     Pass::new(
         "simplify-instructions",
-        "Folds constants and simplifies each instruction as far as it goes",
+        "Fold constants, and simplify each instruction as far as it goes",
         simplify::run,
     )
     .also(&["eliminate-insert-extract"]),
     Pass::new(
         "simplify-instructions-aggressive",
-        "Simplifies further: shuffles and vector operations for lanes, and fewer casts.",
+        "Simplify further, with shuffles and vector operations for lanes, and fewer casts",
         simplify::run_further,
     ),
-    Pass::new(
-        "propagate-conditions",
-        "Decides tests and clamps by earlier branches and known ranges.",
-        conditions::run,
-    ),
+    Pass::new("ccp", "Propagate constants along the branches that can be taken", ccp::run),
+    Pass::new("propagate-conditions", "Decide tests and clamps by earlier branches and known ranges", conditions::run),
+    Pass::new("redundancy-elimination", "Reuse values that were already computed on every path", redundancy::run),
     Pass::new(
         "redundancy-elimination-aggressive",
-        "Also shares images, and values that two branches both compute.",
+        "Also share images, and values that two branches both compute",
         redundancy::run_widely,
     ),
-    Pass::new("ccp", "Propagates constants along the branches that can be taken", ccp::run),
-    Pass::new("redundancy-elimination", "Reuses values that were already computed on every path", redundancy::run),
     Pass::new(
         "local-redundancy-elimination",
-        "Reuses values that the same block already computed",
+        "Reuse values that the same block already computed",
         redundancy::run_locally,
     ),
-    Pass::new("vector-dce", "Stops computing vector components that nothing reads", vector_dce::run),
-    Pass::new("eliminate-dead-inserts", "Removes insertions into composites that nothing reads", dead_inserts::run),
-    Pass::new("strength-reduction", "Multiplies and divides by powers of two with shifts", strength_reduction::run),
+    Pass::new("vector-dce", "Stop computing vector components that nothing reads", vector_dce::run),
+    Pass::new("eliminate-dead-inserts", "Remove insertions into composites that nothing reads", dead_inserts::run),
+    Pass::new("strength-reduction", "Multiply and divide by powers of two with shifts", strength_reduction::run),
     Pass::with_argument(
         "set-spec-const-default-value",
         "\"ID:VALUE ...\"",
         None,
-        "Sets the default values of specialization constants",
+        "Set the default values of specialization constants",
         spec_defaults::parse,
     ),
-    Pass::new(
-        "freeze-spec-const",
-        "Fixes specialization constants at their default values",
-        freeze_spec_constants::run,
-    ),
+    Pass::new("freeze-spec-const", "Fix specialization constants at their default values", freeze_spec_constants::run),
     Pass::new(
         "fold-spec-const-op-composite",
-        "Computes the specialization constants that depend only on ordinary ones",
+        "Compute the specialization constants that depend only on ordinary ones",
         fold_spec_constants::run,
     ),
-    Pass::new("unify-const", "Keeps one of each set of equal constants", unify_constants::run),
-    Pass::new("eliminate-dead-const", "Removes unused constants", dead_constants::run),
+    Pass::new("unify-const", "Keep one of each set of equal constants", unify_constants::run),
+    Pass::new("eliminate-dead-const", "Remove unused constants", dead_constants::run),
 ];

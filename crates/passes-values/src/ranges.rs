@@ -65,7 +65,10 @@ impl Comparison {
             _ => return None,
         };
         let [left, right] = [is_swapped, !is_swapped].map(|position| module.arg(id, position.into()));
-        (module.op(module.ty(id)) == TypeBool).then_some((Self { op, left, right }, is_negated))
+        // At relaxed precision, operands that differ may compare as equal.
+        let is_exact = !module.has_decoration(id, Decoration::RelaxedPrecision);
+        let fits = module.scalar_width(module.ty(left)) <= Some(u64::BITS);
+        (module.op(module.ty(id)) == TypeBool && is_exact && fits).then_some((Self { op, left, right }, is_negated))
     }
 }
 

@@ -19,9 +19,10 @@ use hashbrown::HashTable;
 use rustc_hash::FxHasher;
 use spirvana_eval::Operation;
 use spirvana_grammar::Class;
-use spirvana_ir::Arg;
 use spirvana_ir::analysis::{Aliases, Cfg};
 use spirvana_ir::prelude::*;
+
+use crate::hoist::hoist;
 
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     Numbering::new(module, false).run(module)
@@ -35,11 +36,9 @@ pub fn run_widely(module: &mut Module, _: &mut Context) -> PassResult {
     Numbering { is_wide: true, ..Numbering::new(module, false) }.run(module)
 }
 
-/// How far up the dominator tree a value is moved.
-const MOST_LEVELS: usize = 32;
-
 struct Numbering {
     is_local: bool,
+    /// Whether it also shares images and samplers, and hoists.
     is_wide: bool,
     /// The first instruction of each class in the function.
     leaders: HashTable<Leader>,
@@ -123,10 +122,9 @@ impl Numbering {
         let Some(leader) = leader else { return };
         let latest =
             self.classes[leader].latest.some().filter(|&latest| module.function_of(latest) == module.function_of(id));
-        let available =
-            [leader, latest.unwrap_or(leader)].into_iter().find(|&other| self.is_available(module, cfg, other, id));
-        let other = latest.unwrap_or(leader);
-        match available.or_else(|| self.is_wide.then(|| hoist(module, cfg, other, id))?) {
+        let latest = latest.unwrap_or(leader);
+        let available = [leader, latest].into_iter().find(|&other| self.is_available(module, cfg, other, id));
+        match available.or_else(|| (self.is_wide && hoist(module, cfg, latest, id)).then_some(latest)) {
             Some(other) => module.replace(id, other),
             None => (self.classes[id].leader, self.classes[leader].latest) = (leader, id),
         }
@@ -251,42 +249,4 @@ fn handle_scope(module: &Module, id: Id) -> Option<Scope> {
     };
     (module.storage_class(pointer) == Some(StorageClass::UniformConstant) && module.effects(id).is_removable())
         .then_some(if module.op(pointer) == Op::Variable { Scope::Function } else { block })
-}
-
-/// Moves `other` to the nearest block that dominates both it and its equal `id`.
-fn hoist(module: &mut Module, cfg: &Cfg, other: Id, id: Id) -> Option<Id> {
-    let (op, from, block) = (module.op(id), module.block_of(other)?, module.block(id));
-    let above = std::iter::successors(cfg.immediate_dominator(block), |&block| cfg.immediate_dominator(block));
-    let target = above.take(MOST_LEVELS).find(|&above| cfg.dominates(above, from))?;
-    let is_at_hand = |operand| module.block_of(operand).is_none_or(|home| cfg.dominates(home, target));
-    if op != module.op(other)
-        || matches!(op, Op::Phi | Op::SampledImage | Op::Image)
-        || !module.ids(other).all(is_at_hand)
-    {
-        return None;
-    }
-    let effects = module.effects(other);
-    let is_free = match Load::of(module, other) {
-        Some(Load { pointer, .. }) => module.is_always_readable(pointer),
-        None => effects.is_speculatable() && module.only_rearranges(id),
-    };
-    let is_arm = |arm| cfg.predecessors(arm).eq([target]);
-    let runs_either_way = cfg.successors(target).len() == 2 && is_arm(from) && is_arm(block) && {
-        // What can trap must not overtake something that may end the invocation.
-        let may_end = |before: Id| module.effects(before) == Effects::ANYTHING;
-        let is_reached = |last: Id| {
-            let before = std::iter::successors(module.previous(last), |&id| module.previous(id));
-            before.enumerate().all(|(nth, before)| nth < MOST_LEVELS && !may_end(before))
-        };
-        effects.is_speculatable() || !effects.intersects(Effects::CONVERGENT) && is_reached(other) && is_reached(id)
-    };
-    // Moved into a loop that both have left, it would run in every iteration.
-    let structure = cfg.structure(module);
-    let around = module.continue_target(target).map(|_| target).or(structure[target].in_loop);
-    let is_after = |merge: Block| structure[merge].position <= structure[block].position;
-    if !(is_free || runs_either_way) || around.and_then(|header| module.merge_block(header)).is_some_and(is_after) {
-        return None;
-    }
-    module.move_before(other, module.merge_inst(target).unwrap_or(module.terminator(target)));
-    Some(other)
 }

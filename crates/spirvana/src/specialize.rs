@@ -5,12 +5,16 @@ use spirvana_ir::prelude::*;
 
 use crate::{Error, Optimizer, Result, did_you_mean};
 
-/// Enough to carry the values through the code and drop what they decide. Loops are left for the driver to unroll.
-const CLEAN_UP: [&str; 6] = [
+/// Enough to carry the values through the code and drop what they decide: branches, loops that are shorter when written
+/// out, and the local arrays that those indexed. Other loops are left for the driver to unroll.
+const CLEAN_UP: [&str; 9] = [
     "--fold-spec-const-op-composite",
     "--ccp",
     "--eliminate-dead-branches",
+    "--loop-unroll-small",
     "--simplify-instructions",
+    "--scalar-replacement",
+    "--ssa-rewrite",
     "--eliminate-dead-code-aggressive",
     "--merge-blocks",
 ];

@@ -57,3 +57,27 @@ fn one_specializer_serves_many_threads() {
     let variant = || specializer.specialize(&[("5", "3")]).unwrap();
     std::thread::scope(|scope| assert_eq!(scope.spawn(variant).join().unwrap(), variant()));
 }
+
+#[test]
+fn a_loop_that_now_runs_once_goes() {
+    let body = "OpBranch %header
+        %header = OpLabel
+        %i = OpPhi %int %zero %entry %next %body
+        %stays = OpSLessThan %bool %i %count
+        OpLoopMerge %end %body None
+        OpBranchConditional %stays %body %end
+        %body = OpLabel
+        OpStore %out %i
+        %next = OpIAdd %int %i %one
+        OpBranch %header
+        %end = OpLabel
+        OpReturn
+        OpFunctionEnd";
+    let start = SHADER.split("OpSelectionMerge").next().unwrap();
+    let text = start.replace("%out =", "%zero = OpConstant %int 0\n%one = OpConstant %int 1\n%out =") + body;
+    let folder = Folder::with(&[("loop.spvasm", &text)]);
+    for (count, stays) in [(1, false), (100, true)] {
+        folder.run(&format!("specialize loop.spvasm --set 5={count} -o variant.spv"));
+        assert_eq!(folder.run("dis variant.spv").contains("OpLoopMerge"), stays);
+    }
+}

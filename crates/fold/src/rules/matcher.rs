@@ -2,7 +2,6 @@
 
 use smallvec::SmallVec;
 use spirvana_eval::{Lane, Operation, Scalar, Shape, Value};
-use spirvana_ir::Arg;
 use spirvana_ir::prelude::*;
 
 use super::index::{Candidate, Index, candidates};
@@ -107,7 +106,7 @@ impl Match {
                 let freedoms = folder.floats.freedoms(module, id);
                 // The root does the work of all afterwards, and must not do it more freely than one of them asked.
                 let is_kept = !computes
-                    || !module.may_be_decorated(id)
+                    || !module.may_be_decorated(id) && !module.has_decoration(root, Decoration::FPFastMathMode)
                     || freedoms.contains(folder.floats.freedoms(module, root));
                 freedoms.contains(rule.needs) && is_kept && !folder.floats.flushes_denormals(module, id)
             })

@@ -48,6 +48,10 @@ impl Aliases {
         if matches!(class, Class::UniformConstant | Class::PushConstant | Class::ShaderRecordBufferKHR) {
             return true;
         }
+        // Each access chain into an untyped variable brings a type of its own.
+        if module.op(root) == Op::UntypedVariableKHR && module.memory_has(pointer, Decoration::Coherent) {
+            return false;
+        }
         if let Some(&known) = self.constant_variables.get(&root) {
             return known;
         }
@@ -72,7 +76,7 @@ impl Aliases {
     pub fn may_overlap(&mut self, module: &Module, a: Id, b: Id) -> bool {
         let (Some(class_a), Some(class_b)) = (module.storage_class(a), module.storage_class(b)) else { return false };
         let are_resources = is_resource(class_a) && is_resource(class_b);
-        if class_a != class_b && !are_resources && ![class_a, class_b].contains(&StorageClass::Generic) {
+        if class_a != class_b && !are_resources && ![class_a, class_b].into_iter().any(reaches_other_classes) {
             return false;
         }
         let (root_a, root_b) = (module.pointer_root(a), module.pointer_root(b));
@@ -158,6 +162,10 @@ fn is_changing_input(module: &Module, variable: Id) -> bool {
     }
 }
 
+fn reaches_other_classes(class: StorageClass) -> bool {
+    matches!(class, StorageClass::Generic | StorageClass::DeviceOnlyALTERA | StorageClass::HostOnlyALTERA)
+}
+
 /// Whether the host may bind the same memory to pointers of this class and of other such classes.
 fn is_resource(class: StorageClass) -> bool {
     use StorageClass as Class;
@@ -186,12 +194,11 @@ fn paths_diverge(module: &Module, root: Id, a: Id, b: Id) -> bool {
     let (Some(path_a), Some(path_b)) = (module.indices_from(root, a), module.indices_from(root, b)) else {
         return false;
     };
-    // Two descriptors of one array may be the same buffer.
-    let is_descriptor_array = module.has_decoration(root, Decoration::Aliased)
-        && module.pointee(root).is_some_and(|ty| module.without_arrays(ty) != ty);
-    path_a
-        .iter()
-        .zip(&path_b)
-        .skip(is_descriptor_array.into())
-        .any(|(&a, &b)| module.constant_i64(a).zip(module.constant_i64(b)).is_some_and(|(a, b)| a != b))
+    // Two descriptors of one array may be the same buffer, even at different offsets.
+    let levels = module.descriptor_levels(root);
+    if module.has_decoration(root, Decoration::Aliased) && !path_a.iter().take(levels).eq(path_b.iter().take(levels)) {
+        return false;
+    }
+    let differ = |(&a, &b): (&Id, &Id)| module.constant_i64(a).zip(module.constant_i64(b)).is_some_and(|(a, b)| a != b);
+    path_a.iter().zip(&path_b).any(differ) && module.stays_in_bounds(a) && module.stays_in_bounds(b)
 }

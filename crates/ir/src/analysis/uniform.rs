@@ -1,9 +1,10 @@
-//! Proof that all invocations agree on a value. [`super::Divergence`] guesses instead, which suits only warnings.
+//! Where all invocations must agree on a value, and proof that they do. [`super::Divergence`] guesses
+//! instead, which suits only warnings.
 
-use spirvana_grammar::{Op, StorageClass};
+use spirvana_grammar::{Decoration, Op, StorageClass};
 
 use super::Aliases;
-use crate::{Id, Module};
+use crate::{Block, Id, Module};
 
 /// How many instructions are read to show that a value is uniform.
 const MAX_EXPRESSION: usize = 128;
@@ -33,5 +34,30 @@ impl Aliases {
             pending.extend(module.ids(id));
         }
         false
+    }
+}
+
+impl Module {
+    /// Whether `pointer` has a computed index on which the invocations that use it together must agree: one into push
+    /// constants, or one that chooses a descriptor without `NonUniform`. No more of them may be brought together.
+    pub fn needs_uniform_index(&self, pointer: Id) -> bool {
+        let root = self.pointer_root(pointer);
+        let levels = match self.storage_class(root) {
+            Some(StorageClass::PushConstant) => usize::MAX,
+            _ if self.has_decoration(pointer, Decoration::NonUniform) => 0,
+            _ => self.descriptor_levels(root),
+        };
+        let is_computed = |&index: &Id| !self.op(index).is_constant();
+        levels != 0 && self.indices_from(root, pointer).is_none_or(|path| path.iter().take(levels).any(is_computed))
+    }
+
+    /// Whether `later` comes after the innermost loop around `block`. Invocations from different iterations meet there.
+    pub fn is_after_loop_of(&self, block: Block, later: Block) -> bool {
+        let cfg = self.cfg(block.function());
+        let structure = cfg.structure(self);
+        let header = self.continue_target(block).map(|_| block).or(structure[block].in_loop);
+        header
+            .and_then(|header| self.merge_block(header))
+            .is_some_and(|merge| structure[merge].position <= structure[later].position)
     }
 }

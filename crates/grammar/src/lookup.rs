@@ -118,6 +118,11 @@ impl OperandKind {
         bits.map(move |bit| self.enumerant(bit).ok_or(bit))
     }
 
+    /// How many operands follow `mask`, for the bits that it has.
+    pub fn parameter_count(self, mask: u32) -> usize {
+        self.bits(mask).flatten().map(|bit| bit.parameters().len()).sum()
+    }
+
     /// Writes `value` as assembly text does, or as a number if the grammar does not have it.
     pub(crate) fn write_value(self, value: u32, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.enumerant(value) {

@@ -69,8 +69,8 @@ pub(crate) struct Pointer {
 }
 
 impl Pointer {
-    pub fn new(region: u32, address: u64) -> Self {
-        Self { address, region, matrix: MatrixLayout::default() }
+    pub const fn new(region: u32, address: u64) -> Self {
+        Self { address, region, matrix: MatrixLayout { stride: 0, is_row_major: false } }
     }
 }
 
@@ -82,7 +82,7 @@ pub(crate) struct MatrixLayout {
 }
 
 /// A descriptor set and a binding in it.
-pub type Binding = (u32, u32);
+pub(crate) type Binding = (u32, u32);
 
 /// An address space, named as the host knows it, so that two modules agree on it whatever their ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

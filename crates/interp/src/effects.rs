@@ -9,6 +9,7 @@ use crate::cell::{Cell, Region, Result};
 use crate::interface;
 use crate::machine::{Invocation, Machine};
 use crate::random::Random;
+use crate::trace::Place;
 use crate::types::{ADDRESS, Leaf};
 
 #[inline]
@@ -50,6 +51,8 @@ impl Machine<'_, '_> {
             }));
         }
 
+        self.charge_lookups(invocation, parts.len());
+
         // A question may be dropped or asked twice, so its answer depends on nothing but its operands.
         let mut key = (self.inputs.seed, op as u32, invocation.number, u64::from(invocation.events));
         if module.effects(id).is_removable() {
@@ -84,16 +87,12 @@ impl Machine<'_, '_> {
 
     /// Each vertex's outputs are observed as another element of their slots, and are undefined afterwards.
     fn emit_vertex(&mut self, invocation: &mut Invocation, id: Id) {
+        self.charge_lookups(invocation, self.program.outputs.len());
         for port in self.program.outputs.iter().filter(|port| port.at.region == Region::INVOCATION) {
             let cell = std::mem::replace(&mut invocation.memory[port.at.address as usize], Cell::UNWRITTEN);
             let slot = interface::Slot { element: invocation.events, ..port.slot };
             if cell != Cell::UNWRITTEN {
-                self.trace.observe(
-                    crate::trace::Place::Output { invocation: invocation.number, slot },
-                    port.scalar,
-                    cell,
-                    id,
-                );
+                self.trace.observe(Place::Output { invocation: invocation.number, slot }, port.scalar, cell, id);
             }
         }
     }

@@ -114,10 +114,15 @@ impl<'a> Inputs<'a> {
         Self { seed: Random::of((seed, trial)).bits(), trial, constants: Some(constants), ..Self::default() }
     }
 
+    /// Whether they are the user's, rather than seeded.
+    pub fn are_given(&self) -> bool {
+        self.constants.is_none()
+    }
+
     /// The size of the buffer that `address` is in.
     pub fn size(&self, region: Region, address: u64) -> Option<u64> {
         let start = address - address % Region::BUFFER_STRIDE;
-        self.constants.is_none().then(|| self.sizes.get(&(region, start)).copied().unwrap_or(0))
+        self.are_given().then(|| self.sizes.get(&(region, start)).copied().unwrap_or(0))
     }
 
     /// Refuses an access outside a given buffer. Seeded buffers have no end.
@@ -136,7 +141,7 @@ impl<'a> Inputs<'a> {
     pub fn initial(&mut self, region: Region, address: u64, leaf: Leaf) -> u64 {
         let (scalar, place) = (leaf.scalar(), Place::Memory(region, address));
         let known = self.bytes.get(region, address, scalar);
-        if known.present == byte_mask(scalar) || self.constants.is_none() {
+        if known.present == byte_mask(scalar) || self.are_given() {
             return known.bits;
         }
         let mut random = Random::of((self.seed, place));
@@ -152,7 +157,7 @@ impl<'a> Inputs<'a> {
         let Port { slot, scalar, .. } = *port;
         let mut random = Random::of((self.seed, slot));
         let is_pixel = slot.name == SlotName::BuiltIn(BuiltIn::FragCoord) && slot.component < 2;
-        if self.constants.is_some() && !self.slots.contains_key(&slot) {
+        if !self.are_given() && !self.slots.contains_key(&slot) {
             let bits = match scalar {
                 Scalar::Float(format) if is_pixel => format.encode(2.0 * random.below(8) as f64 + 0.5),
                 _ => self.number(scalar, Random::of((self.seed, slot, 0))),

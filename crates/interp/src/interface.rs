@@ -69,9 +69,11 @@ pub(crate) fn ports(program: &Program, variable: Id, at: Pointer) -> Result<Vec<
         start.name = SlotName::Location(0);
         start.place(|decoration| module.decoration_value(variable, decoration));
     }
+    let is_arrayed = !matches!(start.name, SlotName::Class(_)) && module.is_per_vertex(variable, program.model);
     let mut slots = Vec::new();
     match program.types[ty].kind {
-        Kind::Sequence { element: part, count: Some(count), .. } if is_arrayed(program, variable, ty, start) => {
+        _ if program.types[ty].cells == 0 => {}
+        Kind::Sequence { element: part, count: Some(count), .. } if is_arrayed => {
             (0..count as u32).for_each(|element| assign(program, part, &mut Slot { element, ..start }, &mut slots));
         }
         _ => assign(program, ty, &mut start, &mut slots),
@@ -82,26 +84,11 @@ pub(crate) fn ports(program: &Program, variable: Id, at: Pointer) -> Result<Vec<
         .collect())
 }
 
-/// Whether the outer array of `variable` has an element for each vertex or primitive.
-fn is_arrayed(program: &Program, variable: Id, ty: Id, start: Slot) -> bool {
-    use ExecutionModel as M;
-    let (module, is_output) = (program.module, is_output(program.module, variable));
-    let is_arrayed = match program.model {
-        M::TessellationControl => true,
-        M::TessellationEvaluation | M::Geometry => !is_output,
-        M::MeshEXT | M::MeshNV => is_output,
-        _ => module.has_decoration(variable, Decoration::PerVertexKHR),
-    };
-    is_arrayed
-        && module.op(ty) == Op::TypeArray
-        && !module.has_decoration(variable, Decoration::Patch)
-        && !matches!(start.name, SlotName::Class(_))
-}
-
 /// Gives out slots to the cells of `ty`, from `next` on.
 fn assign(program: &Program, ty: Id, next: &mut Slot, slots: &mut Vec<Slot>) {
     let layout = &program.types[ty];
     match (&layout.kind, next.name, layout.shape.filter(|shape| shape.columns() == 1)) {
+        _ if layout.cells == 0 => {}
         (_, SlotName::Location(location), Some(shape)) => {
             let width = shape.scalar().width().div_ceil(32);
             let component = |lane: u32| next.component.saturating_add(lane * width);

@@ -3,7 +3,7 @@
 //! A struct is an object with its members' names or numbers as keys. One with a single member may be given as that
 //! member. Vectors, matrices and arrays are lists.
 
-use serde_json::Value as Json;
+use serde_json::{Map, Value as Json};
 use spirvana_eval::{Lane, Scalar};
 use spirvana_ir::prelude::*;
 
@@ -12,7 +12,8 @@ use crate::program::Program;
 use crate::types::{Kind, byte_size};
 
 /// The largest buffer that JSON can describe.
-const MAX_BYTES: u64 = 1 << 28;
+const MAX_BYTES: u64 = 1 << 24;
+const START: Pointer = Pointer::new(0, 0);
 
 /// The bits that `json` stands for. Text is for `"nan"`, `"inf"` and the like.
 pub(crate) fn parse_scalar(json: &Json, scalar: Scalar) -> Result<u64, String> {
@@ -49,72 +50,117 @@ pub(crate) fn is_signed(module: &Module, ty: Id) -> bool {
     matches!(module.type_info(module.scalar_type(module.without_arrays(ty))), Type::Int { signed: true, .. })
 }
 
-/// Writes `json` as the `ty` at `at`. What it leaves out is zero.
-pub(crate) fn encode(program: &Program, json: &Json, ty: Id, at: Pointer, bytes: &mut Vec<u8>) -> Result<(), String> {
-    let types = &program.types;
-    let mut grow = |end: u64| {
-        let end = Some(end).filter(|&end| end <= MAX_BYTES).ok_or(format!("it is larger than {MAX_BYTES} bytes"))?;
-        bytes.resize(bytes.len().max(end as usize), 0);
-        Ok::<_, String>(())
-    };
-    let parts: Vec<&Json> = match (&types[ty].kind, json) {
-        (Kind::Leaf(leaf), _) => {
-            let (bits, size) =
-                (if json.is_null() { 0 } else { parse_scalar(json, leaf.scalar())? }, byte_size(leaf.scalar()));
-            grow(at.address + size)?;
-            bytes[at.address as usize..][..size as usize].copy_from_slice(&bits.to_le_bytes()[..size as usize]);
-            return Ok(());
-        }
-        (_, Json::Null) => Vec::new(),
-        (&Kind::Sequence { count, stride, .. }, Json::Array(elements)) => {
-            match count {
-                Some(count) if elements.len() as u64 > count => {
-                    return Err(format!("{} values do not fit in {count}", elements.len()));
-                }
-                Some(_) => {}
-                None => grow(at.address.saturating_add(stride.saturating_mul(elements.len() as u64)))?,
-            }
-            elements.iter().collect()
-        }
-        (Kind::Struct(members), Json::Object(object)) => {
-            let names: Vec<String> = (0..members.len()).map(|index| member_name(program.module, ty, index)).collect();
-            let mut parts = vec![&Json::Null; names.len()];
-            for (key, value) in object {
-                let index = names.iter().position(|name| name == key).or(key.parse().ok());
-                let part = index.and_then(|index| parts.get_mut(index));
-                *part.ok_or_else(|| format!("`{key}` is not one of the members {}", names.join(", ")))? = value;
-            }
-            parts
-        }
-        (Kind::Struct(members), _) if members.len() == 1 => vec![json],
-        (Kind::Struct(_), _) => return Err(format!("{json} is not an object with the members of a struct")),
-        _ => return Err(format!("{json} is not a list")),
-    };
-    for index in 0..types.count(ty).unwrap_or(parts.len() as u64) {
-        let Some((part, at)) = types.part(ty, at, index, true) else { break };
-        encode(program, parts.get(index as usize).unwrap_or(&&Json::Null), part, at, bytes)?;
-    }
-    Ok(())
+/// How many parts a buffer of `size` bytes may have. Only those that are empty or overlap can be more.
+fn most_parts(size: u64) -> u64 {
+    (1 << 16) + 16 * size
 }
 
-/// The `ty` at `at` in a buffer that ends at `end`, given how to `read` a scalar.
-pub(crate) fn decode(
-    program: &Program,
-    ty: Id,
-    at: Pointer,
-    end: u64,
-    read: &mut impl FnMut(u64, Scalar) -> Option<u64>,
-) -> Json {
-    let (module, types) = (program.module, &program.types);
-    if let Kind::Leaf(leaf) = types[ty].kind {
-        return print_scalar(leaf.scalar(), is_signed(module, ty), read(at.address, leaf.scalar()));
+/// The bytes of a `ty` that holds `json`. What that leaves out is zero.
+pub(crate) fn encode(program: &Program, json: &Json, ty: Id) -> Result<Vec<u8>, String> {
+    let mut encoder = Encoder { program, bytes: Vec::new(), parts: 0 };
+    encoder.write(json, ty, START)?;
+    Ok(encoder.bytes)
+}
+
+struct Encoder<'a> {
+    program: &'a Program<'a>,
+    bytes: Vec<u8>,
+    parts: u64,
+}
+
+impl Encoder<'_> {
+    fn write(&mut self, json: &Json, ty: Id, at: Pointer) -> Result<(), String> {
+        let types = &self.program.types;
+        self.parts += 1;
+        if self.parts > most_parts(self.bytes.len() as u64) {
+            return Err("too many of its parts are empty or overlap".into());
+        }
+        let given: Vec<&Json> = match (&types[ty].kind, json) {
+            (Kind::Leaf(leaf), _) => return self.write_scalar(json, leaf.scalar(), at),
+            (_, Json::Null) => Vec::new(),
+            (&Kind::Sequence { count: Some(count), .. }, Json::Array(elements)) if elements.len() as u64 > count => {
+                return Err(format!("{} values do not fit in {count}", elements.len()));
+            }
+            (&Kind::Sequence { count, stride, .. }, Json::Array(elements)) => {
+                if count.is_none() {
+                    self.grow(at.address.saturating_add(stride.saturating_mul(elements.len() as u64)))?;
+                }
+                elements.iter().collect()
+            }
+            (Kind::Struct(members), Json::Object(object)) => in_order(self.program.module, ty, members.len(), object)?,
+            (Kind::Struct(members), _) if members.len() == 1 => vec![json],
+            (Kind::Struct(_), _) => return Err(format!("{json} is not an object with the members of a struct")),
+            _ => return Err(format!("{json} is not a list")),
+        };
+        for index in 0..types.count(ty).unwrap_or(given.len() as u64) {
+            let Some((part, at)) = types.part(ty, at, index, true) else { break };
+            self.write(given.get(index as usize).unwrap_or(&&Json::Null), part, at)?;
+        }
+        Ok(())
     }
-    let parts = (0..end).map_while(|index| types.part(ty, at, index, true));
-    if let Kind::Struct(_) = types[ty].kind {
-        let member = |(index, (part, at))| (member_name(module, ty, index), decode(program, part, at, end, read));
-        return Json::Object(parts.enumerate().map(member).collect());
+
+    fn write_scalar(&mut self, json: &Json, scalar: Scalar, at: Pointer) -> Result<(), String> {
+        let bits = if json.is_null() { 0 } else { parse_scalar(json, scalar)? };
+        let bytes = &bits.to_le_bytes()[..byte_size(scalar) as usize];
+        self.grow(at.address.saturating_add(bytes.len() as u64))?;
+        self.bytes[at.address as usize..][..bytes.len()].copy_from_slice(bytes);
+        Ok(())
     }
-    parts.take_while(|part| part.1.address < end).map(|(part, at)| decode(program, part, at, end, read)).collect()
+
+    fn grow(&mut self, end: u64) -> Result<(), String> {
+        if end > MAX_BYTES {
+            return Err(format!("JSON can describe at most {MAX_BYTES} bytes; give a larger buffer as raw bytes"));
+        }
+        self.bytes.resize(self.bytes.len().max(end as usize), 0);
+        Ok(())
+    }
+}
+
+/// What `object` has for each of the `count` members of the struct `ty`.
+fn in_order<'j>(module: &Module, ty: Id, count: usize, object: &'j Map<String, Json>) -> Result<Vec<&'j Json>, String> {
+    let names: Vec<String> = (0..count).map(|index| member_name(module, ty, index)).collect();
+    let mut members = vec![&Json::Null; count];
+    for (key, value) in object {
+        let index = names.iter().position(|name| name == key).or(key.parse().ok());
+        let member = index.and_then(|index| members.get_mut(index));
+        *member.ok_or_else(|| format!("`{key}` is not one of the members {}", names.join(", ")))? = value;
+    }
+    Ok(members)
+}
+
+/// The `ty` in a buffer of `size` bytes, given how to `read` a scalar. What lies past the end is left out or null.
+pub(crate) fn decode(program: &Program, ty: Id, size: u64, read: impl FnMut(u64, Scalar) -> Option<u64>) -> Json {
+    Decoder { program, size, read, parts: 0 }.value(ty, START)
+}
+
+struct Decoder<'a, Read> {
+    program: &'a Program<'a>,
+    size: u64,
+    read: Read,
+    parts: u64,
+}
+
+impl<Read: FnMut(u64, Scalar) -> Option<u64>> Decoder<'_, Read> {
+    fn value(&mut self, ty: Id, at: Pointer) -> Json {
+        let (module, types) = (self.program.module, &self.program.types);
+        let (size, most) = (self.size, most_parts(self.size));
+        let parts = (0..).map_while(|index| types.part(ty, at, index, true));
+        let mut next = |(part, at)| {
+            self.parts += 1;
+            (self.parts <= most).then(|| self.value(part, at))
+        };
+        match types[ty].kind {
+            Kind::Leaf(leaf) => {
+                let bits = (at.address < size).then(|| (self.read)(at.address, leaf.scalar())).flatten();
+                print_scalar(leaf.scalar(), is_signed(module, ty), bits)
+            }
+            Kind::Struct(_) => {
+                let members = parts.map_while(&mut next).enumerate();
+                Json::Object(members.map(|(index, value)| (member_name(module, ty, index), value)).collect())
+            }
+            _ => parts.take_while(|part| part.1.address < size).map_while(&mut next).collect(),
+        }
+    }
 }
 
 fn member_name(module: &Module, ty: Id, index: usize) -> String {

@@ -12,7 +12,14 @@ use crate::liberties::Liberties;
 use crate::program::{Program, is_collective, within_limit};
 use crate::trace::{Place, Texel, Trace};
 
-/// The most instructions to execute.
+/// Copying this many cells takes about as long as an instruction.
+pub(crate) const CELLS_PER_INSTRUCTION: usize = 64;
+/// The most cells that the invocations of a workgroup hold while they wait for each other.
+const MAX_WORKGROUP_CELLS: usize = 1 << 25;
+/// The most results to keep, beyond one for each byte of the given buffers.
+const MAX_RESULTS: usize = 1 << 22;
+
+/// The most work to do, in instructions.
 #[derive(Clone, Copy)]
 pub(crate) struct Limits {
     pub each: u64,
@@ -31,6 +38,7 @@ pub(crate) struct Machine<'a, 'i> {
     /// The result of the current instruction.
     pub result: Vec<Cell>,
     limits: Limits,
+    max_results: usize,
     launched: u32,
 }
 
@@ -48,7 +56,7 @@ pub(crate) struct Invocation {
     position: usize,
     /// The calls and loops that it is in.
     path: Vec<Mark>,
-    instructions: u64,
+    work: u64,
     state: State,
 }
 
@@ -93,13 +101,27 @@ impl<'a, 'i> Machine<'a, 'i> {
     pub fn new(program: &'a Program, inputs: &'a mut Inputs<'i>, launch: Launch, limits: Limits) -> Self {
         let trace = Trace { visited: IdSet::new(program.module), ..Trace::default() };
         let (liberties, workgroup_memory, texel_pointers, result, launched) = Default::default();
-        Self { program, inputs, launch, trace, liberties, workgroup_memory, texel_pointers, result, limits, launched }
+        let max_results = MAX_RESULTS + inputs.sizes.values().sum::<u64>() as usize;
+        Self {
+            program,
+            inputs,
+            launch,
+            trace,
+            liberties,
+            workgroup_memory,
+            texel_pointers,
+            result,
+            limits,
+            max_results,
+            launched,
+        }
     }
 
     /// Runs one workgroup, quad or vertex to its end.
     pub fn run_group(&mut self, group: [u32; 3]) -> Result {
         let Launch { invocations, first, subgroup_size, .. } = self.launch;
         self.workgroup_memory.clone_from(&self.program.workgroup_memory);
+        self.trace.work += (self.workgroup_memory.len() / CELLS_PER_INSTRUCTION) as u64;
         let new = |nth: u32| Invocation { number: self.launched + nth, index: first + nth, ..Invocation::default() };
         let mut all: Vec<Invocation> = (0..invocations).map(new).collect();
         if self.liberties.is_some_and(|liberties| liberties.reverses_order) {
@@ -153,6 +175,8 @@ impl<'a, 'i> Machine<'a, 'i> {
             let cell = Cell::new(bits.or_else(|| self.inputs.input(port, corner, is_flat)), Id::NONE);
             self.cells(invocation, port.at, 1)?[0] = cell;
         }
+        self.charge_copy(invocation, invocation.memory.len());
+        self.charge_lookups(invocation, program.inputs.len() + program.outputs.len());
         invocation.state = State::Running;
         self.enter(invocation, program.main)
     }
@@ -161,7 +185,10 @@ impl<'a, 'i> Machine<'a, 'i> {
     fn step(&mut self, invocation: &mut Invocation, id: Id) -> Result {
         use Op::*;
         let (program, module) = (self.program, self.program.module);
-        (self.trace.instructions, invocation.instructions) = (self.trace.instructions + 1, invocation.instructions + 1);
+        self.trace.instructions += 1;
+        // Until it is cleared, the result is that of the instruction before.
+        self.charge_copy(invocation, CELLS_PER_INSTRUCTION + self.result.len() + module.words(id).len());
+        self.check_limits(invocation)?;
         let (op, values) = (module.op(id), invocation.values(program));
         let operand = |position: usize| module.arg(id, position);
         self.result.clear();
@@ -232,7 +259,6 @@ impl<'a, 'i> Machine<'a, 'i> {
 
     fn branch(&mut self, invocation: &mut Invocation, id: Id) -> Result {
         let (program, module) = (self.program, self.program.module);
-        self.check_limits(invocation)?;
         let values = invocation.values(program);
         let target = if let Some(branch) = BranchConditional::of(module, id) {
             if values.first(branch.condition).required("the condition")? != 0 {
@@ -269,11 +295,29 @@ impl<'a, 'i> Machine<'a, 'i> {
         Ok(())
     }
 
+    /// Counts the work of copying `cells`.
+    #[inline]
+    pub fn charge_copy(&mut self, invocation: &mut Invocation, cells: usize) {
+        let work = (cells / CELLS_PER_INSTRUCTION) as u64;
+        (self.trace.work, invocation.work) = (self.trace.work + work, invocation.work + work);
+    }
+
+    /// Counts the work of looking up `cells` one by one. The first few come with their instruction.
+    #[inline]
+    pub fn charge_lookups(&mut self, invocation: &mut Invocation, cells: usize) {
+        self.charge_copy(invocation, cells.saturating_sub(CELLS_PER_INSTRUCTION) * CELLS_PER_INSTRUCTION);
+    }
+
+    #[inline]
     fn check_limits(&self, invocation: &Invocation) -> Result {
-        if invocation.instructions <= self.limits.each && self.trace.instructions <= self.limits.total {
+        let message = if invocation.work > self.limits.each || self.trace.work > self.limits.total {
+            format!("it is still running after {} instructions", self.trace.instructions)
+        } else if self.trace.observations.len() + self.texel_pointers.len() > self.max_results {
+            format!("it has written more than {} values", self.max_results)
+        } else {
             return Ok(());
-        }
-        Err(Fault::new(FaultKind::Limit, format!("it is still running after {} instructions", self.trace.instructions)))
+        };
+        Err(Fault::new(FaultKind::Limit, message))
     }
 
     fn go_to(&mut self, invocation: &mut Invocation, block: Block) {
@@ -285,7 +329,6 @@ impl<'a, 'i> Machine<'a, 'i> {
 
     fn call(&mut self, invocation: &mut Invocation, id: Id) -> Result {
         let (program, module) = (self.program, self.program.module);
-        self.check_limits(invocation)?;
         let Some(Call { callee, arguments }) = Call::of(module, id) else { return Ok(()) };
         self.result.extend(arguments.iter().flat_map(|argument| invocation.values(program).get(argument)));
         invocation.path.push(Mark::Call { position: invocation.position, frame: invocation.frame });
@@ -298,7 +341,14 @@ impl<'a, 'i> Machine<'a, 'i> {
         let module = self.program.module;
         invocation.frame = invocation.memory.len();
         let end = invocation.frame + self.program.homes[module.definition(function)].cells as usize;
-        within_limit(end)?;
+        within_limit(end + invocation.path.len())?;
+        let waiting = if self.program.cooperates { self.launch.invocations as usize } else { 1 };
+        if (end + invocation.path.len()) * waiting > MAX_WORKGROUP_CELLS {
+            return Err(Fault::unsupported(format_args!(
+                "more than {MAX_WORKGROUP_CELLS} live scalars in a workgroup"
+            )));
+        }
+        self.charge_copy(invocation, end - invocation.frame);
         invocation.memory.resize(end, Cell::UNWRITTEN);
         self.go_to(invocation, module.entry(function));
         Ok(())

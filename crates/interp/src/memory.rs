@@ -61,14 +61,15 @@ impl Machine<'_, '_> {
     }
 
     pub fn read(&mut self, invocation: &mut Invocation, id: Id, at: Pointer, ty: Id) -> Result {
-        let (types, region) = (&self.program.types, self.program.region(at));
+        let program = self.program;
+        let (types, region) = (&program.types, program.region(at));
         if matches!(region, Region::Invocation | Region::Workgroup) {
             let cells = cells(&mut invocation.memory, &mut self.workgroup_memory, at, types[ty].cells)?;
             self.result
                 .extend(cells.iter().map(|&cell| if cell == Cell::UNWRITTEN { Cell::Undefined(id) } else { cell }));
             return Ok(());
         }
-        types.checked_cells(ty)?;
+        self.charge_lookups(invocation, types.checked_cells(ty)?);
         types.leaves(ty, at, region.has_explicit_layout(), &mut |leaf, address| {
             self.result.push(match (region, leaf) {
                 (Region::Descriptor(_), Leaf::Handle) => Cell::Pointer(Pointer::new(at.region, address)),
@@ -88,10 +89,12 @@ impl Machine<'_, '_> {
             return Ok(());
         }
         if !region.has_explicit_layout() {
+            self.charge_copy(invocation, self.result.len());
             cells(&mut invocation.memory, &mut self.workgroup_memory, at, self.result.len())?
                 .copy_from_slice(&self.result);
             return Ok(());
         }
+        self.charge_lookups(invocation, self.result.len());
         let mut cells = self.result.iter().copied();
         self.program.types.leaves(ty, at, true, &mut |leaf, address| {
             let (cell, scalar) = (cells.next().unwrap_or(Cell::UNWRITTEN), leaf.scalar());
@@ -183,11 +186,18 @@ impl Machine<'_, '_> {
         }
         let (number, index, word) = (invocation.number, invocation.events, Scalar::Int(32));
         let head = (word, Cell::Bits(Random::of(what).bits() & word.mask()));
+        // Events are for comparing. The user is only told of an undefined value in one.
+        let is_compared = !self.inputs.are_given();
         for (part, (scalar, cell)) in (0..).zip([head].into_iter().chain(operands)) {
-            self.trace.observe(Place::Event { invocation: number, index, part }, scalar, cell, id);
+            if is_compared || cell.origin().is_some() {
+                self.trace.observe(Place::Event { invocation: number, index, part }, scalar, cell, id);
+            }
         }
-        invocation.events += 1;
-        self.trace.observe(Place::EventCount { invocation: number }, word, Cell::Bits(invocation.events.into()), id);
+        invocation.events = invocation.events.wrapping_add(1);
+        if is_compared {
+            let count = Cell::Bits(invocation.events.into());
+            self.trace.observe(Place::EventCount { invocation: number }, word, count, id);
+        }
     }
 }
 

@@ -89,6 +89,12 @@ impl<'m> Program<'m> {
         Ok(program)
     }
 
+    /// The cells that a whole workgroup starts with. Inlining can make these many without more being executed.
+    pub fn cells_at_launch(&self) -> u64 {
+        let frame = self.homes[self.module.definition(self.main)].cells;
+        u64::from(frame) * u64::from(self.workgroup_size.iter().product::<u32>())
+    }
+
     /// The values of the globals, and of the locals in `frame`.
     #[inline]
     pub fn values<'a>(&'a self, frame: &'a [Cell]) -> Values<'a> {
@@ -123,6 +129,7 @@ impl<'m> Program<'m> {
         if module.ids(id).any(|operand| module.ty(operand) != Id::NONE && !self.homes[operand].is_global) {
             return Err(Fault::unsupported("an operand of this constant"));
         }
+        within_limit(self.constants.len() + size)?;
         let mut cells = Vec::new();
         match op {
             Variable => cells.push(Cell::Pointer(self.add_variable(id)?)),

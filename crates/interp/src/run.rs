@@ -7,7 +7,7 @@ use spirvana_eval::Scalar;
 use spirvana_grammar::ExecutionModel;
 use spirvana_ir::prelude::*;
 
-use crate::cell::{Fault, Pointer, Region};
+use crate::cell::{Fault, Region};
 use crate::inputs::Inputs;
 use crate::interface::{Launch, Slot, SlotName};
 use crate::json;
@@ -106,11 +106,17 @@ pub fn run(module: &Module, entry_point: Id, job: &Job) -> Result<Results, RunEr
     fill_slots(program, &job.data["inputs"], &mut inputs)?;
 
     let is_quad = program.model == ExecutionModel::Fragment && program.cooperates;
-    let invocations = if is_quad { 4 } else { program.workgroup_size.iter().product() };
+    let invocations: u32 = if is_quad { 4 } else { program.workgroup_size.iter().product() };
+    let launched = job.workgroups.iter().fold(u64::from(invocations), |count, &size| count.saturating_mul(size.into()));
+    let most = job.max_instructions.min(u32::MAX.into());
+    if launched > most {
+        return Err(format!("the workgroups have {launched} invocations, and at most {most} can run").into());
+    }
     let launch = Launch { group_count: job.workgroups, subgroup_size: job.subgroup_size, invocations, first: 0 };
     let mut machine =
         Machine::new(program, &mut inputs, launch, Limits { each: u64::MAX, total: job.max_instructions });
     let [width, height, depth] = job.workgroups;
+    let depth = if launched == 0 { 0 } else { depth };
     let mut groups = (0..depth).flat_map(|z| (0..height).flat_map(move |y| (0..width).map(move |x| [x, y, z])));
     groups.try_for_each(|group| machine.run_group(group))?;
 
@@ -120,7 +126,7 @@ pub fn run(module: &Module, entry_point: Id, job: &Job) -> Result<Results, RunEr
         buffers.into_iter().filter(|buffer| matches!(buffer.region, Region::Storage(_)))
     {
         let mut read = |offset: u64, scalar| trace.read(&mut inputs, region, start + offset, Leaf::Number(scalar));
-        results.data["buffers"][name] = json::decode(program, ty, Pointer::new(0, 0), size, &mut read);
+        results.data["buffers"][name] = json::decode(program, ty, size, &mut read);
         results.raw.insert(name.into(), (0..size).map(|offset| read(offset, BYTE).unwrap_or(0) as u8).collect());
     }
     Ok(results)
@@ -153,12 +159,10 @@ fn fill_buffers<'j>(program: &Program, job: &'j Job, inputs: &mut Inputs) -> Res
     for (name, value) in given {
         let (region, start, ty) =
             find_buffer(program.module, name).ok_or_else(|| format!("the module has no buffer `{name}`"))?;
-        let mut encoded = Vec::new();
-        if !job.raw.contains_key(name) {
-            json::encode(program, value, ty, Pointer::new(0, 0), &mut encoded)
-                .map_err(|problem| format!("in `{name}`, {problem}"))?;
-        }
-        let bytes = job.raw.get(name).unwrap_or(&encoded);
+        let bytes = match job.raw.get(name) {
+            Some(bytes) => bytes,
+            None => &json::encode(program, value, ty).map_err(|problem| format!("in `{name}`, {problem}"))?,
+        };
         (start..).zip(bytes).for_each(|(address, &byte)| inputs.bytes.set(region, address, BYTE, Some(byte.into())));
         inputs.sizes.insert((region, start), bytes.len() as u64);
         buffers.push(Buffer { name, region, start, size: bytes.len() as u64, ty });

@@ -59,6 +59,8 @@ pub(crate) struct Trace {
     pub written: Bytes,
     pub visited: IdSet,
     pub instructions: u64,
+    /// The instructions, where one that moves a large value counts as many.
+    pub work: u64,
     /// Changes when a branch or a conversion to an integer comes out otherwise.
     pub decisions: u64,
     /// How often an invocation waited for others.

@@ -7,10 +7,9 @@ use spirvana_ir::prelude::*;
 
 use crate::cell::{Fault, FaultKind, Result};
 use crate::inputs::Inputs;
-use crate::interface::Launch;
-use crate::interface::SlotName;
+use crate::interface::{Launch, SlotName};
 use crate::liberties::Liberties;
-use crate::machine::{Limits, Machine};
+use crate::machine::{CELLS_PER_INSTRUCTION, Limits, Machine};
 use crate::program::Program;
 use crate::random::Random;
 use crate::trace::{Place, Trace, show};
@@ -59,7 +58,8 @@ impl Trial<'_> {
             let [old, new] = [first, second].map(|program| program.workgroup_size);
             return Outcome::Different(Finding::new(format!("the workgroup size was {old:?} and is {new:?}")));
         }
-        let total = (before.instructions + second.code.len() as u64 + 10_000) * SLOWDOWN;
+        let launch = second.cells_at_launch() / CELLS_PER_INSTRUCTION as u64;
+        let total = (before.work + second.code.len() as u64 + 10_000) * SLOWDOWN + launch;
         match self.run(second, Limits { each: total, total }, None) {
             Ok(after) => self.compare(before, &after),
             Err(fault) => self.judge_fault(&before, &fault),
@@ -87,7 +87,7 @@ impl Trial<'_> {
         let mut machine = Machine::new(program, &mut self.inputs, launch, limits);
         machine.liberties = liberties;
         let result = machine.run_group(group);
-        self.work += machine.trace.instructions;
+        self.work += machine.trace.work;
         result.map(|()| machine.trace)
     }
 

@@ -140,7 +140,7 @@ impl<'m> Types<'m> {
             _ => Region::BUFFER_STRIDE,
         };
         let stride = self.module.decoration_value(ty, Decoration::ArrayStride).map_or(implied_stride, u64::from);
-        let cells = count.unwrap_or(0).saturating_mul(part.cells.max(1) as u64).try_into().unwrap_or(usize::MAX);
+        let cells = count.unwrap_or(0).saturating_mul(part.cells as u64).try_into().unwrap_or(usize::MAX);
         Some(Layout { kind: Kind::Sequence { element, count, stride }, cells, shape: None, depth: part.depth + 1 })
     }
 
@@ -222,7 +222,9 @@ impl<'m> Types<'m> {
         if let Kind::Leaf(leaf) = self[ty].kind {
             return visit(leaf, at.address);
         }
-        (0..self.count(ty).unwrap_or(0)).try_for_each(|index| {
+        // Empty structs can be nested and repeated beyond counting.
+        let count = self.count(ty).filter(|_| self[ty].cells != 0).unwrap_or(0);
+        (0..count).try_for_each(|index| {
             let (part, at) =
                 self.part(ty, at, index, is_explicit).ok_or_else(|| Fault::undefined("the address overflows"))?;
             self.leaves(part, at, is_explicit, visit)

@@ -8,6 +8,7 @@ use spirvana_core::strings;
 use spirvana_grammar::{Decoration, Op};
 
 use crate::module::Record;
+use crate::views::{MemberName, Name};
 use crate::{Arg, Id, Module, Section, Use, args};
 
 /// One decoration, applied directly or through a group.
@@ -21,6 +22,13 @@ pub struct Decorated<'m> {
     pub parameters: &'m [u32],
     /// The instruction that states it. For one that comes through a group, this decorates the group.
     pub inst: Id,
+}
+
+impl<'m> Decorated<'m> {
+    /// Its member, kind and operands: all that two equal decorations have in common.
+    pub fn meaning(self) -> (Option<u32>, Decoration, &'m [u32]) {
+        (self.member, self.kind, self.parameters)
+    }
 }
 
 #[inline]
@@ -99,15 +107,17 @@ impl Module {
         self.decoration(id, kind)?.parameters.first().copied()
     }
 
+    /// The [`Decorated::meaning`] of each decoration of `id`, sorted and without repeats.
+    pub fn decoration_set(&self, id: Id) -> SmallVec<[(Option<u32>, Decoration, &[u32]); 4]> {
+        let mut all: SmallVec<_> = self.decorations(id).map(Decorated::meaning).collect();
+        all.sort_unstable();
+        all.dedup();
+        all
+    }
+
     /// Whether `a` and `b` have the same decorations, in any order.
     pub fn same_decorations(&self, a: Id, b: Id) -> bool {
-        let sorted = |id| {
-            let mut all: SmallVec<[_; 4]> = self.decorations(id).map(|d| (d.member, d.kind, d.parameters)).collect();
-            all.sort_unstable();
-            all.dedup();
-            all
-        };
-        !self.may_be_decorated(a) && !self.may_be_decorated(b) || sorted(a) == sorted(b)
+        !self.may_be_decorated(a) && !self.may_be_decorated(b) || self.decoration_set(a) == self.decoration_set(b)
     }
 
     /// Gives `id` a decoration with literal operands, unless it has just that one already.
@@ -152,7 +162,7 @@ impl Module {
 
     /// Takes from `id` and its members the decorations that `unwanted` accepts. Other members of a group keep theirs.
     pub fn remove_decorations(&mut self, id: Id, unwanted: impl Fn(Decorated) -> bool) {
-        if self.decorations(id).any(|found| unwanted(found) && self.arg(found.inst, 0) != id) {
+        if self.decorations(id).any(|found| unwanted(found) && !self.is_direct(found, id)) {
             self.leave_groups(id);
         }
         let doomed: SmallVec<[Id; 4]> = self.decorations(id).filter(|&found| unwanted(found)).map(|d| d.inst).collect();
@@ -161,37 +171,37 @@ impl Module {
 
     /// Gives `id` its own copy of each decoration that it has only through a group, and takes it out of its groups.
     pub fn leave_groups(&mut self, id: Id) {
-        let is_direct = |found: &Decorated| self.arg(found.inst, 0) == id;
-        let (direct, shared): (Vec<_>, Vec<_>) = self.decorations(id).partition(is_direct);
+        let (direct, shared): (Vec<_>, Vec<_>) = self.decorations(id).partition(|&found| self.is_direct(found, id));
         // A group may repeat what `id` has already, which a direct decoration may not.
-        let mut seen: FxHashSet<_> = direct.iter().map(|found| (found.kind, found.member, found.parameters)).collect();
-        let shared = shared.iter().filter(|found| seen.insert((found.kind, found.member, found.parameters)));
+        let mut seen: FxHashSet<_> = direct.iter().map(|found| found.meaning()).collect();
+        let shared = shared.iter().filter(|found| seen.insert(found.meaning()));
         let shared: Vec<_> = shared.map(|found| (found.inst, found.member)).collect();
-        for (inst, member) in shared.into_iter().rev() {
-            let stated = self.decorated(inst).map(|found| (member, found.kind, found.parameters));
-            let is_own = |found: Decorated| {
-                self.arg(found.inst, 0) == id && Some((found.member, found.kind, found.parameters)) == stated
-            };
-            if !self.decorations(id).any(is_own) {
-                self.apply_decoration(inst, id, member);
-            }
-        }
+        shared.into_iter().rev().for_each(|(inst, member)| self.apply_decoration(inst, id, member));
         let is_grouping = |module: &Self, user| matches!(module.op(user), Op::GroupDecorate | Op::GroupMemberDecorate);
         while let Some(found) = { self.weak_uses(id).find(|found| is_grouping(self, found.user)) } {
             self.drop_weak_use(id, found);
         }
     }
 
+    /// Whether `id` has the decoration `found` other than through a group.
+    fn is_direct(&self, found: Decorated, id: Id) -> bool {
+        self.ids(found.inst).next() == Some(id)
+    }
+
+    /// Changes the only operand of the decoration that the instruction `inst` states.
+    pub fn set_decoration_value(&mut self, inst: Id, value: u32) {
+        self.set_arg(inst, self.words(inst).len() - 1, value);
+    }
+
     /// What `OpName` calls `id`.
     pub fn name(&self, id: Id) -> Option<Cow<'_, str>> {
-        let name = self.weak_uses(id).find(|found| self.op(found.user) == Op::Name)?;
-        Some(self.string(name.user, 1))
+        Some(strings::decode(self.weak_uses(id).find_map(|found| Name::of(self, found.user))?.text))
     }
 
     /// What `OpMemberName` calls a struct's member.
     pub fn member_name(&self, id: Id, member: u32) -> Option<Cow<'_, str>> {
-        let mut users = self.weak_uses(id).map(|found| found.user);
-        Some(self.string(users.find(|&user| self.op(user) == Op::MemberName && self.words(user)[1] == member)?, 2))
+        let mut names = self.weak_uses(id).filter_map(|found| MemberName::of(self, found.user));
+        Some(strings::decode(names.find(|name| name.member == member)?.text))
     }
 
     /// Adds an `OpName`.

@@ -173,8 +173,20 @@ impl Module {
         self.index.as_ref()?.find(hash, |&(id, _)| is_equal(id)).map(|&(id, _)| id)
     }
 
+    /// Whether the next instruction has more of the operands of this struct or constant.
+    #[inline]
+    pub fn is_continued(&self, id: Id) -> bool {
+        matches!(
+            self.op(self.record(id).next),
+            Op::TypeStructContinuedINTEL
+                | Op::ConstantCompositeContinuedINTEL
+                | Op::SpecConstantCompositeContinuedINTEL
+        )
+    }
+
     fn is_indexable(&self, id: Id) -> bool {
         match self.op(id) {
+            Op::TypeStruct | Op::ConstantComposite if self.is_continued(id) => false,
             Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray => !self.has_flag(id, Record::DECORATED),
             op => self.is_constant(id) || op == Op::Undef || op.is_type(),
         }

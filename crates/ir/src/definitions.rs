@@ -92,6 +92,7 @@ impl Module {
                         self.ids(id).skip(1).step_by(2).all(is_edge)
                             && phi.incoming().all(|(value, from)| is_available(value, from))
                     }
+                    None if self.op(id) == Op::ExtInstWithForwardRefsKHR => true,
                     None => self.ids(id).all(|operand| {
                         let is_beside = self.block_of(operand) == Some(block) && self.op(operand) != Op::Label;
                         is_available(operand, block) && (!is_beside || earlier.contains(operand))

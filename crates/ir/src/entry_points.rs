@@ -1,9 +1,9 @@
 //! What a module declares to the outside: capabilities, extensions, entry points and exports.
 
 use spirvana_core::strings;
-use spirvana_grammar::{Capability, Decoration, ExtSet, Extension, LinkageType, Op, StorageClass};
+use spirvana_grammar::{Capability, Decoration, ExecutionModel, ExtSet, Extension, LinkageType, Op, StorageClass};
 
-use crate::views::{EntryPoint, Mode, ModuleModel};
+use crate::views::{EntryPoint, Mode, ModuleModel, Variable};
 use crate::{Arg, Function, Id, Ids, Module, Section, args};
 
 /// Where `OpEntryPoint` has its name.
@@ -87,11 +87,41 @@ impl Module {
         self.users(self.definition(function)).filter_map(|user| Mode::of(self, user))
     }
 
-    /// Whether `variable` is a payload that `SPV_NV_ray_tracing` may name by its location, without any use of it.
+    /// Whether `variable` has an effect even if no code names it.
     #[inline]
-    pub fn is_passed_by_location(&self, variable: Id) -> bool {
-        self.has_capability(Capability::RayTracingNV)
-            && matches!(self.storage_class(variable), Some(StorageClass::RayPayloadKHR | StorageClass::CallableDataKHR))
+    pub fn is_used_implicitly(&self, variable: Id) -> bool {
+        let Some(Variable { class, initializer }) = Variable::of(self, variable) else { return false };
+        match class {
+            // `SPV_NV_ray_tracing` names these by their location.
+            StorageClass::RayPayloadKHR | StorageClass::CallableDataKHR => {
+                self.has_capability(Capability::RayTracingNV)
+            }
+            StorageClass::Input => {
+                self.has_capability(Capability::GeometryShaderPassthroughNV)
+                    && self.memory_has(variable, Decoration::PassthroughNV)
+            }
+            StorageClass::Output => initializer.is_some() && self.entry_points_listing(variable).next().is_some(),
+            _ => false,
+        }
+    }
+
+    /// Whether, in `stage`, the input or output `variable` is an array with an element for each vertex or primitive.
+    pub fn is_per_vertex(&self, variable: Id, stage: ExecutionModel) -> bool {
+        let whole = self.pointee(variable).unwrap_or_default();
+        let element = self.without_arrays(whole);
+        let is_input = self.storage_class(variable) == Some(StorageClass::Input);
+        let is_patch =
+            || self.decorations(variable).chain(self.decorations(element)).any(|found| found.kind == Decoration::Patch);
+        element != whole
+            && match stage {
+                ExecutionModel::TessellationControl => !is_patch(),
+                ExecutionModel::TessellationEvaluation => is_input && !is_patch(),
+                ExecutionModel::Geometry => is_input,
+                ExecutionModel::MeshEXT | ExecutionModel::MeshNV => {
+                    !is_input && !self.has_decoration(variable, Decoration::PerTaskNV)
+                }
+                _ => self.has_decoration(variable, Decoration::PerVertexKHR),
+            }
     }
 
     /// Whether other modules can link to the function or variable `id`.

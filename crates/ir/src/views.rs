@@ -82,6 +82,7 @@ views! {
 
     CopyObject [CopyObject] { value VALUE: Id = 0 }
     CopyLogical [CopyLogical] { value VALUE: Id = 0 }
+    Conversion [FConvert | SConvert | UConvert | Bitcast] { value VALUE: Id = 0 }
     Construct<'m> [CompositeConstruct] { parts PARTS: Ids<'m> = 0 }
     Extract<'m> [CompositeExtract] { composite COMPOSITE: Id = 0, indices INDICES: &'m [u32] = 1 }
     Insert<'m> [CompositeInsert] { value VALUE: Id = 0, composite COMPOSITE: Id = 1, indices INDICES: &'m [u32] = 2 }
@@ -105,6 +106,8 @@ views! {
         sampled_type SAMPLED_TYPE: Id = 0, dim DIM: grammar::Dim = 1, depth DEPTH: u32 = 2, arrayed ARRAYED: u32 = 3,
         multisampled MULTISAMPLED: u32 = 4, sampled SAMPLED: u32 = 5, format FORMAT: grammar::ImageFormat = 6
     }
+    Name<'m> [Name] { target TARGET: Id = 0, text TEXT: &'m [u32] = 1 }
+    MemberName<'m> [MemberName] { target TARGET: Id = 0, member MEMBER: u32 = 1, text TEXT: &'m [u32] = 2 }
     ModuleModel [MemoryModel] { addressing ADDRESSING: grammar::AddressingModel = 0, memory MEMORY: grammar::MemoryModel = 1 }
     EntryPoint [EntryPoint] { model MODEL: grammar::ExecutionModel = 0, function FUNCTION: Function = 1 }
     Mode<'m> [ExecutionMode | ExecutionModeId] { function FUNCTION: Function = 0, mode MODE: grammar::ExecutionMode = 1, parameters PARAMETERS: &'m [u32] = 2 }

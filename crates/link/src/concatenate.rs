@@ -59,6 +59,7 @@ pub fn concatenate(inputs: &[Input], options: &Options) -> Result<(Vec<u32>, Own
             for inst in part.filter(|inst| owner == 0 || inst.op != Op::MemoryModel) {
                 stream.push(inst, owner as u32, first_ids[owner]);
             }
+            // One input's last line must not run on into the next.
             stream.words.push(1 << 16 | Op::NoLine.number());
             stream.owners.push(owner as u32);
         }

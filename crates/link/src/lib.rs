@@ -1,5 +1,6 @@
 //! Links modules into one: merges their declarations, and points each import at the export of the same name.
 
+mod built_ins;
 mod concatenate;
 mod symbols;
 mod variant_table;
@@ -53,18 +54,16 @@ pub fn link(inputs: &[Input], options: &Options) -> Result<Vec<u32>> {
         return Err(Diagnostic::error("definition", message));
     }
     let variants = options.variants.as_ref().map(|table| variants::Plan::new(&module, &owners, table)).transpose()?;
-    let mut context = Context::default();
-    spirvana_passes_module::remove_duplicates(&mut module, &mut context)
-        .map_err(|note| Diagnostic::error("link", note.message))?;
+    run_pass(&mut module, spirvana_passes_module::remove_duplicates)?;
 
     if variants.is_none() {
         check_entry_points(&module, &owners)?;
+        built_ins::keep_workgroup_sizes(&mut module, &owners)?;
     }
     symbols::resolve(&mut module, &owners, options)?;
     // A callee from another module brings its variables.
-    context.options.preserve_interface = true;
-    spirvana_passes_module::list_used_variables(&mut module, &mut context)
-        .map_err(|note| Diagnostic::error("link", note.message))?;
+    run_pass(&mut module, spirvana_passes_module::list_used_variables)?;
+    built_ins::merge_variables(&mut module, &owners);
     if let Some(plan) = variants {
         plan.apply(&mut module, &owners)?;
     }
@@ -73,6 +72,12 @@ pub fn link(inputs: &[Input], options: &Options) -> Result<Vec<u32>> {
     }
     module.renumber([]);
     module.write(u32::MAX).map_err(|error| Diagnostic::error("limit", error.to_string()))
+}
+
+fn run_pass(module: &mut Module, pass: fn(&mut Module, &mut Context) -> PassResult) -> Result {
+    let mut context = Context::default();
+    context.options.preserve_interface = true;
+    pass(module, &mut context).map_err(|note| Diagnostic::error("link", note.message))
 }
 
 fn check_entry_points(module: &Module, owners: &Owners) -> Result {

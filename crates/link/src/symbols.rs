@@ -24,31 +24,18 @@ pub fn all(module: &Module) -> Vec<Symbol> {
 }
 
 pub fn resolve(module: &mut Module, owners: &Owners, options: &Options) -> Result {
-    let (imports, exports): (Vec<_>, Vec<_>) =
+    let (imports, mut exports): (Vec<_>, Vec<_>) =
         all(module).into_iter().partition(|symbol| symbol.linkage == LinkageType::Import);
-    let mut by_name = FxHashMap::<&str, Vec<&Symbol>>::default();
-    for export in &exports {
-        let namesakes = by_name.entry(&export.name).or_default();
-        match namesakes.first() {
-            Some(first) if first.linkage != export.linkage => return Err(ambiguous(module, owners, first, export)),
-            // The one-definition rule makes them the same, so all share the first.
-            Some(first) if export.linkage == LinkageType::LinkOnceODR => {
-                if options.variants.is_none() && signature(module, first.id) == signature(module, export.id) {
-                    redirect(module, export.id, first.id);
-                    unlink(module, export.id);
-                }
-            }
-            _ => namesakes.push(export),
-        }
-    }
+    exports.sort_by_key(|export| export.linkage == LinkageType::WeakAMD);
+    let by_name = choose_definitions(module, owners, &exports, options)?;
 
-    let mut has_unresolved = false;
-    // The environment supplies built-ins.
-    for import in
-        imports.iter().filter(|import| !module.has_decoration(import.id, Decoration::BuiltIn)).collect::<Vec<_>>()
-    {
+    for import in &imports {
+        // The environment supplies built-ins.
+        if module.has_decoration(import.id, Decoration::BuiltIn) {
+            continue;
+        }
         match by_name.get(&*import.name).map_or(&[][..], Vec::as_slice) {
-            [] if options.allow_partial_linkage => has_unresolved = true,
+            [] if options.allow_partial_linkage => {}
             [] => {
                 let message =
                     format!("{} imports {:?}, which no input exports", owners.name(module, import.id), import.name);
@@ -62,15 +49,48 @@ pub fn resolve(module: &mut Module, owners: &Owners, options: &Options) -> Resul
 
     if !options.create_library {
         exports.iter().for_each(|export| unlink(module, export.id));
-        has_unresolved |= all(module).iter().any(|symbol| symbol.linkage == LinkageType::Import);
-        let is_linkage = |&id: &Id| module.words(id) == [Capability::Linkage.0];
-        let capability = module.section(Section::Capabilities).find(is_linkage);
-        capability
-            .filter(|_| !has_unresolved && !options.allow_partial_linkage)
-            .into_iter()
-            .for_each(|id| module.remove(id));
+        if !options.allow_partial_linkage && all(module).is_empty() {
+            let is_linkage = |&id: &Id| {
+                [Capability::Linkage, Capability::WeakLinkageAMD].iter().any(|known| module.words(id) == [known.0])
+            };
+            let capabilities: Vec<Id> = module.section(Section::Capabilities).filter(is_linkage).collect();
+            capabilities.into_iter().for_each(|id| module.remove(id));
+        }
     }
     Ok(())
+}
+
+/// The definitions of each name that do not give way to an earlier one. The uses of those that do are redirected.
+fn choose_definitions<'s>(
+    module: &mut Module,
+    owners: &Owners,
+    exports: &'s [Symbol],
+    options: &Options,
+) -> Result<FxHashMap<&'s str, Vec<&'s Symbol>>> {
+    let mut by_name = FxHashMap::<&str, Vec<&Symbol>>::default();
+    for export in exports {
+        let namesakes = by_name.entry(&export.name).or_default();
+        let Some(first) = namesakes.first() else {
+            namesakes.push(export);
+            continue;
+        };
+        let has_same_type = signature(module, first.id) == signature(module, export.id);
+        match export.linkage {
+            LinkageType::WeakAMD if has_same_type => {}
+            linkage if linkage != first.linkage => return Err(ambiguous(module, owners, first, export)),
+            // The one-definition rule makes them the same.
+            LinkageType::LinkOnceODR => {}
+            _ => {
+                namesakes.push(export);
+                continue;
+            }
+        }
+        if has_same_type && options.variants.is_none() {
+            redirect(module, export.id, first.id);
+            unlink(module, export.id);
+        }
+    }
+    Ok(by_name)
 }
 
 fn ambiguous(module: &Module, owners: &Owners, first: &Symbol, second: &Symbol) -> Diagnostic {
@@ -116,14 +136,12 @@ fn bind(module: &mut Module, owners: &Owners, import: &Symbol, export: Id, optio
 fn qualifiers(module: &Module, id: Id) -> Vec<(Decoration, &[u32])> {
     let is_free =
         |kind| matches!(kind, Decoration::LinkageAttributes | Decoration::FuncParamAttr | Decoration::Alignment);
-    let mut all: Vec<_> = module
-        .decorations(id)
-        .filter(|found| !is_free(found.kind))
-        .map(|found| (found.kind, found.parameters))
-        .collect();
-    all.sort_unstable();
-    all.dedup();
-    all
+    module
+        .decoration_set(id)
+        .into_iter()
+        .map(|(_, kind, parameters)| (kind, parameters))
+        .filter(|found| !is_free(found.0))
+        .collect()
 }
 
 fn differs_in_pointees(module: &Module, a: Id, b: Id) -> bool {
@@ -138,7 +156,8 @@ fn differs_in_pointees(module: &Module, a: Id, b: Id) -> bool {
 }
 
 fn cast_arguments(module: &mut Module, callee: Id, signature: Id) {
-    let types = module.operands(signature).after(1).to_vec();
+    let Type::Function { parameters, .. } = module.type_info(signature) else { return };
+    let types = parameters.to_vec();
     for call in module.users(callee).collect::<Vec<_>>() {
         let arguments = Call::of(module, call).map(|call| call.arguments.to_vec()).unwrap_or_default();
         for (position, (&argument, &ty)) in arguments.iter().zip(&types).enumerate() {
@@ -151,7 +170,7 @@ fn cast_arguments(module: &mut Module, callee: Id, signature: Id) {
 }
 
 /// Has code and interfaces refer to `new`.
-fn redirect(module: &mut Module, old: Id, new: Id) {
+pub fn redirect(module: &mut Module, old: Id, new: Id) {
     for entry_point in module.entry_points_listing(old).collect::<Vec<_>>() {
         let is_listed = module.interface(entry_point).iter().any(|id| id == new);
         let mut listed = module.interface(entry_point).to_vec();

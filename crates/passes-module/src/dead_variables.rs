@@ -9,7 +9,7 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
     while let Some(variable) = pending.pop() {
         let is_preserved = context.options.preserve_bindings && module.has_decoration(variable, Decoration::Binding);
         let is_visible = module.is_exported(variable)
-            || module.is_passed_by_location(variable)
+            || module.is_used_implicitly(variable)
             || module.entry_points_listing(variable).next().is_some();
         if !module.is_removed(variable) && !module.is_used(variable) && !is_visible && !is_preserved {
             pending.extend(module.ids(variable).filter(|&initializer| module.op(initializer).is_variable()));

@@ -1,33 +1,34 @@
 //! Merges equal capabilities, extensions, imports, types and decorations, keeping the first of each.
 //!
-//! Types are equal if their operands and decorations are. Names count only for [`keeping_names`], since a host may
-//! find a block or its members by them.
+//! Types are equal if their operands and decorations are. The names of structs count only for [`keeping_names`], since
+//! a host may find a block or its members by them.
 
 use rustc_hash::FxHashMap;
 use spirvana_ir::prelude::*;
 
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
-    merge(module, |_, _| Vec::new())
+    merge(module, Names::Ignored);
+    Ok(())
 }
 
 pub fn keeping_names(module: &mut Module, _: &mut Context) -> PassResult {
-    merge(module, |module, ty| {
-        let naming = module.weak_uses(ty).filter(|found| matches!(module.op(found.user), Op::Name | Op::MemberName));
-        naming.map(|found| (module.op(found.user), &module.words(found.user)[1..])).collect()
-    })
+    merge(module, Names::Kept);
+    Ok(())
 }
 
-/// The names that a type must share with another to be merged with it.
-type Names = fn(&Module, Id) -> Vec<(Op, &[u32])>;
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Names {
+    Ignored,
+    Kept,
+}
 
-fn merge(module: &mut Module, names: Names) -> PassResult {
-    for section in [Section::Capabilities, Section::Extensions, Section::Imports] {
+fn merge(module: &mut Module, names: Names) {
+    for section in [Section::Capabilities, Section::Extensions, Section::Imports, Section::MemoryModel] {
         merge_identical(module, section, |_| true);
     }
     while merge_types(module, names) {}
     merge_identical(module, Section::Globals, |op| op == Op::TypeForwardPointer);
     merge_identical(module, Section::Annotations, |op| op != Op::DecorationGroup);
-    Ok(())
 }
 
 fn merge_identical(module: &mut Module, section: Section, is_candidate: fn(Op) -> bool) {
@@ -67,14 +68,14 @@ fn merge_types(module: &mut Module, names: Names) -> bool {
     }
     module.replace_types(&replacements);
     duplicates.into_iter().for_each(|ty| module.remove(ty));
-    mend_logical_copies(module);
+    mend_conversions(module);
     true
 }
 
 /// For each type that equals an earlier one, the first. `assumed` says which forward pointers are alike.
 fn first_equal_types(module: &Module, assumed: &FxHashMap<Id, Id>, names: Names) -> IdMap<Id> {
     let (mut firsts, mut replacements) = (FxHashMap::default(), IdMap::<Id>::new(module));
-    for ty in module.section(Section::Globals).filter(|&id| module.op(id).is_type()) {
+    for ty in module.section(Section::Globals).filter(|&id| module.op(id).is_type() && !module.is_continued(id)) {
         let operands = module.args(ty).map(|arg| match arg {
             Arg::Id(id) if let Some(bits) = module.constant_bits(id) => Operand::Number(bits),
             Arg::Id(id) if let Some(number) = module.decoration_value(id, Decoration::SpecId) => {
@@ -83,23 +84,32 @@ fn first_equal_types(module: &Module, assumed: &FxHashMap<Id, Id>, names: Names)
             Arg::Id(id) => Operand::Other(assumed.get(&id).copied().or(replacements[id].some()).unwrap_or(id).into()),
             literal => Operand::Other(literal),
         });
-        let mut decorations: Vec<_> = module.decorations(ty).map(|d| (d.member, d.kind, d.parameters)).collect();
-        decorations.sort_unstable();
-        decorations.dedup();
-        let key = (module.op(ty), operands.collect::<Vec<_>>(), decorations, assumed.get(&ty), names(module, ty));
+        let names = (names == Names::Kept && module.op(ty) == Op::TypeStruct).then(|| names_of(module, ty));
+        let key = (module.op(ty), operands.collect::<Vec<_>>(), module.decoration_set(ty), assumed.get(&ty), names);
         replacements[ty] = Some(*firsts.entry(key).or_insert(ty)).filter(|&first| first != ty).unwrap_or_default();
     }
     replacements
 }
 
-/// `OpCopyLogical` must change the type.
-fn mend_logical_copies(module: &mut Module) {
+/// The names of a struct and of its members.
+fn names_of(module: &Module, ty: Id) -> Vec<(Option<u32>, &[u32])> {
+    let name = |user| match MemberName::of(module, user) {
+        Some(MemberName { member, text, .. }) => Some((Some(member), text)),
+        None => Some((None, Name::of(module, user)?.text)),
+    };
+    let mut names: Vec<_> = module.weak_uses(ty).filter_map(|found| name(found.user)).collect();
+    names.sort_unstable();
+    names
+}
+
+/// `OpCopyLogical` and `OpBitcast` must change the type.
+fn mend_conversions(module: &mut Module) {
     for function in module.bodies() {
         let mut cursor = Cursor::function(module, function);
         while let Some(id) = cursor.next(module) {
-            if let Some(CopyLogical { value }) =
-                CopyLogical::of(module, id).filter(|copy| module.ty(copy.value) == module.ty(id))
-            {
+            let converts = matches!(module.op(id), Op::CopyLogical | Op::Bitcast);
+            let operand = module.ids(id).next().filter(|&value| converts && module.ty(value) == module.ty(id));
+            if let Some(value) = operand {
                 module.rewrite(id, Op::CopyObject, args![value]);
             }
         }

@@ -19,13 +19,17 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
         }
         defined.insert(id);
     }
-    // Inside a function, every operand comes first.
     for function in module.bodies() {
         let mut cursor = Cursor::function(module, function).with_debug();
         while let Some(id) = cursor.next(module) {
             if module.op(id) == Op::ExtInstWithForwardRefsKHR {
-                set_opcode(module, id, Op::ExtInst);
+                if module.ids(id).any(|operand| module.block_of(operand).is_some() && !defined.contains(operand)) {
+                    is_needed = true;
+                } else {
+                    set_opcode(module, id, Op::ExtInst);
+                }
             }
+            defined.insert(id);
         }
     }
     is_needed |= module.section(Section::Trailing).any(|id| module.op(id) == Op::ExtInstWithForwardRefsKHR);

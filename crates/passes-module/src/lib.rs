@@ -41,7 +41,7 @@ pub const PASSES: &[Pass] = &[
     ),
     Pass::new(
         "remove-duplicates-keep-names",
-        "Like --remove-duplicates, but types with different names stay apart",
+        "Like --remove-duplicates, but structs with different names stay apart",
         duplicates::keeping_names,
     ),
     Pass::new(

@@ -17,6 +17,7 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
         if module.op(id) == Op::ConstantComposite
             && module.ids(id).all(is_zero)
             && !module.may_be_decorated(id)
+            && !module.is_continued(id)
             && module.users(id).all(|user| takes_whole_value(module, user))
         {
             module.rewrite(id, Op::ConstantNull, []);
@@ -27,7 +28,8 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
 
 fn takes_whole_value(module: &Module, user: Id) -> bool {
     let op = module.op(user);
-    matches!(op, Op::ConstantComposite | Op::Variable | Op::Store | Op::ExtInst | Op::FunctionCall)
+    op.is_ext_inst()
+        || matches!(op, Op::ConstantComposite | Op::Variable | Op::Store | Op::FunctionCall)
         || matches!(
             op.info().class,
             Class::Arithmetic | Class::Bit | Class::Composite | Class::RelationalAndLogical | Class::ControlFlow

@@ -47,8 +47,14 @@ pub fn non_semantic(module: &mut Module, _: &mut Context) -> PassResult {
 
 fn remove_extended(module: &mut Module, is_unwanted: fn(ExtSet) -> bool) {
     let imports = module.section(Section::Imports).filter(|&id| module.imported_set(id).is_some_and(is_unwanted));
-    let mut doomed: Vec<Id> =
-        imports.flat_map(|import| module.users(import)).filter(|&id| module.op(id).is_ext_inst()).collect();
+    // The instructions of those sets, and in turn the non-semantic ones that refer to them.
+    let (mut pending, mut doomed, mut is_doomed) = (Vec::from_iter(imports), Vec::new(), IdSet::new(module));
+    while let Some(id) = pending.pop() {
+        for user in module.users(id).filter(|&user| module.op(user).is_ext_inst() && is_doomed.insert(user)) {
+            doomed.push(user);
+            pending.push(user);
+        }
+    }
     // What is in functions goes first, so that nothing is patched for the loss of what it describes.
     doomed.sort_by_key(|&id| module.is_global(id));
     doomed.into_iter().for_each(|id| module.remove(id));
@@ -60,7 +66,7 @@ fn remove_extended(module: &mut Module, is_unwanted: fn(ExtSet) -> bool) {
     }
 }
 
-pub fn remove_where(module: &mut Module, section: Section, is_unwanted: impl Fn(&Module, Id) -> bool) {
+pub(crate) fn remove_where(module: &mut Module, section: Section, is_unwanted: impl Fn(&Module, Id) -> bool) {
     let mut cursor = Cursor::section(module, section);
     while let Some(id) = cursor.next(module) {
         if is_unwanted(module, id) {

@@ -5,8 +5,8 @@
 
 use spirvana_core::{Binary, Instruction, Operand};
 use spirvana_grammar::{
-    Capability as C, Category, Dim, Extension, ExtensionSet, GroupOperation, ImageFormat, MemoryModel, OperandKind,
-    Scope, Token,
+    Capability as C, Category, Class, Dim, Extension, ExtensionSet, GroupOperation, ImageFormat, MemoryModel,
+    OperandKind, Scope, Token,
 };
 use spirvana_ir::prelude::*;
 
@@ -31,7 +31,9 @@ const STORAGE_16_BIT: [Capability; 4] = [
 ];
 
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
-    if module.has_capability(C::Linkage) {
+    let has_candidates =
+        module.capabilities().contains_any(TRIMMABLE) || module.section(Section::Extensions).next().is_some();
+    if module.has_capability(C::Linkage) || !has_candidates {
         return Ok(());
     }
     let mut needs = Needs { version: module.version(), capabilities: 0, extensions: ExtensionSet::default() };
@@ -40,12 +42,20 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     let binary = Binary::parse(&words).map_err(|error| PassError::new(Id::NONE, error.to_string()))?;
     binary.instructions().for_each(|inst| needs.of_tokens(module, inst));
     needs.of_types(module);
+    needs.of_global_pointers(module);
     module.bodies().into_iter().flat_map(|function| module.body(function)).for_each(|id| needs.of_code(module, id));
     if needs.has(C::RayQueryKHR) || needs.has(C::RayTracingKHR) {
         // Ray flags are values, which may skip triangles or boxes.
         needs.add(C::RayTraversalPrimitiveCullingKHR);
     }
 
+    trim_capabilities(module, &needs);
+    trim_extensions(module, needs);
+    Ok(())
+}
+
+/// What a removed capability implied is declared in its place, unless it can go too.
+fn trim_capabilities(module: &mut Module, needs: &Needs) {
     let mut lost = Vec::new();
     for (id, capability) in declared(module) {
         if TRIMMABLE.contains(&capability) && !needs.has(capability) {
@@ -60,22 +70,26 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
             module.require_capability(implied);
         }
     }
+}
 
-    declared(module)
-        .into_iter()
-        .filter_map(|(_, capability)| capability.info())
-        .for_each(|row| needs.of_extensions(row));
+fn trim_extensions(module: &mut Module, mut needs: Needs) {
+    let implied = TRIMMABLE.iter().copied().filter(|&capability| module.has_capability(capability));
+    let remaining = declared(module).into_iter().map(|(_, capability)| capability).chain(implied);
+    remaining.filter_map(|capability| capability.info()).for_each(|row| needs.of_extensions(row));
+    if module.has_capability(C::Groups) && module.has_capability(C::Shader) {
+        // It is core, but Vulkan has it only through this extension.
+        needs.extensions.insert(Extension::AMD_shader_ballot);
+    }
     for &extension in TRIMMABLE.iter().filter_map(|capability| capability.info()).flat_map(|row| row.extensions()) {
         while let Some(id) = module.extension(extension).filter(|_| !needs.extensions.contains(extension)) {
             module.remove(id);
         }
     }
-    Ok(())
 }
 
 fn declared(module: &Module) -> Vec<(Id, Capability)> {
     let plain = module.section(Section::Capabilities).filter(|&id| module.op(id) == Op::Capability);
-    plain.map(|id| (id, module.words(id)[0].into())).collect()
+    plain.filter_map(|id| Some((id, Capability(*module.words(id).first()?)))).collect()
 }
 
 struct Needs {
@@ -150,7 +164,10 @@ impl Needs {
         if may_be(Scope::Device) && module.model().is_some_and(|model| model.memory == MemoryModel::Vulkan) {
             self.add(C::VulkanMemoryModelDeviceScope);
         }
-        if may_be(Scope::Subgroup) && matches!(user.op, Op::ControlBarrier | Op::MemoryBarrier) {
+        // VUID-StandaloneSpirv-SubgroupVoteKHR-07951
+        let orders_memory =
+            matches!(user.op.info().class, Class::Barrier | Class::Atomic | Class::Memory | Class::Image);
+        if may_be(Scope::Subgroup) && orders_memory {
             self.add(C::GroupNonUniform);
         }
     }
@@ -187,10 +204,6 @@ impl Needs {
                     module.has_decoration(module.without_arrays(pointee), Decoration::BufferBlock),
                 );
             }
-            if matches!(module.type_info(module.without_arrays(pointee)), Type::Pointer { class, .. } if is_logical(class))
-            {
-                self.of_variable_pointers();
-            }
         }
         // A storage capability also allows the type to be declared.
         if lacks_arithmetic
@@ -198,9 +211,18 @@ impl Needs {
         {
             STORAGE_16_BIT.into_iter().for_each(|storage| self.add(storage));
         }
-        let is_pointer_constant =
-            |&id: &Id| !module.op(id).is_variable() && module.storage_class(id).is_some_and(is_logical);
-        if module.section(Section::Globals).any(|id| is_pointer_constant(&id)) {
+    }
+
+    /// A logical pointer that is a constant, or is held in memory, is a variable pointer.
+    fn of_global_pointers(&mut self, module: &Module) {
+        let is_held = |ty| match module.type_info(ty) {
+            Type::Pointer { class, .. } if is_logical(class) => {
+                module.users(ty).any(|user| module.op(user).is_type() && module.op(user) != Op::TypeFunction)
+            }
+            _ => false,
+        };
+        let is_constant_pointer = |id| !module.op(id).is_variable() && module.storage_class(id).is_some_and(is_logical);
+        if module.section(Section::Globals).any(|id| is_held(id) || is_constant_pointer(id)) {
             self.of_variable_pointers();
         }
     }
@@ -236,7 +258,8 @@ impl Needs {
                     |value| module.op(value).is_variable() || module.op(value) == Op::FunctionParameter;
                 let is_plain =
                     |value| is_declaration(value) && module.storage_class(value) != Some(StorageClass::StorageBuffer);
-                is_pointer(id) || module.ids(id).skip(1).any(|argument| is_pointer(argument) && !is_plain(argument))
+                is_pointer(id)
+                    || module.ids(id).skip(Call::ARGUMENTS).any(|argument| is_pointer(argument) && !is_plain(argument))
             }
             _ => is_pointer(id),
         };

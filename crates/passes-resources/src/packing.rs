@@ -72,7 +72,7 @@ fn pack(module: &mut Module, structure: Id, rules: Rules) -> PassResult {
     let stated = module.decorations(structure).filter(|found| found.kind == Decoration::Offset);
     let stated = stated.filter_map(|found| Some((found.inst, *offsets.get(found.member? as usize)?)));
     for (inst, offset) in stated.collect::<Vec<_>>() {
-        module.set_arg(inst, module.words(inst).len() - 1, offset);
+        module.set_decoration_value(inst, offset);
     }
     Ok(())
 }

@@ -111,7 +111,9 @@ impl<P: Policy> Splitter<'_, P> {
         self.pending.push((self.whole.variable, None));
         while let Some((pointer, vertex)) = self.pending.pop() {
             let copies: Vec<Id> = module.users(pointer).filter(|&user| module.op(user) == Op::CopyMemory).collect();
-            copies.into_iter().for_each(|copy| load_and_store(module, copy));
+            for copy in copies {
+                module.split_copy(copy);
+            }
             for Use { user, position } in module.uses(pointer).collect::<Vec<_>>().into_iter().rev() {
                 if let Some(indices) = derivation(module, user, pointer) {
                     self.rebase(module, user, vertex, &indices)?;
@@ -119,16 +121,7 @@ impl<P: Policy> Splitter<'_, P> {
                 }
                 match (module.op(user), position) {
                     (Op::Load, _) | (Op::Store, Store::POINTER) => self.split_access(module, user, vertex)?,
-                    (Op::DecorateId, _) => match positions.get(&module.arg(user, 0)) {
-                        Some(&index) if index < self.count => {
-                            let part = self.part(module, index)?;
-                            module.set_arg(user, position, part);
-                            // The operand of a decoration must come before its target.
-                            let first = module.section(Section::Globals).next().unwrap_or(part);
-                            module.move_before(part, first);
-                        }
-                        _ => module.remove(user),
-                    },
+                    (Op::DecorateId, _) => self.name_counter(module, Use { user, position }, positions)?,
                     (op, _) => return Err(unsupported(user, op)),
                 }
             }
@@ -139,6 +132,22 @@ impl<P: Policy> Splitter<'_, P> {
         Ok(())
     }
 
+    /// Has a part of a buffer, which a decoration says is counted by the whole, name the part at its own position.
+    fn name_counter(&mut self, module: &mut Module, found: Use, positions: &FxHashMap<Id, u32>) -> PassResult {
+        let buffer = module.ids(found.user).next();
+        let Some(&index) = buffer.and_then(|buffer| positions.get(&buffer)).filter(|&&index| index < self.count) else {
+            module.remove(found.user);
+            return Ok(());
+        };
+        let part = self.part(module, index)?;
+        module.set_arg(found.user, found.position, part);
+        // The operand of a decoration must come before its target.
+        let first = module.section(Section::Globals).next().unwrap_or(part);
+        module.move_before(part, first);
+        Ok(())
+    }
+
+    /// The indices of `count` parts, if they are few enough.
     fn all(&self, subject: Id, count: u64) -> Result<std::ops::Range<u32>, PassError> {
         let too_many =
             || PassError::new(subject, format!("the variable is needed whole, and has over {MAX_PARTS} parts"));
@@ -284,14 +293,6 @@ fn repeat_access(mut code: Builder, access: Id, pointer: Id, value: Option<Id>) 
     copy
 }
 
-fn load_and_store(module: &mut Module, copy: Id) {
-    let Some(CopyMemory { target, source, .. }) = CopyMemory::of(module, copy) else { return };
-    if module.words(copy).len() == CopyMemory::ACCESS && module.pointee(source).is_some() {
-        let value = module.before(copy).load(source);
-        module.rewrite(copy, Op::Store, args![target, value]);
-    }
-}
-
 /// Adds `amount` to the decoration `kind` of `variable`, if it has that.
 pub fn advance(module: &mut Module, variable: Id, kind: Decoration, amount: u64) -> PassResult {
     let Some(old) = module.decoration_value(variable, kind).filter(|_| amount != 0) else { return Ok(()) };
@@ -299,6 +300,6 @@ pub fn advance(module: &mut Module, variable: Id, kind: Decoration, amount: u64)
     let new = new.map_err(|_| PassError::new(variable, format!("a new {kind} does not fit in 32 bits")))?;
     module.leave_groups(variable);
     let inst = module.decoration(variable, kind).expect("it was just read").inst;
-    module.set_arg(inst, module.words(inst).len() - 1, new);
+    module.set_decoration_value(inst, new);
     Ok(())
 }

@@ -18,6 +18,8 @@ use crate::measure::{Measures, measure};
 
 /// How many copies one consumer may become.
 const MAX_COPIES: u64 = 16_384;
+/// How many instructions the copies of all consumers may have together.
+const MAX_GROWTH: u64 = 3_000_000;
 
 /// A variable index, and the length of the array that it selects from.
 type Choice = (Id, u64);
@@ -30,6 +32,7 @@ pub struct VariableIndices {
     dependents: Vec<Id>,
     is_dependent: FxHashSet<Id>,
     is_data: Measures<bool>,
+    growth: u64,
 }
 
 impl VariableIndices {
@@ -66,6 +69,7 @@ impl VariableIndices {
 
     /// Replaces the indices that were found, and returns why any had to stay.
     pub fn replace(mut self, module: &mut Module) -> Vec<PassError> {
+        self.settle_only_choices(module);
         let (consumers, mut failures) = self.find_consumers(module);
         let mut functions: Vec<Function> = consumers.iter().filter_map(|&id| module.function_of(id)).collect();
         functions.sort_unstable();
@@ -83,7 +87,8 @@ impl VariableIndices {
         failures
     }
 
-    fn find_consumers(&mut self, module: &mut Module) -> (FxHashSet<Id>, Vec<PassError>) {
+    /// An index into an array of one element is zero, and needs no switch.
+    fn settle_only_choices(&mut self, module: &mut Module) {
         for chain in std::mem::take(&mut self.dependents) {
             let choices = self.choices.entry(chain).or_default();
             for (index, _) in choices.clone().into_iter().filter(|&(_, length)| length == 1) {
@@ -97,6 +102,9 @@ impl VariableIndices {
                 self.dependents.push(chain);
             }
         }
+    }
+
+    fn find_consumers(&mut self, module: &Module) -> (FxHashSet<Id>, Vec<PassError>) {
         let (mut consumers, mut failures, mut done) = (FxHashSet::default(), Vec::new(), 0);
         while let Some(&dependent) = self.dependents.get(done) {
             done += 1;
@@ -139,11 +147,9 @@ impl VariableIndices {
             } else if seen.insert(id) {
                 pending.push((id, true));
                 let is_needed = |&operand: &Id| {
-                    let is_descriptor =
-                        |load: Load| module.storage_class(load.pointer) == Some(StorageClass::UniformConstant);
                     self.is_dependent.contains(&operand)
                         || module.op(operand) == Op::SampledImage
-                        || module.op(id) == Op::SampledImage && Load::of(module, operand).is_some_and(is_descriptor)
+                        || module.op(id) == Op::SampledImage && loads_descriptor(module, operand)
                 };
                 pending.extend(module.ids(id).filter(is_needed).map(|operand| (operand, false)));
             }
@@ -165,11 +171,22 @@ impl VariableIndices {
         if copies > MAX_COPIES {
             return Err(PassError::new(consumer, format!("a variable index stays: it has over {MAX_COPIES} values")));
         }
+        // Each case has a label and a branch too.
+        let growth = self.growth + length * (slice.len() as u64 + 2);
+        if growth > MAX_GROWTH {
+            let message = format!("a variable index stays: the switches would add over {MAX_GROWTH} instructions");
+            return Err(PassError::new(consumer, message));
+        }
+        self.growth = growth;
         // Derivatives need the whole quad, so with an index that diverges all cases run, and the switch only picks.
+        // Only an index into descriptors has to say that it does.
+        let may_diverge = |&id: &Id| {
+            module.has_decoration(id, Decoration::NonUniform) || module.storage_class(id) == Some(StorageClass::Input)
+        };
         let effects = module.effects(consumer);
         let runs_all = effects.intersects(Effects::CONVERGENT)
             && effects.is_removable()
-            && slice.iter().chain([&index]).any(|&id| module.has_decoration(id, Decoration::NonUniform));
+            && slice.iter().chain([&index]).any(may_diverge);
 
         let (header, merge) = open_before(module, consumer);
         let (mut incoming, mut targets, mut last) = (Vec::new(), Vec::new(), header);
@@ -243,13 +260,16 @@ fn has_value(module: &Module, id: Id) -> bool {
     module.ty(id) != Id::NONE && module.value_type(id) != Type::Void
 }
 
+fn loads_descriptor(module: &Module, id: Id) -> bool {
+    Load::of(module, id).is_some_and(|load| module.storage_class(load.pointer) == Some(StorageClass::UniformConstant))
+}
+
 /// Whether `id` would give the same result right before each of its users.
 fn can_repeat_later(module: &Module, id: Id) -> bool {
     let effects = module.effects(id);
-    let reads_descriptor = |load: Load| module.storage_class(load.pointer) == Some(StorageClass::UniformConstant);
     effects.is_removable()
         && (!effects.intersects(Effects::READS)
-            || Load::of(module, id).is_some_and(reads_descriptor)
+            || loads_descriptor(module, id)
             || module.users(id).all(|user| module.next(id) == Some(user)))
 }
 

@@ -6,10 +6,15 @@
 //! ```
 //!
 //! This is HLSL's copy-in, copy-out. A callee may assume that nothing aliases a parameter, unless it is `Aliased`.
+//! With physical addressing, a callee may also step from its pointer to the neighbours, which a copy would not have.
 
 use spirvana_ir::prelude::*;
 
 pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
+    if module.has_capability(Capability::Addresses) {
+        context.remark(Id::NONE, || "with physical addressing, any pointer may be an argument");
+        return Ok(());
+    }
     for callee in module.functions() {
         let parameters: Vec<Id> = module.parameters(callee).collect();
         let calls = module.users(module.definition(callee)).filter(|&user| module.op(user) == Op::FunctionCall);
@@ -35,7 +40,12 @@ fn copied_type(module: &Module, argument: Id, parameter: Id) -> Result<Id, &'sta
     if module.has_decoration(parameter, Decoration::Aliased) {
         return Err("the parameter is Aliased");
     }
-    module.pointee(parameter).filter(|&ty| module.pointee(argument) == Some(ty)).ok_or("the parameter has another type")
+    let ty = module.pointee(parameter).filter(|&ty| module.pointee(argument) == Some(ty));
+    let ty = ty.ok_or("the parameter has another type")?;
+    match module.op(module.without_arrays(ty)) {
+        Op::TypeRayQueryKHR | Op::TypeHitObjectNV | Op::TypeHitObjectEXT => Err("such an object cannot be copied"),
+        _ => Ok(ty),
+    }
 }
 
 fn pass_a_copy(module: &mut Module, call: Id, position: usize, ty: Id) {

@@ -44,18 +44,25 @@ fn remove_relaxation(module: &mut Module, id: Id) {
     module.remove_decorations(id, |found| found.kind == Decoration::RelaxedPrecision && found.member.is_none());
 }
 
+/// How many of a move's operands, and of its uses, are not known to be relaxed.
+#[derive(Clone, Copy)]
+struct PreciseNeighbours {
+    operands: usize,
+    uses: usize,
+}
+
 /// The 32-bit float values that are decorated, and the moves between them.
 fn relaxed_values(module: &Module, code: &[Id]) -> IdSet {
     let is_candidate = |id| is_move(module.op(id)) && is_float32(module, id) && has_half_form(module, id);
     let float_operands = |id| module.ids(id).filter(|&operand| is_float32(module, operand));
-    // For each move, how many of its operands and how many of its uses are not known to be relaxed.
-    let mut precise = IdMap::<Option<[usize; 2]>>::new(module);
+    let mut precise = IdMap::<Option<PreciseNeighbours>>::new(module);
     let mut pending = Vec::new();
     for &id in code {
         if is_float32(module, id) && module.has_decoration(id, Decoration::RelaxedPrecision) {
             pending.push(id);
         } else if is_candidate(id) {
-            precise[id] = Some([float_operands(id).count(), module.uses(id).count()]);
+            precise[id] =
+                Some(PreciseNeighbours { operands: float_operands(id).count(), uses: module.uses(id).count() });
         }
     }
     let mut relaxed = IdSet::new(module);
@@ -63,12 +70,17 @@ fn relaxed_values(module: &Module, code: &[Id]) -> IdSet {
         if !relaxed.insert(id) {
             continue;
         }
+        for user in module.users(id) {
+            if let Some(PreciseNeighbours { operands, .. }) = &mut precise[user] {
+                *operands -= 1;
+                pending.extend((*operands == 0).then_some(user));
+            }
+        }
         // A relaxed sample still needs its coordinates in full, and a call its arguments.
-        let truncated = float_operands(id).filter(|_| has_half_form(module, id));
-        for (neighbour, side) in module.users(id).map(|user| (user, 0)).chain(truncated.map(|operand| (operand, 1))) {
-            if let Some(counts) = &mut precise[neighbour] {
-                counts[side] -= 1;
-                pending.extend((counts[side] == 0).then_some(neighbour));
+        for operand in float_operands(id).filter(|_| has_half_form(module, id)) {
+            if let Some(PreciseNeighbours { uses, .. }) = &mut precise[operand] {
+                *uses -= 1;
+                pending.extend((*uses == 0).then_some(operand));
             }
         }
     }
@@ -107,22 +119,22 @@ fn glsl_has_half_form(number: u32) -> bool {
 
 /// Gives a halved instruction 16-bit operands, and any other the 32-bit ones that it had.
 fn convert_operands(module: &mut Module, id: Id, halved: &IdSet) {
-    if module.op(id) == Op::FConvert {
-        if module.ty(module.arg(id, 0)) == module.ty(id) {
-            module.rewrite(id, Op::CopyObject, args![module.arg(id, 0)]);
+    if let Some(Conversion { value }) = Conversion::of(module, id).filter(|_| module.op(id) == Op::FConvert) {
+        if module.ty(value) == module.ty(id) {
+            module.rewrite(id, Op::CopyObject, args![value]);
             module.remove_decorations(id, |found| found.kind == Decoration::FPRoundingMode);
         }
         return;
     }
     for position in 0..module.words(id).len() {
-        let Some(Arg::Id(operand)) = module.args(id).nth(position) else { continue };
+        let Arg::Id(operand) = module.arg_at(id, position) else { continue };
         let width = match halved.contains(id) {
             true if is_float32(module, operand) => 16,
             false if halved.contains(operand) => 32,
             _ => continue,
         };
-        let mut code = match module.op(id) {
-            Op::Phi => module.before_exit(module.block(module.arg(id, position + 1))),
+        let mut code = match module.block_of_use(Use { user: id, position }) {
+            Some(predecessor) if module.op(id) == Op::Phi => module.before_exit(predecessor),
             _ => module.before(id),
         };
         let converted = convert(&mut code, operand, width);

@@ -19,7 +19,7 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
         return Ok(());
     };
     let has_derivatives = stage == ExecutionModel::Fragment || has_derivative_groups(module);
-    let has_barriers = module.version() >= Version::new(1, 3) || has_workgroups(stage);
+    let has_barriers = module.version() >= Version::V1_3 || has_workgroups(stage);
     for function in module.bodies() {
         let mut cursor = Cursor::function(module, function);
         while let Some(id) = cursor.next(module) {

@@ -7,20 +7,23 @@
 
 use spirvana_ir::prelude::*;
 
-pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
+pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
     let variables: Vec<Id> = module.section(Section::Globals).filter(|&id| is_nested_resource(module, id)).collect();
     for variable in variables {
+        if let Some(user) = user_of_an_array(module, variable) {
+            let op = module.op(user);
+            context
+                .warn(user, format!("an array of arrays of resources stays, since {op} takes it or a row as a whole"));
+            continue;
+        }
         let strides = flatten_type(module, variable)?;
-        flatten_uses(module, variable, &strides)?;
+        flatten_uses(module, variable, &strides);
     }
     Ok(())
 }
 
 fn is_nested_resource(module: &Module, id: Id) -> bool {
-    let Some((Variable { class, .. }, ty)) = Variable::of(module, id).and_then(|v| Some((v, module.pointee(id)?)))
-    else {
-        return false;
-    };
+    let Some((Variable { class, .. }, ty)) = Variable::of(module, id).zip(module.pointee(id)) else { return false };
     let element = module.without_arrays(ty);
     let is_resource = match class {
         StorageClass::Uniform | StorageClass::StorageBuffer => true,
@@ -28,6 +31,27 @@ fn is_nested_resource(module: &Module, id: Id) -> bool {
         _ => false,
     };
     is_resource && element != ty && module.part_type(ty, 0) != Some(element)
+}
+
+/// An instruction that needs more than one of the resources of `variable`, other than to index them.
+fn user_of_an_array(module: &Module, variable: Id) -> Option<Id> {
+    let element = module.without_arrays(module.pointee(variable)?);
+    let mut pending = vec![variable];
+    while let Some(pointer) = pending.pop() {
+        for user in users_in_code(module, pointer) {
+            if AccessChain::of(module, user).is_none() && module.op(user) != Op::CopyObject {
+                return Some(user);
+            }
+            let is_row = module.pointee(user).is_some_and(|ty| ty != element && module.without_arrays(ty) == element);
+            pending.extend(is_row.then_some(user));
+        }
+    }
+    None
+}
+
+/// Decorations and reflection may name an array too, and do not mind its type.
+fn users_in_code(module: &Module, pointer: Id) -> Vec<Id> {
+    module.users(pointer).filter(|&user| !module.is_global(user)).collect()
 }
 
 /// Retypes `variable`, and gives the stride of each dimension; none stands for one.
@@ -53,7 +77,8 @@ fn flatten_type(module: &mut Module, variable: Id) -> Result<Vec<Option<Id>>, Pa
         Some(size) => module.array_type(element, size),
         None => module.intern(Op::TypeRuntimeArray, Id::NONE, &args![element]),
     };
-    let pointer = module.pointer_type(StorageClass(module.words(variable)[Variable::CLASS]), array);
+    let class = module.storage_class(variable).unwrap_or(StorageClass::UniformConstant);
+    let pointer = module.pointer_type(class, array);
     module.set_type(variable, pointer);
     strides.reverse();
     Ok(strides)
@@ -83,18 +108,11 @@ struct Row {
     is_non_uniform: bool,
 }
 
-fn flatten_uses(module: &mut Module, variable: Id, strides: &[Option<Id>]) -> PassResult {
+fn flatten_uses(module: &mut Module, variable: Id, strides: &[Option<Id>]) {
     let mut pending = vec![Row { pointer: variable, depth: 0, offset: None, is_non_uniform: false }];
     while let Some(row) = pending.pop() {
-        for user in module.users(row.pointer).collect::<Vec<_>>() {
-            let indices = match AccessChain::of(module, user) {
-                Some(chain) => chain.indices.to_vec(),
-                None if module.op(user) == Op::CopyObject => Default::default(),
-                None => {
-                    let cause = format!("{} takes a whole array of resources", module.op(user).name());
-                    return Err(PassError::new(user, cause + ", so the array cannot be flattened"));
-                }
-            };
+        for user in users_in_code(module, row.pointer) {
+            let indices = AccessChain::of(module, user).map(|chain| chain.indices.to_vec()).unwrap_or_default();
             let (outer, inner) = indices.split_at(indices.len().min(strides.len() - row.depth));
             let next = descend(module, row, user, outer, strides);
             if next.depth < strides.len() {
@@ -112,7 +130,6 @@ fn flatten_uses(module: &mut Module, variable: Id, strides: &[Option<Id>]) -> Pa
             module.remove(row.pointer);
         }
     }
-    Ok(())
 }
 
 /// Adds to `row` the `indices` that `user` applies to it.

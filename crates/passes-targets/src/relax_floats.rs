@@ -30,8 +30,8 @@ pub fn is_float32(module: &Module, value: Id) -> bool {
 
 fn can_relax(module: &Module, id: Id) -> bool {
     let op = module.op(id);
-    if (Op::FOrdEqual.number()..=Op::FUnordGreaterThanEqual.number()).contains(&op.number()) {
-        return is_float32(module, module.arg(id, 0));
+    if (Op::FOrdEqual..=Op::FUnordGreaterThanEqual).contains(&op) {
+        return module.ids(id).all(|operand| is_float32(module, operand));
     }
     let unpacks =
         |(set, number)| set == ExtSet::Glsl && (Glsl::UnpackSnorm2x16.0..=Glsl::UnpackUnorm4x8.0).contains(&number);

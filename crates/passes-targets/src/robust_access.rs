@@ -65,7 +65,7 @@ fn clamp_chain(module: &mut Module, chain: Id) -> Result<(), &'static str> {
 fn count_at_run_time(module: &mut Module, chain: Id, position: usize, ty: Id) -> Result<Id, &'static str> {
     let uint = module.int_type(32, false);
     Ok(match module.op(ty) {
-        Op::TypeArray | Op::TypeVectorIdEXT => module.arg(ty, 1),
+        Op::TypeArray | Op::TypeVectorIdEXT => module.ids(ty).next_back().unwrap_or_default(),
         Op::TypeCooperativeMatrixKHR => module.before(chain).op(Op::CooperativeMatrixLengthKHR, uint, &[ty]),
         Op::TypeCooperativeMatrixNV => module.before(chain).op(Op::CooperativeMatrixLengthNV, uint, &[ty]),
         Op::TypeNodePayloadArrayAMDX => {
@@ -117,7 +117,8 @@ impl Index {
         if last == 0 {
             return code.module.zero(code.module.ty(self.id));
         }
-        let width = [self.width, 32].into_iter().find(|&width| width >= self.width.max(last.ilog2() + 1)).unwrap_or(64);
+        let needed = self.width.max(last.ilog2() + 1);
+        let width = [self.width, 32].into_iter().find(|&width| width >= needed).unwrap_or(64);
         let int = code.module.int_type(width, true);
         let last = last.min(signed_maximum(width));
         if let Some(value) = constant {

@@ -32,7 +32,7 @@ const SUBGROUP_BUILT_INS: &[BuiltIn] = &[
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     spread(module, RAY_STAGES, SUBGROUP_BUILT_INS);
     spread(module, &[ExecutionModel::IntersectionKHR], &[BuiltIn::RayTmaxKHR]);
-    if module.version() >= Version::new(1, 6) {
+    if module.version() >= Version::V1_6 {
         spread(module, &[ExecutionModel::Fragment], &[BuiltIn::HelperInvocation]);
     }
     Ok(())
@@ -52,34 +52,26 @@ fn spread(module: &mut Module, stages: &[ExecutionModel], built_ins: &[BuiltIn])
     let is_in_stage = reached_by(module, stages);
     for variable in variables {
         let mut reads = reads(module, variable);
-        reads.retain(|&(id, _)| is_in_stage[module.block(id).function()]);
+        reads.retain(|&id| is_in_stage[module.block(id).function()]);
         if module.has_capability(Capability::VulkanMemoryModel) {
-            reads.into_iter().for_each(|(id, position)| mark_access(module, id, position));
+            reads.into_iter().for_each(|id| mark_read(module, id));
         } else if !reads.is_empty() {
             module.decorate(variable, Decoration::Volatile, &[]);
         }
     }
 }
 
-/// Each instruction that reads `variable`, with the position of its memory operands.
-fn reads(module: &Module, variable: Id) -> Vec<(Id, usize)> {
-    let (mut pending, mut reads) = (vec![variable], Vec::new());
-    while let Some(pointer) = pending.pop() {
-        for user in module.users(pointer) {
-            match module.op(user) {
-                Op::Load => reads.push((user, Load::ACCESS)),
-                Op::CopyMemory => reads.push((user, CopyMemory::ACCESS)),
-                _ if module.pointer_base(user) == Some(pointer) => pending.push(user),
-                _ => {}
-            }
-        }
-    }
-    reads
+/// The loads and copies that read `variable`.
+fn reads(module: &Module, variable: Id) -> Vec<Id> {
+    let users = module.pointer_uses(variable).map(|(found, _)| found.user);
+    users.filter(|&user| matches!(module.op(user), Op::Load | Op::CopyMemory)).collect()
 }
 
-fn mark_access(module: &mut Module, id: Id, position: usize) {
-    match module.words(id).get(position) {
-        Some(&mask) => module.set_arg(id, position, mask | MemoryAccess::Volatile.0),
-        None => module.push_arg(id, MemoryAccess::Volatile.0),
+fn mark_read(module: &mut Module, read: Id) {
+    let load = module.split_copy(read).unwrap_or(read);
+    match Load::of(module, load) {
+        Some(_) if module.words(load).len() == Load::ACCESS => module.push_arg(load, MemoryAccess::Volatile.0),
+        Some(Load { access, .. }) => module.set_arg(load, Load::ACCESS, access.with(MemoryAccess::Volatile).0),
+        None => {}
     }
 }

@@ -21,6 +21,7 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
             matches!(op, Op::SpecConstantOp | Op::SpecConstantComposite | Op::SpecConstantCompositeReplicateEXT);
         if (module.is_constant(id) || is_derived || op == Op::ConstantSampler)
             && module.decorations(id).next().is_none()
+            && !module.is_continued(id)
         {
             let words: SmallVec<[u32; 4]> = module.words(id).into();
             let first = *first_of_kind.entry((op, module.ty(id), words)).or_insert(id);

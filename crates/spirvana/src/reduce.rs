@@ -102,7 +102,10 @@ struct Search<'a, Test> {
 
 impl<Test: FnMut(&[u32]) -> Result<bool>> Search<'_, Test> {
     fn try_passes(&mut self, flags: &[&str]) -> Result<()> {
-        for flag in flags.iter().filter(|_| self.target.is_none()).collect::<Vec<_>>() {
+        if self.target.is_some() {
+            return Ok(());
+        }
+        for flag in flags {
             let mut candidate = self.module.clone();
             if Optimizer::default().add_flag(flag)?.transform(&mut candidate, self.input, |_, _| {}).is_ok() {
                 self.offer(candidate)?;
@@ -127,8 +130,13 @@ impl<Test: FnMut(&[u32]) -> Result<bool>> Search<'_, Test> {
             while end > 0 && self.best.is_complete {
                 let start = end.saturating_sub(size);
                 let mut candidate = self.module.clone();
-                apply(&mut candidate, &edits[start..end]);
-                if self.offer(candidate)? {
+                // The editor trusts the module, and an edit may leave it invalid for the next.
+                let edit = || {
+                    apply(&mut candidate, &edits[start..end]);
+                    candidate.repair_block_order();
+                    Ok(())
+                };
+                if crate::guard::contain("an edit", edit).is_ok() && self.offer(candidate)? {
                     edits = edits_of(self);
                 }
                 end = start.min(edits.len());
@@ -139,8 +147,7 @@ impl<Test: FnMut(&[u32]) -> Result<bool>> Search<'_, Test> {
     }
 
     /// Says whether `candidate` is the new best.
-    fn offer(&mut self, mut candidate: Module) -> Result<bool> {
-        candidate.repair_block_order();
+    fn offer(&mut self, candidate: Module) -> Result<bool> {
         let Ok(words) = candidate.write(self.options.validator.limits.id_bound) else { return Ok(false) };
         let weight = |words: &[u32]| (Size::of(words).instructions, words.len());
         let key = self.rejected.hasher().hash_one(&words);

@@ -3,6 +3,7 @@
 
 mod blocks;
 mod clone;
+mod copies;
 mod flow_fold;
 mod flow_insert;
 mod flow_merge;

@@ -43,7 +43,7 @@ pub fn mark_roots(module: &Module, options: &Options, liveness: &mut Liveness) -
     let mut declaration = Id::NONE;
     for id in module.section(Section::Globals) {
         match module.op(id) {
-            Op::Variable if module.is_passed_by_location(id) => liveness.mark(id),
+            Op::Variable if module.is_used_implicitly(id) => liveness.mark(id),
             op if op.is_ext_inst() => undecided.notes.extend(stands_alone(module, id).then_some(id)),
             Op::TypeForwardPointer => {}
             // It continues the declaration before it.

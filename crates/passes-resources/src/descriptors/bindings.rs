@@ -17,7 +17,7 @@ pub fn parse_switch(argument: &str) -> Result<Action, String> {
             |found: spirvana_ir::Decorated| found.kind == Decoration::DescriptorSet && found.parameters == [from];
         let annotations = module.section(Section::Annotations);
         for inst in annotations.filter(|&id| module.decorated(id).is_some_and(is_from)).collect::<Vec<_>>() {
-            module.set_arg(inst, module.words(inst).len() - 1, to);
+            module.set_decoration_value(inst, to);
         }
         Ok(())
     }))

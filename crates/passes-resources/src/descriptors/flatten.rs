@@ -79,6 +79,8 @@ impl Descriptors {
         for (variable, slot) in bound_variables(module) {
             old_slots.insert(variable, slot);
             match module.pointee(variable) {
+                // OpenGL's counters lie one after another in one binding.
+                _ if module.storage_class(variable) == Some(StorageClass::AtomicCounter) => {}
                 Some(ty) if self.splits(module, ty) => wholes.push(Whole { variable, ty, vertices: None }),
                 _ if self.splits_arrays => remark_on_unknown_length(module, context, variable),
                 _ => {}
@@ -140,7 +142,7 @@ impl Policy for Descriptors {
         for inst in of_member.map(|found| found.inst).collect::<Vec<_>>() {
             module.apply_decoration(inst, part, None);
         }
-        advance(module, part, Decoration::InputAttachmentIndex, before)?;
-        advance(module, part, Decoration::Binding, before)
+        let numberings = [Decoration::InputAttachmentIndex, Decoration::Location, Decoration::Binding];
+        numberings.into_iter().try_for_each(|kind| advance(module, part, kind, before))
     }
 }

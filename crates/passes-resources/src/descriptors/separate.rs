@@ -61,7 +61,7 @@ fn is_combined(module: &Module, ty: Id) -> bool {
 }
 
 fn split_type(module: &mut Module, ty: Id) -> Halves {
-    let image = module.arg(element_of(module, ty), 0);
+    let Type::SampledImage { image } = module.type_info(element_of(module, ty)) else { return [ty; 2] };
     let sampler = module.intern(Op::TypeSampler, Id::NONE, &[]);
     [image, sampler].map(|element| with_element(module, ty, element))
 }

@@ -53,7 +53,7 @@ fn run(module: &mut Module, context: &mut Context, class: StorageClass, between_
 
 /// How many of the first parts all accesses stay within; at least one.
 fn needed_parts(module: &Module, variable: &StageVariable) -> Option<u32> {
-    if Variable::of(module, variable.id)?.initializer.is_some() {
+    if Variable::of(module, variable.id)?.initializer.is_some() || module.is_used_implicitly(variable.id) {
         return None;
     }
     module.users(variable.id).try_fold(1, |needed, user| {
@@ -87,7 +87,7 @@ fn first_members(module: &mut Module, old: Id, count: u32) -> Id {
         module.apply_decoration(inst, new, member);
     }
     let is_kept =
-        |&id: &Id| module.op(id) == Op::Name || module.op(id) == Op::MemberName && module.words(id)[1] < count;
+        |&id: &Id| module.op(id) == Op::Name || MemberName::of(module, id).is_some_and(|name| name.member < count);
     for name in module.weak_uses(old).map(|found| found.user).filter(is_kept).collect::<Vec<_>>().into_iter().rev() {
         let args: Vec<Arg> = args![new].into_iter().chain(module.args(name).skip(1)).collect();
         module.add(Section::Names, module.op(name), Id::NONE, args);

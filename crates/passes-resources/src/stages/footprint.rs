@@ -53,6 +53,10 @@ impl Footprints {
         if let Some(built_in) = module.decoration_value(variable.id, Decoration::BuiltIn) {
             return smallvec![Place::BuiltIn(BuiltIn(built_in))];
         }
+        // The dimension of the views takes no locations.
+        if module.has_capability(Capability::MeshShadingNV) && module.memory_has(pointer, Decoration::PerViewNV) {
+            return smallvec![Place::Unknown];
+        }
         let mut start = module.decoration_value(variable.id, Decoration::Location).map(u64::from);
         let mut ty = variable.ty;
         let indices = module.indices_from(variable.id, pointer).unwrap_or_default();

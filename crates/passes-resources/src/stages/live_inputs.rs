@@ -57,12 +57,13 @@ impl LiveInputs {
         variable: &StageVariable,
         footprints: &mut Footprints,
     ) -> PassResult {
+        let uses = module.pointer_uses(variable.id);
+        let reads = uses.filter(|&(found, kind)| kind != PointerUse::Derives && !only_writes(module, found));
+        let is_input = module.storage_class(variable.id) == Some(StorageClass::Input);
+        let passed_through = (is_input && module.is_used_implicitly(variable.id)).then_some(variable.id);
         let mut seen = FxHashSet::default();
-        for (found, kind) in module.pointer_uses(variable.id) {
-            if kind == PointerUse::Derives || only_writes(module, found) {
-                continue;
-            }
-            for place in footprints.of(module, variable, module.arg(found.user, found.position)) {
+        for pointer in reads.map(|(found, _)| module.arg(found.user, found.position)).chain(passed_through) {
+            for place in footprints.of(module, variable, pointer) {
                 match place {
                     _ if !seen.insert(place.clone()) => {}
                     Place::Locations(range) => self.locations.extend(range.filter_map(|n| u32::try_from(n).ok())),

@@ -26,8 +26,7 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
             context.remark(id, || "the array stays whole, since its elements are structs");
         } else if module.has_decoration(id, Decoration::PerViewNV) {
             context.remark(id, || "the array stays whole, since it has an element for each view");
-        } else if footprints.size(module, ty) == MAX_LOCATIONS || vertices.is_some_and(|array| length(array).is_none())
-        {
+        } else if footprints.size(module, ty) == MAX_LOCATIONS || vertices.map(length) == Some(None) {
             context.remark(id, || "the array stays whole, since its length is unknown or too large");
         } else {
             wholes.push(Whole { variable: id, ty, vertices: vertices.and_then(length) });

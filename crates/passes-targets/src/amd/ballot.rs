@@ -85,6 +85,8 @@ impl Ballot {
         let (uint, mask_type) = (code.module.int_type(32, false), code.module.ty(mask));
         let [pair, quad] = [2, 4].map(|count| code.module.vector_type(uint, count));
         let lower = self.read(code, BuiltIn::SubgroupLtMask, quad);
+        // The module may have declared it with signed integers.
+        let lower = if code.module.ty(lower) == quad { lower } else { code.op(Op::Bitcast, quad, &[lower]) };
         let count_common = |code: &mut Builder, ty, operands: [Id; 2]| {
             let common = code.op(Op::BitwiseAnd, code.module.ty(operands[0]), &operands);
             code.op(Op::BitCount, ty, &[common])
@@ -161,12 +163,7 @@ fn shuffle_or_zero(code: &mut Builder, ty: Id, data: Id, source: Id) -> Id {
     select(code, ty, is_active, shuffled, zero)
 }
 
-/// Before SPIR-V 1.4, selecting a vector takes a vector of conditions.
-fn select(code: &mut Builder, ty: Id, mut condition: Id, if_true: Id, if_false: Id) -> Id {
-    let lanes = code.module.lane_count(ty);
-    if (2..=16).contains(&lanes) && code.module.version() < Version::new(1, 4) {
-        let conditions = code.module.vector_type(code.module.ty(condition), lanes);
-        condition = code.op(Op::CompositeConstruct, conditions, &vec![condition; lanes as usize]);
-    }
+fn select(code: &mut Builder, ty: Id, condition: Id, if_true: Id, if_false: Id) -> Id {
+    let condition = code.condition_for(ty, condition);
     code.op(Op::Select, ty, &[condition, if_true, if_false])
 }

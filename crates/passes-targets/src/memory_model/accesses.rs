@@ -3,6 +3,7 @@
 use spirvana_grammar::{ImageOperands, MemoryAccess, OperandKind, Scope};
 use spirvana_ir::prelude::*;
 
+use super::positions_of;
 use super::qualifiers::Qualifiers;
 
 /// The bits that one direction of access takes in one kind of mask.
@@ -31,26 +32,32 @@ const TEXEL_STORE: Bits = Bits { flush: ImageOperands::MakeTexelAvailable.0, ..T
 
 /// Upgrades `id`, if it reads or writes through a pointer or an image and is not atomic.
 pub fn upgrade(module: &mut Module, qualifiers: &Qualifiers, id: Id) {
-    let (mask, bits) = match module.op(id) {
-        Op::Load => (Load::ACCESS, LOAD),
-        Op::Store => (Store::ACCESS, STORE),
-        Op::CooperativeVectorLoadNV => (2, LOAD),
-        Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixLoadNV | Op::CooperativeMatrixLoadTensorNV => (3, LOAD),
-        Op::CooperativeVectorStoreNV | Op::CooperativeMatrixStoreTensorNV => (3, STORE),
-        Op::CooperativeMatrixStoreKHR | Op::CooperativeMatrixStoreNV => (4, STORE),
-        Op::ImageRead | Op::ImageSparseRead => (2, TEXEL_LOAD),
-        Op::ImageWrite => (3, TEXEL_STORE),
-        Op::CopyMemory => return upgrade_copy(module, qualifiers, id, CopyMemory::ACCESS),
-        Op::CopyMemorySized => return upgrade_copy(module, qualifiers, id, CopyMemory::ACCESS + 1),
-        _ => return,
+    let op = module.op(id);
+    let bits = match op {
+        Op::CopyMemory | Op::CopyMemorySized => return upgrade_copy(module, qualifiers, id),
+        Op::ImageRead | Op::ImageSparseRead => TEXEL_LOAD,
+        Op::ImageWrite => TEXEL_STORE,
+        _ if op.info().has_result => LOAD,
+        _ => STORE,
     };
-    qualify(module, qualifiers, id, module.arg(id, 0), mask, &bits);
+    if let Some((memory, mask)) = { module.ids(id).next() }.zip(positions_of(op, bits.kind).next()) {
+        qualify(module, qualifiers, id, memory, mask, &bits);
+    }
 }
 
 /// From SPIR-V 1.4, the target and the source each have their own mask.
-fn upgrade_copy(module: &mut Module, qualifiers: &Qualifiers, id: Id, mask: usize) {
-    let has_two_masks = module.version() >= Version::new(1, 4);
-    let source_mask = |module: &Module| mask + 1 + parameter_count(LOAD.kind, module.words(id)[mask]);
+fn upgrade_copy(module: &mut Module, qualifiers: &Qualifiers, id: Id) {
+    let Some(mask) = positions_of(module.op(id), LOAD.kind).next() else { return };
+    let sides = [CopyMemory::TARGET, CopyMemory::SOURCE].map(|position| module.arg(id, position));
+    // A copy can be non-private only if both of its pointers can.
+    if sides.iter().any(|&pointer| scope_of(module, qualifiers, pointer).is_some())
+        && !sides.iter().all(|&pointer| module.storage_class(pointer).is_some_and(is_shared))
+        && let Some(load) = module.split_copy(id)
+    {
+        return [load, id].into_iter().for_each(|access| upgrade(module, qualifiers, access));
+    }
+    let has_two_masks = module.version() >= Version::V1_4;
+    let source_mask = |module: &Module| mask + 1 + LOAD.kind.parameter_count(module.words(id)[mask]);
     if has_two_masks {
         if module.words(id).len() == mask {
             module.push_arg(id, MemoryAccess::None.0);
@@ -60,19 +67,15 @@ fn upgrade_copy(module: &mut Module, qualifiers: &Qualifiers, id: Id, mask: usiz
             shared.into_iter().for_each(|arg| module.push_arg(id, arg));
         }
     }
-    qualify(module, qualifiers, id, module.arg(id, CopyMemory::TARGET), mask, &STORE);
+    let [target, source] = sides;
+    qualify(module, qualifiers, id, target, mask, &STORE);
     let mask = if has_two_masks { source_mask(module) } else { mask };
-    qualify(module, qualifiers, id, module.arg(id, CopyMemory::SOURCE), mask, &LOAD);
+    qualify(module, qualifiers, id, source, mask, &LOAD);
 }
 
 /// Adds what the pointer or image `memory` needs to the mask that `id` has, or may have, at `position`.
 fn qualify(module: &mut Module, qualifiers: &Qualifiers, id: Id, memory: Id, position: usize, bits: &Bits) {
-    let qualified = qualifiers.of_memory(module, memory);
-    let scope = match module.storage_class(memory) {
-        Some(StorageClass::Workgroup) => Some(Scope::Workgroup),
-        Some(class) if !is_shared(class) => None,
-        _ => qualified.is_coherent.then_some(Scope::QueueFamily),
-    };
+    let (qualified, scope) = (qualifiers.of_memory(module, memory), scope_of(module, qualifiers, memory));
     if scope.is_none() && !qualified.is_volatile {
         return;
     }
@@ -84,7 +87,7 @@ fn qualify(module: &mut Module, qualifiers: &Qualifiers, id: Id, memory: Id, pos
     let mut mask = module.words(id).get(position).copied().unwrap_or(0);
     args.resize(args.len().max(position + 1), 0.into());
     if let Some(scope) = scope.filter(|_| mask & bits.flush == 0) {
-        let earlier = parameter_count(bits.kind, mask & (bits.flush - 1));
+        let earlier = bits.kind.parameter_count(mask & (bits.flush - 1));
         args.insert(position + 1 + earlier, module.u32_constant(scope.0).into());
         mask |= bits.flush | bits.non_private;
     }
@@ -92,15 +95,18 @@ fn qualify(module: &mut Module, qualifiers: &Qualifiers, id: Id, memory: Id, pos
     module.set_args(id, args);
 }
 
+/// Who has to see the accesses to the pointer or image `memory`, if any other invocation does.
+fn scope_of(module: &Module, qualifiers: &Qualifiers, memory: Id) -> Option<Scope> {
+    match module.storage_class(memory) {
+        Some(StorageClass::Workgroup) => Some(Scope::Workgroup),
+        Some(class) if !is_shared(class) => None,
+        _ => qualifiers.of_memory(module, memory).is_coherent.then_some(Scope::QueueFamily),
+    }
+}
+
 /// Whether `NonPrivatePointer` applies to the class.
 fn is_shared(class: StorageClass) -> bool {
     use StorageClass as S;
-    matches!(
-        class,
-        S::Uniform | S::StorageBuffer | S::PhysicalStorageBuffer | S::Image | S::CrossWorkgroup | S::Generic
-    )
-}
-
-fn parameter_count(kind: OperandKind, mask: u32) -> usize {
-    kind.bits(mask).flatten().map(|bit| bit.parameters().len()).sum()
+    let is_buffer = matches!(class, S::Uniform | S::StorageBuffer | S::PhysicalStorageBuffer);
+    is_buffer || matches!(class, S::Workgroup | S::Image | S::CrossWorkgroup | S::Generic)
 }

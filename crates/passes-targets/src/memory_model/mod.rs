@@ -12,7 +12,8 @@ mod accesses;
 mod qualifiers;
 
 use spirvana_grammar::{
-    AddressingModel, Class, ExecutionModel, Extension, Glsl, MemoryModel, MemorySemantics as Semantics, Scope,
+    AddressingModel, Class, ExecutionModel, Extension, Glsl, MemoryModel, MemorySemantics as Semantics, OperandKind,
+    Scope,
 };
 use spirvana_ir::prelude::*;
 
@@ -90,14 +91,12 @@ fn expose_store(module: &mut Module, id: Id) -> Option<Id> {
 /// Upgrades the memory scope and semantics of an atomic or a barrier.
 fn upgrade_synchronization(module: &mut Module, qualifiers: &Qualifiers, id: Id, shares_outputs: bool) {
     let op = module.op(id);
-    let is_atomic = op.info().class == Class::Atomic;
-    let (scope, semantics) = match op {
-        Op::MemoryBarrier => (0, 1..2),
-        Op::AtomicCompareExchange | Op::AtomicCompareExchangeWeak => (1, 2..4),
-        Op::ControlBarrier => (1, 2..3),
-        _ if is_atomic => (1, 2..3),
-        _ => return,
-    };
+    let semantics = positions_of(op, OperandKind::IdMemorySemantics);
+    // A barrier's first scope is that of its execution.
+    let scope = positions_of(op, OperandKind::IdScope).last();
+    let Some(scope) = scope.filter(|_| semantics.clone().next().is_some()) else { return };
+    let pointer = module.ids(id).next().filter(|_| op.info().class == Class::Atomic);
+    let is_volatile = pointer.is_some_and(|pointer| qualifiers.of_memory(module, pointer).is_volatile);
     match module.constant_u32(module.arg(id, scope)).map(Scope) {
         Some(Scope::Device) => {
             let queue_family = module.u32_constant(Scope::QueueFamily.0);
@@ -106,7 +105,9 @@ fn upgrade_synchronization(module: &mut Module, qualifiers: &Qualifiers, id: Id,
         Some(_) => {}
         None => module.require_capability(Capability::VulkanMemoryModelDeviceScope),
     }
-    for position in semantics {
+    for (nth, position) in semantics.enumerate() {
+        // The second semantics of a compare-exchange are for when it only reads.
+        let only_reads = op == Op::AtomicLoad || nth == 1;
         let constant = module.arg(id, position);
         let Some(old) = module.constant_u32(constant).map(Semantics) else { continue };
         let mut new = old;
@@ -114,11 +115,11 @@ fn upgrade_synchronization(module: &mut Module, qualifiers: &Qualifiers, id: Id,
             // Vulkan never gave more than this, and its own model refuses the name.
             new = old.without(ORDERINGS).with(match op {
                 Op::AtomicStore => Semantics::Release,
-                _ if op == Op::AtomicLoad || position == 3 => Semantics::Acquire,
+                _ if only_reads => Semantics::Acquire,
                 _ => Semantics::AcquireRelease,
             });
         }
-        if is_atomic && qualifiers.of_memory(module, module.arg(id, 0)).is_volatile {
+        if is_volatile {
             new = new.with(Semantics::Volatile);
         }
         if op == Op::ControlBarrier && shares_outputs && old.intersects(ORDERINGS) {
@@ -129,4 +130,10 @@ fn upgrade_synchronization(module: &mut Module, qualifiers: &Qualifiers, id: Id,
             module.set_arg(id, position, constant);
         }
     }
+}
+
+/// Where the grammar puts the operands of `kind` in an instruction of `op`.
+fn positions_of(op: Op, kind: OperandKind) -> impl Iterator<Item = usize> + Clone {
+    let operands = op.info().operands().iter().enumerate();
+    operands.filter(move |(_, operand)| operand.kind == kind).map(|(position, _)| position)
 }

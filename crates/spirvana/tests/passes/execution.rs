@@ -152,3 +152,27 @@ fn the_optimizer_names_the_pass_at_fault() {
     let error = optimizer.add_flag("-O").unwrap().run(&words).unwrap_err();
     assert_eq!(error.diagnostics()[0].message, "drop-store changes what the module does");
 }
+
+#[test]
+fn work_and_memory_do_not_follow_what_a_module_claims() {
+    let doubled = |n: u32| format!("%hollow{} = OpTypeStruct %hollow{n} %hollow{n}\n", n + 1);
+    let globals = format!(
+        "%many = OpConstant %uint 400000 %table = OpTypeArray %uint %many %to_table = OpTypePointer Function %table
+        %zeros = OpConstantNull %table %hollow0 = OpTypeStruct {}
+        %to_hollow = OpTypePointer Output %hollow60 %out = OpVariable %to_hollow Output",
+        (0..60).map(doubled).collect::<String>()
+    );
+    let job = Job { max_instructions: 100_000, ..Job::default() };
+    let outcome = |text: &str, job: &Job| spirvana::run::run(&module(text), None, job, &Default::default());
+    let problem = |text: &str, job: &Job| outcome(text, job).unwrap_err().to_string();
+
+    let table = "%v = OpVariable %to_table Function\n";
+    let copies = format!("{table}{}", "OpStore %v %zeros\n".repeat(20));
+    assert!(problem(&compute(1, &globals, &copies), &job).contains("still running"));
+    let barrier = format!("{table}OpControlBarrier %u2 %u2 %u0");
+    assert!(problem(&compute(1024, &globals, &barrier), &job).contains("live scalars in a workgroup"));
+    let everywhere = Job { workgroups: [u32::MAX; 3], ..job.clone() };
+    assert!(problem(&compute(1, "", ""), &everywhere).contains("at most 100000 can run"));
+    let hollow = compute(1, &globals, "").replace(r#""main" %id"#, r#""main" %id %out"#);
+    assert_eq!(outcome(&hollow, &job).unwrap().data["instructions"], 4);
+}

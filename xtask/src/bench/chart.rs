@@ -34,8 +34,13 @@ pub fn render(task: &str, samples: &[Sample]) -> String {
         svg += &format!("<path d='M{LEFT} {:.0}H700' stroke='#ddd'/>", y(seconds));
         svg += &text(LEFT - 8.0, y(seconds) + 4.0, "end", "#444", label);
     }
-    svg +=
-        &text(LEFT, 24.0, "start", "#222", &format!("Process time of {} by module size", task.replace(['<', '&'], "")));
+    svg += &text(
+        LEFT,
+        24.0,
+        "start",
+        "#222",
+        &format!("Process time of {} by module size", html_escape::encode_text(task)),
+    );
     svg += &text(620.0, 24.0, "end", THEIR_COLOUR, "SPIRV-Tools");
     svg += &text(700.0, 24.0, "end", OUR_COLOUR, "Spirvana");
     svg + &dots(THEIR_COLOUR, |sample| sample.theirs) + &dots(OUR_COLOUR, |sample| sample.ours) + "</svg>\n"

@@ -108,8 +108,9 @@ fn print_row(task: &str, samples: &[Sample], folder: &Path) -> Result<()> {
     let ratio = |sample: &Sample| sample.theirs / sample.ours;
     let worst = samples.iter().min_by(|a, b| ratio(a).total_cmp(&ratio(b)));
     let worst = worst.ok_or_else(|| format!("SPIRV-Tools ran `{task}` on no module"))?;
-    let [ours, theirs, logarithms]: [f64; 3] =
-        [|s: &Sample| s.ours, |s: &Sample| s.theirs, ratio_logarithm].map(|part| samples.iter().map(part).sum());
+    let ours: f64 = samples.iter().map(|sample| sample.ours).sum();
+    let theirs: f64 = samples.iter().map(|sample| sample.theirs).sum();
+    let logarithms: f64 = samples.iter().map(|sample| ratio(sample).ln()).sum();
     println!(
         "| `{task}` | {} | {ours:.2} s | {theirs:.2} s | {:.1}x | {:.1}x | {:.1}x on {} |",
         samples.len(),
@@ -119,8 +120,4 @@ fn print_row(task: &str, samples: &[Sample], folder: &Path) -> Result<()> {
         worst.module.strip_prefix(folder)?.display(),
     );
     Ok(())
-}
-
-fn ratio_logarithm(sample: &Sample) -> f64 {
-    (sample.theirs / sample.ours).ln()
 }

@@ -61,7 +61,9 @@ fn every_listed_tool_has_help_and_a_version() {
 
 #[cfg(unix)]
 mod unix {
+    use std::ffi::OsStr;
     use std::fs::{self, Permissions};
+    use std::os::unix::ffi::OsStrExt;
     use std::os::unix::fs::{PermissionsExt, symlink};
     use std::process::Command;
 
@@ -87,6 +89,13 @@ mod unix {
         }
         let mode = |name| folder.path(name).metadata().unwrap().permissions().mode() & 0o777;
         assert_eq!([mode("out"), mode("new")], [0o640, mode("good.spvasm")]);
+    }
+
+    #[test]
+    fn a_path_that_is_not_unicode_is_never_taken_for_another() {
+        let folder = Folder::with(FILES);
+        let output = folder.command("opt good.spvasm").arg(OsStr::from_bytes(b"-o=\xFF")).output().unwrap();
+        assert!(String::from_utf8(output.stderr).unwrap().contains("is not Unicode"));
     }
 
     #[test]

@@ -17,7 +17,7 @@ const STYLE: &str = "
 :root { color-scheme: light dark; font: 15px/1.4 system-ui, sans-serif }
 body { max-width: 68rem; margin: 2rem auto; padding: 0 1rem }
 h1 { overflow-wrap: anywhere }
-.row { display: grid; grid-template-columns: 18rem 7rem 5rem 2fr 4.5rem 1fr; gap: .6rem; align-items: center; padding: 1px 0 }
+.row { display: grid; grid-template-columns: 21rem 7rem 5rem 2fr 4.5rem 1fr; gap: .6rem; align-items: center; padding: 1px 0 }
 .row span:not(:first-child) { text-align: right; font-variant-numeric: tabular-nums }
 summary.row { cursor: pointer } summary.row:hover { background: #8882 }
 summary.row span:first-child::before { content: '▸ ' } [open] summary.row span:first-child::before { content: '▾ ' }

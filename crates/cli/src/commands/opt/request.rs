@@ -30,6 +30,12 @@ impl Request {
             let flag = argument.to_string_lossy();
             let (name, attached) = flag.split_once('=').map_or((&*flag, None), |(name, value)| (name, Some(value)));
             let mut value = || {
+                if attached.is_some() && argument.to_str().is_none() {
+                    return Err(Stop::usage(
+                        format!("the value of `{name}` is not Unicode"),
+                        "put a space for the `=`",
+                    ));
+                }
                 let value = attached.map(OsString::from).or_else(|| arguments.pop_front());
                 value.ok_or_else(|| Stop::Misuse(format!("`{name}` needs a value")))
             };

@@ -1,16 +1,14 @@
 //! Numbers ids by content, so that what similar modules have in common is the same bytes in each.
 //!
-//! A global or variable takes a number from the hash of its name, or else of its definition. Code is cut into short runs
-//! at points that its opcodes pick, and the ids of a run count upward from the run's hash. So the numbers do not depend
-//! on those of the input, and an edit changes only the runs that it touches.
+//! A global or variable takes a number from the hash of its name, or else of its definition. Code is cut into runs:
+//! an instruction with the loads and access chains before it. The ids of a run take the first free numbers from the hash
+//! of its opcodes on. So the numbers do not depend on those of the input, and an edit moves only those of like runs.
 
 use spirvana_ir::prelude::*;
 
 /// Globals stay below this in all but huge modules, and code below 65,536: the high bytes of each id are zero.
 const LEAST_GLOBAL_RANGE: usize = 1 << 13;
 const LEAST_CODE_RANGE: usize = 3 << 14;
-/// The average number of instructions in a run.
-const RUN_LENGTH: u64 = 4;
 
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     let mut hashes = IdMap::<u64>::new(module);
@@ -27,32 +25,32 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
         numbers.assign(hashes[id], &[id]);
     }
 
-    let mut runs = Vec::new();
-    for &function in &functions {
-        let blocks = module
-            .blocks(function)
-            .flat_map(|block| [module.label(block)].into_iter().chain(module.insts_with_debug(block)));
-        let (mut hash, mut ids, mut previous) = (0, Vec::new(), 0);
-        for id in module.parameters(function).chain(blocks) {
-            if let Some(name) = name_hash(module, id).filter(|_| module.op(id).is_variable()) {
-                runs.push((name, vec![id]));
-                continue;
-            }
-            let opcode = module.op(id).number().into();
-            hash = mix([hash, opcode]);
-            ids.extend(module.op(id).info().has_result.then_some(id));
-            if (mix([opcode, std::mem::replace(&mut previous, opcode)]) >> 8).is_multiple_of(RUN_LENGTH) {
-                runs.push((std::mem::take(&mut hash), std::mem::take(&mut ids)));
-            }
-        }
-        runs.push((hash, ids));
-    }
+    let runs: Vec<_> = functions.iter().flat_map(|&function| runs_of(module, function)).collect();
     let count = runs.iter().map(|(_, ids)| ids.len()).sum();
     let mut code_numbers = Numbers::new(numbers.end(), count, LEAST_CODE_RANGE);
     runs.iter().for_each(|(hash, ids)| code_numbers.assign(*hash, ids));
 
     module.renumber(numbers.assigned.into_iter().chain(code_numbers.assigned));
     Ok(())
+}
+
+/// The hash and the ids of each run. A named variable is a run by itself.
+fn runs_of(module: &Module, function: Function) -> Vec<(u64, Vec<Id>)> {
+    let with_label = |block| [module.label(block)].into_iter().chain(module.insts_with_debug(block));
+    let (mut runs, mut hash, mut ids) = (Vec::new(), 0, Vec::new());
+    for id in module.parameters(function).chain(module.blocks(function).flat_map(with_label)) {
+        let op = module.op(id);
+        if let Some(name) = op.is_variable().then(|| name_hash(module, id)).flatten() {
+            runs.push((name, vec![id]));
+            continue;
+        }
+        hash = mix([hash, op.number().into()]);
+        ids.extend(op.info().has_result.then_some(id));
+        if !matches!(op, Op::Load | Op::AccessChain) {
+            runs.push((std::mem::take(&mut hash), std::mem::take(&mut ids)));
+        }
+    }
+    runs
 }
 
 /// A function's name counts without the parameter types that glslang appends.

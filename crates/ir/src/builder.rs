@@ -36,7 +36,7 @@ impl Module {
 
     /// Builds before the merge instruction and terminator of `block`.
     pub fn before_exit(&mut self, block: Block) -> Builder<'_> {
-        self.before(self.merge_inst(block).unwrap_or(self.terminator(block)))
+        self.before(self.exit_start(block))
     }
 
     /// Builds at the end of a block that has no terminator yet, with the location of its last instruction.

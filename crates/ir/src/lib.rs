@@ -8,6 +8,7 @@ mod annotations;
 mod builder;
 mod check;
 mod constants;
+mod convergence;
 mod debug;
 mod definitions;
 mod edit;

@@ -78,6 +78,7 @@ views! {
     AccessChain<'m> [AccessChain | InBoundsAccessChain] { base BASE: Id = 0, indices INDICES: Ids<'m> = 1 }
     PtrAccessChain<'m> [PtrAccessChain | InBoundsPtrAccessChain] { base BASE: Id = 0, element ELEMENT: Id = 1, indices INDICES: Ids<'m> = 2 }
     ArrayLength [ArrayLength] { structure STRUCTURE: Id = 0, member MEMBER: u32 = 1 }
+    ControlBarrier [ControlBarrier] { execution EXECUTION: Id = 0 }
     TexelPointer [ImageTexelPointer] { image IMAGE: Id = 0, coordinate COORDINATE: Id = 1, sample SAMPLE: Id = 2 }
 
     CopyObject [CopyObject] { value VALUE: Id = 0 }

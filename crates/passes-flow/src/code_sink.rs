@@ -7,7 +7,8 @@
 //! %then: OpStore %out %v           =>         OpStore %out %v
 //! ```
 //!
-//! Nothing moves into or past a loop, and only loads of memory that cannot change move.
+//! Only loads of memory that cannot change move. Nothing moves into or past a loop. Nor does anything leave its
+//! construct, after which more invocations run together and may no longer agree on the index of a descriptor.
 
 use spirvana_ir::analysis::{Aliases, Cfg};
 use spirvana_ir::prelude::*;
@@ -62,8 +63,10 @@ impl<'a> Tree<'a> {
             rows[block].shortcut = if spans_match { near.shortcut } else { parent };
             rows[block].depth = above.depth + 1;
 
-            let is_entered_once = cfg.predecessors(block).len() == 1
-                || module.merge_block(parent) == Some(block) && module.continue_target(block).is_none();
+            let is_entered_once = match module.header_merging_at(block) {
+                Some(header) => header == parent && module.continue_target(block).is_none(),
+                None => cfg.predecessors(block).len() == 1,
+            };
             if is_entered_once && module.continue_target(parent).is_none() {
                 rows[block].top = above.top;
             }

@@ -12,6 +12,8 @@ use smallvec::SmallVec;
 use spirvana_grammar::{Glsl, SelectionControl, ShaderDebug};
 use spirvana_ir::prelude::*;
 
+use crate::if_conversion::suits_select;
+
 /// The most work, by [`cost`], that an arm may add to the other's path.
 const BUDGET: u32 = 10;
 const BUDGET_WITH_HINT: u32 = 64;
@@ -119,7 +121,7 @@ impl Diamond {
         for (phi, value) in chosen {
             if has_other_edges { module.add_incoming(phi, value, self.header) } else { module.replace(phi, value) }
         }
-        module.rewrite(terminator, Op::Branch, args![module.label(join)]);
+        module.jump(self.header, join);
         self.arms.iter().flat_map(|arm| &arm.blocks).for_each(|&block| module.remove_block(block));
     }
 
@@ -160,21 +162,9 @@ fn store_alike(module: &Module, a: Id, b: Id) -> bool {
         && module.words(a)[Store::ACCESS..] == module.words(b)[Store::ACCESS..]
         && module.ty(first.value) == module.ty(second.value)
         && suits_select(module, module.ty(first.value))
-        // A conversion with its own rounding mode must be stored directly.
-        && [first, second].iter().all(|store| !module.has_decoration(store.value, Decoration::FPRoundingMode))
+        && [first, second].iter().all(|store| module.can_pass_phi(store.value))
         && !module.effects(a).intersects(Effects::OBSERVABLE)
-}
-
-/// A narrow type that the module may only load and store has no phis, but does have stores.
-fn suits_select(module: &Module, ty: Id) -> bool {
-    let is_usable = match module.type_info(module.scalar_type(ty)) {
-        Type::Int { width: 8, .. } => module.has_capability(Capability::Int8),
-        Type::Int { width: 16, .. } => module.has_capability(Capability::Int16),
-        Type::Float { width: 16, is_ieee } => is_ieee && module.has_capability(Capability::Float16),
-        Type::Float { is_ieee, .. } => is_ieee,
-        _ => true,
-    };
-    is_usable && matches!(module.op(ty), Op::TypeBool | Op::TypeInt | Op::TypeFloat | Op::TypeVector)
+        && !module.relies_on_convergence(a)
 }
 
 /// Roughly the work of `id` in simple operations; none if it may not run where it did not.

@@ -73,12 +73,12 @@ impl Diamond {
             let [Some(if_true), Some(if_false)] = self.sides.map(|side| module.incoming(phi, side)) else { continue };
             let ty = module.ty(phi);
             if let Some(hoisted) = self.shared_computation(module, cfg, if_true, if_false) {
-                let exit = module.merge_inst(self.header).unwrap_or(module.terminator(self.header));
+                let exit = module.exit_start(self.header);
                 hoisted.into_iter().for_each(|id| module.move_before(id, exit));
                 module.replace_uses(phi, if_true);
             } else if self.is_at_hand(module, cfg, if_true)
                 && self.is_at_hand(module, cfg, if_false)
-                && suits_select(module, ty)
+                && (suits_select(module, ty) || module.op(ty) == Op::TypePointer)
             {
                 // Before version 1.4, a vector needs a condition for each lane.
                 let lanes = if module.version() < Version::V1_4 { module.lane_count(ty) } else { 1 };
@@ -97,7 +97,8 @@ impl Diamond {
 
     /// If `kept` and `other` are computed alike, the instructions to move before the branch for `kept`, in order.
     fn shared_computation(&self, module: &Module, cfg: &Cfg, kept: Id, other: Id) -> Option<SmallVec<[Id; 4]>> {
-        let (mut hoisted, mut pairs) = (SmallVec::new(), SmallVec::<[_; 8]>::from_slice(&[(kept, other)]));
+        let mut hoisted = SmallVec::<[Id; 4]>::new();
+        let mut pairs = SmallVec::<[(Id, Id); 8]>::from_slice(&[(kept, other)]);
         while let Some((a, b)) = pairs.pop() {
             let is_at_hand = self.is_at_hand(module, cfg, a);
             if a == b && is_at_hand {
@@ -123,13 +124,14 @@ impl Diamond {
         }
         // Of an instruction that is needed twice, the first place counts.
         let mut ordered = SmallVec::<[Id; 4]>::new();
-        while let Some(id) = SmallVec::<[Id; 4]>::pop(&mut hoisted) {
+        for id in hoisted.into_iter().rev() {
             ordered.extend((!ordered.contains(&id)).then_some(id));
         }
         Some(ordered)
     }
 }
 
-fn suits_select(module: &Module, ty: Id) -> bool {
-    matches!(module.op(ty), Op::TypeBool | Op::TypeInt | Op::TypeFloat | Op::TypeVector | Op::TypePointer)
+/// Whether every version and capability that has values of type `ty` lets `OpSelect` choose between them.
+pub fn suits_select(module: &Module, ty: Id) -> bool {
+    matches!(module.op(ty), Op::TypeBool | Op::TypeInt | Op::TypeFloat | Op::TypeVector) && !module.is_storage_only(ty)
 }

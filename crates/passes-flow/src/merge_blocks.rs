@@ -13,9 +13,13 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     for function in module.bodies() {
         if module.may_contain(function, &[Op::Branch]) {
             // In this order a chain is moved once, onto its first block.
+            let mut loops = Vec::new();
             for &block in module.cfg(function).reverse_postorder() {
                 while module.merge_with_successor(block) {}
+                loops.extend(module.continue_target(block).map(|_| block));
             }
+            // A header can take its continue construct only once that is a single block.
+            loops.into_iter().for_each(|header| _ = module.merge_with_successor(header));
         }
     }
     Ok(())

@@ -10,6 +10,7 @@
 //! A return inside a loop or switch sets a flag and breaks, and each merge block on the way out tests the flag. A
 //! value that no longer dominates its uses is undefined only on the paths that have returned.
 
+use spirvana_ir::Options;
 use spirvana_ir::analysis::{Cfg, Structure};
 use spirvana_ir::prelude::*;
 
@@ -28,14 +29,47 @@ pub fn merge(module: &mut Module, context: &mut Context, function: Function) {
     }
     if !module.has_capability(Capability::Shader) {
         merge_unstructured(module, function);
-    } else if has_unreachable_code(module, function) {
-        context.remark(
-            module.definition(function),
-            || "returns not merged: run --eliminate-dead-branches first, to remove the unreachable code",
-        );
+    } else if let Some(reason) = obstacle(module, &context.options, function) {
+        context.remark(module.definition(function), || format!("returns not merged: {reason}"));
     } else {
         merge_structured(module, function);
     }
+}
+
+/// Why the result would be invalid. A module that is being legalized may have phis of images for now.
+fn obstacle(module: &Module, options: &Options, function: Function) -> Option<&'static str> {
+    let ty = module.ty(module.definition(function));
+    let is_handle = !module.suits_phi(ty) && !matches!(module.op(ty), Op::TypeVoid | Op::TypePointer);
+    if has_unreachable_code(module, function) {
+        Some("run --eliminate-dead-branches first, to remove the unreachable code")
+    } else if is_handle && options.env.is_vulkan() && !options.legalizes {
+        Some("no variable may hold its result")
+    } else if strands_value(module, options, function) {
+        Some("a value that no phi may carry is used after a loop or switch that returns")
+    } else {
+        None
+    }
+}
+
+/// Whether a break would bypass the definition of a value that cannot be repaired.
+fn strands_value(module: &Module, options: &Options, function: Function) -> bool {
+    if !module.may_contain(function, &[Op::LoopMerge, Op::Switch]) {
+        return false;
+    }
+    let cfg = module.cfg(function);
+    let structure = cfg.structure(module);
+    let is_left = constructs_left(module, structure, function);
+    // For each block, the position of the first merge block that a path can reach without it.
+    let mut bypassed_at = BlockMap::<Option<u32>>::new(module, function);
+    structure.order().iter().any(|&block| {
+        let Some(header) = broken_from(structure, block) else { return false };
+        let merge = module.merge_block(header).filter(|_| is_left[header]);
+        bypassed_at[block] = merge.map(|merge| structure[merge].position).or(bypassed_at[header]);
+        let Some(end) = bypassed_at[block] else { return false };
+        let is_late = |found| module.block_of_use(found).is_some_and(|used| structure[used].position >= end);
+        let is_tolerated = |id| options.legalizes && !module.is_storage_only(module.ty(id));
+        module.insts(block).any(|id| module.uses(id).any(is_late) && !module.can_repair(id) && !is_tolerated(id))
+    })
 }
 
 fn merge_unstructured(module: &mut Module, function: Function) {
@@ -44,9 +78,7 @@ fn merge_unstructured(module: &mut Module, function: Function) {
     let results: Vec<_> = returning.iter().filter_map(|&block| Some((returned(module, block)?, block))).collect();
     let result = results.first().map(|&(value, _)| module.add_phi(exit, module.ty(value), &results));
     add_return(module, exit, result);
-    for block in returning {
-        module.rewrite(module.terminator(block), Op::Branch, args![module.label(exit)]);
-    }
+    returning.into_iter().for_each(|block| module.jump(block, exit));
 }
 
 /// Whether an unreachable block is more than the stub that a construct requires.
@@ -101,16 +133,29 @@ fn merge_structured(module: &mut Module, function: Function) {
     module.sort_blocks(function);
 }
 
-/// The farthest that each block can break, and the merge blocks that a path reaches after it has returned.
-fn plan_breaks(module: &mut Module, structure: &Structure, exit: Block) -> (BlockMap<Block>, Vec<Block>) {
-    let left_by = |block: Block| structure[block].in_loop.or(structure[block].in_switch);
-    let (mut is_left, mut tested) = (BlockMap::<bool>::new(module, exit.function()), Vec::new());
+/// The header of the farthest construct that `block` can break from.
+fn broken_from(structure: &Structure, block: Block) -> Option<Block> {
+    structure[block].in_loop.or(structure[block].in_switch)
+}
+
+/// The headers of the loops and switches that a path breaks from after it has returned.
+fn constructs_left(module: &Module, structure: &Structure, function: Function) -> BlockMap<bool> {
+    let mut is_left = BlockMap::<bool>::new(module, function);
     for &block in structure.order() {
-        let needs_test = structure[block].merge_of.is_some_and(|header| is_left[header]);
-        if let Some(header) = left_by(block).filter(|_| needs_test || module.op(module.terminator(block)).is_return()) {
+        let has_returned =
+            module.op(module.terminator(block)).is_return() || structure[block].merge_of.is_some_and(|it| is_left[it]);
+        if let Some(header) = broken_from(structure, block).filter(|_| has_returned) {
             is_left[header] = true;
         }
-        if needs_test {
+    }
+    is_left
+}
+
+/// Where each block breaks to, and the merge blocks that a path reaches after it has returned.
+fn plan_breaks(module: &mut Module, structure: &Structure, exit: Block) -> (BlockMap<Block>, Vec<Block>) {
+    let (is_left, mut tested) = (constructs_left(module, structure, exit.function()), Vec::new());
+    for &block in structure.order() {
+        if structure[block].merge_of.is_some_and(|header| is_left[header]) {
             let is_outside = |from: Block| structure[from].position < structure[block].position;
             let is_loop = module.continue_target(block).is_some();
             tested.push((if is_loop { module.add_preheader(block, is_outside) } else { block }, block));
@@ -118,7 +163,7 @@ fn plan_breaks(module: &mut Module, structure: &Structure, exit: Block) -> (Bloc
     }
     let mut targets = BlockMap::new(module, exit.function());
     for (block, like) in structure.order().iter().map(|&block| (block, block)).chain(tested.iter().copied()) {
-        targets[block] = left_by(like).and_then(|header| module.merge_block(header)).unwrap_or(exit);
+        targets[block] = broken_from(structure, like).and_then(|header| module.merge_block(header)).unwrap_or(exit);
     }
     (targets, tested.into_iter().map(|(block, _)| block).collect())
 }
@@ -157,10 +202,8 @@ fn wrap_in_switch(module: &mut Module, function: Function, exit: Block) {
     if let Some(definition) = { module.insts_with_debug(body).find(is_definition) } {
         module.move_to_end(definition, entry);
     }
-    let operands = [module.u32_constant(0), module.label(body)];
-    let mut builder = module.at_end(entry);
-    builder.selection_merge(exit);
-    builder.op(Op::Switch, Id::NONE, &operands);
+    module.at_end(entry).branch(body);
+    module.open_one_trip_switch(entry, exit);
 }
 
 fn returned(module: &Module, block: Block) -> Option<Id> {

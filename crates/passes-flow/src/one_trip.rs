@@ -59,12 +59,10 @@ fn loop_into_switch(module: &mut Module, cfg: &Cfg, structure: &Structure, heade
     if is_stub {
         module.remove_block(latch);
     } else {
-        module.rewrite(module.terminator(latch), Op::Branch, args![module.label(merge)]);
+        module.jump(latch, merge);
     }
-    let zero = module.u32_constant(0);
-    module.before(declaration).selection_merge(merge);
     module.remove(declaration);
-    module.rewrite(module.terminator(header), Op::Switch, args![zero, module.label(body)]);
+    module.open_one_trip_switch(header, merge);
     Some(())
 }
 
@@ -94,7 +92,9 @@ pub fn nest_tails(module: &mut Module, function: Function) {
 /// The selections directly in `switch` that have breaks, the last first, if there are no deeper breaks.
 fn selections_that_break(module: &Module, cfg: &Cfg, switch: Block, end: Block) -> Option<SmallVec<[Block; 2]>> {
     let structure = cfg.structure(module);
-    module.continue_target(end).is_none().then_some(())?;
+    if module.continue_target(end).is_some() || !cfg.predecessors(end).all(|from| cfg.is_reachable(from)) {
+        return None;
+    }
     let mut selections = SmallVec::<[Block; 2]>::new();
     for from in cfg.predecessors(end) {
         let header = if module.merge_inst(from).is_some() { from } else { structure[from].header? };
@@ -109,5 +109,5 @@ fn selections_that_break(module: &Module, cfg: &Cfg, switch: Block, end: Block) 
         }
     }
     selections.sort_unstable_by_key(|&header| std::cmp::Reverse(structure[header].position));
-    (cfg.predecessors(end).all(|from| cfg.is_reachable(from))).then_some(selections)
+    Some(selections)
 }

@@ -1,5 +1,7 @@
 //! What several passes need to know or change about the ways out of a function.
 
+use rustc_hash::FxHashSet;
+use spirvana_ir::Options;
 use spirvana_ir::prelude::*;
 
 /// The blocks of `function` that return.
@@ -28,7 +30,7 @@ pub fn return_undefined(module: &mut Module, terminator: Id, ty: Id) {
 
 /// Makes the terminator of `block`, which has no successors, a branch to `target`.
 pub fn leave_to(module: &mut Module, block: Block, target: Block) {
-    module.rewrite(module.terminator(block), Op::Branch, args![module.label(target)]);
+    module.jump(block, target);
     add_undefined_incoming(module, target, block);
 }
 
@@ -55,8 +57,20 @@ pub fn add_result_variable(module: &mut Module, function: Function, callee: Func
     variable
 }
 
-/// Whether `ty` is laid out explicitly, which the type of a local variable may not be.
+/// Whether `ty` or a part of it is laid out explicitly, which the type of a local variable may not be.
 pub fn has_layout(module: &Module, ty: Id) -> bool {
-    module.op(ty) != Op::TypePointer
-        && module.decorations(ty).any(|found| matches!(found.kind, Decoration::Offset | Decoration::ArrayStride))
+    let is_aggregate = |&ty: &Id| matches!(module.op(ty), Op::TypeStruct | Op::TypeArray);
+    let (mut pending, mut seen) = (Vec::from_iter(Some(ty).filter(is_aggregate)), FxHashSet::default());
+    while let Some(ty) = pending.pop() {
+        if module.decorations(ty).any(|found| matches!(found.kind, Decoration::Offset | Decoration::ArrayStride)) {
+            return true;
+        }
+        pending.extend(module.ids(ty).filter(|part| is_aggregate(part) && seen.insert(*part)));
+    }
+    false
+}
+
+/// Whether a local variable may hold a `ty`. It may not hold a logical pointer, nor in Vulkan an image or sampler.
+pub fn suits_variable(module: &Module, options: &Options, ty: Id) -> bool {
+    !has_layout(module, ty) && (module.suits_phi(ty) || module.op(ty) != Op::TypePointer && !options.env.is_vulkan())
 }

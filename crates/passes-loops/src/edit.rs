@@ -39,7 +39,7 @@ impl Copier {
         self.cloner.clear();
         self.cloner.substitute(module.label(target.merge), module.label(between));
         self.cloner.clone_blocks(module, target.blocks, preheader);
-        jump(module, preheader, self.cloner.block(module, target.header));
+        module.jump(preheader, self.cloner.block(module, target.header));
         module.rename_predecessor(preheader, between, |block| block == target.header);
         between
     }
@@ -62,11 +62,6 @@ pub fn redeclare(module: &mut Module, target: &Loop, continue_target: Block, hin
     let declaration = target.declaration(module);
     let merge = module.arg(declaration, LoopMerge::MERGE);
     module.set_args(declaration, args![merge, module.label(continue_target), hint.0]);
-}
-
-/// Has `block` branch to `target` alone. Phis are left as they are.
-pub fn jump(module: &mut Module, block: Block, target: Block) {
-    module.rewrite(module.terminator(block), Op::Branch, args![module.label(target)]);
 }
 
 /// Whether `id` gives a result or steers control, and so need not run if nothing depends on that.
@@ -101,6 +96,31 @@ pub fn free_preheader(module: &mut Module, target: &Loop) -> Block {
 /// Gives the loop a new merge block that leads to the old one, and returns it.
 pub fn add_merge_block(module: &mut Module, target: &Loop) -> Block {
     module.add_preheader(target.merge, |from| target.contains(from))
+}
+
+/// Has the code after the loop take `values` from phis of its merge block, which only the loop may branch to.
+pub fn close(module: &mut Module, target: &Loop, values: &[Id]) {
+    let breaks = target.breaks(module);
+    for &value in values {
+        let uses: Vec<Use> = module.uses(value).filter(|found| !is_closed(module, target, found.user)).collect();
+        if !uses.is_empty() && module.can_pass_phi(value) {
+            let incoming: Vec<_> = breaks.iter().map(|&from| (value, from)).collect();
+            let phi = add_phi_like(module, target.merge, value, &incoming);
+            uses.into_iter().for_each(|found| module.set_arg(found.user, found.position, phi));
+        }
+    }
+}
+
+/// Whether `user` is in the loop, or is a phi of its merge block.
+pub fn is_closed(module: &Module, target: &Loop, user: Id) -> bool {
+    target.holds(module, user) || module.op(user) == Op::Phi && module.block(user) == target.merge
+}
+
+/// Adds a phi that stands for the value `like`.
+pub fn add_phi_like(module: &mut Module, block: Block, like: Id, incoming: &[(Id, Block)]) -> Id {
+    let phi = module.add_phi(block, module.ty(like), incoming);
+    module.decorate_phi_like(phi, like);
+    phi
 }
 
 /// Whether `block` is the merge block or continue target of anything but `loops`.

@@ -14,7 +14,7 @@ use spirvana_ir::analysis::Aliases;
 use spirvana_ir::prelude::*;
 
 use crate::analysis::{Carried, Count, Dependences, Exit, Loop, accesses, only, register_pressure};
-use crate::edit::{ends_other_construct, is_dead_store, jump, preheader, redeclare};
+use crate::edit::{ends_other_construct, is_dead_store, preheader, redeclare};
 use crate::rounds::{First, for_each_loop};
 
 pub fn run(module: &mut Module, context: &mut Context, registers: u64) -> PassResult {
@@ -132,15 +132,15 @@ fn fuse(module: &mut Module, a: &Half, between: &[Block], b: &Half) {
         move_code(module, block, entry);
     }
     for &Carried { phi, initial, next } in &b.carried {
-        module.set_args(phi, args![initial, module.label(entry), next, module.label(step_a)]);
+        module.set_incoming(phi, &[(initial, entry), (next, step_a)]);
         module.move_after(phi, module.label(header));
     }
     module.replace(b.count.counter.carried.phi, a.count.counter.carried.phi);
     b.test.iter().for_each(|&block| move_code(module, block, a.exit.block));
     move_code(module, step_b, step_a);
 
-    jump(module, end_a, b.exit.stay);
-    jump(module, end_b, step_a);
+    module.jump(end_a, b.exit.stay);
+    module.jump(end_b, step_a);
     module.rename_predecessor(b.exit.block, end_a, |block| block == b.exit.stay);
     module.rename_predecessor(b.exit.block, a.exit.block, |block| block == merge);
     let way_out = if a.exit.stays_if { BranchConditional::IF_FALSE } else { BranchConditional::IF_TRUE };
@@ -155,7 +155,7 @@ fn fuse(module: &mut Module, a: &Half, between: &[Block], b: &Half) {
 
 /// Moves what `from` computes, and its debug instructions, to the end of `to`.
 fn move_code(module: &mut Module, from: Block, to: Block) {
-    let anchor = module.merge_inst(to).unwrap_or(module.terminator(to));
+    let anchor = module.exit_start(to);
     let mut cursor = Cursor::block(module, from).with_debug();
     while let Some(id) = cursor.next(module) {
         if module.ty(id) != Id::NONE {

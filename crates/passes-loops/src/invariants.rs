@@ -6,8 +6,8 @@
 //! ```
 //!
 //! An instruction moves in one step out of all the loops that define none of its operands. It must be a function of
-//! those operands, or a load of memory that never changes. If some operands make it undefined, it leaves a loop only when the
-//! first iteration would have run it anyway.
+//! those operands, or a load of memory that never changes. If some operands make it undefined, it leaves a loop only
+//! when the first iteration would have run it anyway.
 
 use spirvana_ir::analysis::Aliases;
 use spirvana_ir::prelude::*;
@@ -63,7 +63,7 @@ fn hoist_all(module: &mut Module, function: Function, moved: &mut IdMap<usize>, 
             let left = levels.partition_point(|level| level.around.span().start <= latest).max(outermost);
             if let Some(level) = levels.get_mut(left) {
                 let target = *level.preheader.get_or_insert_with(|| preheader(module, level.around));
-                module.move_before(id, module.merge_inst(target).unwrap_or(module.terminator(target)));
+                module.move_before(id, module.exit_start(target));
                 moved[id] = level.around.span().start;
             }
         }

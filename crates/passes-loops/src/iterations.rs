@@ -9,13 +9,14 @@ use spirvana_ir::Cloner;
 use spirvana_ir::prelude::*;
 
 use crate::analysis::{Carried, Exit, Loop, constant};
-use crate::edit::{is_silent, jump, preheader, redeclare};
+use crate::edit::{is_silent, preheader, redeclare};
+use crate::jumps::Breaks;
 
 /// A loop whose iterations still form structured code without the loop around them.
 pub struct Iterations<'a> {
     target: &'a Loop<'a>,
     exit: Exit,
-    entry: Block,
+    breaks: Breaks,
     carried: Vec<Carried>,
     test: &'a [Block],
     escaping: Vec<(Id, Use)>,
@@ -37,18 +38,19 @@ struct Chain {
 
 impl<'a> Iterations<'a> {
     pub fn of(module: &Module, target: &'a Loop<'a>, exit: Exit) -> Result<Self, &'static str> {
-        let (entry, carried) = target.entry(module).zip(target.carried(module)).ok_or("it has several entries")?;
+        let carried = target.carried(module).ok_or("it has several entries")?;
         let is_straight = exit.condition == Id::NONE || target.body_end(module, exit).is_some();
         let test = target.test_blocks(exit).filter(|_| is_straight && can_lose_selection(module, target, exit));
         let all = target.blocks.iter().flat_map(|&block| module.insts_with_debug(block));
         let names_variable = |id| module.ids(id).any(|operand| module.op(operand).is_variable());
+        let (test, escaping) = (test.ok_or("a branch skips part of its body")?, target.escaping(module));
         Ok(Self {
             target,
             exit,
-            entry,
+            breaks: Breaks::of(module, target, exit, &escaping).ok_or("a break could not stay without it")?,
             carried,
-            test: test.ok_or("a branch skips part of its body")?,
-            escaping: target.escaping(module),
+            test,
+            escaping,
             merges: [target.header, exit.block]
                 .map(|block| module.merge_inst(block).unwrap_or(target.declaration(module))),
             declarations: all.filter(|&id| module.is_debug(id) && names_variable(id)).collect(),
@@ -59,6 +61,7 @@ impl<'a> Iterations<'a> {
     pub fn last_test_size(&self, module: &Module) -> usize {
         let insts = self.test.iter().flat_map(|&block| module.insts(block));
         let is_needed = self.exit.block == self.target.latch
+            || self.breaks.blocks.iter().any(|&block| self.is_in_test(block))
             || !insts.clone().all(|id| is_silent(module, id) || id == self.merges[0])
             || self
                 .escaping
@@ -69,21 +72,16 @@ impl<'a> Iterations<'a> {
 
     /// Replaces the loop, whose exit lets it go on `trips` times, with its iterations. With `revealed`, carried values
     /// become constants where they can, and the headers of all nested loops are added to it.
-    pub fn write_out(&self, module: &mut Module, cloner: &mut Cloner, trips: u64, mut revealed: Option<&mut IdSet>) {
-        let &Loop { header, latch, merge, blocks, .. } = self.target;
+    pub fn write_out(mut self, module: &mut Module, cloner: &mut Cloner, trips: u64, mut revealed: Option<&mut IdSet>) {
+        let &Loop { latch, merge, blocks, .. } = self.target;
+        if !self.breaks.blocks.is_empty() {
+            self.breaks.enclose(module, self.target, self.exit, &mut self.escaping);
+        }
         let needs_last_test = trips == 0 || self.last_test_size(module) != 0;
         let mut chain = self.after_original(module);
         let mut reveal = |module: &mut Module, cloner: &Cloner, values: &mut [Id]| {
-            let Some(revealed) = &mut revealed else { return };
-            for &block in blocks[1..].iter().filter(|&&block| module.continue_target(block).is_some()) {
-                revealed.insert(cloner.get(module.label(block)));
-            }
-            let initial = self.carried.iter().filter_map(|it| Some((it.phi, constant(module, it.initial, &[])?)));
-            let assumed: Vec<(Id, u64)> = initial.collect();
-            for value in values {
-                if let Some(bits) = constant(module, *value, &assumed) {
-                    *value = module.scalar_constant(module.ty(*value), bits);
-                }
+            if let Some(revealed) = &mut revealed {
+                self.reveal(module, cloner, values, revealed);
             }
         };
         cloner.clear();
@@ -109,15 +107,31 @@ impl<'a> Iterations<'a> {
         }
         module.rename_predecessor(self.exit.block, chain.tip, |block| block == merge);
         if self.exit.block != latch {
-            jump(module, self.exit.block, self.exit.stay);
+            module.jump(self.exit.block, self.exit.stay);
         }
-        jump(module, chain.tip, merge);
+        module.jump(chain.tip, merge);
         self.merges.iter().for_each(|&id| module.remove(id));
         self.carried.iter().for_each(|carried| module.replace(carried.phi, carried.initial));
         if trips == 0 {
-            blocks[self.test.len()..].iter().for_each(|&block| module.remove_block(block));
+            for &block in &blocks[self.test.len()..] {
+                module.remove_incoming(merge, block);
+                module.remove_block(block);
+            }
         }
-        debug_assert!(module.predecessors(header).all(|from| from == self.entry));
+    }
+
+    /// Makes constants of the `values` that an iteration leaves, and adds the loops in that iteration to `revealed`.
+    fn reveal(&self, module: &mut Module, cloner: &Cloner, values: &mut [Id], revealed: &mut IdSet) {
+        for &block in self.target.blocks[1..].iter().filter(|&&block| module.continue_target(block).is_some()) {
+            revealed.insert(cloner.get(module.label(block)));
+        }
+        let initial = self.carried.iter().filter_map(|it| Some((it.phi, constant(module, it.initial, &[])?)));
+        let assumed: Vec<(Id, u64)> = initial.collect();
+        for value in values {
+            if let Some(bits) = constant(module, *value, &assumed) {
+                *value = module.scalar_constant(module.ty(*value), bits);
+            }
+        }
     }
 
     /// Has each trip of the loop do `factor` iterations. Those that are left over come before it.
@@ -155,11 +169,12 @@ impl<'a> Iterations<'a> {
         self.substitute_carried(module, cloner, &chain.values);
         self.merges.iter().chain(&self.declarations).for_each(|&omitted| cloner.substitute(omitted, omitted));
         chain.last = cloner.clone_blocks(module, blocks, chain.last);
-        jump(module, cloner.block(module, self.exit.block), cloner.block(module, self.exit.stay));
-        jump(module, chain.tip, cloner.block(module, header));
+        self.breaks.add_copies(module, cloner);
+        module.jump(cloner.block(module, self.exit.block), cloner.block(module, self.exit.stay));
+        module.jump(chain.tip, cloner.block(module, header));
         if blocks.len() == self.target.blocks.len() {
             chain.tip = cloner.block(module, latch);
-            jump(module, chain.tip, header);
+            module.jump(chain.tip, header);
             chain.values.iter_mut().zip(&self.carried).for_each(|(value, carried)| *value = cloner.get(carried.next));
         }
     }

@@ -8,6 +8,7 @@ mod fission;
 mod fusion;
 mod invariants;
 mod iterations;
+mod jumps;
 mod peeling;
 mod rounds;
 mod unroll;
@@ -20,6 +21,11 @@ use spirvana_ir::{Action, Context, Module, Pass, PassResult};
 /// This crate's rows of the pass table.
 pub const PASSES: &[Pass] = &[
     Pass::new("loop-unroll", "Unroll the loops that are marked Unroll, and those that run once", unroll::run),
+    Pass::new(
+        "loop-unroll-aggressive",
+        "Also unroll marked loops with a break, a continue, a return or any constant test",
+        unroll::run_aggressive,
+    ),
     Pass::new("loop-unroll-small", "Unroll the constant loops that are no longer that way", unroll::run_small),
     Pass::with_argument("loop-unroll-partial", "N", None, "Unroll the loops that are marked Unroll, N times", |text| {
         with_number(text, unroll::run_partial)

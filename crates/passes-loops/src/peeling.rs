@@ -15,7 +15,7 @@ use spirvana_ir::prelude::*;
 use crate::analysis::{
     Affine, Carried, Count, Counter, Exit, Loop, Progression, comparisons, constant, is_ordered, only,
 };
-use crate::edit::{Copier, add_merge_block, free_preheader, is_silent, redeclare};
+use crate::edit::{Copier, add_merge_block, add_phi_like, close, free_preheader, is_silent, redeclare};
 use crate::rounds::{First, for_each_loop};
 
 pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
@@ -25,8 +25,10 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
         let label = module.label(target.header);
         let is_original = label.index() < first_new && !peeled.contains(label);
         let Some((exit, iterations)) = counted(module, target).filter(|_| is_original) else { return Ok(false) };
-        let results = target.results(module);
-        close(module, target, exit, &results);
+        let results = target.results(module)?;
+        if only(module.predecessors(target.merge)).is_some() {
+            close(module, target, &results);
+        }
         let (first, last) = odd_iterations(module, target, exit, iterations);
         if first == 0 && last == 0 {
             return Ok(false);
@@ -57,28 +59,6 @@ fn counted(module: &Module, target: &Loop) -> Option<(Exit, u64)> {
     let exit = target.exit(module)?;
     let trips = Count::of(module, target, exit)?.trips(module, &[]).filter(|&trips| trips < i32::MAX as u64)?;
     target.carried(module).map(|_| (exit, trips + u64::from(exit.block == target.latch)))
-}
-
-/// Has the code after the loop take `values` from phis of its merge block.
-fn close(module: &mut Module, target: &Loop, exit: Exit, values: &[Id]) {
-    let merge = target.merge;
-    if only(module.predecessors(merge)).is_none() {
-        return;
-    }
-    for &value in values {
-        let is_closed = |user| target.holds(module, user) || module.op(user) == Op::Phi && module.block(user) == merge;
-        let uses: Vec<Use> = module.uses(value).filter(|found| !is_closed(found.user)).collect();
-        if !uses.is_empty() && module.suits_phi(module.ty(value)) {
-            let phi = add_phi_like(module, merge, value, &[(value, exit.block)]);
-            uses.into_iter().for_each(|found| module.set_arg(found.user, found.position, phi));
-        }
-    }
-}
-
-fn add_phi_like(module: &mut Module, block: Block, like: Id, incoming: &[(Id, Block)]) -> Id {
-    let phi = module.add_phi(block, module.ty(like), incoming);
-    module.copy_decorations(like, phi, |it| matches!(it.kind, Decoration::NonUniform | Decoration::RelaxedPrecision));
-    phi
 }
 
 /// How many iterations at the start, and how many at the end, have a branch that goes otherwise than in the rest.

@@ -1,4 +1,4 @@
-//! `--loop-unroll` and `--loop-unroll-partial`: which loops are unrolled, and how far.
+//! `--loop-unroll` and its variants: which loops are unrolled, and how far.
 //!
 //! ```text
 //! [[unroll]] for (i = 0; i < 2; i++) f(i);      f(0); f(0 + 1);
@@ -7,6 +7,9 @@
 //!
 //! A loop that asks for it is unrolled if it counts up or down to a constant, has no other way out, and holds no loop
 //! that would stay. A loop whose body runs once needs no hint, because it only shrinks.
+//!
+//! `--loop-unroll-aggressive` also takes the irregular loops that ask for it: those with other ways out, a `continue`,
+//! or another test that constants decide.
 
 use spirvana_grammar::LoopControl;
 use spirvana_ir::prelude::*;
@@ -14,6 +17,7 @@ use spirvana_ir::prelude::*;
 use crate::analysis::{Count, Counter, Exit, Loop, constant, is_ordered, run_to_exit};
 use crate::edit::Copier;
 use crate::iterations::Iterations;
+use crate::jumps::enclose_continues;
 use crate::rounds::{Attempt, First, for_each_loop};
 
 /// The most instructions that are written twice to dissolve a loop that did not ask for it.
@@ -23,6 +27,10 @@ const MAX_SMALL_LOOP: usize = 64;
 
 /// The most iterations that are run to find how many a loop without a plain counter has.
 const MAX_TRIED_TRIPS: u64 = 256;
+/// The most exits of a loop that are searched for one that constants decide.
+const MAX_TRIED_EXITS: usize = 8;
+/// The most instructions that `--loop-unroll-aggressive` makes of an irregular loop.
+const MAX_IRREGULAR_SIZE: u64 = 256;
 
 pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
     run_partial(module, context, u64::MAX)
@@ -30,15 +38,26 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
 
 /// Unrolls each loop by `factor`, or fully if it has no more iterations than that.
 pub fn run_partial(module: &mut Module, context: &mut Context, factor: u64) -> PassResult {
+    run_with(module, context, factor, false)
+}
+
+pub fn run_aggressive(module: &mut Module, context: &mut Context) -> PassResult {
+    run_with(module, context, u64::MAX, true)
+}
+
+fn run_with(module: &mut Module, context: &mut Context, factor: u64, takes_irregular: bool) -> PassResult {
     let mut unroller = Unroller { factor, revealed: IdSet::default() };
     for_each_loop(module, context, (First::Inner, "unrolled"), |module, copier, target, following| {
-        let control = target.control(module);
+        let (control, nested) = (target.control(module), target.nested(following));
         if factor == 1 || control.contains(LoopControl::DontUnroll) {
             Ok(false)
-        } else if dissolve(module, copier, target).is_some() {
+        } else if dissolve(module, copier, target) {
             Ok(true)
         } else if control.contains(LoopControl::Unroll) {
-            unroller.unroll(module, copier, target, target.nested(following))
+            unroller.unroll(module, copier, target, nested).or_else(|reason| {
+                let is_done = takes_irregular && nested.is_empty() && unroll_irregular(module, copier, target);
+                is_done.then_some(true).ok_or(reason)
+            })
         } else {
             Ok(false)
         }
@@ -75,7 +94,7 @@ fn shrinks(module: &Module, target: &Loop, trips: u64) -> bool {
             }
             Op::LoopMerge => {}
             Op::Branch if is_top_level => {}
-            Op::BranchConditional if is_known(module.arg(id, 0)) => {}
+            Op::BranchConditional if is_known(module.arg(id, BranchConditional::CONDITION)) => {}
             // With the blocks that they lead to.
             Op::Branch | Op::BranchConditional | Op::Switch => work += module.successors(module.block(id)).count() + 1,
             _ if module.effects(id).is_repeatable() && module.ids(id).all(is_known) => folded.push(id),
@@ -85,15 +104,39 @@ fn shrinks(module: &Module, target: &Loop, trips: u64) -> bool {
     trips as usize * work <= size + target.blocks.len()
 }
 
-/// Turns a loop whose body runs once into that body.
-fn dissolve(module: &mut Module, copier: &mut Copier, target: &Loop) -> Option<()> {
-    let exit = target.exit(module)?;
-    let is_tested_last = exit.block == target.latch || exit.condition == Id::NONE;
-    let once = u64::from(!is_tested_last);
-    let trips = trips(module, target, exit, &[], once).filter(|&trips| trips == once)?;
-    let iterations = Iterations::of(module, target, exit).ok()?;
-    (is_tested_last || iterations.last_test_size(module) <= MAX_REPEATED_TEST)
-        .then(|| iterations.write_out(module, &mut copier.cloner, trips, None))
+/// Turns a loop whose body runs once into that body, or takes a step towards that. Says whether it did.
+fn dissolve(module: &mut Module, copier: &mut Copier, target: &Loop) -> bool {
+    let runs_once = |exit: Exit| {
+        let once = u64::from(exit.block != target.latch && exit.condition != Id::NONE);
+        (trips(module, target, exit, &[], once) == Some(once)).then_some((exit, once))
+    };
+    let Some((exit, trips)) = exits(module, target).find_map(runs_once) else { return false };
+    let Ok(iterations) = Iterations::of(module, target, exit) else { return enclose_continues(module, target, exit) };
+    let is_short = trips == 0 || iterations.last_test_size(module) <= MAX_REPEATED_TEST;
+    if is_short {
+        iterations.write_out(module, &mut copier.cloner, trips, None);
+    }
+    is_short
+}
+
+/// Unrolls a loop that some constant test ends, whatever else may, or takes a step towards that. Says whether it did.
+fn unroll_irregular(module: &mut Module, copier: &mut Copier, target: &Loop) -> bool {
+    let with_trips = |exit| Some((exit, trips(module, target, exit, &[], MAX_TRIED_TRIPS)?));
+    let found = exits(module, target).find_map(with_trips);
+    let size = target.size(module);
+    let is_short = |&(_, trips): &(Exit, u64)| trips.saturating_mul(size as u64) <= MAX_IRREGULAR_SIZE;
+    let Some((exit, trips)) = found.filter(is_short) else { return false };
+    let Ok(iterations) = Iterations::of(module, target, exit) else { return enclose_continues(module, target, exit) };
+    let has_room = copier.reserve(trips, size).is_ok();
+    if has_room {
+        iterations.write_out(module, &mut copier.cloner, trips, None);
+    }
+    has_room
+}
+
+/// The first few of the exits that no iteration bypasses.
+fn exits(module: &Module, target: &Loop) -> impl Iterator<Item = Exit> {
+    target.breaks(module).into_iter().filter_map(|block| target.exit_at(module, block)).take(MAX_TRIED_EXITS)
 }
 
 /// How often `exit` lets the loop go on. Without a plain counter, it is known only up to `limit`.

@@ -43,10 +43,12 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
         if size * all > MAX_SIZE {
             return Err("its copies would be too large");
         }
+        let results = target.results(module)?;
         copier.reserve(ways as u64 - 1, size)?;
         let headers: Vec<Id> = headers.collect();
         headers.iter().for_each(|&header| versions[header] = versions[header].max(1) * ways);
         unswitch(module, copier, target, branch, |copier| {
+            copier.add_alternatives(&results);
             headers.iter().for_each(|&header| versions[copier.cloner.get(header)] = versions[header]);
         });
         Ok(true)
@@ -70,11 +72,10 @@ fn uniform_branches(module: &Module, aliases: &mut Aliases, target: &Loop) -> Ve
 }
 
 /// The original serves `true`, or the default of a switch. `copied` is called after each copy.
-fn unswitch(module: &mut Module, copier: &mut Copier, target: &Loop, branch: Id, mut copied: impl FnMut(&Copier)) {
+fn unswitch(module: &mut Module, copier: &mut Copier, target: &Loop, branch: Id, mut copied: impl FnMut(&mut Copier)) {
     let condition = module.arg(branch, BranchConditional::CONDITION);
     let is_switch = module.op(branch) == Op::Switch;
     let cases: Vec<u64> = if is_switch { Switch::cases(module, branch).map(|case| case.0).collect() } else { vec![0] };
-    let results = target.results(module);
 
     let chooser = free_preheader(module, target);
     let start = module.add_preheader(target.header, |from| from == chooser);
@@ -89,7 +90,6 @@ fn unswitch(module: &mut Module, copier: &mut Copier, target: &Loop, branch: Id,
         copier.cloner.clear();
         copier.cloner.substitute(condition, known);
         copier.cloner.clone_blocks(module, &region, chooser);
-        copier.add_alternatives(&results);
         copied(copier);
         for &(phi, value) in &phis {
             module.add_incoming(phi, copier.cloner.get(value), copier.cloner.block(module, end));

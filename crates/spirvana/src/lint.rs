@@ -4,14 +4,14 @@ use std::cell::LazyCell;
 use std::collections::BTreeMap;
 
 use spirvana_core::{Binary, Quoter};
-use spirvana_grammar::{Class, Scope};
+use spirvana_grammar::{Class, FunctionControl, Scope};
 use spirvana_ir::Location;
 use spirvana_ir::analysis::{Divergence, Spread, Variation};
 use spirvana_ir::prelude::*;
 
 use crate::{Diagnostic, Optimizer, Result, TargetEnv};
 
-/// After these, each entry point is one function whose values are in SSA form. The first leaves less to copy.
+/// After these, each suspect is in its entry point, whose values are in SSA form. The first leaves less to copy.
 const PREPARATION: [&str; 8] = [
     "--ssa-rewrite",
     "--merge-return",
@@ -28,7 +28,9 @@ struct Lint {
     code: &'static str,
     message: &'static str,
     help: &'static str,
-    /// The variation that makes `id` a case of it.
+    /// Whether an instruction is of the kind that it is about.
+    is_suspect: fn(&Module, Id) -> bool,
+    /// The variation that makes a suspect a case of it.
     find: fn(&Module, &Divergence, Id) -> Option<Variation>,
 }
 
@@ -37,18 +39,21 @@ const LINTS: [Lint; 3] = [
         code: "divergent-derivative",
         message: "a derivative is taken where only part of a quad may be running",
         help: "take it before the branch, or sample with an explicit level of detail or gradient",
+        is_suspect: takes_derivative,
         find: divergent_derivative,
     },
     Lint {
         code: "divergent-barrier",
         message: "a barrier stands where only some of its invocations may arrive",
         help: "move it out of the branch, or make the condition the same for the whole workgroup",
+        is_suspect: is_workgroup_barrier,
         find: divergent_barrier,
     },
     Lint {
         code: "missing-non-uniform",
         message: "a descriptor is chosen by an index that differs between invocations, without NonUniform",
         help: "wrap the index in nonuniformEXT() or NonUniformResourceIndex()",
+        is_suspect: may_choose_descriptor,
         find: unmarked_descriptor_index,
     },
 ];
@@ -61,15 +66,18 @@ pub fn lint(words: &[u32], env: TargetEnv) -> Result<Vec<Diagnostic>> {
     let binary = Binary::parse(words)?;
     let mut optimizer = Optimizer::new(env);
     optimizer.add_flags(["--skip-block-layout", "--before-hlsl-legalization", "--strip-debug"])?;
-    optimizer.add_pass("mark-origins", mark_origins).add_flags(PREPARATION)?;
+    optimizer.add_pass("mark-origins", mark_origins).add_pass("choose-calls", choose_calls).add_flags(PREPARATION)?;
     let mut module = optimizer.load(&binary)?;
+    if !module.bodies().into_iter().any(|function| module.body(function).any(|id| is_suspect(&module, id))) {
+        return Ok(Vec::new());
+    }
     optimizer.transform(&mut module, &binary, |_, _| {})?;
 
     let (divergence, quoter) = (Divergence::new(&module), LazyCell::new(|| Quoter::new(&binary)));
     let origin = |id: Id| module.input_index(module.location(id).line);
     let mut warnings = BTreeMap::new();
     for id in module.bodies().into_iter().flat_map(|function| module.body(function)) {
-        for lint in &LINTS {
+        for lint in LINTS.iter().filter(|lint| (lint.is_suspect)(&module, id)) {
             let Some(Variation { source, branch, .. }) = (lint.find)(&module, &divergence, id) else { continue };
             // A function that is called from several places is reported once.
             warnings.entry((origin(id), lint.code)).or_insert_with(|| {
@@ -98,27 +106,50 @@ fn mark_origins(module: &mut Module, _: &mut Context) -> PassResult {
     Ok(())
 }
 
+/// Has just those functions inlined that the analysis must see into. Most calls of a large shader can stay.
+fn choose_calls(module: &mut Module, _: &mut Context) -> PassResult {
+    let is_contained = Divergence::self_contained(module, |id| is_suspect(module, id));
+    for function in module.bodies() {
+        let control = if is_contained[function] { FunctionControl::DontInline } else { FunctionControl::None };
+        module.set_arg(module.definition(function), FunctionDefinition::CONTROL, control.0);
+    }
+    Ok(())
+}
+
+fn is_suspect(module: &Module, id: Id) -> bool {
+    LINTS.iter().any(|lint| (lint.is_suspect)(module, id))
+}
+
+fn takes_derivative(module: &Module, id: Id) -> bool {
+    matches!(module.op(id).info().class, Class::Derivative | Class::Image)
+        && module.effects(id).intersects(Effects::CONVERGENT)
+}
+
 fn divergent_derivative(module: &Module, divergence: &Divergence, id: Id) -> Option<Variation> {
-    let is_derivative = matches!(module.op(id).info().class, Class::Derivative | Class::Image)
-        && module.effects(id).intersects(Effects::CONVERGENT);
-    Some(divergence.of_block(module, module.block(id)))
-        .filter(|found| is_derivative && found.spread == Spread::BetweenInvocations)
+    Some(divergence.of_block(module, module.block(id))).filter(|found| found.spread == Spread::BetweenInvocations)
+}
+
+/// A subgroup's barrier waits for the active invocations alone.
+fn is_workgroup_barrier(module: &Module, id: Id) -> bool {
+    ControlBarrier::of(module, id).is_some_and(|it| module.constant_u32(it.execution) == Some(Scope::Workgroup.0))
 }
 
 fn divergent_barrier(module: &Module, divergence: &Divergence, id: Id) -> Option<Variation> {
-    let scope = (module.op(id) == Op::ControlBarrier).then(|| module.constant_u32(module.operands(id).get(0)?))??;
-    // A subgroup's barrier waits for the active invocations alone.
-    Some(divergence.of_block(module, module.block(id)))
-        .filter(|found| Scope(scope) == Scope::Workgroup && found.spread != Spread::Uniform)
+    Some(divergence.of_block(module, module.block(id))).filter(|found| found.spread != Spread::Uniform)
+}
+
+/// Whether `id` indexes an array that has a binding, or that a caller may pass such an array for.
+fn may_choose_descriptor(module: &Module, id: Id) -> bool {
+    AccessChain::of(module, id).is_some_and(|AccessChain { base, .. }| {
+        let is_passed = module.op(base) == Op::FunctionParameter && !module.is_private_memory(base);
+        (is_passed || module.has_decoration(base, Decoration::Binding))
+            && module.pointee(base).is_some_and(|ty| module.without_arrays(ty) != ty)
+    })
 }
 
 fn unmarked_descriptor_index(module: &Module, divergence: &Divergence, id: Id) -> Option<Variation> {
-    let AccessChain { base, indices } = AccessChain::of(module, id)?;
-    let index = indices.get(0)?;
-    let is_array = matches!(module.type_info(module.pointee(base)?), Type::Array { .. } | Type::RuntimeArray { .. });
-    if !is_array || !module.has_decoration(base, Decoration::Binding) {
-        return None;
-    }
+    let chain = AccessChain::of(module, id).filter(|chain| module.has_decoration(chain.base, Decoration::Binding))?;
+    let index = chain.indices.get(0)?;
     // Front ends mark the index, the pointer, or what is loaded through it.
     let is_marked = |value| module.has_decoration(value, Decoration::NonUniform);
     let mut near = module.users(id).flat_map(|user| module.users(user).chain([user])).chain([id, index]);

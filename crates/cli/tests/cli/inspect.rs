@@ -77,6 +77,49 @@ fn lint_warns_only_where_invocations_can_differ() {
 }
 
 #[test]
+fn lint_follows_values_through_calls_and_shared_variables() {
+    let shader = |argument: &str| {
+        format!(
+            r#"OpCapability Shader OpMemoryModel Logical GLSL450
+            OpEntryPoint Fragment %main "main" %input %kept OpEntryPoint Fragment %other "other" %kept
+            OpExecutionMode %main OriginUpperLeft OpExecutionMode %other OriginUpperLeft
+            %void = OpTypeVoid %bool = OpTypeBool %float = OpTypeFloat 32 %one = OpConstant %float 1
+            %in = OpTypePointer Input %float %local = OpTypePointer Function %float
+            %private = OpTypePointer Private %float %input = OpVariable %in Input %kept = OpVariable %private Private
+            %action = OpTypeFunction %void %setter = OpTypeFunction %void %local %float
+            %set = OpFunction %void None %setter %to = OpFunctionParameter %local %from = OpFunctionParameter %float
+            %first = OpLabel OpStore %to %from OpReturn OpFunctionEnd
+            %other = OpFunction %void None %action %start = OpLabel %copy = OpLoad %float %kept OpReturn OpFunctionEnd
+            %main = OpFunction %void None %action %entry = OpLabel %variable = OpVariable %local Function
+            %varying = OpLoad %float %input OpStore %kept %varying
+            %call = OpFunctionCall %void %set %variable {argument}
+            %value = OpLoad %float %variable %is_small = OpFOrdLessThan %bool %value %one
+            OpSelectionMerge %end None OpBranchConditional %is_small %then %end
+            %then = OpLabel %slope = OpDPdx %float %one OpBranch %end %end = OpLabel OpReturn OpFunctionEnd"#
+        )
+    };
+    let folder = Folder::with(&[("varying.spvasm", &shader("%varying")), ("uniform.spvasm", &shader("%one"))]);
+    assert!(folder.fail("lint --deny-warnings varying.spvasm").contains("divergent-derivative"));
+    folder.run("lint --deny-warnings uniform.spvasm");
+}
+
+#[test]
+fn lint_keeps_apart_the_functions_that_share_a_variable() {
+    let text = r#"OpCapability Shader OpMemoryModel Logical GLSL450
+        OpEntryPoint Fragment %main "main" %input %kept OpExecutionMode %main OriginUpperLeft
+        %void = OpTypeVoid %bool = OpTypeBool %float = OpTypeFloat 32 %one = OpConstant %float 1
+        %in = OpTypePointer Input %float %private = OpTypePointer Private %float %action = OpTypeFunction %void
+        %input = OpVariable %in Input %kept = OpVariable %private Private
+        %main = OpFunction %void None %action %entry = OpLabel %varying = OpLoad %float %input
+        OpStore %kept %varying %slope = OpDPdx %float %one %call = OpFunctionCall %void %again OpReturn OpFunctionEnd
+        %again = OpFunction %void None %action %start = OpLabel OpBranch %test
+        %test = OpLabel %value = OpLoad %float %kept %is_small = OpFOrdLessThan %bool %value %one
+        OpSelectionMerge %end None OpBranchConditional %is_small %then %end
+        %then = OpLabel %deeper = OpFunctionCall %void %again OpBranch %end %end = OpLabel OpReturn OpFunctionEnd"#;
+    Folder::with(&[("shader.spvasm", text)]).run("lint --deny-warnings shader.spvasm");
+}
+
+#[test]
 fn cfg_draws_branches_and_merges() {
     let folder = guarded("Fragment", "", "");
     let dot = folder.run("cfg shader.spvasm");

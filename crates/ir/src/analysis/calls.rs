@@ -3,12 +3,19 @@
 use spirvana_core::graph::Graph;
 use spirvana_grammar::Op;
 
-use crate::{Function, Module};
+use crate::{Function, Id, Module, PointerUse};
 
 /// A snapshot of the references between functions: calls, and any other use, such as a callback operand.
 pub struct CallGraph {
     /// Node zero stands for the outside, which refers to the roots.
     graph: Graph,
+}
+
+impl Module {
+    /// Whether the function that has the pointer `parameter` may change what that points to.
+    pub fn may_write_through(&self, parameter: Id) -> bool {
+        self.pointer_uses(parameter).any(|(_, kind)| matches!(kind, PointerUse::Writes | PointerUse::Escapes))
+    }
 }
 
 impl CallGraph {
@@ -20,7 +27,7 @@ impl CallGraph {
             if module.is_exported(definition) {
                 edges.push((0, callee.0));
             }
-            let keeps_alive = |&user: &crate::Id| match module.op(user) {
+            let keeps_alive = |&user: &Id| match module.op(user) {
                 Op::ExecutionMode | Op::ExecutionModeId => false,
                 // Outside a function, an extended instruction is non-semantic.
                 op => !(op.is_ext_inst() && module.is_global(user)),

@@ -1,13 +1,14 @@
 //! Which values, and which blocks' execution, can differ between invocations.
 //!
-//! It follows SSA values within a function, and takes parameters as uniform: inline and promote variables first.
+//! It follows SSA values within a function, takes parameters as uniform, and takes what a call gives to vary as its
+//! arguments do. So first promote variables, and inline all but the [`Divergence::self_contained`] functions.
 
 use spirvana_core::graph::{Dominators, Graph};
 use spirvana_grammar::{BuiltIn, Class, Decoration, GroupOperation, Op, StorageClass};
 
-use super::Cfg;
-use crate::views::{Load, Store};
-use crate::{Block, BlockMap, Function, Id, IdMap, Module};
+use super::{CallGraph, Cfg};
+use crate::views::{Call, CopyMemory, Load, Store};
+use crate::{Block, BlockMap, Function, FunctionMap, Id, IdMap, Module, PointerUse, Use};
 
 /// How widely invocations can disagree.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,6 +49,28 @@ impl Divergence {
         Self(variations)
     }
 
+    /// The functions that compute one result from their arguments and uniform memory, and do nothing else. None of
+    /// them has an instruction that `is_excluded` accepts.
+    pub fn self_contained(module: &Module, is_excluded: impl Fn(Id) -> bool) -> FunctionMap<bool> {
+        let mut is_contained = FunctionMap::<bool>::new(module);
+        for function in CallGraph::new(module).reachable() {
+            let returns_value = module.op(module.ty(module.definition(function))) != Op::TypeVoid;
+            let outputs = output_parameters(module, function) + usize::from(returns_value);
+            let stays_inside = |id| match Call::of(module, id) {
+                Some(call) => is_contained[call.callee],
+                None => !module.op(id).is_abort() || module.op(id) == Op::Unreachable,
+            };
+            let uses_private = |id| module.ids(id).any(|it| module.storage_class(it) == Some(StorageClass::Private));
+            let is_plain = |id| {
+                stays_inside(id) && !uses_private(id) && own_spread(module, id) == Spread::Uniform && !is_excluded(id)
+            };
+            // A subgroup's vote is narrower than its operand, which a call would hide.
+            let narrows = |id| widest_spread(module, id) != Spread::BetweenInvocations;
+            is_contained[function] = outputs <= 1 && module.body(function).all(|id| is_plain(id) && !narrows(id));
+        }
+        is_contained
+    }
+
     /// How the result of `value` varies among the invocations that compute it.
     pub fn of_value(&self, value: Id) -> Variation {
         self.0[value]
@@ -57,6 +80,21 @@ impl Divergence {
     pub fn of_block(&self, module: &Module, block: Block) -> Variation {
         self.0[module.label(block)]
     }
+}
+
+/// How many parameters `function` writes through for a caller to read. Front ends pass inputs by pointer too.
+fn output_parameters(module: &Module, function: Function) -> usize {
+    let is_read_back = |nth: usize, call: Id| {
+        let Some(argument) = Call::of(module, call).and_then(|view| view.arguments.get(nth)) else { return true };
+        let is_other_use = |found: Use| found.user != call && module.pointer_use(found) != PointerUse::Writes;
+        module.op(argument) != Op::Variable || module.uses(argument).any(is_other_use)
+    };
+    let is_output = |&(nth, parameter): &(usize, Id)| {
+        module.storage_class(parameter).is_some()
+            && module.may_write_through(parameter)
+            && module.users(module.definition(function)).any(|call| is_read_back(nth, call))
+    };
+    module.parameters(function).enumerate().filter(is_output).count()
 }
 
 /// Over block indices. The function's head, which is node zero, stands for its exit.
@@ -91,13 +129,20 @@ impl Propagation<'_> {
                 Op::BranchConditional | Op::Switch => {
                     self.follow_branch(module.block(id), Variation { branch: id, ..variation })
                 }
-                Op::Store => self.follow_store(id, variation),
-                _ => module.users(id).for_each(|user| self.raise(user, variation)),
+                _ => {
+                    self.follow_writes(id, variation);
+                    module.users(id).for_each(|user| self.raise(user, variation));
+                }
             }
         }
     }
 
     fn raise(&mut self, id: Id, variation: Variation) {
+        // A global variable has users in other functions, which have their own graphs.
+        let is_foreign = self.module.function_of(id).is_some_and(|function| function != self.cfg.entry.function);
+        if is_foreign || variation.spread <= self.variations[id].spread {
+            return;
+        }
         let spread = variation.spread.min(widest_spread(self.module, id));
         if spread > self.variations[id].spread {
             self.variations[id] = Variation { spread, ..variation };
@@ -109,14 +154,24 @@ impl Propagation<'_> {
     fn follow_block(&mut self, block: Block, variation: Variation) {
         let module = self.module;
         self.raise_controlled(block, variation);
-        module.insts(block).filter(|&id| module.op(id) == Op::Store).for_each(|store| self.raise(store, variation));
+        module.insts(block).for_each(|id| self.follow_writes(id, variation));
     }
 
-    fn follow_store(&mut self, store: Id, variation: Variation) {
-        let root =
-            Store::of(self.module, store).map(|store| self.module.pointer_root(store.pointer)).unwrap_or_default();
-        if matches!(self.module.storage_class(root), Some(StorageClass::Function | StorageClass::Private)) {
-            self.raise(root, variation);
+    /// Raises the invocation's own variables that `id` writes.
+    fn follow_writes(&mut self, id: Id, variation: Variation) {
+        let module = self.module;
+        let mut raise_variable = |pointer| {
+            if module.is_private_memory(pointer) {
+                self.raise(module.pointer_root(pointer), variation);
+            }
+        };
+        if let Some(Store { pointer, .. }) = Store::of(module, id) {
+            raise_variable(pointer);
+        } else if let Some(CopyMemory { target, .. }) = CopyMemory::of(module, id) {
+            raise_variable(target);
+        } else if let Some(Call { callee, arguments }) = Call::of(module, id) {
+            let pointers = module.parameters(callee).zip(arguments.iter()).filter(|it| module.is_private_memory(it.1));
+            pointers.filter(|it| module.may_write_through(it.0)).for_each(|(_, argument)| raise_variable(argument));
         }
     }
 
@@ -207,15 +262,20 @@ fn input_spread(module: &Module, pointer: Id) -> Spread {
             | B::WorkgroupSize
             | B::NumSubgroups
             | B::SubgroupSize
-            | B::SubgroupMaxSize,
+            | B::SubgroupMaxSize
+            | B::EnqueuedWorkgroupSize
+            | B::NumEnqueuedSubgroups
+            | B::GlobalSize
+            | B::GlobalOffset
+            | B::WorkDim
+            | B::DrawIndex
+            | B::BaseVertex
+            | B::BaseInstance
+            | B::ViewIndex
+            | B::DeviceIndex
+            | B::PatchVertices
+            | B::LaunchSizeKHR,
         ) => Spread::Uniform,
-        Some(B::EnqueuedWorkgroupSize | B::NumEnqueuedSubgroups | B::GlobalSize | B::GlobalOffset | B::WorkDim) => {
-            Spread::Uniform
-        }
-        Some(B::DrawIndex | B::BaseVertex | B::BaseInstance | B::ViewIndex | B::DeviceIndex | B::PatchVertices) => {
-            Spread::Uniform
-        }
-        Some(B::LaunchSizeKHR) => Spread::Uniform,
         Some(B::SubgroupId | B::FrontFacing | B::PrimitiveId | B::Layer | B::ViewportIndex) => Spread::BetweenGroups,
         None if module.memory_has(pointer, Decoration::Flat) => Spread::BetweenGroups,
         _ => Spread::BetweenInvocations,

@@ -1,11 +1,11 @@
 //! Making, ordering and removing blocks and functions, and keeping phis in step with edges.
 
 use smallvec::SmallVec;
-use spirvana_grammar::{FunctionControl, Op};
+use spirvana_grammar::{Decoration, FunctionControl, Op};
 
 use crate::module::{BlockData, FunctionData, Record};
 use crate::views::Phi;
-use crate::{Block, BlockMap, Cursor, Function, Id, Module, Use, args};
+use crate::{Arg, Block, BlockMap, Cursor, Function, Id, Module, Use, args};
 
 impl Module {
     /// Adds a function with a parameter for each one in `signature`, and no blocks.
@@ -108,6 +108,32 @@ impl Module {
     pub fn add_incoming(&mut self, phi: Id, value: Id, predecessor: Block) {
         self.push_arg(phi, value);
         self.push_arg(phi, self.label(predecessor));
+    }
+
+    /// Has `phi` take just the values of `incoming`. If it does already, nothing changes.
+    pub fn set_incoming(&mut self, phi: Id, incoming: &[(Id, Block)]) {
+        let args: SmallVec<[Arg; 8]> =
+            incoming.iter().flat_map(|&(value, from)| args![value, self.label(from)]).collect();
+        if !self.args(phi).eq(args.iter().copied()) {
+            self.set_args(phi, args);
+        }
+    }
+
+    /// Gives `phi` those decorations of `value`, which it carries, that are true of it too.
+    pub fn decorate_phi_like(&mut self, phi: Id, value: Id) {
+        self.copy_decorations(value, phi, |it| {
+            matches!(it.kind, Decoration::NonUniform | Decoration::RelaxedPrecision)
+        });
+    }
+
+    /// Has `block` branch to `target` alone. Phis are left as they are.
+    pub fn jump(&mut self, block: Block, target: Block) {
+        self.rewrite(self.terminator(block), Op::Branch, args![self.label(target)]);
+    }
+
+    /// The merge instruction of `block`, or else its terminator: what new code at its end goes before.
+    pub fn exit_start(&self, block: Block) -> Id {
+        self.merge_inst(block).unwrap_or(self.terminator(block))
     }
 
     /// Has the branch of `from` go to `new` wherever it goes to `old`. The phis of `old` forget `from`; those of

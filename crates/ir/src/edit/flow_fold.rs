@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use spirvana_grammar::Op;
 
 use crate::analysis::Cfg;
-use crate::views::{BranchConditional, Phi, Switch};
+use crate::views::{BranchConditional, Phi, SelectionMerge, Switch};
 use crate::{Arg, Block, BlockMap, Cursor, Function, Id, Module, args};
 
 impl Module {
@@ -58,6 +58,8 @@ struct Plan {
 #[derive(Clone, Copy, Default)]
 struct Row {
     is_live: bool,
+    /// Whether it is live only as part of a continue construct, with no way in but perhaps a back edge.
+    is_cut_off: bool,
     /// The one target that it will branch to.
     taken: Option<Block>,
     /// Whether it headed a construct that is gone.
@@ -70,7 +72,7 @@ struct Row {
 impl Plan {
     fn new(module: &Module, function: Function, decide: impl Fn(&Module, Block) -> Option<Block>) -> Self {
         let mut plan = Self { rows: BlockMap::new(module, function), folded: Vec::new() };
-        let (mut pending, mut merges) = (vec![module.entry(function)], Vec::new());
+        let (mut pending, mut headers) = (vec![module.entry(function)], Vec::new());
         while !pending.is_empty() {
             while let Some(block) = pending.pop() {
                 if std::mem::replace(&mut plan.rows[block].is_live, true) {
@@ -84,12 +86,17 @@ impl Plan {
                     None => pending.extend(module.successors(block)),
                 }
                 if taken.is_none() || module.continue_target(block).is_some() {
-                    merges.extend(module.merge_block(block));
+                    headers.extend(module.merge_block(block).map(|merge| [block, merge]));
                 }
             }
             // All of a continue construct must lead to the back edge, even past a loop that never ends.
-            let is_continuing = |merge| module.cfg(function).structure(module)[merge].in_any_continue;
-            pending.extend(merges.drain(..).filter(|&merge| !plan.rows[merge].is_live && is_continuing(merge)));
+            let is_continuing = |block| module.cfg(function).structure(module)[block].in_any_continue;
+            for [header, merge] in headers.drain(..) {
+                if !plan.rows[merge].is_live && is_continuing(header) && is_continuing(merge) {
+                    plan.rows[merge].is_cut_off = true;
+                    pending.push(merge);
+                }
+            }
         }
         plan
     }
@@ -99,7 +106,7 @@ impl Plan {
         let terminator = module.terminator(block);
         module.successors(block).for_each(|other| self.rows[other].has_lost_edge |= other != target);
         if let Some(merge_inst) = module.merge_inst(block).filter(|&id| module.op(id) == Op::SelectionMerge) {
-            let merge = module.block(module.arg(merge_inst, 0));
+            let merge = module.block(module.arg(merge_inst, SelectionMerge::MERGE));
             let exits = cfg.predecessors(merge).filter(|&from| from != block && self.has_edge(from, merge));
             if let Some(Switch { selector, .. }) = Switch::of(module, terminator)
                 && exits.clone().any(|from| self.is_nested(module, cfg, from, block))
@@ -112,7 +119,7 @@ impl Plan {
             // The first branch that chooses between leaving the construct and going on in it takes over as its header.
             let structure = cfg.structure(module);
             let is_exit = |to: Block| {
-                structure[to].continue_of.is_some()
+                structure[to].continue_of.is_some_and(|header| header != to)
                     || structure[to].merge_of.is_some_and(|header| !self.rows[header].is_dissolved)
             };
             let heir = exits
@@ -126,7 +133,7 @@ impl Plan {
                 self.rows[block].is_dissolved = true;
             }
         }
-        module.rewrite(terminator, Op::Branch, args![module.label(target)]);
+        module.jump(block, target);
     }
 
     fn has_edge(&self, from: Block, to: Block) -> bool {
@@ -150,7 +157,7 @@ impl Plan {
         }
         let changed = module.blocks(function).filter(|&b| self.rows[b].is_live && self.rows[b].has_lost_edge);
         for block in changed.collect::<Vec<_>>() {
-            self.prune_phis(module, block, replaces_phis);
+            self.prune_phis(module, block, replaces_phis && !self.rows[block].is_cut_off);
         }
         for &block in &dead {
             self.undefine_escaping_values(module, block);
@@ -176,11 +183,7 @@ impl Plan {
                 }
                 _ => {
                     kept.extend(dead_continue.map(|target| (module.undef(module.ty(id)), target)));
-                    let args: SmallVec<[Arg; 8]> =
-                        kept.iter().flat_map(|&(value, from)| args![value, module.label(from)]).collect();
-                    if !module.args(id).eq(args.iter().copied()) {
-                        module.set_args(id, args);
-                    }
+                    module.set_incoming(id, &kept);
                 }
             }
         }

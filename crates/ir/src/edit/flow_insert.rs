@@ -4,8 +4,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirvana_grammar::Op;
 
-use crate::views::{LoopMerge, SampledImage};
-use crate::{Block, Function, Id, Module};
+use crate::views::{Branch, LoopMerge, SampledImage};
+use crate::{Block, Function, Id, Module, args};
 
 impl Module {
     /// Ends `block` with a branch to a new one, at the location of `like`.
@@ -15,6 +15,15 @@ impl Module {
         builder.location = location;
         builder.branch(next);
         next
+    }
+
+    /// Has `header`, which ends in a plain branch, start a switch with only a default. All up to `merge` can then
+    /// break there.
+    pub fn open_one_trip_switch(&mut self, header: Block, merge: Block) {
+        let branch = self.terminator(header);
+        let (selector, body) = (self.u32_constant(0), self.arg(branch, Branch::TARGET));
+        self.before(branch).selection_merge(merge);
+        self.rewrite(branch, Op::Switch, args![selector, body]);
     }
 
     /// Moves `loop_merge` from `last` back to the `header` that was split, and returns the block that now has its branch.

@@ -3,7 +3,7 @@
 use spirvana_grammar::{ExecutionMode, Extension, Op};
 
 use crate::views::{Branch, LoopMerge, Mode};
-use crate::{Block, Cursor, Effects, Id, Module, Section};
+use crate::{Block, Cursor, Id, Module, Section};
 
 impl Module {
     /// Appends to the reachable `block` the block that it branches to, if nothing else branches there and the
@@ -39,6 +39,10 @@ impl Module {
             if !ends_in_branch || self.merge_inst(target).is_some() {
                 return false;
             }
+            // A loop that is its own continue target must be a single block.
+            if self.continue_target(block) == Some(target) && self.successors(target).all(|next| next != block) {
+                return false;
+            }
         }
         if self.merge_insts_naming(target).next().is_none() {
             return true;
@@ -51,11 +55,13 @@ impl Module {
         let Some(header) = self.header_merging_at(target).filter(|_| own_merge != Some(target)) else { return true };
         // Invocations that leave in different iterations or cases run `block` apart, and meet only after it.
         let gathers = self.continue_target(header).is_some() || self.op(self.terminator(header)) == Op::Switch;
-        let is_convergent = |id| self.effects(id).intersects(Effects::CONVERGENT);
+        !(gathers && self.insts(block).any(|id| self.relies_on_convergence(id)) || self.reconverges_maximally())
+    }
+
+    fn reconverges_maximally(&self) -> bool {
         let is_maximal = |id| Mode::of(self, id).is_some_and(|it| it.mode == ExecutionMode::MaximallyReconvergesKHR);
-        !(gathers && self.insts(block).any(is_convergent)
-            || self.extension(Extension::KHR_maximal_reconvergence).is_some()
-                && self.section(Section::ExecutionModes).any(is_maximal))
+        self.extension(Extension::KHR_maximal_reconvergence).is_some()
+            && self.section(Section::ExecutionModes).any(is_maximal)
     }
 
     /// The header whose merge block is `block`. Always up to date.

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use spirvana_grammar::Op;
 
 use crate::views::Phi;
-use crate::{Arg, Block, Id, Module, args};
+use crate::{Block, Id, Module};
 
 impl Module {
     /// Adds a block before the loop `header`, which takes the edges from the blocks that `is_outside` accepts, and the
@@ -28,8 +28,7 @@ impl Module {
                 }
             };
             kept.push((value, preheader));
-            let args: Vec<Arg> = kept.iter().flat_map(|&(value, from)| args![value, self.label(from)]).collect();
-            self.set_args(phi, args);
+            self.set_incoming(phi, &kept);
         }
         self.at_end(preheader).branch(header);
         preheader

@@ -1,6 +1,7 @@
 //! Restoring SSA form after the control flow changed or code was copied.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 use spirvana_grammar::{AddressingModel, Capability, Decoration, Op, StorageClass};
 
 use super::SsaBuilder;
@@ -52,8 +53,46 @@ impl Module {
             }),
             Type::SampledImage { .. } | Type::Opaque if self.has_capability(Capability::BindlessTextureNV) => true,
             Type::SampledImage { .. } | Type::Void => false,
-            _ => !matches!(self.op(ty), Op::TypeImage | Op::TypeSampler | Op::TypeAccelerationStructureKHR),
+            _ if matches!(self.op(ty), Op::TypeImage | Op::TypeSampler | Op::TypeAccelerationStructureKHR) => false,
+            _ => !self.is_storage_only(ty),
         }
+    }
+
+    /// Whether `ty` is made of narrow numbers that the module may only load, store and convert.
+    pub fn is_storage_only(&self, ty: Id) -> bool {
+        let needed = match self.type_info(self.scalar_type(ty)) {
+            Type::Int { width: 8, .. } => Capability::Int8,
+            Type::Int { width: 16, .. } => Capability::Int16,
+            Type::Float { width: 16, is_ieee: true } => Capability::Float16,
+            _ => return false,
+        };
+        !self.has_capability(needed)
+    }
+
+    /// Whether `value` may go through a phi. A conversion with its own rounding mode must be stored directly.
+    pub fn can_pass_phi(&self, value: Id) -> bool {
+        self.suits_phi(self.ty(value)) && !self.has_decoration(value, Decoration::FPRoundingMode)
+    }
+
+    /// Whether [`Self::repair_values`] leaves valid code for `value`. It does not if that, or what it is computed
+    /// from, can neither go through a phi nor be computed again, such as an image that a call returns.
+    pub fn can_repair(&self, value: Id) -> bool {
+        let mut pending = SmallVec::<[Id; 4]>::from_slice(&[value]);
+        for _ in 0..MAX_RECOMPUTED_DEPTH {
+            let Some(id) = pending.pop() else { return true };
+            if is_recomputed(self, id) {
+                pending.extend(self.ids(id).filter(|&operand| self.block_of(operand).is_some()));
+            } else if !self.can_pass_phi(id) && self.storage_class(id).is_none() {
+                // A pointer that is loaded or returned is a variable pointer, which has phis.
+                return false;
+            }
+        }
+        false
+    }
+
+    /// Whether `id` loads an image, a sampler or the like from its descriptor, and so gives the same anywhere.
+    pub fn loads_descriptor(&self, id: Id) -> bool {
+        Load::of(self, id).is_some_and(|load| self.storage_class(load.pointer) == Some(StorageClass::UniformConstant))
     }
 }
 
@@ -104,18 +143,17 @@ impl Repair<'_> {
         let value = uses[0].0;
         let definitions = [value].into_iter().chain(self.copies_of(value).iter().map(|pair| pair.1));
         let mut writes: Vec<(Block, Id)> = definitions.filter_map(|id| Some((module.block_of(id)?, id))).collect();
-        let reads = uses.iter().filter_map(|&(_, found)| module.block_of_use(found));
+        let reads: Vec<Block> = uses.iter().filter_map(|&(_, found)| module.block_of_use(found)).collect();
         if let [(defined, _)] = writes[..]
             && !is_recomputed(module, value)
-            && let Some(fork) = reads.clone().try_fold(defined, |above, read| self.cfg.common_dominator(above, read))
+            && let Some(fork) = reads.iter().try_fold(defined, |above, &read| self.cfg.common_dominator(above, read))
             && fork != defined
         {
             // Without this, each loop around a bypassed definition would carry its last value along.
             writes.push((fork, module.undef(module.ty(value))));
         }
         writes.sort_by_key(|&(block, _)| block);
-        let reads = uses.iter().filter_map(|&(_, found)| module.block_of_use(found));
-        ssa.define(module.ty(value), writes.iter().copied(), reads);
+        ssa.define(module.ty(value), writes.iter().copied(), reads.into_iter());
 
         let mut at_joins = FxHashMap::default();
         for &(_, found) in uses {
@@ -145,11 +183,7 @@ impl Repair<'_> {
             };
             module.set_arg(found.user, found.position, reaching);
         }
-        for &phi in ssa.phis() {
-            module.copy_decorations(value, phi, |found| {
-                matches!(found.kind, Decoration::NonUniform | Decoration::RelaxedPrecision)
-            });
-        }
+        ssa.phis().iter().for_each(|&phi| module.decorate_phi_like(phi, value));
     }
 
     fn recompute(&mut self, module: &mut Module, value: Id, anchor: Id) -> Id {
@@ -172,12 +206,10 @@ impl Repair<'_> {
 /// The last place in `block` for a value that `user` needs.
 fn anchor_for(module: &Module, user: Id, block: Block) -> Id {
     let is_at_exit = module.op(user) == Op::Phi || user == module.terminator(block);
-    if is_at_exit { module.merge_inst(block).unwrap_or(module.terminator(block)) } else { user }
+    if is_at_exit { module.exit_start(block) } else { user }
 }
 
 fn is_recomputed(module: &Module, value: Id) -> bool {
-    let loads_descriptor = |load: Load| module.storage_class(load.pointer) == Some(StorageClass::UniformConstant);
     module.op(value) == Op::SampledImage
-        || !module.suits_phi(module.ty(value))
-            && (module.effects(value).is_repeatable() || Load::of(module, value).is_some_and(loads_descriptor))
+        || !module.can_pass_phi(value) && (module.effects(value).is_repeatable() || module.loads_descriptor(value))
 }

@@ -7,7 +7,7 @@ use spirvana_ir::prelude::*;
 
 use super::callees::{Body, Callees, first_calls};
 use super::scopes;
-use crate::returns::{add_result_variable, has_layout};
+use crate::returns::{add_result_variable, suits_variable};
 
 pub struct Splicer<'a> {
     callees: Callees<'a>,
@@ -104,10 +104,7 @@ impl<'a> Splicer<'a> {
         self.cloner.clear();
         self.bind_parameters(module, call, body.function);
         let ty = module.ty(call);
-        // A logical pointer cannot be stored, and in Vulkan neither can an image or sampler.
-        let is_storable = !has_layout(module, ty)
-            && (module.suits_phi(ty) || module.storage_class(call).is_none() && !context.options.env.is_vulkan());
-        let result = (module.op(ty) != Op::TypeVoid && is_storable)
+        let result = (module.op(ty) != Op::TypeVoid && suits_variable(module, &context.options, ty))
             .then(|| add_result_variable(module, current.function(), body.function));
         let before_copy = module.terminator(current);
         self.copy_head(module, body.function, current);

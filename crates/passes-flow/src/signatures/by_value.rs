@@ -55,18 +55,21 @@ fn can_store_local_pointers(module: &Module) -> bool {
 
 fn choose(module: &Module, function: Function, calls: &[Id]) -> Vec<Copied> {
     let is_local = |&(_, id): &(usize, Id)| module.storage_class(id) == Some(StorageClass::Function);
-    let writes = |id| module.pointer_uses(id).any(|(_, kind)| matches!(kind, PointerUse::Writes | PointerUse::Escapes));
+    let writes = |parameter| module.may_write_through(parameter);
     let pointers = (Call::ARGUMENTS..).zip(module.parameters(function)).filter(is_local);
     let pointers: Vec<Copied> =
         pointers.map(|(position, parameter)| Copied { parameter, position, is_written: writes(parameter) }).collect();
 
     let result = module.ty(module.definition(function));
     let can_return_more = module.op(result) == Op::TypeVoid || is_small_data(module, result);
+    let is_relaxed = |id| module.has_decoration(id, Decoration::RelaxedPrecision);
     let is_safe_at = |call: Id, this: &Copied| {
         let argument = module.arg(call, this.position);
         let rivals = pointers.iter().filter(|other| other.position != this.position);
         module.ty(argument) == module.ty(this.parameter)
             && !module.is_volatile_memory(argument)
+            // What the callee does not write would come back with less precision.
+            && (!this.is_written || !is_relaxed(this.parameter) || is_relaxed(module.pointer_root(argument)))
             && rivals
                 .filter(|other| this.is_written || other.is_written)
                 .all(|other| are_apart(module, argument, module.arg(call, other.position)))
@@ -106,7 +109,7 @@ fn is_small_data(module: &Module, ty: Id) -> bool {
     let (mut pending, mut parts) = (SmallVec::<[Id; 16]>::from_slice(&[ty]), 0u64);
     while let Some(ty) = pending.pop() {
         match (module.op(ty), module.part_count(ty)) {
-            (Op::TypeArray | Op::TypeStruct, Some(count)) if count <= MAX_PARTS - parts && !has_layout(module, ty) => {
+            (Op::TypeArray | Op::TypeStruct, Some(count)) if count <= MAX_PARTS - parts => {
                 parts += count;
                 pending.extend((0..count as u32).filter_map(|index| module.part_type(ty, index)));
             }
@@ -114,7 +117,7 @@ fn is_small_data(module: &Module, ty: Id) -> bool {
             _ => return false,
         }
     }
-    true
+    !has_layout(module, ty)
 }
 
 /// Gives the callee its own variables, and returns those that it writes.

@@ -152,22 +152,32 @@ impl Progression {
     }
 }
 
-/// The bits of an integer or Boolean that is computed from constants and from the values in `assumed`.
+/// The bits of a scalar that is computed from constants and from the values in `assumed`. Floats count only as far as
+/// no device could round them.
 pub fn constant(module: &Module, id: Id, assumed: &[(Id, u64)]) -> Option<u64> {
     compute(module, id, assumed, &mut { MAX_EXPRESSION })?.get(0)
 }
 
 fn compute(module: &Module, id: Id, assumed: &[(Id, u64)], effort: &mut usize) -> Option<Value> {
     *effort = effort.checked_sub(1)?;
-    let is_integral = matches!(module.value_type(id), Type::Bool | Type::Int { .. });
-    let shape = values::shape(module, module.ty(id)).filter(|_| is_integral)?;
+    let is_float = matches!(module.value_type(id), Type::Float { width: 32, .. });
+    let is_scalar = is_float || matches!(module.value_type(id), Type::Bool | Type::Int { .. });
+    let shape = values::shape(module, module.ty(id)).filter(|_| is_scalar)?;
+    let is_exact = |value: &Value| !is_float || value.get(0).is_some_and(is_short_fraction);
     if let Some(bits) = module.constant_bits(id).or_else(|| Some(assumed.iter().find(|pair| pair.0 == id)?.1)) {
-        return Some(Value::splat(shape, bits));
+        return Some(Value::splat(shape, bits)).filter(is_exact);
     }
     let (operation, operands) = values::operation(module, id);
-    if !operation.is_lanewise() && operation != Op::Bitcast.into() {
+    let may_round = is_float && !matches!(module.op(id), Op::FAdd | Op::FSub | Op::ConvertSToF | Op::ConvertUToF);
+    if may_round || !operation.is_lanewise() && operation != Op::Bitcast.into() {
         return None;
     }
     let operands = operands.iter().map(|operand| compute(module, operand, assumed, effort));
-    evaluate(operation, shape, &operands.collect::<Option<SmallVec<[Value; 3]>>>()?).ok()
+    evaluate(operation, shape, &operands.collect::<Option<SmallVec<[Value; 3]>>>()?).ok().filter(is_exact)
+}
+
+/// Whether a 32-bit float has so few digits that its sum with another such is exact.
+fn is_short_fraction(bits: u64) -> bool {
+    let number = f32::from_bits(bits as u32);
+    number.abs() <= 4096.0 && (number * 256.0).fract() == 0.0
 }

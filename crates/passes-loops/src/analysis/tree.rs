@@ -21,7 +21,7 @@ pub struct Loop<'c> {
     pub merge: Block,
 }
 
-/// The only branch to a loop's merge block, which every iteration comes to.
+/// A branch to a loop's merge block that every iteration comes to, unless it has left the loop.
 #[derive(Clone, Copy)]
 pub struct Exit {
     pub block: Block,
@@ -160,7 +160,30 @@ impl<'c> Loop<'c> {
 
     /// None if the loop has no way to its merge block, or several, or one that an iteration can bypass.
     pub fn exit(&self, module: &Module) -> Option<Exit> {
-        let block = only(module.predecessors(self.merge).filter(|&from| self.contains(from)))?;
+        self.exit_at(module, only(module.predecessors(self.merge).filter(|&from| self.contains(from)))?)
+    }
+
+    /// The blocks that branch to its merge block, in order.
+    pub fn breaks(&self, module: &Module) -> Vec<Block> {
+        let mut breaks: Vec<Block> = module.predecessors(self.merge).filter(|&from| self.contains(from)).collect();
+        breaks.sort_unstable_by_key(|&block| self.position(block));
+        breaks.dedup();
+        breaks
+    }
+
+    /// Whether the break or continue that ends `block` could as well leave a switch that stood in the loop's place.
+    pub fn could_leave_switch(&self, module: &Module, block: Block) -> bool {
+        let is_in_switch = block != self.header && self.structure[block].in_switch.is_some();
+        !is_in_switch && module.op(module.terminator(block)) != Op::Switch
+    }
+
+    /// Whether every way out of the loop has computed `value`.
+    pub fn always_computes(&self, module: &Module, value: Id) -> bool {
+        self.cfg.dominates(module.block(value), self.merge)
+    }
+
+    /// The exit that ends `block`, which is one of [`Self::breaks`], unless an iteration can bypass it.
+    pub fn exit_at(&self, module: &Module, block: Block) -> Option<Exit> {
         if !self.is_at_top_level(block) || self.can_repeat() && !self.cfg.dominates(block, self.latch) {
             return None;
         }
@@ -173,18 +196,24 @@ impl<'c> Loop<'c> {
         (stay != self.merge).then_some(Exit { block, condition: branch.condition, stays_if, stay })
     }
 
-    /// The blocks from the header to `exit`, if they are all that runs before it and nothing else enters them.
+    /// The blocks from the header to `exit`, if they are all that runs in the loop before it and nothing else enters them.
     pub fn test_blocks(&self, exit: Exit) -> Option<&'c [Block]> {
         let (start, end) = (self.position(self.header), self.position(exit.block));
         let blocks = &self.blocks[..=end - start];
-        let stays_within = |&block| self.cfg.successors(block).all(|to| (start + 1..=end).contains(&self.position(to)));
+        let is_in_order = |to| to == self.merge || (start + 1..=end).contains(&self.position(to));
+        let stays_within = |&block| self.cfg.successors(block).all(is_in_order);
         let is_private = |&block| self.cfg.predecessors(block).all(|from| (start..end).contains(&self.position(from)));
         (blocks[..end - start].iter().all(stays_within) && blocks[1..].iter().all(is_private)).then_some(blocks)
     }
 
     /// The block that falls into the continue target, if no branch skips the rest of the body to get there.
     pub fn body_end(&self, module: &Module, exit: Exit) -> Option<Block> {
-        let falls = |block| block == exit.block || module.op(module.terminator(block)) == Op::Branch;
+        let falls_or_breaks = |block| {
+            let heads_selection = block != self.header && module.merge_inst(block).is_some();
+            block != self.latch && !heads_selection && module.successors(block).any(|to| to == self.merge)
+        };
+        let falls =
+            |block| block == exit.block || module.op(module.terminator(block)) == Op::Branch || falls_or_breaks(block);
         let end = only(module.predecessors(self.continue_target).filter(|&from| self.contains(from)))?;
         (self.is_at_top_level(end) && falls(end) && falls(self.header) && falls(self.latch)).then_some(end)
     }
@@ -203,16 +232,18 @@ impl<'c> Loop<'c> {
     }
 
     /// The values of the loop that code after it uses, with the operands of those that no phi can carry there.
-    pub fn results(&self, module: &Module) -> Vec<Id> {
+    /// It fails if one of them could not be taken from a copy of the loop.
+    pub fn results(&self, module: &Module) -> Result<Vec<Id>, &'static str> {
         let mut pending: Vec<Id> = self.escaping(module).into_iter().map(|(value, _)| value).collect();
         let mut results = std::collections::BTreeSet::new();
         while let Some(value) = pending.pop() {
-            if results.insert(value) && !module.suits_phi(module.ty(value)) {
+            if results.insert(value) && !module.can_pass_phi(value) {
                 let operands = module.ids(value).filter(|&operand| module.op(operand) != Op::Label);
                 pending.extend(operands.filter(|&operand| self.holds(module, operand)));
             }
         }
-        results.into_iter().collect()
+        let can_repair = results.iter().all(|&value| module.can_repair(value));
+        can_repair.then(|| results.into_iter().collect()).ok_or("the code after it uses a value that no phi may carry")
     }
 }
 

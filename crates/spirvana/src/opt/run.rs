@@ -140,6 +140,9 @@ impl Optimizer {
                 (position, round) = if is_done { (position, 1) } else { (first, round + 1) };
             }
         }
+        if self.options.legalizes && !self.validator.before_hlsl_legalization && !self.options.env.is_vulkan() {
+            module.demote_handle_phis();
+        }
         observer(Event::End, module);
         Ok(context)
     }

@@ -75,7 +75,7 @@ pub const RECIPES: &[Recipe] = &[
         passes: "wrap-opkill eliminate-dead-branches merge-return inline-entry-points-exhaustive
             eliminate-dead-functions private-to-local eliminate-local-single-block eliminate-local-single-store
             eliminate-dead-code-aggressive scalar-replacement=0 convert-local-access-chains ssa-rewrite ccp
-            [ simplify-instructions-aggressive loop-unroll loop-unroll-small eliminate-dead-branches
+            [ simplify-instructions-aggressive loop-unroll-aggressive loop-unroll-small eliminate-dead-branches
             combine-access-chains scalar-replacement=0 convert-local-access-chains ssa-rewrite copy-propagate-arrays
             redundancy-elimination-aggressive forward-memory propagate-conditions vector-dce eliminate-dead-inserts
             reduce-load-size eliminate-dead-code-aggressive flatten-branches simplify-exits eliminate-dead-branches

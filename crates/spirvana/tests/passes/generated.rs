@@ -17,7 +17,8 @@ const OPENINGS: &[&str] = &[
 const PASSES: &str = "ccp cfg-cleanup code-sink combine-access-chains convert-local-access-chains copy-propagate-arrays
     eliminate-dead-branches eliminate-dead-code-aggressive eliminate-dead-inserts eliminate-local-single-block
     eliminate-local-single-store if-conversion inline-entry-points-exhaustive loop-fission=4 loop-fusion=60
-    loop-invariant-code-motion loop-peeling loop-unroll loop-unroll-partial=2 loop-unswitch merge-blocks merge-return
+    loop-invariant-code-motion loop-peeling loop-unroll loop-unroll-aggressive loop-unroll-partial=2 loop-unswitch
+    merge-blocks merge-return flatten-branches simplify-exits inline-for-size pass-by-value
     private-to-local reduce-load-size redundancy-elimination scalar-replacement simplify-instructions ssa-rewrite
     strength-reduction vector-dce";
 const ARITHMETIC: &[&str] = &["IAdd", "ISub", "IMul", "BitwiseAnd", "BitwiseOr", "BitwiseXor"];

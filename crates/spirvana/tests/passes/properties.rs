@@ -195,3 +195,23 @@ fn with_debug_information(sample: &Sample) -> Vec<u32> {
     }
     assemble(&lines.join("\n"), sample.env)
 }
+
+#[test]
+fn legalizing_leaves_a_valid_module_where_it_cannot_decide_between_images() {
+    let text = r#"OpCapability Shader OpCapability Sampled1D OpMemoryModel Logical GLSL450
+        OpEntryPoint Fragment %main "main" %out OpExecutionMode %main OriginUpperLeft
+        %void = OpTypeVoid %action = OpTypeFunction %void %bool = OpTypeBool %maybe = OpSpecConstantTrue %bool
+        %int = OpTypeInt 32 1 %zero = OpConstant %int 0 %float = OpTypeFloat 32 %vec4 = OpTypeVector %float 4
+        %output = OpTypePointer Output %vec4 %out = OpVariable %output Output
+        %image = OpTypeImage %float 1D 0 0 0 1 Unknown %local = OpTypePointer Function %image
+        %bound = OpTypePointer UniformConstant %image
+        %left = OpVariable %bound UniformConstant %right = OpVariable %bound UniformConstant
+        %main = OpFunction %void None %action %entry = OpLabel %chosen = OpVariable %local Function
+        %a = OpLoad %image %left OpStore %chosen %a OpSelectionMerge %join None OpBranchConditional %maybe %then %join
+        %then = OpLabel %b = OpLoad %image %right OpStore %chosen %b OpBranch %join
+        %join = OpLabel %used = OpLoad %image %chosen %texel = OpImageFetch %vec4 %used %zero OpStore %out %texel
+        OpReturn OpFunctionEnd"#;
+    let words = super::execution::module(text);
+    let legalized = Optimizer::default().add_flags(["--legalize-hlsl"]).unwrap().run(&words).unwrap();
+    spirvana::validate(&legalized.words, &Default::default()).unwrap();
+}

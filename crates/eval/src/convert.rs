@@ -15,6 +15,9 @@ pub(crate) fn is_conversion(op: Op) -> bool {
 pub(crate) fn lane(op: Op, to: Scalar, x: Lane, rounding: Option<FPRoundingMode>) -> LaneResult {
     let to_float = rounding.unwrap_or(FPRoundingMode::RTE);
     Ok(Some(match (op, x.float(), to) {
+        (Op::FConvert | Op::QuantizeToF16, Some(number), Scalar::Float(format)) if number.is_nan() => {
+            format.encode(number) | if number.is_sign_negative() { to.sign_bit() } else { 0 }
+        }
         (Op::UConvert, ..) => x.bits,
         (Op::SConvert, ..) => x.signed() as u64,
         (Op::SatConvertSToU, ..) => (x.signed().max(0) as u64).min(to.mask()),

@@ -6,6 +6,7 @@ mod analysis;
 mod edit;
 mod fission;
 mod fusion;
+mod guards;
 mod invariants;
 mod iterations;
 mod jumps;
@@ -31,6 +32,11 @@ pub const PASSES: &[Pass] = &[
         with_number(text, unroll::run_partial)
     })
     .printed_as("loop-unroll"),
+    Pass::new(
+        "eliminate-loop-guards",
+        "Drop the countdown of naga and Tint from loops that are sure to end",
+        guards::run,
+    ),
     Pass::new(
         "loop-invariant-code-motion",
         "Compute before a loop what is the same in each iteration",

@@ -65,10 +65,12 @@ impl Facts {
             _ => {}
         }
         match module.op(module.ty(id)) {
-            Op::TypeInt => match self.ranges.unchanged_operand(module, id) {
-                Some(operand) => module.replace(id, operand),
-                None => self.ranges.define(module, id),
-            },
+            Op::TypeInt if module.scalar_width(module.ty(id)) <= Some(u64::BITS) => {
+                match self.ranges.unchanged_operand(module, id) {
+                    Some(operand) => module.replace(id, operand),
+                    None => self.ranges.define(module, id),
+                }
+            }
             Op::TypeBool if module.op(id) != Op::Phi => {
                 if let Some(truth) = self.truth(module, id) {
                     let constant = module.bool_constant(truth);

@@ -72,6 +72,7 @@ impl Comparison {
     }
 }
 
+/// What is known at the place that the walk has reached.
 pub struct Ranges(IdMap<Option<Range>>);
 
 impl Ranges {
@@ -106,6 +107,12 @@ impl Ranges {
 
     #[inline]
     fn compute(&self, module: &Module, id: Id) -> Option<Range> {
+        if let Some(phi) = Phi::of(module, id) {
+            // What comes round a loop has no range yet, and so may be anything.
+            return self
+                .of_counter(module, id)
+                .or_else(|| phi.values().map(|it| self.of(module, it)).reduce(Range::join));
+        }
         let (operation, operands) = operation(module, id);
         let at = |position| {
             let operand = operands.get(position).filter(|&it| module.op(module.ty(it)) == Op::TypeInt)?;
@@ -113,14 +120,19 @@ impl Ranges {
         };
         let both = || at(0).zip(at(1));
         let shift = || both().filter(|(_, by)| by.high < mask(module, id).count_ones().into());
-        let natural = |(x, y): &(Range, Range)| x.high.max(y.high) <= mask(module, id) >> 1;
+        let largest = largest_signed(module, id);
+        let natural = |(x, y): &(Range, Range)| x.high.max(y.high) <= largest;
+        let lesser = |(x, y): (Range, Range)| Range { low: x.low.min(y.low), high: x.high.min(y.high) };
+        let greater = |(x, y): (Range, Range)| Range { low: x.low.max(y.low), high: x.high.max(y.high) };
         let op = match operation {
             Operation::Core(op) => op,
-            Operation::Glsl(Glsl::UMin) => {
-                return both().map(|(x, y)| Range { low: x.low.min(y.low), high: x.high.min(y.high) });
-            }
-            Operation::Glsl(Glsl::UMax) => {
-                return both().map(|(x, y)| Range { low: x.low.max(y.low), high: x.high.max(y.high) });
+            Operation::Glsl(Glsl::UMin) => return both().map(lesser),
+            Operation::Glsl(Glsl::UMax) => return both().map(greater),
+            Operation::Glsl(Glsl::SMin) => return both().filter(natural).map(lesser),
+            // One operand that is not negative is enough to rule those out.
+            Operation::Glsl(Glsl::SMax) => {
+                let floor = [at(0)?, at(1)?].into_iter().filter(|x| x.high <= largest).map(|x| x.low).max()?;
+                return Some(Range { low: floor, high: at(0)?.high.max(at(1)?.high).min(largest) });
             }
             Operation::Glsl(_) => return None,
         };
@@ -128,7 +140,7 @@ impl Ranges {
         let remainder = |(x, y): (Range, Range)| (y.low != 0).then(|| Range::up_to(x.high.min(y.high - 1)));
         match op {
             Op::Bitcast | Op::UConvert => at(0),
-            Op::SConvert => at(0).filter(|x| x.high <= mask(module, module.arg(id, 0)) >> 1),
+            Op::SConvert => at(0).filter(|x| x.high <= largest_signed(module, module.arg(id, 0))),
             Op::IAdd => both().and_then(|(x, y)| Some(Range { high: x.high.checked_add(y.high)?, low: x.low + y.low })),
             Op::ISub => both().and_then(|(x, y)| Some(Range { low: x.low.checked_sub(y.high)?, high: x.high - y.low })),
             Op::IMul => both().and_then(|(x, y)| Some(Range { high: x.high.checked_mul(y.high)?, low: x.low * y.low })),
@@ -146,18 +158,53 @@ impl Ranges {
         }
     }
 
+    /// The range of a phi that counts up in constant steps, and only while the test of its own block finds it below a bound.
+    fn of_counter(&self, module: &Module, phi: Id) -> Option<Range> {
+        let header = module.block(phi);
+        let branch = BranchConditional::of(module, module.terminator(header))?;
+        let (test, is_negated) = Comparison::of(module, branch.condition).filter(|(test, _)| test.left == phi)?;
+        let largest = match test.op {
+            Op::ULessThan => mask(module, phi),
+            Op::SLessThan => largest_signed(module, phi),
+            _ => return None,
+        };
+        let last_tested = self.of(module, test.right).high.min(largest).checked_sub(1)?;
+        let cfg = module.cfg(header.function());
+        let body = if is_negated { branch.if_false } else { branch.if_true };
+        if branch.if_true == branch.if_false || !cfg.predecessors(body).eq([header]) {
+            return None;
+        }
+        let (mut initial, mut high) = (None::<Range>, 0);
+        for (value, from) in Phi::of(module, phi)?.incoming() {
+            if cfg.dominates(body, from) {
+                let is_step = module.op(value) == Op::IAdd && module.ids(value).any(|term| term == phi);
+                let step = module.ids(value).find_map(|term| module.constant_bits(term)).filter(|_| is_step)?;
+                high = high.max(last_tested.checked_add(step)?);
+            } else {
+                let range = self.of(module, value);
+                initial = Some(initial.map_or(range, |other| other.join(range)));
+            }
+        }
+        initial.map(|range| Range { high: range.high.max(high), ..range }).filter(|range| range.high <= largest)
+    }
+
     /// The operand that the clamp, mask or remainder `id` leaves as it is.
     #[inline]
     pub fn unchanged_operand(&self, module: &Module, id: Id) -> Option<Id> {
         let (operation, operands) = operation(module, id);
         let (keeps, orders): (fn(Range, Range) -> bool, _) = match operation {
-            Operation::Glsl(Glsl::UMin) => (|x, y| x.high <= y.low, 2),
-            Operation::Glsl(Glsl::UMax) => (|x, y| x.low >= y.high, 2),
-            Operation::Core(Op::UMod) => (|x, y| x.high < y.low, 1),
+            Operation::Glsl(Glsl::UMin | Glsl::SMin) => (|x, y| x.high <= y.low, 2),
+            Operation::Glsl(Glsl::UMax | Glsl::SMax) => (|x, y| x.low >= y.high, 2),
+            Operation::Core(Op::UMod | Op::SMod | Op::SRem) => (|x, y| x.high < y.low, 1),
             Operation::Core(Op::BitwiseAnd) => (|x, y| y.low == y.high && x.bits() & !y.low == 0, 2),
             _ => return None,
         };
         let (first, second) = operands.get(0).zip(operands.get(1))?;
+        let is_signed =
+            matches!(operation, Operation::Glsl(Glsl::SMin | Glsl::SMax) | Operation::Core(Op::SMod | Op::SRem));
+        if is_signed && self.of(module, first).high.max(self.of(module, second).high) > largest_signed(module, id) {
+            return None;
+        }
         let is_kept =
             |&(x, y): &(Id, Id)| module.ty(x) == module.ty(id) && keeps(self.of(module, x), self.of(module, y));
         [(first, second), (second, first)].into_iter().take(orders).find(is_kept).map(|pair| pair.0)
@@ -165,11 +212,22 @@ impl Ranges {
 
     /// The ranges of both sides, if comparing them as unsigned numbers is what `comparison` does.
     fn sides(&self, module: &Module, Comparison { op, left, right }: Comparison) -> Option<(Range, Range)> {
-        matches!(op, Op::IEqual | Op::ULessThan | Op::SLessThan).then_some(())?;
         let (x, y) = (self.of(module, left), self.of(module, right));
-        (op != Op::SLessThan || x.high.max(y.high) <= mask(module, left) >> 1).then_some((x, y))
+        let is_unsigned = matches!(op, Op::IEqual | Op::ULessThan)
+            || op == Op::SLessThan && x.high.max(y.high) <= largest_signed(module, left);
+        is_unsigned.then_some((x, y))
     }
 
+    /// The ranges of both sides of a signed comparison, if the one that turns out the lesser is not negative.
+    fn natural_sides(&self, module: &Module, comparison: Comparison, truth: bool) -> Option<(Range, Range)> {
+        let largest = largest_signed(module, comparison.left);
+        let (x, y) = (self.of(module, comparison.left), self.of(module, comparison.right));
+        let natural = |range: Range| Range { high: range.high.min(largest), ..range };
+        let lesser = if truth { x } else { y };
+        (comparison.op == Op::SLessThan && lesser.high <= largest).then(|| (natural(x), natural(y)))
+    }
+
+    /// How `comparison` comes out, if the ranges settle that.
     pub fn decide(&self, module: &Module, comparison: Comparison) -> Option<bool> {
         let (x, y) = self.sides(module, comparison)?;
         match comparison.op {
@@ -182,7 +240,7 @@ impl Ranges {
 
     /// The ranges of both sides where `comparison` comes out as `truth`.
     pub fn assuming(&self, module: &Module, comparison: Comparison, truth: bool) -> Option<[(Id, Range); 2]> {
-        let (x, y) = self.sides(module, comparison)?;
+        let (x, y) = self.sides(module, comparison).or_else(|| self.natural_sides(module, comparison, truth))?;
         let (x, y) = match (comparison.op, truth) {
             (Op::IEqual, true) => [Range { low: x.low.max(y.low), high: x.high.min(y.high) }; 2].into(),
             (Op::IEqual, false) => {
@@ -201,4 +259,8 @@ impl Ranges {
 /// All the bits of the integer `id`.
 fn mask(module: &Module, id: Id) -> u64 {
     u64::MAX >> (64 - module.scalar_width(module.ty(id)).unwrap_or(64).clamp(1, 64))
+}
+
+fn largest_signed(module: &Module, id: Id) -> u64 {
+    mask(module, id) >> 1
 }

@@ -73,13 +73,14 @@ pub const RECIPES: &[Recipe] = &[
         flag: "-O3",
         help: "Optimise further for run time, until nothing changes",
         passes: "wrap-opkill eliminate-dead-branches merge-return inline-entry-points-exhaustive
-            eliminate-dead-functions private-to-local eliminate-local-single-block eliminate-local-single-store
-            eliminate-dead-code-aggressive scalar-replacement=0 convert-local-access-chains ssa-rewrite ccp
+            eliminate-dead-functions fold-spec-const-op-composite unify-const private-to-local
+            eliminate-local-single-block eliminate-local-single-store eliminate-dead-code-aggressive
+            scalar-replacement=0 convert-local-access-chains ssa-rewrite ccp
             [ simplify-instructions-aggressive loop-unroll-aggressive loop-unroll-small eliminate-dead-branches
             combine-access-chains scalar-replacement=0 convert-local-access-chains ssa-rewrite copy-propagate-arrays
             redundancy-elimination-aggressive forward-memory propagate-conditions vector-dce eliminate-dead-inserts
-            reduce-load-size eliminate-dead-code-aggressive flatten-branches simplify-exits eliminate-dead-branches
-            merge-blocks ]
+            reduce-load-size eliminate-dead-code-aggressive flatten-branches simplify-exits eliminate-loop-guards
+            eliminate-dead-branches merge-blocks ]
             if-conversion initialize-constant-tables loop-invariant-code-motion redundancy-elimination-aggressive
             eliminate-dead-code-aggressive merge-blocks",
     },
@@ -93,7 +94,8 @@ pub const RECIPES: &[Recipe] = &[
             loop-unroll-small eliminate-dead-branches combine-access-chains-for-size copy-propagate-arrays
             redundancy-elimination-aggressive reuse-calls forward-memory propagate-conditions vector-dce
             eliminate-dead-inserts eliminate-dead-code-aggressive eliminate-dead-parameters eliminate-dead-members
-            flatten-branches simplify-exits eliminate-dead-branches merge-blocks merge-functions ]
+            flatten-branches simplify-exits eliminate-loop-guards eliminate-dead-branches merge-blocks
+            merge-functions ]
             if-conversion initialize-constant-tables null-constants unify-const remove-duplicates-keep-names
             eliminate-dead-code-aggressive merge-blocks eliminate-dead-strings trim-capabilities",
     },

@@ -37,6 +37,24 @@ pub fn contain<T>(culprit: &str, work: impl FnOnce() -> Result<T>) -> Result<T> 
 ///
 /// The hook belongs to the program, so the library never calls this itself. The first call wraps the hook that is
 /// there, which still gets every other panic. Later calls do nothing.
+///
+/// ```
+/// use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+///
+/// static SEEN: AtomicUsize = AtomicUsize::new(0);
+/// std::panic::set_hook(Box::new(|_| _ = SEEN.fetch_add(1, Relaxed)));
+/// let trip = || spirvana::contain::<()>("my pass", || panic!("it tripped")).unwrap_err().to_string();
+///
+/// assert_eq!(trip(), "internal error in my pass: it tripped");
+/// assert_eq!(SEEN.load(Relaxed), 1);
+///
+/// spirvana::silence_contained_panics();
+/// assert!(trip().contains("it tripped"));
+/// assert_eq!(SEEN.load(Relaxed), 1);
+///
+/// assert!(std::panic::catch_unwind(|| panic!("another")).is_err());
+/// assert_eq!(SEEN.load(Relaxed), 2);
+/// ```
 pub fn silence_contained_panics() {
     static WRAPPED: Once = Once::new();
     if std::thread::panicking() {

@@ -7,22 +7,27 @@ use rustc_hash::FxHashMap;
 pub struct IdMap<T> {
     dense: Vec<T>,
     sparse: FxHashMap<u32, T>,
+    unset: T,
 }
 
 impl<T: Copy + Default> IdMap<T> {
     /// A map for a module of `word_count` words that claims `bound`.
     pub fn new(bound: u32, word_count: usize) -> Self {
-        Self { dense: vec![T::default(); (bound as usize).min(word_count * 4)], sparse: FxHashMap::default() }
+        Self {
+            dense: vec![T::default(); (bound as usize).min(word_count * 4)],
+            sparse: FxHashMap::default(),
+            unset: T::default(),
+        }
     }
 
     #[inline]
     pub fn get(&self, id: u32) -> T {
-        self.dense.get(id as usize).copied().unwrap_or_else(|| self.get_sparse(id))
+        *self.dense.get(id as usize).unwrap_or_else(|| self.get_sparse(id))
     }
 
     #[cold]
-    fn get_sparse(&self, id: u32) -> T {
-        self.sparse.get(&id).copied().unwrap_or_default()
+    fn get_sparse(&self, id: u32) -> &T {
+        self.sparse.get(&id).unwrap_or(&self.unset)
     }
 
     #[inline]

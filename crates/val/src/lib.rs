@@ -23,12 +23,14 @@ macro_rules! by_opcode {
 
 #[macro_use]
 mod failure;
+mod advice;
 mod instructions;
 mod interface;
 mod memory;
 mod mentions;
 mod module;
 mod options;
+mod repeats;
 mod report;
 mod structure;
 
@@ -47,11 +49,20 @@ mod prelude {
 
     pub(crate) use crate::Rule;
     pub(crate) use crate::failure::{Check, Checker, Citation, alternatives};
-    pub(crate) use crate::module::{Contains, EntryPoint, Models, Module, Type};
+    pub(crate) use crate::module::{Contains, EntryPoint, Models, Module, Type, is_non_semantic};
+    pub(crate) use crate::repeats::{for_each_repeat, repeated};
 }
 
 /// The rules that `binary` breaks: none if it is valid.
 pub fn validate(binary: &Binary, options: &Options) -> Vec<Diagnostic> {
+    let mut diagnostics = check(binary, options);
+    if let Some(first) = diagnostics.first_mut() {
+        first.help.extend(advice::advise(first.code, options, |options| check(binary, options).is_empty()));
+    }
+    diagnostics
+}
+
+fn check(binary: &Binary, options: &Options) -> Vec<Diagnostic> {
     let mut module = Module::new(binary, options);
     match structure::read_layout(&mut module) {
         Ok(()) => check_contents(&module),

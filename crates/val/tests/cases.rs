@@ -2,7 +2,8 @@
 //!
 //! A case starts with a heading: `== RULE-CODE what it shows [VUID-...] [FLAGS]`, with `ok` for the code if the module
 //! is valid. The flags are the command line's, and an environment such as `vulkan1.1` stands alone. A case passes if
-//! the errors are all of its rule, and one cites its VUID.
+//! the errors are all of its rule, and one cites its VUID. With `advises:FLAG` the first error names that
+//! flag in its help, and with `advises:` alone it has no help.
 //!
 //! The lines under a heading `== with [FLAGS]` are shared by the cases up to the next such heading, and so are its
 //! flags. Every line goes to its section of the module, and those of a function body go into `%main`, whose first
@@ -75,7 +76,13 @@ impl Case {
         let code = self.heading[0].as_str();
         let cited = |vuid: &String| errors.iter().any(|error| error.vuid.as_deref() == Some(vuid));
         let cites_all = self.heading.iter().filter(|word| word.starts_with("VUID-")).all(cited);
-        if errors.is_empty() == (code == "ok") && errors.iter().all(|error| error.code == code) && cites_all {
+        let advice = errors.first().map(|error| error.help.concat()).unwrap_or_default();
+        let advises = self.heading.iter().filter_map(|word| word.strip_prefix("advises:")).all(|flag| match flag {
+            "" => advice.is_empty(),
+            _ => advice.contains(flag),
+        });
+        if errors.is_empty() == (code == "ok") && errors.iter().all(|error| error.code == code) && cites_all && advises
+        {
             return Ok(());
         }
         Err(errors.iter().fold(format!("{} errors", errors.len()), |all, error| all + "\n" + &error.render("", false)))

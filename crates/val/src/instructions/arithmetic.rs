@@ -4,7 +4,7 @@ use spirvana_grammar::{AddressingModel, FPEncoding};
 
 use super::prelude::*;
 
-const INTS_AS_RESULT: Spec = INTS.or_cooperative().sized_as(RESULT).wide_as(RESULT);
+const INT_OPERAND: Spec = INTS_AS_RESULT.or_cooperative();
 const INTS_PER_RESULT: Spec = INTS.sized_as(RESULT);
 const FLOAT_VECTOR: Spec = FLOAT.vector().made_as(RESULT);
 const FLOAT_MATRIX: Spec = FLOAT.matrix().made_as(RESULT);
@@ -18,13 +18,17 @@ signatures! { Op;
     FNegate FAdd FSub FDiv: [] -> FLOATS.or_cooperative(), rest LikeResult;
     FMul: [] -> FLOATS.or_cooperative_khr(), rest LikeResult;
     FRem FMod FmaKHR: [] -> FLOATS, rest LikeResult;
-    SNegate IAdd ISub SDiv: [] -> INTS.or_cooperative(), rest INTS_AS_RESULT;
-    IMul: [] -> INTS.or_cooperative_khr(), rest INTS_AS_RESULT;
-    SRem SMod BitwiseOr BitwiseXor BitwiseAnd Not: [] -> INTS, rest INTS_AS_RESULT;
+    SNegate IAdd ISub SDiv: [] -> INTS.or_cooperative(), rest INT_OPERAND;
+    IMul: [] -> INTS.or_cooperative_khr(), rest INT_OPERAND;
+    SRem SMod BitwiseOr BitwiseXor BitwiseAnd Not: [] -> INTS, rest INT_OPERAND;
     UDiv: [] -> UINTS.or_cooperative(), rest LikeResult;
     UMod: [] -> UINTS, rest LikeResult;
     IAddCarry ISubBorrow UMulExtended: [UINTS, Same(0)] -> PAIR, then pair_of_operands;
     SMulExtended: [INTS, Same(0)] -> PAIR, then pair_of_operands;
+    IAddSatINTEL UAddSatINTEL ISubSatINTEL USubSatINTEL IAverageINTEL UAverageINTEL IAverageRoundedINTEL
+    UAverageRoundedINTEL AbsISubINTEL AbsUSubINTEL: [] -> INTS, rest INT_OPERAND;
+    UCountLeadingZerosINTEL UCountTrailingZerosINTEL IMul32x16INTEL UMul32x16INTEL: [] -> INTS.bits(32), rest SAME;
+    ArithmeticFenceEXT: [SAME] -> FLOATS;
 
     VectorTimesScalar: [LikeResult, COMPONENT] -> FLOAT.vector();
     MatrixTimesScalar: [SAME, COMPONENT] -> Either(&FLOAT.matrix(), &NUMBER.cooperative().or_cooperative());
@@ -42,9 +46,10 @@ signatures! { Op;
         [HALF_PAIR.made_as(RESULT), HALF_PAIR.made_as(0), SAME] -> FLOAT.any_encoding().bits(16), then mixed_dot;
     FDot4MixAcc32VALVE: [BYTE_QUAD, BYTE_QUAD, SAME] -> FLOAT32;
 
-    ShiftRightLogical ShiftRightArithmetic ShiftLeftLogical: [INTS_AS_RESULT, INTS_PER_RESULT] -> INTS;
+    ShiftRightLogical ShiftRightArithmetic ShiftLeftLogical: [INT_OPERAND, INTS_PER_RESULT] -> INTS;
     BitFieldInsert: [Checked(bit_base), SAME, INT, INT] -> ANY;
     BitFieldSExtract BitFieldUExtract BitReverse: [Checked(bit_base), INT, INT] -> ANY;
+    BitwiseFunctionINTEL: [SAME, SAME, SAME, Constant(&INT32)] -> INTS;
     BitCount: [Checked(bit_base)] -> INTS;
 
     Any All: [BOOL.vector()] -> BOOL;

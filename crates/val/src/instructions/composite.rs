@@ -46,23 +46,10 @@ fn shuffle(site: &Site) -> Check {
     computable_result(site)
 }
 
-/// The type of the part of `composite` at `index`, if it has parts.
-#[inline]
-fn part(composite: Type, index: u32) -> Option<Type> {
-    match composite.op {
-        Op::TypeStruct => Some(composite.member(index)),
-        Op::TypeMatrix | Op::TypeNodePayloadArrayAMDX => Some(composite.element()),
-        _ if composite.is_vector() || composite.is_array() || composite.is_cooperative_matrix() => {
-            Some(composite.element())
-        }
-        _ => None,
-    }
-}
-
 /// Checks that the operand at `place` can be the constituent at `index`.
 fn constituent(site: &Site, place: usize, index: usize) -> Check {
     let found = site.ty(place);
-    let Some(expected) = part(site.result, index as u32) else { return Ok(()) };
+    let Some(expected) = site.result.part(index as u32) else { return Ok(()) };
     expect!(
         found == expected,
         COMPOSITE_CONSTITUENTS,
@@ -74,7 +61,7 @@ fn constituent(site: &Site, place: usize, index: usize) -> Check {
 }
 
 fn constructible(site: &Site) -> Check {
-    let is_composite = part(site.result, 0).is_some() && site.result.op != Op::TypeRuntimeArray;
+    let is_composite = site.result.part(0).is_some() && site.result.op != Op::TypeRuntimeArray;
     expect!(is_composite, RESULT_TYPE, "Result Type", site.result, "a composite of known size");
     computable_result(site)
 }
@@ -134,7 +121,7 @@ fn indexed_part(site: &Site, composite_place: usize, part_place: usize) -> Check
         "there must be 1 to {MAX_INDEXES} indexes, found {count}"
     );
     for &index in indexes {
-        let Some(next) = part(ty, index) else {
+        let Some(next) = ty.part(index) else {
             return fail!(COMPOSITE_INDEX.about(ty.id), "index {index} goes into {ty}, which is no composite");
         };
         let is_bounded = ty.is_struct() || ty.count != 0 && ty.op != Op::TypeVectorIdEXT;

@@ -29,6 +29,15 @@ signatures! { Op;
     GenericCastToPtr GenericCastToPtrExplicit: [GENERIC] -> SPECIFIC, then pointer_cast;
     Bitcast: [BITS] -> BITS, then bitcast;
     BitcastExtractEXT: [ANY, INT] -> ANY, then extracted_field;
+    ConvertFToBF16INTEL: [FLOATS.bits(32).sized_as(RESULT)] -> INTS.bits(16);
+    ConvertBF16ToFINTEL: [INTS.bits(16).sized_as(RESULT)] -> FLOATS.bits(32);
+    RoundFToTF32INTEL: [SAME] -> FLOATS.bits(32);
+    ConvertUToImageNV ConvertHandleToImageINTEL: [INTS] -> Declared(Op::TypeImage);
+    ConvertUToSamplerNV ConvertHandleToSamplerINTEL: [INTS] -> Declared(Op::TypeSampler);
+    ConvertUToSampledImageNV ConvertHandleToSampledImageINTEL: [INTS] -> Declared(Op::TypeSampledImage);
+    ConvertImageToUNV: [Declared(Op::TypeImage)] -> INTS;
+    ConvertSamplerToUNV: [Declared(Op::TypeSampler)] -> INTS;
+    ConvertSampledImageToUNV: [Declared(Op::TypeSampledImage)] -> INTS;
     ConvertUToAccelerationStructureKHR: [WIDE_UINT] -> Declared(Op::TypeAccelerationStructureKHR);
 }
 
@@ -114,6 +123,8 @@ fn bitcast(site: &Site) -> Check {
         let takes_vectors = m.version >= Version::V1_5 || m.has_extension(Extension::KHR_physical_storage_buffer);
         let integer = if takes_vectors { &const { Either(&INT, &INT32.vector()) } } else { &INT };
         site.expect(if from.is_pointer() { RESULT } else { 0 }, integer)?;
+    } else if from.op == Op::TypeVectorIdEXT && !m.has(Capability::LongVectorEXT) {
+        site.expect(0, &const { NUMBERS.any_encoding().sized_as(RESULT).wide_as(RESULT) })?;
     } else if from.is_cooperative_matrix() || to.is_cooperative_matrix() {
         site.expect(0, &const { NUMBERS.any_encoding().or_cooperative().sized_as(RESULT) })?;
     } else if from.count != 0 && to.count != 0 {

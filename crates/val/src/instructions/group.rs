@@ -32,12 +32,22 @@ signatures! { Op;
         [EXECUTION, LITERAL, SAME] -> BOOLS, then reduction;
     GroupNonUniformPartitionEXT: [VALUES] -> BALLOT;
     GroupNonUniformQuadAllKHR GroupNonUniformQuadAnyKHR SubgroupAllKHR SubgroupAnyKHR: [BOOL] -> BOOL;
+    SubgroupAllEqualKHR: [VALUES] -> BOOL;
+    SubgroupBallotKHR: [BOOL] -> INT32.vector_of(4);
+    SubgroupFirstInvocationKHR SubgroupReadInvocationKHR: [SAME, INT] -> VALUES;
+    SubgroupShuffleINTEL SubgroupShuffleXorINTEL: [SAME, INT32] -> VALUES;
+    SubgroupShuffleDownINTEL SubgroupShuffleUpINTEL: [SAME, SAME, INT32] -> VALUES;
+    SubgroupBlockReadINTEL: [POINTER] -> NUMBERS;
+    SubgroupBlockWriteINTEL: [POINTER, NUMBERS] -> NOTHING;
 
     GroupAll GroupAny: [INT32, BOOL] -> BOOL;
     GroupBroadcast: [INT32, SAME, INTS] -> VALUES.any_encoding();
     GroupIAdd GroupUMin GroupSMin GroupUMax GroupSMax GroupIMulKHR GroupBitwiseAndKHR GroupBitwiseOrKHR
     GroupBitwiseXorKHR: [INT32, LITERAL, SAME] -> INTS;
-    GroupFAdd GroupFMin GroupFMax GroupFMulKHR: [INT32, LITERAL, SAME] -> FLOATS.any_encoding();
+    GroupIAddNonUniformAMD GroupUMinNonUniformAMD GroupSMinNonUniformAMD GroupUMaxNonUniformAMD GroupSMaxNonUniformAMD:
+        [INT32, LITERAL, INTS_AS_RESULT] -> INTS;
+    GroupFAdd GroupFMin GroupFMax GroupFMulKHR GroupFAddNonUniformAMD GroupFMinNonUniformAMD GroupFMaxNonUniformAMD:
+        [INT32, LITERAL, SAME] -> FLOATS.any_encoding();
     GroupLogicalAndKHR GroupLogicalOrKHR GroupLogicalXorKHR: [INT32, LITERAL, SAME] -> BOOLS;
 }
 

@@ -16,6 +16,13 @@ const EVENT: Spec = Declared(Op::TypeEvent);
 const COPIED: Spec = Pointer(&[StorageClass::Workgroup, StorageClass::CrossWorkgroup], &NUMBERS.any_encoding());
 const DEVICE_EVENT: Spec = Declared(Op::TypeDeviceEvent);
 const QUEUE: Spec = Declared(Op::TypeQueue);
+const INVOKE: Spec = Defined(|m, def| def.op == Op::Function && m.result_type(def).is_void(), "a void function");
+const RANGE: Spec = Declared(Op::TypeStruct);
+/// The LLVM translator passes an ND range, and the sizes of local memory, by pointer.
+const PASSED_RANGE: Spec = Either(&RANGE, &POINTER);
+const LOCAL_SIZE: Spec = Either(&INT, &POINTER);
+/// An event or a parameter block. It should be a pointer, but SPIRV-Tools accepts the thing itself.
+const PASSED: Spec = ANY;
 
 signatures! { Op;
     ReadPipe: [READ_PIPE, PACKET] -> INT32, rest INT32;
@@ -36,8 +43,17 @@ signatures! { Op;
     CreatePipeFromPipeStorage: [] -> PIPE;
 
     GroupAsyncCopy: [INT32, COPIED, COPIED, Size, Size, EVENT] -> EVENT, then copy_direction;
+    UntypedGroupAsyncCopyKHR: [INT32, POINTER, POINTER, INT, INT, INT, EVENT] -> EVENT;
     GroupWaitEvents: [INT32, INT32, Pointer(&[], &EVENT)] -> NOTHING;
 
+    EnqueueKernel: [QUEUE, INT, PASSED_RANGE, INT32, PASSED, PASSED, INVOKE, PASSED, INT32, INT32] -> INT32,
+        rest LOCAL_SIZE;
+    GetKernelNDrangeSubGroupCount GetKernelNDrangeMaxSubGroupSize:
+        [PASSED_RANGE, INVOKE, PASSED, INT32, INT32] -> INT32;
+    GetKernelWorkGroupSize GetKernelPreferredWorkGroupSizeMultiple GetKernelMaxNumSubgroups:
+        [INVOKE, PASSED, INT32, INT32] -> INT32;
+    GetKernelLocalSizeForSubgroupCount: [INT32, INVOKE, PASSED, INT32, INT32] -> INT32;
+    BuildNDRange: [Either(&INT, &Array(0, &INT)), Same(0), Same(0)] -> RANGE;
     EnqueueMarker: [QUEUE, INT32, POINTER, POINTER] -> INT32;
     RetainEvent ReleaseEvent SetUserEventStatus: [DEVICE_EVENT, INT32] -> NOTHING;
     CaptureEventProfilingInfo: [DEVICE_EVENT, INT32, POINTER] -> NOTHING;
@@ -45,6 +61,7 @@ signatures! { Op;
     IsValidEvent: [DEVICE_EVENT] -> BOOL;
     GetDefaultQueue: [] -> QUEUE;
     SizeOf: [] -> INT32;
+    GenericPtrMemSemantics: [Pointer(&[StorageClass::Generic], &ANY)] -> INT32;
 }
 
 fn pipe(site: &Site, place: usize, allowed: &[AccessQualifier]) -> Check {

@@ -24,7 +24,7 @@ const ATTRIBUTES: Spec = Checked(|site, place| {
     site.expect(place, &Variable(class))
 });
 
-const TRACERS: Models = Models::RAY_GENERATION.with(Models::CLOSEST_HIT).with(Models::MISS);
+const TRACERS: Models = Models::TRACERS;
 
 signatures! { Op;
     TraceRayKHR: [SCENE, FLAGS, INT32, INT32, INT32, INT32, VEC3, FLOAT32, VEC3, FLOAT32, PAYLOAD] -> NOTHING,
@@ -32,6 +32,13 @@ signatures! { Op;
     TraceRayMotionNV:
         [SCENE, FLAGS, INT32, INT32, INT32, INT32, VEC3, FLOAT32, VEC3, FLOAT32, FLOAT32, PAYLOAD] -> NOTHING,
         within TRACERS;
+    TraceNV: [SCENE, FLAGS, INT32, INT32, INT32, INT32, VEC3, FLOAT32, VEC3, FLOAT32, INT32] -> NOTHING, within TRACERS;
+    TraceMotionNV: [SCENE, FLAGS, INT32, INT32, INT32, INT32, VEC3, FLOAT32, VEC3, FLOAT32, FLOAT32, INT32] -> NOTHING,
+        within TRACERS;
+    ExecuteCallableNV: [INT32, INT32] -> NOTHING, within TRACERS.with(Models::CALLABLE);
+    IgnoreIntersectionNV TerminateRayNV: [] -> NOTHING, within Models::ANY_HIT;
+    FetchMicroTriangleVertexPositionNV: [SCENE, INT32, INT32, INT32, INT.vector_of(2)] -> VEC3;
+    FetchMicroTriangleVertexBarycentricNV: [SCENE, INT32, INT32, INT32, INT.vector_of(2)] -> FLOAT32.vector_of(2);
     ReportIntersectionKHR: [FLOAT32, UINT32] -> BOOL, within Models::INTERSECTION;
     ExecuteCallableKHR: [UINT32, CALLABLE_DATA] -> NOTHING, within TRACERS.with(Models::CALLABLE);
 
@@ -71,6 +78,13 @@ signatures! { Op;
     HitObjectRecordHitWithIndexNV:
         [HIT, SCENE, INT32, INT32, INT32, UINT32, UINT32, VEC3, FLOAT32, VEC3, FLOAT32, ATTRIBUTES] -> NOTHING,
         within TRACERS;
+    HitObjectRecordHitMotionNV:
+        [HIT, SCENE, INT32, INT32, INT32, INT32, INT32, INT32, VEC3, FLOAT32, VEC3, FLOAT32, FLOAT32, ATTRIBUTES]
+        -> NOTHING, within TRACERS;
+    HitObjectRecordHitWithIndexMotionNV:
+        [HIT, SCENE, INT32, INT32, INT32, INT32, INT32, VEC3, FLOAT32, VEC3, FLOAT32, FLOAT32, ATTRIBUTES] -> NOTHING,
+        within TRACERS;
+    HitObjectRecordMissMotionNV: [HIT, INT32, VEC3, FLOAT32, VEC3, FLOAT32, FLOAT32] -> NOTHING, within TRACERS;
     HitObjectRecordMissNV: [HIT, UINT32, VEC3, FLOAT32, VEC3, FLOAT32] -> NOTHING, within TRACERS;
     HitObjectRecordMissEXT HitObjectRecordMissMotionEXT:
         [HIT, INT32, UINT32, VEC3, FLOAT32, VEC3, FLOAT32, FLOAT32] -> NOTHING, within TRACERS;

@@ -1,3 +1,5 @@
+//! The codes of the rules in this folder.
+
 rules! {
     RESULT_TYPE "An instruction's result has a type that the instruction can give.",
     OPERAND_TYPE "Each operand has a type that its instruction takes.",

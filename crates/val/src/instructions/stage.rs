@@ -1,10 +1,11 @@
 //! Instructions of particular stages (derivatives, primitives, meshes, fragments), and the miscellaneous ones.
 
-use spirvana_grammar::{ExecutionMode, ExecutionModel, Scope};
+use spirvana_grammar::{Class, ExecutionMode, ExecutionModel, Scope};
 
 use super::conversion::WIDE_UINT;
 use super::prelude::*;
 use super::scope::{known_scope, limit};
+use crate::structure::INTERLOCK_MODES;
 
 signatures! { Op;
     DPdx DPdy Fwidth DPdxFine DPdyFine FwidthFine DPdxCoarse DPdyCoarse FwidthCoarse:
@@ -13,6 +14,7 @@ signatures! { Op;
     EmitMeshTasksEXT: [UINT32, UINT32, UINT32, Variable(&[StorageClass::TaskPayloadWorkgroupEXT])] -> NOTHING,
         within Models::TASK_EXT;
     SetMeshOutputsEXT: [UINT32, UINT32] -> NOTHING, within Models::MESH_EXT;
+    WritePackedPrimitiveIndices4x8NV: [INT32, INT32] -> NOTHING;
     DemoteToHelperInvocation: [] -> NOTHING, within Models::FRAGMENT;
     IsHelperInvocationEXT: [] -> BOOL, within Models::FRAGMENT;
     BeginInvocationInterlockEXT EndInvocationInterlockEXT: [] -> NOTHING, within Models::FRAGMENT, then interlock;
@@ -34,8 +36,11 @@ pub(super) fn derivatives(site: &Site) -> Check {
         return Ok(());
     }
     m.require_models(inst, Models::FRAGMENT | GROUPED, site.title(), || INSTRUCTION_MODEL)?;
-    // The derivative of a constant is zero, whoever the neighbours are.
-    if site.def(0).op.is_constant() {
+    // The derivative of a constant is zero, whoever the neighbours are. SPIRV-Tools asks for no mode in a module that
+    // could not name one.
+    let has_groups =
+        m.has(Capability::ComputeDerivativeGroupQuadsKHR) || m.has(Capability::ComputeDerivativeGroupLinearKHR);
+    if !has_groups && site.op.info().class == Class::Derivative && site.def(0).op.is_constant() {
         return Ok(());
     }
     let ungrouped = m.entry_reaching(inst, |m, entry| {
@@ -47,16 +52,8 @@ pub(super) fn derivatives(site: &Site) -> Check {
 }
 
 fn interlock(site: &Site) -> Check {
-    const MODES: [ExecutionMode; 6] = [
-        ExecutionMode::PixelInterlockOrderedEXT,
-        ExecutionMode::PixelInterlockUnorderedEXT,
-        ExecutionMode::SampleInterlockOrderedEXT,
-        ExecutionMode::SampleInterlockUnorderedEXT,
-        ExecutionMode::ShadingRateInterlockOrderedEXT,
-        ExecutionMode::ShadingRateInterlockUnorderedEXT,
-    ];
     let unlocked = site.m.entry_reaching(site.inst, |m, entry| {
-        entry.model == ExecutionModel::Fragment && !MODES.iter().any(|&mode| m.has_mode(entry, mode))
+        entry.model == ExecutionModel::Fragment && !INTERLOCK_MODES.iter().any(|&mode| m.has_mode(entry, mode))
     });
     missing_mode(site, unlocked, "an interlock")
 }

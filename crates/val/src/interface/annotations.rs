@@ -67,7 +67,7 @@ fn check_group_uses(m: &Module, group: Instruction) -> Check {
     for user in m.uses(group.id()) {
         ensure!(
             matches!(user.op, Op::Name | Op::Decorate | Op::DecorateId | Op::GroupDecorate | Op::GroupMemberDecorate)
-                || user.set().is_some_and(|set| set.is_non_semantic()),
+                || is_non_semantic(user),
             DECORATION_GROUP.at(user).about(group.id()),
             "{} cannot take the decoration group {}",
             user.op.name(),
@@ -91,7 +91,7 @@ fn check_group_targets(m: &Module, inst: Instruction) -> Check {
     if let Some(&id) = targets.iter().find(|&&id| m.def(id).op == Op::DecorationGroup) {
         return fail!(DECORATION_GROUP.about(id), "a group cannot be applied to the group {}", m.name(id));
     }
-    match super::decorations::repeated(targets.iter().copied()) {
+    match repeated(targets.iter().copied()) {
         Some(id) => fail!(DECORATION_GROUP, "the group is applied to {} twice", m.name(id)),
         None => Ok(()),
     }

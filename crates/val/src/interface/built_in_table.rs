@@ -120,7 +120,7 @@ const MESH: Models = Models::MESH;
 /// The stages that take the vertices of a primitive.
 const PRIMITIVE: Models = Models::TESSELLATION.with(GEOMETRY);
 const PRE_RASTER: Models = VERTEX.with(PRIMITIVE).with(MESH);
-const HIT: Models = Models::ANY_HIT.with(Models::CLOSEST_HIT);
+const HIT: Models = Models::HIT;
 const OBJECT: Models = HIT.with(Models::INTERSECTION);
 const RAY: Models = OBJECT.with(Models::MISS);
 

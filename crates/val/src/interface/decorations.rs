@@ -1,12 +1,11 @@
 //! What each decoration asks of its target, its operands and the other decorations.
 
-use smallvec::SmallVec;
 use spirvana_grammar::{FPFastMathMode, FPRoundingMode, MemoryModel};
 
 use super::rules::*;
 use super::{locations, targets};
 use crate::memory::Variable;
-use crate::module::Decorated;
+use crate::module::{Decorated, ImageType};
 use crate::prelude::*;
 
 const EXCLUSIVE: [[Decoration; 2]; 7] = [
@@ -28,13 +27,6 @@ pub(super) fn check(m: &Module) {
             m.report(last.inst, check_combination(m, run));
         }
     }
-}
-
-/// The least of `items` that occurs more than once.
-pub(super) fn repeated<T: Ord + Copy>(items: impl Iterator<Item = T>) -> Option<T> {
-    let mut items: SmallVec<[T; 16]> = items.collect();
-    items.sort_unstable();
-    items.windows(2).find(|pair| pair[0] == pair[1]).map(|pair| pair[0])
 }
 
 /// Checks all the decorations of one id or member.
@@ -115,7 +107,7 @@ fn check_access(m: &Module, decorated: &Decorated) -> Check {
         (Op::BufferPointerEXT, storage) => !is_read_only || storage == Some(StorageClass::StorageBuffer),
         _ if allows_private && variable.is_some_and(Variable::is_private) => true,
         (_, Some(StorageClass::UniformConstant | StorageClass::Function)) if resource.op == Op::TypeImage => {
-            resource.def().arg(5) == 2
+            ImageType::new(resource).sampled == 2
         }
         (_, Some(StorageClass::UniformConstant)) => resource.op == Op::TypeTensorARM || !resource.exists(),
         (_, Some(StorageClass::Uniform | StorageClass::StorageBuffer)) => resource.is_any_block() || !resource.exists(),
@@ -144,8 +136,7 @@ fn check_rounding(m: &Module, decorated: &Decorated) -> Check {
         ROUNDING_MODE.vuid("FPRoundingMode-04675"),
         "the rounding mode must be RTE or RTZ, found {mode}"
     );
-    let is_semantic =
-        |user: &Instruction| m.block_of(*user).is_some() && !user.set().is_some_and(|set| set.is_non_semantic());
+    let is_semantic = |user: &Instruction| m.block_of(*user).is_some() && !is_non_semantic(*user);
     for user in m.uses(decorated.target).filter(is_semantic).filter(|user| user.op != Op::FConvert) {
         let (pointer, stored) = (m.arg_type(user, 0), m.result_type(conversion));
         let is_external = matches!(

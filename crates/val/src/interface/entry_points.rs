@@ -2,7 +2,6 @@
 
 use spirvana_grammar::BuiltIn;
 
-use super::decorations::repeated;
 use super::rules::*;
 use super::static_use::StaticUse;
 use super::{built_ins, locations, stages};

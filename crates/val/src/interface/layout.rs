@@ -203,9 +203,9 @@ impl<'a> Layouts<'a> {
         Ok(Extent { size: lines.saturating_sub(1) * stride + line.size, alignment, straddles: 0 })
     }
 
-    fn array(&self, ty: Type, element: Extent) -> Check<Extent> {
-        let (decorations, alignment) = (self.module.decorations(ty.id), self.aggregate_alignment(element.alignment));
-        let Some(stride) = value(decorations, Decoration::ArrayStride) else {
+    fn array(&mut self, ty: Type, element: Extent) -> Check<Extent> {
+        let (module, alignment) = (self.module, self.aggregate_alignment(element.alignment));
+        let Some(stride) = value(module.decorations(ty.id), Decoration::ArrayStride) else {
             // Only the device knows the size of a descriptor.
             let is_exempt = ty.contains(Contains::DESCRIPTOR) || ty.is_block_array();
             ensure!(is_exempt, LAYOUT_MISSING.at(ty.def()), "{ty} needs an ArrayStride, as it is laid out explicitly");
@@ -217,7 +217,7 @@ impl<'a> Layouts<'a> {
             "the ArrayStride of {ty} must be a multiple of {alignment} in {self}, found {stride}"
         );
         ensure!(
-            stride >= element.size.max(1),
+            stride >= element.size.max(1) || self.can_interleave(ty, stride)?,
             LAYOUT_OVERLAP.at(ty.def()),
             "the ArrayStride of {ty} must be at least {}, the size of an element, found {stride}",
             element.size.max(1)
@@ -228,6 +228,24 @@ impl<'a> Layouts<'a> {
         let repeats = if ty.element().is_vector() { 0 } else { count.clamp(1, 16) };
         let straddles = (0..repeats).fold(0, |all, index| all | element.straddles_at(index * stride));
         Ok(Extent { size, alignment, straddles })
+    }
+
+    /// Whether the elements of `array` are structures whose members past `stride` fall into the gaps of later ones.
+    /// SPIRV-Tools takes a structure to end with the member that is declared last, so that one must fit.
+    fn can_interleave(&mut self, array: Type, stride: u64) -> Check<bool> {
+        let members = if array.element().is_struct() { self.members(array.element())? } else { return Ok(false) };
+        let end = |member: &Member| member.offset.saturating_add(member.extent.size);
+        if stride == 0 || members.iter().max_by_key(|member| member.index).is_none_or(|last| end(last) > stride) {
+            return Ok(false);
+        }
+        // Members that lie further apart than the first element and the last cannot meet.
+        let reach = u64::from(array.count).checked_sub(1).map_or(u64::MAX, |before_last| before_last * stride);
+        Ok(members.chunk_by(|a, b| b.offset.saturating_sub(end(a)) < reach).all(|near| {
+            let mut folded: Vec<_> = near.iter().map(|member| (member.offset % stride, member.extent.size)).collect();
+            folded.sort_unstable();
+            folded.push((folded[0].0 + stride, 0));
+            folded.array_windows().all(|&[(start, size), (next, _)]| size <= next - start)
+        }))
     }
 
     fn aggregate_alignment(&self, alignment: u64) -> u64 {

@@ -2,7 +2,6 @@
 
 use spirvana_grammar::ExecutionModel;
 
-use super::decorations::repeated;
 use super::rules::*;
 use crate::memory::Variable;
 use crate::module::Decorated;
@@ -163,10 +162,9 @@ pub(super) fn check_component(m: &Module, decorated: &Decorated) -> Check {
         (None, None) => m.type_of(decorated.target).pointee(),
     };
     let (ty, first) = (whole.without_arrays(), decorated.value());
-    let is_numeric = ty.is_scalar_or_vector_of(Op::TypeInt) || ty.is_scalar_or_vector_of(Op::TypeFloat);
     let rule = |vuid: &str| COMPONENT.vuid(vuid).about(decorated.target);
     expect!(
-        is_numeric,
+        ty.is_numeric(),
         rule("Component-10583"),
         "what has a Component",
         whole,

@@ -1,3 +1,5 @@
+//! The codes of the rules in this folder.
+
 rules! {
     ANNOTATION_FORM "A decoration is given by the instruction that suits its operands.",
     ANNOTATION_MEMBER "A decorated member exists in a structure.",

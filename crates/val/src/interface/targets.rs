@@ -57,8 +57,12 @@ fn targets(m: &Module, decorated: &Decorated) -> (Ids, bool) {
 
 pub(super) fn check(m: &Module, decorated: &Decorated) -> Check {
     let ((ids, on_members), kind) = (targets(m, decorated), decorated.kind);
-    // One group is often put on declarations of several kinds, and each decoration is meant where it applies.
-    if !decorated.is_direct() && !matches!(ids, Ids::NoType | Ids::Object | Ids::WrappingOperation) {
+    // One group is often put on declarations of several kinds, and SPIRV-Tools lets most of its decorations be meant
+    // only where they apply.
+    let binds_in_group = matches!(ids, Ids::NoType | Ids::Object | Ids::WrappingOperation)
+        || decorated.member.is_none()
+            && matches!(kind, Decoration::Block | Decoration::Location | Decoration::Component);
+    if !decorated.is_direct() && !binds_in_group {
         return Ok(());
     }
     if decorated.member.is_some() {

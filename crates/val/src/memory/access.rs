@@ -85,16 +85,11 @@ fn check_writable(m: &Module, inst: Instruction, pointer: Type) -> Check {
             | StorageClass::PushConstant
             | StorageClass::ShaderRecordBufferKHR),
         ) => fail!(ACCESS_FORBIDDEN.about(inst.arg(0)), "{storage} storage is read-only"),
-        Some(StorageClass::HitAttributeKHR) => {
-            let writers = Models::ALL.without(Models::ANY_HIT | Models::CLOSEST_HIT);
-            ensure!(
-                m.models(inst).without(writers) == Models::NONE,
-                ACCESS_FORBIDDEN.vuid("HitAttributeKHR-04703"),
-                "only an intersection shader can write hit attributes, but this runs in {}",
-                m.models(inst).without(writers)
-            );
-            Ok(())
-        }
+        Some(StorageClass::HitAttributeKHR) if m.models(inst).intersects(Models::HIT) => fail!(
+            ACCESS_FORBIDDEN.vuid("HitAttributeKHR-04703"),
+            "only an intersection shader can write hit attributes, but this runs in {}",
+            m.models(inst)
+        ),
         Some(StorageClass::Uniform) if m.is_vulkan() && pointer.op == Op::TypePointer => {
             match chains::root_variable(m, inst.arg(0)) {
                 Some(variable) if variable.data.without_outer_array().is_block() => {
@@ -182,8 +177,7 @@ pub(super) fn predicated(m: &Module, inst: Instruction) -> Check {
         Op::PredicatedLoadINTEL => (Access::Read, "Result Type", m.result_type(inst), m.arg_type(inst, 1)),
         _ => (Access::Write, "Object", m.arg_type(inst, 1), m.arg_type(inst, 2)),
     };
-    let is_numeric = value.is_scalar_or_vector_of(Op::TypeInt) || value.is_scalar_or_vector_of(Op::TypeFloat);
-    expect!(is_numeric, PREDICATED_ACCESS, name, value, "a scalar or vector of numbers");
+    expect!(value.is_numeric(), PREDICATED_ACCESS, name, value, "a scalar or vector of numbers");
     let pointee = pointer.pointee();
     expect!(!pointee.exists() || pointee == value, ACCESS_TYPE, name, value, "{pointee}, which Pointer points to");
     expect!(predicate.is_bool(), PREDICATED_ACCESS, "Predicate", predicate, "a Boolean scalar");

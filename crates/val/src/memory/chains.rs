@@ -47,13 +47,8 @@ impl<'a> Chain<'a> {
 pub(super) fn select<'a>(m: &Module, composite: Type<'a>, index: u32) -> Check<Type<'a>> {
     expect!(m.type_of(index).is_int(), ACCESS_CHAIN_INDEX, "an index", m.type_of(index), "an integer scalar");
     if !composite.is_struct() {
-        let has_elements = composite.is_array()
-            || composite.is_vector()
-            || composite.is_matrix()
-            || composite.is_cooperative_matrix()
-            || composite.op == Op::TypeNodePayloadArrayAMDX;
         expect!(
-            has_elements,
+            composite.part(0).is_some(),
             ACCESS_CHAIN_INDEX,
             format_args!("what {} indexes", m.name(index)),
             composite,
@@ -142,7 +137,7 @@ pub(super) fn check(m: &Module, inst: Instruction) -> Check {
         ACCESS_CHAIN_INDEX,
         "an access chain can have {limit} indexes at most, found {count}"
     );
-    let must_be_positive = storage::is_logical(m, storage) && !m.options.relax_logical_pointer;
+    let must_be_positive = m.restricts_pointers(storage);
     let mut reached = chain.base_type;
     for &index in chain.indexes {
         if must_be_positive && !reached.is_struct() && m.type_of(index).signed {

@@ -64,8 +64,7 @@ pub(crate) fn check_logical_pointers(m: &Module, inst: Instruction) -> Check {
 }
 
 fn check_pointer(m: &Module, inst: Instruction, ty: Type, may_be_variable: bool, verb: &str) -> Check {
-    let is_restricted = |&storage: &StorageClass| storage::is_logical(m, storage) && !m.options.relax_logical_pointer;
-    let Some(storage) = ty.storage.filter(is_restricted) else { return Ok(()) };
+    let Some(storage) = ty.storage.filter(|&storage| m.restricts_pointers(storage)) else { return Ok(()) };
     let name = inst.op.name();
     ensure!(may_be_variable, LOGICAL_POINTER.about(ty.id), "{name} cannot {verb} a logical pointer, found {ty}");
     ensure!(

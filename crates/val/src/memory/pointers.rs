@@ -57,7 +57,7 @@ pub(super) fn comparison(m: &Module, inst: Instruction) -> Check {
         "pointers into {storage} storage must be converted to integers to be compared"
     );
     ensure!(
-        !storage::is_logical(m, storage) || storage::has_variable_pointers(m, storage),
+        !m.is_logical(storage) || storage::has_variable_pointers(m, storage),
         POINTER_COMPARISON,
         "logical pointers can be compared only in StorageBuffer storage with the VariablePointersStorageBuffer \
          capability, or in Workgroup storage with VariablePointers; found {storage} storage"

@@ -1,3 +1,5 @@
+//! The codes of the rules in this folder.
+
 rules! {
     VARIABLE_TYPE "A variable's result type is a pointer into its own storage class.",
     VARIABLE_STORAGE_CLASS "No global variable is in Function storage, and no variable in Generic or PhysicalStorageBuffer.",

@@ -31,7 +31,7 @@ fn check_use(m: &Module, inst: Instruction, id: u32) -> Check {
     let is_allowed = matches!(inst.op, Op::CopyObject | Op::Store | Op::FConvert | Op::UConvert | Op::SConvert)
         || m.block_of(inst).is_none()
         || m.def(id).op == Op::Function
-        || inst.set().is_some_and(|set| set.is_non_semantic());
+        || is_non_semantic(inst);
     ensure!(
         is_allowed,
         SMALL_TYPE_USE.about(id),

@@ -1,17 +1,8 @@
 //! What each storage class allows.
 
-use spirvana_grammar::AddressingModel;
-
 use super::Variable;
 use super::rules::*;
 use crate::prelude::*;
-
-/// Whether pointers into `storage` are logical: they have no address that a program could compute with.
-#[inline]
-pub(super) fn is_logical(m: &Module, storage: StorageClass) -> bool {
-    matches!(m.addressing_model, AddressingModel::Logical | AddressingModel::PhysicalStorageBuffer64)
-        && storage != StorageClass::PhysicalStorageBuffer
-}
 
 /// Whether logical pointers into `storage` may be chosen at run time.
 pub(super) fn has_variable_pointers(m: &Module, storage: StorageClass) -> bool {
@@ -75,21 +66,19 @@ pub(super) fn small_type_capabilities(storage: StorageClass) -> [Option<Capabili
 
 /// Checks that the storage class of `variable` exists in `entry`, which uses it.
 pub(super) fn check_model(m: &Module, variable: Variable, entry: &EntryPoint) -> Check {
-    let tracing = Models::RAY_GENERATION | Models::CLOSEST_HIT | Models::MISS;
-    let hit = Models::ANY_HIT | Models::CLOSEST_HIT;
     let (allowed, vuid) = match variable.storage {
         StorageClass::Output if m.is_vulkan() => {
             (Models::ALL.without(Models::GL_COMPUTE | Models::RAY_TRACING), "None-04644")
         }
         StorageClass::Workgroup if m.is_vulkan() => (Models::WORKGROUP, "None-04645"),
         StorageClass::TileImageEXT if m.is_vulkan() => (Models::FRAGMENT, "None-08720"),
-        StorageClass::RayPayloadKHR => (tracing, "RayPayloadKHR-04698"),
-        StorageClass::IncomingRayPayloadKHR => (hit | Models::MISS, "IncomingRayPayloadKHR-04699"),
-        StorageClass::HitAttributeKHR => (hit | Models::INTERSECTION, "HitAttributeKHR-04701"),
-        StorageClass::CallableDataKHR => (tracing | Models::CALLABLE, "CallableDataKHR-04704"),
+        StorageClass::RayPayloadKHR => (Models::TRACERS, "RayPayloadKHR-04698"),
+        StorageClass::IncomingRayPayloadKHR => (Models::HIT | Models::MISS, "IncomingRayPayloadKHR-04699"),
+        StorageClass::HitAttributeKHR => (Models::HIT | Models::INTERSECTION, "HitAttributeKHR-04701"),
+        StorageClass::CallableDataKHR => (Models::TRACERS | Models::CALLABLE, "CallableDataKHR-04704"),
         StorageClass::IncomingCallableDataKHR => (Models::CALLABLE, "IncomingCallableDataKHR-04705"),
         StorageClass::ShaderRecordBufferKHR => (Models::RAY_TRACING, "ShaderRecordBufferKHR-07119"),
-        StorageClass::HitObjectAttributeNV | StorageClass::HitObjectAttributeEXT => (tracing, ""),
+        StorageClass::HitObjectAttributeNV | StorageClass::HitObjectAttributeEXT => (Models::TRACERS, ""),
         StorageClass::TaskPayloadWorkgroupEXT => (Models::TASK_EXT | Models::MESH_EXT, ""),
         _ => return Ok(()),
     };

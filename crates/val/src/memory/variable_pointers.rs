@@ -5,12 +5,13 @@ use spirvana_core::graph::Graph;
 
 use super::chains::{self, Chain};
 use super::rules::*;
-use super::{Variable, logical, storage};
+use super::{Variable, logical};
+use crate::module::parameters;
 use crate::prelude::*;
 
 pub(super) fn check(m: &Module) {
-    let is_logical = storage::is_logical(m, StorageClass::StorageBuffer) && !m.options.relax_logical_pointer;
-    if !is_logical || !m.has(Capability::VariablePointersStorageBuffer) || m.has_failed() {
+    let is_restricted = m.restricts_pointers(StorageClass::StorageBuffer);
+    if !is_restricted || !m.has(Capability::VariablePointersStorageBuffer) || m.has_failed() {
         return;
     }
     let flow = flow(m);
@@ -57,7 +58,7 @@ impl Known {
 }
 
 fn is_logical_pointer(m: &Module, ty: Type) -> bool {
-    ty.storage.is_some_and(|storage| storage::is_logical(m, storage))
+    ty.storage.is_some_and(|storage| m.is_logical(storage))
 }
 
 /// The ways that logical pointers take, between instructions by their indexes. A function stands for what it returns.
@@ -79,8 +80,7 @@ fn flow(m: &Module) -> Graph {
             }
             Op::FunctionCall => {
                 let Some(callee) = m.function_named(inst.arg(0)) else { continue };
-                let body = m.functions[callee].instructions().take_while(|inst| inst.op != Op::Label);
-                let parameters = body.filter(|inst| inst.op == Op::FunctionParameter);
+                let parameters = parameters(m.functions[callee].inst);
                 for (argument, parameter) in inst.args()[1..].iter().zip(parameters).filter(|(id, _)| carries(id)) {
                     add(Some(node(*argument)), Some(parameter.index()));
                 }

@@ -6,6 +6,7 @@ use spirvana_grammar::{BuiltIn, Dim};
 
 use super::rules::*;
 use super::{small_types, storage, vulkan};
+use crate::module::ImageType;
 use crate::prelude::*;
 
 /// An OpVariable or an OpUntypedVariableKHR.
@@ -169,7 +170,7 @@ fn check_contents(m: &Module, variable: Variable) -> Check {
             "only a built-in can be a Boolean in {storage} storage, and {variable} is none"
         );
     }
-    if data.contains(Contains::POINTER) && storage::is_logical(m, storage) && !m.options.relax_logical_pointer {
+    if data.contains(Contains::POINTER) && m.restricts_pointers(storage) {
         check_held_pointers(m, variable)?;
     }
     if !variable.is_private() {
@@ -219,11 +220,11 @@ fn check_held_pointers(m: &Module, variable: Variable) -> Check {
 
 fn check_tile(m: &Module, variable: Variable) -> Check {
     let Variable { storage, data, .. } = variable;
-    let image = data.without_arrays();
-    let dim = (image.op == Op::TypeImage).then(|| Dim(image.def().arg(1)));
+    let image = Some(data.without_arrays()).filter(|ty| ty.op == Op::TypeImage).map(ImageType::new);
     if storage == StorageClass::TileImageEXT {
         let rule = move || VARIABLE_TILE.vuid("None-08724");
-        expect!(dim == Some(Dim::TileImageDataEXT), rule(), variable, data, "an image with the Dim TileImageDataEXT");
+        let is_tile = image.is_some_and(|image| image.dim == Dim::TileImageDataEXT);
+        expect!(is_tile, rule(), variable, data, "an image with the Dim TileImageDataEXT");
         ensure!(
             !m.is_vulkan() || variable.has(Decoration::Location),
             VARIABLE_TILE.vuid("TileImageEXT-08723"),
@@ -231,13 +232,12 @@ fn check_tile(m: &Module, variable: Variable) -> Check {
         );
         return Ok(());
     }
-    if let Some(dim) = dim {
+    if let Some(ImageType { dim, sampled, .. }) = image {
         ensure!(
             dim == Dim::Dim2D,
             VARIABLE_TILE.vuid("OpTypeImage-10693"),
             "a tile attachment must be 2D, found {dim}"
         );
-        let sampled = image.def().arg(5);
         ensure!(
             matches!(sampled, 1 | 2),
             VARIABLE_TILE.vuid("OpTypeImage-10694"),

@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use spirvana_core::Instruction;
 use spirvana_core::graph::{Graph, NONE};
+use spirvana_grammar::Op;
 
 use super::{Models, Module};
 
@@ -25,6 +26,12 @@ impl<'a> Function<'a> {
     pub fn instructions(&self) -> impl Iterator<Item = Instruction<'a>> + use<'a> {
         self.inst.binary().instructions_in(self.inst.index() + 1..self.end)
     }
+}
+
+/// The OpFunctionParameter instructions after an OpFunction.
+pub(crate) fn parameters(function: Instruction) -> impl Iterator<Item = Instruction> + Clone {
+    let head = function.following().take_while(|inst| !matches!(inst.op, Op::Label | Op::FunctionEnd));
+    head.filter(|inst| inst.op == Op::FunctionParameter)
 }
 
 pub(crate) struct Block {

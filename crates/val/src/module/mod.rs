@@ -6,6 +6,7 @@ mod decorations;
 mod entry_points;
 mod facts;
 mod functions;
+mod images;
 mod models;
 mod types;
 
@@ -16,13 +17,15 @@ use smallvec::SmallVec;
 use spirvana_core::graph::{Graph, NONE};
 use spirvana_core::{Binary, IdMap, Instruction, Quoter, strings};
 use spirvana_grammar::{
-    AddressingModel, Capability, CapabilitySet, ExtSet, Extension, ExtensionSet, MemoryModel, Op, TargetEnv, Version,
+    AddressingModel, Capability, CapabilitySet, ExtSet, Extension, ExtensionSet, MemoryModel, Op, StorageClass,
+    TargetEnv, Version,
 };
 
 pub(crate) use self::decorations::{Decorated, is_annotation};
 pub(crate) use self::entry_points::EntryPoint;
 pub(crate) use self::facts::Contains;
-pub(crate) use self::functions::{Block, Calls, Function};
+pub(crate) use self::functions::{Block, Calls, Function, parameters};
+pub(crate) use self::images::ImageType;
 pub(crate) use self::models::Models;
 pub(crate) use self::types::Type;
 use crate::Options;
@@ -71,6 +74,12 @@ struct Id {
     value_type: u32,
     /// Its part of [`Module::decorations`].
     decorations: (u32, u32),
+}
+
+/// Whether `inst` calls into a non-semantic set.
+#[inline]
+pub(crate) fn is_non_semantic(inst: Instruction) -> bool {
+    inst.op.is_ext_inst() && inst.set().is_some_and(ExtSet::is_non_semantic)
 }
 
 impl<'a> Module<'a> {
@@ -158,6 +167,19 @@ impl<'a> Module<'a> {
     #[inline]
     pub fn has_extension(&self, extension: Extension) -> bool {
         self.extensions.contains(extension)
+    }
+
+    /// Whether pointers into `storage` are logical: they have no address that a program could compute with.
+    #[inline]
+    pub fn is_logical(&self, storage: StorageClass) -> bool {
+        matches!(self.addressing_model, AddressingModel::Logical | AddressingModel::PhysicalStorageBuffer64)
+            && storage != StorageClass::PhysicalStorageBuffer
+    }
+
+    /// Whether pointers into `storage` are logical, and no option lifts the limits on their use.
+    #[inline]
+    pub fn restricts_pointers(&self, storage: StorageClass) -> bool {
+        self.is_logical(storage) && !self.options.relax_logical_pointer
     }
 
     /// The definition of `id`. For a word that is no id, it is the module's first instruction, an OpCapability.

@@ -66,6 +66,17 @@ impl<'a> Type<'a> {
         self.module.ty(if self.op == Op::TypePointer { self.element } else { 0 })
     }
 
+    /// The part at `index`, if this is a composite. The index matters only in a structure.
+    #[inline]
+    pub fn part(self, index: u32) -> Option<Self> {
+        match self.op {
+            Op::TypeStruct => Some(self.member(index)),
+            Op::TypeMatrix | Op::TypeNodePayloadArrayAMDX => Some(self.element()),
+            _ if self.is_vector() || self.is_array() || self.is_cooperative_matrix() => Some(self.element()),
+            _ => None,
+        }
+    }
+
     /// The scalar of a vector, a matrix or a cooperative matrix. Any other type is its own.
     #[inline]
     pub fn component(self) -> Self {
@@ -165,6 +176,11 @@ impl Facts {
     #[inline]
     pub fn is_scalar_or_vector_of(&self, scalar: Op) -> bool {
         self.scalar == scalar && (self.op == scalar || self.is_vector())
+    }
+
+    /// Whether it is a scalar or a vector of integers or floats.
+    pub fn is_numeric(&self) -> bool {
+        self.is_scalar_or_vector_of(Op::TypeInt) || self.is_scalar_or_vector_of(Op::TypeFloat)
     }
 
     #[inline]

@@ -3,9 +3,9 @@
 use spirvana_core::graph::NONE;
 use spirvana_grammar::{BuiltIn, ExecutionMode as Mode, ExecutionModel, FPFastMathMode};
 
-use super::for_each_repeat;
 use super::modes::CHOICES;
 use super::rules::*;
+use crate::module::Decorated;
 use crate::prelude::*;
 
 pub(super) fn check_all(m: &Module) {
@@ -75,9 +75,8 @@ fn model(m: &Module, entry: &EntryPoint) -> Check {
 }
 
 fn distinct(m: &Module) {
-    let mut entries: Vec<_> = m.entry_points.iter().filter(|entry| entry.inst.op == Op::EntryPoint).collect();
     for_each_repeat(
-        &mut entries,
+        m.entry_points.iter().filter(|entry| entry.inst.op == Op::EntryPoint),
         |entry| (entry.model, entry.name_words),
         |entry, first| {
             let rule = ENTRY_POINT_DUPLICATE.about(first.id);
@@ -130,7 +129,7 @@ fn repeated_modes(m: &Module, entry: &EntryPoint) -> Check {
         mode => (mode, 0),
     };
     let mut result = Ok(());
-    for_each_repeat(&mut smallvec::SmallVec::<[_; 8]>::from_slice(m.modes(entry)), subject, |&inst, first| {
+    for_each_repeat(m.modes(entry).iter().copied(), subject, |inst, first| {
         result = fail!(MODE_CONFLICT.at(inst), "{:?} already has the mode {}", entry.name(), Mode(first.arg(1)));
     });
     result
@@ -191,7 +190,7 @@ fn recursion(m: &Module) -> Check {
     fail!(rule, "{} is recursive, through its call to {}", m.name(caller.id()), m.name(callee.id()))
 }
 
-fn fast_math(m: &Module, decorated: &crate::module::Decorated) -> Check {
+fn fast_math(m: &Module, decorated: &Decorated) -> Check {
     let what = match decorated.kind {
         Decoration::NoContraction => "NoContraction",
         Decoration::FPFastMathMode if FPFastMathMode(decorated.value()).contains(FPFastMathMode::Fast) => {

@@ -5,6 +5,7 @@ use spirvana_grammar::AddressingModel;
 use super::rules::*;
 use super::types::within_limit;
 use crate::instructions::logically_match;
+use crate::module::parameters;
 use crate::prelude::*;
 
 pub(super) fn function(m: &Module, inst: Instruction) -> Check {
@@ -19,8 +20,7 @@ pub(super) fn function(m: &Module, inst: Instruction) -> Check {
         "{returned}, as in the function's type"
     );
 
-    let head = inst.following().take_while(|next| !matches!(next.op, Op::Label | Op::FunctionEnd));
-    let parameters = head.filter(|next| next.op == Op::FunctionParameter);
+    let parameters = parameters(inst);
     let count = parameters.clone().count();
     ensure!(
         count == expected.len(),
@@ -63,7 +63,7 @@ pub(super) fn call(m: &Module, inst: Instruction) -> Check {
         let (found, expected) = (m.type_of(argument), m.ty(parameter));
         let fits = found == expected || m.options.before_hlsl_legalization && can_be_legalized(m, found, expected);
         expect!(fits, rule(), format_args!("the type of {}", m.name(argument)), found, "{expected}");
-        if let Some(storage) = expected.storage.filter(|_| is_restricted(m, expected)) {
+        if let Some(storage) = expected.storage.filter(|&storage| m.restricts_pointers(storage)) {
             pointer_argument(m, argument, storage)?;
         }
     }
@@ -76,13 +76,6 @@ fn can_be_legalized(m: &Module, argument: Type, parameter: Type) -> bool {
     argument.pointee().exists()
         && logically_match(argument.pointee(), parameter.pointee())
         && decorations(parameter).all(|needed| decorations(argument).any(|given| given == needed))
-}
-
-/// Whether `ty` is a logical pointer whose rules are in force.
-fn is_restricted(m: &Module, ty: Type) -> bool {
-    matches!(m.addressing_model, AddressingModel::Logical | AddressingModel::PhysicalStorageBuffer64)
-        && ty.storage.is_some_and(|storage| storage != StorageClass::PhysicalStorageBuffer)
-        && !m.options.relax_logical_pointer
 }
 
 fn pointer_argument(m: &Module, id: u32, storage: StorageClass) -> Check {
@@ -120,7 +113,7 @@ pub(super) fn return_from(m: &Module, inst: Instruction) -> Check {
     ensure!(!expected.is_void(), rule(), "the function returns void, so it must end with OpReturn");
     expect!(found == expected, rule(), "the type of Value", found, "{expected}, which the function returns");
     ensure!(
-        !is_restricted(m, found)
+        !found.storage.is_some_and(|storage| m.restricts_pointers(storage))
             || m.addressing_model != AddressingModel::Logical
             || m.has(Capability::VariablePointersStorageBuffer),
         rule(),

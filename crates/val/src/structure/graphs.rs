@@ -2,8 +2,6 @@
 
 use spirvana_core::strings;
 
-use super::for_each_repeat;
-use super::ids::is_non_semantic;
 use super::rules::*;
 use crate::prelude::*;
 
@@ -129,15 +127,14 @@ pub(super) fn entry_point(m: &Module, inst: Instruction) -> Check {
 }
 
 pub(super) fn check_module(m: &Module) {
-    let all = |op| m.instructions().filter(|inst| inst.op == op).collect::<Vec<_>>();
-    let mut entries = all(Op::GraphEntryPointARM);
-    if entries.is_empty() {
+    let all = |op| m.instructions().filter(move |inst| inst.op == op);
+    if all(Op::GraphEntryPointARM).next().is_none() {
         m.report_module(fail!(SECTION_REQUIRED, "the GraphARM capability needs an OpGraphEntryPointARM"));
     }
     for_each_repeat(
-        &mut entries,
+        all(Op::GraphEntryPointARM),
         |inst| strings::bytes(&inst.args()[1..]),
-        |&inst, _| {
+        |inst, _| {
             m.report(
                 inst,
                 fail!(GRAPH_ENTRY_POINT, "there is already a graph entry point called {:?}", inst.string(1)),
@@ -145,9 +142,9 @@ pub(super) fn check_module(m: &Module) {
         },
     );
     for_each_repeat(
-        &mut all(Op::GraphConstantARM),
+        all(Op::GraphConstantARM),
         |inst| inst.arg(0),
-        |&inst, first| {
+        |inst, first| {
             m.report(
                 inst,
                 fail!(GRAPH_CONSTANT.about(first.id()), "there is already a graph constant number {}", inst.arg(0)),

@@ -5,7 +5,7 @@
 use rustc_hash::FxHashSet;
 use spirvana_core::IdMap;
 use spirvana_core::graph::NONE;
-use spirvana_grammar::{Class, ExtSet, OpenClDebug};
+use spirvana_grammar::{Class, ExtSet, OpenClDebug, OperandKind};
 
 use super::features::Features;
 use super::rules::*;
@@ -14,6 +14,7 @@ use crate::module::is_annotation;
 use crate::prelude::*;
 
 /// Gives the capabilities and versions that the module lacks too, which are for a later phase to report.
+#[inline(never)]
 pub(crate) fn check_ids(m: &Module) -> (Mentions, Features) {
     let mut ids = Ids {
         m,
@@ -86,6 +87,10 @@ impl<'a> Ids<'a> {
         let mut taken = Marks::NONE;
         for (position, (&word, &kind)) in inst.args().iter().zip(inst.arg_kinds()).enumerate() {
             if !kind.is_id() {
+                // The text of a name or of a source is the last operand, and can be long.
+                if kind == OperandKind::LiteralString && inst.op.info().class == Class::Debug {
+                    break;
+                }
                 self.features.note_operand(self.m, inst, kind, word);
                 continue;
             }
@@ -104,7 +109,7 @@ impl<'a> Ids<'a> {
     }
 
     /// Checks an operand that is no plain value, or is not defined yet.
-    #[inline]
+    #[inline(never)]
     fn other(&mut self, inst: Instruction, position: usize, id: u32, marks: Marks) -> Check<Marks> {
         let m = self.m;
         let Some(def) = self.definition(id)? else { return Ok(Marks::NONE) };
@@ -195,11 +200,6 @@ fn is_value(def: Instruction) -> bool {
     def.type_id() != 0 && def.op != Op::Function && !is_non_semantic(def)
 }
 
-#[inline]
-pub(super) fn is_non_semantic(inst: Instruction) -> bool {
-    inst.op.is_ext_inst() && inst.set().is_some_and(ExtSet::is_non_semantic)
-}
-
 /// Whether `inst` is about other instructions, of any kind. Its own rules say which.
 #[inline]
 fn describes(inst: Instruction) -> bool {
@@ -224,7 +224,8 @@ fn operand_kind(m: &Module, inst: Instruction, position: usize, def: Instruction
             matches!(op, Op::Function | Op::AsmINTEL)
                 || op == Op::TypePointer && m.has(Capability::FunctionPointersINTEL)
         }
-        Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL | Op::AsmTargetINTEL => true,
+        Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL => true,
+        Op::AsmTargetINTEL => op == Op::AsmINTEL,
         Op::String => op == Op::AliasDomainDeclINTEL || op == Op::AliasScopeDeclINTEL,
         _ => def.op.is_type() && takes_type(op),
     };

@@ -19,6 +19,7 @@ mod types;
 
 pub(crate) use self::ids::check_ids;
 pub(crate) use self::layout::read_layout;
+pub(crate) use self::modes::INTERLOCK_MODES;
 pub(crate) use self::type_shapes::check_type;
 use crate::mentions::DistantUse;
 use crate::prelude::*;
@@ -62,10 +63,4 @@ pub(crate) fn check_module(m: &Module, distant_uses: &[DistantUse]) {
     if m.has(Capability::GraphARM) {
         graphs::check_module(m);
     }
-}
-
-/// Calls `repeat` with each of `items` whose key an earlier one has, and with that one.
-fn for_each_repeat<T, K: Ord>(items: &mut [T], key: impl Fn(&T) -> K, mut repeat: impl FnMut(&T, &T)) {
-    items.sort_by_key(&key);
-    items.windows(2).filter(|pair| key(&pair[0]) == key(&pair[1])).for_each(|pair| repeat(&pair[1], &pair[0]));
 }

@@ -90,6 +90,15 @@ const fn exactly_one(models: Models, modes: &'static [Mode]) -> Choice {
     Choice { models, is_required: true, modes }
 }
 
+pub(crate) const INTERLOCK_MODES: &[Mode] = &[
+    Mode::PixelInterlockOrderedEXT,
+    Mode::PixelInterlockUnorderedEXT,
+    Mode::SampleInterlockOrderedEXT,
+    Mode::SampleInterlockUnorderedEXT,
+    Mode::ShadingRateInterlockOrderedEXT,
+    Mode::ShadingRateInterlockUnorderedEXT,
+];
+
 pub(super) const CHOICES: &[Choice] = &[
     exactly_one(Models::FRAGMENT, &[Mode::OriginUpperLeft, Mode::OriginLowerLeft]),
     at_most_one(Models::FRAGMENT, &[Mode::DepthGreater, Mode::DepthLess, Mode::DepthUnchanged]),
@@ -101,17 +110,7 @@ pub(super) const CHOICES: &[Choice] = &[
         Models::FRAGMENT,
         &[Mode::StencilRefUnchangedBackAMD, Mode::StencilRefLessBackAMD, Mode::StencilRefGreaterBackAMD],
     ),
-    at_most_one(
-        Models::FRAGMENT,
-        &[
-            Mode::PixelInterlockOrderedEXT,
-            Mode::PixelInterlockUnorderedEXT,
-            Mode::SampleInterlockOrderedEXT,
-            Mode::SampleInterlockUnorderedEXT,
-            Mode::ShadingRateInterlockOrderedEXT,
-            Mode::ShadingRateInterlockUnorderedEXT,
-        ],
-    ),
+    at_most_one(Models::FRAGMENT, INTERLOCK_MODES),
     at_most_one(Models::TESSELLATION, &[Mode::SpacingEqual, Mode::SpacingFractionalEven, Mode::SpacingFractionalOdd]),
     at_most_one(Models::TESSELLATION, &[Mode::Triangles, Mode::Quads, Mode::Isolines]),
     at_most_one(Models::TESSELLATION, &[Mode::VertexOrderCw, Mode::VertexOrderCcw]),

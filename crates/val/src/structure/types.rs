@@ -3,7 +3,6 @@
 use spirvana_core::strings;
 use spirvana_grammar::{ExecutionMode, FPEncoding, Scope};
 
-use super::for_each_repeat;
 use super::rules::*;
 use crate::prelude::*;
 
@@ -21,23 +20,19 @@ const EIGHT_BIT_STORAGE: &[Capability] = &[
 ];
 
 pub(super) fn check_all(m: &Module) {
-    let mut unique = Vec::with_capacity(32);
-    for ty in m.types() {
-        m.report(ty.def(), check(m, ty));
-        if !(ty.is_array() || ty.is_struct() || ty.is_pointer() || ty.op == Op::TypeNodePayloadArrayAMDX) {
-            unique.push(ty.def());
-        }
-    }
+    m.types().for_each(|ty| m.report(ty.def(), check(m, ty)));
     // Old producers use this extension, which only validators know, to say that they repeat types.
     let mut extensions =
         m.instructions().take_while(|inst| inst.op != Op::MemoryModel).filter(|inst| inst.op == Op::Extension);
     if extensions.any(|inst| strings::bytes(inst.args()) == b"SPV_VALIDATOR_ignore_type_decl_unique") {
         return;
     }
+    let may_repeat =
+        |ty: &Type| ty.is_array() || ty.is_struct() || ty.is_pointer() || ty.op == Op::TypeNodePayloadArrayAMDX;
     for_each_repeat(
-        &mut unique,
+        m.types().filter(|ty| !may_repeat(ty)).map(Type::def),
         |inst| (inst.op, inst.args()),
-        |&inst, first| {
+        |inst, first| {
             m.report(
                 inst,
                 fail!(TYPE_DUPLICATE.about(first.id()), "this type is already declared as {}", m.name(first.id())),

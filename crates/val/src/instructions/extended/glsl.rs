@@ -4,7 +4,6 @@ use spirvana_grammar::Glsl;
 
 use crate::instructions::prelude::*;
 
-const INTS_AS_RESULT: Spec = INTS.sized_as(RESULT).wide_as(RESULT);
 const MEASURED: Spec = FLOATS.made_as(RESULT);
 const PAIR: Spec = Declared(Op::TypeStruct);
 const INTERPOLANT: Spec = Checked(interpolant);

@@ -8,7 +8,6 @@ use crate::instructions::prelude::*;
 const WRITABLE: &[S] = &[S::Generic, S::CrossWorkgroup, S::Workgroup, S::Function];
 const READABLE: &[S] = &[S::UniformConstant, S::Generic, S::CrossWorkgroup, S::Workgroup, S::Function];
 const EXPONENT: Spec = INTS.bits(32).sized_as(RESULT);
-const INTS_AS_RESULT: Spec = INTS.sized_as(RESULT).wide_as(RESULT);
 const POINT: Spec = FLOATS.count(1).count(2).count(3).count(4);
 const HALF: Spec = FLOAT.bits(16);
 const FULL: Spec = FLOAT.bits(32 | 64);

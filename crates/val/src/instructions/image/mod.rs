@@ -7,9 +7,9 @@ mod types;
 use spirvana_grammar::{Dim, ImageFormat};
 
 pub(crate) use self::processing::check_sampled_images;
-use self::types::ImageType;
 use super::prelude::*;
 use super::stage::derivatives;
+use crate::module::ImageType;
 
 const IMAGE: Spec = Declared(Op::TypeImage);
 const SAMPLED_IMAGE: Spec = Declared(Op::TypeSampledImage);
@@ -43,6 +43,9 @@ signatures! { Op;
     ImageQuerySize: [IMAGE] -> INTS, then query;
     ImageQueryLod: [SAMPLED_IMAGE] -> FLOAT.vector_of(2), then query;
     ImageQueryFormat ImageQueryOrder ImageQueryLevels ImageQuerySamples: [IMAGE] -> INT, then query;
+
+    FragmentMaskFetchAMD: [ANY, NUMBERS] -> INT32;
+    FragmentFetchAMD: [ANY, NUMBERS, INT] -> TEXEL.vector_of(4);
 
     ColorAttachmentReadEXT: [IMAGE, INT32] -> TEXEL, within Models::FRAGMENT, then color_attachment;
     DepthAttachmentReadEXT: [INT32] -> FLOAT32, within Models::FRAGMENT;

@@ -2,10 +2,10 @@
 
 use spirvana_grammar::{Dim, ImageOperands as Mask};
 
-use super::types::ImageType;
 use super::{Access, MIPMAPPED, floats, processing};
 use crate::instructions::prelude::*;
 use crate::instructions::scope::MEMORY;
+use crate::module::ImageType;
 
 const OFFSETS: Mask = Mask::ConstOffset.with(Mask::Offset).with(Mask::ConstOffsets).with(Mask::Offsets);
 const FOUR_OFFSETS: Spec = Array(4, &INT32.vector_of(2));
@@ -101,11 +101,10 @@ fn signedness(site: &Site, image: &ImageType, texel: Type, mask: Mask) -> Check 
         && texel.scalar == Op::TypeInt
         && let Some(is_signed) = image.integer_format()
     {
-        let access =
-            if mask.contains(Mask::SignExtend) || texel.signed && !extends_zero { "signed" } else { "unsigned" };
-        let agrees = is_signed == (access == "signed");
+        let is_read_as_signed = mask.contains(Mask::SignExtend) || texel.signed && !extends_zero;
+        let access = if is_read_as_signed { "signed" } else { "unsigned" };
         ensure!(
-            agrees,
+            is_signed == is_read_as_signed,
             IMAGE_TEXEL.vuid("Image-04965").about(image.ty.id),
             "the format {} cannot be accessed as {access}",
             image.format

@@ -3,63 +3,25 @@
 use spirvana_grammar::{Dim, ImageFormat};
 
 use crate::instructions::prelude::*;
+use crate::module::ImageType;
 
-/// The operands of an OpTypeImage.
-pub(super) struct ImageType<'a> {
-    pub ty: Type<'a>,
-    pub dim: Dim,
-    pub depth: u32,
-    pub arrayed: bool,
-    pub multisampled: bool,
-    /// 1 for use with a sampler, 2 for use without, 0 if that is not known.
-    pub sampled: u32,
-    pub format: ImageFormat,
-}
-
-impl<'a> ImageType<'a> {
-    pub fn new(ty: Type<'a>) -> Self {
-        let [_, dim, depth, arrayed, multisampled, sampled, format] =
-            ty.def().args().first_chunk().copied().unwrap_or_default();
-        let (dim, format) = (dim.into(), format.into());
-        Self { ty, dim, depth, arrayed: arrayed != 0, multisampled: multisampled != 0, sampled, format }
-    }
-
-    /// The components that address a point of one layer.
-    pub fn axes(&self) -> u32 {
-        match self.dim {
-            Dim::Dim1D | Dim::Buffer => 1,
-            Dim::Dim3D | Dim::Cube => 3,
-            _ => 2,
-        }
-    }
-
-    /// The components that address one texel. A cube's face and layer share one.
-    pub fn texel_coordinates(&self) -> u32 {
-        self.axes() + u32::from(self.arrayed && self.dim != Dim::Cube)
-    }
-
-    /// Whether the format holds signed integers, if it holds integers.
-    pub fn integer_format(&self) -> Option<bool> {
-        let name = self.format.info()?.name();
-        name.ends_with('i').then(|| !name.ends_with("ui"))
-    }
-
-    pub fn require(&self, holds: bool, what: &str) -> Check {
+impl ImageType<'_> {
+    pub(super) fn require(&self, holds: bool, what: &str) -> Check {
         self.require_for(holds, what, "")
     }
 
-    pub fn require_for(&self, holds: bool, what: impl std::fmt::Display, vuid: &str) -> Check {
+    pub(super) fn require_for(&self, holds: bool, what: impl std::fmt::Display, vuid: &str) -> Check {
         ensure!(holds, IMAGE_KIND.vuid(vuid).about(self.ty.id), "the image type {} must have {what}", self.ty);
         Ok(())
     }
 
-    pub fn require_dim(&self, allowed: &[Dim], vuid: &str) -> Check {
+    pub(super) fn require_dim(&self, allowed: &[Dim], vuid: &str) -> Check {
         let what = std::fmt::from_fn(move |f| write!(f, "a Dim of {}, found {}", alternatives(allowed), self.dim));
         self.require_for(allowed.contains(&self.dim), what, vuid)
     }
 
     /// Checks that `texel` is made of the Sampled Type.
-    pub fn holds(&self, texel: Type) -> Check {
+    pub(super) fn holds(&self, texel: Type) -> Check {
         let sampled = self.ty.element();
         let holds = sampled.is_void() || texel.component() == sampled;
         expect!(holds, IMAGE_TEXEL, "the texel", texel, "made of {sampled}, the image's Sampled Type");

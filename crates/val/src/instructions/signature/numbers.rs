@@ -4,7 +4,7 @@ use std::fmt;
 
 use spirvana_grammar::CooperativeMatrixUse;
 
-use super::{Site, Spec};
+use super::{RESULT, Site, Spec};
 use crate::prelude::*;
 
 /// Each field is a set of bits.
@@ -55,6 +55,8 @@ pub const INTS: Spec = INT.or_vector();
 pub const UINTS: Spec = UINT.or_vector();
 pub const FLOATS: Spec = FLOAT.or_vector();
 pub const NUMBERS: Spec = NUMBER.or_vector();
+/// The result's type, but for its signedness.
+pub const INTS_AS_RESULT: Spec = INTS.sized_as(RESULT).wide_as(RESULT);
 
 /// Methods that narrow or widen a [`Spec::Numbers`].
 macro_rules! modifiers {

@@ -6,6 +6,7 @@ use spirvana_grammar::AddressingModel;
 
 use super::numbers::{Numbers, may_equal, same_extent};
 use super::{RESULT, Site};
+use crate::failure::Failure;
 use crate::instructions::rules::*;
 use crate::prelude::*;
 
@@ -103,8 +104,8 @@ impl Spec {
             _ => false,
         };
         ensure!(!origin_is_wrong, OPERAND_ORIGIN.about(id), "{name} must be {expected}, found {}", site.m.name(id));
-        expect!(false, if place == RESULT { RESULT_TYPE } else { OPERAND_TYPE }, name, ty, "{expected}");
-        Ok(())
+        let rule = if place == RESULT { RESULT_TYPE } else { OPERAND_TYPE };
+        Err(Failure::mismatch(rule, &name, ty, format_args!("{expected}")))
     }
 
     pub fn describe(&self, site: &Site) -> impl fmt::Display {

@@ -1,0 +1,46 @@
+//! A view of an image type.
+
+use spirvana_grammar::{Dim, ImageFormat};
+
+use super::Type;
+
+/// The operands of an OpTypeImage.
+pub(crate) struct ImageType<'a> {
+    pub ty: Type<'a>,
+    pub dim: Dim,
+    pub depth: u32,
+    pub arrayed: bool,
+    pub multisampled: bool,
+    /// 1 for use with a sampler, 2 for use without, 0 if that is not known.
+    pub sampled: u32,
+    pub format: ImageFormat,
+}
+
+impl<'a> ImageType<'a> {
+    pub fn new(ty: Type<'a>) -> Self {
+        let [_, dim, depth, arrayed, multisampled, sampled, format] =
+            ty.def().args().first_chunk().copied().unwrap_or_default();
+        let (dim, format) = (dim.into(), format.into());
+        Self { ty, dim, depth, arrayed: arrayed != 0, multisampled: multisampled != 0, sampled, format }
+    }
+
+    /// The components that address a point of one layer.
+    pub fn axes(&self) -> u32 {
+        match self.dim {
+            Dim::Dim1D | Dim::Buffer => 1,
+            Dim::Dim3D | Dim::Cube => 3,
+            _ => 2,
+        }
+    }
+
+    /// The components that address one texel. A cube's face and layer share one.
+    pub fn texel_coordinates(&self) -> u32 {
+        self.axes() + u32::from(self.arrayed && self.dim != Dim::Cube)
+    }
+
+    /// Whether the format holds signed integers, if it holds integers.
+    pub fn integer_format(&self) -> Option<bool> {
+        let name = self.format.info()?.name();
+        name.ends_with('i').then(|| !name.ends_with("ui"))
+    }
+}

@@ -8,7 +8,6 @@ mod annotations;
 mod builder;
 mod check;
 mod constants;
-mod convergence;
 mod debug;
 mod definitions;
 mod edit;

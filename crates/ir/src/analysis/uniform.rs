@@ -1,10 +1,11 @@
 //! Where all invocations must agree on a value, and proof that they do. [`super::Divergence`] guesses
 //! instead, which suits only warnings.
 
+use smallvec::SmallVec;
 use spirvana_grammar::{Decoration, Op, StorageClass};
 
 use super::Aliases;
-use crate::{Block, Id, Module};
+use crate::{Block, Effects, Id, Module};
 
 /// How many instructions are read to show that a value is uniform.
 const MAX_EXPRESSION: usize = 128;
@@ -49,6 +50,21 @@ impl Module {
         };
         let is_computed = |&index: &Id| !self.op(index).is_constant();
         levels != 0 && self.indices_from(root, pointer).is_none_or(|path| path.iter().take(levels).any(is_computed))
+    }
+
+    /// Whether `id` must stay among the invocations that run it now: it is convergent, or uses what an index chose that
+    /// perhaps only they agree on, as in a loop that serves one descriptor at a time.
+    pub fn relies_on_convergence(&self, id: Id) -> bool {
+        let mut pending: SmallVec<[Id; 8]> = self.ids(id).collect();
+        while let Some(operand) = pending.pop() {
+            let is_handle = matches!(self.op(operand), Op::SampledImage | Op::Image) || self.loads_descriptor(operand);
+            if is_handle && !self.has_decoration(operand, Decoration::NonUniform) {
+                pending.extend(self.ids(operand));
+            } else if self.needs_uniform_index(operand) {
+                return true;
+            }
+        }
+        self.effects(id).intersects(Effects::CONVERGENT)
     }
 
     /// Whether `later` comes after the innermost loop around `block`. Invocations from different iterations meet there.

@@ -153,7 +153,9 @@ impl Plan {
             let naming = module.users(module.label(block)).filter(|&user| module.op(user).is_merge());
             let headers = naming.map(|merge| module.block(merge)).filter(|&header| self.rows[header].is_live);
             self.rows[block].required_by = headers.max_by_key(|&header| module.continue_target(header) == Some(block));
-            module.successors(block).for_each(|successor| self.rows[successor].has_lost_edge = true);
+            // The header of an emptied continue target gets its back edge from there.
+            let continued = self.rows[block].required_by.filter(|&it| module.continue_target(it) == Some(block));
+            module.successors(block).chain(continued).for_each(|target| self.rows[target].has_lost_edge = true);
         }
         let changed = module.blocks(function).filter(|&b| self.rows[b].is_live && self.rows[b].has_lost_edge);
         for block in changed.collect::<Vec<_>>() {

@@ -49,7 +49,8 @@ impl Module {
         }
         // From here on, `block` would take over as a merge block or continue target.
         let is_case = self.users(self.label(block)).any(|user| self.op(user) == Op::Switch);
-        if is_case || self.header_merging_at(block).is_some() {
+        let ends_own_loop = self.header_merging_at(target).and_then(|it| self.continue_target(it)) == Some(block);
+        if is_case || ends_own_loop && own_merge.is_none() || self.header_merging_at(block).is_some() {
             return false;
         }
         let Some(header) = self.header_merging_at(target).filter(|_| own_merge != Some(target)) else { return true };

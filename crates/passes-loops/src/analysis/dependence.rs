@@ -87,6 +87,10 @@ pub struct Meeting {
     pub is_in_one_row: bool,
 }
 
+impl Meeting {
+    const UNKNOWN: Self = Self { distance: Distance::Unknown, is_in_one_row: false };
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Distance {
     Never,
@@ -143,8 +147,18 @@ impl<'a> Dependences<'a> {
         }
         let Some((path_a, path_b)) = a.path.as_ref().zip(b.path.as_ref()).filter(|_| a.root == b.root && !root_moves)
         else {
-            return Some(Meeting { distance: Distance::Unknown, is_in_one_row: false });
+            return Some(Meeting::UNKNOWN);
         };
+        // An address may step from one row into the next, so two of them can be compared only along one index.
+        let is_fixed = |pair: &(&Option<Subscript>, &Option<Subscript>)| match pair {
+            (Some(a), Some(b)) => a.factor == 0 && b.factor == 0 && a.offset == b.offset,
+            _ => false,
+        };
+        let is_linear =
+            path_a.len() == path_b.len() && path_a.iter().zip(path_b).filter(|it| !is_fixed(it)).count() < 2;
+        if !is_linear && ![a, b].iter().all(|access| self.module.stays_in_bounds(access.pointer)) {
+            return Some(Meeting::UNKNOWN);
+        }
         let mut meeting = Meeting { distance: Distance::Unknown, is_in_one_row: true };
         for pair in path_a.iter().zip(path_b) {
             let distance = match pair {

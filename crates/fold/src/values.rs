@@ -1,6 +1,6 @@
 //! Between the module's types, constants and instructions and those of `spirvana_eval`.
 
-use spirvana_eval::{Format, Operation, Scalar, Shape, Value};
+use spirvana_eval::{Operation, Scalar, Shape, Value};
 use spirvana_grammar::Glsl;
 use spirvana_ir::Ids;
 use spirvana_ir::prelude::*;
@@ -32,26 +32,7 @@ pub fn shape(module: &Module, ty: Id) -> Option<Shape> {
 #[inline]
 pub(crate) fn scalar(module: &Module, ty: Id) -> Option<Scalar> {
     let scalar = Scalar::declared_by(module.op(ty), module.words(ty))?;
-    (!is_storage_only(module, scalar)).then_some(scalar)
-}
-
-#[inline]
-fn is_storage_only(module: &Module, scalar: Scalar) -> bool {
-    use Capability as C;
-    const STORE_8: &[C] =
-        &[C::StorageBuffer8BitAccess, C::StoragePushConstant8, C::WorkgroupMemoryExplicitLayout8BitAccessKHR];
-    const STORE_16: &[C] = &[
-        C::StorageBuffer16BitAccess,
-        C::StoragePushConstant16,
-        C::StorageInputOutput16,
-        C::WorkgroupMemoryExplicitLayout16BitAccessKHR,
-    ];
-    match scalar {
-        Scalar::Int(8) => !module.has_capability(C::Int8) && module.capabilities().contains_any(STORE_8),
-        Scalar::Int(16) => !module.has_capability(C::Int16) && module.capabilities().contains_any(STORE_16),
-        Scalar::Float(Format::Half) => !module.has_capability(C::Float16),
-        _ => false,
-    }
+    (scalar.width() > 16 || !module.is_storage_only(ty)).then_some(scalar)
 }
 
 /// The value of a scalar, vector or matrix constant that has no undefined or specialized part.

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use spirvana_grammar::Op;
 
 use crate::module::Record;
-use crate::{Arg, Id, Module, Section, Type, args};
+use crate::{Arg, Cursor, Function, Id, Module, Section, Type, args};
 
 /// One of each set of equal types, constants and undefs, with its hash. Duplicates stay in the module.
 pub(crate) type Index = HashTable<(Id, u64)>;
@@ -154,16 +154,20 @@ impl Module {
             .unwrap_or(id)
     }
 
-    fn find(&mut self, op: Op, ty: Id, words: impl Iterator<Item = u32> + Clone) -> Option<Id> {
+    /// Builds the index now rather than when it is first needed, so that clones of the module start with it.
+    pub fn build_index(&mut self) {
         if self.index.is_none() {
-            self.index = Some(Index::with_capacity(
-                self.function_data(Default::default()).counts[Op::Constant as usize] as usize * 2 + 32,
-            ));
-            let mut cursor = crate::Cursor::section(self, Section::Globals);
+            let constants = self.count(Function::default(), Op::Constant);
+            self.index = Some(Index::with_capacity(constants * 2 + 32));
+            let mut cursor = Cursor::section(self, Section::Globals);
             while let Some(id) = cursor.next(self) {
                 self.index(id);
             }
         }
+    }
+
+    fn find(&mut self, op: Op, ty: Id, words: impl Iterator<Item = u32> + Clone) -> Option<Id> {
+        self.build_index();
         self.look_up(hash(op, ty, words.clone()), op, ty, words)
     }
 

@@ -1,6 +1,6 @@
 //! Reading and making types.
 
-use spirvana_grammar::{Op, StorageClass};
+use spirvana_grammar::{Capability, Op, StorageClass};
 
 use crate::{Arg, Id, Ids, Module, args};
 
@@ -107,6 +107,26 @@ impl Module {
         match self.type_info(self.scalar_type(ty)) {
             Type::Int { width, .. } | Type::Float { width, .. } => Some(width),
             _ => None,
+        }
+    }
+
+    /// Whether `ty` is made of narrow numbers that the module may only load, store and convert.
+    #[inline]
+    pub fn is_storage_only(&self, ty: Id) -> bool {
+        use Capability as C;
+        const STORE_8: &[C] =
+            &[C::StorageBuffer8BitAccess, C::StoragePushConstant8, C::WorkgroupMemoryExplicitLayout8BitAccessKHR];
+        const STORE_16: &[C] = &[
+            C::StorageBuffer16BitAccess,
+            C::StoragePushConstant16,
+            C::StorageInputOutput16,
+            C::WorkgroupMemoryExplicitLayout16BitAccessKHR,
+        ];
+        match self.type_info(self.scalar_type(ty)) {
+            Type::Int { width: 8, .. } => !self.has_capability(C::Int8) && self.capabilities().contains_any(STORE_8),
+            Type::Int { width: 16, .. } => !self.has_capability(C::Int16) && self.capabilities().contains_any(STORE_16),
+            Type::Float { width: 16, is_ieee: true } => !self.has_capability(C::Float16),
+            _ => false,
         }
     }
 

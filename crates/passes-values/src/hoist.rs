@@ -50,14 +50,14 @@ fn runs_either_way(module: &Module, cfg: &Cfg, target: Block, twins: [Id; 2]) ->
         let before = std::iter::successors(module.previous(id), |&id| module.previous(id));
         before.enumerate().all(|(nth, before)| nth < MOST_OVERTAKEN && module.effects(before) != Effects::ANYTHING)
     };
-    let effects = module.effects(twins[0]);
     cfg.successors(target).len() == 2
         && twins.iter().all(is_in_arm)
-        && (effects.is_speculatable() || !effects.intersects(Effects::CONVERGENT) && twins.iter().all(is_reached))
+        && (module.effects(twins[0]).is_speculatable() || twins.iter().all(is_reached))
 }
 
 /// What the invocations of each arm agree on may differ between the arms.
 fn relies_on_uniformity(module: &Module, id: Id) -> bool {
     module.decorations(id).any(|found| matches!(found.kind, Decoration::Uniform | Decoration::UniformId))
+        || module.relies_on_convergence(id)
         || module.ids(id).chain([id]).any(|value| module.needs_uniform_index(value))
 }

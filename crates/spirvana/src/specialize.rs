@@ -47,7 +47,7 @@ impl Specializer {
     /// [`crate::ErrorKind::Binary`] or [`crate::ErrorKind::Invalid`] for a bad module.
     pub fn new(words: &[u32], mut optimizer: Optimizer) -> Result<Self> {
         let input = Binary::parse(words)?.into_owned();
-        let module = optimizer.guarded(&input, || optimizer.load(&input))?;
+        let module = optimizer.guarded(&input, || optimizer.load(&input).map(analyze))?;
         optimizer.add_flag("--preserve-spec-constants")?.add_flags(CLEAN_UP)?;
         let constants = module.section(Section::Globals).filter_map(|id| {
             Some(SpecConstant {
@@ -101,4 +101,16 @@ impl Specializer {
         })?;
         Ok(self.constants.iter().filter(move |constant| constant.spec_id == spec_id).map(|constant| constant.id))
     }
+}
+
+/// Works out once what each variant would otherwise work out for itself.
+fn analyze(mut module: Module) -> Module {
+    module.build_index();
+    for function in module.bodies() {
+        // Clones share the graph, which computes its parts when they are first asked for.
+        let cfg = module.cfg(function);
+        cfg.structure(&module);
+        cfg.is_reachable(module.entry(function));
+    }
+    module
 }

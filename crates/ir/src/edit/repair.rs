@@ -58,17 +58,6 @@ impl Module {
         }
     }
 
-    /// Whether `ty` is made of narrow numbers that the module may only load, store and convert.
-    pub fn is_storage_only(&self, ty: Id) -> bool {
-        let needed = match self.type_info(self.scalar_type(ty)) {
-            Type::Int { width: 8, .. } => Capability::Int8,
-            Type::Int { width: 16, .. } => Capability::Int16,
-            Type::Float { width: 16, is_ieee: true } => Capability::Float16,
-            _ => return false,
-        };
-        !self.has_capability(needed)
-    }
-
     /// Whether `value` may go through a phi. A conversion with its own rounding mode must be stored directly.
     pub fn can_pass_phi(&self, value: Id) -> bool {
         self.suits_phi(self.ty(value)) && !self.has_decoration(value, Decoration::FPRoundingMode)

@@ -55,15 +55,10 @@ impl<'a> Side<'a> {
         side
     }
 
+    /// Adds what a name, decoration or entry point says to the traits of its target.
     fn note(&mut self, inst: Instruction, options: &Options) {
-        let rest = hash(
-            inst.args()
-                .iter()
-                .zip(inst.arg_kinds())
-                .filter(|(_, kind)| !kind.is_id())
-                .map(|(word, _)| word)
-                .collect::<Vec<_>>(),
-        );
+        let literals = inst.args().iter().zip(inst.arg_kinds()).filter(|(_, kind)| !kind.is_id());
+        let rest = literals.fold(1, |sum, (word, _)| hash((sum, word)));
         match inst.op {
             Op::Name if !strings::bytes(&inst.args()[1..]).is_empty() => self.traits.get_mut(inst.arg(0)).name = rest,
             Op::EntryPoint => self.traits.get_mut(inst.arg(1)).role = rest,

@@ -24,9 +24,12 @@ pub struct Decorated<'m> {
     pub inst: Id,
 }
 
+/// The member, kind and operands of a decoration.
+type Meaning<'m> = (Option<u32>, Decoration, &'m [u32]);
+
 impl<'m> Decorated<'m> {
-    /// Its member, kind and operands: all that two equal decorations have in common.
-    pub fn meaning(self) -> (Option<u32>, Decoration, &'m [u32]) {
+    /// All that two equal decorations have in common.
+    pub fn meaning(self) -> Meaning<'m> {
         (self.member, self.kind, self.parameters)
     }
 }
@@ -108,7 +111,7 @@ impl Module {
     }
 
     /// The [`Decorated::meaning`] of each decoration of `id`, sorted and without repeats.
-    pub fn decoration_set(&self, id: Id) -> SmallVec<[(Option<u32>, Decoration, &[u32]); 4]> {
+    pub fn decoration_set(&self, id: Id) -> SmallVec<[Meaning<'_>; 4]> {
         let mut all: SmallVec<_> = self.decorations(id).map(Decorated::meaning).collect();
         all.sort_unstable();
         all.dedup();

@@ -7,7 +7,7 @@ use spirvana_grammar::{Op, ShaderDebug};
 
 use crate::module::Record;
 use crate::views::ExtInst;
-use crate::{Arg, Id, Module, Section, Use, args};
+use crate::{Arg, Block, Id, Location, Module, Section, Type, Use, args};
 
 /// Where `DebugDeclare` has its variable and `DebugValue` its value.
 const SUBJECT: usize = ExtInst::OPERANDS + 1;
@@ -62,7 +62,7 @@ impl Module {
             return stated;
         }
         let line = self.location(anchor).line.some().unwrap_or(self.location(declare).line);
-        self.set_location(record, crate::Location { line, ..self.location(declare) });
+        self.set_location(record, Location { line, ..self.location(declare) });
         let is_leading = matches!(self.op(anchor), Op::Label | Op::Phi) || self.op(anchor).is_variable();
         self.move_before(
             record,
@@ -114,7 +114,7 @@ impl Module {
     }
 
     /// Takes `value` out of the debug instructions in the blocks that `in_block` accepts.
-    pub fn drop_debug_uses(&mut self, value: Id, in_block: impl Fn(crate::Block) -> bool) {
+    pub fn drop_debug_uses(&mut self, value: Id, in_block: impl Fn(Block) -> bool) {
         let uses = self.weak_uses(value).filter(|found| self.block_of(found.user).is_some_and(&in_block));
         for found in uses.collect::<SmallVec<[Use; 4]>>() {
             self.drop_debug_use(value, found);
@@ -126,11 +126,10 @@ impl Module {
         match self.debug_kind(user) {
             // Without the record, a debugger would go on showing the value before.
             Some(ShaderDebug::DebugValue) if position == SUBJECT && self.storage_class(target).is_none() => {
-                let ty = if self.scalar_width(self.ty(target)).is_some() {
-                    self.ty(target)
-                } else {
-                    self.int_type(32, false)
-                };
+                // Any other type could keep a capability alive, or need one that the module lacks.
+                let is_plain = self.scalar_width(self.ty(target)) == Some(32)
+                    && !matches!(self.value_type(target), Type::Cooperative { .. });
+                let ty = if is_plain { self.ty(target) } else { self.int_type(32, false) };
                 let undef = self.undef(ty);
                 self.set_arg(user, position, undef);
             }

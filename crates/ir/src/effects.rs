@@ -219,8 +219,7 @@ impl Module {
         let mut rest = &self.words(id)[if self.op(id) == Op::CopyMemory { 2 } else { 3 }..];
         std::iter::from_fn(move || {
             let mask = *rest.first()?;
-            let parameters: usize =
-                OperandKind::MemoryAccess.bits(mask).flatten().map(|bit| bit.parameters().len()).sum();
+            let parameters = OperandKind::MemoryAccess.parameter_count(mask);
             rest = rest.get(1 + parameters..).unwrap_or_default();
             Some(mask.into())
         })

@@ -130,9 +130,6 @@ impl VariableIndices {
     /// Whether a value of type `ty` can leave a switch.
     fn is_data(&mut self, module: &Module, ty: Id) -> bool {
         measure(module, &mut self.is_data, ty, |ty, known| match module.type_info(ty) {
-            Type::Int { width: 8, .. } => module.has_capability(Capability::Int8),
-            Type::Int { width: 16, .. } => module.has_capability(Capability::Int16),
-            Type::Float { width: 16, is_ieee: true } => module.has_capability(Capability::Float16),
             Type::Struct { members } => members.iter().all(|member| known[&member]),
             _ => module.part_type(ty, 0).map_or(module.suits_phi(ty), |part| known[&part]),
         })
@@ -149,7 +146,7 @@ impl VariableIndices {
                 let is_needed = |&operand: &Id| {
                     self.is_dependent.contains(&operand)
                         || module.op(operand) == Op::SampledImage
-                        || module.op(id) == Op::SampledImage && loads_descriptor(module, operand)
+                        || module.op(id) == Op::SampledImage && module.loads_descriptor(operand)
                 };
                 pending.extend(module.ids(id).filter(is_needed).map(|operand| (operand, false)));
             }
@@ -260,16 +257,12 @@ fn has_value(module: &Module, id: Id) -> bool {
     module.ty(id) != Id::NONE && module.value_type(id) != Type::Void
 }
 
-fn loads_descriptor(module: &Module, id: Id) -> bool {
-    Load::of(module, id).is_some_and(|load| module.storage_class(load.pointer) == Some(StorageClass::UniformConstant))
-}
-
 /// Whether `id` would give the same result right before each of its users.
 fn can_repeat_later(module: &Module, id: Id) -> bool {
     let effects = module.effects(id);
     effects.is_removable()
         && (!effects.intersects(Effects::READS)
-            || loads_descriptor(module, id)
+            || module.loads_descriptor(id)
             || module.users(id).all(|user| module.next(id) == Some(user)))
 }
 

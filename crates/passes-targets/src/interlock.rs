@@ -84,8 +84,7 @@ fn place(module: &mut Module, function: Function, markers: &[Id]) {
         let kept_begin = first.filter(|&id| begins && module.op(id) == BEGIN);
         let kept_end = last.filter(|&id| ends && module.op(id) == END);
         if begins && kept_begin.is_none() {
-            let exit = module.merge_inst(block).unwrap_or(module.terminator(block));
-            module.before(first.unwrap_or(exit)).op(BEGIN, Id::NONE, &[]);
+            module.before(first.unwrap_or(module.exit_start(block))).op(BEGIN, Id::NONE, &[]);
         }
         if ends && kept_end.is_none() {
             let is_overdue = after_an_end[block] && present.is_empty() && !begins;

@@ -31,6 +31,11 @@ impl Ballot {
         Self { is_vulkan, needs_groups: !is_vulkan, inputs: Vec::new() }
     }
 
+    /// Whether a group instruction stays that is not AMD's own, but that only its extension brings to Vulkan.
+    pub fn needs_extension(&self) -> bool {
+        self.is_vulkan && self.needs_groups
+    }
+
     pub fn replace_reduction(&mut self, module: &mut Module, id: Id) {
         let op = module.op(id);
         match REDUCTIONS.iter().find(|&&(amd, uniform, _)| op == amd || op == uniform && self.is_vulkan) {

@@ -48,7 +48,8 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
         module.rewrite(id, module.op(value), module.args(value).collect::<Vec<_>>());
         module.remove(value);
     }
-    declarations.into_iter().for_each(|id| module.remove(id));
+    let kept = module.extension(Extension::AMD_shader_ballot).filter(|_| ballot.needs_extension());
+    declarations.into_iter().filter(|&id| Some(id) != kept).for_each(|id| module.remove(id));
     ballot.finish(module, context);
     Ok(())
 }

@@ -1,7 +1,12 @@
 //! Directed graphs over nodes `0..n`: traversal orders and dominators. Nothing here recurses.
 
+use smallvec::{SmallVec, smallvec};
+
 /// Stands for "no node".
 pub const NONE: u32 = u32::MAX;
+
+/// Scratch space with an item for each node. Most graphs are small, and then it stays on the stack.
+type Scratch<T> = SmallVec<[T; 64]>;
 
 /// Adjacency lists in two flat arrays. Nodes are added in order, each with all of its edges.
 #[derive(Clone, Debug)]
@@ -63,8 +68,9 @@ impl Graph {
 
     /// Walks from `root`, taking each node's edges in order.
     pub fn depth_first(&self, root: u32, mut visit: impl FnMut(Visit)) {
-        let mut seen = vec![false; self.len()];
-        let mut path = Vec::with_capacity(self.len().min(32));
+        let mut seen: Scratch<_> = smallvec![false; self.len()];
+        let seen = seen.as_mut_slice();
+        let mut path = Scratch::new();
         path.push((root, self.successors(root).iter()));
         seen[root as usize] = true;
         visit(Visit::Enter { node: root, parent: NONE });
@@ -218,7 +224,7 @@ impl SemiDominators {
     }
 
     fn run(&mut self, predecessors: &Graph) {
-        let mut path = Vec::new();
+        let mut path = Scratch::new();
         for n in (1..self.nodes.len()).rev() {
             let mut semi = self.nodes[n].dominator;
             for &predecessor in predecessors.successors(self.nodes[n].node) {
@@ -237,7 +243,7 @@ impl SemiDominators {
     }
 
     /// The least semidominator among `start` and its ancestors numbered above `current`.
-    fn least_above(&mut self, start: u32, current: u32, path: &mut Vec<usize>) -> u32 {
+    fn least_above(&mut self, start: u32, current: u32, path: &mut Scratch<usize>) -> u32 {
         let mut top = start as usize;
         while self.nodes[top].ancestor > current {
             path.push(top);

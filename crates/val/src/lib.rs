@@ -6,6 +6,8 @@
 //! 2. Every id is defined, result types are types, and only a few instructions refer forward.
 //! 3. Types are well formed. They form no cycle but through pointers.
 //! 4. Capabilities, each instruction, each function's control flow, and the module's interface.
+//!
+//! The first two share one walk over the module, which also indexes it.
 
 /// An array with what one of the functions gives for each opcode, made at compile time.
 macro_rules! by_opcode {
@@ -44,6 +46,7 @@ use crate::prelude::*;
 
 /// What the files of rules have in common.
 mod prelude {
+    pub(crate) use smallvec::{SmallVec, smallvec};
     pub(crate) use spirvana_core::Instruction;
     pub(crate) use spirvana_grammar::{Capability, Decoration, Extension, Op, StorageClass, Version};
 
@@ -64,16 +67,16 @@ pub fn validate(binary: &Binary, options: &Options) -> Vec<Diagnostic> {
 
 fn check(binary: &Binary, options: &Options) -> Vec<Diagnostic> {
     let mut module = Module::new(binary, options);
-    match structure::read_layout(&mut module) {
-        Ok(()) => check_contents(&module),
-        failure => module.report_module(failure),
+    let mut ids = structure::Ids::default();
+    match structure::read_layout(&mut module, &mut ids) {
+        Ok(()) => check_contents(&module, &mut ids),
+        failure => module.report_only(failure),
     }
     module.diagnostics()
 }
 
-/// The phases after the first.
-fn check_contents(m: &Module) {
-    let (mentions, features) = structure::check_ids(m);
+/// The third and fourth phases.
+fn check_contents(m: &Module, structure::Ids { mentions, features, .. }: &mut structure::Ids) {
     if m.has_failed() {
         return;
     }
@@ -82,8 +85,8 @@ fn check_contents(m: &Module) {
         return;
     }
     features.report(m);
-    for (inst, &marks) in m.instructions().zip(&mentions.marks) {
-        m.report_own(inst, check_instruction(m, inst, marks));
+    for (inst, place) in m.instructions().zip(&m.places) {
+        m.report_own(inst, check_instruction(m, inst, place.marks));
     }
     structure::check_module(m, &mentions.distant_uses);
     memory::check_module(m);

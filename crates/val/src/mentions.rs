@@ -2,23 +2,37 @@
 
 use std::ops::BitOr;
 
+use spirvana_core::graph::NONE;
+
 use crate::prelude::*;
 
+#[derive(Default)]
 pub(crate) struct Mentions {
-    /// For each instruction, the marks of its operands and of its result's type.
-    pub marks: Vec<Marks>,
     /// In the module's order, and without those in phis.
-    pub distant_uses: Vec<DistantUse>,
+    pub distant_uses: SmallVec<[DistantUse; 64]>,
     /// In the module's order.
-    pub variable_uses: Vec<VariableUse>,
+    pub variable_uses: SmallVec<[VariableUse; 64]>,
 }
 
-impl Mentions {
-    pub fn new(m: &Module) -> Self {
-        let count = m.binary.len();
-        let distant_uses = Vec::with_capacity(if m.blocks.len() > 1 { count / 2 } else { 0 });
-        Self { marks: vec![Marks::NONE; count], distant_uses, variable_uses: Vec::with_capacity(count / 4) }
-    }
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    /// The position in [`Module::blocks`] of an instruction's block, or `NONE`.
+    pub block: u32,
+    /// The marks of its operands and of its result's type.
+    pub marks: Marks,
+}
+
+/// What is known of an id once its definition is passed.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Home {
+    pub marks: Marks,
+    /// If it is local, its block or [`Self::PARAMETER`]. If it is a global variable, its position among those.
+    pub position: u32,
+}
+
+impl Home {
+    /// A parameter is in no block, and so is distant from all.
+    pub const PARAMETER: u32 = NONE - 1;
 }
 
 /// A use of a function's value outside the block that defines it.

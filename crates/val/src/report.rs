@@ -29,6 +29,12 @@ impl Module<'_> {
         }
     }
 
+    /// [`Self::report_module`], in place of all that was recorded.
+    pub fn report_only(&self, result: Check) {
+        self.report.take();
+        self.report_module(result);
+    }
+
     /// Records the result of checking `inst` itself, unless it fails only as one of its operands did.
     #[inline]
     pub fn report_own(&self, inst: Instruction, result: Check) {

@@ -26,34 +26,37 @@ pub(super) fn check(m: &Module, variable_uses: &[VariableUse]) {
     for entry in &m.entry_points {
         let report = |result| m.report(entry.inst, result);
         report(check_list(m, entry));
-        let mut listed = Vec::with_capacity(entry.interface.len());
+        let mut listed = SmallVec::<[_; 16]>::with_capacity(entry.interface.len());
         listed.extend(entry.interface.iter().filter_map(|&id| Variable::named(m, id)));
         listed.sort_unstable_by_key(|variable| variable.id);
         listed.dedup_by_key(|variable| variable.id);
-        let used = static_use.of(entry);
-        for &variable in &used {
-            m.report(variable.inst, check_is_listed(m, entry, &listed, variable));
+        let (listed, mut push_constants) = (listed.as_slice(), SmallVec::<[_; 2]>::new());
+        static_use.visit(entry, |variable| {
+            if variable.storage == StorageClass::PushConstant {
+                push_constants.push(variable);
+            }
+            m.report(variable.inst, check_is_listed(m, entry, listed, variable));
             m.report(variable.inst, memory::check_use(m, entry, variable));
             if m.is_vulkan() {
                 built_ins::check_use(m, entry, variable);
             }
-        }
+        });
         for &variable in listed.iter().filter(|variable| variable.is_input_or_output()) {
             stages::check(m, entry, variable);
         }
         for (storage, vuid) in SINGLE.into_iter().filter(|(_, vuid)| m.is_vulkan() || vuid.is_none()) {
-            report(check_single(m, &listed, storage, vuid.unwrap_or_default()));
+            report(check_single(m, listed, storage, vuid.unwrap_or_default()));
         }
-        report(check_workgroup_blocks(m, &listed));
+        report(check_workgroup_blocks(m, listed));
         for (storage, vuid) in
             [(StorageClass::Input, "OpEntryPoint-09658"), (StorageClass::Output, "OpEntryPoint-09659")]
         {
-            check_built_ins(m, entry, &listed, storage, vuid);
+            check_built_ins(m, entry, listed, storage, vuid);
         }
         if m.is_vulkan() {
-            report(check_single(m, &used, StorageClass::PushConstant, "OpEntryPoint-06674"));
-            locations::check(m, entry, &listed);
-            report(locations::check_tile_images(m, &listed));
+            report(check_single(m, &push_constants, StorageClass::PushConstant, "OpEntryPoint-06674"));
+            locations::check(m, entry, listed);
+            report(locations::check_tile_images(m, listed));
         }
     }
 }

@@ -3,8 +3,6 @@
 //! Types are declared from the inside out. One pass backward hands each demand on to the parts of a type, and one
 //! pass forward meets them, so a type is looked at once for each set of rules however often it is used.
 
-use smallvec::SmallVec;
-
 use super::layout::{Layouts, Packing};
 use super::rules::*;
 use crate::memory::Variable;

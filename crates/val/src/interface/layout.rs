@@ -3,7 +3,6 @@
 use std::fmt;
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::rules::*;
 use crate::module::Decorated;

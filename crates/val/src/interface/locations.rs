@@ -26,6 +26,8 @@ struct Claim {
     variable: u32,
 }
 
+type Claims = SmallVec<[Claim; 32]>;
+
 /// An array of three-component 64-bit vectors leaves gaps, and so needs claims for each element. No device has
 /// locations for more elements than this.
 const MOST_SPARSE_ELEMENTS: usize = 256;
@@ -34,7 +36,7 @@ pub(super) fn check(m: &Module, entry: &EntryPoint, listed: &[Variable]) {
     if !(Models::VERTEX | Models::TESSELLATION | Models::GEOMETRY | Models::FRAGMENT).contains(entry.model) {
         return;
     }
-    let mut claims = Vec::with_capacity(4 * listed.len());
+    let mut claims = Claims::new();
     for &variable in listed.iter().filter(|variable| variable.is_input_or_output()) {
         m.report(variable.inst, assign(m, entry, variable, &mut claims));
     }
@@ -79,7 +81,7 @@ fn is_per_vertex(entry: &EntryPoint, variable: Variable) -> bool {
     }
 }
 
-fn assign(m: &Module, entry: &EntryPoint, variable: Variable, claims: &mut Vec<Claim>) -> Check {
+fn assign(m: &Module, entry: &EntryPoint, variable: Variable, claims: &mut Claims) -> Check {
     let ty = if is_per_vertex(entry, variable) { variable.data.without_outer_array() } else { variable.data };
     if variable.has(Decoration::BuiltIn) || ty.has_built_in_member() {
         return Ok(());

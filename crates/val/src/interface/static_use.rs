@@ -15,9 +15,9 @@ const MOST_SUMMARIZED: usize = 64;
 pub(super) struct StaticUse<'a> {
     module: &'a Module<'a>,
     /// A run of variables for each function.
-    pool: Vec<u32>,
-    functions: Vec<Usage>,
-    variable_stamps: Vec<u32>,
+    pool: SmallVec<[u32; 64]>,
+    functions: SmallVec<[Usage; 8]>,
+    variable_stamps: SmallVec<[u32; 64]>,
     stamp: u32,
 }
 
@@ -31,9 +31,9 @@ struct Usage {
 
 impl<'a> StaticUse<'a> {
     pub fn new(m: &'a Module<'a>, uses: &[VariableUse]) -> Self {
-        let (pool, functions) = (Vec::with_capacity(uses.len()), vec![Usage::default(); m.functions.len()]);
+        let (pool, functions) = (SmallVec::new(), smallvec![Usage::default(); m.functions.len()]);
         let mut this =
-            Self { module: m, pool, functions, variable_stamps: vec![0; m.global_variables.len()], stamp: 0 };
+            Self { module: m, pool, functions, variable_stamps: smallvec![0; m.global_variables.len()], stamp: 0 };
         m.calls.bottom_up.iter().for_each(|&function| this.summarize(function, uses));
         this
     }
@@ -77,10 +77,9 @@ impl<'a> StaticUse<'a> {
         std::mem::replace(&mut self.variable_stamps[variable as usize], self.stamp) != self.stamp
     }
 
-    /// The variables that `entry` uses, each once.
-    pub fn of(&mut self, entry: &EntryPoint) -> Vec<Variable<'a>> {
-        let (m, mut used) = (self.module, Vec::new());
-        let Some(root) = entry.function else { return used };
+    /// Calls `visit` once for each variable that `entry` uses.
+    pub fn visit(&mut self, entry: &EntryPoint, mut visit: impl FnMut(Variable<'a>)) {
+        let (m, Some(root)) = (self.module, entry.function) else { return };
         self.stamp += 1;
         m.calls.walk(root, |function| {
             let Usage { variables, is_complete, stamp } = self.functions[function].clone();
@@ -88,15 +87,13 @@ impl<'a> StaticUse<'a> {
                 return false;
             }
             self.functions[function].stamp = self.stamp;
-            used.reserve(variables.len());
             for position in variables {
                 let variable = self.pool[position];
                 if self.is_new(variable) {
-                    used.push(Variable::new(m, m.global_variables[variable as usize]));
+                    visit(Variable::new(m, m.global_variables[variable as usize]));
                 }
             }
             !is_complete
         });
-        used
     }
 }

@@ -72,7 +72,6 @@ impl Calls {
 impl<'a> Module<'a> {
     /// Adds the next block of the function that is being read.
     pub fn add_block(&mut self, label: usize, terminator: usize) {
-        self.places[label..=terminator].fill(self.blocks.len() as u32);
         self.blocks.push(Block { function: self.functions.len() as u32, label, terminator });
     }
 
@@ -113,7 +112,7 @@ impl<'a> Module<'a> {
     /// The position in [`Self::blocks`] of the block that holds `inst`.
     #[inline]
     pub fn block_of(&self, inst: Instruction) -> Option<usize> {
-        Some(self.places[inst.index()]).filter(|&place| place != NONE).map(|place| place as usize)
+        Some(self.places[inst.index()].block).filter(|&place| place != NONE).map(|place| place as usize)
     }
 
     /// The position in [`Self::functions`] of the function that holds `inst`, in a block or as a parameter.

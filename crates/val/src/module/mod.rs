@@ -14,7 +14,7 @@ use std::cell::{OnceCell, RefCell};
 use std::fmt;
 
 use smallvec::SmallVec;
-use spirvana_core::graph::{Graph, NONE};
+use spirvana_core::graph::Graph;
 use spirvana_core::{Binary, IdMap, Instruction, Quoter, strings};
 use spirvana_grammar::{
     AddressingModel, Capability, CapabilitySet, ExtSet, Extension, ExtensionSet, MemoryModel, Op, StorageClass,
@@ -29,6 +29,7 @@ pub(crate) use self::images::ImageType;
 pub(crate) use self::models::Models;
 pub(crate) use self::types::Type;
 use crate::Options;
+use crate::mentions::{Home, Place};
 use crate::report::Report;
 
 pub(crate) struct Module<'a> {
@@ -52,8 +53,8 @@ pub(crate) struct Module<'a> {
     modes: Vec<Instruction<'a>>,
     pub calls: Calls,
     pub blocks: Vec<Block>,
-    /// For each instruction, the position in `blocks` of its block, or `NONE`.
-    places: Vec<u32>,
+    /// One for each instruction.
+    pub places: Vec<Place>,
     ids: IdMap<Id>,
     /// `NO_TYPE`, and then the declared types in order.
     types: Vec<facts::Facts>,
@@ -74,6 +75,7 @@ struct Id {
     value_type: u32,
     /// Its part of [`Module::decorations`].
     decorations: (u32, u32),
+    home: Home,
 }
 
 /// Whether `inst` calls into a non-semantic set.
@@ -83,7 +85,7 @@ pub(crate) fn is_non_semantic(inst: Instruction) -> bool {
 }
 
 impl<'a> Module<'a> {
-    /// An empty index.
+    /// An index of the capabilities and extensions alone, which every later instruction is checked against.
     pub fn new(binary: &'a Binary<'a>, options: &Options) -> Self {
         let env = options.target_env;
         let mut options = options.clone();
@@ -92,7 +94,7 @@ impl<'a> Module<'a> {
         options.allow_local_size_id |= !env.is_vulkan() || env.api_version() >= Version::V1_3;
         let mut types = Vec::with_capacity(binary.len().min(64));
         types.push(facts::NO_TYPE);
-        Self {
+        let mut module = Self {
             binary,
             options,
             env,
@@ -108,7 +110,7 @@ impl<'a> Module<'a> {
             modes: Vec::new(),
             calls: Calls::default(),
             blocks: Vec::with_capacity(binary.len() / 8),
-            places: vec![NONE; binary.len()],
+            places: Vec::with_capacity(binary.len()),
             ids: IdMap::new(binary.header.bound, binary.words().len()),
             types,
             decorations: Vec::new(),
@@ -117,20 +119,26 @@ impl<'a> Module<'a> {
             roots: OnceCell::new(),
             reach: RefCell::default(),
             report: RefCell::default(),
+        };
+        for inst in binary.instructions() {
+            match inst.op {
+                Op::Capability => module.capabilities.insert(inst.arg(0).into()),
+                Op::ConditionalCapabilityINTEL => module.capabilities.insert(inst.arg(1).into()),
+                Op::Extension | Op::ConditionalExtensionINTEL => {
+                    let name = strings::bytes(&inst.args()[usize::from(inst.op != Op::Extension)..]);
+                    Extension::from_name(name).into_iter().for_each(|extension| module.extensions.insert(extension));
+                }
+                Op::MemoryModel => break,
+                _ => {}
+            }
         }
+        module
     }
 
-    /// Indexes an instruction that stands outside all functions, or starts one.
+    /// Indexes what an instruction outside all functions declares.
     #[inline]
     pub fn declare(&mut self, inst: Instruction<'a>) {
-        self.define_value(inst);
         match inst.op {
-            Op::Capability => self.capabilities.insert(inst.arg(0).into()),
-            Op::ConditionalCapabilityINTEL => self.capabilities.insert(inst.arg(1).into()),
-            Op::Extension | Op::ConditionalExtensionINTEL => {
-                let name = strings::bytes(&inst.args()[usize::from(inst.op != Op::Extension)..]);
-                Extension::from_name(name).into_iter().for_each(|extension| self.extensions.insert(extension));
-            }
             Op::ExtInstImport => self.imports.extend(inst.set()),
             Op::MemoryModel => (self.addressing_model, self.memory_model) = (inst.arg(0).into(), inst.arg(1).into()),
             Op::EntryPoint | Op::ConditionalEntryPointINTEL => self.entry_points.push(EntryPoint::new(inst)),
@@ -141,12 +149,17 @@ impl<'a> Module<'a> {
         }
     }
 
-    /// Notes the type of the result of `inst`, if it has one.
+    /// Notes the type and the home of the result of `inst`.
     #[inline]
-    pub fn define_value(&mut self, inst: Instruction) {
-        if inst.type_id() != 0 {
-            self.ids.get_mut(inst.id()).value_type = self.ids.get(inst.type_id()).declared_type;
-        }
+    pub fn define(&mut self, inst: Instruction, home: Home) {
+        let value_type = self.ids.get(inst.type_id()).declared_type;
+        let id = self.ids.get_mut(inst.id());
+        (id.value_type, id.home) = (value_type, home);
+    }
+
+    #[inline]
+    pub fn home(&self, id: u32) -> Home {
+        self.ids.get(id).home
     }
 
     pub fn instructions(&self) -> impl DoubleEndedIterator<Item = Instruction<'a>> + Clone + use<'a> {

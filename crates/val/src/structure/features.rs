@@ -50,8 +50,8 @@ impl Features {
         }
     }
 
-    pub fn report(self, m: &Module) {
-        self.failures.into_iter().for_each(|(index, failure)| m.report(m.binary.instruction(index), Err(failure)));
+    pub fn report(&mut self, m: &Module) {
+        self.failures.drain(..).for_each(|(index, failure)| m.report(m.binary.instruction(index), Err(failure)));
     }
 }
 

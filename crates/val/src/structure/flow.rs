@@ -10,12 +10,15 @@ use super::rules::*;
 use crate::mentions::DistantUse;
 use crate::prelude::*;
 
+/// A list with an item for each block, which in a small module stays on the stack.
+type PerBlock<T> = SmallVec<[T; 64]>;
+
 pub(super) struct Flow<'a> {
     pub m: &'a Module<'a>,
     /// Branches, each target once. Nodes are positions in [`Module::blocks`], and the last is the root.
     pub graph: Graph,
     pub predecessors: Graph,
-    pub merges: Vec<Merge>,
+    pub merges: PerBlock<Merge>,
 }
 
 /// What a block's merge instruction names; `NONE` for what it does not.
@@ -36,7 +39,7 @@ pub(super) fn check(m: &Module, distant_uses: &[DistantUse]) {
         Err(failure) => return m.report_module(Err(failure)),
     };
     let dominators = Dominators::new(&flow.graph, &flow.predecessors, flow.root());
-    let mut marks = vec![NONE; m.blocks.len()];
+    let mut marks: PerBlock<_> = smallvec![NONE; m.blocks.len()];
     for block in 0..flow.root() {
         m.report(flow.label(block), flow.order(block, &dominators));
         let head = flow
@@ -62,9 +65,10 @@ pub(super) fn check(m: &Module, distant_uses: &[DistantUse]) {
 impl<'a> Flow<'a> {
     fn new(m: &'a Module) -> Check<Self> {
         let count = m.blocks.len();
-        let (mut graph, mut merges) = (Graph::with_capacity(count + 1), Vec::with_capacity(count));
-        let (mut last_source, mut headers) = (vec![NONE; count], vec![NONE; count]);
-        let mut targets = smallvec::SmallVec::<[u32; 8]>::new();
+        let (mut graph, mut merges) = (Graph::with_capacity(count + 1), PerBlock::with_capacity(count));
+        let mut last_source: PerBlock<_> = smallvec![NONE; count];
+        let mut is_merge_block: PerBlock<_> = smallvec![false; count];
+        let mut targets = SmallVec::<[u32; 8]>::new();
         for (source, block) in (0..).zip(&m.blocks) {
             let terminator = m.binary.instruction(block.terminator);
             for label in branch_labels(terminator) {
@@ -80,7 +84,7 @@ impl<'a> Flow<'a> {
             if inst.op.is_merge() {
                 let (label, rule) = (inst.arg(0), move || MERGE_BLOCK.at(inst).about(inst.arg(0)));
                 merge.block = target(m, inst, label)?;
-                let is_first = std::mem::replace(&mut headers[merge.block as usize], source) == NONE;
+                let is_first = !std::mem::replace(&mut is_merge_block[merge.block as usize], true);
                 ensure!(is_first, rule(), "{} is already the merge block of another header", m.name(label));
                 if inst.op == Op::LoopMerge {
                     merge.continue_target = target(m, inst, inst.arg(1))?;

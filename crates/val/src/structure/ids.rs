@@ -3,76 +3,52 @@
 //! This is the one walk over all operands, so it also notes the few mentions that later rules care about.
 
 use rustc_hash::FxHashSet;
-use spirvana_core::IdMap;
 use spirvana_core::graph::NONE;
 use spirvana_grammar::{Class, ExtSet, OpenClDebug, OperandKind};
 
 use super::features::Features;
 use super::rules::*;
-use crate::mentions::{DistantUse, Marks, Mentions, VariableUse};
+use crate::mentions::{DistantUse, Home, Marks, Mentions, Place, VariableUse};
 use crate::module::is_annotation;
 use crate::prelude::*;
 
-/// Gives the capabilities and versions that the module lacks too, which are for a later phase to report.
-#[inline(never)]
-pub(crate) fn check_ids(m: &Module) -> (Mentions, Features) {
-    let mut ids = Ids {
-        m,
-        homes: IdMap::new(m.binary.header.bound, m.binary.words().len()),
-        global_variables: 0,
-        forward_pointers: FxHashSet::default(),
-        undefined: FxHashSet::default(),
-        mentions: Mentions::new(m),
-        features: Features::default(),
-    };
-    for inst in m.instructions() {
-        let (block, ty) = (m.block_of(inst).map_or(NONE, |block| block as u32), m.type_of(inst.id()));
-        ids.features.note_opcode(m, inst);
-        let checked = ids.result(inst, ty).and_then(|()| ids.operands(inst, block));
-        let taken = checked.unwrap_or_else(|failure| {
-            m.report(inst, Err(failure));
-            Marks::NONE
-        });
-        ids.mentions.marks[inst.index()] = taken | ids.define(inst, ty, block);
-    }
-    (ids.mentions, ids.features)
-}
-
-/// The place of a parameter, which is in no block and so is distant from all.
-const PARAMETER: u32 = NONE - 1;
-
-/// What is known of an id once its definition is passed.
-#[derive(Clone, Copy, Default)]
-struct Home {
-    marks: Marks,
-    /// If it is local, its block or `PARAMETER`. If it is a global variable, its position among those.
-    place: u32,
-}
-
-struct Ids<'a> {
-    m: &'a Module<'a>,
-    homes: IdMap<Home>,
-    /// How many are passed.
-    global_variables: u32,
+#[derive(Default)]
+pub(crate) struct Ids {
+    pub mentions: Mentions,
+    /// The capabilities and versions that the module lacks, which are for a later phase to report.
+    pub features: Features,
     forward_pointers: FxHashSet<u32>,
     /// Each is reported once.
     undefined: FxHashSet<u32>,
-    mentions: Mentions,
-    features: Features,
 }
 
-impl<'a> Ids<'a> {
-    #[inline]
-    fn result(&mut self, inst: Instruction, ty: Type) -> Check {
-        let bound = self.m.binary.header.bound;
+impl Ids {
+    /// Takes the next instruction, which is in `block` or in `NONE`. `m` has indexed only those before it.
+    #[inline(always)]
+    pub(super) fn read(&mut self, m: &mut Module, inst: Instruction, block: u32) {
+        self.features.note_opcode(m, inst);
+        let ty = m.result_type(inst);
+        let of_type = Marks::of_type(ty);
+        let mut marks = of_type;
+        let result = self.result(m, inst, ty).and_then(|()| self.operands(m, inst, block, &mut marks));
+        m.report(inst, result);
+        m.places.push(Place { block, marks });
+        if inst.id() != 0 {
+            m.define(inst, home(m, inst, of_type, block));
+        }
+    }
+
+    #[inline(always)]
+    fn result(&mut self, m: &Module, inst: Instruction, ty: Type) -> Check {
+        let bound = m.binary.header.bound;
         ensure!(inst.id() < bound, ID_BOUND, "the id {} is not below the header's bound of {bound}", inst.id());
         if inst.type_id() != 0 && matches!(ty.op, Op::Nop | Op::TypeFunction) {
-            return self.bad_result_type(inst);
+            return self.bad_result_type(m, inst);
         }
         match inst.op {
             Op::TypeForwardPointer => drop(self.forward_pointers.insert(inst.arg(0))),
             Op::ExtInstWithForwardRefsKHR => {
-                let refers_forward = inst.ids().any(|id| !self.homes.get(id).marks.intersects(Marks::DEFINED));
+                let refers_forward = inst.ids().any(|id| !m.home(id).marks.intersects(Marks::DEFINED));
                 ensure!(is_non_semantic(inst), ID_FORWARD, "{} is only for non-semantic instructions", inst.op);
                 ensure!(refers_forward, ID_FORWARD, "{} must refer forward: use OpExtInst", inst.op);
             }
@@ -81,40 +57,38 @@ impl<'a> Ids<'a> {
         Ok(())
     }
 
-    /// Gives the marks of all the operands together.
-    #[inline]
-    fn operands(&mut self, inst: Instruction, block: u32) -> Check<Marks> {
-        let mut taken = Marks::NONE;
-        for (position, (&word, &kind)) in inst.args().iter().zip(inst.arg_kinds()).enumerate() {
+    /// Adds the marks of all the operands to `taken`.
+    #[inline(always)]
+    fn operands(&mut self, m: &Module, inst: Instruction, block: u32, taken: &mut Marks) -> Check {
+        for (operand, (&word, &kind)) in inst.args().iter().zip(inst.arg_kinds()).enumerate() {
             if !kind.is_id() {
                 // The text of a name or of a source is the last operand, and can be long.
                 if kind == OperandKind::LiteralString && inst.op.info().class == Class::Debug {
                     break;
                 }
-                self.features.note_operand(self.m, inst, kind, word);
+                self.features.note_operand(m, inst, kind, word);
                 continue;
             }
-            let Home { marks, place } = self.homes.get(word);
-            taken =
-                taken | if marks.intersects(Marks::VALUE) { marks } else { self.other(inst, position, word, marks)? };
+            let Home { marks, position } = m.home(word);
+            let is_value = marks.intersects(Marks::VALUE);
+            *taken = *taken | if is_value { marks } else { self.other(m, inst, operand, word)? };
             if marks.intersects(Marks::LOCAL) {
-                if place != block && block != NONE && inst.op != Op::Phi {
+                if position != block && block != NONE && inst.op != Op::Phi {
                     self.mentions.distant_uses.push(DistantUse { user: inst.index() as u32, id: word });
                 }
             } else if marks.intersects(Marks::GLOBAL_VARIABLE) {
-                self.mentions.variable_uses.push(VariableUse { user: inst.index() as u32, variable: place });
+                self.mentions.variable_uses.push(VariableUse { user: inst.index() as u32, variable: position });
             }
         }
-        Ok(taken)
+        Ok(())
     }
 
     /// Checks an operand that is no plain value, or is not defined yet.
     #[inline(never)]
-    fn other(&mut self, inst: Instruction, position: usize, id: u32, marks: Marks) -> Check<Marks> {
-        let m = self.m;
-        let Some(def) = self.definition(id)? else { return Ok(Marks::NONE) };
+    fn other(&mut self, m: &Module, inst: Instruction, position: usize, id: u32) -> Check<Marks> {
+        let Some(def) = self.definition(m, id)? else { return Ok(Marks::NONE) };
         ensure!(
-            marks.intersects(Marks::DEFINED) || self.may_refer_forward(inst, position, def),
+            m.home(id).marks.intersects(Marks::DEFINED) || self.may_refer_forward(inst, position, def),
             ID_FORWARD.about(id),
             "{} is used before it is defined",
             m.name(id)
@@ -128,32 +102,10 @@ impl<'a> Ids<'a> {
         }
     }
 
-    /// Notes the result of `inst`, and gives the marks of its type.
-    #[inline]
-    fn define(&mut self, inst: Instruction, ty: Type, block: u32) -> Marks {
-        if inst.id() == 0 {
-            return Marks::NONE;
-        }
-        let (role, place) = match inst.op {
-            Op::Label => (Marks::NONE, NONE),
-            Op::FunctionParameter => (Marks::LOCAL, PARAMETER),
-            Op::SampledImage => (Marks::LOCAL | Marks::SAMPLED_IMAGE, block),
-            _ if block != NONE => (Marks::LOCAL, block),
-            op if op.is_variable() => {
-                self.global_variables += 1;
-                (Marks::GLOBAL_VARIABLE, self.global_variables - 1)
-            }
-            _ => (Marks::NONE, NONE),
-        };
-        let (of_type, value) = (Marks::of_type(ty), if is_value(inst) { Marks::VALUE } else { Marks::NONE });
-        *self.homes.get_mut(inst.id()) = Home { marks: Marks::DEFINED | value | role | of_type, place };
-        of_type
-    }
-
     #[cold]
-    fn bad_result_type(&mut self, inst: Instruction) -> Check {
-        let (m, ty) = (self.m, inst.type_id());
-        let Some(def) = self.definition(ty)? else { return Ok(()) };
+    fn bad_result_type(&mut self, m: &Module, inst: Instruction) -> Check {
+        let ty = inst.type_id();
+        let Some(def) = self.definition(m, ty)? else { return Ok(()) };
         ensure!(
             def.op.is_type() && def.op != Op::TypeFunction,
             ID_KIND.about(ty),
@@ -165,8 +117,8 @@ impl<'a> Ids<'a> {
 
     /// None if `id` is known to be undefined.
     #[inline]
-    fn definition(&mut self, id: u32) -> Check<Option<Instruction<'a>>> {
-        let (m, def) = (self.m, self.m.binary.definition(id));
+    fn definition<'a>(&mut self, m: &Module<'a>, id: u32) -> Check<Option<Instruction<'a>>> {
+        let def = m.binary.definition(id);
         ensure!(def.is_some() || !self.undefined.insert(id), ID_UNDEFINED, "{} is never defined", m.name(id));
         Ok(def)
     }
@@ -187,11 +139,25 @@ impl<'a> Ids<'a> {
             op => {
                 op.is_type()
                     && def != inst
-                    && self.m.ty(def.id()).is_pointer()
+                    && matches!(def.op, Op::TypePointer | Op::TypeUntypedPointerKHR)
                     && self.forward_pointers.contains(&def.id())
             }
         }
     }
+}
+
+#[inline(always)]
+fn home(m: &Module, def: Instruction, of_type: Marks, block: u32) -> Home {
+    let (role, position) = match def.op {
+        Op::Label => (Marks::NONE, NONE),
+        Op::FunctionParameter => (Marks::LOCAL, Home::PARAMETER),
+        Op::SampledImage => (Marks::LOCAL | Marks::SAMPLED_IMAGE, block),
+        _ if block != NONE => (Marks::LOCAL, block),
+        op if op.is_variable() => (Marks::GLOBAL_VARIABLE, m.global_variables.len() as u32),
+        _ => (Marks::NONE, NONE),
+    };
+    let value = if is_value(def) { Marks::VALUE } else { Marks::NONE };
+    Home { marks: Marks::DEFINED | value | role | of_type, position }
 }
 
 /// Whether any instruction may take the result of `def`.

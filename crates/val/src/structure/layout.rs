@@ -1,15 +1,18 @@
 //! The header, the order of a module's sections, and how functions and blocks are put together.
 
+use spirvana_core::graph::NONE;
 use spirvana_grammar::{ExtSet, ShaderDebug};
 
+use super::ids::Ids;
 use super::rules::*;
 use crate::module::is_annotation;
 use crate::prelude::*;
 
-/// Fills the index of `m` on the way. Stops at the first fault: after it, nothing is known to stand anywhere.
-pub(crate) fn read_layout(m: &mut Module) -> Check {
+/// Fills the index of `m` on the way, and gives each instruction to `ids`. Stops at the first fault: after it,
+/// nothing is known to stand anywhere.
+pub(crate) fn read_layout(m: &mut Module, ids: &mut Ids) -> Check {
     header(m)?;
-    sections(m)?;
+    sections(m, ids)?;
     m.link();
     Ok(())
 }
@@ -97,13 +100,14 @@ impl Section {
     }
 }
 
-fn sections(m: &mut Module) -> Check {
+fn sections(m: &mut Module, ids: &mut Ids) -> Check {
     let (mut current, mut seen) = (Section::Capabilities, 0u32);
     let (mut rest, mut annotations) = (m.instructions(), 0..0);
     while let Some(inst) = rest.next() {
         let (op, rule) = (inst.op, move || SECTION_ORDER.at(inst));
+        ids.read(m, inst, NONE);
         let section = match op {
-            Op::Function => function(m, inst, &mut rest)?,
+            Op::Function => function(m, ids, inst, &mut rest)?,
             Op::Line | Op::NoLine => current.max(Section::Globals),
             Op::Variable | Op::UntypedVariableKHR | Op::Undef | Op::PoisonKHR | Op::ConditionalCopyObjectINTEL => {
                 Section::Globals
@@ -131,7 +135,7 @@ fn sections(m: &mut Module) -> Check {
         }
         m.declare(inst);
         if op == Op::GraphARM {
-            super::graphs::layout(inst, &mut rest.by_ref().inspect(|&inst| m.define_value(inst)))?;
+            graph(m, ids, inst, &mut rest)?;
         }
         (current, seen) = (section, seen | 1 << section as u32);
     }
@@ -147,6 +151,16 @@ fn sections(m: &mut Module) -> Check {
         "the BindlessTextureNV capability needs an OpSamplerImageAddressingModeNV"
     );
     Ok(())
+}
+
+#[cold]
+fn graph<'a>(
+    m: &mut Module,
+    ids: &mut Ids,
+    start: Instruction<'a>,
+    rest: &mut impl Iterator<Item = Instruction<'a>>,
+) -> Check {
+    super::graphs::layout(start, &mut rest.inspect(|&inst| ids.read(m, inst, NONE)))
 }
 
 /// Where an extended instruction may stand.
@@ -191,13 +205,14 @@ enum Stage {
 /// Takes the rest of the function that `start` begins, and says which section it belongs in.
 fn function<'a>(
     m: &mut Module<'a>,
+    ids: &mut Ids,
     start: Instruction<'a>,
     rest: &mut impl Iterator<Item = Instruction<'a>>,
 ) -> Check<Section> {
     let (mut stage, mut label) = (Stage::Parameters, 0);
     for inst in rest {
         let (op, in_block, rule) = (inst.op, stage > Stage::BetweenBlocks, move || FUNCTION_LAYOUT.at(inst));
-        m.define_value(inst);
+        ids.read(m, inst, if in_block || op == Op::Label { m.blocks.len() as u32 } else { NONE });
         match op {
             Op::Line | Op::NoLine => {}
             Op::FunctionParameter => {

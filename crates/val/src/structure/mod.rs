@@ -17,7 +17,7 @@ pub(crate) mod rules;
 mod type_shapes;
 mod types;
 
-pub(crate) use self::ids::check_ids;
+pub(crate) use self::ids::Ids;
 pub(crate) use self::layout::read_layout;
 pub(crate) use self::modes::INTERLOCK_MODES;
 pub(crate) use self::type_shapes::check_type;

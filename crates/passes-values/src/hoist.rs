@@ -59,5 +59,5 @@ fn runs_either_way(module: &Module, cfg: &Cfg, target: Block, twins: [Id; 2]) ->
 fn relies_on_uniformity(module: &Module, id: Id) -> bool {
     module.decorations(id).any(|found| matches!(found.kind, Decoration::Uniform | Decoration::UniformId))
         || module.relies_on_convergence(id)
-        || module.ids(id).chain([id]).any(|value| module.needs_uniform_index(value))
+        || module.needs_uniform_index(id)
 }

@@ -5,9 +5,9 @@ use crate::{Class, Op};
 impl Op {
     /// Whether it declares a type and gives it an id.
     #[inline]
-    pub fn is_type(self) -> bool {
+    pub const fn is_type(self) -> bool {
         let info = self.info();
-        info.has_result && !info.has_type && info.name_bytes().starts_with(b"OpType")
+        info.has_result && !info.has_type && info.is_named_as_type()
     }
 
     /// Whether it declares a constant or a specialization constant.
@@ -53,25 +53,25 @@ impl Op {
 
     /// Whether it ends a block.
     #[inline]
-    pub fn is_terminator(self) -> bool {
+    pub const fn is_terminator(self) -> bool {
         self.is_branch() || self.is_return() || self.is_abort()
     }
 
     /// Whether it ends a block by going to another one.
     #[inline]
-    pub fn is_branch(self) -> bool {
+    pub const fn is_branch(self) -> bool {
         matches!(self, Op::Branch | Op::BranchConditional | Op::Switch)
     }
 
     /// Whether it ends a block by going back to the caller.
     #[inline]
-    pub fn is_return(self) -> bool {
+    pub const fn is_return(self) -> bool {
         matches!(self, Op::Return | Op::ReturnValue)
     }
 
     /// Whether it ends a block without going anywhere in the module.
     #[inline]
-    pub fn is_abort(self) -> bool {
+    pub const fn is_abort(self) -> bool {
         matches!(
             self,
             Op::Kill

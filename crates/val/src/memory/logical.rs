@@ -48,7 +48,7 @@ pub(crate) fn check_logical_pointers(m: &Module, inst: Instruction) -> Check {
         Op::Select | Op::Phi | Op::ReturnValue | Op::PtrAccessChain | Op::UntypedPtrAccessChainKHR => (true, true),
         Op::Function | Op::FunctionCall | Op::Load | Op::ConstantNull => (true, false),
         Op::InBoundsPtrAccessChain | Op::UntypedInBoundsPtrAccessChainKHR => (false, true),
-        Op::CopyObject => return Ok(()),
+        Op::Variable | Op::AccessChain | Op::Store | Op::CopyObject => return Ok(()),
         op => match op.info().class {
             Class::Composite | Class::Conversion | Class::ConstantCreation | Class::NonUniform => (false, true),
             _ => return Ok(()),

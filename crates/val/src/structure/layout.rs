@@ -4,8 +4,8 @@ use spirvana_core::graph::NONE;
 use spirvana_grammar::{ExtSet, ShaderDebug};
 
 use super::ids::Ids;
+use super::roles::{Role, Section};
 use super::rules::*;
-use crate::module::is_annotation;
 use crate::prelude::*;
 
 /// Fills the index of `m` on the way, and gives each instruction to `ids`. Stops at the first fault: after it,
@@ -30,97 +30,25 @@ fn header(m: &Module) -> Check {
     Ok(())
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Section {
-    Capabilities,
-    Extensions,
-    Imports,
-    MemoryModel,
-    HandleWidth,
-    EntryPoints,
-    Modes,
-    Sources,
-    Names,
-    Processes,
-    Annotations,
-    Globals,
-    FunctionDeclarations,
-    FunctionDefinitions,
-    Graphs,
-}
-
-impl Section {
-    /// The section that `op` stands in if it is outside all functions and graphs.
-    #[inline(always)]
-    fn of(op: Op) -> Option<Self> {
-        Some(match op {
-            Op::Capability | Op::ConditionalCapabilityINTEL => Self::Capabilities,
-            Op::Extension | Op::ConditionalExtensionINTEL => Self::Extensions,
-            Op::ExtInstImport => Self::Imports,
-            Op::MemoryModel => Self::MemoryModel,
-            Op::SamplerImageAddressingModeNV => Self::HandleWidth,
-            Op::EntryPoint | Op::ConditionalEntryPointINTEL => Self::EntryPoints,
-            Op::ExecutionMode | Op::ExecutionModeId => Self::Modes,
-            Op::String | Op::Source | Op::SourceContinued | Op::SourceExtension => Self::Sources,
-            Op::Name | Op::MemberName => Self::Names,
-            Op::ModuleProcessed => Self::Processes,
-            Op::GraphARM | Op::GraphEntryPointARM => Self::Graphs,
-            Op::TypeForwardPointer
-            | Op::TypeStructContinuedINTEL
-            | Op::ConstantCompositeContinuedINTEL
-            | Op::SpecConstantCompositeContinuedINTEL
-            | Op::ConstantStringAMDX
-            | Op::SpecConstantStringAMDX
-            | Op::AsmTargetINTEL
-            | Op::AsmINTEL => Self::Globals,
-            _ if is_annotation(op) => Self::Annotations,
-            _ if op.is_constant() || op.is_type() => Self::Globals,
-            _ => return None,
-        })
-    }
-
-    fn name(self) -> &'static str {
-        match self {
-            Self::Capabilities => "the capabilities",
-            Self::Extensions => "the extensions",
-            Self::Imports => "the imports of extended sets",
-            Self::MemoryModel => "the memory model",
-            Self::HandleWidth => "the width of bindless handles",
-            Self::EntryPoints => "the entry points",
-            Self::Modes => "the execution modes",
-            Self::Sources => "the strings and sources",
-            Self::Names => "the names",
-            Self::Processes => "the OpModuleProcessed instructions",
-            Self::Annotations => "the decorations",
-            Self::Globals => "the types, constants and global variables",
-            Self::FunctionDeclarations => "the function declarations",
-            Self::FunctionDefinitions => "the function definitions",
-            Self::Graphs => "the graphs",
-        }
-    }
-}
-
 fn sections(m: &mut Module, ids: &mut Ids) -> Check {
     let (mut current, mut seen) = (Section::Capabilities, 0u32);
     let (mut rest, mut annotations) = (m.instructions(), 0..0);
     while let Some(inst) = rest.next() {
         let (op, rule) = (inst.op, move || SECTION_ORDER.at(inst));
         ids.read(m, inst, NONE);
-        let section = match op {
-            Op::Function => function(m, ids, inst, &mut rest)?,
-            Op::Line | Op::NoLine => current.max(Section::Globals),
-            Op::Variable | Op::UntypedVariableKHR | Op::Undef | Op::PoisonKHR | Op::ConditionalCopyObjectINTEL => {
-                Section::Globals
-            }
-            Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL => current,
-            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => match placement(inst) {
+        let section = match Role::of(op) {
+            Role::Global(section) => section,
+            Role::GlobalOrLocal | Role::Variable => Section::Globals,
+            Role::Function => function(m, ids, inst, &mut rest)?,
+            Role::Line => current.max(Section::Globals),
+            Role::Alias => current,
+            Role::Extended => match placement(inst) {
                 Placement::Global => Section::Globals,
                 Placement::Anywhere => current.max(Section::Globals),
                 Placement::Function | Placement::Block => {
                     return fail!(rule(), "this extended instruction must be in a function");
                 }
             },
-            _ if let Some(section) = Section::of(op) => section,
             _ => return fail!(rule(), "{op} must be in a function or a graph"),
         };
         ensure!(section >= current, rule(), "{op} belongs with {}, before {}", section.name(), current.name());
@@ -213,25 +141,25 @@ fn function<'a>(
     for inst in rest {
         let (op, in_block, rule) = (inst.op, stage > Stage::BetweenBlocks, move || FUNCTION_LAYOUT.at(inst));
         ids.read(m, inst, if in_block || op == Op::Label { m.blocks.len() as u32 } else { NONE });
-        match op {
-            Op::Line | Op::NoLine => {}
-            Op::FunctionParameter => {
+        match Role::of(op) {
+            Role::Line => {}
+            Role::Parameter => {
                 ensure!(stage == Stage::Parameters, rule(), "parameters must come before the function's first block");
             }
-            Op::Function | Op::FunctionEnd | Op::Label if in_block => {
+            Role::Function | Role::FunctionEnd | Role::Label if in_block => {
                 return fail!(rule(), "the block before this {op} has no terminator, such as a branch or a return");
             }
-            Op::Function => break,
-            Op::FunctionEnd => {
+            Role::Function => break,
+            Role::FunctionEnd => {
                 m.add_function(start, inst.index());
                 let has_body = stage != Stage::Parameters;
                 return Ok(if has_body { Section::FunctionDefinitions } else { Section::FunctionDeclarations });
             }
-            Op::Label => {
+            Role::Label => {
                 label = inst.index();
                 stage = if stage == Stage::Parameters { Stage::Variables } else { Stage::Phis };
             }
-            Op::ExtInst | Op::ExtInstWithForwardRefsKHR => {
+            Role::Extended => {
                 let placement = placement(inst);
                 ensure!(
                     placement != Placement::Global,
@@ -244,14 +172,12 @@ fn function<'a>(
                     stage = Stage::Body;
                 }
             }
-            _ if let Some(section) = Section::of(op).filter(|_| op != Op::ConstantPipeStorage) => {
+            Role::Global(section) => {
                 return fail!(SECTION_ORDER.at(inst), "{op} belongs with {}, not in a function", section.name());
             }
-            Op::GraphInputARM | Op::GraphSetOutputARM | Op::GraphEndARM => {
-                return fail!(GRAPH_LAYOUT.at(inst), "{op} must be in a graph");
-            }
+            Role::InGraph => return fail!(GRAPH_LAYOUT.at(inst), "{op} must be in a graph"),
             _ if !in_block => return fail!(rule(), "{op} must be in a block, which starts with OpLabel"),
-            Op::Variable | Op::UntypedVariableKHR => {
+            Role::Variable => {
                 let is_local = inst.arg(0) == StorageClass::Function.0;
                 ensure!(
                     is_local,
@@ -264,23 +190,23 @@ fn function<'a>(
                     "variables must be at the start of their function's first block"
                 );
             }
-            Op::Phi => {
+            Role::Phi => {
                 ensure!(
                     stage == Stage::Phis,
                     BLOCK_START.at(inst),
                     "OpPhi must be at the start of a block other than the first"
                 );
             }
-            _ if op.is_terminator() => {
+            Role::Terminator => {
                 m.add_block(label, inst.index());
                 stage = Stage::BetweenBlocks;
             }
-            Op::SelectionMerge | Op::LoopMerge => merge_position(inst)?,
-            Op::FunctionCall => {
+            Role::Merge => merge_position(inst)?,
+            Role::Call => {
                 m.add_call(inst.arg(0));
                 stage = Stage::Body;
             }
-            _ => stage = Stage::Body,
+            Role::Local | Role::GlobalOrLocal | Role::Alias => stage = Stage::Body,
         }
     }
     fail!(FUNCTION_LAYOUT.at(start), "the function has no OpFunctionEnd")

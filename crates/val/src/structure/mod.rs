@@ -13,6 +13,7 @@ mod graphs;
 mod ids;
 mod layout;
 mod modes;
+mod roles;
 pub(crate) mod rules;
 mod type_shapes;
 mod types;

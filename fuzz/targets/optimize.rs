@@ -18,7 +18,7 @@ static FLAGS: LazyLock<Vec<String>> = LazyLock::new(|| {
     opt::RECIPES.iter().map(|recipe| recipe.flag.to_owned()).chain(passes).collect()
 });
 
-fuzz_target!(init: spirvana::silence_contained_panics(), |data: &[u8]| {
+fuzz_target!(|data: &[u8]| {
     let choices = data.get(8..12).unwrap_or_default();
     let flags: Vec<&String> = choices.iter().filter_map(|&choice| FLAGS.get(usize::from(choice))).collect();
     let mut optimizer = Optimizer::default();

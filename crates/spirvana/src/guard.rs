@@ -35,8 +35,8 @@ pub fn contain<T>(culprit: &str, work: impl FnOnce() -> Result<T>) -> Result<T> 
 
 /// Keeps the panics that the library turns into errors from the process's panic hook, which would print them.
 ///
-/// The hook belongs to the program, so the library never calls this itself. The first call wraps the hook that is
-/// there, which still gets every other panic. Later calls do nothing.
+/// The first call wraps the hook that is there, which still gets every other panic. Later calls do nothing. The library
+/// calls this itself only before it edits a module that may be invalid, where such a panic is no fault.
 ///
 /// ```
 /// use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};

@@ -12,6 +12,7 @@ use crate::{Diagnostic, Error, ErrorKind, Result, guard};
 pub fn link(inputs: &[Input], options: &Options) -> Result<Vec<u32>> {
     let link =
         || spirvana_link::link(inputs, options).map_err(|diagnostic| Error::new(ErrorKind::Failed, [diagnostic]));
+    guard::silence_contained_panics();
     guard::blame_input(guard::contain("the linker", link), || inputs.iter().try_for_each(validate))
 }
 

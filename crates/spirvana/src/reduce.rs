@@ -131,6 +131,7 @@ impl<Test: FnMut(&[u32]) -> Result<bool>> Search<'_, Test> {
                 let start = end.saturating_sub(size);
                 let mut candidate = self.module.clone();
                 // The editor trusts the module, and an edit may leave it invalid for the next.
+                crate::guard::silence_contained_panics();
                 let edit = || {
                     apply(&mut candidate, &edits[start..end]);
                     candidate.repair_block_order();

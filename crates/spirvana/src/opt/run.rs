@@ -89,6 +89,9 @@ impl Optimizer {
 
     /// Runs `work`. If that trips over `input`, the error says what is wrong with the input.
     pub(crate) fn guarded<T>(&self, input: &Binary, work: impl FnOnce() -> Result<T>) -> Result<T> {
+        if self.skip_validation {
+            guard::silence_contained_panics();
+        }
         guard::blame_input(guard::contain("the optimiser", work), || self.validate(input))
     }
 

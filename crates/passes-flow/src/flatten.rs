@@ -13,7 +13,6 @@ use spirvana_grammar::{Glsl, SelectionControl, ShaderDebug};
 use spirvana_ir::prelude::*;
 
 use crate::if_conversion::suits_select;
-use crate::nested_tests::Guard;
 
 /// The most work, by [`cost`], that an arm may add to the other's path.
 const BUDGET: u32 = 10;
@@ -30,8 +29,6 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
             for &header in module.cfg(function).reverse_postorder().iter().rev() {
                 if let Some(diamond) = Diamond::at(module, header) {
                     diamond.flatten(module);
-                } else if let Some((outer, inner)) = Guard::pair_at(module, header) {
-                    outer.join(module, &inner);
                 }
             }
         }
@@ -171,7 +168,7 @@ fn store_alike(module: &Module, a: Id, b: Id) -> bool {
 }
 
 /// Roughly the work of `id` in simple operations; none if it may not run where it did not.
-pub fn cost(module: &Module, id: Id) -> Option<u32> {
+fn cost(module: &Module, id: Id) -> Option<u32> {
     if let Some(Load { pointer, .. }) = Load::of(module, id) {
         return (module.effects(id).is_removable() && module.is_always_readable(pointer)).then_some(1);
     }

@@ -12,7 +12,6 @@ mod inline;
 mod merge_blocks;
 mod merge_functions;
 mod merge_return;
-mod nested_tests;
 mod one_trip;
 mod remove_dont_inline;
 mod repeated_calls;

@@ -24,7 +24,7 @@ pub const PASSES: &[Pass] = &[
     Pass::new("loop-unroll", "Unroll the loops that are marked Unroll, and those that run once", unroll::run),
     Pass::new(
         "loop-unroll-aggressive",
-        "Also unroll marked loops with a break, a continue, a return or any constant test",
+        "Also unroll marked loops with a break, a continue or any constant test, where that pays",
         unroll::run_aggressive,
     ),
     Pass::new("loop-unroll-small", "Unroll the constant loops that are no longer that way", unroll::run_small),

@@ -9,12 +9,13 @@
 //! that would stay. A loop whose body runs once needs no hint, because it only shrinks.
 //!
 //! `--loop-unroll-aggressive` also takes the irregular loops that ask for it: those with other ways out, a `continue`,
-//! or another test that constants decide.
+//! or another test that constants decide. It does so where that shrinks the loop or may free a local array; the rest
+//! keep their hint for the driver.
 
 use spirvana_grammar::LoopControl;
 use spirvana_ir::prelude::*;
 
-use crate::analysis::{Count, Counter, Exit, Loop, constant, is_ordered, run_to_exit};
+use crate::analysis::{Carried, Count, Exit, Loop, constant, is_ordered, run_to_exit};
 use crate::edit::Copier;
 use crate::iterations::Iterations;
 use crate::jumps::enclose_continues;
@@ -89,8 +90,8 @@ fn shrinks(module: &Module, target: &Loop, trips: u64) -> bool {
         let is_top_level = target.is_at_top_level(module.block(id));
         match module.op(id) {
             Op::Phi if module.block(id) == target.header => {
-                let counter = Counter::of(module, target, id);
-                folded.extend(counter.filter(|it| module.is_constant(it.carried.initial)).map(|_| id));
+                let second = |it: Carried| constant(module, it.next, &[(id, constant(module, it.initial, &[])?)]);
+                folded.extend(target.carried_by(module, id).and_then(second).map(|_| id));
             }
             Op::LoopMerge => {}
             Op::Branch if is_top_level => {}
@@ -124,14 +125,24 @@ fn unroll_irregular(module: &mut Module, copier: &mut Copier, target: &Loop) -> 
     let with_trips = |exit| Some((exit, trips(module, target, exit, &[], MAX_TRIED_TRIPS)?));
     let found = exits(module, target).find_map(with_trips);
     let size = target.size(module);
-    let is_short = |&(_, trips): &(Exit, u64)| trips.saturating_mul(size as u64) <= MAX_IRREGULAR_SIZE;
-    let Some((exit, trips)) = found.filter(is_short) else { return false };
+    let pays = |&(_, trips): &(Exit, u64)| {
+        trips.saturating_mul(size as u64) <= MAX_IRREGULAR_SIZE
+            && (shrinks(module, target, trips) || indexes_local_array(module, target))
+    };
+    let Some((exit, trips)) = found.filter(pays) else { return false };
     let Ok(iterations) = Iterations::of(module, target, exit) else { return enclose_continues(module, target, exit) };
     let has_room = copier.reserve(trips, size).is_ok();
     if has_room {
         iterations.write_out(module, &mut copier.cloner, trips, None);
     }
     has_room
+}
+
+/// Whether the loop computes an index that keeps a local variable in memory.
+fn indexes_local_array(module: &Module, target: &Loop) -> bool {
+    target.insts(module).filter_map(|id| AccessChain::of(module, id)).any(|AccessChain { base, indices }| {
+        module.is_private_memory(base) && indices.iter().any(|index| target.holds(module, index))
+    })
 }
 
 /// The first few of the exits that no iteration bypasses.

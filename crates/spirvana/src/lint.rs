@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use spirvana_core::{Binary, Quoter};
 use spirvana_grammar::{Class, FunctionControl, Scope};
 use spirvana_ir::Location;
-use spirvana_ir::analysis::{Divergence, Spread, Variation};
+use spirvana_ir::analysis::{CallGraph, Divergence, Spread, Variation};
 use spirvana_ir::prelude::*;
 
 use crate::{Diagnostic, Optimizer, Result, TargetEnv};
@@ -68,7 +68,7 @@ pub fn lint(words: &[u32], env: TargetEnv) -> Result<Vec<Diagnostic>> {
     optimizer.add_flags(["--skip-block-layout", "--before-hlsl-legalization", "--strip-debug"])?;
     optimizer.add_pass("mark-origins", mark_origins).add_pass("choose-calls", choose_calls).add_flags(PREPARATION)?;
     let mut module = optimizer.load(&binary)?;
-    if !module.bodies().into_iter().any(|function| module.body(function).any(|id| is_suspect(&module, id))) {
+    if !module.bodies().into_iter().any(|function| has_suspect(&module, function)) {
         return Ok(Vec::new());
     }
     optimizer.transform(&mut module, &binary, |_, _| {})?;
@@ -108,12 +108,28 @@ fn mark_origins(module: &mut Module, _: &mut Context) -> PassResult {
 
 /// Has just those functions inlined that the analysis must see into. Most calls of a large shader can stay.
 fn choose_calls(module: &mut Module, _: &mut Context) -> PassResult {
+    let graph = CallGraph::new(module);
+    let (functions, mut matters) = (graph.reachable(), FunctionMap::<bool>::new(module));
+    // What leads to a suspect matters, and so does all that this calls.
+    for &function in &functions {
+        matters[function] = graph.callees(function).any(|callee| matters[callee]) || has_suspect(module, function);
+    }
+    for &function in functions.iter().rev() {
+        if matters[function] {
+            graph.callees(function).for_each(|callee| matters[callee] = true);
+        }
+    }
     let is_contained = Divergence::self_contained(module, |id| is_suspect(module, id));
-    for function in module.bodies() {
-        let control = if is_contained[function] { FunctionControl::DontInline } else { FunctionControl::None };
+    for function in functions {
+        let may_stay = is_contained[function] || !matters[function];
+        let control = if may_stay { FunctionControl::DontInline } else { FunctionControl::None };
         module.set_arg(module.definition(function), FunctionDefinition::CONTROL, control.0);
     }
     Ok(())
+}
+
+fn has_suspect(module: &Module, function: Function) -> bool {
+    module.body(function).any(|id| is_suspect(module, id))
 }
 
 fn is_suspect(module: &Module, id: Id) -> bool {

@@ -52,12 +52,12 @@ impl Divergence {
     /// The functions that compute one result from their arguments and uniform memory, and do nothing else. None of
     /// them has an instruction that `is_excluded` accepts.
     pub fn self_contained(module: &Module, is_excluded: impl Fn(Id) -> bool) -> FunctionMap<bool> {
-        let mut is_contained = FunctionMap::<bool>::new(module);
+        // A callee may have several results, which the function around it joins into one anyway.
+        let (mut is_closed, mut is_contained) = (FunctionMap::<bool>::new(module), FunctionMap::<bool>::new(module));
         for function in CallGraph::new(module).reachable() {
             let returns_value = module.op(module.ty(module.definition(function))) != Op::TypeVoid;
-            let outputs = output_parameters(module, function) + usize::from(returns_value);
             let stays_inside = |id| match Call::of(module, id) {
-                Some(call) => is_contained[call.callee],
+                Some(call) => is_closed[call.callee],
                 None => !module.op(id).is_abort() || module.op(id) == Op::Unreachable,
             };
             let uses_private = |id| module.ids(id).any(|it| module.storage_class(it) == Some(StorageClass::Private));
@@ -66,7 +66,9 @@ impl Divergence {
             };
             // A subgroup's vote is narrower than its operand, which a call would hide.
             let narrows = |id| widest_spread(module, id) != Spread::BetweenInvocations;
-            is_contained[function] = outputs <= 1 && module.body(function).all(|id| is_plain(id) && !narrows(id));
+            is_closed[function] = module.body(function).all(|id| is_plain(id) && !narrows(id));
+            is_contained[function] =
+                is_closed[function] && output_parameters(module, function) + usize::from(returns_value) <= 1;
         }
         is_contained
     }

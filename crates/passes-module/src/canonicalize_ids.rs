@@ -4,6 +4,7 @@
 //! an instruction with the loads and access chains before it. The ids of a run take the first free numbers from the hash
 //! of its opcodes on. So the numbers do not depend on those of the input, and an edit moves only those of like runs.
 
+use rustc_hash::FxHashMap;
 use spirvana_ir::prelude::*;
 
 /// Globals stay below this in all but huge modules, and code below 65,536: the high bytes of each id are zero.
@@ -87,32 +88,34 @@ fn mix(parts: impl IntoIterator<Item = u64>) -> u64 {
 /// A range of id numbers, handed out by hash.
 struct Numbers {
     first: u32,
-    /// For each number, itself if it is free, and otherwise a later one to try.
-    next_free: Vec<u32>,
+    range: u32,
+    /// For each place in the range that is taken, a later one to try.
+    taken: FxHashMap<u32, u32>,
     assigned: Vec<(Id, u32)>,
 }
 
 impl Numbers {
     fn new(first: u32, count: usize, least_range: usize) -> Self {
         let range = if count * 2 <= least_range { least_range } else { (count * 2).next_power_of_two() };
-        Self { first, next_free: (0..range as u32).collect(), assigned: Vec::with_capacity(count) }
+        let taken = FxHashMap::with_capacity_and_hasher(count, Default::default());
+        Self { first, range: range as u32, taken, assigned: Vec::with_capacity(count) }
     }
 
     fn end(&self) -> u32 {
-        self.first + self.next_free.len() as u32
+        self.first + self.range
     }
 
     /// Gives `ids` the first free numbers from the place of `hash` on.
     fn assign(&mut self, hash: u64, ids: &[Id]) {
-        let range = self.next_free.len() as u32;
-        let mut at = ((hash >> 32) as u32 % range) as usize;
+        let mut at = (hash >> 32) as u32 % self.range;
         for &id in ids {
-            while self.next_free[at] as usize != at {
-                self.next_free[at] = self.next_free[self.next_free[at] as usize];
-                at = self.next_free[at] as usize;
+            while let Some(&next) = self.taken.get(&at) {
+                // Halving the path keeps long runs of taken numbers cheap.
+                let beyond = self.taken.get(&next).copied().unwrap_or(next);
+                self.taken.insert(std::mem::replace(&mut at, beyond), beyond);
             }
-            self.next_free[at] = (at as u32 + 1) % range;
-            self.assigned.push((id, self.first + at as u32));
+            self.taken.insert(at, (at + 1) % self.range);
+            self.assigned.push((id, self.first + at));
         }
     }
 }

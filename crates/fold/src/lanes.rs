@@ -146,7 +146,7 @@ fn as_construction(module: &mut Module, ty: Id, mut lanes: &[Lane]) -> Option<Fo
     let mut parts = Parts::new();
     while let Some(&first) = lanes.first() {
         let whole = first.origin.and_then(|(vector, _)| {
-            let run = lanes.get(..module.part_count(module.ty(vector))? as usize)?;
+            let run = lanes.get(..module.part_count(module.ty(vector))? as usize).filter(|run| !run.is_empty())?;
             (0..).zip(run).all(|(at, lane)| lane.origin == Some((vector, at))).then_some((vector, run.len()))
         });
         let (part, length) = match (whole, first.scalar) {

@@ -58,6 +58,15 @@ fn a_use_before_the_definition_is_refused_only_where_it_would_make_a_cycle() {
 }
 
 #[test]
+fn a_vector_without_lanes_does_not_stall_folding() {
+    let globals = "%none = OpTypeVector %uint 0 %pair = OpTypeVector %uint 2 %place = OpTypePointer Function %none";
+    let body = "%x = OpVariable %place Function %empty = OpLoad %none %x %lane = OpCompositeExtract %uint %empty 0
+        %both = OpCompositeConstruct %pair %lane %one";
+    let words = module(globals, body);
+    assert_eq!(trusting(&["--simplify-instructions-aggressive"]).run(&words).unwrap().words, words);
+}
+
+#[test]
 fn a_panic_is_blamed_on_an_invalid_input_or_else_on_the_pass() {
     let mut optimizer = trusting(&[]);
     optimizer.add_pass("clumsy", |_, _| panic!("it tripped"));

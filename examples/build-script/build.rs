@@ -26,8 +26,16 @@ fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
 }
 
 fn compile(text: &[u8]) -> spirvana::Result<Vec<u32>> {
-    let words = spirvana::assemble(text, &AssembleOptions { env: ENV, ..Default::default() })?;
-    let optimized = Optimizer::new(ENV).add_flags(["-O", "--strip-debug"])?.run(&words)?;
+    let words = spirvana::assemble(
+        text,
+        &AssembleOptions {
+            env: ENV,
+            ..Default::default()
+        },
+    )?;
+    let optimized = Optimizer::new(ENV)
+        .add_flags(["-O", "--strip-debug"])?
+        .run(&words)?;
     for warning in &optimized.warnings {
         println!("cargo::warning={warning}");
     }

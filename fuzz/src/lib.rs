@@ -6,7 +6,11 @@ const HEADER_BYTES: usize = 20;
 
 /// The whole words of `data`.
 pub fn words(data: &[u8]) -> Vec<u32> {
-    data.as_chunks().0.iter().map(|&word| u32::from_le_bytes(word)).collect()
+    data.as_chunks()
+        .0
+        .iter()
+        .map(|&word| u32::from_le_bytes(word))
+        .collect()
 }
 
 /// The result, or none for a refusal.
@@ -14,7 +18,9 @@ pub fn words(data: &[u8]) -> Vec<u32> {
 /// # Panics
 /// If the library caught a panic of its own.
 pub fn unless_refused<T>(result: Result<T>) -> Option<T> {
-    result.inspect_err(|error| assert_ne!(error.kind(), ErrorKind::Internal, "{error}")).ok()
+    result
+        .inspect_err(|error| assert_ne!(error.kind(), ErrorKind::Internal, "{error}"))
+        .ok()
 }
 
 /// Most changes to bytes break the word counts, and get no further than the parser. Most of these keep them.
@@ -40,11 +46,20 @@ pub fn mutate(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize
         }
         3 => module[here].truncate(position + 1),
         4 => module[here].push(other[below(other.len())]),
-        5 => module[here][position] = [0, 1, 2, 64, 0xFFFF, 1 << 31, u32::MAX, below(400) as u32][below(8)],
-        6 => module[here][position] = module[here][position].wrapping_add(below(5) as u32).wrapping_sub(2),
+        5 => {
+            module[here][position] =
+                [0, 1, 2, 64, 0xFFFF, 1 << 31, u32::MAX, below(400) as u32][below(8)]
+        }
+        6 => {
+            module[here][position] = module[here][position]
+                .wrapping_add(below(5) as u32)
+                .wrapping_sub(2)
+        }
         _ => module[here][position] = other[if position == 0 { 0 } else { below(other.len()) }],
     }
-    module.iter_mut().for_each(|words| words[0] = (words.len() as u32) << 16 | words[0] & 0xFFFF);
+    module
+        .iter_mut()
+        .for_each(|words| words[0] = (words.len() as u32) << 16 | words[0] & 0xFFFF);
     let body = module.concat();
     let body = spirvana::words_as_bytes(&body);
     let Some(room) = data[..max_size].get_mut(HEADER_BYTES..HEADER_BYTES + body.len()) else {
@@ -55,5 +70,12 @@ pub fn mutate(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize
 }
 
 fn instructions(mut words: &[u32]) -> Vec<Vec<u32>> {
-    std::iter::from_fn(|| Some(words.split_off(..(*words.first()? as usize >> 16).max(1))?.to_vec())).collect()
+    std::iter::from_fn(|| {
+        Some(
+            words
+                .split_off(..(*words.first()? as usize >> 16).max(1))?
+                .to_vec(),
+        )
+    })
+    .collect()
 }

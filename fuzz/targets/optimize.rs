@@ -13,18 +13,28 @@ use spirvana_fuzz::{mutate, unless_refused, words};
 /// Every recipe, and every pass that takes no argument or a number.
 static FLAGS: LazyLock<Vec<String>> = LazyLock::new(|| {
     let is_accepted = |flag: &String| Optimizer::default().add_flag(flag).is_ok();
-    let passes = opt::passes().map(|pass| [format!("--{}", pass.flag), format!("--{}=2", pass.flag)]);
+    let passes =
+        opt::passes().map(|pass| [format!("--{}", pass.flag), format!("--{}=2", pass.flag)]);
     let passes = passes.filter_map(|forms| forms.into_iter().find(is_accepted));
-    opt::RECIPES.iter().map(|recipe| recipe.flag.to_owned()).chain(passes).collect()
+    opt::RECIPES
+        .iter()
+        .map(|recipe| recipe.flag.to_owned())
+        .chain(passes)
+        .collect()
 });
 
 fuzz_target!(|data: &[u8]| {
     let choices = data.get(8..12).unwrap_or_default();
-    let flags: Vec<&String> = choices.iter().filter_map(|&choice| FLAGS.get(usize::from(choice))).collect();
+    let flags: Vec<&String> = choices
+        .iter()
+        .filter_map(|&choice| FLAGS.get(usize::from(choice)))
+        .collect();
     let mut optimizer = Optimizer::default();
     optimizer.add_flags(&flags).unwrap().skip_validation = true;
     let input = words(data);
-    let Some(output) = unless_refused(optimizer.run(&input)) else { return };
+    let Some(output) = unless_refused(optimizer.run(&input)) else {
+        return;
+    };
     let validate = |words| spirvana::validate(words, &Default::default());
     if output.words != input
         && validate(&input).is_ok()
@@ -34,4 +44,6 @@ fuzz_target!(|data: &[u8]| {
     }
 });
 
-fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| { mutate(data, size, max_size, seed) });
+fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
+    mutate(data, size, max_size, seed)
+});

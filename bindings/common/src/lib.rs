@@ -44,10 +44,14 @@ impl Output {
 pub fn run(tool: &str, options: &str, inputs: &[&[u8]]) -> Result<Reply> {
     let mut details = String::new();
     let output = match (tool, inputs) {
-        ("assemble", [text]) => Output::Module(spirvana::assemble(text, &options::assembler(options, text)?)?),
-        ("disassemble", [module]) => {
-            Output::Text(spirvana::disassemble(&words_from_bytes(module)?, &options::disassembler(options)?)?)
-        }
+        ("assemble", [text]) => Output::Module(spirvana::assemble(
+            text,
+            &options::assembler(options, text)?,
+        )?),
+        ("disassemble", [module]) => Output::Text(spirvana::disassemble(
+            &words_from_bytes(module)?,
+            &options::disassembler(options)?,
+        )?),
         ("validate", [module]) => {
             spirvana::validate(&words_from_bytes(module)?, &options::validator(options)?)?;
             Output::Nothing
@@ -60,15 +64,28 @@ pub fn run(tool: &str, options: &str, inputs: &[&[u8]]) -> Result<Reply> {
             Output::Module(optimized.words)
         }
         ("link", modules) => Output::Module(link_modules(modules, &options::linker(options)?)?),
-        _ => return Err(Error::options(format!("no tool `{tool}` takes {} inputs", inputs.len()), None)),
+        _ => {
+            return Err(Error::options(
+                format!("no tool `{tool}` takes {} inputs", inputs.len()),
+                None,
+            ));
+        }
     };
     Ok(Reply { output, details })
 }
 
 fn link_modules(modules: &[&[u8]], options: &link::Options) -> Result<Vec<u32>> {
-    let read = |(index, module): (_, &&[u8])| Ok((format!("modules[{index}]"), words_from_bytes(module)?));
-    let modules: Vec<_> = modules.iter().enumerate().map(read).collect::<Result<_>>()?;
-    let inputs: Vec<_> = modules.iter().map(|(name, words)| link::Input { name, words }).collect();
+    let read =
+        |(index, module): (_, &&[u8])| Ok((format!("modules[{index}]"), words_from_bytes(module)?));
+    let modules: Vec<_> = modules
+        .iter()
+        .enumerate()
+        .map(read)
+        .collect::<Result<_>>()?;
+    let inputs: Vec<_> = modules
+        .iter()
+        .map(|(name, words)| link::Input { name, words })
+        .collect();
     link::link(&inputs, options)
 }
 
@@ -79,13 +96,17 @@ pub fn specializer(options: &str, module: &[u8]) -> Result<Specializer> {
 
 /// The constants that can be set, as JSON pairs of a `SpecId` and a name.
 pub fn constants(specializer: &Specializer) -> String {
-    let pairs = specializer.constants().iter().map(|constant| json!([constant.spec_id, constant.name]));
+    let pairs = specializer
+        .constants()
+        .iter()
+        .map(|constant| json!([constant.spec_id, constant.name]));
     pairs.collect::<Value>().to_string()
 }
 
 /// A variant of the specializer's module. `values` is JSON: pairs of strings.
 pub fn specialize(specializer: &Specializer, values: &str) -> Result<Output> {
-    let values: Vec<(String, String)> = serde_json::from_str(values).map_err(options::unreadable)?;
+    let values: Vec<(String, String)> =
+        serde_json::from_str(values).map_err(options::unreadable)?;
     specializer.specialize(&values).map(Output::Module)
 }
 

@@ -1,10 +1,15 @@
 //! Each tool's options, from a JSON object whose keys are in `snake_case` or `camelCase`.
 
 use serde_json::{Map, Value};
-use spirvana::{AssembleOptions, DisassembleOptions, Error, Optimizer, Result, TargetEnv, link, val};
+use spirvana::{
+    AssembleOptions, DisassembleOptions, Error, Optimizer, Result, TargetEnv, link, val,
+};
 
 pub fn assembler(json: &str, text: &[u8]) -> Result<AssembleOptions> {
-    let mut options = AssembleOptions { env: spirvana::declared_env(text).unwrap_or_default(), ..Default::default() };
+    let mut options = AssembleOptions {
+        env: spirvana::declared_env(text).unwrap_or_default(),
+        ..Default::default()
+    };
     for (name, setting) in settings(json)? {
         match name.as_str() {
             "target-env" => options.env = setting.env()?,
@@ -91,10 +96,16 @@ fn settings(json: &str) -> Result<impl Iterator<Item = (String, Setting)>> {
 fn kebab_case(key: &str) -> String {
     let mut name = String::new();
     for letter in key.chars() {
-        if letter.is_ascii_uppercase() || letter.is_ascii_digit() && name.ends_with(char::is_alphabetic) {
+        if letter.is_ascii_uppercase()
+            || letter.is_ascii_digit() && name.ends_with(char::is_alphabetic)
+        {
             name.push('-');
         }
-        name.push(if letter == '_' { '-' } else { letter.to_ascii_lowercase() });
+        name.push(if letter == '_' {
+            '-'
+        } else {
+            letter.to_ascii_lowercase()
+        });
     }
     name
 }
@@ -107,25 +118,40 @@ struct Setting {
 
 impl Setting {
     fn switch(&self) -> Result<bool> {
-        self.value.as_bool().ok_or_else(|| self.must_be("a boolean"))
+        self.value
+            .as_bool()
+            .ok_or_else(|| self.must_be("a boolean"))
     }
 
     fn number(&self) -> Result<u32> {
-        let number = self.value.as_u64().and_then(|number| number.try_into().ok());
+        let number = self
+            .value
+            .as_u64()
+            .and_then(|number| number.try_into().ok());
         number.ok_or_else(|| self.must_be("an unsigned 32-bit integer"))
     }
 
     fn env(&self) -> Result<TargetEnv> {
-        spirvana::target_env(self.value.as_str().ok_or_else(|| self.must_be("a string"))?)
+        spirvana::target_env(
+            self.value
+                .as_str()
+                .ok_or_else(|| self.must_be("a string"))?,
+        )
     }
 
     fn strings(&self) -> Result<Vec<&str>> {
-        let strings = self.value.as_array().and_then(|items| items.iter().map(Value::as_str).collect());
+        let strings = self
+            .value
+            .as_array()
+            .and_then(|items| items.iter().map(Value::as_str).collect());
         strings.ok_or_else(|| self.must_be("a list of strings"))
     }
 
     fn must_be(&self, expected: &str) -> Error {
-        Error::options(format!("`{}` must be {expected}, not {}", self.key, self.value), None)
+        Error::options(
+            format!("`{}` must be {expected}, not {}", self.key, self.value),
+            None,
+        )
     }
 
     fn unknown(&self) -> Error {

@@ -8,11 +8,21 @@ use pyo3::pybacked::PyBackedBytes;
 use pyo3::types::PyBytes;
 use spirvana_bindings as tools;
 
-pyo3::create_exception!(spirvana._native, ToolError, PyException, "Its argument describes the error in JSON.");
+pyo3::create_exception!(
+    spirvana._native,
+    ToolError,
+    PyException,
+    "Its argument describes the error in JSON."
+);
 
-fn detached<T: Send>(python: Python<'_>, work: impl FnOnce() -> spirvana::Result<T> + Send) -> PyResult<T> {
+fn detached<T: Send>(
+    python: Python<'_>,
+    work: impl FnOnce() -> spirvana::Result<T> + Send,
+) -> PyResult<T> {
     spirvana::silence_contained_panics();
-    python.detach(work).map_err(|error| ToolError::new_err(tools::describe(&error)))
+    python
+        .detach(work)
+        .map_err(|error| ToolError::new_err(tools::describe(&error)))
 }
 
 fn bytes(python: Python<'_>, output: &tools::Output) -> Py<PyBytes> {
@@ -20,7 +30,12 @@ fn bytes(python: Python<'_>, output: &tools::Output) -> Py<PyBytes> {
 }
 
 #[pyfunction]
-fn run(python: Python<'_>, tool: &str, options: &str, inputs: Vec<PyBackedBytes>) -> PyResult<(Py<PyBytes>, String)> {
+fn run(
+    python: Python<'_>,
+    tool: &str,
+    options: &str,
+    inputs: Vec<PyBackedBytes>,
+) -> PyResult<(Py<PyBytes>, String)> {
     let inputs: Vec<&[u8]> = inputs.iter().map(AsRef::as_ref).collect();
     let reply = detached(python, || tools::run(tool, options, &inputs))?;
     Ok((bytes(python, &reply.output), reply.details))
@@ -41,7 +56,8 @@ impl Specializer {
     }
 
     fn specialize(&self, python: Python<'_>, values: &str) -> PyResult<Py<PyBytes>> {
-        detached(python, || tools::specialize(&self.0, values)).map(|variant| bytes(python, &variant))
+        detached(python, || tools::specialize(&self.0, values))
+            .map(|variant| bytes(python, &variant))
     }
 }
 

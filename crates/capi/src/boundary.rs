@@ -45,7 +45,11 @@ pub unsafe fn module<'a>(start: *const u32, count: usize) -> &'a [u32] {
 
 /// A string, unless it is null.
 pub unsafe fn string(start: *const c_char) -> Option<String> {
-    (!start.is_null()).then(|| unsafe { CStr::from_ptr(start) }.to_string_lossy().into_owned())
+    (!start.is_null()).then(|| {
+        unsafe { CStr::from_ptr(start) }
+            .to_string_lossy()
+            .into_owned()
+    })
 }
 
 /// `spv_binary_t` or `spv_text_t`, followed by the owner of the items.
@@ -58,14 +62,22 @@ pub struct Buffer<T> {
 
 impl Buffer<u32> {
     pub fn binary(mut items: Vec<u32>) -> Box<Self> {
-        Box::new(Self { start: items.as_mut_ptr(), count: items.len(), items })
+        Box::new(Self {
+            start: items.as_mut_ptr(),
+            count: items.len(),
+            items,
+        })
     }
 }
 
 impl Buffer<u8> {
     pub fn text(mut items: Vec<u8>) -> Box<Self> {
         items.push(0);
-        Box::new(Self { start: items.as_ptr(), count: items.len() - 1, items })
+        Box::new(Self {
+            start: items.as_ptr(),
+            count: items.len() - 1,
+            items,
+        })
     }
 }
 

@@ -40,12 +40,17 @@ mod option {
 
 /// Reports an outcome to `message`, or else to the context's consumer.
 pub fn conclude(context: Option<&Context>, outcome: Outcome, message: MessageOut) -> Status {
-    context.map_or(Consumer::Nobody, |context| context.consumer).conclude(outcome, message)
+    context
+        .map_or(Consumer::Nobody, |context| context.consumer)
+        .conclude(outcome, message)
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn spvContextCreate(env: u32) -> Option<Box<Context>> {
-    Some(Box::new(Context { env: environment(env)?, consumer: Consumer::Nobody }))
+    Some(Box::new(Context {
+        env: environment(env)?,
+        consumer: Consumer::Nobody,
+    }))
 }
 
 #[unsafe(no_mangle)]
@@ -79,12 +84,19 @@ pub unsafe extern "C-unwind" fn spvTextToBinaryWithOptions(
     let outcome = guard(|| {
         let out = required(cleared(out))?;
         let preserve_numeric_ids = options & option::PRESERVE_NUMERIC_IDS != 0;
-        let options = AssembleOptions { env: required(context)?.env, preserve_numeric_ids };
+        let options = AssembleOptions {
+            env: required(context)?.env,
+            preserve_numeric_ids,
+        };
         let text = unsafe { array(text.cast::<u8>(), length) }.filter(|_| !text.is_null());
-        let text = text.ok_or_else(|| Failure::new(Status::InvalidText, "the assembly text is null"))?;
+        let text =
+            text.ok_or_else(|| Failure::new(Status::InvalidText, "the assembly text is null"))?;
         let text = CStr::from_bytes_until_nul(text).map_or(text, CStr::to_bytes);
         // Unlike an empty file, an empty string is a module without instructions.
-        *out = Some(Buffer::binary(spirvana::assemble(if text.is_empty() { b" " } else { text }, &options)?));
+        *out = Some(Buffer::binary(spirvana::assemble(
+            if text.is_empty() { b" " } else { text },
+            &options,
+        )?));
         Ok(())
     });
     conclude(context, outcome, message)
@@ -115,9 +127,11 @@ pub unsafe extern "C-unwind" fn spvBinaryToText(
     let outcome = guard(|| {
         let (out, words) = (cleared(out), unsafe { module(words, count) });
         required(context)?;
-        let text = spirvana::disassemble_to_bytes(words, &style).map_err(|error| Failure::in_module(error, words))?;
+        let text = spirvana::disassemble_to_bytes(words, &style)
+            .map_err(|error| Failure::in_module(error, words))?;
         if has(option::PRINT) {
-            return print(&text).map_err(|error| Failure::new(Status::Internal, format!("cannot print: {error}")));
+            return print(&text)
+                .map_err(|error| Failure::new(Status::Internal, format!("cannot print: {error}")));
         }
         *required(out)? = Some(Buffer::text(text));
         Ok(())
@@ -162,7 +176,10 @@ pub unsafe extern "C-unwind" fn spvValidateWithOptions(
     message: MessageOut,
 ) -> Status {
     let outcome = guard(|| {
-        let options = val::Options { target_env: required(context)?.env, ..required(options)?.clone() };
+        let options = val::Options {
+            target_env: required(context)?.env,
+            ..required(options)?.clone()
+        };
         let words = required(binary).map(|&Words(words, count)| unsafe { module(words, count) })?;
         spirvana::validate(words, &options).map_err(|error| Failure::in_module(error, words))
     });

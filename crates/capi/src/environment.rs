@@ -25,7 +25,10 @@ pub fn environment(value: u32) -> Option<TargetEnv> {
 }
 
 fn first_value(is_wanted: impl Fn(TargetEnv) -> bool) -> Option<u32> {
-    ENVIRONMENTS.iter().position(|env| env.is_some_and(&is_wanted)).map(|value| value as u32)
+    ENVIRONMENTS
+        .iter()
+        .position(|env| env.is_some_and(&is_wanted))
+        .map(|value| value as u32)
 }
 
 #[unsafe(no_mangle)]
@@ -40,17 +43,29 @@ pub unsafe extern "C" fn spvParseTargetEnv(name: *const c_char, out: Out<u32>) -
 #[unsafe(no_mangle)]
 pub extern "C" fn spvParseVulkanEnv(vulkan: u32, spirv: u32, out: Out<u32>) -> bool {
     let value = first_value(|env| {
-        let api = (u32::from(env.api_version().major), u32::from(env.api_version().minor));
-        env.is_vulkan() && api >= (vulkan >> 22, vulkan >> 12 & 0x3FF) && env.version().word() >= spirv
+        let api = (
+            u32::from(env.api_version().major),
+            u32::from(env.api_version().minor),
+        );
+        env.is_vulkan()
+            && api >= (vulkan >> 22, vulkan >> 12 & 0x3FF)
+            && env.version().word() >= spirv
     });
-    value.zip(out).map(|(value, out)| out.write(value)).is_some()
+    value
+        .zip(out)
+        .map(|(value, out)| out.write(value))
+        .is_some()
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn spvTargetEnvDescription(value: u32) -> *const c_char {
     static DESCRIPTIONS: LazyLock<[Option<CString>; ENVIRONMENTS.len()]> =
         LazyLock::new(|| ENVIRONMENTS.map(|env| CString::new(describe(env?)).ok()));
-    DESCRIPTIONS.get(value as usize).and_then(Option::as_deref).unwrap_or_default().as_ptr()
+    DESCRIPTIONS
+        .get(value as usize)
+        .and_then(Option::as_deref)
+        .unwrap_or_default()
+        .as_ptr()
 }
 
 fn describe(env: TargetEnv) -> String {
@@ -61,14 +76,25 @@ fn describe(env: TargetEnv) -> String {
         Api::OpenClEmbedded => ("OpenCL", " Embedded Profile"),
         Api::OpenGl => ("OpenGL", ""),
     };
-    format!("SPIR-V {} (under {api} {}{profile} semantics)", env.version(), env.api_version())
+    format!(
+        "SPIR-V {} (under {api} {}{profile} semantics)",
+        env.version(),
+        env.api_version()
+    )
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn spvOpcodeString(opcode: u32) -> *const c_char {
-    static NAMES: LazyLock<Vec<CString>> =
-        LazyLock::new(|| Op::ALL.iter().map(|op| CString::new(&op.name()["Op".len()..]).unwrap_or_default()).collect());
-    Op::from_number(opcode).and_then(|op| NAMES.get(op as usize)).map_or(c"unknown", CString::as_c_str).as_ptr()
+    static NAMES: LazyLock<Vec<CString>> = LazyLock::new(|| {
+        Op::ALL
+            .iter()
+            .map(|op| CString::new(&op.name()["Op".len()..]).unwrap_or_default())
+            .collect()
+    });
+    Op::from_number(opcode)
+        .and_then(|op| NAMES.get(op as usize))
+        .map_or(c"unknown", CString::as_c_str)
+        .as_ptr()
 }
 
 #[unsafe(no_mangle)]
@@ -82,5 +108,7 @@ pub extern "C" fn spvSoftwareVersionDetailsString() -> *const c_char {
 }
 
 fn terminated(text: &'static str) -> *const c_char {
-    CStr::from_bytes_until_nul(text.as_bytes()).unwrap_or_default().as_ptr()
+    CStr::from_bytes_until_nul(text.as_bytes())
+        .unwrap_or_default()
+        .as_ptr()
 }

@@ -40,15 +40,25 @@ pub unsafe extern "C-unwind" fn spirvanaLink(
     message: MessageOut,
 ) -> Status {
     let outcome = guard(|| {
-        let (out, _, options) = (required(cleared(out))?, required(context)?, required(options)?);
+        let (out, _, options) = (
+            required(cleared(out))?,
+            required(context)?,
+            required(options)?,
+        );
         let inputs = required(unsafe { array(inputs, count) })?;
         let name = |(input, number): (&LinkInput, usize)| {
-            unsafe { string(input.name) }.filter(|name| !name.is_empty()).unwrap_or_else(|| format!("input {number}"))
+            unsafe { string(input.name) }
+                .filter(|name| !name.is_empty())
+                .unwrap_or_else(|| format!("input {number}"))
         };
         let names: Vec<String> = inputs.iter().zip(1..).map(name).collect();
         let named = inputs.iter().zip(&names);
-        let inputs: Vec<Input> =
-            named.map(|(input, name)| Input { name, words: unsafe { module(input.words, input.count) } }).collect();
+        let inputs: Vec<Input> = named
+            .map(|(input, name)| Input {
+                name,
+                words: unsafe { module(input.words, input.count) },
+            })
+            .collect();
         let options = Options {
             create_library: options.create_library,
             allow_partial_linkage: options.allow_partial_linkage,
@@ -63,11 +73,19 @@ pub unsafe extern "C-unwind" fn spirvanaLink(
 }
 
 unsafe fn variants(options: &LinkOptions) -> Outcome<Option<Variants>> {
-    let mut variants = Variants { check_capabilities: options.variant_capabilities, ..Variants::default() };
+    let mut variants = Variants {
+        check_capabilities: options.variant_capabilities,
+        ..Variants::default()
+    };
     let mut read = |csv, read: fn(&mut Variants, &str) -> Result<(), Diagnostic>| {
-        let Some(csv) = unsafe { string(csv) }.filter(|csv| !csv.is_empty()) else { return Ok(()) };
+        let Some(csv) = unsafe { string(csv) }.filter(|csv| !csv.is_empty()) else {
+            return Ok(());
+        };
         let error = |diagnostic| Error::new(ErrorKind::Options, [diagnostic]);
-        read(&mut variants, &csv).map_err(|fault| Failure { status: Status::FunctionVariants, error: error(fault) })
+        read(&mut variants, &csv).map_err(|fault| Failure {
+            status: Status::FunctionVariants,
+            error: error(fault),
+        })
     };
     read(options.variant_targets, Variants::read_targets)?;
     read(options.variant_architectures, Variants::read_architectures)?;

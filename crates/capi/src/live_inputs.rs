@@ -40,10 +40,18 @@ pub extern "C" fn spirvanaOptimizerRegisterDeadOutputStores(
     optimizer: Option<&mut Optimizer>,
     sets: Option<&Sets>,
 ) -> bool {
-    register(optimizer, sets, "eliminate-dead-output-stores", |sets, module, context| {
-        let live = LiveInputs { locations: sets.members(sets.locations), built_ins: sets.members(sets.built_ins) };
-        live.eliminate_other_stores(module, context)
-    })
+    register(
+        optimizer,
+        sets,
+        "eliminate-dead-output-stores",
+        |sets, module, context| {
+            let live = LiveInputs {
+                locations: sets.members(sets.locations),
+                built_ins: sets.members(sets.built_ins),
+            };
+            live.eliminate_other_stores(module, context)
+        },
+    )
 }
 
 fn register(
@@ -52,22 +60,33 @@ fn register(
     name: &str,
     pass: fn(&Sets, &mut Module, &mut Context) -> PassResult,
 ) -> bool {
-    let (Some(optimizer), Some(&sets)) = (optimizer, sets.filter(|sets| sets.is_complete())) else { return false };
-    optimizer.passes.add_pass(name, move |module, context| pass(&sets, module, context));
+    let (Some(optimizer), Some(&sets)) = (optimizer, sets.filter(|sets| sets.is_complete())) else {
+        return false;
+    };
+    optimizer
+        .passes
+        .add_pass(name, move |module, context| pass(&sets, module, context));
     true
 }
 
 impl Sets {
     fn is_complete(&self) -> bool {
-        !self.locations.is_null() && !self.built_ins.is_null() && self.insert.is_some() && self.copy.is_some()
+        !self.locations.is_null()
+            && !self.built_ins.is_null()
+            && self.insert.is_some()
+            && self.copy.is_some()
     }
 
     fn extend(&self, set: *mut c_void, members: BTreeSet<u32>) {
-        self.insert.inspect(|insert| members.into_iter().for_each(|member| insert(set, member)));
+        self.insert
+            .inspect(|insert| members.into_iter().for_each(|member| insert(set, member)));
     }
 
     fn members(&self, set: *mut c_void) -> BTreeSet<u32> {
-        let copy = |members: &mut [u32]| self.copy.map_or(0, |copy| copy(set, members.as_mut_ptr(), members.len()));
+        let copy = |members: &mut [u32]| {
+            self.copy
+                .map_or(0, |copy| copy(set, members.as_mut_ptr(), members.len()))
+        };
         let mut members = vec![0; copy(&mut [])];
         copy(&mut members);
         members.into_iter().collect()

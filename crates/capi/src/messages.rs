@@ -29,17 +29,33 @@ pub struct Message {
 impl Message {
     fn new(position: Position, is_text_source: bool, text: String) -> Box<Self> {
         let text = CString::new(text).unwrap_or_default();
-        Box::new(Self { position, start: text.as_ptr(), is_text_source, text })
+        Box::new(Self {
+            position,
+            start: text.as_ptr(),
+            is_text_source,
+            text,
+        })
     }
 
     fn of(diagnostic: &Diagnostic) -> Box<Self> {
-        let vuid = diagnostic.vuid.as_ref().map(|vuid| format!("[{vuid}] ")).unwrap_or_default();
-        let mut lines = vec![format!("{vuid}{} [{}]", diagnostic.message, diagnostic.code)];
+        let vuid = diagnostic
+            .vuid
+            .as_ref()
+            .map(|vuid| format!("[{vuid}] "))
+            .unwrap_or_default();
+        let mut lines = vec![format!(
+            "{vuid}{} [{}]",
+            diagnostic.message, diagnostic.code
+        )];
         let (mut position, mut is_text_source) = (Position::default(), false);
         if let Some(place) = diagnostic.places.first() {
             match place.location {
                 Location::Text { line, offset, .. } => {
-                    position = Position { line: line - 1, column: place.highlight.start, index: offset };
+                    position = Position {
+                        line: line - 1,
+                        column: place.highlight.start,
+                        index: offset,
+                    };
                     is_text_source = true;
                 }
                 Location::Instruction { index, .. } => {
@@ -87,7 +103,9 @@ impl Consumer {
             match self {
                 Self::Nobody => return,
                 Self::Plain(callback) => callback(level, source, &message.position, message.start),
-                Self::WithData(callback, data) => callback(data, level, source, &message.position, message.start),
+                Self::WithData(callback, data) => {
+                    callback(data, level, source, &message.position, message.start)
+                }
             }
         }
     }
@@ -95,11 +113,15 @@ impl Consumer {
     /// The result code. The first error goes to `out` if there is one, and otherwise all go to the consumer.
     pub fn conclude(self, outcome: Outcome, out: Out<Option<Box<Message>>>) -> Status {
         let out = cleared(out);
-        let Err(failure) = outcome else { return Status::Success };
+        let Err(failure) = outcome else {
+            return Status::Success;
+        };
         match out {
             Some(out) => {
                 *out = failure.error.diagnostics().first().map(Message::of);
-                out.iter_mut().for_each(|message| message.is_text_source |= failure.status == Status::InvalidText);
+                out.iter_mut().for_each(|message| {
+                    message.is_text_source |= failure.status == Status::InvalidText
+                });
             }
             None => self.tell(failure.error.diagnostics()),
         }
@@ -108,7 +130,10 @@ impl Consumer {
 }
 
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn spvDiagnosticCreate(position: Option<&Position>, text: *const c_char) -> Option<Box<Message>> {
+pub unsafe extern "C" fn spvDiagnosticCreate(
+    position: Option<&Position>,
+    text: *const c_char,
+) -> Option<Box<Message>> {
     Some(Message::new(*position?, false, unsafe { string(text) }?))
 }
 
@@ -121,8 +146,13 @@ pub unsafe extern "C" fn spvDiagnosticPrint(message: *const Message) -> Status {
     if message.is_null() {
         return Status::InvalidDiagnostic;
     }
-    let (position, text, is_text_source) =
-        unsafe { ((*message).position, string((*message).start), (*message).is_text_source) };
+    let (position, text, is_text_source) = unsafe {
+        (
+            (*message).position,
+            string((*message).start),
+            (*message).is_text_source,
+        )
+    };
     let place = match position {
         Position { line, column, .. } if is_text_source => {
             format!("{}: {}: ", line.saturating_add(1), column.saturating_add(1))
@@ -130,6 +160,10 @@ pub unsafe extern "C" fn spvDiagnosticPrint(message: *const Message) -> Status {
         Position { index: 0, .. } => String::new(),
         Position { index, .. } => format!("{index}: "),
     };
-    let _ = writeln!(std::io::stderr(), "error: {place}{}", text.unwrap_or_default());
+    let _ = writeln!(
+        std::io::stderr(),
+        "error: {place}{}",
+        text.unwrap_or_default()
+    );
     Status::Success
 }

@@ -39,12 +39,15 @@ const RUNS: &[(u32, &[OperandKind])] = &[
 /// The C value of an operand's kind.
 pub fn operand_type(kind: OperandKind) -> u32 {
     let position = |kinds: &[OperandKind]| kinds.iter().position(|&other| other == kind);
-    RUNS.iter().find_map(|&(first, kinds)| Some(first + position(kinds)? as u32)).unwrap_or(0)
+    RUNS.iter()
+        .find_map(|&(first, kinds)| Some(first + position(kinds)? as u32))
+        .unwrap_or(0)
 }
 
 #[unsafe(no_mangle)]
 pub extern "C" fn spvOperandIsConcrete(value: u32) -> bool {
-    RUNS.iter().any(|&(first, kinds)| (first..first + kinds.len() as u32).contains(&value))
+    RUNS.iter()
+        .any(|&(first, kinds)| (first..first + kinds.len() as u32).contains(&value))
 }
 
 /// Like SPIRV-Tools, this leaves out the grammar's masks that instructions only ever take as ids.

@@ -36,7 +36,10 @@ impl Sink {
 
 #[unsafe(no_mangle)]
 pub extern "C" fn spvOptimizerCreate(env: u32) -> Option<Box<Optimizer>> {
-    Some(Box::new(Optimizer { passes: opt::Optimizer::new(environment(env)?), ..Optimizer::default() }))
+    Some(Box::new(Optimizer {
+        passes: opt::Optimizer::new(environment(env)?),
+        ..Optimizer::default()
+    }))
 }
 
 #[unsafe(no_mangle)]
@@ -65,7 +68,10 @@ pub extern "C" fn spirvanaOptimizerListPasses(
     data: *mut c_void,
 ) {
     if let (Some(optimizer), Some(callback)) = (optimizer, callback) {
-        optimizer.passes.pass_names().for_each(|name| Sink(callback, data).write(name));
+        optimizer
+            .passes
+            .pass_names()
+            .for_each(|name| Sink(callback, data).write(name));
     }
 }
 
@@ -103,13 +109,19 @@ pub unsafe extern "C-unwind" fn spirvanaOptimizerRegisterPasses(
     preserve_interface: bool,
     remove_outputs: bool,
 ) -> bool {
-    let Some(optimizer) = optimizer else { return false };
+    let Some(optimizer) = optimizer else {
+        return false;
+    };
     let outcome = guard(|| {
-        let flags = required(unsafe { array(flags, count) })?.iter().map(|&flag| required(unsafe { string(flag) }));
+        let flags = required(unsafe { array(flags, count) })?
+            .iter()
+            .map(|&flag| required(unsafe { string(flag) }));
         let flags: Vec<String> = flags.collect::<Outcome<_>>()?;
         match (preserve_interface, remove_outputs) {
             (true, _) => optimizer.passes.add_flags_for(Interface::Preserved, flags),
-            (false, true) => optimizer.passes.add_flags_for(Interface::WithoutUnusedOutputs, flags),
+            (false, true) => optimizer
+                .passes
+                .add_flags_for(Interface::WithoutUnusedOutputs, flags),
             (false, false) => optimizer.passes.add_flags(flags),
         }?;
         Ok(())
@@ -126,12 +138,17 @@ pub unsafe extern "C-unwind" fn spvOptimizerRun(
     options: Option<&OptimizerOptions>,
 ) -> Status {
     let (out, mut warnings) = (cleared(out), Vec::new());
-    let Some(optimizer) = optimizer else { return Status::InvalidPointer };
+    let Some(optimizer) = optimizer else {
+        return Status::InvalidPointer;
+    };
     let outcome = guard(|| {
         let (out, options) = (required(out)?, required(options)?);
         let optimized = optimizer.run(unsafe { module(words, count) }, options);
         // SPIRV-Tools has this one code for whatever stops its optimiser.
-        let optimized = optimized.map_err(|error| Failure { status: Status::Internal, error })?;
+        let optimized = optimized.map_err(|error| Failure {
+            status: Status::Internal,
+            error,
+        })?;
         (*out, warnings) = (Some(Buffer::binary(optimized.words)), optimized.warnings);
         Ok(())
     });
@@ -158,7 +175,10 @@ impl Optimizer {
             match (self.time_report, event, started) {
                 (Some(_), Event::Before(_), _) => started = Some(Instant::now()),
                 (Some(sink), Event::After(name), Some(started)) => {
-                    sink.write(&format!("{name:<36}{:>10.3} ms\n", started.elapsed().as_secs_f64() * 1e3));
+                    sink.write(&format!(
+                        "{name:<36}{:>10.3} ms\n",
+                        started.elapsed().as_secs_f64() * 1e3
+                    ));
                 }
                 _ => {}
             }

@@ -61,25 +61,54 @@ pub unsafe extern "C-unwind" fn spvBinaryParse(
         }
         Ok(())
     });
-    let is_big_endian = words.first().is_some_and(|first| first.to_ne_bytes() == MAGIC.to_be_bytes());
+    let is_big_endian = words
+        .first()
+        .is_some_and(|first| first.to_ne_bytes() == MAGIC.to_be_bytes());
     let stop = sound_part.and_then(|binary| {
         let [magic, version, generator, bound, schema] = binary.header.words();
-        let header = on_header.map(|call| call(data, is_big_endian.into(), magic, version, generator, bound, schema));
+        let header = on_header.map(|call| {
+            call(
+                data,
+                is_big_endian.into(),
+                magic,
+                version,
+                generator,
+                bound,
+                schema,
+            )
+        });
         let mut operands = Vec::new();
-        let instructions =
-            binary.instructions().map_while(|inst| Some(on_instruction?(data, &describe(inst, &mut operands))));
-        header.into_iter().chain(instructions).find(|&answer| answer != Status::Success as i32)
+        let instructions = binary
+            .instructions()
+            .map_while(|inst| Some(on_instruction?(data, &describe(inst, &mut operands))));
+        header
+            .into_iter()
+            .chain(instructions)
+            .find(|&answer| answer != Status::Success as i32)
     });
-    let status = conclude(context, if stop.is_some() { Ok(()) } else { outcome }, message);
+    let status = conclude(
+        context,
+        if stop.is_some() { Ok(()) } else { outcome },
+        message,
+    );
     stop.unwrap_or(status as i32)
 }
 
 fn describe(inst: Instruction, operands: &mut Vec<ParsedOperand>) -> ParsedInstruction {
-    let leading = [(OperandKind::IdResultType, inst.type_id()), (OperandKind::IdResult, inst.id())];
-    let leading = leading.into_iter().filter(|&(_, id)| id != 0).map(|(kind, _)| (kind, 1));
+    let leading = [
+        (OperandKind::IdResultType, inst.type_id()),
+        (OperandKind::IdResult, inst.id()),
+    ];
+    let leading = leading
+        .into_iter()
+        .filter(|&(_, id)| id != 0)
+        .map(|(kind, _)| (kind, 1));
     let mut offset = 1;
     operands.clear();
-    for (kind, word_count) in leading.chain(inst.operands().map(|operand| (operand.kind, operand.words.len() as u16))) {
+    for (kind, word_count) in leading.chain(
+        inst.operands()
+            .map(|operand| (operand.kind, operand.words.len() as u16)),
+    ) {
         let number = inst.number_type(kind);
         let (number_kind, float_encoding) = match number.map(|number| number.kind) {
             None => (0, 0),
@@ -87,15 +116,26 @@ fn describe(inst: Instruction, operands: &mut Vec<ParsedOperand>) -> ParsedInstr
             Some(NumberKind::Signed) => (2, 0),
             Some(NumberKind::Float(encoding)) => (3, encoding.map_or(0, encoding_value)),
         };
-        let (operand_type, number_width) = (operand_type(kind), number.map_or(0, |number| number.width));
-        operands.push(ParsedOperand { offset, word_count, operand_type, number_kind, number_width, float_encoding });
+        let (operand_type, number_width) =
+            (operand_type(kind), number.map_or(0, |number| number.width));
+        operands.push(ParsedOperand {
+            offset,
+            word_count,
+            operand_type,
+            number_kind,
+            number_width,
+            float_encoding,
+        });
         offset += word_count;
     }
     ParsedInstruction {
         words: inst.words().as_ptr(),
         word_count: offset,
         opcode: inst.op.number() as u16,
-        set: inst.set().filter(|_| inst.op.is_ext_inst()).map_or(0, set_value),
+        set: inst
+            .set()
+            .filter(|_| inst.op.is_ext_inst())
+            .map_or(0, set_value),
         type_id: inst.type_id(),
         result_id: inst.id(),
         operands: operands.as_ptr(),

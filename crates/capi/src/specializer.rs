@@ -23,7 +23,9 @@ pub unsafe extern "C-unwind" fn spirvanaSpecializerCreate(
     let outcome = guard(|| {
         let (out, words) = (required(cleared(out))?, unsafe { module(words, count) });
         let specializer = Specializer::new(words, Optimizer::new(required(context)?.env));
-        *out = Some(Box::new(specializer.map_err(|error| Failure::in_module(error, words))?));
+        *out = Some(Box::new(
+            specializer.map_err(|error| Failure::in_module(error, words))?,
+        ));
         Ok(())
     });
     conclude(context, outcome, message)
@@ -38,8 +40,13 @@ pub unsafe extern "C" fn spirvanaSpecializerRun(
     message: MessageOut,
 ) -> Status {
     let outcome = guard(|| {
-        let (out, constants) = (required(cleared(out))?, required(unsafe { array(constants, count) })?);
-        let pairs = constants.iter().map(|&Constant(key, value)| unsafe { string(key).zip(string(value)) });
+        let (out, constants) = (
+            required(cleared(out))?,
+            required(unsafe { array(constants, count) })?,
+        );
+        let pairs = constants
+            .iter()
+            .map(|&Constant(key, value)| unsafe { string(key).zip(string(value)) });
         let pairs: Vec<_> = required(pairs.collect())?;
         *out = Some(Buffer::binary(required(specializer)?.specialize(&pairs)?));
         Ok(())

@@ -35,13 +35,19 @@ pub struct Failure {
 
 impl Failure {
     pub fn new(status: Status, message: impl Into<String>) -> Self {
-        Self { status, error: Error::options(message, None) }
+        Self {
+            status,
+            error: Error::options(message, None),
+        }
     }
 
     /// An error in the module `words`.
     pub fn in_module(error: Error, words: &[u32]) -> Self {
         match error.kind() {
-            ErrorKind::Binary if let Err(cause) = Binary::parse(words) => Self { status: of_parse(&cause), error },
+            ErrorKind::Binary if let Err(cause) = Binary::parse(words) => Self {
+                status: of_parse(&cause),
+                error,
+            },
             _ => error.into(),
         }
     }
@@ -50,7 +56,15 @@ impl Failure {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let status = match (error.kind(), error.diagnostics()) {
-            (ErrorKind::Text, [Diagnostic { code: "unknown-opcode", .. }]) => Status::InvalidLookup,
+            (
+                ErrorKind::Text,
+                [
+                    Diagnostic {
+                        code: "unknown-opcode",
+                        ..
+                    },
+                ],
+            ) => Status::InvalidLookup,
             (ErrorKind::Text, _) => Status::InvalidText,
             (ErrorKind::Invalid, [first, ..]) => of_rule(first),
             (ErrorKind::Internal, _) => Status::Internal,
@@ -63,13 +77,18 @@ impl From<Error> for Failure {
 
 impl From<ParseError> for Failure {
     fn from(error: ParseError) -> Self {
-        Self { status: of_parse(&error), error: error.into() }
+        Self {
+            status: of_parse(&error),
+            error: error.into(),
+        }
     }
 }
 
 fn of_parse(error: &ParseError) -> Status {
     match error.kind {
-        ParseErrorKind::ZeroId | ParseErrorKind::Redefined(_) | ParseErrorKind::NotASet(_) => Status::InvalidId,
+        ParseErrorKind::ZeroId | ParseErrorKind::Redefined(_) | ParseErrorKind::NotASet(_) => {
+            Status::InvalidId
+        }
         _ => Status::InvalidBinary,
     }
 }
@@ -101,6 +120,10 @@ pub const RULES: &[(Status, &str)] = &[
 ];
 
 fn of_rule(diagnostic: &Diagnostic) -> Status {
-    let row = RULES.iter().find(|(_, codes)| codes.split_ascii_whitespace().any(|code| code == diagnostic.code));
+    let row = RULES.iter().find(|(_, codes)| {
+        codes
+            .split_ascii_whitespace()
+            .any(|code| code == diagnostic.code)
+    });
     row.map_or(Status::InvalidId, |&(status, _)| status)
 }

@@ -41,24 +41,33 @@ fn context() -> Option<&'static Context> {
 }
 
 fn assemble(text: &str) -> Vec<u32> {
-    let (status, binary) =
-        receive(|out| unsafe { spvTextToBinary(context(), text.as_ptr().cast(), text.len(), out, None) });
+    let (status, binary) = receive(|out| unsafe {
+        spvTextToBinary(context(), text.as_ptr().cast(), text.len(), out, None)
+    });
     assert_eq!(status, Status::Success, "{text}");
-    binary.map(|binary| unsafe { std::slice::from_raw_parts(binary.start, binary.count) }.to_vec()).unwrap()
+    binary
+        .map(|binary| unsafe { std::slice::from_raw_parts(binary.start, binary.count) }.to_vec())
+        .unwrap()
 }
 
 fn disassemble((status, binary): (Status, Option<Box<Buffer<u32>>>)) -> String {
     assert_eq!(status, Status::Success);
     let binary = binary.unwrap();
-    let text =
-        receive(|out| unsafe { spvBinaryToText(context(), binary.start, binary.count, 1 << 5, out, None) }).1.unwrap();
-    let read = unsafe { CStr::from_ptr(text.start.cast()) }.to_str().unwrap();
+    let text = receive(|out| unsafe {
+        spvBinaryToText(context(), binary.start, binary.count, 1 << 5, out, None)
+    })
+    .1
+    .unwrap();
+    let read = unsafe { CStr::from_ptr(text.start.cast()) }
+        .to_str()
+        .unwrap();
     assert_eq!(read.len(), text.count);
     read.into()
 }
 
 fn validate(words: &[u32]) -> (Status, Option<usize>) {
-    let (status, message) = receive(|out| unsafe { spvValidateBinary(context(), words.as_ptr(), words.len(), out) });
+    let (status, message) =
+        receive(|out| unsafe { spvValidateBinary(context(), words.as_ptr(), words.len(), out) });
     (status, message.map(|message| message.position.index))
 }
 
@@ -67,14 +76,35 @@ fn text_errors_have_codes_and_positions() {
     for (text, status, [line, column, index]) in [
         ("OpNop\n OpFoo", Status::InvalidLookup, [1, 1, 7]),
         ("OpCapability Foo", Status::InvalidText, [0, 13, 13]),
-        ("OpSourceExtension \"é\" x", Status::InvalidText, [0, 23, 23]),
+        (
+            "OpSourceExtension \"é\" x",
+            Status::InvalidText,
+            [0, 23, 23],
+        ),
     ] {
         let out = &mut MaybeUninit::uninit();
         let (found, message) = receive(|message| unsafe {
-            spvTextToBinary(context(), text.as_ptr().cast(), text.len(), Some(out), message)
+            spvTextToBinary(
+                context(),
+                text.as_ptr().cast(),
+                text.len(),
+                Some(out),
+                message,
+            )
         });
         let message = message.unwrap();
-        assert_eq!((found, message.position, message.is_text_source), (status, Position { line, column, index }, true));
+        assert_eq!(
+            (found, message.position, message.is_text_source),
+            (
+                status,
+                Position {
+                    line,
+                    column,
+                    index
+                },
+                true
+            )
+        );
     }
     assert_eq!(assemble("").len(), 5);
     assert_eq!(assemble("OpNop\0 and no more").len(), 6);
@@ -85,24 +115,61 @@ fn validation_errors_have_codes_and_positions() {
     assert_eq!(validate(&assemble(SHADER)), (Status::Success, None));
     assert_eq!(validate(&[1, 2, 3, 4, 5]), (Status::InvalidBinary, Some(0)));
     for (right, wrong, status, index) in [
-        ("OpStore %out %n", "OpStore %out %nothing", Status::InvalidId, 15),
+        (
+            "OpStore %out %n",
+            "OpStore %out %nothing",
+            Status::InvalidId,
+            15,
+        ),
         ("OpStore %out %n", "OpStore %out !0", Status::InvalidId, 15),
-        ("OpStore %out %n", "%sum = OpFAdd %int %n %n", Status::InvalidData, 15),
-        ("OpStore %out %n", "OpCapability Shader", Status::InvalidLayout, 15),
+        (
+            "OpStore %out %n",
+            "%sum = OpFAdd %int %n %n",
+            Status::InvalidData,
+            15,
+        ),
+        (
+            "OpStore %out %n",
+            "OpCapability Shader",
+            Status::InvalidLayout,
+            15,
+        ),
         ("Vertex", "Geometry", Status::InvalidCapability, 3),
     ] {
-        assert_eq!(validate(&assemble(&SHADER.replace(right, wrong))), (status, Some(index)), "{wrong}");
+        assert_eq!(
+            validate(&assemble(&SHADER.replace(right, wrong))),
+            (status, Some(index)),
+            "{wrong}"
+        );
     }
 }
 
 #[test]
 fn the_tables_are_whole_and_name_only_what_exists() {
-    for code in RULES.iter().flat_map(|(_, codes)| codes.split_ascii_whitespace()) {
-        assert!(spirvana::val::rules().any(|rule| rule.code() == code), "{code}");
+    for code in RULES
+        .iter()
+        .flat_map(|(_, codes)| codes.split_ascii_whitespace())
+    {
+        assert!(
+            spirvana::val::rules().any(|rule| rule.code() == code),
+            "{code}"
+        );
     }
-    let only_as_ids = [OperandKind::Scope, OperandKind::MemorySemantics, OperandKind::Continued];
-    for kind in OperandKind::ALL.iter().filter(|kind| kind.category() != Category::Composite) {
-        assert_eq!(spvOperandIsConcrete(operand_type(*kind)), !only_as_ids.contains(kind), "{}", kind.name());
+    let only_as_ids = [
+        OperandKind::Scope,
+        OperandKind::MemorySemantics,
+        OperandKind::Continued,
+    ];
+    for kind in OperandKind::ALL
+        .iter()
+        .filter(|kind| kind.category() != Category::Composite)
+    {
+        assert_eq!(
+            spvOperandIsConcrete(operand_type(*kind)),
+            !only_as_ids.contains(kind),
+            "{}",
+            kind.name()
+        );
     }
     for &env in TargetEnv::ALL {
         let (name, value) = (CString::new(env.name()).unwrap(), &mut MaybeUninit::new(0));
@@ -114,10 +181,20 @@ fn the_tables_are_whole_and_name_only_what_exists() {
 #[test]
 fn names_and_versions() {
     let text = |start| unsafe { CStr::from_ptr(start) };
-    assert_eq!([61, 9].map(|opcode| text(spvOpcodeString(opcode))), [c"Load", c"unknown"]);
-    assert_eq!(text(spvTargetEnvDescription(21)), c"SPIR-V 1.4 (under Vulkan 1.1 semantics)");
+    assert_eq!(
+        [61, 9].map(|opcode| text(spvOpcodeString(opcode))),
+        [c"Load", c"unknown"]
+    );
+    assert_eq!(
+        text(spvTargetEnvDescription(21)),
+        c"SPIR-V 1.4 (under Vulkan 1.1 semantics)"
+    );
     let value = &mut MaybeUninit::new(0);
-    assert!(spvParseVulkanEnv(1 << 22 | 1 << 12 | 99, 0x1_0400, Some(value)));
+    assert!(spvParseVulkanEnv(
+        1 << 22 | 1 << 12 | 99,
+        0x1_0400,
+        Some(value)
+    ));
     assert_eq!(unsafe { value.assume_init() }, 21);
     assert!(!spvParseVulkanEnv(2 << 22, 0x1_0000, Some(value)));
 }
@@ -126,7 +203,8 @@ fn names_and_versions() {
 fn parsing_describes_operands_up_to_the_first_error() {
     type Seen = Vec<Vec<[u32; 6]>>;
     extern "C-unwind" fn note(seen: *mut c_void, inst: &ParsedInstruction) -> i32 {
-        let operands = unsafe { std::slice::from_raw_parts(inst.operands, inst.operand_count.into()) };
+        let operands =
+            unsafe { std::slice::from_raw_parts(inst.operands, inst.operand_count.into()) };
         let row = |it: &ParsedOperand| {
             [
                 it.offset.into(),
@@ -143,12 +221,31 @@ fn parsing_describes_operands_up_to_the_first_error() {
     let parse = |text| {
         let (words, mut seen) = (assemble(text), Seen::new());
         let data = (&raw mut seen).cast();
-        (unsafe { spvBinaryParse(context(), data, words.as_ptr(), words.len(), None, Some(note), None) }, seen)
+        (
+            unsafe {
+                spvBinaryParse(
+                    context(),
+                    data,
+                    words.as_ptr(),
+                    words.len(),
+                    None,
+                    Some(note),
+                    None,
+                )
+            },
+            seen,
+        )
     };
     let (status, seen) = parse("%i = OpTypeInt 64 1  %c = OpConstant %i -1  OpCapability !999");
     assert_eq!((status, seen.len()), (Status::InvalidBinary as i32, 2));
-    assert_eq!(seen[1], [[1, 1, 2, 0, 0, 0], [2, 1, 3, 0, 0, 0], [3, 2, 9, 2, 64, 0]]);
-    assert_eq!(parse("%f = OpTypeFloat 16 BFloat16KHR  %c = OpConstant %f 1").1[1][2], [3, 1, 9, 3, 16, 4]);
+    assert_eq!(
+        seen[1],
+        [[1, 1, 2, 0, 0, 0], [2, 1, 3, 0, 0, 0], [3, 2, 9, 2, 64, 0]]
+    );
+    assert_eq!(
+        parse("%f = OpTypeFloat 16 BFloat16KHR  %c = OpConstant %f 1").1[1][2],
+        [3, 1, 9, 3, 16, 4]
+    );
     assert_eq!(parse("OpNop OpNop OpCapability !999"), (5, vec![vec![]]));
 }
 
@@ -158,19 +255,43 @@ fn the_optimiser_honours_flags_and_options() {
     let run = |flag: &CStr, preserve_interface, options: &OptimizerOptions| {
         let mut optimizer = spvOptimizerCreate(UNIVERSAL_1_6);
         assert!(unsafe {
-            spirvanaOptimizerRegisterPasses(optimizer.as_deref_mut(), &flag.as_ptr(), 1, preserve_interface, false)
+            spirvanaOptimizerRegisterPasses(
+                optimizer.as_deref_mut(),
+                &flag.as_ptr(),
+                1,
+                preserve_interface,
+                false,
+            )
         });
-        receive(|out| unsafe { spvOptimizerRun(optimizer.as_deref(), words.as_ptr(), words.len(), out, Some(options)) })
+        receive(|out| unsafe {
+            spvOptimizerRun(
+                optimizer.as_deref(),
+                words.as_ptr(),
+                words.len(),
+                out,
+                Some(options),
+            )
+        })
     };
     let mut options = spvOptimizerOptionsCreate();
     assert!(!disassemble(run(c"-O", false, &options)).contains("Input"));
     assert!(disassemble(run(c"-O", true, &options)).contains("Input"));
-    assert!(disassemble(run(c"--set-spec-const-default-value=3:!0xfffffffe", false, &options)).contains(" -2\n"));
+    assert!(
+        disassemble(run(
+            c"--set-spec-const-default-value=3:!0xfffffffe",
+            false,
+            &options
+        ))
+        .contains(" -2\n")
+    );
 
     let mut validator = spvValidatorOptionsCreate();
     spvValidatorOptionsSetUniversalLimit(Some(&mut validator), 3, 1);
     spvOptimizerOptionsSetValidatorOptions(Some(&mut options), Some(&validator));
-    assert!(matches!(run(c"-O", false, &options), (Status::Internal, None)));
+    assert!(matches!(
+        run(c"-O", false, &options),
+        (Status::Internal, None)
+    ));
     spvOptimizerOptionsSetRunValidator(Some(&mut options), false);
     assert_eq!(run(c"-O", false, &options).0, Status::Success);
 }
@@ -183,22 +304,31 @@ fn the_consumer_hears_of_a_bad_flag() {
     }
     let mut optimizer = spvOptimizerCreate(UNIVERSAL_1_6);
     spvOptimizerSetMessageConsumer(optimizer.as_deref_mut(), Some(hear));
-    assert!(!unsafe { spvOptimizerRegisterPassFromFlag(optimizer.as_deref_mut(), c"--cpc".as_ptr()) });
+    assert!(!unsafe {
+        spvOptimizerRegisterPassFromFlag(optimizer.as_deref_mut(), c"--cpc".as_ptr())
+    });
     assert!(matches!(&HEARD.take()[..], [(2, text)] if text.to_string_lossy().contains("--cpc")));
 }
 
 #[test]
 fn a_specializer_makes_variants() {
     let words = assemble(SHADER);
-    let specializer =
-        receive(|out| unsafe { spirvanaSpecializerCreate(context(), words.as_ptr(), words.len(), out, None) }).1;
+    let specializer = receive(|out| unsafe {
+        spirvanaSpecializerCreate(context(), words.as_ptr(), words.len(), out, None)
+    })
+    .1;
     let run = |key: &CStr, value: &CStr| {
         let constant = Constant(key.as_ptr(), value.as_ptr());
-        receive(|out| unsafe { spirvanaSpecializerRun(specializer.as_deref(), &constant, 1, out, None) })
+        receive(|out| unsafe {
+            spirvanaSpecializerRun(specializer.as_deref(), &constant, 1, out, None)
+        })
     };
     for value in [c"77", c"-5"] {
         let text = disassemble(run(c"3", value));
-        assert!(text.contains(&format!(" {}\n", value.to_string_lossy())) && !text.contains("OpSpecConstant"));
+        assert!(
+            text.contains(&format!(" {}\n", value.to_string_lossy()))
+                && !text.contains("OpSpecConstant")
+        );
     }
     assert_eq!(run(c"absent", c"1").0, Status::InvalidValue);
 }
@@ -207,15 +337,35 @@ fn a_specializer_makes_variants() {
 fn linking_nothing_or_nonsense_fails() {
     let link = |inputs: &[LinkInput]| {
         receive(|out| unsafe {
-            spirvanaLink(context(), inputs.as_ptr(), inputs.len(), Some(&Default::default()), out, None)
+            spirvanaLink(
+                context(),
+                inputs.as_ptr(),
+                inputs.len(),
+                Some(&Default::default()),
+                out,
+                None,
+            )
         })
     };
     let words = assemble(SHADER);
     assert!(
-        disassemble(link(&[LinkInput { name: null(), words: words.as_ptr(), count: words.len() }])).contains("main")
+        disassemble(link(&[LinkInput {
+            name: null(),
+            words: words.as_ptr(),
+            count: words.len()
+        }]))
+        .contains("main")
     );
     assert_eq!(link(&[]).0, Status::InvalidBinary);
-    assert_eq!(link(&[LinkInput { name: null(), words: null(), count: 9 }]).0, Status::InvalidBinary);
+    assert_eq!(
+        link(&[LinkInput {
+            name: null(),
+            words: null(),
+            count: 9
+        }])
+        .0,
+        Status::InvalidBinary
+    );
 }
 
 #[test]
@@ -234,11 +384,23 @@ fn null_pointers_and_panics_become_result_codes() {
             receive(|out| spirvanaSpecializerRun(None, null(), 0, out, None)).0,
         ];
         assert_eq!(statuses, [Status::InvalidPointer; _]);
-        assert_eq!(spvBinaryParse(None, null_mut(), start, count, None, None, None), Status::InvalidPointer as i32);
-        assert_eq!(spvValidateBinary(context(), null(), 9, None), Status::InvalidBinary);
-        assert_eq!(receive(|out| spvTextToBinary(context(), null(), 9, out, None)).0, Status::InvalidText);
+        assert_eq!(
+            spvBinaryParse(None, null_mut(), start, count, None, None, None),
+            Status::InvalidPointer as i32
+        );
+        assert_eq!(
+            spvValidateBinary(context(), null(), 9, None),
+            Status::InvalidBinary
+        );
+        assert_eq!(
+            receive(|out| spvTextToBinary(context(), null(), 9, out, None)).0,
+            Status::InvalidText
+        );
         assert_eq!(spvDiagnosticPrint(null()), Status::InvalidDiagnostic);
-        assert!(!spvOptimizerRegisterPassFromFlag(spvOptimizerCreate(0).as_deref_mut(), null()));
+        assert!(!spvOptimizerRegisterPassFromFlag(
+            spvOptimizerCreate(0).as_deref_mut(),
+            null()
+        ));
         assert!(spvDiagnosticCreate(None, null()).is_none() && !spvParseTargetEnv(null(), None));
     }
     assert!(spvContextCreate(19).is_none() && spvOptimizerCreate(27).is_none());

@@ -40,13 +40,18 @@ pub fn input(named: Option<PathBuf>) -> Outcome<PathBuf> {
 
 /// The long options that a tool's help mentions.
 pub fn options_in(help: &str) -> impl Iterator<Item = &str> {
-    help.split(|c: char| !c.is_alphanumeric() && c != '-').filter(|word| word.starts_with("--") && word.len() > 2)
+    help.split(|c: char| !c.is_alphanumeric() && c != '-')
+        .filter(|word| word.starts_with("--") && word.len() > 2)
 }
 
 /// Advice on a name that is not among `names`: those that it shortens, or the one that it misspells or spells out.
 pub fn suggestion(given: &str, names: &[&str]) -> Option<String> {
     let offer = |is_meant: &dyn Fn(&str) -> bool| {
-        let meant: Vec<_> = names.iter().filter(|name| is_meant(name)).map(|name| format!("`{name}`")).collect();
+        let meant: Vec<_> = names
+            .iter()
+            .filter(|name| is_meant(name))
+            .map(|name| format!("`{name}`"))
+            .collect();
         (!meant.is_empty()).then(|| format!("did you mean {}?", meant.join(" or ")))
     };
     offer(&|name| name.starts_with(given))

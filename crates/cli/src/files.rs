@@ -21,18 +21,26 @@ pub fn is_standard_stream(path: &Path) -> bool {
 }
 
 pub fn is_assembly(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("spvasm"))
+    path.extension()
+        .is_some_and(|extension| extension.eq_ignore_ascii_case("spvasm"))
 }
 
 /// What diagnostics call the input at `path`.
 pub fn display_name(path: &Path) -> String {
-    if is_standard_stream(path) { "<stdin>".into() } else { path.display().to_string() }
+    if is_standard_stream(path) {
+        "<stdin>".into()
+    } else {
+        path.display().to_string()
+    }
 }
 
 pub fn read(path: &Path) -> Outcome<Vec<u8>> {
     let mut piped = Vec::new();
-    let bytes =
-        if is_standard_stream(path) { io::stdin().read_to_end(&mut piped).map(|_| piped) } else { fs::read(path) };
+    let bytes = if is_standard_stream(path) {
+        io::stdin().read_to_end(&mut piped).map(|_| piped)
+    } else {
+        fs::read(path)
+    };
     bytes.map_err(|error| Stop::io(&format!("read {}", display_name(path)), &error))
 }
 
@@ -45,8 +53,16 @@ pub fn read_text(path: &Path) -> Outcome<String> {
 pub fn read_module(path: &Path, env: TargetEnv) -> Outcome<Vec<u32>> {
     let bytes = read(path)?;
     let words = if is_assembly(path) {
-        let env = spirvana::declared_env(&bytes).filter(|_| env == TargetEnv::default()).unwrap_or(env);
-        spirvana::assemble(&bytes, &AssembleOptions { env, preserve_numeric_ids: false })
+        let env = spirvana::declared_env(&bytes)
+            .filter(|_| env == TargetEnv::default())
+            .unwrap_or(env);
+        spirvana::assemble(
+            &bytes,
+            &AssembleOptions {
+                env,
+                preserve_numeric_ids: false,
+            },
+        )
     } else {
         spirvana::words_from_bytes(&bytes)
     };
@@ -58,7 +74,8 @@ pub fn write_module(path: &Path, words: &[u32]) -> Outcome {
 }
 
 pub fn create_folder(path: &Path) -> Outcome {
-    fs::create_dir_all(path).map_err(|error| Stop::io(&format!("create {}", path.display()), &error))
+    fs::create_dir_all(path)
+        .map_err(|error| Stop::io(&format!("create {}", path.display()), &error))
 }
 
 /// Writes all of `contents`, or leaves the file as it was.
@@ -66,7 +83,8 @@ pub fn write(path: &Path, contents: impl AsRef<[u8]>) -> Outcome {
     if is_standard_stream(path) {
         return print(contents);
     }
-    replace(path, contents.as_ref()).map_err(|error| Stop::io(&format!("write {}", path.display()), &error))
+    replace(path, contents.as_ref())
+        .map_err(|error| Stop::io(&format!("write {}", path.display()), &error))
 }
 
 /// Writes to standard output. A reader that has had enough, such as `head`, ends the run quietly.
@@ -77,10 +95,13 @@ pub fn print(contents: impl AsRef<[u8]>) -> Outcome {
 /// Like [`print`], for text that has colour codes and whose other control characters are already escaped.
 pub fn print_colored(contents: impl AsRef<[u8]>) -> Outcome {
     let mut stdout = io::stdout().lock();
-    stdout.write_all(contents.as_ref()).and_then(|()| stdout.flush()).map_err(|error| match error.kind() {
-        io::ErrorKind::BrokenPipe => Stop::Exit(0),
-        _ => Stop::io("write to standard output", &error),
-    })
+    stdout
+        .write_all(contents.as_ref())
+        .and_then(|()| stdout.flush())
+        .map_err(|error| match error.kind() {
+            io::ErrorKind::BrokenPipe => Stop::Exit(0),
+            _ => Stop::io("write to standard output", &error),
+        })
 }
 
 /// `contents` as they are, or for a terminal with the characters that could steer it written as escapes.
@@ -88,7 +109,10 @@ pub fn harmless_on<'a>(stream: &impl IsTerminal, contents: &'a [u8]) -> Cow<'a, 
     if !stream.is_terminal() {
         return contents.into();
     }
-    let text: String = String::from_utf8_lossy(contents).lines().map(|line| escape_controls(line) + "\n").collect();
+    let text: String = String::from_utf8_lossy(contents)
+        .lines()
+        .map(|line| escape_controls(line) + "\n")
+        .collect();
     text.into_bytes().into()
 }
 
@@ -108,12 +132,16 @@ fn replace(path: &Path, contents: &[u8]) -> io::Result<()> {
     }
     let target = links(path).last().unwrap_or_default();
     let folder = target.parent().unwrap_or(&target);
-    let mut temporary =
-        match tempfile::Builder::new().prefix(".spirvana").make_in(folder, |path| File::create_new(path)) {
-            // A writable file in a read-only folder can only be overwritten.
-            Err(error) if error.kind() == io::ErrorKind::PermissionDenied => return fs::write(path, contents),
-            created => created?,
-        };
+    let mut temporary = match tempfile::Builder::new()
+        .prefix(".spirvana")
+        .make_in(folder, |path| File::create_new(path))
+    {
+        // A writable file in a read-only folder can only be overwritten.
+        Err(error) if error.kind() == io::ErrorKind::PermissionDenied => {
+            return fs::write(path, contents);
+        }
+        created => created?,
+    };
     if let Some(permissions) = permissions {
         temporary.as_file().set_permissions(permissions)?;
     }

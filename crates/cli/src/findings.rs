@@ -30,7 +30,10 @@ impl Format {
             "text" => Ok(Self::Text),
             "json" => Ok(Self::Json),
             "sarif" => Ok(Self::Sarif),
-            other => Err(Stop::usage(format!("`{other}` is not a format"), "the formats are text, json and sarif")),
+            other => Err(Stop::usage(
+                format!("`{other}` is not a format"),
+                "the formats are text, json and sarif",
+            )),
         }
     }
 
@@ -38,7 +41,8 @@ impl Format {
     pub fn print(self, all: &[Findings]) -> Outcome {
         let document = match self {
             Self::Text => {
-                all.iter().for_each(|findings| stop::report(&findings.file, &findings.diagnostics));
+                all.iter()
+                    .for_each(|findings| stop::report(&findings.file, &findings.diagnostics));
                 return Ok(());
             }
             Self::Json => all.iter().map(json_file).collect(),
@@ -53,11 +57,19 @@ fn json_file(findings: &Findings) -> Value {
 }
 
 fn sarif_log(all: &[Findings]) -> Value {
-    let found = || all.iter().flat_map(|findings| findings.diagnostics.iter().map(|found| (&findings.file, found)));
+    let found = || {
+        all.iter().flat_map(|findings| {
+            findings
+                .diagnostics
+                .iter()
+                .map(|found| (&findings.file, found))
+        })
+    };
     let codes: BTreeSet<_> = found().map(|(_, diagnostic)| diagnostic.code).collect();
     let rules = spirvana::val::rules().filter(|rule| codes.contains(rule.code()));
-    let rules: Value =
-        rules.map(|rule| json!({ "id": rule.code(), "shortDescription": { "text": rule.summary() } })).collect();
+    let rules: Value = rules
+        .map(|rule| json!({ "id": rule.code(), "shortDescription": { "text": rule.summary() } }))
+        .collect();
     json!({
         "version": "2.1.0",
         "runs": [{
@@ -76,14 +88,23 @@ fn sarif_result(file: &str, diagnostic: &Diagnostic) -> Value {
             locations.push(sarif_location(&source.file, Some(region), &place.text));
         }
         let region = match place.location {
-            Location::Text { line, column, .. } => json!({ "startLine": line, "startColumn": column }),
+            Location::Text { line, column, .. } => {
+                json!({ "startLine": line, "startColumn": column })
+            }
             Location::Instruction { offset, .. } => json!({ "byteOffset": offset * 4 }),
         };
         locations.push(sarif_location(file, Some(region), &place.text));
     }
-    let first =
-        if locations.is_empty() { sarif_location(file, None, &diagnostic.message) } else { locations.remove(0) };
-    let vuid = diagnostic.vuid.as_ref().map(|vuid| format!(" [{vuid}]")).unwrap_or_default();
+    let first = if locations.is_empty() {
+        sarif_location(file, None, &diagnostic.message)
+    } else {
+        locations.remove(0)
+    };
+    let vuid = diagnostic
+        .vuid
+        .as_ref()
+        .map(|vuid| format!(" [{vuid}]"))
+        .unwrap_or_default();
     json!({
         "ruleId": diagnostic.code,
         "level": diagnostic.severity.name(),
@@ -94,12 +115,17 @@ fn sarif_result(file: &str, diagnostic: &Diagnostic) -> Value {
 }
 
 fn sarif_location(path: &str, region: Option<Value>, text: &str) -> Value {
-    const RESERVED: &percent_encoding::AsciiSet =
-        &percent_encoding::NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
-    let uri =
-        percent_encoding::utf8_percent_encode(&path.replace(std::path::MAIN_SEPARATOR, "/"), RESERVED).to_string();
-    let mut location =
-        json!({ "physicalLocation": { "artifactLocation": { "uri": uri } }, "message": { "text": text } });
+    const RESERVED: &percent_encoding::AsciiSet = &percent_encoding::NON_ALPHANUMERIC
+        .remove(b'/')
+        .remove(b'.')
+        .remove(b'-')
+        .remove(b'_');
+    let uri = percent_encoding::utf8_percent_encode(
+        &path.replace(std::path::MAIN_SEPARATOR, "/"),
+        RESERVED,
+    )
+    .to_string();
+    let mut location = json!({ "physicalLocation": { "artifactLocation": { "uri": uri } }, "message": { "text": text } });
     if let Some(region) = region {
         location["physicalLocation"]["region"] = region;
     }

@@ -23,7 +23,9 @@ fn main() -> ExitCode {
     spirvana::silence_contained_panics();
     let mut parser = Parser::from_env();
     let outcome = match choose_command(&mut parser) {
-        Ok(command) => (command.run)(&mut parser).or_else(|stop| answer(stop, || command.full_help())),
+        Ok(command) => {
+            (command.run)(&mut parser).or_else(|stop| answer(stop, || command.full_help()))
+        }
         Err(stop) => answer(stop, overview),
     };
     outcome.map_or_else(Stop::report, |()| ExitCode::SUCCESS)
@@ -31,15 +33,24 @@ fn main() -> ExitCode {
 
 /// The tool that the executable is named after, as in `spirv-opt`, or else the one that the first argument names.
 fn choose_command(parser: &mut Parser) -> Outcome<&'static Command> {
-    let stem = parser.bin_name().map(Path::new).and_then(Path::file_stem).and_then(OsStr::to_str);
+    let stem = parser
+        .bin_name()
+        .map(Path::new)
+        .and_then(Path::file_stem)
+        .and_then(OsStr::to_str);
     if let Some(command) = stem.and_then(|stem| Command::named(stem.strip_prefix("spirv-")?).ok()) {
         return Ok(command);
     }
-    let no_tool = Stop::usage("no tool is named", "it comes first, as in `spirvana opt`; `spirvana --help` lists them");
+    let no_tool = Stop::usage(
+        "no tool is named",
+        "it comes first, as in `spirvana opt`; `spirvana --help` lists them",
+    );
     match parser.next()? {
         Some(Value(word)) if word == "version" => Err(Stop::Version),
         Some(Value(word)) if word == "help" => {
-            let Ok(name) = parser.value() else { return Err(Stop::Help) };
+            let Ok(name) = parser.value() else {
+                return Err(Stop::Help);
+            };
             files::print(Command::named(&name.to_string_lossy())?.full_help())?;
             Err(Stop::Exit(0))
         }
@@ -56,26 +67,38 @@ fn choose_command(parser: &mut Parser) -> Outcome<&'static Command> {
 fn answer(stop: Stop, help: impl Fn() -> String) -> Outcome {
     match stop {
         Stop::Help => files::print(help()),
-        Stop::Version => {
-            files::print(format!("Spirvana {}\nTarget: SPIR-V {}\n", spirvana::VERSION, TargetEnv::default().version()))
-        }
+        Stop::Version => files::print(format!(
+            "Spirvana {}\nTarget: SPIR-V {}\n",
+            spirvana::VERSION,
+            TargetEnv::default().version()
+        )),
         Stop::UnknownFlag(flag) => {
             let help = help();
             let known = Vec::from_iter(BTreeSet::from_iter(arguments::options_in(&help)));
-            let advice = arguments::suggestion(&flag, &known).unwrap_or("`--help` lists the flags".into());
+            let advice =
+                arguments::suggestion(&flag, &known).unwrap_or("`--help` lists the flags".into());
             Err(Stop::usage(format!("unknown flag `{flag}`"), advice))
         }
         Stop::Misuse(problem) => {
             let help = help();
-            let form = help.lines().find_map(|line| line.strip_prefix("Usage: ")).unwrap_or_default();
-            Err(Stop::usage(problem, format!("the form is `{form}`; `--help` describes the options")))
+            let form = help
+                .lines()
+                .find_map(|line| line.strip_prefix("Usage: "))
+                .unwrap_or_default();
+            Err(Stop::usage(
+                problem,
+                format!("the form is `{form}`; `--help` describes the options"),
+            ))
         }
         other => Err(other),
     }
 }
 
 fn overview() -> String {
-    let tools: String = COMMANDS.iter().map(|command| format!("  {:13}{}\n", command.name, command.summary)).collect();
+    let tools: String = COMMANDS
+        .iter()
+        .map(|command| format!("  {:13}{}\n", command.name, command.summary))
+        .collect();
     format!(
         "Tools for SPIR-V modules.\n\nUsage: spirvana TOOL [OPTIONS] [FILES]\n\nTools:\n{tools}\n\
          `spirvana TOOL --help` lists a tool's options. Under the name `spirv-TOOL`, this program is that tool.\n"

@@ -38,7 +38,8 @@ impl Stop {
     pub fn io(action: &str, error: &io::Error) -> Self {
         let advice = (error.kind() == io::ErrorKind::IsADirectory)
             .then(|| "name a file; only `val` and `opt --out-dir` take folders".to_owned());
-        let diagnostic = Diagnostic::error("io", format!("cannot {action}: {error}")).with_help(advice);
+        let diagnostic =
+            Diagnostic::error("io", format!("cannot {action}: {error}")).with_help(advice);
         Error::new(ErrorKind::Failed, [diagnostic]).into()
     }
 

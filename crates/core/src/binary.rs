@@ -21,7 +21,13 @@ impl Header {
     pub const WORD_COUNT: usize = 5;
 
     pub fn words(self) -> [u32; Self::WORD_COUNT] {
-        [spirvana_grammar::MAGIC, self.version.word(), self.generator, self.bound, self.schema]
+        [
+            spirvana_grammar::MAGIC,
+            self.version.word(),
+            self.generator,
+            self.bound,
+            self.schema,
+        ]
     }
 }
 
@@ -53,7 +59,10 @@ pub struct Record {
 impl Binary<'_> {
     /// The same parse with its own copy of the words.
     pub fn into_owned(self) -> Binary<'static> {
-        Binary { words: self.words.into_owned().into(), ..self }
+        Binary {
+            words: self.words.into_owned().into(),
+            ..self
+        }
     }
 
     /// The whole module, in the host's byte order.
@@ -70,7 +79,9 @@ impl Binary<'_> {
         self.records.is_empty()
     }
 
-    pub fn instructions(&self) -> impl DoubleEndedIterator<Item = Instruction<'_>> + ExactSizeIterator + Clone {
+    pub fn instructions(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = Instruction<'_>> + ExactSizeIterator + Clone {
         self.instructions_in(0..self.len())
     }
 
@@ -80,12 +91,18 @@ impl Binary<'_> {
         &self,
         range: Range<usize>,
     ) -> impl DoubleEndedIterator<Item = Instruction<'_>> + ExactSizeIterator + Clone {
-        self.records[range].iter().map(|record| Instruction { binary: self, record })
+        self.records[range].iter().map(|record| Instruction {
+            binary: self,
+            record,
+        })
     }
 
     #[inline]
     pub fn instruction(&self, index: usize) -> Instruction<'_> {
-        Instruction { binary: self, record: &self.records[index] }
+        Instruction {
+            binary: self,
+            record: &self.records[index],
+        }
     }
 
     /// The index of the instruction that defines `id`.
@@ -97,7 +114,8 @@ impl Binary<'_> {
     /// The instruction that defines `id`.
     #[inline]
     pub fn definition(&self, id: u32) -> Option<Instruction<'_>> {
-        self.definition_index(id).map(|index| self.instruction(index))
+        self.definition_index(id)
+            .map(|index| self.instruction(index))
     }
 }
 
@@ -137,7 +155,8 @@ impl<'a> Instruction<'a> {
 
     /// The instructions after it, to the end of the module.
     pub fn following(self) -> impl Iterator<Item = Self> + Clone {
-        self.binary.instructions_in(self.index() + 1..self.binary.len())
+        self.binary
+            .instructions_in(self.index() + 1..self.binary.len())
     }
 
     /// Its position among the module's words.
@@ -179,7 +198,11 @@ impl<'a> Instruction<'a> {
     /// The word at `position` in [`Self::args`]; zero if there is none.
     #[inline]
     pub fn arg(self, position: usize) -> u32 {
-        if position < self.record.count.into() { self.binary.words[self.record.start as usize + position] } else { 0 }
+        if position < self.record.count.into() {
+            self.binary.words[self.record.start as usize + position]
+        } else {
+            0
+        }
     }
 
     /// The kind of each word of [`Self::args`].
@@ -195,16 +218,27 @@ impl<'a> Instruction<'a> {
         std::iter::from_fn(move || {
             let kind = *kinds.split_off_first()?;
             let is_continued = |kind: &&OperandKind| **kind == OperandKind::Continued;
-            let more = if kind.is_id() { 0 } else { kinds.iter().take_while(is_continued).count() };
+            let more = if kind.is_id() {
+                0
+            } else {
+                kinds.iter().take_while(is_continued).count()
+            };
             kinds = &kinds[more..];
-            Some(Operand { kind, words: words.split_off(..=more)? })
+            Some(Operand {
+                kind,
+                words: words.split_off(..=more)?,
+            })
         })
     }
 
     /// The ids among [`Self::args`].
     #[inline]
     pub fn ids(self) -> impl DoubleEndedIterator<Item = u32> + Clone + use<'a> {
-        self.args().iter().zip(self.arg_kinds()).filter(|(_, kind)| kind.is_id()).map(|(&id, _)| id)
+        self.args()
+            .iter()
+            .zip(self.arg_kinds())
+            .filter(|(_, kind)| kind.is_id())
+            .map(|(&id, _)| id)
     }
 
     /// How to read one of its operands of `kind`, if that is a number.
@@ -218,14 +252,21 @@ impl<'a> Instruction<'a> {
             OperandKind::LiteralContextDependentNumber => self.type_id(),
             _ => return None,
         };
-        self.binary.definition(ty).and_then(|ty| NumberType::declared_by(ty.op, ty.args()))
+        self.binary
+            .definition(ty)
+            .and_then(|ty| NumberType::declared_by(ty.op, ty.args()))
     }
 
     /// Appends its words to `words`, with what `number` gives in place of each id.
     pub fn write_renumbered(self, words: &mut Vec<u32>, mut number: impl FnMut(u32) -> u32) {
         let leading = (0..self.record.prefix).map(|position| position != 0);
         let are_ids = leading.chain(self.arg_kinds().iter().map(|kind| kind.is_id()));
-        words.extend(self.words().iter().zip(are_ids).map(|(&word, is_id)| if is_id { number(word) } else { word }));
+        words.extend(
+            self.words()
+                .iter()
+                .zip(are_ids)
+                .map(|(&word, is_id)| if is_id { number(word) } else { word }),
+        );
     }
 
     /// The string that starts at `position` in [`Self::args`].

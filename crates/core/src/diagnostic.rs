@@ -47,7 +47,14 @@ pub struct Diagnostic {
 impl Diagnostic {
     /// A diagnostic about the whole input.
     pub fn new(severity: Severity, code: &'static str, message: impl Into<String>) -> Self {
-        Self { severity, code, vuid: None, message: message.into(), places: Vec::new(), help: Vec::new() }
+        Self {
+            severity,
+            code,
+            vuid: None,
+            message: message.into(),
+            places: Vec::new(),
+            help: Vec::new(),
+        }
     }
 
     /// An error about the whole input.
@@ -90,7 +97,11 @@ impl From<ParseError> for Diagnostic {
         let help = error.kind.needs_newer_grammar().then(|| help.to_owned());
         let diagnostic = Self::error("malformed-binary", error.kind.to_string()).with_help(help);
         let text = error.op.map_or("", |op| op.name());
-        if error.offset == 0 { diagnostic } else { diagnostic.at(Place::instruction(error.index, error.offset, text)) }
+        if error.offset == 0 {
+            diagnostic
+        } else {
+            diagnostic.at(Place::instruction(error.index, error.offset, text))
+        }
     }
 }
 
@@ -113,19 +124,36 @@ impl Place {
     /// A whole instruction, given its index, its word offset and its disassembly.
     pub fn instruction(index: usize, offset: usize, text: impl Into<String>) -> Self {
         let (location, text) = (Location::Instruction { index, offset }, text.into());
-        Self { location, highlight: 0..text.len(), text, label: String::new(), source: None }
+        Self {
+            location,
+            highlight: 0..text.len(),
+            text,
+            label: String::new(),
+            source: None,
+        }
     }
 
     /// The bytes `span` of `text`, as far as they are on one line.
     pub fn in_text(text: &[u8], span: Range<usize>) -> Self {
         let (before, after) = text.split_at(span.start);
-        let head = before.rsplit(|&byte| byte == b'\n').next().unwrap_or_default();
-        let rest = after.split(|&byte| byte == b'\n').next().unwrap_or_default().trim_ascii_end();
+        let head = before
+            .rsplit(|&byte| byte == b'\n')
+            .next()
+            .unwrap_or_default();
+        let rest = after
+            .split(|&byte| byte == b'\n')
+            .next()
+            .unwrap_or_default()
+            .trim_ascii_end();
         let (marked, tail) = rest.split_at(span.len().min(rest.len()));
         let [head, marked, tail] = [head, marked, tail].map(String::from_utf8_lossy);
         let line = before.iter().filter(|&&byte| byte == b'\n').count() + 1;
         Self {
-            location: Location::Text { line, column: head.chars().count() + 1, offset: span.start },
+            location: Location::Text {
+                line,
+                column: head.chars().count() + 1,
+                offset: span.start,
+            },
             text: format!("{head}{marked}{tail}"),
             highlight: head.len()..head.len() + marked.len(),
             label: String::new(),
@@ -178,9 +206,14 @@ pub struct SourceLine {
 /// The one of `names` that `given` is most likely a misspelling of.
 pub fn nearest_name<'a>(given: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
     let (given, limit) = (given.to_lowercase(), given.len().div_ceil(3));
-    let candidates = names.into_iter().filter(|name| name.len().abs_diff(given.len()) <= limit);
+    let candidates = names
+        .into_iter()
+        .filter(|name| name.len().abs_diff(given.len()) <= limit);
     let scored = candidates.map(|name| (strsim::osa_distance(&given, &name.to_lowercase()), name));
-    scored.filter(|&(distance, _)| distance <= limit).min_by_key(|&(distance, _)| distance).map(|(_, name)| name)
+    scored
+        .filter(|&(distance, _)| distance <= limit)
+        .min_by_key(|&(distance, _)| distance)
+        .map(|(_, name)| name)
 }
 
 /// [`nearest_name`] as advice for [`Diagnostic::with_help`].

@@ -19,13 +19,18 @@ impl Graph {
     pub fn with_capacity(nodes: usize) -> Self {
         let mut starts = Vec::with_capacity(nodes + 1);
         starts.push(0);
-        Self { starts, targets: Vec::with_capacity(nodes * 2) }
+        Self {
+            starts,
+            targets: Vec::with_capacity(nodes * 2),
+        }
     }
 
     /// A graph of `nodes` nodes. Each node keeps its edges in the order given.
     pub fn from_edges(nodes: usize, edges: impl Iterator<Item = (u32, u32)> + Clone) -> Self {
         let mut starts = vec![0; nodes + 2];
-        edges.clone().for_each(|(from, _)| starts[from as usize + 2] += 1);
+        edges
+            .clone()
+            .for_each(|(from, _)| starts[from as usize + 2] += 1);
         (2..nodes + 2).for_each(|node| starts[node] += starts[node - 1]);
         let mut targets = vec![0; starts[nodes + 1] as usize];
         edges.for_each(|(from, to)| {
@@ -58,7 +63,8 @@ impl Graph {
     }
 
     pub fn edges(&self) -> impl Iterator<Item = (u32, u32)> + Clone {
-        (0..self.len() as u32).flat_map(|from| self.successors(from).iter().map(move |&to| (from, to)))
+        (0..self.len() as u32)
+            .flat_map(|from| self.successors(from).iter().map(move |&to| (from, to)))
     }
 
     /// The graph with every edge turned round.
@@ -73,7 +79,10 @@ impl Graph {
         let mut path = Scratch::new();
         path.push((root, self.successors(root).iter()));
         seen[root as usize] = true;
-        visit(Visit::Enter { node: root, parent: NONE });
+        visit(Visit::Enter {
+            node: root,
+            parent: NONE,
+        });
         while let Some((parent, rest)) = path.last_mut() {
             let parent = *parent;
             if let Some(&node) = rest.find(|&&node| !seen[node as usize]) {
@@ -126,26 +135,55 @@ impl Dominators {
     pub fn new(graph: &Graph, predecessors: &Graph, root: u32) -> Self {
         let mut search = SemiDominators::number(graph, root);
         search.run(predecessors);
-        let SemiDominators { nodes: mut found, finished: mut postorder, .. } = search;
+        let SemiDominators {
+            nodes: mut found,
+            finished: mut postorder,
+            ..
+        } = search;
 
         // A dominator is found before all that it dominates, so subtrees are sized backwards and placed forwards.
         for n in (1..found.len()).rev() {
-            let SearchNode { dominator, subtree_size, .. } = found[n];
+            let SearchNode {
+                dominator,
+                subtree_size,
+                ..
+            } = found[n];
             found[dominator as usize].subtree_size += subtree_size;
         }
-        let mut nodes = vec![TreeNode { parent: NONE, start: NONE, end: 0 }; graph.len()];
+        let mut nodes = vec![
+            TreeNode {
+                parent: NONE,
+                start: NONE,
+                end: 0
+            };
+            graph.len()
+        ];
         let mut preorder = vec![root; found.len()];
-        nodes[root as usize] = TreeNode { parent: NONE, start: 0, end: 1 };
+        nodes[root as usize] = TreeNode {
+            parent: NONE,
+            start: 0,
+            end: 1,
+        };
         for &n in postorder.iter().rev().skip(1) {
             let entry = &found[n as usize];
             let parent = found[entry.dominator as usize].node;
             let start = nodes[parent as usize].end;
             nodes[parent as usize].end += entry.subtree_size;
-            nodes[entry.node as usize] = TreeNode { parent, start, end: start + 1 };
+            nodes[entry.node as usize] = TreeNode {
+                parent,
+                start,
+                end: start + 1,
+            };
             preorder[start as usize] = entry.node;
         }
-        postorder.iter_mut().for_each(|n| *n = found[*n as usize].node);
-        Self { nodes, preorder, postorder }
+        postorder
+            .iter_mut()
+            .for_each(|n| *n = found[*n as usize].node);
+        Self {
+            nodes,
+            preorder,
+            postorder,
+        }
     }
 
     #[inline]
@@ -179,7 +217,9 @@ impl Dominators {
     /// `node` and all that it dominates.
     pub fn subtree(&self, node: u32) -> &[u32] {
         let node = self.nodes[node as usize];
-        self.preorder.get(node.start as usize..node.end as usize).unwrap_or_default()
+        self.preorder
+            .get(node.start as usize..node.end as usize)
+            .unwrap_or_default()
     }
 }
 
@@ -208,7 +248,10 @@ impl SemiDominators {
         graph.depth_first(root, |visit| match visit {
             Visit::Leave(node) => finished.push(numbers[node as usize]),
             Visit::Enter { node, parent } => {
-                let (own, parent) = (nodes.len() as u32, numbers.get(parent as usize).copied().unwrap_or(0));
+                let (own, parent) = (
+                    nodes.len() as u32,
+                    numbers.get(parent as usize).copied().unwrap_or(0),
+                );
                 numbers[node as usize] = own;
                 nodes.push(SearchNode {
                     node,
@@ -220,7 +263,11 @@ impl SemiDominators {
                 });
             }
         });
-        Self { numbers, nodes, finished }
+        Self {
+            numbers,
+            nodes,
+            finished,
+        }
     }
 
     fn run(&mut self, predecessors: &Graph) {
@@ -277,12 +324,18 @@ mod tests {
         };
         for _ in 0..300 {
             let size = 2 + random(10);
-            let edges: Vec<_> = (0..size + random(size * 2)).map(|_| (random(size), random(size))).collect();
+            let edges: Vec<_> = (0..size + random(size * 2))
+                .map(|_| (random(size), random(size)))
+                .collect();
             let graph = Graph::from_edges(size as usize, edges.iter().copied());
             let tree = Dominators::new(&graph, &graph.reversed(), 0);
             assert_eq!(tree.graph_postorder(), graph.postorder(0));
             for (a, b) in (0..size).flat_map(|a| (0..size).map(move |b| (a, b))) {
-                assert_eq!(tree.dominates(a, b), dominates_slowly(&graph, a, b), "{a} over {b} in {edges:?}");
+                assert_eq!(
+                    tree.dominates(a, b),
+                    dominates_slowly(&graph, a, b),
+                    "{a} over {b} in {edges:?}"
+                );
             }
         }
     }

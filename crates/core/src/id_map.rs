@@ -22,7 +22,10 @@ impl<T: Copy + Default> IdMap<T> {
 
     #[inline]
     pub fn get(&self, id: u32) -> T {
-        *self.dense.get(id as usize).unwrap_or_else(|| self.get_sparse(id))
+        *self
+            .dense
+            .get(id as usize)
+            .unwrap_or_else(|| self.get_sparse(id))
     }
 
     #[cold]
@@ -32,6 +35,8 @@ impl<T: Copy + Default> IdMap<T> {
 
     #[inline]
     pub fn get_mut(&mut self, id: u32) -> &mut T {
-        self.dense.get_mut(id as usize).unwrap_or_else(|| self.sparse.entry(id).or_default())
+        self.dense
+            .get_mut(id as usize)
+            .unwrap_or_else(|| self.sparse.entry(id).or_default())
     }
 }

@@ -18,7 +18,9 @@ pub mod strings;
 
 pub use assembler::{AssembleOptions, assemble, declared_env};
 pub use binary::{Binary, Header, Instruction, Operand, Record};
-pub use diagnostic::{Diagnostic, Location, Place, Severity, SourceLine, did_you_mean, nearest_name};
+pub use diagnostic::{
+    Diagnostic, Location, Place, Severity, SourceLine, did_you_mean, nearest_name,
+};
 pub use disassembler::{DisassembleOptions, FriendlyNames, disassemble, disassemble_to_bytes};
 pub use encoding::{text_from_bytes, words_from_bytes};
 pub use id_map::IdMap;

@@ -2,7 +2,9 @@
 
 use std::borrow::Cow;
 
-use spirvana_grammar::{Category, ExpectedOperands, ExtSet, MAGIC, Op, OperandInfo, OperandKind, Version};
+use spirvana_grammar::{
+    Category, ExpectedOperands, ExtSet, MAGIC, Op, OperandInfo, OperandKind, Version,
+};
 
 use crate::binary::Record;
 use crate::parse_error::ParseErrorKind::*;
@@ -23,19 +25,36 @@ impl<'a> Binary<'a> {
         Self::parse_leniently(words, Leniency::default())
     }
 
-    pub(crate) fn parse_leniently(words: &'a [u32], leniency: Leniency) -> Result<Self, ParseError> {
-        let in_header = |kind| ParseError { kind, offset: 0, index: 0, op: None };
+    pub(crate) fn parse_leniently(
+        words: &'a [u32],
+        leniency: Leniency,
+    ) -> Result<Self, ParseError> {
+        let in_header = |kind| ParseError {
+            kind,
+            offset: 0,
+            index: 0,
+            op: None,
+        };
         let words: Cow<[u32]> = match words.first() {
             Some(&MAGIC) => words.into(),
-            Some(first) if first.swap_bytes() == MAGIC => words.iter().map(|word| word.swap_bytes()).collect(),
+            Some(first) if first.swap_bytes() == MAGIC => {
+                words.iter().map(|word| word.swap_bytes()).collect()
+            }
             Some(&first) => return Err(in_header(BadMagic(first))),
             None => return Err(in_header(Empty)),
         };
         let [_, version, generator, bound, schema, ..] = *words else {
             return Err(in_header(ShortHeader));
         };
-        let header = Header { version: Version::from_word(version), generator, bound, schema };
-        if header.version.word() != version || !(Version::V1_0..=Version::V1_6).contains(&header.version) {
+        let header = Header {
+            version: Version::from_word(version),
+            generator,
+            bound,
+            schema,
+        };
+        if header.version.word() != version
+            || !(Version::V1_0..=Version::V1_6).contains(&header.version)
+        {
             return Err(in_header(UnknownVersion(version)));
         }
 
@@ -56,12 +75,28 @@ impl<'a> Binary<'a> {
                 }
                 Err(kind) => {
                     let op = Op::from_number(words[offset] & 0xFFFF);
-                    return Err(ParseError { kind, offset, index: parser.records.len(), op });
+                    return Err(ParseError {
+                        kind,
+                        offset,
+                        index: parser.records.len(),
+                        op,
+                    });
                 }
             };
         }
-        let Parser { kinds, records, definitions, .. } = parser;
-        Ok(Self { header, words, kinds, records, definitions })
+        let Parser {
+            kinds,
+            records,
+            definitions,
+            ..
+        } = parser;
+        Ok(Self {
+            header,
+            words,
+            kinds,
+            records,
+            definitions,
+        })
     }
 }
 
@@ -78,11 +113,19 @@ impl Parser<'_> {
     /// Parses the instruction at `offset` and returns its word count.
     #[inline]
     fn instruction(&mut self, offset: usize) -> Result<usize, ParseErrorKind> {
-        let (word_count, opcode) = ((self.words[offset] >> 16) as u16, self.words[offset] & 0xFFFF);
-        let [_, operands @ ..] = self.words[offset..].get(..word_count.into()).ok_or(Truncated)? else {
+        let (word_count, opcode) = (
+            (self.words[offset] >> 16) as u16,
+            self.words[offset] & 0xFFFF,
+        );
+        let [_, operands @ ..] = self.words[offset..]
+            .get(..word_count.into())
+            .ok_or(Truncated)?
+        else {
             return Err(ZeroWordCount);
         };
-        let Some(op) = Op::from_number(opcode) else { return Err(UnknownOpcode(opcode)) };
+        let Some(op) = Op::from_number(opcode) else {
+            return Err(UnknownOpcode(opcode));
+        };
         let (info, end) = (op.info(), offset + usize::from(word_count));
         let (ty, id, mut rest) = match (info.has_type, info.has_result, operands) {
             (true, _, [0, ..] | [_, 0, ..]) | (false, true, [0, ..]) => return Err(ZeroId),
@@ -93,12 +136,27 @@ impl Parser<'_> {
             _ => return Err(MissingOperand(OperandKind::IdResult)),
         };
         let prefix = (usize::from(word_count) - rest.len()) as u8;
-        let (index, start, count) = (self.records.len() as u32, (end - rest.len()) as u32, rest.len() as u16);
-        let mut record = Record { op, index, ty, id, start, count, prefix, set: None };
+        let (index, start, count) = (
+            self.records.len() as u32,
+            (end - rest.len()) as u32,
+            rest.len() as u16,
+        );
+        let mut record = Record {
+            op,
+            index,
+            ty,
+            id,
+            start,
+            count,
+            prefix,
+            set: None,
+        };
 
         self.expected.reset(info.operands());
         while let [word, after @ ..] = rest {
-            let Some(&OperandInfo { mut kind, .. }) = self.expected.take() else { return Err(ExtraWords(rest.len())) };
+            let Some(&OperandInfo { mut kind, .. }) = self.expected.take() else {
+                return Err(ExtraWords(rest.len()));
+            };
             let at = end - rest.len();
             if kind.is_id() {
                 if *word == 0 {
@@ -111,7 +169,9 @@ impl Parser<'_> {
                 if op == Op::Switch {
                     kind = OperandKind::LiteralContextDependentNumber;
                 }
-                let Some(after) = rest.get(self.literal(kind, rest, &mut record)?..) else { return Err(ShortLiteral) };
+                let Some(after) = rest.get(self.literal(kind, rest, &mut record)?..) else {
+                    return Err(ShortLiteral);
+                };
                 rest = after;
             }
             self.kinds[at] = kind;
@@ -135,28 +195,46 @@ impl Parser<'_> {
 
     /// Checks the operand that starts `words`, which is no id, and returns its word count.
     #[inline(never)]
-    fn literal(&mut self, kind: OperandKind, words: &[u32], record: &mut Record) -> Result<usize, ParseErrorKind> {
+    fn literal(
+        &mut self,
+        kind: OperandKind,
+        words: &[u32],
+        record: &mut Record,
+    ) -> Result<usize, ParseErrorKind> {
         let (word, first_argument) = (words[0], self.words[record.start as usize]);
         match kind {
             OperandKind::LiteralString => {
                 if record.op == Op::ExtInstImport {
                     let unknown = || UnknownSet(strings::decode(words).into());
-                    record.set = Some(ExtSet::from_import(strings::bytes(words)).ok_or_else(unknown)?);
+                    record.set =
+                        Some(ExtSet::from_import(strings::bytes(words)).ok_or_else(unknown)?);
                 }
                 return strings::word_count(words).ok_or(UnterminatedString);
             }
             OperandKind::LiteralContextDependentNumber if record.op == Op::Switch => {
-                let ty = self.definition(first_argument).and_then(|selector| self.definition(selector.ty));
+                let ty = self
+                    .definition(first_argument)
+                    .and_then(|selector| self.definition(selector.ty));
                 let integer = ty.filter(|ty| ty.op == Op::TypeInt);
-                return integer.map(|ty| self.number_words(ty)).ok_or(BadSelector(first_argument));
+                return integer
+                    .map(|ty| self.number_words(ty))
+                    .ok_or(BadSelector(first_argument));
             }
             OperandKind::LiteralContextDependentNumber => {
-                let scalar = self.definition(record.ty).filter(|ty| matches!(ty.op, Op::TypeInt | Op::TypeFloat));
-                return scalar.map(|ty| self.number_words(ty)).ok_or(NotANumberType(record.ty));
+                let scalar = self
+                    .definition(record.ty)
+                    .filter(|ty| matches!(ty.op, Op::TypeInt | Op::TypeFloat));
+                return scalar
+                    .map(|ty| self.number_words(ty))
+                    .ok_or(NotANumberType(record.ty));
             }
             OperandKind::LiteralExtInstInteger => {
-                let import = self.definition(first_argument).filter(|import| import.op == Op::ExtInstImport);
-                let set = import.and_then(|import| import.set).ok_or(NotASet(first_argument))?;
+                let import = self
+                    .definition(first_argument)
+                    .filter(|import| import.op == Op::ExtInstImport);
+                let set = import
+                    .and_then(|import| import.set)
+                    .ok_or(NotASet(first_argument))?;
                 let instruction = set.instruction(word);
                 if instruction.is_none() && !set.is_non_semantic() {
                     return Err(UnknownExtInst(set, word));
@@ -166,16 +244,21 @@ impl Parser<'_> {
             }
             OperandKind::LiteralSpecConstantOpInteger => {
                 let op = Op::from_number(word).filter(|op| op.is_spec_constant_operation());
-                self.expected.reset(op.ok_or(BadSpecConstantOp(word))?.info().operands());
+                self.expected
+                    .reset(op.ok_or(BadSpecConstantOp(word))?.info().operands());
             }
             _ if kind.category() == Category::Literal => {}
-            _ => self.expected.insert_parameters(kind, word).map_err(|bad| UnknownValue(kind, bad))?,
+            _ => self
+                .expected
+                .insert_parameters(kind, word)
+                .map_err(|bad| UnknownValue(kind, bad))?,
         }
         Ok(1)
     }
 
     fn definition(&self, id: u32) -> Option<&Record> {
-        self.records.get((self.definitions.get(id) as usize).checked_sub(1)?)
+        self.records
+            .get((self.definitions.get(id) as usize).checked_sub(1)?)
     }
 
     fn number_words(&self, ty: &Record) -> usize {

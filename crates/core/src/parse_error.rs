@@ -43,7 +43,10 @@ pub enum ParseErrorKind {
 impl ParseErrorKind {
     /// Whether a later grammar may know the instruction.
     pub fn needs_newer_grammar(&self) -> bool {
-        matches!(self, Self::UnknownOpcode(_) | Self::UnknownValue(..) | Self::UnknownExtInst(..))
+        matches!(
+            self,
+            Self::UnknownOpcode(_) | Self::UnknownValue(..) | Self::UnknownExtInst(..)
+        )
     }
 }
 
@@ -51,25 +54,44 @@ impl fmt::Display for ParseErrorKind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Empty => write!(f, "the module is empty"),
-            Self::BadMagic(word) => write!(f, "not a SPIR-V binary: it starts with {word:#010x}, not {MAGIC:#010x}"),
+            Self::BadMagic(word) => write!(
+                f,
+                "not a SPIR-V binary: it starts with {word:#010x}, not {MAGIC:#010x}"
+            ),
             Self::ShortHeader => write!(f, "the module ends inside its five-word header"),
-            Self::UnknownVersion(word) => write!(f, "the version word {word:#010x} is not SPIR-V 1.0 to 1.6"),
+            Self::UnknownVersion(word) => {
+                write!(f, "the version word {word:#010x} is not SPIR-V 1.0 to 1.6")
+            }
             Self::ZeroWordCount => write!(f, "the instruction's word count is zero"),
             Self::UnknownOpcode(opcode) => write!(f, "{opcode} is not an opcode"),
             Self::Truncated => write!(f, "the module ends inside this instruction"),
-            Self::MissingOperand(kind) => write!(f, "an operand of kind {} is missing", kind.name()),
-            Self::ExtraWords(count) => write!(f, "{count} words are left over after the last operand"),
+            Self::MissingOperand(kind) => {
+                write!(f, "an operand of kind {} is missing", kind.name())
+            }
+            Self::ExtraWords(count) => {
+                write!(f, "{count} words are left over after the last operand")
+            }
             Self::ShortLiteral => write!(f, "the instruction ends inside a number"),
             Self::UnterminatedString => write!(f, "a string has no terminating zero"),
             Self::ZeroId => write!(f, "zero is not an id"),
             Self::Redefined(id) => write!(f, "%{id} is defined twice"),
-            Self::UnknownValue(kind, value) => write!(f, "{value} is not a value of {}", kind.name()),
+            Self::UnknownValue(kind, value) => {
+                write!(f, "{value} is not a value of {}", kind.name())
+            }
             Self::UnknownSet(name) => write!(f, "{name:?} is not a known extended instruction set"),
             Self::NotASet(id) => write!(f, "%{id} is not an OpExtInstImport"),
-            Self::UnknownExtInst(set, number) => write!(f, "{} has no instruction {number}", set.import_name()),
-            Self::BadSpecConstantOp(opcode) => write!(f, "opcode {opcode} cannot compute a specialization constant"),
+            Self::UnknownExtInst(set, number) => {
+                write!(f, "{} has no instruction {number}", set.import_name())
+            }
+            Self::BadSpecConstantOp(opcode) => write!(
+                f,
+                "opcode {opcode} cannot compute a specialization constant"
+            ),
             Self::NotANumberType(id) => write!(f, "%{id} is not an integer or floating-point type"),
-            Self::BadSelector(id) => write!(f, "the selector %{id} is not an integer defined before the switch"),
+            Self::BadSelector(id) => write!(
+                f,
+                "the selector %{id} is not an integer defined before the switch"
+            ),
         }
     }
 }

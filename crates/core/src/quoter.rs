@@ -24,28 +24,56 @@ impl Quoter {
         let markers = binary.instructions().filter(|&inst| {
             matches!(inst.op, Op::Line | Op::NoLine | Op::FunctionEnd)
                 || inst.op.is_terminator()
-                || matches!(debug_opcode(inst), Some(ShaderDebug::DebugLine | ShaderDebug::DebugNoLine))
+                || matches!(
+                    debug_opcode(inst),
+                    Some(ShaderDebug::DebugLine | ShaderDebug::DebugNoLine)
+                )
         });
         let markers = markers.map(Instruction::index).collect();
-        Self { names: Some(FriendlyNames::new(binary)), markers, files: RefCell::default() }
+        Self {
+            names: Some(FriendlyNames::new(binary)),
+            markers,
+            files: RefCell::default(),
+        }
     }
 
     /// `inst` with its source line. An OpLine or a DebugLine has the line that it names.
     pub fn place(&self, inst: Instruction) -> Place {
-        let place = Place::instruction(inst.index(), inst.offset(), inst.to_text(self.names.as_ref()));
-        Place { source: self.source_line(inst), ..place }
+        let place = Place::instruction(
+            inst.index(),
+            inst.offset(),
+            inst.to_text(self.names.as_ref()),
+        );
+        Place {
+            source: self.source_line(inst),
+            ..place
+        }
     }
 
     fn source_line(&self, inst: Instruction) -> Option<SourceLine> {
         // A terminator ends a line's scope, but is still in it.
-        let (binary, end) = (inst.binary(), inst.index() + usize::from(!inst.op.is_terminator()));
-        let marker = binary.instruction(*self.markers[..self.markers.partition_point(|&index| index < end)].last()?);
-        let number =
-            |position| Some(binary.definition(marker.arg(position)).filter(|def| def.op == Op::Constant)?.arg(0));
+        let (binary, end) = (
+            inst.binary(),
+            inst.index() + usize::from(!inst.op.is_terminator()),
+        );
+        let marker = binary.instruction(
+            *self.markers[..self.markers.partition_point(|&index| index < end)].last()?,
+        );
+        let number = |position| {
+            Some(
+                binary
+                    .definition(marker.arg(position))
+                    .filter(|def| def.op == Op::Constant)?
+                    .arg(0),
+            )
+        };
         let (source, name, line, column) = match debug_opcode(marker) {
-            None if marker.op == Op::Line => {
-                (binary.definition(marker.arg(0))?, marker.arg(0), marker.arg(1), marker.arg(2))
-            }
+            None if marker.op == Op::Line => (
+                binary.definition(marker.arg(0))?,
+                marker.arg(0),
+                marker.arg(1),
+                marker.arg(2),
+            ),
             Some(ShaderDebug::DebugLine) => {
                 let source = binary.definition(marker.arg(2))?;
                 (source, source.arg(2), number(3)?, number(5)?)
@@ -55,10 +83,17 @@ impl Quoter {
         let mut files = self.files.borrow_mut();
         let lines = files.entry(source.id()).or_insert_with(|| {
             let file = SourceFile::all(binary).find(|file| file.id == source.id());
-            numbered_lines(&String::from_utf8_lossy(&file.map(|file| file.text()).unwrap_or_default()))
+            numbered_lines(&String::from_utf8_lossy(
+                &file.map(|file| file.text()).unwrap_or_default(),
+            ))
         });
         let file = String::from_utf8_lossy(string(binary, name)?).into();
-        Some(SourceLine { file, line, column, text: lines.get(&line).cloned() })
+        Some(SourceLine {
+            file,
+            line,
+            column,
+            text: lines.get(&line).cloned(),
+        })
     }
 }
 

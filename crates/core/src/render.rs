@@ -3,7 +3,9 @@
 use std::fmt;
 use std::ops::Range;
 
-use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Origin, Padding, Renderer, Snippet};
+use annotate_snippets::{
+    Annotation, AnnotationKind, Group, Level, Origin, Padding, Renderer, Snippet,
+};
 
 use crate::{Diagnostic, Location, Place, Severity, SourceLine};
 
@@ -19,28 +21,59 @@ impl Diagnostic {
             Severity::Note => Level::NOTE,
         };
         let file = escape_controls(file);
-        let quotes = self.places.iter().enumerate().flat_map(|(position, place)| {
-            let kind = if position == 0 { AnnotationKind::Primary } else { AnnotationKind::Context };
-            [quote_place(place, &file, kind)].into_iter().chain(place.source.as_ref().map(quote_source))
-        });
+        let quotes = self
+            .places
+            .iter()
+            .enumerate()
+            .flat_map(|(position, place)| {
+                let kind = if position == 0 {
+                    AnnotationKind::Primary
+                } else {
+                    AnnotationKind::Context
+                };
+                [quote_place(place, &file, kind)]
+                    .into_iter()
+                    .chain(place.source.as_ref().map(quote_source))
+            });
         let whole_file = (self.places.is_empty() && !file.is_empty()).then(|| (file.clone(), None));
-        let vuid = self.vuid.iter().map(|vuid| Level::NOTE.message(format!("Vulkan requires this in [{vuid}]")));
-        let help = self.help.iter().map(|help| Level::HELP.message(escape_controls(help)));
+        let vuid = self
+            .vuid
+            .iter()
+            .map(|vuid| Level::NOTE.message(format!("Vulkan requires this in [{vuid}]")));
+        let help = self
+            .help
+            .iter()
+            .map(|help| Level::HELP.message(escape_controls(help)));
 
         // The renderer gives a second origin to a snippet that shares a group with one, and rules off the first group.
         let group = || Group::with_level(level.clone());
         let mut body = vec![group()];
         for (position, (origin, snippet)) in quotes.chain(whole_file).enumerate() {
-            body.push(group().elements((position > 0).then_some(Padding)).element(Origin::path(origin)));
+            body.push(
+                group()
+                    .elements((position > 0).then_some(Padding))
+                    .element(Origin::path(origin)),
+            );
             body.extend(snippet.map(|snippet| group().element(snippet)));
         }
         if self.vuid.is_some() || !self.help.is_empty() {
             body.push(group().element(Padding).elements(vuid).elements(help));
         }
-        let title = Group::with_title(level.clone().primary_title(escape_controls(&self.message)).id(self.code));
-        let renderer = if color { Renderer::styled() } else { Renderer::plain() };
+        let title = Group::with_title(
+            level
+                .clone()
+                .primary_title(escape_controls(&self.message))
+                .id(self.code),
+        );
+        let renderer = if color {
+            Renderer::styled()
+        } else {
+            Renderer::plain()
+        };
         let (title, body) = (renderer.render(&[title]), renderer.render(&body));
-        format!("{title}\n{}", body.trim_start_matches('\n')).trim_end().to_owned()
+        format!("{title}\n{}", body.trim_start_matches('\n'))
+            .trim_end()
+            .to_owned()
     }
 }
 
@@ -50,33 +83,59 @@ type Quote = (String, Option<Snippet<'static, Annotation<'static>>>);
 fn quote_place(place: &Place, file: &str, kind: AnnotationKind) -> Quote {
     let (origin, number) = match place.location {
         Location::Text { line, column, .. } => (format!("{file}:{line}:{column}"), line),
-        Location::Instruction { index, offset } => {
-            (format!("{file}: instruction {} at word {offset}", index + 1), index + 1)
-        }
+        Location::Instruction { index, offset } => (
+            format!("{file}: instruction {} at word {offset}", index + 1),
+            index + 1,
+        ),
     };
     let (text, highlight) = excerpt(&place.text, &place.highlight);
     let label = Some(escape_controls(&place.label)).filter(|label| !label.is_empty());
-    let snippet = Snippet::source(text).line_start(number).annotation(kind.span(highlight).label(label));
-    (origin.trim_start_matches([':', ' ']).to_owned(), Some(snippet).filter(|_| !place.text.is_empty()))
+    let snippet = Snippet::source(text)
+        .line_start(number)
+        .annotation(kind.span(highlight).label(label));
+    (
+        origin.trim_start_matches([':', ' ']).to_owned(),
+        Some(snippet).filter(|_| !place.text.is_empty()),
+    )
 }
 
 fn quote_source(source: &SourceLine) -> Quote {
-    let column = if source.column == 0 { String::new() } else { format!(":{}", source.column) };
+    let column = if source.column == 0 {
+        String::new()
+    } else {
+        format!(":{}", source.column)
+    };
     let snippet = source.text.as_deref().map(str::trim_end).map(|text| {
         let (text, highlight) = excerpt(text, &(text.len() - text.trim_start().len()..text.len()));
-        let annotation = AnnotationKind::Context.span(highlight).label("compiled from this line");
-        Snippet::source(text).line_start(source.line as usize).annotation(annotation)
+        let annotation = AnnotationKind::Context
+            .span(highlight)
+            .label("compiled from this line");
+        Snippet::source(text)
+            .line_start(source.line as usize)
+            .annotation(annotation)
     });
-    (format!("{}:{}{column}", escape_controls(&source.file), source.line), snippet)
+    (
+        format!("{}:{}{column}", escape_controls(&source.file), source.line),
+        snippet,
+    )
 }
 
 /// The part of `text` near `highlight`, made safe to print, and where the highlight is in that.
 fn excerpt(text: &str, highlight: &Range<usize>) -> (String, Range<usize>) {
     let (start, limit) = (highlight.start, highlight.start + CONTEXT);
-    let cuts = [start.saturating_sub(CONTEXT), start, highlight.end.clamp(start, limit), limit];
+    let cuts = [
+        start.saturating_sub(CONTEXT),
+        start,
+        highlight.end.clamp(start, limit),
+        limit,
+    ];
     let cuts = cuts.map(|cut| text.floor_char_boundary(cut));
-    let [head, marked, tail] = [0, 1, 2].map(|part| escape_controls(&text[cuts[part]..cuts[part + 1]]));
-    (format!("{head}{marked}{tail}"), head.len()..head.len() + marked.len())
+    let [head, marked, tail] =
+        [0, 1, 2].map(|part| escape_controls(&text[cuts[part]..cuts[part + 1]]));
+    (
+        format!("{head}{marked}{tail}"),
+        head.len()..head.len() + marked.len(),
+    )
 }
 
 /// `text` with every character that could steer a terminal written as an escape.

@@ -17,8 +17,14 @@ pub fn decode(words: &[u32]) -> Cow<'_, str> {
 /// The words that hold `text`.
 pub fn encode(text: &[u8]) -> impl Iterator<Item = u32> {
     let (whole, rest) = text.as_chunks::<4>();
-    let last = rest.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte));
-    whole.iter().map(|&chunk| u32::from_le_bytes(chunk)).chain([last])
+    let last = rest
+        .iter()
+        .rev()
+        .fold(0, |word, &byte| word << 8 | u32::from(byte));
+    whole
+        .iter()
+        .map(|&chunk| u32::from_le_bytes(chunk))
+        .chain([last])
 }
 
 /// How many words the string that starts `words` takes, if it ends within them.

@@ -57,7 +57,10 @@ pub fn diff(old: &Binary, new: &Binary, options: &Options) -> Result<Diff, Parse
         .collect();
     ids.sort_unstable();
 
-    let mut bound = ids.last().map_or(0, |last| last.0.saturating_add(1)).max(old.header.bound);
+    let mut bound = ids
+        .last()
+        .map_or(0, |last| last.0.saturating_add(1))
+        .max(old.header.bound);
     let mut numbers = matches.backward;
     let mut words = new.header.words().to_vec();
     for inst in new.instructions() {
@@ -73,13 +76,24 @@ pub fn diff(old: &Binary, new: &Binary, options: &Options) -> Result<Diff, Parse
     let new_lines = in_old_order(old, &old_lines, &renumbered);
 
     let lines = compare_lines(&old_lines, &new_lines);
-    Ok(Diff { headers: [old.header, Header { bound, ..new.header }], lines, ids })
+    Ok(Diff {
+        headers: [
+            old.header,
+            Header {
+                bound,
+                ..new.header
+            },
+        ],
+        lines,
+        ids,
+    })
 }
 
 /// Two texts as one listing.
 pub fn compare_lines(old: &[String], new: &[String]) -> Vec<(Change, String)> {
     let (mut lines, mut done) = (Vec::with_capacity(old.len()), 0);
-    let mut emit = |change, texts: &[String]| lines.extend(texts.iter().map(|text| (change, text.clone())));
+    let mut emit =
+        |change, texts: &[String]| lines.extend(texts.iter().map(|text| (change, text.clone())));
     for (removed, added) in differences(old, new) {
         emit(Change::Kept, &old[done..removed.start]);
         done = removed.end;
@@ -92,17 +106,28 @@ pub fn compare_lines(old: &[String], new: &[String]) -> Vec<(Change, String)> {
 
 /// The lines of `new`, with its declarations and functions where `old` has them: their order means nothing.
 fn in_old_order(old: &Binary, old_lines: &[String], new: &Binary) -> Vec<String> {
-    let code_start = old.instructions().position(|inst| inst.op == Op::Function).unwrap_or(old.len());
+    let code_start = old
+        .instructions()
+        .position(|inst| inst.op == Op::Function)
+        .unwrap_or(old.len());
     let mut positions = FxHashMap::<&str, Vec<usize>>::default();
-    (0..code_start).rev().for_each(|index| positions.entry(&old_lines[index]).or_default().push(index));
+    (0..code_start)
+        .rev()
+        .for_each(|index| positions.entry(&old_lines[index]).or_default().push(index));
 
     let (mut position, mut in_code) = (0, false);
     let place = |inst: Instruction| {
         let text = inst.to_text(None);
         in_code |= inst.op == Op::Function;
         if !in_code || inst.op == Op::Function {
-            let counterpart = old.definition_index(inst.id()).or_else(|| positions.get_mut(text.as_str())?.pop());
-            position = counterpart.unwrap_or(if in_code { position.max(code_start) } else { position });
+            let counterpart = old
+                .definition_index(inst.id())
+                .or_else(|| positions.get_mut(text.as_str())?.pop());
+            position = counterpart.unwrap_or(if in_code {
+                position.max(code_start)
+            } else {
+                position
+            });
         }
         (position, text)
     };
@@ -113,7 +138,11 @@ fn in_old_order(old: &Binary, old_lines: &[String], new: &Binary) -> Vec<String>
 
 /// The stretches in which two sequences differ.
 fn differences<T: Eq + Hash>(old: &[T], new: &[T]) -> Vec<(Range<usize>, Range<usize>)> {
-    let mut input = InternedInput { before: Vec::new(), after: Vec::new(), interner: Interner::new(old.len()) };
+    let mut input = InternedInput {
+        before: Vec::new(),
+        after: Vec::new(),
+        interner: Interner::new(old.len()),
+    };
     input.update_before(old.iter());
     input.update_after(new.iter());
     let widen = |range: Range<u32>| range.start as usize..range.end as usize;

@@ -7,16 +7,25 @@ use crate::{Error, Format, Lane, Scalar};
 
 pub(crate) fn is_conversion(op: Op) -> bool {
     use Op::*;
-    matches!(op, ConvertFToU | ConvertFToS | ConvertSToF | ConvertUToF | UConvert | SConvert | FConvert)
-        || matches!(op, QuantizeToF16 | SatConvertSToU | SatConvertUToS)
+    matches!(
+        op,
+        ConvertFToU | ConvertFToS | ConvertSToF | ConvertUToF | UConvert | SConvert | FConvert
+    ) || matches!(op, QuantizeToF16 | SatConvertSToU | SatConvertUToS)
 }
 
 /// Without `rounding`, conversions to floats round to nearest even, and those to integers toward zero.
 pub(crate) fn lane(op: Op, to: Scalar, x: Lane, rounding: Option<FPRoundingMode>) -> LaneResult {
     let to_float = rounding.unwrap_or(FPRoundingMode::RTE);
     Ok(Some(match (op, x.float(), to) {
-        (Op::FConvert | Op::QuantizeToF16, Some(number), Scalar::Float(format)) if number.is_nan() => {
-            format.encode(number) | if number.is_sign_negative() { to.sign_bit() } else { 0 }
+        (Op::FConvert | Op::QuantizeToF16, Some(number), Scalar::Float(format))
+            if number.is_nan() =>
+        {
+            format.encode(number)
+                | if number.is_sign_negative() {
+                    to.sign_bit()
+                } else {
+                    0
+                }
         }
         (Op::UConvert, ..) => x.bits,
         (Op::SConvert, ..) => x.signed() as u64,
@@ -26,7 +35,9 @@ pub(crate) fn lane(op: Op, to: Scalar, x: Lane, rounding: Option<FPRoundingMode>
         (Op::ConvertSToF, _, Scalar::Float(format)) => {
             format.round(x.signed() < 0, x.signed().unsigned_abs(), 0, to_float)
         }
-        (Op::FConvert, Some(number), Scalar::Float(format)) => format.encode_rounded(number, to_float),
+        (Op::FConvert, Some(number), Scalar::Float(format)) => {
+            format.encode_rounded(number, to_float)
+        }
         (Op::QuantizeToF16, Some(number), Scalar::Float(format)) => format.encode(quantize(number)),
         (Op::ConvertFToU | Op::ConvertFToS, Some(number), _) => {
             let whole = match rounding {
@@ -35,7 +46,11 @@ pub(crate) fn lane(op: Op, to: Scalar, x: Lane, rounding: Option<FPRoundingMode>
                 Some(FPRoundingMode::RTN) => libm::floor(number),
                 _ => number,
             } as i128;
-            let lowest = if op == Op::ConvertFToS { -i128::from(to.sign_bit()) } else { 0 };
+            let lowest = if op == Op::ConvertFToS {
+                -i128::from(to.sign_bit())
+            } else {
+                0
+            };
             if number.is_nan() || !(lowest..=lowest + i128::from(to.mask())).contains(&whole) {
                 return Err(Error::UndefinedBehavior);
             }

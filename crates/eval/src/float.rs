@@ -43,13 +43,20 @@ impl Format {
         let number = if magnitude < self.overflow() {
             let above_subnormal = (magnitude >> fraction_bits).saturating_sub(1);
             let significand = magnitude - (above_subnormal << fraction_bits);
-            libm::scalbn(significand as f64, above_subnormal as i32 + self.min_exponent() - fraction_bits as i32)
+            libm::scalbn(
+                significand as f64,
+                above_subnormal as i32 + self.min_exponent() - fraction_bits as i32,
+            )
         } else if magnitude == self.overflow() && self != Self::E4M3 {
             f64::INFINITY
         } else {
             f64::NAN
         };
-        if bits & self.sign_bit() == 0 { number } else { -number }
+        if bits & self.sign_bit() == 0 {
+            number
+        } else {
+            -number
+        }
     }
 
     /// The bits nearest to `number`, with ties to even.
@@ -82,22 +89,49 @@ impl Format {
             return self.overflow() | self.sign(number < 0.0);
         }
         let (fraction, exponent) = libm::frexp(number.abs());
-        self.round(number.is_sign_negative(), (fraction * (1u64 << 53) as f64) as u64, exponent - 53, rounding)
+        self.round(
+            number.is_sign_negative(),
+            (fraction * (1u64 << 53) as f64) as u64,
+            exponent - 53,
+            rounding,
+        )
     }
 
     /// The bits for `significand` times two to the `exponent`, rounded once.
-    pub(crate) fn round(self, negative: bool, significand: u64, exponent: i32, rounding: FPRoundingMode) -> u64 {
-        let Some(top_bit) = significand.checked_ilog2() else { return self.sign(negative) };
+    pub(crate) fn round(
+        self,
+        negative: bool,
+        significand: u64,
+        exponent: i32,
+        rounding: FPRoundingMode,
+    ) -> u64 {
+        let Some(top_bit) = significand.checked_ilog2() else {
+            return self.sign(negative);
+        };
         let fraction_bits = self.fields().1;
         let binade = (top_bit as i32 + exponent).max(self.min_exponent());
         let dropped = binade - fraction_bits as i32 - exponent;
         // The high half is what the format keeps, and the low half what it loses; far below that, one sticky bit.
-        let fixed = if dropped > 64 { 1 } else { u128::from(significand) << (64 - dropped) };
+        let fixed = if dropped > 64 {
+            1
+        } else {
+            u128::from(significand) << (64 - dropped)
+        };
         let (kept, lost) = ((fixed >> 64) as u64, fixed as u64);
         let nearest = rounding == FPRoundingMode::RTE;
-        let outward = rounding == if negative { FPRoundingMode::RTN } else { FPRoundingMode::RTP };
-        let up = if nearest { lost > (1 << 63) - (kept & 1) } else { outward && lost != 0 };
-        let magnitude = (((binade - self.min_exponent()) as u64) << fraction_bits) + kept + u64::from(up);
+        let outward = rounding
+            == if negative {
+                FPRoundingMode::RTN
+            } else {
+                FPRoundingMode::RTP
+            };
+        let up = if nearest {
+            lost > (1 << 63) - (kept & 1)
+        } else {
+            outward && lost != 0
+        };
+        let magnitude =
+            (((binade - self.min_exponent()) as u64) << fraction_bits) + kept + u64::from(up);
         self.sign(negative) | magnitude.min(self.overflow() - u64::from(!nearest && !outward))
     }
 
@@ -116,7 +150,11 @@ impl Format {
 
     /// The bits just above the largest finite number.
     fn overflow(self) -> u64 {
-        if self == Self::E4M3 { 0x7f } else { self.sign_bit() - (1 << self.fields().1) }
+        if self == Self::E4M3 {
+            0x7f
+        } else {
+            self.sign_bit() - (1 << self.fields().1)
+        }
     }
 
     fn sign_bit(self) -> u64 {

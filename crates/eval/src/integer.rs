@@ -9,7 +9,9 @@ pub(crate) fn lane(operation: Operation, lanes: &[Lane]) -> LaneResult {
     match (operation, lanes) {
         (Operation::Core(op), &[x]) => unary(op, x).map(Some),
         (Operation::Core(op), &[x, y]) => binary(op, x, y),
-        (Operation::Core(op), &[base, .., offset, count]) => bit_field(op, base, lanes[1], offset.bits, count.bits),
+        (Operation::Core(op), &[base, .., offset, count]) => {
+            bit_field(op, base, lanes[1], offset.bits, count.bits)
+        }
         (Operation::Glsl(instruction), _) => glsl(instruction, lanes),
         _ => Err(Error::Unsupported),
     }
@@ -32,7 +34,9 @@ fn binary(op: Op, x: Lane, y: Lane) -> LaneResult {
         Op::ISub => a.wrapping_sub(b),
         Op::IMul => a.wrapping_mul(b),
 
-        Op::UDiv | Op::UMod | Op::SDiv | Op::SRem | Op::SMod if b == 0 => return Err(Error::UndefinedBehavior),
+        Op::UDiv | Op::UMod | Op::SDiv | Op::SRem | Op::SMod if b == 0 => {
+            return Err(Error::UndefinedBehavior);
+        }
         Op::SDiv | Op::SRem | Op::SMod if a == x.scalar.sign_bit() && y.signed() == -1 => {
             return Err(Error::UndefinedBehavior);
         }
@@ -41,11 +45,15 @@ fn binary(op: Op, x: Lane, y: Lane) -> LaneResult {
         Op::SDiv => (x.signed() / y.signed()) as u64,
         Op::SRem => (x.signed() % y.signed()) as u64,
         Op::SMod => match x.signed() % y.signed() {
-            remainder if remainder != 0 && (remainder < 0) != (y.signed() < 0) => (remainder + y.signed()) as u64,
+            remainder if remainder != 0 && (remainder < 0) != (y.signed() < 0) => {
+                (remainder + y.signed()) as u64
+            }
             remainder => remainder as u64,
         },
 
-        Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic if b >= x.scalar.width().into() => {
+        Op::ShiftLeftLogical | Op::ShiftRightLogical | Op::ShiftRightArithmetic
+            if b >= x.scalar.width().into() =>
+        {
             return Ok(None);
         }
         Op::ShiftLeftLogical => a << b,
@@ -70,7 +78,10 @@ fn binary(op: Op, x: Lane, y: Lane) -> LaneResult {
 }
 
 fn bit_field(op: Op, base: Lane, insert: Lane, offset: u64, count: u64) -> LaneResult {
-    if !matches!(op, Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract) {
+    if !matches!(
+        op,
+        Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract
+    ) {
         return Err(Error::Unsupported);
     }
     if offset.saturating_add(count) > base.scalar.width().into() {
@@ -108,7 +119,9 @@ fn glsl(instruction: Glsl, lanes: &[Lane]) -> LaneResult {
 
 /// The low bits, and the carry, borrow or high bits.
 pub(crate) fn pair(op: Op, lanes: &[Lane]) -> Result<[u64; 2], Error> {
-    let &[x, y] = lanes else { return Err(Error::Unsupported) };
+    let &[x, y] = lanes else {
+        return Err(Error::Unsupported);
+    };
     let wide = match op {
         Op::ISubBorrow => return Ok([x.bits.wrapping_sub(y.bits), (x.bits < y.bits).into()]),
         Op::IAddCarry => u128::from(x.bits) + u128::from(y.bits),

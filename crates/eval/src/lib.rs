@@ -51,12 +51,20 @@ pub enum Error {
 /// Computes `operation` on the values of its id operands, giving a value of shape `result`.
 ///
 /// Operations with literal operands are methods of [`Value`]. Those that give a structure are in [`evaluate_pair`].
-pub fn evaluate(operation: impl Into<Operation>, result: Shape, operands: &[Value]) -> Result<Value, Error> {
+pub fn evaluate(
+    operation: impl Into<Operation>,
+    result: Shape,
+    operands: &[Value],
+) -> Result<Value, Error> {
     let operation = operation.into();
     let value = bits::evaluate(operation, result, operands)
         .or_else(|| linear::evaluate(operation, result, operands))
         .unwrap_or_else(|| lanewise::evaluate(operation, result, operands))?;
-    if value.shape() == result { Ok(value) } else { Err(Error::Unsupported) }
+    if value.shape() == result {
+        Ok(value)
+    } else {
+        Err(Error::Unsupported)
+    }
 }
 
 /// Computes an operation that gives two values: `OpIAddCarry`, `OpISubBorrow`, the extended multiplications, and
@@ -70,13 +78,22 @@ pub fn evaluate_pair(
     let member = |index: usize| {
         lanewise::map(results[index], operands, |lanes| match operation {
             Operation::Core(op) => integer::pair(op, lanes).map(|pair| Some(pair[index])),
-            Operation::Glsl(instruction) => real::pair(instruction, lanes).map(|pair| pair.map(|pair| pair[index])),
+            Operation::Glsl(instruction) => {
+                real::pair(instruction, lanes).map(|pair| pair.map(|pair| pair[index]))
+            }
         })
     };
     Ok([member(0)?, member(1)?])
 }
 
 /// Computes a conversion that is decorated with `FPRoundingMode`.
-pub fn convert(op: Op, result: Shape, operand: Value, rounding: FPRoundingMode) -> Result<Value, Error> {
-    lanewise::map(result, &[operand], |lanes| convert::lane(op, result.scalar(), lanes[0], Some(rounding)))
+pub fn convert(
+    op: Op,
+    result: Shape,
+    operand: Value,
+    rounding: FPRoundingMode,
+) -> Result<Value, Error> {
+    lanewise::map(result, &[operand], |lanes| {
+        convert::lane(op, result.scalar(), lanes[0], Some(rounding))
+    })
 }

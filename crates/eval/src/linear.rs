@@ -7,16 +7,26 @@ use crate::real::Real;
 use crate::{Error, Operation, Scalar, Shape, Value};
 
 /// `None` if the operation is not one of these.
-pub(crate) fn evaluate(operation: Operation, result: Shape, operands: &[Value]) -> Option<Result<Value, Error>> {
-    let each = |lane: &dyn Fn(usize) -> Option<Real>| Value::from_fn(result, |index| lane(index).map(Real::bits));
+pub(crate) fn evaluate(
+    operation: Operation,
+    result: Shape,
+    operands: &[Value],
+) -> Option<Result<Value, Error>> {
+    let each = |lane: &dyn Fn(usize) -> Option<Real>| {
+        Value::from_fn(result, |index| lane(index).map(Real::bits))
+    };
     let rows = result.rows();
     Some(Ok(match (operation, operands) {
         (Core(Op::Dot), [x, y]) => each(&|_| dot(x, y)),
         (Core(Op::VectorTimesMatrix), [x, y]) => each(&|lane| dot(x, &y.extract(lane)?)),
-        (Core(Op::MatrixTimesVector | Op::MatrixTimesMatrix | Op::OuterProduct), [x, y]) => each(&|lane| {
-            let (row, column, inner) = (lane % rows, lane / rows, x.shape().columns());
-            sum(inner, |k| Some(at(x, k * rows + row)? * at(y, column * inner + k)?))
-        }),
+        (Core(Op::MatrixTimesVector | Op::MatrixTimesMatrix | Op::OuterProduct), [x, y]) => {
+            each(&|lane| {
+                let (row, column, inner) = (lane % rows, lane / rows, x.shape().columns());
+                sum(inner, |k| {
+                    Some(at(x, k * rows + row)? * at(y, column * inner + k)?)
+                })
+            })
+        }
         (Extended(Glsl::Determinant), [x]) if is_square(x) => each(&|_| minor(x, 0, 0)),
         (Extended(Glsl::MatrixInverse), [x]) if is_square(x) => each(&|lane| {
             let (row, column) = (lane % rows, lane / rows);
@@ -24,7 +34,9 @@ pub(crate) fn evaluate(operation: Operation, result: Shape, operands: &[Value]) 
             Some(alternate(minor(x, 1 << column, 1 << row)?, row + column) / determinant)
         }),
         (Extended(Glsl::Length), [x]) => each(&|_| length(x)),
-        (Extended(Glsl::Distance), [x, _]) => each(&|_| length(&crate::evaluate(Op::FSub, x.shape(), operands).ok()?)),
+        (Extended(Glsl::Distance), [x, _]) => {
+            each(&|_| length(&crate::evaluate(Op::FSub, x.shape(), operands).ok()?))
+        }
         (Extended(Glsl::Normalize), [x]) => {
             each(&|lane| Some(at(x, lane)? / length(x).filter(|length| length.number != 0.0)?))
         }
@@ -44,15 +56,22 @@ pub(crate) fn evaluate(operation: Operation, result: Shape, operands: &[Value]) 
             let (cosine, eta) = (dot(normal, incident)?, at(eta, 0)?);
             let one = cosine.like(1.0);
             let k = one - eta * eta * (one - cosine * cosine);
-            let refracted = eta * at(incident, lane)? - (eta * cosine + k.sqrt()) * at(normal, lane)?;
-            Some(if k.number < 0.0 { k.like(0.0) } else { refracted })
+            let refracted =
+                eta * at(incident, lane)? - (eta * cosine + k.sqrt()) * at(normal, lane)?;
+            Some(if k.number < 0.0 {
+                k.like(0.0)
+            } else {
+                refracted
+            })
         }),
         _ => return None,
     }))
 }
 
 fn at(x: &Value, lane: usize) -> Option<Real> {
-    let Scalar::Float(format) = x.shape().scalar() else { return None };
+    let Scalar::Float(format) = x.shape().scalar() else {
+        return None;
+    };
     Some(Real::from_bits(format, x.get(lane)?))
 }
 
@@ -65,7 +84,11 @@ fn dot(x: &Value, y: &Value) -> Option<Real> {
 }
 
 fn length(x: &Value) -> Option<Real> {
-    if x.shape().lanes() == 1 { at(x, 0).map(|x| x.like(x.number.abs())) } else { dot(x, x).map(Real::sqrt) }
+    if x.shape().lanes() == 1 {
+        at(x, 0).map(|x| x.like(x.number.abs()))
+    } else {
+        dot(x, x).map(Real::sqrt)
+    }
 }
 
 fn is_square(x: &Value) -> bool {
@@ -74,7 +97,11 @@ fn is_square(x: &Value) -> bool {
 
 /// `x` times -1 to the `power`.
 fn alternate(x: Real, power: usize) -> Real {
-    if power.is_multiple_of(2) { x } else { x.like(-x.number) }
+    if power.is_multiple_of(2) {
+        x
+    } else {
+        x.like(-x.number)
+    }
 }
 
 /// The determinant of `x` without the rows and columns in two bit sets.
@@ -83,7 +110,9 @@ fn minor(x: &Value, without_rows: u32, without_columns: u32) -> Option<Real> {
     let column = without_columns.trailing_ones() as usize;
     let left = size - without_columns.count_ones() as usize;
     sum(left, |position| {
-        let row = (0..size).filter(|row| without_rows >> row & 1 == 0).nth(position)?;
+        let row = (0..size)
+            .filter(|row| without_rows >> row & 1 == 0)
+            .nth(position)?;
         let element = alternate(at(x, column * size + row)?, position);
         Some(if left == 1 {
             element

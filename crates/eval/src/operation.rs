@@ -30,7 +30,15 @@ impl Operation {
         use Op::*;
         let op = match self {
             Self::Core(op) => op,
-            Self::Glsl(Glsl::UMin | Glsl::UMax | Glsl::SMin | Glsl::SMax | Glsl::NMin | Glsl::NMax | Glsl::Fma) => {
+            Self::Glsl(
+                Glsl::UMin
+                | Glsl::UMax
+                | Glsl::SMin
+                | Glsl::SMax
+                | Glsl::NMin
+                | Glsl::NMax
+                | Glsl::Fma,
+            ) => {
                 return Some(self);
             }
             Self::Glsl(_) => return None,

@@ -19,7 +19,10 @@ pub(crate) struct Real {
 
 impl Real {
     pub(crate) fn from_bits(format: Format, bits: u64) -> Self {
-        Self { number: format.decode(bits), format }
+        Self {
+            number: format.decode(bits),
+            format,
+        }
     }
 
     pub(crate) fn bits(self) -> u64 {
@@ -55,7 +58,9 @@ pub(crate) fn lane(operation: Operation, format: Format, lanes: &[Lane]) -> Lane
     let result = match (operation, lanes) {
         (Operation::Core(Op::FNegate), [x]) => return Ok(Some(x.bits ^ x.scalar.sign_bit())),
         (Operation::Glsl(Glsl::FAbs), [x]) => return Ok(Some(x.bits & !x.scalar.sign_bit())),
-        (Operation::Core(op), [x]) => return classify(op, format, x.bits).map(|truth| Some(truth.into())),
+        (Operation::Core(op), [x]) => {
+            return classify(op, format, x.bits).map(|truth| Some(truth.into()));
+        }
         (Operation::Core(op), [x, y]) => match compare(op, number(x), number(y)) {
             Some(truth) => return Ok(Some(truth.into())),
             None => arithmetic(op, number(x), number(y))?,
@@ -66,16 +71,30 @@ pub(crate) fn lane(operation: Operation, format: Format, lanes: &[Lane]) -> Lane
         (Operation::Glsl(Glsl::Ldexp), [x, exponent]) => scale(real(x), exponent.signed()),
         (Operation::Glsl(instruction), [x]) => Some(glsl_unary(instruction, number(x))?),
         (Operation::Glsl(instruction), [x, y]) => glsl_binary(instruction, number(x), number(y))?,
-        (Operation::Glsl(instruction), [x, y, z]) => glsl_ternary(instruction, real(x), real(y), real(z))?,
+        (Operation::Glsl(instruction), [x, y, z]) => {
+            glsl_ternary(instruction, real(x), real(y), real(z))?
+        }
         _ => return Err(Error::Unsupported),
     };
-    let bits = |number: f64| format.encode(number) | if number.is_nan() { nan_sign(operation, lanes) } else { 0 };
+    let bits = |number: f64| {
+        format.encode(number)
+            | if number.is_nan() {
+                nan_sign(operation, lanes)
+            } else {
+                0
+            }
+    };
     Ok(result.map(bits))
 }
 
 /// IEEE 754 leaves the sign of a NaN open, and hosts differ. A quotient's follows the usual rule of signs.
 fn nan_sign(operation: Operation, lanes: &[Lane]) -> u64 {
-    let bits = match (lanes.iter().find(|lane| lane.float().is_some_and(f64::is_nan)), operation) {
+    let bits = match (
+        lanes
+            .iter()
+            .find(|lane| lane.float().is_some_and(f64::is_nan)),
+        operation,
+    ) {
         (Some(nan), _) => nan.bits,
         (None, Operation::Core(Op::FDiv)) => lanes[0].bits ^ lanes[1].bits,
         (None, _) => 0,
@@ -150,7 +169,9 @@ fn fused_multiply_add(format: Format, x: f64, y: f64, z: f64) -> f64 {
 }
 
 fn scale(x: Real, exponent: i64) -> Option<f64> {
-    let scaled = x.like(libm::scalbn(x.number, exponent.clamp(-4096, 4096) as i32)).number;
+    let scaled = x
+        .like(libm::scalbn(x.number, exponent.clamp(-4096, 4096) as i32))
+        .number;
     let overflows = exponent > (2 - x.format.min_exponent()).into() || scaled.is_infinite();
     (!overflows).then_some(scaled)
 }
@@ -162,7 +183,9 @@ fn glsl_unary(instruction: Glsl, x: f64) -> Result<f64, Error> {
         Glsl::Floor => libm::floor(x),
         Glsl::Ceil => libm::ceil(x),
         Glsl::Fract => x - libm::floor(x),
-        Glsl::FSign => x.partial_cmp(&0.0).map_or(0.0, |order| f64::from(order as i8)),
+        Glsl::FSign => x
+            .partial_cmp(&0.0)
+            .map_or(0.0, |order| f64::from(order as i8)),
         Glsl::Radians => x * (std::f64::consts::PI / 180.0),
         Glsl::Degrees => x * (180.0 / std::f64::consts::PI),
         Glsl::Sin => libm::sin(x),
@@ -217,7 +240,11 @@ fn glsl_ternary(instruction: Glsl, x: Real, y: Real, z: Real) -> Result<Option<f
 
 /// The lesser, where -0 is below +0 and a NaN loses.
 fn minimum(x: f64, y: f64) -> f64 {
-    if x.is_nan() || !y.is_nan() && y.total_cmp(&x) == Less { y } else { x }
+    if x.is_nan() || !y.is_nan() && y.total_cmp(&x) == Less {
+        y
+    } else {
+        x
+    }
 }
 
 fn maximum(x: f64, y: f64) -> f64 {
@@ -226,13 +253,24 @@ fn maximum(x: f64, y: f64) -> f64 {
 
 /// The fraction and the whole part, or the significand and the exponent.
 pub(crate) fn pair(instruction: Glsl, lanes: &[Lane]) -> Result<Option<[u64; 2]>, Error> {
-    let &[Lane { scalar: crate::Scalar::Float(format), bits }] = lanes else { return Err(Error::Unsupported) };
+    let &[
+        Lane {
+            scalar: crate::Scalar::Float(format),
+            bits,
+        },
+    ] = lanes
+    else {
+        return Err(Error::Unsupported);
+    };
     let x = format.decode(bits);
     match instruction {
-        Glsl::Modf | Glsl::ModfStruct => Ok(Some(<[f64; 2]>::from(libm::modf(x)).map(|part| format.encode(part)))),
+        Glsl::Modf | Glsl::ModfStruct => Ok(Some(
+            <[f64; 2]>::from(libm::modf(x)).map(|part| format.encode(part)),
+        )),
         Glsl::Frexp | Glsl::FrexpStruct => {
             let (significand, exponent) = libm::frexp(x);
-            Ok(x.is_finite().then(|| [format.encode(significand), exponent as u64]))
+            Ok(x.is_finite()
+                .then(|| [format.encode(significand), exponent as u64]))
         }
         _ => Err(Error::Unsupported),
     }

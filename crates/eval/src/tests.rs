@@ -5,24 +5,35 @@ use super::*;
 /// Reads `i8 -1`, `f32 1.5 ?` or, for a matrix of two columns, `f32/2 1 2 3 4`. A `?` is an undefined lane.
 fn value(text: &str) -> Value {
     let words: Vec<&str> = text.split_whitespace().collect();
-    let (name, columns) = words[0].split_once('/').map_or((words[0], 1), |(name, n)| (name, n.parse().unwrap()));
+    let (name, columns) = words[0]
+        .split_once('/')
+        .map_or((words[0], 1), |(name, n)| (name, n.parse().unwrap()));
     let scalar = match name.split_at(1) {
         ("b", _) => Scalar::Bool,
         ("i", width) => Scalar::Int(width.parse().unwrap()),
         (_, width) => Scalar::Float(Format::new(width.parse().unwrap(), None).unwrap()),
     };
-    Value::from_fn(Shape::matrix(scalar, (words.len() - 1) / columns, columns).unwrap(), |lane| {
-        match (words[lane + 1], scalar) {
+    Value::from_fn(
+        Shape::matrix(scalar, (words.len() - 1) / columns, columns).unwrap(),
+        |lane| match (words[lane + 1], scalar) {
             ("?", _) => None,
-            (word, _) if word.starts_with("0x") => Some(u64::from_str_radix(&word[2..], 16).unwrap()),
+            (word, _) if word.starts_with("0x") => {
+                Some(u64::from_str_radix(&word[2..], 16).unwrap())
+            }
             (word, Scalar::Float(format)) => Some(format.encode(word.parse().unwrap())),
             (word, _) => Some(word.parse::<i64>().unwrap() as u64),
-        }
-    })
+        },
+    )
 }
 
 fn operation(name: &str) -> Operation {
-    let glsl = || (1..100).map(Glsl).find(|glsl| glsl.to_string() == name).unwrap().into();
+    let glsl = || {
+        (1..100)
+            .map(Glsl)
+            .find(|glsl| glsl.to_string() == name)
+            .unwrap()
+            .into()
+    };
     Op::from_name(name).map_or_else(glsl, Operation::Core)
 }
 
@@ -32,14 +43,31 @@ fn check(lines: &str) {
         let (name, rest) = line.split_once(' ').unwrap();
         let (operands, results) = rest.split_once('=').unwrap();
         let operands: Vec<Value> = operands.split(',').map(value).collect();
-        match results.trim_end_matches('!').split(',').map(value).collect::<Vec<_>>()[..] {
+        match results
+            .trim_end_matches('!')
+            .split(',')
+            .map(value)
+            .collect::<Vec<_>>()[..]
+        {
             [first, second] => {
                 let shapes = [first.shape(), second.shape()];
-                assert_eq!(evaluate_pair(operation(name), shapes, &operands), Ok([first, second]), "{line}");
+                assert_eq!(
+                    evaluate_pair(operation(name), shapes, &operands),
+                    Ok([first, second]),
+                    "{line}"
+                );
             }
             [result] => {
-                let expected = if line.ends_with('!') { Err(Error::UndefinedBehavior) } else { Ok(result) };
-                assert_eq!(evaluate(operation(name), result.shape(), &operands), expected, "{line}");
+                let expected = if line.ends_with('!') {
+                    Err(Error::UndefinedBehavior)
+                } else {
+                    Ok(result)
+                };
+                assert_eq!(
+                    evaluate(operation(name), result.shape(), &operands),
+                    expected,
+                    "{line}"
+                );
             }
             _ => panic!("{line}"),
         }
@@ -164,7 +192,10 @@ fn vectors_and_matrices() {
          Reflect f32 1 -1, f32 0 1 = f32 1 1
          Refract f32 1 0, f32 0 1, f32 2 = f32 0 0",
     );
-    assert_eq!(value("i8 1 2").shuffle(&value("i8 3 4 5"), &[4, u32::MAX, 0]), Some(value("i8 5 ? 1")));
+    assert_eq!(
+        value("i8 1 2").shuffle(&value("i8 3 4 5"), &[4, u32::MAX, 0]),
+        Some(value("i8 5 ? 1"))
+    );
 }
 
 #[test]
@@ -172,8 +203,17 @@ fn narrow_formats_round_every_midpoint_to_even() {
     for format in [Format::Half, Format::BFloat16, Format::E4M3, Format::E5M2] {
         for bits in (0..).take_while(|bits| format.decode(bits + 1).is_finite()) {
             let middle = f64::midpoint(format.decode(bits), format.decode(bits + 1));
-            let around = [format.decode(bits), middle.next_down(), middle, middle.next_up()];
-            assert_eq!(around.map(|x| format.encode(x)), [bits, bits, bits + (bits & 1), bits + 1], "{format:?}");
+            let around = [
+                format.decode(bits),
+                middle.next_down(),
+                middle,
+                middle.next_up(),
+            ];
+            assert_eq!(
+                around.map(|x| format.encode(x)),
+                [bits, bits, bits + (bits & 1), bits + 1],
+                "{format:?}"
+            );
         }
     }
 }
@@ -183,9 +223,15 @@ fn wide_formats_agree_with_the_host() {
     for bits in (0..50_000u64).map(|seed| seed.wrapping_mul(0x9e37_79b9_7f4a_7c15)) {
         let (double, single) = (f64::from_bits(bits), f32::from_bits(bits as u32));
         if !double.is_nan() && !single.is_nan() {
-            assert_eq!((Format::Double.decode(bits), Format::Double.encode(double)), (double, bits));
+            assert_eq!(
+                (Format::Double.decode(bits), Format::Double.encode(double)),
+                (double, bits)
+            );
             assert_eq!(Format::Single.decode(bits), f64::from(single));
-            assert_eq!(Format::Single.encode(double), (double as f32).to_bits().into());
+            assert_eq!(
+                Format::Single.encode(double),
+                (double as f32).to_bits().into()
+            );
         }
     }
 }
@@ -199,37 +245,71 @@ fn conversions_round_in_each_direction() {
         (FPRoundingMode::RTN, "f16 2048 -2052 65504"),
     ] {
         let expected = value(expected);
-        assert_eq!(convert(Op::FConvert, expected.shape(), value("f32 2049 -2051 1e9"), rounding), Ok(expected));
+        assert_eq!(
+            convert(
+                Op::FConvert,
+                expected.shape(),
+                value("f32 2049 -2051 1e9"),
+                rounding
+            ),
+            Ok(expected)
+        );
     }
 }
 
 #[test]
 fn operands_that_do_not_fit_never_give_a_value_of_another_shape() {
-    let values = ["b 1", "i64 0x8000000000000000", "i8 -1 0 3", "f16 1 ?", "f64/2 1 2 3 4"].map(value);
+    let values = [
+        "b 1",
+        "i64 0x8000000000000000",
+        "i8 -1 0 3",
+        "f16 1 ?",
+        "f64/2 1 2 3 4",
+    ]
+    .map(value);
     let core = Op::ALL.iter().take(200).map(|&op| Operation::Core(op));
     for operation in core.chain((0..90).map(|number| Glsl(number).into())) {
         for choice in 0..values.len().pow(3) {
             let [x, y, result] = [1, 5, 25].map(|place| values[choice / place % 5]);
             for count in 0..=4 {
                 let answer = evaluate(operation, result.shape(), &[x, y, x, y][..count]);
-                assert!(answer.ok().is_none_or(|value| value.shape() == result.shape()));
+                assert!(
+                    answer
+                        .ok()
+                        .is_none_or(|value| value.shape() == result.shape())
+                );
             }
         }
     }
-    assert_eq!(evaluate(Op::DPdx, values[3].shape(), &[values[3]]), Err(Error::Unsupported));
+    assert_eq!(
+        evaluate(Op::DPdx, values[3].shape(), &[values[3]]),
+        Err(Error::Unsupported)
+    );
 }
 
 #[test]
 fn swapped_operations_agree() {
     let core = Op::ALL.iter().map(|&op| Operation::Core(op));
     for operation in core.chain((0..90).map(|number| Glsl(number).into())) {
-        let Some(swapped) = operation.swapped() else { continue };
+        let Some(swapped) = operation.swapped() else {
+            continue;
+        };
         let mut answers = 0;
-        for [x, y] in [["i8 1 -1 3", "i8 2 2 3"], ["f32 1 -0 3", "f32 2 0 -4"]].map(|pair| pair.map(value)) {
-            for shape in [x.shape(), x.shape().with_scalar(Scalar::Bool), x.shape().scalar().into()] {
+        for [x, y] in
+            [["i8 1 -1 3", "i8 2 2 3"], ["f32 1 -0 3", "f32 2 0 -4"]].map(|pair| pair.map(value))
+        {
+            for shape in [
+                x.shape(),
+                x.shape().with_scalar(Scalar::Bool),
+                x.shape().scalar().into(),
+            ] {
                 for count in [2, 3] {
                     let answer = evaluate(operation, shape, &[x, y, x][..count]);
-                    assert_eq!(answer, evaluate(swapped, shape, &[y, x, x][..count]), "{operation:?}");
+                    assert_eq!(
+                        answer,
+                        evaluate(swapped, shape, &[y, x, x][..count]),
+                        "{operation:?}"
+                    );
                     answers += usize::from(answer.is_ok());
                 }
             }

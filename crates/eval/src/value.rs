@@ -72,7 +72,11 @@ impl Shape {
     #[inline]
     pub fn matrix(scalar: Scalar, rows: usize, columns: usize) -> Option<Self> {
         let fits = (1..=MAX_LANES).contains(&rows.saturating_mul(columns));
-        fits.then_some(Self { scalar, rows: rows as u8, columns: columns as u8 })
+        fits.then_some(Self {
+            scalar,
+            rows: rows as u8,
+            columns: columns as u8,
+        })
     }
 
     /// The same arrangement of another scalar.
@@ -106,7 +110,11 @@ impl Shape {
 impl From<Scalar> for Shape {
     #[inline]
     fn from(scalar: Scalar) -> Self {
-        Self { scalar, rows: 1, columns: 1 }
+        Self {
+            scalar,
+            rows: 1,
+            columns: 1,
+        }
     }
 }
 
@@ -129,7 +137,11 @@ impl Lane {
     /// The number that it holds, if it is a float. Every format fits an `f64` exactly.
     #[inline]
     pub fn float(self) -> Option<f64> {
-        if let Scalar::Float(format) = self.scalar { Some(format.decode(self.bits)) } else { None }
+        if let Scalar::Float(format) = self.scalar {
+            Some(format.decode(self.bits))
+        } else {
+            None
+        }
     }
 }
 
@@ -149,7 +161,11 @@ impl Value {
     /// The value of `OpConstantNull`.
     #[inline]
     pub fn zero(shape: Shape) -> Self {
-        Self { shape, undefined: 0, bits: [0; MAX_LANES] }
+        Self {
+            shape,
+            undefined: 0,
+            bits: [0; MAX_LANES],
+        }
     }
 
     /// The value of `OpUndef`.
@@ -197,7 +213,10 @@ impl Value {
     /// A lane with its type. `None` if it is undefined or out of range.
     #[inline]
     pub fn lane(&self, index: usize) -> Option<Lane> {
-        self.get(index).map(|bits| Lane { scalar: self.shape.scalar, bits })
+        self.get(index).map(|bits| Lane {
+            scalar: self.shape.scalar,
+            bits,
+        })
     }
 
     /// Every lane in turn.
@@ -218,7 +237,9 @@ impl Value {
     /// `OpCompositeExtract` with one index: a column of a matrix or a component of a vector.
     pub fn extract(&self, index: usize) -> Option<Self> {
         let part = self.part(index)?;
-        Some(Self::from_fn(part, |lane| self.get(index * part.lanes() + lane)))
+        Some(Self::from_fn(part, |lane| {
+            self.get(index * part.lanes() + lane)
+        }))
     }
 
     /// `OpCompositeInsert` with one index.
@@ -230,26 +251,40 @@ impl Value {
 
     /// `OpVectorShuffle`. A component that neither vector has is undefined.
     pub fn shuffle(&self, second: &Self, components: &[u32]) -> Option<Self> {
-        Some(Self::from_fn(Shape::vector(self.shape.scalar, components.len())?, |lane| {
-            let component = components[lane] as usize;
-            component.checked_sub(self.shape.lanes()).map_or_else(|| self.get(component), |index| second.get(index))
-        }))
+        Some(Self::from_fn(
+            Shape::vector(self.shape.scalar, components.len())?,
+            |lane| {
+                let component = components[lane] as usize;
+                component
+                    .checked_sub(self.shape.lanes())
+                    .map_or_else(|| self.get(component), |index| second.get(index))
+            },
+        ))
     }
 
     fn part(&self, index: usize) -> Option<Shape> {
         let Shape { rows, columns, .. } = self.shape;
-        let (count, rows) = if columns > 1 { (columns, rows) } else { (rows, 1) };
-        (index < count.into()).then_some(Shape { rows, columns: 1, ..self.shape })
+        let (count, rows) = if columns > 1 {
+            (columns, rows)
+        } else {
+            (rows, 1)
+        };
+        (index < count.into()).then_some(Shape {
+            rows,
+            columns: 1,
+            ..self.shape
+        })
     }
 }
 
 impl std::fmt::Debug for Value {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         write!(f, "{:?}", self.shape.scalar)?;
-        self.lanes().try_for_each(|lane| match lane.map(|lane| (lane.bits, lane.float())) {
-            None => write!(f, " undefined"),
-            Some((_, Some(number))) => write!(f, " {number:?}"),
-            Some((bits, None)) => write!(f, " {bits:#x}"),
-        })
+        self.lanes()
+            .try_for_each(|lane| match lane.map(|lane| (lane.bits, lane.float())) {
+                None => write!(f, " undefined"),
+                Some((_, Some(number))) => write!(f, " {number:?}"),
+                Some((bits, None)) => write!(f, " {bits:#x}"),
+            })
     }
 }

@@ -13,8 +13,9 @@ pub(crate) fn from_extracts(module: &mut Module, id: Id) -> Option<Folded> {
     let Extract { composite, indices } = Extract::of(module, parts.get(0)?)?;
     let (_, path) = indices.split_last()?;
     let is_in_place = |(index, part): (u32, Id)| {
-        Extract::of(module, part)
-            .is_some_and(|part| part.composite == composite && part.indices.split_last() == Some((&index, path)))
+        Extract::of(module, part).is_some_and(|part| {
+            part.composite == composite && part.indices.split_last() == Some((&index, path))
+        })
     };
     let is_whole = module.part_count(module.ty(id)) == Some(parts.len() as u64)
         && module.nested_type(module.ty(composite), path) == Some(module.ty(id))
@@ -29,7 +30,9 @@ pub(crate) fn from_extracts(module: &mut Module, id: Id) -> Option<Folded> {
 
 /// Insertions that set every part of a composite construct it.
 pub(crate) fn from_inserts(module: &mut Module, id: Id) -> Option<Folded> {
-    let Insert { composite, indices, .. } = Insert::of(module, id)?;
+    let Insert {
+        composite, indices, ..
+    } = Insert::of(module, id)?;
     let path: Indices = indices.split_last()?.1.into();
     let ty = module.nested_type(module.ty(id), &path)?;
     let parts = inserted_parts(module, id, &path, module.part_count(ty)?.try_into().ok()?)?;
@@ -42,11 +45,17 @@ pub(crate) fn from_inserts(module: &mut Module, id: Id) -> Option<Folded> {
 
 /// What the chain that ends in `last` puts in each of the `count` parts of the composite at `path`.
 fn inserted_parts(module: &Module, last: Id, path: &[u32], count: usize) -> Option<Parts> {
-    let goes_on = || module.users(last).any(|user| Insert::of(module, user).is_some_and(|next| next.composite == last));
+    let goes_on = || {
+        module
+            .users(last)
+            .any(|user| Insert::of(module, user).is_some_and(|next| next.composite == last))
+    };
     if count > usize::from(u16::MAX - 3) || count > SMALL && goes_on() {
         return None;
     }
-    let chain = std::iter::successors(Insert::of(module, last), |insert| Insert::of(module, insert.composite));
+    let chain = std::iter::successors(Insert::of(module, last), |insert| {
+        Insert::of(module, insert.composite)
+    });
     let chain = chain.take(count * 4);
     chain.clone().nth(count.checked_sub(1)?)?;
     let (mut parts, mut missing) = (Parts::from_elem(Id::NONE, count), count);
@@ -68,9 +77,21 @@ fn inserted_parts(module: &Module, last: Id, path: &[u32], count: usize) -> Opti
 
 /// An insertion into a construction that nothing else needs is a construction.
 pub(crate) fn insert_part(module: &mut Module, id: Id) -> Option<Folded> {
-    let Insert { value, composite, indices: &[index] } = Insert::of(module, id)? else { return None };
-    let mut parts = Construct::of(module, composite).filter(|it| it.parts.len() <= SMALL)?.parts.to_vec();
-    if module.only_use(composite).is_none() || module.part_count(module.ty(id)) != Some(parts.len() as u64) {
+    let Insert {
+        value,
+        composite,
+        indices: &[index],
+    } = Insert::of(module, id)?
+    else {
+        return None;
+    };
+    let mut parts = Construct::of(module, composite)
+        .filter(|it| it.parts.len() <= SMALL)?
+        .parts
+        .to_vec();
+    if module.only_use(composite).is_none()
+        || module.part_count(module.ty(id)) != Some(parts.len() as u64)
+    {
         return None;
     }
     *parts.get_mut(index as usize)? = value;

@@ -9,9 +9,13 @@ use crate::{Folded, rewrite};
 pub(crate) fn copy(module: &Module, id: Id) -> Option<Folded> {
     let source = CopyObject::of(module, id)?.value;
     let is_idle = |kind| {
-        matches!(kind, Decoration::RelaxedPrecision | Decoration::NoContraction) || module.has_decoration(source, kind)
+        matches!(
+            kind,
+            Decoration::RelaxedPrecision | Decoration::NoContraction
+        ) || module.has_decoration(source, kind)
     };
-    let is_plain = !module.may_be_decorated(id) || module.decorations(id).all(|found| is_idle(found.kind));
+    let is_plain =
+        !module.may_be_decorated(id) || module.decorations(id).all(|found| is_idle(found.kind));
     is_plain.then_some(Folded::Into(source))
 }
 
@@ -25,5 +29,7 @@ pub(crate) fn bitcast(module: &mut Module, id: Id) -> Option<Folded> {
     let lanes = |value| shape(module, module.ty(value)).map(|shape| shape.lanes());
     let (from, to) = (lanes(source)?, lanes(id)?);
     // One cast can only split or join whole components.
-    from.max(to).is_multiple_of(from.min(to)).then(|| rewrite(module, id, Op::Bitcast, &[source], &[]))?
+    from.max(to)
+        .is_multiple_of(from.min(to))
+        .then(|| rewrite(module, id, Op::Bitcast, &[source], &[]))?
 }

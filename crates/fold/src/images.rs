@@ -8,13 +8,25 @@ use crate::values::value;
 
 /// A constant `Offset` becomes `ConstOffset`, which needs no capability; one of zero goes.
 pub(crate) fn constant_offset(module: &mut Module, id: Id) -> Option<Folded> {
-    let mask_position = module.args(id).position(|arg| matches!(arg, Arg::Literal(_)))?;
+    let mask_position = module
+        .args(id)
+        .position(|arg| matches!(arg, Arg::Literal(_)))?;
     let mask = ImageOperands(module.words(id)[mask_position]);
     if !mask.contains(ImageOperands::Offset) || mask.contains(ImageOperands::ConstOffset) {
         return None;
     }
-    let earlier = [ImageOperands::Bias, ImageOperands::Lod, ImageOperands::Grad, ImageOperands::Grad];
-    let position = mask_position + 1 + earlier.iter().filter(|&&operand| mask.contains(operand)).count();
+    let earlier = [
+        ImageOperands::Bias,
+        ImageOperands::Lod,
+        ImageOperands::Grad,
+        ImageOperands::Grad,
+    ];
+    let position = mask_position
+        + 1
+        + earlier
+            .iter()
+            .filter(|&&operand| mask.contains(operand))
+            .count();
     let offset = value(module, module.operands(id).get(position)?)?;
 
     let mut args: Vec<Arg> = module.args(id).collect();

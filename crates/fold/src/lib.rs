@@ -41,20 +41,28 @@ pub enum Folded {
 impl Folder {
     /// Reads the module's floating-point rules.
     pub fn new(module: &Module) -> Self {
-        Self { floats: FloatRules::new(module) }
+        Self {
+            floats: FloatRules::new(module),
+        }
     }
 
     /// Takes one step to simplify `id`, which must be in a reachable block.
     #[inline]
     pub fn simplify(&self, module: &mut Module, id: Id) -> Option<Folded> {
         match module.op(id) {
-            Op::Load | Op::AccessChain | Op::Branch | Op::BranchConditional | Op::SelectionMerge | Op::Variable => None,
+            Op::Load
+            | Op::AccessChain
+            | Op::Branch
+            | Op::BranchConditional
+            | Op::SelectionMerge
+            | Op::Variable => None,
             Op::Store => memory::store(module, id),
             Op::Phi => choices::phi(module, id),
             Op::CopyObject => copies::copy(module, id),
-            op => {
-                self.constant(module, id, |operand| operand).map(Folded::Into).or_else(|| self.rewrite(module, id, op))
-            }
+            op => self
+                .constant(module, id, |operand| operand)
+                .map(Folded::Into)
+                .or_else(|| self.rewrite(module, id, op)),
         }
     }
 
@@ -62,8 +70,12 @@ impl Folder {
     #[inline]
     pub fn simplify_further(&self, module: &mut Module, id: Id) -> Option<Folded> {
         self.simplify(module, id).or_else(|| match module.op(id) {
-            Op::CompositeConstruct => vectorize::construction(module, id).or_else(|| lanes::rebuild(module, id)),
-            Op::CompositeInsert => lanes::rebuild(module, id).or_else(|| construct::insert_part(module, id)),
+            Op::CompositeConstruct => {
+                vectorize::construction(module, id).or_else(|| lanes::rebuild(module, id))
+            }
+            Op::CompositeInsert => {
+                lanes::rebuild(module, id).or_else(|| construct::insert_part(module, id))
+            }
             Op::VectorShuffle => lanes::rebuild(module, id),
             Op::CompositeExtract => extract::from_part(module, id),
             Op::Bitcast => signs::absorb(module, id),
@@ -71,8 +83,10 @@ impl Folder {
             Op::Image => images::of_sampled_image(module, id),
             Op::BranchConditional => choices::branch_on_negation(module, id),
             Op::Store | Op::Phi | Op::Branch | Op::SelectionMerge => None,
-            Op::FMul => vectorize::scaling(module, id).or_else(|| rules::apply(self, &rules::FURTHER, module, id)),
-            _ => rules::apply(self, &rules::FURTHER, module, id).or_else(|| signs::bypass(module, id)),
+            Op::FMul => vectorize::scaling(module, id)
+                .or_else(|| rules::apply(self, &rules::FURTHER, module, id)),
+            _ => rules::apply(self, &rules::FURTHER, module, id)
+                .or_else(|| signs::bypass(module, id)),
         })
     }
 
@@ -82,11 +96,15 @@ impl Folder {
             Op::CompositeConstruct => return construct::from_extracts(module, id),
             Op::CompositeInsert => return construct::from_inserts(module, id),
             Op::VectorShuffle => return shuffle::simplify(module, id),
-            Op::VectorExtractDynamic | Op::VectorInsertDynamic => return shuffle::fix_index(module, id),
+            Op::VectorExtractDynamic | Op::VectorInsertDynamic => {
+                return shuffle::fix_index(module, id);
+            }
             Op::Bitcast => return copies::bitcast(module, id),
             Op::Select => choices::select(module, id),
             Op::Dot => extract::dot_with_axis(self, module, id),
-            _ if op.info().class == spirvana_grammar::Class::Image => return images::constant_offset(module, id),
+            _ if op.info().class == spirvana_grammar::Class::Image => {
+                return images::constant_offset(module, id);
+            }
             _ => None,
         };
         folded
@@ -96,16 +114,36 @@ impl Folder {
 }
 
 /// Makes `id` an `op` of `operands` and then `literals`.
-fn rewrite(module: &mut Module, id: Id, op: Op, operands: &[Id], literals: &[u32]) -> Option<Folded> {
-    module.rewrite(id, op, operands.iter().map(|&id| id.into()).chain(literals.iter().map(|&word| word.into())));
+fn rewrite(
+    module: &mut Module,
+    id: Id,
+    op: Op,
+    operands: &[Id],
+    literals: &[u32],
+) -> Option<Folded> {
+    module.rewrite(
+        id,
+        op,
+        operands
+            .iter()
+            .map(|&id| id.into())
+            .chain(literals.iter().map(|&word| word.into())),
+    );
     Some(Folded::Rewritten)
 }
 
 /// Like [`rewrite`], and removes the operands that are then unused, so that they count as nobody's users.
-fn rewrite_and_prune(module: &mut Module, id: Id, op: Op, operands: &[Id], literals: &[u32]) -> Option<Folded> {
+fn rewrite_and_prune(
+    module: &mut Module,
+    id: Id,
+    op: Op,
+    operands: &[Id],
+    literals: &[u32],
+) -> Option<Folded> {
     let old: Parts = module.ids(id).collect();
     let folded = rewrite(module, id, op, operands, literals);
-    old.into_iter().for_each(|operand| module.remove_if_dead(operand));
+    old.into_iter()
+        .for_each(|operand| module.remove_if_dead(operand));
     folded
 }
 

@@ -11,10 +11,15 @@ pub(crate) fn bypass(module: &mut Module, id: Id) -> Option<Folded> {
     let op = module.op(id);
     let reads_either = gives_either(op)
         || (IEqual..=SLessThanEqual).contains(&op)
-        || matches!(op, ConvertSToF | ConvertUToF | SConvert | UConvert | AccessChain | InBoundsAccessChain);
+        || matches!(
+            op,
+            ConvertSToF | ConvertUToF | SConvert | UConvert | AccessChain | InBoundsAccessChain
+        );
     let operands = reads_either.then(|| module.operands(id))?;
-    let (position, (cast, source)) =
-        operands.iter().enumerate().find_map(|(at, cast)| Some((at, (cast, resigned(module, cast)?))))?;
+    let (position, (cast, source)) = operands
+        .iter()
+        .enumerate()
+        .find_map(|(at, cast)| Some((at, (cast, resigned(module, cast)?))))?;
     module.set_arg(id, position, source);
     module.remove_if_dead(cast);
     Some(Folded::Rewritten)
@@ -36,7 +41,8 @@ pub(crate) fn absorb(module: &mut Module, id: Id) -> Option<Folded> {
 #[inline]
 fn gives_either(op: Op) -> bool {
     use Op::*;
-    matches!(op, SNegate | IAdd | ISub | IMul | SDiv | SRem | SMod) || (ShiftRightLogical..=Not).contains(&op)
+    matches!(op, SNegate | IAdd | ISub | IMul | SDiv | SRem | SMod)
+        || (ShiftRightLogical..=Not).contains(&op)
 }
 
 /// The operand of `cast`, if that changes only the signedness and carries no decoration.
@@ -45,11 +51,13 @@ fn resigned(module: &Module, cast: Id) -> Option<Id> {
     let source = (module.op(cast) == Op::Bitcast).then(|| module.arg(cast, 0))?;
     let width = |value| match module.type_info(module.ty(value)) {
         Type::Int { width, .. } => Some(width),
-        Type::Vector { component, .. } if module.op(component) == Op::TypeInt => module.scalar_width(component),
+        Type::Vector { component, .. } if module.op(component) == Op::TypeInt => {
+            module.scalar_width(component)
+        }
         _ => None,
     };
     // At relaxed precision, the signedness says how the value is extended.
-    let is_plain =
-        module.decorations(cast).next().is_none() && !module.has_decoration(source, Decoration::RelaxedPrecision);
+    let is_plain = module.decorations(cast).next().is_none()
+        && !module.has_decoration(source, Decoration::RelaxedPrecision);
     (width(source)? == width(cast)? && is_plain).then_some(source)
 }

@@ -94,6 +94,7 @@ impl ExpectedOperands {
     /// The operand that is missing if the instruction ends here.
     #[inline]
     pub fn missing(&mut self) -> Option<&'static OperandInfo> {
-        self.peek().filter(|place| place.quantifier == Quantifier::One)
+        self.peek()
+            .filter(|place| place.quantifier == Quantifier::One)
     }
 }

@@ -9,14 +9,20 @@ use crate::*;
 
 #[inline]
 fn row_named(namespace: Namespace, name: &[u8]) -> Option<usize> {
-    let mut candidates = namespace.probe(name).map_while(|slot| NAMES.get(usize::from(SLOTS[slot])));
-    let Name(_, _, row) = candidates.find(|entry| entry.1 == namespace && entry.0.bytes() == name)?;
+    let mut candidates = namespace
+        .probe(name)
+        .map_while(|slot| NAMES.get(usize::from(SLOTS[slot])));
+    let Name(_, _, row) =
+        candidates.find(|entry| entry.1 == namespace && entry.0.bytes() == name)?;
     Some(usize::from(*row))
 }
 
 /// Rows are sorted by value, and the common ones stand at the position of their value.
 #[inline]
-fn row_numbered<T: std::ops::Deref<Target = Token>>(rows: &'static [T], value: u32) -> Option<&'static T> {
+fn row_numbered<T: std::ops::Deref<Target = Token>>(
+    rows: &'static [T],
+    value: u32,
+) -> Option<&'static T> {
     let direct = rows.get(value as usize).filter(|row| row.value == value);
     direct.or_else(|| Some(&rows[rows.binary_search_by_key(&value, |row| row.value).ok()?]))
 }
@@ -25,7 +31,9 @@ impl Op {
     /// The opcode with this number.
     #[inline]
     pub fn from_number(number: u32) -> Option<Self> {
-        Self::ALL.get(usize::from(*OP_POSITIONS.get(number as usize)?)).copied()
+        Self::ALL
+            .get(usize::from(*OP_POSITIONS.get(number as usize)?))
+            .copied()
     }
 
     /// The opcode with this name or alias, such as `OpLoad`.
@@ -78,13 +86,23 @@ impl OperandKind {
     /// Whether operands of this kind define or refer to an id.
     #[inline]
     pub fn is_id(self) -> bool {
-        matches!(self, Self::IdResultType | Self::IdResult | Self::IdMemorySemantics | Self::IdScope | Self::IdRef)
+        matches!(
+            self,
+            Self::IdResultType
+                | Self::IdResult
+                | Self::IdMemorySemantics
+                | Self::IdScope
+                | Self::IdRef
+        )
     }
 
     /// Whether it is made of two other kinds.
     #[inline]
     pub fn is_pair(self) -> bool {
-        matches!(self, Self::PairLiteralIntegerIdRef | Self::PairIdRefLiteralInteger | Self::PairIdRefIdRef)
+        matches!(
+            self,
+            Self::PairLiteralIntegerIdRef | Self::PairIdRefLiteralInteger | Self::PairIdRefIdRef
+        )
     }
 
     /// The two halves of a composite kind.
@@ -111,7 +129,10 @@ impl OperandKind {
     }
 
     /// The enumerant of each set bit of `mask`, lowest first; the bit itself where it has none.
-    pub fn bits(self, mask: u32) -> impl DoubleEndedIterator<Item = Result<&'static Enumerant, u32>> {
+    pub fn bits(
+        self,
+        mask: u32,
+    ) -> impl DoubleEndedIterator<Item = Result<&'static Enumerant, u32>> {
         let bits = (mask.trailing_zeros()..u32::BITS - mask.leading_zeros())
             .map(|shift| 1 << shift)
             .filter(move |bit| mask & bit != 0);
@@ -120,7 +141,10 @@ impl OperandKind {
 
     /// How many operands follow `mask`, for the bits that it has.
     pub fn parameter_count(self, mask: u32) -> usize {
-        self.bits(mask).flatten().map(|bit| bit.parameters().len()).sum()
+        self.bits(mask)
+            .flatten()
+            .map(|bit| bit.parameters().len())
+            .sum()
     }
 
     /// Writes `value` as assembly text does, or as a number if the grammar does not have it.
@@ -142,7 +166,9 @@ impl Capability {
     /// Whether a module for `env` can declare it: it is core there, or an extension or a capability enables it.
     pub fn exists_in(self, env: TargetEnv) -> bool {
         self.info().is_some_and(|row| {
-            row.is_core_in(env.version()) || !row.extensions().is_empty() || !row.capabilities().is_empty()
+            row.is_core_in(env.version())
+                || !row.extensions().is_empty()
+                || !row.capabilities().is_empty()
         })
     }
 
@@ -174,15 +200,19 @@ impl ExtSet {
     /// The set that `OpExtInstImport` with this name brings in.
     pub fn from_import(name: impl AsRef<[u8]>) -> Option<Self> {
         let name = name.as_ref();
-        Self::ALL.iter().copied().find(|set| match set.import_name().as_bytes() {
-            prefix @ [.., b'.'] => name.starts_with(prefix),
-            whole => name == whole,
-        })
+        Self::ALL
+            .iter()
+            .copied()
+            .find(|set| match set.import_name().as_bytes() {
+                prefix @ [.., b'.'] => name.starts_with(prefix),
+                whole => name == whole,
+            })
     }
 
     /// The name to import it by. One that ends in a dot is followed by more, usually a version.
     pub fn import_name(self) -> &'static str {
-        SETS.get(self as usize).map_or("NonSemantic.", |set| set.import.get())
+        SETS.get(self as usize)
+            .map_or("NonSemantic.", |set| set.import.get())
     }
 
     /// The revision of the set's grammar.
@@ -193,25 +223,33 @@ impl ExtSet {
     /// Whether its instructions can be removed without changing what a module means.
     #[inline]
     pub fn is_non_semantic(self) -> bool {
-        SETS.get(self as usize).is_none_or(|set| set.import.bytes().starts_with(b"NonSemantic."))
+        SETS.get(self as usize)
+            .is_none_or(|set| set.import.bytes().starts_with(b"NonSemantic."))
     }
 
     /// Whether assembly text gives its instructions by name, and not only by number.
     #[inline]
     pub fn is_named_in_text(self) -> bool {
-        !matches!(self, Self::DebugPrintf | Self::DebugBreak | Self::OtherNonSemantic)
+        !matches!(
+            self,
+            Self::DebugPrintf | Self::DebugBreak | Self::OtherNonSemantic
+        )
     }
 
     /// Whether it is one of the three source-level debug sets, which number their common instructions alike.
     #[inline]
     pub fn is_debug_info(self) -> bool {
-        matches!(self, Self::LegacyDebug | Self::OpenClDebug | Self::ShaderDebug)
+        matches!(
+            self,
+            Self::LegacyDebug | Self::OpenClDebug | Self::ShaderDebug
+        )
     }
 
     /// Its instructions, by ascending number.
     #[inline]
     pub fn instructions(self) -> &'static [InstructionInfo] {
-        SETS.get(self as usize).map_or(&[], |set| set.instructions.of(&INSTRUCTIONS))
+        SETS.get(self as usize)
+            .map_or(&[], |set| set.instructions.of(&INSTRUCTIONS))
     }
 
     /// The instruction with this number.
@@ -229,7 +267,9 @@ impl ExtSet {
 impl Generator {
     /// The producer registered under `number`.
     pub fn find(number: u16) -> Option<&'static Self> {
-        GENERATORS.iter().find(|generator| generator.number == number)
+        GENERATORS
+            .iter()
+            .find(|generator| generator.number == number)
     }
 }
 
@@ -241,7 +281,12 @@ mod tests {
     fn every_name_and_number_finds_its_row() {
         for &op in Op::ALL {
             assert_eq!(Op::from_number(op.number()), Some(op));
-            assert!(op.info().aliases().chain([op.name()]).all(|name| Op::from_name(name) == Some(op)));
+            assert!(
+                op.info()
+                    .aliases()
+                    .chain([op.name()])
+                    .all(|name| Op::from_name(name) == Some(op))
+            );
         }
         for &kind in OperandKind::ALL {
             assert_eq!(kind.is_id(), kind.category() == Category::Id);
@@ -253,14 +298,27 @@ mod tests {
         }
         for &set in ExtSet::ALL {
             assert_eq!(ExtSet::from_import(set.import_name()), Some(set));
-            assert!(set.instructions().iter().all(|row| set.instruction_named(row.name()).unwrap().value == row.value));
+            assert!(
+                set.instructions().iter().all(|row| set
+                    .instruction_named(row.name())
+                    .unwrap()
+                    .value
+                    == row.value)
+            );
         }
-        assert!(Extension::ALL.iter().all(|&extension| Extension::from_name(extension.name()) == Some(extension)));
+        assert!(
+            Extension::ALL
+                .iter()
+                .all(|&extension| Extension::from_name(extension.name()) == Some(extension))
+        );
         assert_eq!(Op::from_name("OpLod"), None);
     }
 
     #[test]
     fn masks_print_by_bit() {
-        assert_eq!((MemoryAccess::Aligned | MemoryAccess::Volatile).to_string(), "Volatile|Aligned");
+        assert_eq!(
+            (MemoryAccess::Aligned | MemoryAccess::Volatile).to_string(),
+            "Volatile|Aligned"
+        );
     }
 }

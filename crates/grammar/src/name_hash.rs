@@ -19,12 +19,15 @@ impl Namespace {
             Self::Opcodes | Self::Extensions => 0,
             Self::Set(index) | Self::Kind(index) => u64::from(index) + 1,
         };
-        let mix = |hash: u64, bits: u64| (hash.rotate_left(23) ^ bits).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        let mix = |hash: u64, bits: u64| {
+            (hash.rotate_left(23) ^ bits).wrapping_mul(0x9E37_79B9_7F4A_7C15)
+        };
         // The length and the two ends tell nearly all names apart.
         let (head, tail) = match (name.first_chunk(), name.last_chunk()) {
             (Some(&head), Some(&tail)) => (u64::from_le_bytes(head), u64::from_le_bytes(tail)),
             _ => (
-                name.first_chunk().map_or(0, |&head| u32::from_le_bytes(head).into()),
+                name.first_chunk()
+                    .map_or(0, |&head| u32::from_le_bytes(head).into()),
                 name.last().map_or(0, |&last| last.into()),
             ),
         };

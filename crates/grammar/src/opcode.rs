@@ -105,7 +105,13 @@ impl Op {
     /// Whether it is one of the four access chains whose base pointer is typed.
     #[inline]
     pub const fn is_access_chain(self) -> bool {
-        matches!(self, Op::AccessChain | Op::InBoundsAccessChain | Op::PtrAccessChain | Op::InBoundsPtrAccessChain)
+        matches!(
+            self,
+            Op::AccessChain
+                | Op::InBoundsAccessChain
+                | Op::PtrAccessChain
+                | Op::InBoundsPtrAccessChain
+        )
     }
 
     /// Whether it is one of the four access chains that name their base type.

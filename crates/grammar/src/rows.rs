@@ -75,7 +75,10 @@ impl Token {
 
     /// Those of [`Self::capabilities`] that a module for `env` can declare.
     pub fn capabilities_in(&self, env: TargetEnv) -> impl Iterator<Item = Capability> + use<> {
-        self.capabilities().iter().copied().filter(move |capability| capability.exists_in(env))
+        self.capabilities()
+            .iter()
+            .copied()
+            .filter(move |capability| capability.exists_in(env))
     }
 
     /// Any one of these brings it to versions that lack it.
@@ -87,7 +90,8 @@ impl Token {
     /// Whether `version` has it without an extension.
     #[inline]
     pub fn is_core_in(&self, version: Version) -> bool {
-        self.version.is_some_and(|first| first <= version) && self.last_version.is_none_or(|last| version <= last)
+        self.version.is_some_and(|first| first <= version)
+            && self.last_version.is_none_or(|last| version <= last)
     }
 }
 
@@ -108,7 +112,10 @@ impl InstructionInfo {
     /// Whether its name starts with `OpType`.
     #[inline]
     pub(crate) const fn is_named_as_type(&self) -> bool {
-        matches!(TEXT.as_bytes().split_at(self.token.name.0 as usize).1, [b'O', b'p', b'T', b'y', b'p', b'e', ..])
+        matches!(
+            TEXT.as_bytes().split_at(self.token.name.0 as usize).1,
+            [b'O', b'p', b'T', b'y', b'p', b'e', ..]
+        )
     }
 
     /// The operands after the result type and the result.
@@ -242,7 +249,15 @@ pub(crate) const fn token(
     version: Option<Version>,
     last_version: Option<Version>,
 ) -> Token {
-    Token { name, value, aliases, capabilities, extensions, version, last_version }
+    Token {
+        name,
+        value,
+        aliases,
+        capabilities,
+        extensions,
+        version,
+        last_version,
+    }
 }
 
 pub(crate) const fn instruction(
@@ -252,7 +267,13 @@ pub(crate) const fn instruction(
     has_result: bool,
     operands: Span,
 ) -> InstructionInfo {
-    InstructionInfo { token, class, has_type, has_result, operands }
+    InstructionInfo {
+        token,
+        class,
+        has_type,
+        has_result,
+        operands,
+    }
 }
 
 pub(crate) const fn enumerant(token: Token, parameters: Span) -> Enumerant {
@@ -260,17 +281,39 @@ pub(crate) const fn enumerant(token: Token, parameters: Span) -> Enumerant {
 }
 
 pub(crate) const fn operand(kind: OperandKind, quantifier: Quantifier, name: Text) -> OperandInfo {
-    OperandInfo { kind, quantifier, name }
+    OperandInfo {
+        kind,
+        quantifier,
+        name,
+    }
 }
 
-pub(crate) const fn kind(name: Text, category: Category, enumerants: Span, bases: Span) -> KindInfo {
-    KindInfo { name, category, enumerants, bases }
+pub(crate) const fn kind(
+    name: Text,
+    category: Category,
+    enumerants: Span,
+    bases: Span,
+) -> KindInfo {
+    KindInfo {
+        name,
+        category,
+        enumerants,
+        bases,
+    }
 }
 
 pub(crate) const fn set(import: Text, revision: u32, instructions: Span) -> SetInfo {
-    SetInfo { import, revision, instructions }
+    SetInfo {
+        import,
+        revision,
+        instructions,
+    }
 }
 
 pub(crate) const fn generator(number: u16, vendor: Text, tool: Text) -> Generator {
-    Generator { number, vendor, tool }
+    Generator {
+        number,
+        vendor,
+        tool,
+    }
 }

@@ -20,13 +20,17 @@ impl CapabilitySet {
     /// Whether `capability` was inserted or is implied.
     #[inline]
     pub fn contains(&self, capability: Capability) -> bool {
-        self.0.get(capability.0 as usize / 64).is_some_and(|bits| bits >> (capability.0 % 64) & 1 != 0)
+        self.0
+            .get(capability.0 as usize / 64)
+            .is_some_and(|bits| bits >> (capability.0 % 64) & 1 != 0)
     }
 
     /// Whether any of `capabilities` is in the set.
     #[inline]
     pub fn contains_any(&self, capabilities: &[Capability]) -> bool {
-        capabilities.iter().any(|&capability| self.contains(capability))
+        capabilities
+            .iter()
+            .any(|&capability| self.contains(capability))
     }
 }
 
@@ -38,7 +42,9 @@ impl Default for CapabilitySet {
 
 impl Extend<Capability> for CapabilitySet {
     fn extend<I: IntoIterator<Item = Capability>>(&mut self, capabilities: I) {
-        capabilities.into_iter().for_each(|capability| self.insert(capability));
+        capabilities
+            .into_iter()
+            .for_each(|capability| self.insert(capability));
     }
 }
 
@@ -71,7 +77,12 @@ mod tests {
 
     #[test]
     fn every_capability_fits() {
-        assert!(Capability::KIND.enumerants().iter().all(|row| (row.value as usize) < CapabilitySet::LIMIT));
+        assert!(
+            Capability::KIND
+                .enumerants()
+                .iter()
+                .all(|row| (row.value as usize) < CapabilitySet::LIMIT)
+        );
     }
 
     #[test]

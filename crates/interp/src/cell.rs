@@ -43,7 +43,8 @@ impl Cell {
 
     /// Its bits, for a use that needs them to be defined.
     pub fn required(self, role: &str) -> Result<u64> {
-        self.bits().ok_or_else(|| Fault::undefined(format!("{role} is undefined")).caused_by(self))
+        self.bits()
+            .ok_or_else(|| Fault::undefined(format!("{role} is undefined")).caused_by(self))
     }
 
     /// It as a pointer to read or write through. Plain bits are a physical address.
@@ -54,7 +55,10 @@ impl Cell {
             Self::Stray { index, .. } => {
                 Err(Fault::undefined(format!("index {index} is out of bounds")).caused_by(self))
             }
-            _ => Ok(Pointer::new(Region::PHYSICAL, self.required("the pointer")?)),
+            _ => Ok(Pointer::new(
+                Region::PHYSICAL,
+                self.required("the pointer")?,
+            )),
         }
     }
 }
@@ -70,7 +74,14 @@ pub(crate) struct Pointer {
 
 impl Pointer {
     pub const fn new(region: u32, address: u64) -> Self {
-        Self { address, region, matrix: MatrixLayout { stride: 0, is_row_major: false } }
+        Self {
+            address,
+            region,
+            matrix: MatrixLayout {
+                stride: 0,
+                is_row_major: false,
+            },
+        }
     }
 }
 
@@ -109,7 +120,10 @@ impl Region {
 
     #[inline]
     pub fn has_explicit_layout(self) -> bool {
-        !matches!(self, Self::Invocation | Self::Workgroup | Self::Descriptor(_))
+        !matches!(
+            self,
+            Self::Invocation | Self::Workgroup | Self::Descriptor(_)
+        )
     }
 }
 
@@ -142,7 +156,12 @@ pub enum FaultKind {
 impl Fault {
     #[cold]
     pub(crate) fn new(kind: FaultKind, message: impl Into<String>) -> Box<Self> {
-        Box::new(Self { kind, message: message.into(), at: Id::NONE, origin: Id::NONE })
+        Box::new(Self {
+            kind,
+            message: message.into(),
+            at: Id::NONE,
+            origin: Id::NONE,
+        })
     }
 
     pub(crate) fn undefined(message: impl Into<String>) -> Box<Self> {
@@ -150,7 +169,10 @@ impl Fault {
     }
 
     pub(crate) fn unsupported(what: impl std::fmt::Display) -> Box<Self> {
-        Self::new(FaultKind::Unsupported, format!("the interpreter does not support {what}"))
+        Self::new(
+            FaultKind::Unsupported,
+            format!("the interpreter does not support {what}"),
+        )
     }
 
     pub(crate) fn located(mut self: Box<Self>, id: Id) -> Box<Self> {

@@ -21,7 +21,11 @@ impl<'a> Values<'a> {
     #[inline]
     pub fn get(self, id: Id) -> &'a [Cell] {
         let home = self.program.homes[id];
-        let cells = if home.is_global { &self.program.constants } else { self.frame };
+        let cells = if home.is_global {
+            &self.program.constants
+        } else {
+            self.frame
+        };
         &cells[home.start as usize..][..home.cells as usize]
     }
 
@@ -34,7 +38,9 @@ impl<'a> Values<'a> {
     #[inline]
     pub fn lane(self, id: Id) -> Option<Lane> {
         Some(Lane {
-            scalar: self.program.types[self.program.module.ty(id)].shape?.scalar(),
+            scalar: self.program.types[self.program.module.ty(id)]
+                .shape?
+                .scalar(),
             bits: self.first(id).bits()?,
         })
     }
@@ -42,13 +48,18 @@ impl<'a> Values<'a> {
     /// The shape of the type `ty`.
     #[inline]
     pub fn shape(self, ty: Id) -> Result<Shape> {
-        self.program.types[ty].shape.ok_or_else(|| Fault::unsupported("this instruction on these types"))
+        self.program.types[ty]
+            .shape
+            .ok_or_else(|| Fault::unsupported("this instruction on these types"))
     }
 
     #[inline]
     pub fn value(self, id: Id) -> Result<Value> {
         let cells = self.get(id);
-        Ok(Value::from_fn(self.shape(self.program.module.ty(id))?, |lane| cells[lane].bits()))
+        Ok(Value::from_fn(
+            self.shape(self.program.module.ty(id))?,
+            |lane| cells[lane].bits(),
+        ))
     }
 
     /// Appends the result of `id` to `out`.
@@ -56,42 +67,71 @@ impl<'a> Values<'a> {
         use Op::*;
         let (module, types) = (self.program.module, &self.program.types);
         let skipped = usize::from(module.op(id) == SpecConstantOp);
-        let (operands, words) = (module.operands(id).after(skipped), &module.words(id)[skipped..]);
-        let op = if skipped == 0 { Some(module.op(id)) } else { Op::from_number(module.words(id)[0]) }.unwrap_or(Nop);
+        let (operands, words) = (
+            module.operands(id).after(skipped),
+            &module.words(id)[skipped..],
+        );
+        let op = if skipped == 0 {
+            Some(module.op(id))
+        } else {
+            Op::from_number(module.words(id)[0])
+        }
+        .unwrap_or(Nop);
         let operand = |position: usize| operands.get(position).unwrap_or_default();
         let size = types[module.ty(id)].cells;
         match op {
             Undef => out.resize(size, Cell::Undefined(id)),
-            CopyObject | CopyLogical | ExpectKHR | Image => out.extend(&self.get(operand(0))[..size]),
+            CopyObject | CopyLogical | ExpectKHR | Image => {
+                out.extend(&self.get(operand(0))[..size])
+            }
             CompositeConstruct | ConstantComposite | SpecConstantComposite | SampledImage => {
                 operands.iter().for_each(|part| out.extend(self.get(part)));
             }
-            CompositeConstructReplicateEXT | ConstantCompositeReplicateEXT | SpecConstantCompositeReplicateEXT => {
+            CompositeConstructReplicateEXT
+            | ConstantCompositeReplicateEXT
+            | SpecConstantCompositeReplicateEXT => {
                 out.extend(self.get(operand(0)).iter().cycle().take(size));
             }
-            CompositeExtract => out.extend(&self.get(operand(0))[types.nested(module.ty(operand(0)), &words[1..])?]),
+            CompositeExtract => {
+                out.extend(&self.get(operand(0))[types.nested(module.ty(operand(0)), &words[1..])?])
+            }
             CompositeInsert => {
                 out.extend(self.get(operand(1)));
-                out[types.nested(module.ty(id), &words[2..])?].copy_from_slice(self.get(operand(0)));
+                out[types.nested(module.ty(id), &words[2..])?]
+                    .copy_from_slice(self.get(operand(0)));
             }
             VectorShuffle => {
                 let both = self.get(operand(0)).iter().chain(self.get(operand(1)));
-                out.extend(
-                    words[2..].iter().map(|&lane| *both.clone().nth(lane as usize).unwrap_or(&Cell::Undefined(id))),
-                );
-            }
-            Select => {
-                let [conditions, if_true, if_false] = [0, 1, 2].map(|position| self.get(operand(position)));
-                out.extend(conditions.iter().cycle().zip(if_true.iter().zip(if_false)).map(|cells| match cells {
-                    (Cell::Bits(0), (_, &chosen)) | (Cell::Bits(_), (&chosen, _)) => chosen,
-                    (&undefined, _) => undefined,
+                out.extend(words[2..].iter().map(|&lane| {
+                    *both
+                        .clone()
+                        .nth(lane as usize)
+                        .unwrap_or(&Cell::Undefined(id))
                 }));
             }
-            AccessChain | InBoundsAccessChain => out.push(self.chain(id, operand(0), None, operands.after(1))?),
+            Select => {
+                let [conditions, if_true, if_false] =
+                    [0, 1, 2].map(|position| self.get(operand(position)));
+                out.extend(
+                    conditions
+                        .iter()
+                        .cycle()
+                        .zip(if_true.iter().zip(if_false))
+                        .map(|cells| match cells {
+                            (Cell::Bits(0), (_, &chosen)) | (Cell::Bits(_), (&chosen, _)) => chosen,
+                            (&undefined, _) => undefined,
+                        }),
+                );
+            }
+            AccessChain | InBoundsAccessChain => {
+                out.push(self.chain(id, operand(0), None, operands.after(1))?)
+            }
             PtrAccessChain | InBoundsPtrAccessChain => {
                 out.push(self.chain(id, operand(0), Some(operand(1)), operands.after(2))?);
             }
-            PtrEqual | PtrNotEqual | PtrDiff => out.push(self.compare_pointers(id, op, operand(0), operand(1))?),
+            PtrEqual | PtrNotEqual | PtrDiff => {
+                out.push(self.compare_pointers(id, op, operand(0), operand(1))?)
+            }
             ConvertPtrToU | ConvertUToPtr => self.evaluate(id, UConvert.into(), out)?,
             ExtInst => match module.extended(id) {
                 Some((ExtSet::Glsl, number)) => self.evaluate(id, Glsl(number).into(), out)?,
@@ -109,15 +149,25 @@ impl<'a> Values<'a> {
             Operation::Glsl(_) => Fault::unsupported("this extended instruction"),
         };
         let mut values = SmallVec::<[Value; 4]>::new();
-        for operand in module.ids(id).skip(usize::from(module.op(id) == Op::ExtInst)) {
+        for operand in module
+            .ids(id)
+            .skip(usize::from(module.op(id) == Op::ExtInst))
+        {
             values.push(self.value(operand).map_err(|_| unsupported())?);
         }
         let mut push = |value: &Value| {
-            let origin = || module.ids(id).flat_map(|operand| self.get(operand)).find_map(|cell| cell.origin()?.some());
-            out.extend((0..value.shape().lanes()).map(|lane| match value.get(lane) {
-                Some(bits) => Cell::Bits(bits),
-                None => Cell::Undefined(origin().unwrap_or(id)),
-            }));
+            let origin = || {
+                module
+                    .ids(id)
+                    .flat_map(|operand| self.get(operand))
+                    .find_map(|cell| cell.origin()?.some())
+            };
+            out.extend(
+                (0..value.shape().lanes()).map(|lane| match value.get(lane) {
+                    Some(bits) => Cell::Bits(bits),
+                    None => Cell::Undefined(origin().unwrap_or(id)),
+                }),
+            );
         };
         let layout = &self.program.types[module.ty(id)];
         let result = match (layout.shape, &layout.kind, operation) {
@@ -130,15 +180,20 @@ impl<'a> Values<'a> {
             {
                 spirvana_eval::convert(op, shape, values[0], mode.into()).map(|value| push(&value))
             }
-            (Some(shape), ..) => spirvana_eval::evaluate(operation, shape, &values).map(|value| push(&value)),
+            (Some(shape), ..) => {
+                spirvana_eval::evaluate(operation, shape, &values).map(|value| push(&value))
+            }
             (None, Kind::Struct(members), _) if let [first, second] = members[..] => {
                 let shapes = [self.shape(first.ty)?, self.shape(second.ty)?];
-                spirvana_eval::evaluate_pair(operation, shapes, &values).map(|pair| pair.iter().for_each(push))
+                spirvana_eval::evaluate_pair(operation, shapes, &values)
+                    .map(|pair| pair.iter().for_each(push))
             }
             _ => Err(Error::Unsupported),
         };
         result.map_err(|error| match error {
-            Error::UndefinedBehavior => Fault::undefined(format!("{} is not defined on {values:?}", module.op(id))),
+            Error::UndefinedBehavior => {
+                Fault::undefined(format!("{} is not defined on {values:?}", module.op(id)))
+            }
             Error::Unsupported => unsupported(),
         })
     }
@@ -150,15 +205,29 @@ impl<'a> Values<'a> {
         }
         let (mut ty, mut at) = (program.pointee(base)?, start.pointer()?);
         if let Some(element) = element {
-            let Some(lane) = self.lane(element) else { return Ok(self.first(element)) };
-            at.address = at.address.wrapping_add_signed(lane.signed().wrapping_mul(self.stride(base, at)?));
+            let Some(lane) = self.lane(element) else {
+                return Ok(self.first(element));
+            };
+            at.address = at
+                .address
+                .wrapping_add_signed(lane.signed().wrapping_mul(self.stride(base, at)?));
         }
         let is_explicit = program.region(at).has_explicit_layout();
         for index in indices.iter() {
-            let Some(lane) = self.lane(index) else { return Ok(self.first(index)) };
-            match program.types.part(ty, at, lane.signed() as u64, is_explicit) {
+            let Some(lane) = self.lane(index) else {
+                return Ok(self.first(index));
+            };
+            match program
+                .types
+                .part(ty, at, lane.signed() as u64, is_explicit)
+            {
                 Some(part) => (ty, at) = part,
-                None => return Ok(Cell::Stray { chain: id, index: lane.signed() }),
+                None => {
+                    return Ok(Cell::Stray {
+                        chain: id,
+                        index: lane.signed(),
+                    });
+                }
             }
         }
         Ok(Cell::Pointer(at))
@@ -170,7 +239,11 @@ impl<'a> Values<'a> {
         if !program.region(at).has_explicit_layout() {
             return Ok(program.types[program.pointee(pointer)?].cells as i64);
         }
-        Ok(program.module.decoration_value(program.module.ty(pointer), Decoration::ArrayStride).unwrap_or(0).into())
+        Ok(program
+            .module
+            .decoration_value(program.module.ty(pointer), Decoration::ArrayStride)
+            .unwrap_or(0)
+            .into())
     }
 
     fn compare_pointers(self, id: Id, op: Op, first: Id, second: Id) -> Result<Cell> {
@@ -181,9 +254,13 @@ impl<'a> Values<'a> {
         if op != Op::PtrDiff {
             return Ok(Cell::Bits((is_equal == (op == Op::PtrEqual)).into()));
         }
-        let distance = (a.address.wrapping_sub(b.address) as i64).checked_div(self.stride(first, a)?);
+        let distance =
+            (a.address.wrapping_sub(b.address) as i64).checked_div(self.stride(first, a)?);
         let mask = self.shape(self.program.module.ty(id))?.scalar().mask();
-        Ok(Cell::new(distance.map(|distance| distance as u64 & mask), id))
+        Ok(Cell::new(
+            distance.map(|distance| distance as u64 & mask),
+            id,
+        ))
     }
 }
 
@@ -191,6 +268,8 @@ impl<'a> Values<'a> {
 fn to_integers(op: Op, shape: Shape, floats: &Value) -> Value {
     Value::from_fn(shape, |lane| {
         let Lane { scalar, bits } = floats.lane(lane)?;
-        spirvana_eval::evaluate(op, shape.scalar().into(), &[Value::scalar(scalar, bits)]).ok()?.get(0)
+        spirvana_eval::evaluate(op, shape.scalar().into(), &[Value::scalar(scalar, bits)])
+            .ok()?
+            .get(0)
     })
 }

@@ -21,11 +21,17 @@ impl Machine<'_, '_> {
         let (program, module) = (self.program, self.program.module);
         let (op, values) = (module.op(id), invocation.values(program));
         let optional = optional_operands(module, id);
-        let sample = optional.iter().find(|entry| entry.0 == ImageOperands::Sample).map(|entry| entry.1);
+        let sample = optional
+            .iter()
+            .find(|entry| entry.0 == ImageOperands::Sample)
+            .map(|entry| entry.1);
         match op {
             Op::ImageTexelPointer => {
                 let texel = texel(values, id, Some(module.arg(id, TexelPointer::SAMPLE)))?;
-                self.result.push(Cell::Pointer(Pointer::new(Region::PHYSICAL, self.texel_pointers.len() as u64)));
+                self.result.push(Cell::Pointer(Pointer::new(
+                    Region::PHYSICAL,
+                    self.texel_pointers.len() as u64,
+                )));
                 self.texel_pointers.push(texel);
             }
             Op::ImageWrite if invocation.is_helper => {}
@@ -33,13 +39,18 @@ impl Machine<'_, '_> {
                 let (texel, written) = (texel(values, id, sample)?, module.arg(id, 2));
                 let scalar = values.shape(module.ty(written))?.scalar();
                 for (component, &cell) in (0..).zip(values.get(written)) {
-                    self.trace.observe(Place::Texel(texel, component), scalar, cell, id);
+                    self.trace
+                        .observe(Place::Texel(texel, component), scalar, cell, id);
                 }
             }
             Op::ImageRead => {
                 let (texel, shape) = (texel(values, id, sample)?, values.shape(module.ty(id))?);
                 for component in 0..shape.lanes() as u8 {
-                    let bits = self.trace.value(self.inputs, Place::Texel(texel, component), shape.scalar());
+                    let bits = self.trace.value(
+                        self.inputs,
+                        Place::Texel(texel, component),
+                        shape.scalar(),
+                    );
                     self.result.push(Cell::new(bits, id));
                 }
             }
@@ -52,16 +63,29 @@ impl Machine<'_, '_> {
     fn sample(&mut self, values: Values, id: Id, optional: &[(ImageOperands, Id)]) -> Result {
         let (program, module) = (self.program, self.program.module);
         let op = module.op(id);
-        let fixed = module.args(id).map_while(|arg| if let Arg::Id(operand) = arg { Some(operand) } else { None });
-        let roles = fixed.map(|operand| (ImageOperands::None, operand)).chain(optional.iter().copied());
-        let (mut identity, mut phase, mut undefined) = (Random::of((self.inputs.seed, op as u32)).bits(), 0.0, None);
+        let fixed = module.args(id).map_while(|arg| {
+            if let Arg::Id(operand) = arg {
+                Some(operand)
+            } else {
+                None
+            }
+        });
+        let roles = fixed
+            .map(|operand| (ImageOperands::None, operand))
+            .chain(optional.iter().copied());
+        let (mut identity, mut phase, mut undefined) =
+            (Random::of((self.inputs.seed, op as u32)).bits(), 0.0, None);
         let (mut previous, mut nth) = (ImageOperands::None, 0u32);
         for (role, operand) in roles {
-            let scalar = program.types[module.ty(operand)].shape.map(|shape| shape.scalar());
+            let scalar = program.types[module.ty(operand)]
+                .shape
+                .map(|shape| shape.scalar());
             for &cell in values.get(operand) {
                 (previous, nth) = (role, if role == previous { nth + 1 } else { 0 });
                 match (cell, scalar) {
-                    (Cell::Pointer(at), _) => identity = Random::of((identity, program.region(at), at.address)).bits(),
+                    (Cell::Pointer(at), _) => {
+                        identity = Random::of((identity, program.region(at), at.address)).bits()
+                    }
                     (Cell::Bits(bits), Some(scalar)) => {
                         // Linear, so that an offset of zero is the same as none.
                         let lane = Lane { scalar, bits };
@@ -72,9 +96,19 @@ impl Machine<'_, '_> {
                 }
             }
         }
-        let is_size =
-            matches!(op, Op::ImageQuerySize | Op::ImageQuerySizeLod | Op::ImageQueryLevels | Op::ImageQuerySamples);
-        for (component, leaf) in program.types.flattened(module.ty(id))?.into_iter().enumerate() {
+        let is_size = matches!(
+            op,
+            Op::ImageQuerySize
+                | Op::ImageQuerySizeLod
+                | Op::ImageQueryLevels
+                | Op::ImageQuerySamples
+        );
+        for (component, leaf) in program
+            .types
+            .flattened(module.ty(id))?
+            .into_iter()
+            .enumerate()
+        {
             let key = (identity, component);
             self.result.push(match undefined {
                 Some(cell) => cell,
@@ -89,40 +123,93 @@ impl Machine<'_, '_> {
 
 /// What a storage image holds at the start.
 pub(crate) fn initial_texel(inputs: &Inputs, texel: Texel, component: u8, scalar: Scalar) -> u64 {
-    let phase =
-        texel.coordinate.iter().zip([0.7, 1.1, 1.3]).map(|(&position, weight)| f64::from(position) * weight).sum();
-    wave(inputs, (inputs.seed, Texel { coordinate: [0; 3], ..texel }, u32::from(component)), phase, scalar)
+    let phase = texel
+        .coordinate
+        .iter()
+        .zip([0.7, 1.1, 1.3])
+        .map(|(&position, weight)| f64::from(position) * weight)
+        .sum();
+    wave(
+        inputs,
+        (
+            inputs.seed,
+            Texel {
+                coordinate: [0; 3],
+                ..texel
+            },
+            u32::from(component),
+        ),
+        phase,
+        scalar,
+    )
 }
 
 /// A float between 0 and 1 that follows `phase` smoothly, or an integer that follows it in steps.
 fn wave(inputs: &Inputs, key: impl Hash, phase: f64, scalar: Scalar) -> u64 {
     let mut random = Random::of(key);
     match scalar {
-        Scalar::Float(format) => format.encode(0.5 + 0.49 * libm::sin(phase + 7.0 * random.fraction())),
-        _ => inputs.number(scalar, Random::of((random.bits(), (phase * 4.0) as i64 as u64))),
+        Scalar::Float(format) => {
+            format.encode(0.5 + 0.49 * libm::sin(phase + 7.0 * random.fraction()))
+        }
+        _ => inputs.number(
+            scalar,
+            Random::of((random.bits(), (phase * 4.0) as i64 as u64)),
+        ),
     }
 }
 
 /// The texel that the first two operands of `id` name.
 fn texel(values: Values, id: Id, sample: Option<Id>) -> Result<Texel> {
     let module = values.program.module;
-    let (image, position) = (values.first(module.arg(id, 0)).pointer()?, module.arg(id, 1));
+    let (image, position) = (
+        values.first(module.arg(id, 0)).pointer()?,
+        module.arg(id, 1),
+    );
     let Region::Descriptor(_) = values.program.region(image) else {
         return Err(Fault::unsupported("an image that is not a descriptor"));
     };
     let (scalar, mut coordinate) = (values.shape(module.ty(position))?.scalar(), [0; 3]);
     for (coordinate, cell) in coordinate.iter_mut().zip(values.get(position)) {
-        *coordinate = Lane { scalar, bits: cell.required("the coordinate")? }.signed() as i32;
+        *coordinate = Lane {
+            scalar,
+            bits: cell.required("the coordinate")?,
+        }
+        .signed() as i32;
     }
     let sample = sample.map_or(Ok(0), |sample| values.first(sample).required("the sample"))? as u32;
-    Ok(Texel { image: values.program.region(image), element: image.address as u32, coordinate, sample })
+    Ok(Texel {
+        image: values.program.region(image),
+        element: image.address as u32,
+        coordinate,
+        sample,
+    })
 }
 
 /// The ids after the mask of image operands that choose what is read, each with its bit.
 fn optional_operands(module: &Module, id: Id) -> Vec<(ImageOperands, Id)> {
-    let Some(start) = module.args(id).position(|arg| matches!(arg, Arg::Literal(_))) else { return Vec::new() };
-    let bits = OperandKind::ImageOperands.bits(module.words(id)[start]).flatten();
-    let roles = bits.flat_map(|bit| bit.parameters().iter().map(move |_| ImageOperands(bit.value)));
-    let roles = roles.map(|role| if role == ImageOperands::ConstOffset { ImageOperands::Offset } else { role });
-    roles.zip(module.operands(id).after(start + 1).iter()).filter(|entry| entry.0.intersects(SELECTING)).collect()
+    let Some(start) = module
+        .args(id)
+        .position(|arg| matches!(arg, Arg::Literal(_)))
+    else {
+        return Vec::new();
+    };
+    let bits = OperandKind::ImageOperands
+        .bits(module.words(id)[start])
+        .flatten();
+    let roles = bits.flat_map(|bit| {
+        bit.parameters()
+            .iter()
+            .map(move |_| ImageOperands(bit.value))
+    });
+    let roles = roles.map(|role| {
+        if role == ImageOperands::ConstOffset {
+            ImageOperands::Offset
+        } else {
+            role
+        }
+    });
+    roles
+        .zip(module.operands(id).after(start + 1).iter())
+        .filter(|entry| entry.0.intersects(SELECTING))
+        .collect()
 }

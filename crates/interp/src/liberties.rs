@@ -12,8 +12,9 @@ use crate::cell::Cell;
 use crate::compute::Values;
 use crate::random::Random;
 
-const REWRITING: FloatFreedoms =
-    FloatFreedoms::AllowReassoc.with(FloatFreedoms::AllowContract).with(FloatFreedoms::AllowRecip);
+const REWRITING: FloatFreedoms = FloatFreedoms::AllowReassoc
+    .with(FloatFreedoms::AllowContract)
+    .with(FloatFreedoms::AllowRecip);
 
 /// What one run does differently from exact IEEE 754.
 #[derive(Clone, Copy)]
@@ -31,7 +32,9 @@ impl Liberties<'_> {
     /// Changes the `result` that `id` computed from `values`.
     pub fn take(self, values: Values, id: Id, result: &mut [Cell]) {
         let module = values.program.module;
-        let Some(exactness) = exactness(module, id) else { return };
+        let Some(exactness) = exactness(module, id) else {
+            return;
+        };
         let freedoms = self.rules.freedoms(module, id);
         let format = |id: Id| match values.program.types[module.ty(id)].shape?.scalar() {
             Scalar::Float(format) => Some(format),
@@ -57,20 +60,32 @@ impl Liberties<'_> {
             if operands.clone().chain(number(id, cell)).any(is_excluded) {
                 *cell = Cell::Undefined(id);
             }
-            let Some((format, exact)) = format(id).zip(number(id, cell).filter(|exact| exact.is_finite())) else {
+            let Some((format, exact)) =
+                format(id).zip(number(id, cell).filter(|exact| exact.is_finite()))
+            else {
                 continue;
             };
             // The same computation moves the same way in every invocation, so that uniform branches stay uniform.
             let mut random = Random::of((self.seed, id, exact.to_bits()));
-            let largest = operands.clone().fold(exact.abs(), |largest, operand| largest.max(operand.abs()));
+            let largest = operands
+                .clone()
+                .fold(exact.abs(), |largest, operand| largest.max(operand.abs()));
             // A sum's error follows its largest term.
-            let scale = if exactness == Exactness::Sum { largest } else { exact.abs() };
+            let scale = if exactness == Exactness::Sum {
+                largest
+            } else {
+                exact.abs()
+            };
             let is_counting = matches!(module.op(id), Op::FAdd | Op::FSub | Op::FMul)
                 && scale == exact.abs()
                 && scale < 1024.0
                 && operands.chain([exact]).all(|number| number.fract() == 0.0);
             let moved = if scale != 0.0 && (is_relaxed || may_move && !is_counting) {
-                let step = if is_relaxed { epsilon(Format::Half) } else { epsilon(format) };
+                let step = if is_relaxed {
+                    epsilon(Format::Half)
+                } else {
+                    epsilon(format)
+                };
                 exact + scale * step * random.pick(&[-2.0, -1.0, 1.0, 2.0])
             } else if exact == 0.0 && freedoms.contains(FloatFreedoms::NSZ) {
                 random.pick(&[0.0, -0.0])
@@ -95,23 +110,38 @@ enum Exactness {
 fn exactness(module: &Module, id: Id) -> Option<Exactness> {
     use {Glsl as G, Op::*};
     let op = module.op(id);
-    Some(match (op, module.extended(id).map(|(_, number)| Glsl(number))) {
-        (FAdd | FSub | FMod | FRem, _) | (_, Some(G::FMix | G::Fma)) => Exactness::Sum,
-        (FMul | FDiv | FmaKHR, _) => Exactness::Rounded,
-        _ if (VectorTimesScalar..=Dot).contains(&op) => Exactness::Rounded,
-        (FConvert, _) if module.scalar_width(module.ty(id)) < module.scalar_width(module.ty(module.arg(id, 0))) => {
-            if module.has_decoration(id, Decoration::FPRoundingMode) {
-                Exactness::Exact
-            } else {
+    Some(
+        match (op, module.extended(id).map(|(_, number)| Glsl(number))) {
+            (FAdd | FSub | FMod | FRem, _) | (_, Some(G::FMix | G::Fma)) => Exactness::Sum,
+            (FMul | FDiv | FmaKHR, _) => Exactness::Rounded,
+            _ if (VectorTimesScalar..=Dot).contains(&op) => Exactness::Rounded,
+            (FConvert, _)
+                if module.scalar_width(module.ty(id))
+                    < module.scalar_width(module.ty(module.arg(id, 0))) =>
+            {
+                if module.has_decoration(id, Decoration::FPRoundingMode) {
+                    Exactness::Exact
+                } else {
+                    Exactness::Approximate
+                }
+            }
+            (_, Some(glsl)) if (G::Radians..=G::MatrixInverse).contains(&glsl) => {
                 Exactness::Approximate
             }
-        }
-        (_, Some(glsl)) if (G::Radians..=G::MatrixInverse).contains(&glsl) => Exactness::Approximate,
-        (_, Some(glsl)) if (G::Length..=G::Refract).contains(&glsl) || glsl == G::SmoothStep => Exactness::Approximate,
-        (FNegate | FConvert | ExtInst, _) => Exactness::Exact,
-        _ if (FOrdEqual..=FUnordGreaterThanEqual).contains(&op) || matches!(op, IsNan | IsInf) => Exactness::Exact,
-        _ => return None,
-    })
+            (_, Some(glsl))
+                if (G::Length..=G::Refract).contains(&glsl) || glsl == G::SmoothStep =>
+            {
+                Exactness::Approximate
+            }
+            (FNegate | FConvert | ExtInst, _) => Exactness::Exact,
+            _ if (FOrdEqual..=FUnordGreaterThanEqual).contains(&op)
+                || matches!(op, IsNan | IsInf) =>
+            {
+                Exactness::Exact
+            }
+            _ => return None,
+        },
+    )
 }
 
 /// The distance from 1 to the next number.

@@ -47,7 +47,11 @@ pub(crate) struct Home {
 }
 
 impl<'m> Program<'m> {
-    pub fn new(module: &'m Module, entry_point: Id, specialization: &Specialization) -> Result<Self> {
+    pub fn new(
+        module: &'m Module,
+        entry_point: Id,
+        specialization: &Specialization,
+    ) -> Result<Self> {
         let Some(EntryPoint { model, function }) = EntryPoint::of(module, entry_point) else {
             return Err(Fault::unsupported("this entry point"));
         };
@@ -73,18 +77,31 @@ impl<'m> Program<'m> {
         };
         let functions = CallGraph::new(module).reachable_from(function);
         let mut used = IdSet::new(module);
-        let operands = functions.iter().flat_map(|&function| module.body(function)).flat_map(|id| module.ids(id));
-        for id in operands.chain(module.interface(entry_point).iter().filter(|&id| interface::is_output(module, id))) {
+        let operands = functions
+            .iter()
+            .flat_map(|&function| module.body(function))
+            .flat_map(|id| module.ids(id));
+        for id in operands.chain(
+            module
+                .interface(entry_point)
+                .iter()
+                .filter(|&id| interface::is_output(module, id)),
+        ) {
             used.insert(id);
         }
-        for id in module.section(Section::Globals).filter(|&id| !module.is_debug(id)) {
+        for id in module
+            .section(Section::Globals)
+            .filter(|&id| !module.is_debug(id))
+        {
             // What the entry point does not use need not be supported.
             match program.add_global(id, used.contains(id), specialization) {
                 Err(fault) if used.contains(id) => return Err(fault.located(id)),
                 _ => {}
             }
         }
-        functions.into_iter().try_for_each(|function| program.add_function(function))?;
+        functions
+            .into_iter()
+            .try_for_each(|function| program.add_function(function))?;
         program.find_workgroup_size()?;
         Ok(program)
     }
@@ -98,7 +115,10 @@ impl<'m> Program<'m> {
     /// The values of the globals, and of the locals in `frame`.
     #[inline]
     pub fn values<'a>(&'a self, frame: &'a [Cell]) -> Values<'a> {
-        Values { program: self, frame }
+        Values {
+            program: self,
+            frame,
+        }
     }
 
     #[inline]
@@ -109,7 +129,9 @@ impl<'m> Program<'m> {
     /// The type that the value `pointer` points to.
     #[inline]
     pub fn pointee(&self, pointer: Id) -> Result<Id> {
-        self.module.pointee(pointer).ok_or_else(|| Fault::unsupported("untyped pointers"))
+        self.module
+            .pointee(pointer)
+            .ok_or_else(|| Fault::unsupported("untyped pointers"))
     }
 
     fn add_global(&mut self, id: Id, is_used: bool, specialization: &Specialization) -> Result {
@@ -118,7 +140,11 @@ impl<'m> Program<'m> {
         let op = module.op(id);
         if op.is_type() {
             let (homes, constants) = (&self.homes, &self.constants);
-            let constant = |id: Id| homes[id].is_global.then(|| constants.get(homes[id].start as usize)?.bits())?;
+            let constant = |id: Id| {
+                homes[id]
+                    .is_global
+                    .then(|| constants.get(homes[id].start as usize)?.bits())?
+            };
             self.types.add(id, constant);
             return Ok(());
         }
@@ -126,19 +152,35 @@ impl<'m> Program<'m> {
             return Ok(());
         }
         let size = self.types.checked_cells(module.ty(id))?;
-        if module.ids(id).any(|operand| module.ty(operand) != Id::NONE && !self.homes[operand].is_global) {
+        if module
+            .ids(id)
+            .any(|operand| module.ty(operand) != Id::NONE && !self.homes[operand].is_global)
+        {
             return Err(Fault::unsupported("an operand of this constant"));
         }
         within_limit(self.constants.len() + size)?;
         let mut cells = Vec::new();
         match op {
             Variable => cells.push(Cell::Pointer(self.add_variable(id)?)),
-            Constant | ConstantTrue | ConstantFalse => cells.push(Cell::new(module.constant_bits(id), id)),
+            Constant | ConstantTrue | ConstantFalse => {
+                cells.push(Cell::new(module.constant_bits(id), id))
+            }
             SpecConstant | SpecConstantTrue | SpecConstantFalse => {
-                let given = module.decoration_value(id, Decoration::SpecId).and_then(|key| specialization.get(&key));
-                let literal = module.words(id).iter().rev().fold(0, |bits, &word| bits << 32 | u64::from(word));
-                let bits = given.copied().unwrap_or(literal | u64::from(op == SpecConstantTrue));
-                cells.push(Cell::new(scalar_of(module, id).map(|scalar| bits & scalar.mask()), id));
+                let given = module
+                    .decoration_value(id, Decoration::SpecId)
+                    .and_then(|key| specialization.get(&key));
+                let literal = module
+                    .words(id)
+                    .iter()
+                    .rev()
+                    .fold(0, |bits, &word| bits << 32 | u64::from(word));
+                let bits = given
+                    .copied()
+                    .unwrap_or(literal | u64::from(op == SpecConstantTrue));
+                cells.push(Cell::new(
+                    scalar_of(module, id).map(|scalar| bits & scalar.mask()),
+                    id,
+                ));
             }
             ConstantNull => cells.resize(size, Cell::Bits(0)),
             _ => match self.values(&[]).compute(id, &mut cells) {
@@ -148,7 +190,11 @@ impl<'m> Program<'m> {
                 result => result?,
             },
         }
-        self.homes[id] = Home { start: reserve(&mut self.constants, &cells)?, cells: size as u32, is_global: true };
+        self.homes[id] = Home {
+            start: reserve(&mut self.constants, &cells)?,
+            cells: size as u32,
+            is_global: true,
+        };
         Ok(())
     }
 
@@ -159,7 +205,8 @@ impl<'m> Program<'m> {
             return Ok(Pointer::new(self.regions.len() as u32 - 1, 0));
         }
         let class = module.storage_class(id);
-        if class == Some(StorageClass::Workgroup) && module.has_decoration(id, Decoration::Aliased) {
+        if class == Some(StorageClass::Workgroup) && module.has_decoration(id, Decoration::Aliased)
+        {
             return Err(Fault::unsupported("aliased blocks of workgroup memory"));
         }
         let cells = match module.operands(id).get(Variable::INITIALIZER) {
@@ -167,9 +214,15 @@ impl<'m> Program<'m> {
             None => vec![Cell::UNWRITTEN; self.types.checked_cells(ty)?],
         };
         let pointer = if interface::is_shared(module, id, self.model) {
-            Pointer::new(Region::WORKGROUP, reserve(&mut self.workgroup_memory, &cells)?.into())
+            Pointer::new(
+                Region::WORKGROUP,
+                reserve(&mut self.workgroup_memory, &cells)?.into(),
+            )
         } else {
-            Pointer::new(Region::INVOCATION, reserve(&mut self.invocation_memory, &cells)?.into())
+            Pointer::new(
+                Region::INVOCATION,
+                reserve(&mut self.invocation_memory, &cells)?.into(),
+            )
         };
         if interface::is_input(module, id, self.model) {
             self.inputs.extend(interface::ports(self, id, pointer)?);
@@ -183,18 +236,31 @@ impl<'m> Program<'m> {
     fn add_function(&mut self, function: Function) -> Result {
         let module = self.module;
         if module.first_block(function).is_none() {
-            return Err(Fault::unsupported("imported functions").located(module.definition(function)));
+            return Err(
+                Fault::unsupported("imported functions").located(module.definition(function))
+            );
         }
         let mut frame = 0;
-        module.parameters(function).try_for_each(|id| self.add_local(id, &mut frame))?;
+        module
+            .parameters(function)
+            .try_for_each(|id| self.add_local(id, &mut frame))?;
         let cfg = module.cfg(function);
-        for &block in cfg.structure(module).order().iter().filter(|&&block| cfg.is_reachable(block)) {
+        for &block in cfg
+            .structure(module)
+            .order()
+            .iter()
+            .filter(|&&block| cfg.is_reachable(block))
+        {
             self.homes[module.label(block)].start = self.code.len() as u32;
             self.labels.push(module.label(block));
             for id in module.insts(block) {
-                self.add_local(id, &mut frame).map_err(|fault| fault.located(id))?;
+                self.add_local(id, &mut frame)
+                    .map_err(|fault| fault.located(id))?;
                 self.cooperates |= is_collective(module.op(id));
-                if !matches!(module.op(id), Op::Phi | Op::SelectionMerge | Op::LoopMerge | Op::Nop) {
+                if !matches!(
+                    module.op(id),
+                    Op::Phi | Op::SelectionMerge | Op::LoopMerge | Op::Nop
+                ) {
                     self.code.push(id);
                 }
             }
@@ -204,9 +270,15 @@ impl<'m> Program<'m> {
     }
 
     fn add_local(&mut self, id: Id, frame: &mut u32) -> Result {
-        let Some(ty) = self.module.ty(id).some() else { return Ok(()) };
+        let Some(ty) = self.module.ty(id).some() else {
+            return Ok(());
+        };
         let cells = self.types.checked_cells(ty)? as u32;
-        self.homes[id] = Home { start: *frame, cells, is_global: false };
+        self.homes[id] = Home {
+            start: *frame,
+            cells,
+            is_global: false,
+        };
         *frame += cells;
         if self.module.op(id) == Op::Variable {
             *frame += self.types.checked_cells(self.pointee(id)?)? as u32;
@@ -228,21 +300,30 @@ impl<'m> Program<'m> {
                 }
                 Some((ExecutionMode::LocalSizeId, _)) => {
                     let ids = module.operands(id).after(Mode::PARAMETERS).iter();
-                    size.iter_mut().zip(ids).for_each(|(size, id)| *size = constant(&self.values(&[]).first(id)));
+                    size.iter_mut()
+                        .zip(ids)
+                        .for_each(|(size, id)| *size = constant(&self.values(&[]).first(id)));
                 }
                 _ => {}
             }
         }
         let is_override = |&id: &Id| {
             module.op(id) != Op::Variable
-                && module.decoration_value(id, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize.0)
+                && module.decoration_value(id, Decoration::BuiltIn)
+                    == Some(BuiltIn::WorkgroupSize.0)
         };
         if let Some(id) = module.section(Section::Globals).find(is_override) {
-            size.iter_mut().zip(self.values(&[]).get(id)).for_each(|(size, cell)| *size = constant(cell));
+            size.iter_mut()
+                .zip(self.values(&[]).get(id))
+                .for_each(|(size, cell)| *size = constant(cell));
         }
-        let count = size.iter().fold(1u64, |count, &size| count.saturating_mul(size.into()));
+        let count = size
+            .iter()
+            .fold(1u64, |count, &size| count.saturating_mul(size.into()));
         if !(1..=MAX_WORKGROUP_SIZE).contains(&count) {
-            return Err(Fault::unsupported(format_args!("workgroups of {count} invocations")));
+            return Err(Fault::unsupported(format_args!(
+                "workgroups of {count} invocations"
+            )));
         }
         self.workgroup_size = size;
         Ok(())
@@ -260,12 +341,19 @@ pub(crate) fn external_region(module: &Module, variable: Id) -> Option<Region> {
     let value = |decoration| module.decoration_value(variable, decoration);
     let binding = match value(Decoration::Binding) {
         Some(binding) => (value(Decoration::DescriptorSet).unwrap_or(0), binding),
-        None => (u32::MAX, value(Decoration::Location).or(module.number(variable))?),
+        None => (
+            u32::MAX,
+            value(Decoration::Location).or(module.number(variable))?,
+        ),
     };
     let block = module.without_arrays(module.pointee(variable)?);
     Some(match module.storage_class(variable)? {
-        StorageClass::Uniform if !module.has_decoration(block, Decoration::BufferBlock) => Region::Uniform(binding),
-        StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::AtomicCounter => Region::Storage(binding),
+        StorageClass::Uniform if !module.has_decoration(block, Decoration::BufferBlock) => {
+            Region::Uniform(binding)
+        }
+        StorageClass::Uniform | StorageClass::StorageBuffer | StorageClass::AtomicCounter => {
+            Region::Storage(binding)
+        }
         StorageClass::UniformConstant => Region::Descriptor(binding),
         StorageClass::PushConstant => Region::PushConstants,
         StorageClass::ShaderRecordBufferKHR => Region::ShaderRecord,
@@ -284,6 +372,8 @@ pub(crate) fn within_limit(cells: usize) -> Result {
     if cells <= MAX_CELLS {
         Ok(())
     } else {
-        Err(Fault::unsupported(format_args!("more than {MAX_CELLS} live scalars")))
+        Err(Fault::unsupported(format_args!(
+            "more than {MAX_CELLS} live scalars"
+        )))
     }
 }

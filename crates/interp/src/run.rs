@@ -94,93 +94,187 @@ struct Buffer<'j> {
 /// # Errors
 /// If `job` does not suit the module, or execution meets undefined behavior, an unsupported instruction or its limit.
 pub fn run(module: &Module, entry_point: Id, job: &Job) -> Result<Results, RunError> {
-    if let Some((key, _)) = entries(&job.data, "the input")?.find(|entry| !SECTIONS.contains(&entry.0)) {
+    if let Some((key, _)) =
+        entries(&job.data, "the input")?.find(|entry| !SECTIONS.contains(&entry.0))
+    {
         return Err(format!("`{key}` is not one of {}", SECTIONS.join(", ")).into());
     }
     if !job.subgroup_size.is_power_of_two() || !(4..=128).contains(&job.subgroup_size) {
-        return Err(format!("the subgroup size {} is not a power of two from 4 to 128", job.subgroup_size).into());
+        return Err(format!(
+            "the subgroup size {} is not a power of two from 4 to 128",
+            job.subgroup_size
+        )
+        .into());
     }
-    let program = &Program::new(module, entry_point, &specialization(module, &job.data["spec_constants"])?)?;
+    let program = &Program::new(
+        module,
+        entry_point,
+        &specialization(module, &job.data["spec_constants"])?,
+    )?;
     let mut inputs = Inputs::default();
     let buffers = fill_buffers(program, job, &mut inputs)?;
     fill_slots(program, &job.data["inputs"], &mut inputs)?;
 
     let is_quad = program.model == ExecutionModel::Fragment && program.cooperates;
-    let invocations: u32 = if is_quad { 4 } else { program.workgroup_size.iter().product() };
-    let launched = job.workgroups.iter().fold(u64::from(invocations), |count, &size| count.saturating_mul(size.into()));
+    let invocations: u32 = if is_quad {
+        4
+    } else {
+        program.workgroup_size.iter().product()
+    };
+    let launched = job
+        .workgroups
+        .iter()
+        .fold(u64::from(invocations), |count, &size| {
+            count.saturating_mul(size.into())
+        });
     let most = job.max_instructions.min(u32::MAX.into());
     if launched > most {
-        return Err(format!("the workgroups have {launched} invocations, and at most {most} can run").into());
+        return Err(format!(
+            "the workgroups have {launched} invocations, and at most {most} can run"
+        )
+        .into());
     }
-    let launch = Launch { group_count: job.workgroups, subgroup_size: job.subgroup_size, invocations, first: 0 };
-    let mut machine =
-        Machine::new(program, &mut inputs, launch, Limits { each: u64::MAX, total: job.max_instructions });
+    let launch = Launch {
+        group_count: job.workgroups,
+        subgroup_size: job.subgroup_size,
+        invocations,
+        first: 0,
+    };
+    let mut machine = Machine::new(
+        program,
+        &mut inputs,
+        launch,
+        Limits {
+            each: u64::MAX,
+            total: job.max_instructions,
+        },
+    );
     let [width, height, depth] = job.workgroups;
     let depth = if launched == 0 { 0 } else { depth };
-    let mut groups = (0..depth).flat_map(|z| (0..height).flat_map(move |y| (0..width).map(move |x| [x, y, z])));
+    let mut groups =
+        (0..depth).flat_map(|z| (0..height).flat_map(move |y| (0..width).map(move |x| [x, y, z])));
     groups.try_for_each(|group| machine.run_group(group))?;
 
     let trace = machine.trace;
     let mut results = summarize(program, &trace);
-    for Buffer { name, region, start, size, ty } in
-        buffers.into_iter().filter(|buffer| matches!(buffer.region, Region::Storage(_)))
+    for Buffer {
+        name,
+        region,
+        start,
+        size,
+        ty,
+    } in buffers
+        .into_iter()
+        .filter(|buffer| matches!(buffer.region, Region::Storage(_)))
     {
-        let mut read = |offset: u64, scalar| trace.read(&mut inputs, region, start + offset, Leaf::Number(scalar));
+        let mut read = |offset: u64, scalar| {
+            trace.read(&mut inputs, region, start + offset, Leaf::Number(scalar))
+        };
         results.data["buffers"][name] = json::decode(program, ty, size, &mut read);
-        results.raw.insert(name.into(), (0..size).map(|offset| read(offset, BYTE).unwrap_or(0) as u8).collect());
+        results.raw.insert(
+            name.into(),
+            (0..size)
+                .map(|offset| read(offset, BYTE).unwrap_or(0) as u8)
+                .collect(),
+        );
     }
     Ok(results)
 }
 
 /// The members of an object that may be absent.
-fn entries<'j>(json: &'j Json, what: &str) -> Result<impl Iterator<Item = (&'j str, &'j Json)> + use<'j>, String> {
+fn entries<'j>(
+    json: &'j Json,
+    what: &str,
+) -> Result<impl Iterator<Item = (&'j str, &'j Json)> + use<'j>, String> {
     if !json.is_null() && !json.is_object() {
         return Err(format!("{what} must be a JSON object"));
     }
-    Ok(json.as_object().into_iter().flat_map(Map::iter).map(|(key, value)| (key.as_str(), value)))
+    Ok(json
+        .as_object()
+        .into_iter()
+        .flat_map(Map::iter)
+        .map(|(key, value)| (key.as_str(), value)))
 }
 
 fn specialization(module: &Module, given: &Json) -> Result<Specialization, String> {
     let parse = |(name, value): (&str, &Json)| {
-        let is_named =
-            |&(key, id): &(u32, Id)| name.parse() == Ok(key) || module.name(id).is_some_and(|own| own == name);
-        let found = spec_constants(module).find(is_named).and_then(|(key, id)| Some((key, scalar_of(module, id)?)));
-        let (key, scalar) = found.ok_or_else(|| format!("the module has no specialization constant `{name}`"))?;
-        Ok((key, json::parse_scalar(value, scalar).map_err(|problem| format!("in `{name}`, {problem}"))?))
+        let is_named = |&(key, id): &(u32, Id)| {
+            name.parse() == Ok(key) || module.name(id).is_some_and(|own| own == name)
+        };
+        let found = spec_constants(module)
+            .find(is_named)
+            .and_then(|(key, id)| Some((key, scalar_of(module, id)?)));
+        let (key, scalar) =
+            found.ok_or_else(|| format!("the module has no specialization constant `{name}`"))?;
+        Ok((
+            key,
+            json::parse_scalar(value, scalar)
+                .map_err(|problem| format!("in `{name}`, {problem}"))?,
+        ))
     };
     entries(given, "`spec_constants`")?.map(parse).collect()
 }
 
-fn fill_buffers<'j>(program: &Program, job: &'j Job, inputs: &mut Inputs) -> Result<Vec<Buffer<'j>>, String> {
+fn fill_buffers<'j>(
+    program: &Program,
+    job: &'j Job,
+    inputs: &mut Inputs,
+) -> Result<Vec<Buffer<'j>>, String> {
     let mut given: BTreeMap<&str, &Json> = entries(&job.data["buffers"], "`buffers`")?.collect();
-    given.extend(job.data.get(PUSH_CONSTANTS).map(|value| (PUSH_CONSTANTS, value)));
+    given.extend(
+        job.data
+            .get(PUSH_CONSTANTS)
+            .map(|value| (PUSH_CONSTANTS, value)),
+    );
     given.extend(job.raw.keys().map(|name| (name.as_str(), &Json::Null)));
     let mut buffers = Vec::new();
     for (name, value) in given {
-        let (region, start, ty) =
-            find_buffer(program.module, name).ok_or_else(|| format!("the module has no buffer `{name}`"))?;
+        let (region, start, ty) = find_buffer(program.module, name)
+            .ok_or_else(|| format!("the module has no buffer `{name}`"))?;
         let bytes = match job.raw.get(name) {
             Some(bytes) => bytes,
-            None => &json::encode(program, value, ty).map_err(|problem| format!("in `{name}`, {problem}"))?,
+            None => &json::encode(program, value, ty)
+                .map_err(|problem| format!("in `{name}`, {problem}"))?,
         };
-        (start..).zip(bytes).for_each(|(address, &byte)| inputs.bytes.set(region, address, BYTE, Some(byte.into())));
+        (start..).zip(bytes).for_each(|(address, &byte)| {
+            inputs.bytes.set(region, address, BYTE, Some(byte.into()))
+        });
         inputs.sizes.insert((region, start), bytes.len() as u64);
-        buffers.push(Buffer { name, region, start, size: bytes.len() as u64, ty });
+        buffers.push(Buffer {
+            name,
+            region,
+            start,
+            size: bytes.len() as u64,
+            ty,
+        });
     }
     Ok(buffers)
 }
 
 /// The region, first address and type of the buffer called `name`.
 fn find_buffer(module: &Module, name: &str) -> Option<(Region, u64, Id)> {
-    let (base, element) = name.strip_suffix(']').and_then(|rest| rest.split_once('[')).unwrap_or((name, "0"));
-    let start = element.parse::<u64>().ok().filter(|&element| element < 1 << 20)? * Region::BUFFER_STRIDE;
+    let (base, element) = name
+        .strip_suffix(']')
+        .and_then(|rest| rest.split_once('['))
+        .unwrap_or((name, "0"));
+    let start = element
+        .parse::<u64>()
+        .ok()
+        .filter(|&element| element < 1 << 20)?
+        * Region::BUFFER_STRIDE;
     module.section(Section::Globals).find_map(|variable| {
         let region = external_region(module, variable)?;
         let is_named = match region {
-            Region::Uniform((set, binding)) | Region::Storage((set, binding)) => base == format!("{set}:{binding}"),
+            Region::Uniform((set, binding)) | Region::Storage((set, binding)) => {
+                base == format!("{set}:{binding}")
+            }
             _ => region == Region::PushConstants && base == PUSH_CONSTANTS,
         };
-        is_named.then_some((region, start, module.without_arrays(module.pointee(variable)?)))
+        is_named.then_some((
+            region,
+            start,
+            module.without_arrays(module.pointee(variable)?),
+        ))
     })
 }
 
@@ -196,9 +290,15 @@ fn slot_key(slot: Slot) -> String {
 /// Each location or built-in is given as its components, or as its only one.
 fn fill_slots(program: &Program, given: &Json, inputs: &mut Inputs) -> Result<(), String> {
     for (key, value) in entries(given, "`inputs`")? {
-        let mut ports: Vec<_> = program.inputs.iter().filter(|port| slot_key(port.slot) == key).collect();
+        let mut ports: Vec<_> = program
+            .inputs
+            .iter()
+            .filter(|port| slot_key(port.slot) == key)
+            .collect();
         ports.sort_by_key(|port| port.slot);
-        let components = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
+        let components = value
+            .as_array()
+            .map_or(std::slice::from_ref(value), Vec::as_slice);
         if components.len() != ports.len() {
             return Err(format!(
                 "the entry point reads {} components of input `{key}`, not {}",
@@ -207,8 +307,8 @@ fn fill_slots(program: &Program, given: &Json, inputs: &mut Inputs) -> Result<()
             ));
         }
         for (port, component) in ports.into_iter().zip(components) {
-            let bits =
-                json::parse_scalar(component, port.scalar).map_err(|problem| format!("in input `{key}`, {problem}"))?;
+            let bits = json::parse_scalar(component, port.scalar)
+                .map_err(|problem| format!("in input `{key}`, {problem}"))?;
             inputs.slots.insert(port.slot, bits);
         }
     }
@@ -218,18 +318,29 @@ fn fill_slots(program: &Program, given: &Json, inputs: &mut Inputs) -> Result<()
 /// The results without the buffers. Outputs are those of the first invocation.
 fn summarize(program: &Program, trace: &Trace) -> Results {
     let module = program.module;
-    let (mut data, mut undefined) = (json!({ "instructions": trace.instructions }), BTreeMap::new());
+    let (mut data, mut undefined) = (
+        json!({ "instructions": trace.instructions }),
+        BTreeMap::new(),
+    );
     let mut observations: Vec<_> = trace.observations.iter().collect();
     observations.sort_unstable_by_key(|entry| entry.0);
     for (&place, seen) in observations {
         if let Some(origin) = seen.cell.origin() {
-            undefined.entry(origin.some().unwrap_or(seen.by)).or_insert_with(|| place.to_string());
+            undefined
+                .entry(origin.some().unwrap_or(seen.by))
+                .or_insert_with(|| place.to_string());
         }
         let (list, ty) = match place {
-            Place::Output { invocation: 0, slot } => (&mut data["outputs"][slot_key(slot)], module.pointee(seen.by)),
+            Place::Output {
+                invocation: 0,
+                slot,
+            } => (
+                &mut data["outputs"][slot_key(slot)],
+                module.pointee(seen.by),
+            ),
             Place::Texel(texel, _) => {
-                let image =
-                    texel.image.to_string().replace("image ", "") + &crate::trace::element(texel.element.into());
+                let image = texel.image.to_string().replace("image ", "")
+                    + &crate::trace::element(texel.element.into());
                 let [x, y, z] = texel.coordinate;
                 (
                     &mut data["images"][image][format!("{x},{y},{z}")],
@@ -242,11 +353,19 @@ fn summarize(program: &Program, trace: &Trace) -> Results {
             }
             _ => continue,
         };
-        let value = json::print_scalar(seen.scalar, ty.is_some_and(|ty| json::is_signed(module, ty)), seen.cell.bits());
+        let value = json::print_scalar(
+            seen.scalar,
+            ty.is_some_and(|ty| json::is_signed(module, ty)),
+            seen.cell.bits(),
+        );
         match list {
             Json::Array(values) => values.push(value),
             _ => *list = json!([value]),
         }
     }
-    Results { data, raw: BTreeMap::new(), undefined: undefined.into_iter().collect() }
+    Results {
+        data,
+        raw: BTreeMap::new(),
+        undefined: undefined.into_iter().collect(),
+    }
 }

@@ -69,30 +69,44 @@ pub(crate) struct Trace {
 
 impl Trace {
     pub fn observe(&mut self, place: Place, scalar: Scalar, cell: Cell, by: Id) {
-        self.observations.insert(place, Observation { scalar, cell, by });
+        self.observations
+            .insert(place, Observation { scalar, cell, by });
     }
 
     #[inline]
     pub fn decide(&mut self, outcome: u64) {
-        self.decisions = (self.decisions.rotate_left(5) ^ outcome).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        self.decisions =
+            (self.decisions.rotate_left(5) ^ outcome).wrapping_mul(0x9e37_79b9_7f4a_7c15);
     }
 
     /// What a buffer holds now.
-    pub fn read(&self, inputs: &mut Inputs, region: Region, address: u64, leaf: Leaf) -> Option<u64> {
+    pub fn read(
+        &self,
+        inputs: &mut Inputs,
+        region: Region,
+        address: u64,
+        leaf: Leaf,
+    ) -> Option<u64> {
         let stored = self.written.get(region, address, leaf.scalar());
-        let initial =
-            if stored.present == byte_mask(leaf.scalar()) { 0 } else { inputs.initial(region, address, leaf) };
-        (stored.undefined == 0).then_some((stored.bits | initial & !stored.present) & leaf.scalar().mask())
+        let initial = if stored.present == byte_mask(leaf.scalar()) {
+            0
+        } else {
+            inputs.initial(region, address, leaf)
+        };
+        (stored.undefined == 0)
+            .then_some((stored.bits | initial & !stored.present) & leaf.scalar().mask())
     }
 
     /// What `place` holds now, or None if that is undefined.
     pub fn value(&self, inputs: &mut Inputs, place: Place, scalar: Scalar) -> Option<u64> {
         match (place, self.observations.get(&place)) {
-            (Place::Memory(region, address), _) => self.read(inputs, region, address, Leaf::Number(scalar)),
-            (_, Some(observation)) => observation.cell.bits(),
-            (Place::Texel(texel, component), None) => {
-                Some(crate::images::initial_texel(inputs, texel, component, scalar))
+            (Place::Memory(region, address), _) => {
+                self.read(inputs, region, address, Leaf::Number(scalar))
             }
+            (_, Some(observation)) => observation.cell.bits(),
+            (Place::Texel(texel, component), None) => Some(crate::images::initial_texel(
+                inputs, texel, component, scalar,
+            )),
             (Place::Discarded { .. } | Place::EventCount { .. }, None) => Some(0),
             _ => None,
         }
@@ -101,7 +115,9 @@ impl Trace {
 
 /// A value as messages show it.
 pub(crate) fn show(scalar: Scalar, bits: Option<u64>) -> String {
-    let Some(lane) = bits.map(|bits| Lane { scalar, bits }) else { return "undefined".into() };
+    let Some(lane) = bits.map(|bits| Lane { scalar, bits }) else {
+        return "undefined".into();
+    };
     match (scalar, lane.float()) {
         (Scalar::Bool, _) => (lane.bits != 0).to_string(),
         (_, Some(number)) if scalar.width() <= 32 => format!("{:?}", number as f32),
@@ -114,10 +130,14 @@ pub(crate) fn show(scalar: Scalar, bits: Option<u64>) -> String {
 impl fmt::Display for Place {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {
-            Self::Discarded { invocation } => write!(f, "whether invocation {invocation} is discarded"),
+            Self::Discarded { invocation } => {
+                write!(f, "whether invocation {invocation} is discarded")
+            }
             Self::SpecConstant(key) => write!(f, "specialization constant {key}"),
             Self::Input(slot) => write!(f, "input {slot}"),
-            Self::Output { invocation, slot } => write!(f, "output {slot} of invocation {invocation}"),
+            Self::Output { invocation, slot } => {
+                write!(f, "output {slot} of invocation {invocation}")
+            }
             Self::Memory(Region::Physical, address) => write!(f, "address {address:#x}"),
             Self::Memory(region, address) => {
                 write!(
@@ -127,16 +147,42 @@ impl fmt::Display for Place {
                     element(address / Region::BUFFER_STRIDE)
                 )
             }
-            Self::Texel(Texel { image, element: index, coordinate, .. }, component) => {
-                write!(f, "component {component} of texel {coordinate:?} of {image}{}", element(index.into()))
+            Self::Texel(
+                Texel {
+                    image,
+                    element: index,
+                    coordinate,
+                    ..
+                },
+                component,
+            ) => {
+                write!(
+                    f,
+                    "component {component} of texel {coordinate:?} of {image}{}",
+                    element(index.into())
+                )
             }
-            Self::Event { invocation, index, part: 0 } => {
+            Self::Event {
+                invocation,
+                index,
+                part: 0,
+            } => {
                 write!(f, "ordered effect {index} of invocation {invocation}")
             }
-            Self::Event { invocation, index, part } => {
-                write!(f, "value {part} of ordered effect {index} of invocation {invocation}")
+            Self::Event {
+                invocation,
+                index,
+                part,
+            } => {
+                write!(
+                    f,
+                    "value {part} of ordered effect {index} of invocation {invocation}"
+                )
             }
-            Self::EventCount { invocation } => write!(f, "the number of ordered effects of invocation {invocation}"),
+            Self::EventCount { invocation } => write!(
+                f,
+                "the number of ordered effects of invocation {invocation}"
+            ),
         }
     }
 }
@@ -144,7 +190,9 @@ impl fmt::Display for Place {
 impl fmt::Display for Region {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Uniform((set, binding)) | Self::Storage((set, binding)) => write!(f, "buffer {set}:{binding}"),
+            Self::Uniform((set, binding)) | Self::Storage((set, binding)) => {
+                write!(f, "buffer {set}:{binding}")
+            }
             Self::Descriptor((set, binding)) => write!(f, "image {set}:{binding}"),
             Self::PushConstants => f.write_str("the push constants"),
             Self::ShaderRecord => f.write_str("the shader record"),
@@ -160,10 +208,19 @@ impl fmt::Display for Slot {
             SlotName::BuiltIn(built_in) => write!(f, "{built_in:?}")?,
             SlotName::Class(class) => write!(f, "{class:?}")?,
         }
-        write!(f, "{}, component {}", element(self.element.into()), self.component)
+        write!(
+            f,
+            "{}, component {}",
+            element(self.element.into()),
+            self.component
+        )
     }
 }
 
 pub(crate) fn element(index: u64) -> String {
-    if index == 0 { String::new() } else { format!("[{index}]") }
+    if index == 0 {
+        String::new()
+    } else {
+        format!("[{index}]")
+    }
 }

@@ -52,11 +52,15 @@ impl Trial<'_> {
         let [first, second] = self.programs;
         let before = match self.run(first, self.limits, None) {
             Ok(trace) => trace,
-            Err(fault) => return Outcome::Inconclusive(Finding::of(&fault, Side::Before), Some(fault.kind)),
+            Err(fault) => {
+                return Outcome::Inconclusive(Finding::of(&fault, Side::Before), Some(fault.kind));
+            }
         };
         if first.workgroup_size != second.workgroup_size {
             let [old, new] = [first, second].map(|program| program.workgroup_size);
-            return Outcome::Different(Finding::new(format!("the workgroup size was {old:?} and is {new:?}")));
+            return Outcome::Different(Finding::new(format!(
+                "the workgroup size was {old:?} and is {new:?}"
+            )));
         }
         let launch = second.cells_at_launch() / CELLS_PER_INSTRUCTION as u64;
         let total = (before.work + second.code.len() as u64 + 10_000) * SLOWDOWN + launch;
@@ -66,13 +70,21 @@ impl Trial<'_> {
         }
     }
 
-    fn run(&mut self, program: &Program, limits: Limits, liberties: Option<Liberties>) -> Result<Trace> {
+    fn run(
+        &mut self,
+        program: &Program,
+        limits: Limits,
+        liberties: Option<Liberties>,
+    ) -> Result<Trace> {
         let mut random = Random::of(self.inputs.seed);
         let cooperates = self.programs.iter().any(|program| program.cooperates);
         let size: u32 = program.workgroup_size.iter().product();
         let invocations = match program.model {
             ExecutionModel::Fragment if cooperates => 4,
-            _ if cooperates || !program.workgroup_memory.is_empty() && program.model != ExecutionModel::GLCompute => {
+            _ if cooperates
+                || !program.workgroup_memory.is_empty()
+                    && program.model != ExecutionModel::GLCompute =>
+            {
                 size
             }
             // A second invocation may overwrite the evidence, so half of the trials have only one.
@@ -80,10 +92,24 @@ impl Trial<'_> {
         };
         // Most shaders have work for the first invocations; some trials look at the others.
         let is_elsewhere = random.below(4) == 0;
-        let mut choose = |end: u32| if is_elsewhere { random.below(end.into()) as u32 } else { 0 };
-        let (group, first) = ([choose(3), choose(2), choose(2)], choose(size.saturating_sub(invocations) + 1));
+        let mut choose = |end: u32| {
+            if is_elsewhere {
+                random.below(end.into()) as u32
+            } else {
+                0
+            }
+        };
+        let (group, first) = (
+            [choose(3), choose(2), choose(2)],
+            choose(size.saturating_sub(invocations) + 1),
+        );
         let group_count = group.map(|index| index + 1 + choose(2));
-        let launch = Launch { group_count, subgroup_size: 32, invocations, first };
+        let launch = Launch {
+            group_count,
+            subgroup_size: 32,
+            invocations,
+            first,
+        };
         let mut machine = Machine::new(program, &mut self.inputs, launch, limits);
         machine.liberties = liberties;
         let result = machine.run_group(group);
@@ -95,8 +121,12 @@ impl Trial<'_> {
     fn second_opinion(&mut self, nth: u64, may_reorder: bool) -> Result<Trace> {
         let program = &self.programs[0];
         let rules = &FloatRules::new(program.module);
-        let liberties =
-            Liberties { rules, seed: nth, assumes_finite: nth % 8 == 3, reverses_order: may_reorder && nth % 2 == 1 };
+        let liberties = Liberties {
+            rules,
+            seed: nth,
+            assumes_finite: nth % 8 == 3,
+            reverses_order: may_reorder && nth % 2 == 1,
+        };
         self.run(program, self.limits, Some(liberties))
     }
 
@@ -106,33 +136,63 @@ impl Trial<'_> {
         if fault.kind == FaultKind::Unsupported {
             return Outcome::Inconclusive(finding, Some(fault.kind));
         }
-        let is_stable = |nth| self.second_opinion(nth, false).is_ok_and(|other| other.decisions == before.decisions);
-        if (0..SECOND_OPINIONS).all(is_stable) { Outcome::Different(finding) } else { unstable() }
+        let is_stable = |nth| {
+            self.second_opinion(nth, false)
+                .is_ok_and(|other| other.decisions == before.decisions)
+        };
+        if (0..SECOND_OPINIONS).all(is_stable) {
+            Outcome::Different(finding)
+        } else {
+            unstable()
+        }
     }
 
     fn compare(&mut self, before: Trace, after: &Trace) -> Outcome {
-        let added = after.observations.iter().filter(|entry| !before.observations.contains_key(entry.0));
-        let mut places: Vec<_> =
-            before.observations.iter().chain(added).map(|(&place, seen)| (place, seen.scalar)).collect();
+        let added = after
+            .observations
+            .iter()
+            .filter(|entry| !before.observations.contains_key(entry.0));
+        let mut places: Vec<_> = before
+            .observations
+            .iter()
+            .chain(added)
+            .map(|(&place, seen)| (place, seen.scalar))
+            .collect();
         places.sort_unstable_by_key(|entry| entry.0);
         let (mut mismatches, mut compared) = (Vec::new(), 0);
         for (place, scalar) in places {
             // What the first program leaves undefined, the second may define as it likes.
-            let Some(old) = before.value(&mut self.inputs, place, scalar) else { continue };
+            let Some(old) = before.value(&mut self.inputs, place, scalar) else {
+                continue;
+            };
             let new = after.value(&mut self.inputs, place, scalar).or_else(|| {
                 // A payload that the second program does not mention goes back as it came.
-                let Place::Output { slot, .. } = place else { return None };
-                let is_untouched = matches!(slot.name, SlotName::Class(_)) && !after.observations.contains_key(&place);
-                let port = self.programs[0].inputs.iter().find(|port| is_untouched && port.slot == slot)?;
+                let Place::Output { slot, .. } = place else {
+                    return None;
+                };
+                let is_untouched = matches!(slot.name, SlotName::Class(_))
+                    && !after.observations.contains_key(&place);
+                let port = self.programs[0]
+                    .inputs
+                    .iter()
+                    .find(|port| is_untouched && port.slot == slot)?;
                 self.inputs.input(port, 0, true)
             });
             compared += 1;
             if new != Some(old) && !(is_nan(scalar, Some(old)) && is_nan(scalar, new)) {
-                mismatches.push(Mismatch { place, scalar, before: old, after: new });
+                mismatches.push(Mismatch {
+                    place,
+                    scalar,
+                    before: old,
+                    after: new,
+                });
             }
         }
         if compared == 0 && !before.observations.is_empty() {
-            return Outcome::Inconclusive(Finding::new("all that the first module writes is undefined"), None);
+            return Outcome::Inconclusive(
+                Finding::new("all that the first module writes is undefined"),
+                None,
+            );
         }
 
         let is_rounding = mismatches.iter().all(Mismatch::is_small);
@@ -142,10 +202,18 @@ impl Trial<'_> {
             }
             // Invocations interleave otherwise only if one program waits where the other does not.
             let Ok(other) = self.second_opinion(nth, before.waits != after.waits) else {
-                if nth % 8 == 3 || nth == SECOND_OPINIONS - 1 || !is_rounding { return unstable() } else { continue }
+                if nth % 8 == 3 || nth == SECOND_OPINIONS - 1 || !is_rounding {
+                    return unstable();
+                } else {
+                    continue;
+                }
             };
             mismatches.retain(|mismatch| {
-                !mismatch.is_excused_by(other.value(&mut self.inputs, mismatch.place, mismatch.scalar))
+                !mismatch.is_excused_by(other.value(
+                    &mut self.inputs,
+                    mismatch.place,
+                    mismatch.scalar,
+                ))
             });
         }
         match mismatches.first() {
@@ -157,11 +225,18 @@ impl Trial<'_> {
 }
 
 fn unstable() -> Outcome {
-    Outcome::Inconclusive(Finding::new("the result depends on rounding, on NaN or on the order of invocations"), None)
+    Outcome::Inconclusive(
+        Finding::new("the result depends on rounding, on NaN or on the order of invocations"),
+        None,
+    )
 }
 
 fn float(scalar: Scalar, bits: Option<u64>) -> Option<f64> {
-    Lane { scalar, bits: bits? }.float()
+    Lane {
+        scalar,
+        bits: bits?,
+    }
+    .float()
 }
 
 fn is_nan(scalar: Scalar, bits: Option<u64>) -> bool {
@@ -172,11 +247,13 @@ impl Mismatch {
     /// How far `bits` is from the first value, relative to that or to 1. None unless both are finite floats.
     fn distance(&self, bits: Option<u64>) -> Option<f64> {
         let before = float(self.scalar, Some(self.before))?;
-        Some((float(self.scalar, bits)? - before).abs() / before.abs().max(1.0)).filter(|distance| distance.is_finite())
+        Some((float(self.scalar, bits)? - before).abs() / before.abs().max(1.0))
+            .filter(|distance| distance.is_finite())
     }
 
     fn is_small(&self) -> bool {
-        self.distance(self.after).is_some_and(|distance| distance <= ROUNDING)
+        self.distance(self.after)
+            .is_some_and(|distance| distance <= ROUNDING)
     }
 
     /// Whether the first program, in giving `other`, strays about as far.
@@ -199,9 +276,15 @@ impl Mismatch {
             _ => format!("{} was {old} and is {new}", self.place),
         });
         for (side, trace) in [Side::Before, Side::After].into_iter().zip(traces) {
-            let Some(observation) = trace.observations.get(&self.place) else { continue };
+            let Some(observation) = trace.observations.get(&self.place) else {
+                continue;
+            };
             finding.point(side, observation.by, "is written here");
-            finding.point(side, observation.cell.origin().unwrap_or(Id::NONE), "becomes undefined here");
+            finding.point(
+                side,
+                observation.cell.origin().unwrap_or(Id::NONE),
+                "becomes undefined here",
+            );
         }
         finding
     }

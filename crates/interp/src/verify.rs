@@ -16,7 +16,10 @@ const BUDGET: u64 = 600_000;
 const PATIENCE: u64 = 24;
 const MIN_TRIALS: usize = 3;
 const MAX_TRIALS: usize = 240;
-const FIRST_LIMITS: Limits = Limits { each: 40_000, total: 2_000_000 };
+const FIRST_LIMITS: Limits = Limits {
+    each: 40_000,
+    total: 2_000_000,
+};
 
 /// How hard to look.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -49,11 +52,18 @@ pub struct Finding {
 
 impl Finding {
     pub(crate) fn new(message: impl Into<String>) -> Self {
-        Self { message: message.into(), ..Self::default() }
+        Self {
+            message: message.into(),
+            ..Self::default()
+        }
     }
 
     pub(crate) fn of(fault: &Fault, side: Side) -> Self {
-        let module = if side == Side::Before { "first" } else { "second" };
+        let module = if side == Side::Before {
+            "first"
+        } else {
+            "second"
+        };
         let mut finding = Self::new(format!("in the {module} module, {}", fault.message));
         finding.point(side, fault.at, "stops here");
         finding.point(side, fault.origin, "it comes from here");
@@ -93,16 +103,36 @@ pub struct Coverage {
 
 /// Compares the `OpEntryPoint` `entry_point` of `before` with the one of the same name and stage in `after`.
 /// Both modules must be valid.
-pub fn verify(before: &Module, entry_point: Id, after: &Module, options: Options) -> (Verdict, Coverage) {
-    let key = |module: &Module, id: Id| (module.entry_point_name(id).into_owned(), module.words(id)[EntryPoint::MODEL]);
+pub fn verify(
+    before: &Module,
+    entry_point: Id,
+    after: &Module,
+    options: Options,
+) -> (Verdict, Coverage) {
+    let key = |module: &Module, id: Id| {
+        (
+            module.entry_point_name(id).into_owned(),
+            module.words(id)[EntryPoint::MODEL],
+        )
+    };
     let wanted = key(before, entry_point);
-    let Some((twin, _)) = after.entry_points().find(|entry| key(after, entry.0) == wanted) else {
-        return (Verdict::Different(Finding::new("the second module lacks this entry point")), Coverage::default());
+    let Some((twin, _)) = after
+        .entry_points()
+        .find(|entry| key(after, entry.0) == wanted)
+    else {
+        return (
+            Verdict::Different(Finding::new("the second module lacks this entry point")),
+            Coverage::default(),
+        );
     };
     let prepare = |specialization: &Specialization| {
-        let program =
-            |module, id, side| Program::new(module, id, specialization).map_err(|fault| Finding::of(&fault, side));
-        Ok([program(before, entry_point, Side::Before)?, program(after, twin, Side::After)?])
+        let program = |module, id, side| {
+            Program::new(module, id, specialization).map_err(|fault| Finding::of(&fault, side))
+        };
+        Ok([
+            program(before, entry_point, Side::Before)?,
+            program(after, twin, Side::After)?,
+        ])
     };
     let (constants, defaults) = (Constants::of(before), prepare(&Specialization::default()));
     let specializable = shared_spec_constants(before, after);
@@ -112,38 +142,63 @@ pub fn verify(before: &Module, entry_point: Id, after: &Module, options: Options
     let (mut limits, mut work) = (FIRST_LIMITS, 0);
     for number in 0..options.trials.unwrap_or(MAX_TRIALS) {
         let is_settled = coverage.values != 0 && number >= MIN_TRIALS;
-        if options.trials.is_none() && work > if is_settled { budget } else { budget * PATIENCE } {
+        if options.trials.is_none()
+            && work
+                > if is_settled {
+                    budget
+                } else {
+                    budget * PATIENCE
+                }
+        {
             break;
         }
         coverage.trials += 1;
         let mut inputs = Inputs::seeded(options.seed, number, &constants);
         let is_specialized = !specializable.is_empty() && (number % 5 >= 3 || defaults.is_err());
-        let specialization = is_specialized.then(|| specialize(before, &specializable, &mut inputs));
+        let specialization =
+            is_specialized.then(|| specialize(before, &specializable, &mut inputs));
         let specialized = specialization.as_ref().map(prepare);
-        work += specialized.as_ref().map_or(0, |_| (before.handle_count() + after.handle_count()) as u64);
+        work += specialized
+            .as_ref()
+            .map_or(0, |_| (before.handle_count() + after.handle_count()) as u64);
         let programs = match specialized.as_ref().unwrap_or(&defaults) {
             Ok(programs) => programs,
             Err(finding) => {
                 reason.get_or_insert_with(|| Finding::clone(finding));
-                if is_specialized && number < 8 || defaults.is_ok() { continue } else { break }
+                if is_specialized && number < 8 || defaults.is_ok() {
+                    continue;
+                } else {
+                    break;
+                }
             }
         };
         coverage.blocks = programs[0].labels.len();
-        let mut trial = Trial { programs, inputs, limits, work: 0 };
+        let mut trial = Trial {
+            programs,
+            inputs,
+            limits,
+            work: 0,
+        };
         match trial.judge() {
             Outcome::Same(trace, values) => {
-                (coverage.agreed, coverage.values) = (coverage.agreed + 1, coverage.values + values);
+                (coverage.agreed, coverage.values) =
+                    (coverage.agreed + 1, coverage.values + values);
                 let labels = programs[0].labels.iter();
-                coverage.blocks_run +=
-                    labels.filter(|&&label| trace.visited.contains(label) && visited.insert(label)).count();
+                coverage.blocks_run += labels
+                    .filter(|&&label| trace.visited.contains(label) && visited.insert(label))
+                    .count();
             }
             Outcome::Different(finding) => {
-                let read = trial
-                    .inputs
-                    .log
-                    .iter()
-                    .map(|&(place, scalar, bits)| format!("{place} = {}", show(scalar, Some(bits))));
-                return (Verdict::Different(Finding { inputs: read.collect(), ..finding }), coverage);
+                let read = trial.inputs.log.iter().map(|&(place, scalar, bits)| {
+                    format!("{place} = {}", show(scalar, Some(bits)))
+                });
+                return (
+                    Verdict::Different(Finding {
+                        inputs: read.collect(),
+                        ..finding
+                    }),
+                    coverage,
+                );
             }
             // Trials that avoid the instruction would say nothing of the code that matters.
             Outcome::Inconclusive(finding, Some(FaultKind::Unsupported)) => {
@@ -159,20 +214,34 @@ pub fn verify(before: &Module, entry_point: Id, after: &Module, options: Options
         work += trial.work + programs[0].code.len() as u64 / 8;
     }
     // Agreeing on nothing counts only for a shader that has nothing to show.
-    let is_idle = coverage.agreed != 0 && coverage.agreed == coverage.trials && coverage.blocks_run == coverage.blocks;
-    let reason = || reason.unwrap_or_else(|| Finding::new("no trial reached code that writes anything"));
-    (if coverage.values != 0 || is_idle { Verdict::Same } else { Verdict::Inconclusive(reason()) }, coverage)
+    let is_idle = coverage.agreed != 0
+        && coverage.agreed == coverage.trials
+        && coverage.blocks_run == coverage.blocks;
+    let reason =
+        || reason.unwrap_or_else(|| Finding::new("no trial reached code that writes anything"));
+    (
+        if coverage.values != 0 || is_idle {
+            Verdict::Same
+        } else {
+            Verdict::Inconclusive(reason())
+        },
+        coverage,
+    )
 }
 
 /// Each specialization constant, with its `SpecId`.
 pub(crate) fn spec_constants(module: &Module) -> impl Iterator<Item = (u32, Id)> {
-    module.section(Section::Globals).filter_map(|id| Some((module.decoration_value(id, Decoration::SpecId)?, id)))
+    module
+        .section(Section::Globals)
+        .filter_map(|id| Some((module.decoration_value(id, Decoration::SpecId)?, id)))
 }
 
 /// Those of `before` that `after` has too. One that it lacks may have been frozen at its default.
 fn shared_spec_constants(before: &Module, after: &Module) -> Vec<(u32, Id)> {
     let kept: rustc_hash::FxHashSet<u32> = spec_constants(after).map(|entry| entry.0).collect();
-    spec_constants(before).filter(|entry| kept.contains(&entry.0)).collect()
+    spec_constants(before)
+        .filter(|entry| kept.contains(&entry.0))
+        .collect()
 }
 
 /// Seeds about half of the `constants`.
@@ -180,7 +249,9 @@ fn specialize(module: &Module, constants: &[(u32, Id)], inputs: &mut Inputs) -> 
     let seeded = constants.iter().filter_map(|&(key, id)| {
         let (scalar, mut random) = (scalar_of(module, id)?, Random::of((inputs.seed, key)));
         let bits = (random.below(2) == 0).then(|| inputs.number(scalar, random))?;
-        inputs.log.push((crate::trace::Place::SpecConstant(key), scalar, bits));
+        inputs
+            .log
+            .push((crate::trace::Place::SpecConstant(key), scalar, bits));
         Some((key, bits))
     });
     seeded.collect()

@@ -18,15 +18,27 @@ impl Module {
     /// Builds before `anchor`, with its location.
     #[inline]
     pub fn before(&mut self, anchor: Id) -> Builder<'_> {
-        Builder { location: self.location(anchor), before: anchor, module: self }
+        Builder {
+            location: self.location(anchor),
+            before: anchor,
+            module: self,
+        }
     }
 
     /// Builds right after `anchor`, with its location; after a phi or variable, after the last of them.
     #[inline]
     pub fn after(&mut self, anchor: Id) -> Builder<'_> {
         let is_leading = self.op(anchor) == Op::Phi || self.op(anchor).is_variable();
-        let before = if is_leading { self.body_start(self.block(anchor)) } else { self.record(anchor).next };
-        Builder { location: self.location(anchor), before, module: self }
+        let before = if is_leading {
+            self.body_start(self.block(anchor))
+        } else {
+            self.record(anchor).next
+        };
+        Builder {
+            location: self.location(anchor),
+            before,
+            module: self,
+        }
     }
 
     /// Builds after the phis and variables of `block`.
@@ -41,29 +53,44 @@ impl Module {
 
     /// Builds at the end of a block that has no terminator yet, with the location of its last instruction.
     pub fn at_end(&mut self, block: Block) -> Builder<'_> {
-        Builder { location: self.location(self.terminator(block)), before: self.label(block), module: self }
+        Builder {
+            location: self.location(self.terminator(block)),
+            before: self.label(block),
+            module: self,
+        }
     }
 
     /// The first instruction after the phis and variables of `block`, debug or not; its label if there is none.
     pub fn body_start(&self, block: Block) -> Id {
-        let last_leading =
-            self.insts(block).take_while(|&id| self.op(id) == Op::Phi || self.op(id).is_variable()).last();
+        let last_leading = self
+            .insts(block)
+            .take_while(|&id| self.op(id) == Op::Phi || self.op(id).is_variable())
+            .last();
         self.record(last_leading.unwrap_or(self.label(block))).next
     }
 
     /// Adds a phi at the start of `block`.
     pub fn add_phi(&mut self, block: Block, ty: Id, incoming: &[(Id, Block)]) -> Id {
-        let args: SmallVec<[Arg; 8]> =
-            incoming.iter().flat_map(|&(value, from)| args![value, self.label(from)]).collect();
+        let args: SmallVec<[Arg; 8]> = incoming
+            .iter()
+            .flat_map(|&(value, from)| args![value, self.label(from)])
+            .collect();
         let phi = self.create(Op::Phi, ty, args);
         self.move_after(phi, self.label(block));
         phi
     }
 
     /// Adds a variable that holds a `ty` at the start of `function`.
-    pub fn add_local_variable(&mut self, function: Function, ty: Id, initializer: Option<Id>) -> Id {
+    pub fn add_local_variable(
+        &mut self,
+        function: Function,
+        ty: Id,
+        initializer: Option<Id>,
+    ) -> Id {
         let pointer = self.pointer_type(StorageClass::Function, ty);
-        let args = args![StorageClass::Function.0].into_iter().chain(initializer.map(Arg::from));
+        let args = args![StorageClass::Function.0]
+            .into_iter()
+            .chain(initializer.map(Arg::from));
         let variable = self.create(Op::Variable, pointer, args);
         self.move_after(variable, self.label(self.entry(function)));
         variable
@@ -89,12 +116,22 @@ impl Builder<'_> {
     /// Adds an extended instruction, importing `set` if need be.
     pub fn extended(&mut self, set: ExtSet, number: u32, ty: Id, operands: &[Id]) -> Id {
         let import = self.module.import(set);
-        self.inst(Op::ExtInst, ty, args![import, number].into_iter().chain(operands.iter().map(|&id| id.into())))
+        self.inst(
+            Op::ExtInst,
+            ty,
+            args![import, number]
+                .into_iter()
+                .chain(operands.iter().map(|&id| id.into())),
+        )
     }
 
     /// Adds a load through a typed pointer.
     pub fn load(&mut self, pointer: Id) -> Id {
-        self.op(Op::Load, self.module.pointee(pointer).expect("the pointer is typed"), &[pointer])
+        self.op(
+            Op::Load,
+            self.module.pointee(pointer).expect("the pointer is typed"),
+            &[pointer],
+        )
     }
 
     /// Adds a store.
@@ -105,22 +142,43 @@ impl Builder<'_> {
     /// Adds an `OpAccessChain`.
     pub fn access_chain(&mut self, base: Id, indices: &[Id]) -> Id {
         let module = &mut *self.module;
-        let part =
-            module.pointee(base).and_then(|whole| indices.iter().try_fold(whole, |ty, &i| module.indexed_type(ty, i)));
-        let (class, part) = module.storage_class(base).zip(part).expect("the indices fit the pointer's type");
+        let part = module.pointee(base).and_then(|whole| {
+            indices
+                .iter()
+                .try_fold(whole, |ty, &i| module.indexed_type(ty, i))
+        });
+        let (class, part) = module
+            .storage_class(base)
+            .zip(part)
+            .expect("the indices fit the pointer's type");
         let ty = module.pointer_type(class, part);
-        self.inst(Op::AccessChain, ty, [base].iter().chain(indices).map(|&id| id.into()))
+        self.inst(
+            Op::AccessChain,
+            ty,
+            [base].iter().chain(indices).map(|&id| id.into()),
+        )
     }
 
     /// Adds an `OpCompositeExtract`.
     pub fn extract(&mut self, composite: Id, indices: &[u32]) -> Id {
-        let ty = self.module.nested_type(self.module.ty(composite), indices).expect("the indices fit the composite");
-        self.inst(Op::CompositeExtract, ty, args![composite].into_iter().chain(indices.iter().map(|&i| i.into())))
+        let ty = self
+            .module
+            .nested_type(self.module.ty(composite), indices)
+            .expect("the indices fit the composite");
+        self.inst(
+            Op::CompositeExtract,
+            ty,
+            args![composite]
+                .into_iter()
+                .chain(indices.iter().map(|&i| i.into())),
+        )
     }
 
     /// Adds an `OpCompositeInsert`.
     pub fn insert(&mut self, value: Id, composite: Id, indices: &[u32]) -> Id {
-        let args = args![value, composite].into_iter().chain(indices.iter().map(|&index| index.into()));
+        let args = args![value, composite]
+            .into_iter()
+            .chain(indices.iter().map(|&index| index.into()));
         self.inst(Op::CompositeInsert, self.module.ty(composite), args)
     }
 
@@ -131,7 +189,11 @@ impl Builder<'_> {
             return condition;
         }
         let ty = self.module.vector_type(self.module.ty(condition), lanes);
-        self.inst(Op::CompositeConstruct, ty, (0..lanes).map(|_| condition.into()))
+        self.inst(
+            Op::CompositeConstruct,
+            ty,
+            (0..lanes).map(|_| condition.into()),
+        )
     }
 
     /// Adds an `OpBranch`.
@@ -141,17 +203,33 @@ impl Builder<'_> {
 
     /// Adds an `OpBranchConditional`.
     pub fn branch_if(&mut self, condition: Id, if_true: Block, if_false: Block) -> Id {
-        self.op(Op::BranchConditional, Id::NONE, &[condition, self.module.label(if_true), self.module.label(if_false)])
+        self.op(
+            Op::BranchConditional,
+            Id::NONE,
+            &[
+                condition,
+                self.module.label(if_true),
+                self.module.label(if_false),
+            ],
+        )
     }
 
     /// Adds an `OpSelectionMerge` with no hint.
     pub fn selection_merge(&mut self, merge: Block) -> Id {
-        self.inst(Op::SelectionMerge, Id::NONE, args![self.module.label(merge), SelectionControl::None.0])
+        self.inst(
+            Op::SelectionMerge,
+            Id::NONE,
+            args![self.module.label(merge), SelectionControl::None.0],
+        )
     }
 
     /// Adds an `OpLoopMerge` with no hint.
     pub fn loop_merge(&mut self, merge: Block, continue_target: Block) -> Id {
         let labels = [merge, continue_target].map(|block| self.module.label(block));
-        self.inst(Op::LoopMerge, Id::NONE, args![labels[0], labels[1], LoopControl::None.0])
+        self.inst(
+            Op::LoopMerge,
+            Id::NONE,
+            args![labels[0], labels[1], LoopControl::None.0],
+        )
     }
 }

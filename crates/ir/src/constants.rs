@@ -20,7 +20,12 @@ impl Module {
         use Op::*;
         matches!(
             self.op(id),
-            Constant | ConstantTrue | ConstantFalse | ConstantNull | ConstantComposite | ConstantCompositeReplicateEXT
+            Constant
+                | ConstantTrue
+                | ConstantFalse
+                | ConstantNull
+                | ConstantComposite
+                | ConstantCompositeReplicateEXT
         )
     }
 
@@ -34,7 +39,11 @@ impl Module {
             }
             Op::ConstantTrue => Some(1),
             Op::ConstantFalse => Some(0),
-            Op::ConstantNull => matches!(self.op(self.ty(id)), Op::TypeBool | Op::TypeInt | Op::TypeFloat).then_some(0),
+            Op::ConstantNull => matches!(
+                self.op(self.ty(id)),
+                Op::TypeBool | Op::TypeInt | Op::TypeFloat
+            )
+            .then_some(0),
             _ => None,
         }
     }
@@ -48,7 +57,10 @@ impl Module {
     /// The value of an integer constant, read as signed.
     #[inline]
     pub fn constant_i64(&self, id: Id) -> Option<i64> {
-        Some(sign_extend(self.constant_bits(id)?, self.scalar_width(self.ty(id))?))
+        Some(sign_extend(
+            self.constant_bits(id)?,
+            self.scalar_width(self.ty(id))?,
+        ))
     }
 
     /// The value of a Boolean constant.
@@ -61,9 +73,15 @@ impl Module {
     pub fn constant_part(&mut self, id: Id, index: u32) -> Option<Id> {
         let ty = self.part_type(self.ty(id), index)?;
         match self.op(id) {
-            _ if self.part_count(self.ty(id)).is_some_and(|count| u64::from(index) >= count) => None,
+            _ if self
+                .part_count(self.ty(id))
+                .is_some_and(|count| u64::from(index) >= count) =>
+            {
+                None
+            }
             Op::ConstantComposite
-                if matches!(self.value_type(id), Type::Cooperative { .. }) && self.words(id).len() == 1 =>
+                if matches!(self.value_type(id), Type::Cooperative { .. })
+                    && self.words(id).len() == 1 =>
             {
                 self.operands(id).get(0)
             }
@@ -78,7 +96,15 @@ impl Module {
     /// The Boolean, integer or float constant with the low bits of `value`.
     pub fn scalar_constant(&mut self, ty: Id, value: u64) -> Id {
         let Some(width) = self.scalar_width(ty) else {
-            return self.intern(if value & 1 == 1 { Op::ConstantTrue } else { Op::ConstantFalse }, ty, &[]);
+            return self.intern(
+                if value & 1 == 1 {
+                    Op::ConstantTrue
+                } else {
+                    Op::ConstantFalse
+                },
+                ty,
+                &[],
+            );
         };
         let value = match self.type_info(ty) {
             Type::Int { signed: true, .. } => sign_extend(value, width) as u64,
@@ -142,7 +168,8 @@ impl Module {
         let words = args.iter().map(|&arg| match arg {
             Arg::Id(Id(word)) | Arg::Literal(word) => word,
         });
-        self.find(op, ty, words).unwrap_or_else(|| self.add(Section::Globals, op, ty, args.iter().copied()))
+        self.find(op, ty, words)
+            .unwrap_or_else(|| self.add(Section::Globals, op, ty, args.iter().copied()))
     }
 
     /// The one that the index holds of all that equal `id`; `id` itself if the index holds none.
@@ -172,9 +199,22 @@ impl Module {
     }
 
     #[inline]
-    fn look_up(&self, hash: u64, op: Op, ty: Id, words: impl Iterator<Item = u32> + Clone) -> Option<Id> {
-        let is_equal = |id| self.op(id) == op && self.ty(id) == ty && self.words(id).iter().copied().eq(words.clone());
-        self.index.as_ref()?.find(hash, |&(id, _)| is_equal(id)).map(|&(id, _)| id)
+    fn look_up(
+        &self,
+        hash: u64,
+        op: Op,
+        ty: Id,
+        words: impl Iterator<Item = u32> + Clone,
+    ) -> Option<Id> {
+        let is_equal = |id| {
+            self.op(id) == op
+                && self.ty(id) == ty
+                && self.words(id).iter().copied().eq(words.clone())
+        };
+        self.index
+            .as_ref()?
+            .find(hash, |&(id, _)| is_equal(id))
+            .map(|&(id, _)| id)
     }
 
     /// Whether the next instruction has more of the operands of this struct or constant.
@@ -191,7 +231,9 @@ impl Module {
     fn is_indexable(&self, id: Id) -> bool {
         match self.op(id) {
             Op::TypeStruct | Op::ConstantComposite if self.is_continued(id) => false,
-            Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray => !self.has_flag(id, Record::DECORATED),
+            Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray => {
+                !self.has_flag(id, Record::DECORATED)
+            }
             op => self.is_constant(id) || op == Op::Undef || op.is_type(),
         }
     }
@@ -210,7 +252,11 @@ impl Module {
 
     pub(crate) fn unindex(&mut self, id: Id) {
         let hash = hash(self.op(id), self.ty(id), self.words(id).iter().copied());
-        if let Some(Ok(entry)) = self.index.as_mut().map(|index| index.find_entry(hash, |entry| entry.0 == id)) {
+        if let Some(Ok(entry)) = self
+            .index
+            .as_mut()
+            .map(|index| index.find_entry(hash, |entry| entry.0 == id))
+        {
             entry.remove();
         }
         self.record_mut(id).flags &= !Record::INDEXED;
@@ -228,7 +274,14 @@ fn hash(op: Op, ty: Id, words: impl Iterator<Item = u32>) -> u64 {
 /// The low `width` bits of a literal number.
 #[inline]
 pub(crate) fn bits(words: &[u32], width: u32) -> u64 {
-    truncate(words.iter().take(2).rev().fold(0, |bits, &word| bits << 32 | u64::from(word)), width)
+    truncate(
+        words
+            .iter()
+            .take(2)
+            .rev()
+            .fold(0, |bits, &word| bits << 32 | u64::from(word)),
+        width,
+    )
 }
 
 #[inline]

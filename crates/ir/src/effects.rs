@@ -1,6 +1,8 @@
 //! What each instruction does beside giving its result. Every pass asks here before it removes, merges or moves one.
 
-use spirvana_grammar::{AmdGcn, Class, Decoration, ExtSet, Glsl, ImageOperands, MemoryAccess, Op, OpenCl, OperandKind};
+use spirvana_grammar::{
+    AmdGcn, Class, Decoration, ExtSet, Glsl, ImageOperands, MemoryAccess, Op, OpenCl, OperandKind,
+};
 
 use crate::views::{ImageType, Load, Store};
 use crate::{Arg, Id, Module, Type};
@@ -87,21 +89,30 @@ impl Module {
             // Out of bounds, a logical pointer is undefined behaviour only once it is used.
             AccessChain | InBoundsAccessChain | PtrAccessChain | InBoundsPtrAccessChain => E::PURE,
             Phi | Variable | UntypedVariableKHR | SampledImage | FunctionParameter => E::PINNED,
-            UDiv | UMod | SDiv | SRem | SMod => E::MAY_TRAP.when(!self.is_safe_divisor(self.arg(id, 1))),
+            UDiv | UMod | SDiv | SRem | SMod => {
+                E::MAY_TRAP.when(!self.is_safe_divisor(self.arg(id, 1)))
+            }
             IAdd | ISub | IMul | SNegate | ShiftLeftLogical if self.may_be_decorated(id) => {
                 let mut kinds = self.decorations(id).map(|found| found.kind);
-                E::MAY_TRAP
-                    .when(kinds.any(|kind| matches!(kind, Decoration::NoSignedWrap | Decoration::NoUnsignedWrap)))
+                E::MAY_TRAP.when(kinds.any(|kind| {
+                    matches!(kind, Decoration::NoSignedWrap | Decoration::NoUnsignedWrap)
+                }))
             }
             VectorExtractDynamic | VectorInsertDynamic | ConvertFToU | ConvertFToS => E::MAY_TRAP,
             ExtInst | ExtInstWithForwardRefsKHR => self.extended_effects(id),
-            CooperativeMatrixMulAddKHR | CooperativeMatrixReduceNV | CooperativeMatrixConvertNV => E::CONVERGENT,
-            CooperativeMatrixTransposeNV | CompositeConstructCoopMatQCOM | CompositeExtractCoopMatQCOM => E::CONVERGENT,
+            CooperativeMatrixMulAddKHR | CooperativeMatrixReduceNV | CooperativeMatrixConvertNV => {
+                E::CONVERGENT
+            }
+            CooperativeMatrixTransposeNV
+            | CompositeConstructCoopMatQCOM
+            | CompositeExtractCoopMatQCOM => E::CONVERGENT,
             CompositeConstructContinuedINTEL => E::ANYTHING,
             _ => match op.info().class {
-                Class::Arithmetic | Class::Bit | Class::RelationalAndLogical | Class::Conversion | Class::Composite => {
-                    E::PURE
-                }
+                Class::Arithmetic
+                | Class::Bit
+                | Class::RelationalAndLogical
+                | Class::Conversion
+                | Class::Composite => E::PURE,
                 _ => self.rarer_effects(id),
             },
         }
@@ -115,7 +126,12 @@ impl Module {
         op.is_access_chain()
             || matches!(
                 op,
-                CompositeExtract | CompositeInsert | CompositeConstruct | VectorShuffle | Bitcast | CopyObject
+                CompositeExtract
+                    | CompositeInsert
+                    | CompositeConstruct
+                    | VectorShuffle
+                    | Bitcast
+                    | CopyObject
             )
     }
 
@@ -124,25 +140,35 @@ impl Module {
         use Op::*;
         let op = self.op(id);
         match op {
-            Label | Branch | BranchConditional | Switch | SelectionMerge | LoopMerge | Return | ReturnValue
-            | Unreachable => E::PINNED | E::OBSERVABLE,
-            Nop | Undef | SizeOf | PoisonKHR | ExpectKHR | CooperativeMatrixLengthKHR | CooperativeMatrixLengthNV => {
-                E::PURE
-            }
+            Label | Branch | BranchConditional | Switch | SelectionMerge | LoopMerge | Return
+            | ReturnValue | Unreachable => E::PINNED | E::OBSERVABLE,
+            Nop
+            | Undef
+            | SizeOf
+            | PoisonKHR
+            | ExpectKHR
+            | CooperativeMatrixLengthKHR
+            | CooperativeMatrixLengthNV => E::PURE,
             FreezeKHR | ArithmeticFenceEXT => E::PINNED,
             CopyMemory | CopyMemorySized => {
-                let is_volatile = self.ids(id).take(2).any(|pointer| self.is_volatile_memory(pointer));
+                let is_volatile = self
+                    .ids(id)
+                    .take(2)
+                    .any(|pointer| self.is_volatile_memory(pointer));
                 let is_ordered = self.copy_masks(id).any(is_ordered_access);
                 E::READS | E::WRITES | E::MAY_TRAP | E::OBSERVABLE.when(is_volatile || is_ordered)
             }
-            ImageTexelPointer | UntypedImageTexelPointerEXT | RawAccessChainNV | BufferPointerEXT => E::PURE,
+            ImageTexelPointer
+            | UntypedImageTexelPointerEXT
+            | RawAccessChainNV
+            | BufferPointerEXT => E::PURE,
             PtrEqual | PtrNotEqual | PtrDiff | GenericPtrMemSemantics => E::PURE,
             _ if op.is_untyped_access_chain() => E::PURE,
             ArrayLength | UntypedArrayLengthKHR => E::MAY_TRAP,
 
             Image | ImageSparseTexelsResident => E::PURE,
-            ImageQueryFormat | ImageQueryOrder | ImageQuerySizeLod | ImageQuerySize | ImageQueryLevels
-            | ImageQuerySamples => E::MAY_TRAP,
+            ImageQueryFormat | ImageQueryOrder | ImageQuerySizeLod | ImageQuerySize
+            | ImageQueryLevels | ImageQuerySamples => E::MAY_TRAP,
             // A sampled image cannot change while a shader runs.
             ImageSampleExplicitLod
             | ImageSampleDrefExplicitLod
@@ -153,10 +179,14 @@ impl Module {
             | ImageFetch
             | ImageSparseFetch
             | FragmentFetchAMD
-            | FragmentMaskFetchAMD => E::MAY_TRAP | E::READS.when(!self.is_sampled_only(self.arg(id, 0))),
+            | FragmentMaskFetchAMD => {
+                E::MAY_TRAP | E::READS.when(!self.is_sampled_only(self.arg(id, 0)))
+            }
             ImageGather | ImageDrefGather | ImageSparseGather | ImageSparseDrefGather => {
                 E::MAY_TRAP
-                    | E::CONVERGENT.when(self.has_capability(spirvana_grammar::Capability::ImageGatherBiasLodAMD))
+                    | E::CONVERGENT.when(
+                        self.has_capability(spirvana_grammar::Capability::ImageGatherBiasLodAMD),
+                    )
             }
             ImageSampleImplicitLod
             | ImageSampleDrefImplicitLod
@@ -166,11 +196,14 @@ impl Module {
             | ImageSparseSampleDrefImplicitLod
             | ImageQueryLod
             | ImageSampleFootprintNV => E::MAY_TRAP | E::CONVERGENT,
-            ImageRead | ImageSparseRead => E::READS | E::MAY_TRAP | E::OBSERVABLE.when(self.is_volatile_texel_read(id)),
-            ImageWrite => E::WRITES | E::MAY_TRAP | E::OBSERVABLE,
-            ColorAttachmentReadEXT | DepthAttachmentReadEXT | StencilAttachmentReadEXT | IsHelperInvocationEXT => {
-                E::READS
+            ImageRead | ImageSparseRead => {
+                E::READS | E::MAY_TRAP | E::OBSERVABLE.when(self.is_volatile_texel_read(id))
             }
+            ImageWrite => E::WRITES | E::MAY_TRAP | E::OBSERVABLE,
+            ColorAttachmentReadEXT
+            | DepthAttachmentReadEXT
+            | StencilAttachmentReadEXT
+            | IsHelperInvocationEXT => E::READS,
             ReadClockKHR => E::READS | E::OBSERVABLE,
 
             CooperativeMatrixMulAddNV => E::CONVERGENT,
@@ -186,9 +219,16 @@ impl Module {
             | TensorViewSetClipNV
             | ConvertUToAccelerationStructureKHR => E::PURE,
             CooperativeMatrixLoadKHR | CooperativeMatrixLoadNV => {
-                let mut masks =
-                    self.args(id).filter_map(|arg| if let Arg::Literal(word) = arg { Some(word) } else { None });
-                let is_ordered = masks.next().is_some_and(|mask| is_ordered_access(mask.into()));
+                let mut masks = self.args(id).filter_map(|arg| {
+                    if let Arg::Literal(word) = arg {
+                        Some(word)
+                    } else {
+                        None
+                    }
+                });
+                let is_ordered = masks
+                    .next()
+                    .is_some_and(|mask| is_ordered_access(mask.into()));
                 E::READS
                     | E::MAY_TRAP
                     | E::CONVERGENT
@@ -199,7 +239,9 @@ impl Module {
             _ if op.is_constant() || op.is_type() => E::PURE,
             _ => match op.info().class {
                 Class::Derivative | Class::NonUniform => E::CONVERGENT,
-                Class::Group if op.info().has_result => E::CONVERGENT | E::READS.when(op.name().ends_with("ReadINTEL")),
+                Class::Group if op.info().has_result => {
+                    E::CONVERGENT | E::READS.when(op.name().ends_with("ReadINTEL"))
+                }
                 _ => E::ANYTHING,
             },
         }
@@ -209,8 +251,8 @@ impl Module {
     fn access_effects(&self, id: Id, mask_position: usize) -> Effects {
         let mask = MemoryAccess(self.words(id).get(mask_position).copied().unwrap_or(0));
         let pointer = self.arg(id, 0);
-        let is_ordered =
-            mask.contains(MemoryAccess::Volatile) || is_ordered_access(mask) && !self.is_private_memory(pointer);
+        let is_ordered = mask.contains(MemoryAccess::Volatile)
+            || is_ordered_access(mask) && !self.is_private_memory(pointer);
         Effects::OBSERVABLE.when(is_ordered || self.is_volatile_memory(pointer))
     }
 
@@ -227,18 +269,26 @@ impl Module {
 
     fn extended_effects(&self, id: Id) -> Effects {
         use Effects as E;
-        let has_pointer = || self.ids(id).skip(1).any(|operand| self.storage_class(operand).is_some());
+        let has_pointer = || {
+            self.ids(id)
+                .skip(1)
+                .any(|operand| self.storage_class(operand).is_some())
+        };
         match self.extended(id) {
             Some((ExtSet::Glsl, number)) => match Glsl(number) {
                 Glsl::Modf | Glsl::Frexp => E::WRITES | E::MAY_TRAP,
                 // Implementations take these from derivatives.
-                Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset => {
-                    E::CONVERGENT | E::READS
-                }
+                Glsl::InterpolateAtCentroid
+                | Glsl::InterpolateAtSample
+                | Glsl::InterpolateAtOffset => E::CONVERGENT | E::READS,
                 _ => E::PURE,
             },
-            Some((ExtSet::OpenCl, number)) if OpenCl(number) == OpenCl::printf || has_pointer() => E::ANYTHING,
-            Some((ExtSet::AmdGcn, number)) if AmdGcn(number) == AmdGcn::TimeAMD => E::READS | E::OBSERVABLE,
+            Some((ExtSet::OpenCl, number)) if OpenCl(number) == OpenCl::printf || has_pointer() => {
+                E::ANYTHING
+            }
+            Some((ExtSet::AmdGcn, number)) if AmdGcn(number) == AmdGcn::TimeAMD => {
+                E::READS | E::OBSERVABLE
+            }
             Some((ExtSet::OpenCl | ExtSet::AmdMinMax | ExtSet::AmdGcn, _)) => E::PURE,
             Some((ExtSet::AmdBallot, _)) => E::CONVERGENT,
             Some((ExtSet::AmdVertexParameter, _)) => E::READS,
@@ -250,8 +300,12 @@ impl Module {
 
     /// Whether every lane of `divisor` is a constant other than 0 and -1.
     fn is_safe_divisor(&self, divisor: Id) -> bool {
-        let is_safe = |scalar| self.constant_i64(scalar).is_some_and(|value| value != 0 && value != -1);
-        is_safe(divisor) || self.op(divisor) == Op::ConstantComposite && self.ids(divisor).all(is_safe)
+        let is_safe = |scalar| {
+            self.constant_i64(scalar)
+                .is_some_and(|value| value != 0 && value != -1)
+        };
+        is_safe(divisor)
+            || self.op(divisor) == Op::ConstantComposite && self.ids(divisor).all(is_safe)
     }
 
     fn is_sampled_only(&self, image: Id) -> bool {
@@ -260,13 +314,21 @@ impl Module {
     }
 
     fn is_volatile_texel_read(&self, read: Id) -> bool {
-        let (image, operands) = (self.arg(read, 0), ImageOperands(self.words(read).get(2).copied().unwrap_or(0)));
+        let (image, operands) = (
+            self.arg(read, 0),
+            ImageOperands(self.words(read).get(2).copied().unwrap_or(0)),
+        );
         operands.contains(ImageOperands::VolatileTexel)
-            || Load::of(self, image)
-                .map_or(self.may_mention(Decoration::Volatile), |load| self.is_volatile_memory(load.pointer))
+            || Load::of(self, image).map_or(self.may_mention(Decoration::Volatile), |load| {
+                self.is_volatile_memory(load.pointer)
+            })
     }
 }
 
 fn is_ordered_access(mask: MemoryAccess) -> bool {
-    mask.intersects(MemoryAccess::Volatile | MemoryAccess::MakePointerAvailable | MemoryAccess::MakePointerVisible)
+    mask.intersects(
+        MemoryAccess::Volatile
+            | MemoryAccess::MakePointerAvailable
+            | MemoryAccess::MakePointerVisible,
+    )
 }

@@ -1,7 +1,9 @@
 //! What a module declares to the outside: capabilities, extensions, entry points and exports.
 
 use spirvana_core::strings;
-use spirvana_grammar::{Capability, Decoration, ExecutionModel, ExtSet, Extension, LinkageType, Op, StorageClass};
+use spirvana_grammar::{
+    Capability, Decoration, ExecutionModel, ExtSet, Extension, LinkageType, Op, StorageClass,
+};
 
 use crate::views::{EntryPoint, Mode, ModuleModel, Variable};
 use crate::{Arg, Function, Id, Ids, Module, Section, args};
@@ -19,13 +21,19 @@ impl Module {
     /// Declares `capability`, unless it is declared or implied.
     pub fn require_capability(&mut self, capability: Capability) {
         if !self.has_capability(capability) {
-            self.add(Section::Capabilities, Op::Capability, Id::NONE, args![capability.0]);
+            self.add(
+                Section::Capabilities,
+                Op::Capability,
+                Id::NONE,
+                args![capability.0],
+            );
         }
     }
 
     /// The `OpExtension` that declares `extension`.
     pub fn extension(&self, extension: Extension) -> Option<Id> {
-        self.section(Section::Extensions).find(|&id| strings::bytes(self.words(id)) == extension.name().as_bytes())
+        self.section(Section::Extensions)
+            .find(|&id| strings::bytes(self.words(id)) == extension.name().as_bytes())
     }
 
     /// Declares `extension`, unless it is declared.
@@ -37,23 +45,36 @@ impl Module {
 
     /// The `OpExtInstImport` of `set`, found or else added.
     pub fn import(&mut self, set: ExtSet) -> Id {
-        let found = self.imports.iter().find(|entry| entry.1 == set).map(|entry| entry.0);
-        found.unwrap_or_else(|| self.add_string_inst(Section::Imports, Op::ExtInstImport, set.import_name()))
+        let found = self
+            .imports
+            .iter()
+            .find(|entry| entry.1 == set)
+            .map(|entry| entry.0);
+        found.unwrap_or_else(|| {
+            self.add_string_inst(Section::Imports, Op::ExtInstImport, set.import_name())
+        })
     }
 
     /// Adds an instruction whose only operand is `text`.
     pub fn add_string_inst(&mut self, section: Section, op: Op, text: &str) -> Id {
-        self.add(section, op, Id::NONE, strings::encode(text.as_bytes()).map(Arg::from))
+        self.add(
+            section,
+            op,
+            Id::NONE,
+            strings::encode(text.as_bytes()).map(Arg::from),
+        )
     }
 
     /// The addressing and memory models.
     pub fn model(&self) -> Option<ModuleModel> {
-        self.section(Section::MemoryModel).find_map(|id| ModuleModel::of(self, id))
+        self.section(Section::MemoryModel)
+            .find_map(|id| ModuleModel::of(self, id))
     }
 
     /// Each `OpEntryPoint`.
     pub fn entry_points(&self) -> impl Iterator<Item = (Id, EntryPoint)> + Clone {
-        self.section(Section::EntryPoints).filter_map(|id| Some((id, EntryPoint::of(self, id)?)))
+        self.section(Section::EntryPoints)
+            .filter_map(|id| Some((id, EntryPoint::of(self, id)?)))
     }
 
     /// The name of an `OpEntryPoint`.
@@ -71,7 +92,9 @@ impl Module {
     pub fn set_interface(&mut self, entry_point: Id, variables: &[Id]) {
         let old = self.interface(entry_point);
         if !old.iter().eq(variables.iter().copied()) {
-            let kept = self.args(entry_point).take(self.words(entry_point).len() - old.len());
+            let kept = self
+                .args(entry_point)
+                .take(self.words(entry_point).len() - old.len());
             let args: Vec<Arg> = kept.chain(variables.iter().map(|&id| id.into())).collect();
             self.set_args(entry_point, args);
         }
@@ -79,18 +102,23 @@ impl Module {
 
     /// Each `OpEntryPoint` that lists `variable`.
     pub fn entry_points_listing(&self, variable: Id) -> impl Iterator<Item = Id> + Clone {
-        self.weak_uses(variable).map(|found| found.user).filter(|&user| self.op(user) == Op::EntryPoint)
+        self.weak_uses(variable)
+            .map(|found| found.user)
+            .filter(|&user| self.op(user) == Op::EntryPoint)
     }
 
     /// The execution modes of the entry points at `function`.
     pub fn modes(&self, function: Function) -> impl Iterator<Item = Mode<'_>> + Clone {
-        self.users(self.definition(function)).filter_map(|user| Mode::of(self, user))
+        self.users(self.definition(function))
+            .filter_map(|user| Mode::of(self, user))
     }
 
     /// Whether `variable` has an effect even if no code names it.
     #[inline]
     pub fn is_used_implicitly(&self, variable: Id) -> bool {
-        let Some(Variable { class, initializer }) = Variable::of(self, variable) else { return false };
+        let Some(Variable { class, initializer }) = Variable::of(self, variable) else {
+            return false;
+        };
         match class {
             // `SPV_NV_ray_tracing` names these by their location.
             StorageClass::RayPayloadKHR | StorageClass::CallableDataKHR => {
@@ -100,7 +128,9 @@ impl Module {
                 self.has_capability(Capability::GeometryShaderPassthroughNV)
                     && self.memory_has(variable, Decoration::PassthroughNV)
             }
-            StorageClass::Output => initializer.is_some() && self.entry_points_listing(variable).next().is_some(),
+            StorageClass::Output => {
+                initializer.is_some() && self.entry_points_listing(variable).next().is_some()
+            }
             _ => false,
         }
     }
@@ -110,8 +140,11 @@ impl Module {
         let whole = self.pointee(variable).unwrap_or_default();
         let element = self.without_arrays(whole);
         let is_input = self.storage_class(variable) == Some(StorageClass::Input);
-        let is_patch =
-            || self.decorations(variable).chain(self.decorations(element)).any(|found| found.kind == Decoration::Patch);
+        let is_patch = || {
+            self.decorations(variable)
+                .chain(self.decorations(element))
+                .any(|found| found.kind == Decoration::Patch)
+        };
         element != whole
             && match stage {
                 ExecutionModel::TessellationControl => !is_patch(),
@@ -126,7 +159,9 @@ impl Module {
 
     /// Whether other modules can link to the function or variable `id`.
     pub fn is_exported(&self, id: Id) -> bool {
-        let linkage = self.decoration(id, Decoration::LinkageAttributes).and_then(|found| found.parameters.last());
+        let linkage = self
+            .decoration(id, Decoration::LinkageAttributes)
+            .and_then(|found| found.parameters.last());
         linkage.is_some_and(|&kind| LinkageType(kind) != LinkageType::Import)
     }
 }

@@ -25,8 +25,9 @@ struct WidthRules {
 
 impl FloatRules {
     /// The freedoms that concern NaN, infinity and the sign of zero.
-    pub const SPECIAL_VALUES: FloatFreedoms =
-        FloatFreedoms::NotNaN.with(FloatFreedoms::NotInf).with(FloatFreedoms::NSZ);
+    pub const SPECIAL_VALUES: FloatFreedoms = FloatFreedoms::NotNaN
+        .with(FloatFreedoms::NotInf)
+        .with(FloatFreedoms::NSZ);
     /// Every freedom.
     pub const ALL: FloatFreedoms = Self::SPECIAL_VALUES
         .with(FloatFreedoms::AllowRecip)
@@ -38,15 +39,25 @@ impl FloatRules {
     pub fn new(module: &Module) -> Self {
         let freedoms = match module.has_capability(Capability::Shader) {
             // Two shaders must give an invariant output the same bits, but how terms regroup depends on their other uses.
-            true if module.may_mention(Decoration::Invariant) => Self::ALL.without(FloatFreedoms::AllowReassoc),
+            true if module.may_mention(Decoration::Invariant) => {
+                Self::ALL.without(FloatFreedoms::AllowReassoc)
+            }
             true => Self::ALL,
             false => FloatFreedoms::None,
         };
-        let mut rules = Self { widths: [WidthRules { freedoms, rounds_to_zero: false, flushes_denormals: false }; 3] };
+        let mut rules = Self {
+            widths: [WidthRules {
+                freedoms,
+                rounds_to_zero: false,
+                flushes_denormals: false,
+            }; 3],
+        };
         // For each entry point that states a default, the widths that it states one for.
         let mut stated = FxHashMap::<Function, [bool; 3]>::default();
         for id in module.section(Section::ExecutionModes) {
-            let Some(mode) = Mode::of(module, id) else { continue };
+            let Some(mode) = Mode::of(module, id) else {
+                continue;
+            };
             let slot = rules.apply(module, mode);
             if mode.mode == ExecutionMode::FPFastMathDefault {
                 let widths = stated.entry(mode.function).or_default();
@@ -63,7 +74,13 @@ impl FloatRules {
     }
 
     /// Returns the slot of the width that the mode names.
-    fn apply(&mut self, module: &Module, Mode { mode, parameters, .. }: Mode) -> Option<usize> {
+    fn apply(
+        &mut self,
+        module: &Module,
+        Mode {
+            mode, parameters, ..
+        }: Mode,
+    ) -> Option<usize> {
         let (width, flags) = match (mode, Ids(parameters).get(0).zip(Ids(parameters).get(1))) {
             (ExecutionMode::FPFastMathDefault, Some((ty, flags))) => {
                 (module.scalar_width(ty), module.constant_u32(flags))
@@ -74,7 +91,9 @@ impl FloatRules {
         let rules = &mut self.widths[slot];
         match mode {
             ExecutionMode::FPFastMathDefault => rules.freedoms.0 &= expand(flags.unwrap_or(0)).0,
-            ExecutionMode::SignedZeroInfNanPreserve => rules.freedoms = rules.freedoms.without(Self::SPECIAL_VALUES),
+            ExecutionMode::SignedZeroInfNanPreserve => {
+                rules.freedoms = rules.freedoms.without(Self::SPECIAL_VALUES)
+            }
             ExecutionMode::RoundingModeRTZ => rules.rounds_to_zero = true,
             ExecutionMode::DenormFlushToZero => rules.flushes_denormals = true,
             _ => {}
@@ -84,8 +103,9 @@ impl FloatRules {
 
     /// What may be assumed of, and done to, the instruction `id`.
     pub fn freedoms(&self, module: &Module, id: Id) -> FloatFreedoms {
-        let mut freedoms =
-            self.rules(module, id).fold(Self::ALL, |all, rules| FPFastMathMode(all.0 & rules.freedoms.0));
+        let mut freedoms = self.rules(module, id).fold(Self::ALL, |all, rules| {
+            FPFastMathMode(all.0 & rules.freedoms.0)
+        });
         if module.may_be_decorated(id) {
             if let Some(flags) = module.decoration_value(id, Decoration::FPFastMathMode) {
                 freedoms = expand(flags);
@@ -112,12 +132,14 @@ impl FloatRules {
 
     /// The rules for each float width among the result and operands of `id`.
     fn rules<'a>(&'a self, module: &'a Module, id: Id) -> impl Iterator<Item = &'a WidthRules> {
-        std::iter::once(id).chain(module.ids(id)).filter_map(|value| {
-            match module.type_info(module.scalar_type(module.ty(value))) {
-                Type::Float { width, .. } => Some(&self.widths[slot(width).unwrap_or(0)]),
-                _ => None,
-            }
-        })
+        std::iter::once(id)
+            .chain(module.ids(id))
+            .filter_map(
+                |value| match module.type_info(module.scalar_type(module.ty(value))) {
+                    Type::Float { width, .. } => Some(&self.widths[slot(width).unwrap_or(0)]),
+                    _ => None,
+                },
+            )
     }
 }
 
@@ -126,5 +148,9 @@ fn slot(width: u32) -> Option<usize> {
 }
 
 fn expand(flags: u32) -> FloatFreedoms {
-    if FPFastMathMode(flags).contains(FPFastMathMode::Fast) { FloatRules::ALL } else { FPFastMathMode(flags) }
+    if FPFastMathMode(flags).contains(FPFastMathMode::Fast) {
+        FloatRules::ALL
+    } else {
+        FPFastMathMode(flags)
+    }
 }

@@ -142,7 +142,10 @@ macro_rules! side_table {
 
         impl<T: Clone + Default> $name<T> {
             fn with_rows(count: usize) -> Self {
-                Self { rows: vec![T::default(); count], default: T::default() }
+                Self {
+                    rows: vec![T::default(); count],
+                    default: T::default(),
+                }
             }
 
             #[cold]

@@ -44,7 +44,7 @@ pub mod prelude {
 
     pub use crate::views::*;
     pub use crate::{
-        Arg, Block, BlockMap, Context, Cursor, Effects, Function, FunctionMap, Id, IdMap, IdSet, Module, PassError,
-        PassResult, Section, Type, Use, args,
+        Arg, Block, BlockMap, Context, Cursor, Effects, Function, FunctionMap, Id, IdMap, IdSet,
+        Module, PassError, PassResult, Section, Type, Use, args,
     };
 }

@@ -31,13 +31,22 @@ impl Module {
     pub fn load(binary: &Binary) -> Result<Self, LoadError> {
         let mut loader = Loader::new(binary);
         for inst in binary.instructions() {
-            loader.place(inst).map_err(|reason| LoadError { index: inst.index(), reason })?;
+            loader.place(inst).map_err(|reason| LoadError {
+                index: inst.index(),
+                reason,
+            })?;
         }
         if loader.function.is_some() {
-            return Err(LoadError { index: binary.len() - 1, reason: "ends the module inside a function" });
+            return Err(LoadError {
+                index: binary.len() - 1,
+                reason: "ends the module inside a function",
+            });
         }
         for inst in binary.instructions() {
-            loader.link(inst).map_err(|reason| LoadError { index: inst.index(), reason })?;
+            loader.link(inst).map_err(|reason| LoadError {
+                index: inst.index(),
+                reason,
+            })?;
         }
         let mut module = loader.module;
         for section in [Section::Capabilities, Section::Annotations] {
@@ -46,7 +55,10 @@ impl Module {
                 module.note_global(id);
             }
         }
-        module.functions.iter_mut().for_each(|function| function.flow_changed = false);
+        module
+            .functions
+            .iter_mut()
+            .for_each(|function| function.flow_changed = false);
         module.revision = 0;
         Ok(module)
     }
@@ -59,7 +71,9 @@ impl Module {
 
     /// The position of `id` in the loaded binary; none if it was made later.
     pub fn input_index(&self, id: Id) -> Option<usize> {
-        id.index().checked_sub(1).filter(|_| id < self.label(Section::Capabilities.block()))
+        id.index()
+            .checked_sub(1)
+            .filter(|_| id < self.label(Section::Capabilities.block()))
     }
 }
 
@@ -86,7 +100,9 @@ impl<'a> Loader<'a> {
             links: Vec::with_capacity(slot_room),
             functions: vec![FunctionData::new()],
             function_order: Vec::new(),
-            numbers: std::iter::once(0).chain(binary.instructions().map(Instruction::id)).collect(),
+            numbers: std::iter::once(0)
+                .chain(binary.instructions().map(Instruction::id))
+                .collect(),
             index: None,
             capabilities: Default::default(),
             imports: Vec::new(),
@@ -102,7 +118,11 @@ impl<'a> Loader<'a> {
         module.records.extend(binary.instructions().map(|inst| {
             let length = inst.args().len() as u32;
             start += length;
-            Record { start: start - length, length, ..Record::new(inst.op, Id::NONE) }
+            Record {
+                start: start - length,
+                length,
+                ..Record::new(inst.op, Id::NONE)
+            }
         }));
         module.words.resize(start as usize, 0);
         module.tags.resize(start as usize, Tag::Literal);
@@ -112,20 +132,33 @@ impl<'a> Loader<'a> {
             module.start_block(Function(0), sentinel);
         }
         let (function, block, location, undefined) = Default::default();
-        Self { binary, module, function, block, location, is_past_globals: false, undefined }
+        Self {
+            binary,
+            module,
+            function,
+            block,
+            location,
+            is_past_globals: false,
+            undefined,
+        }
     }
 
     #[inline]
     fn place(&mut self, inst: Instruction) -> Result<(), &'static str> {
         let id = Module::loaded(inst.index());
-        let debug_number = (inst.op.is_ext_inst() && inst.set().is_some_and(ExtSet::is_debug_info)).then(|| {
-            self.module.record_mut(id).flags |= Record::DEBUG;
-            ShaderDebug(inst.args()[1])
-        });
+        let debug_number = (inst.op.is_ext_inst() && inst.set().is_some_and(ExtSet::is_debug_info))
+            .then(|| {
+                self.module.record_mut(id).flags |= Record::DEBUG;
+                ShaderDebug(inst.args()[1])
+            });
         match (inst.op, debug_number) {
-            (Op::Line, _) | (_, Some(ShaderDebug::DebugLine)) => self.location.line = self.keep_location(id),
+            (Op::Line, _) | (_, Some(ShaderDebug::DebugLine)) => {
+                self.location.line = self.keep_location(id)
+            }
             (_, Some(ShaderDebug::DebugScope)) => self.location.scope = self.keep_location(id),
-            (Op::NoLine, _) | (_, Some(ShaderDebug::DebugNoLine)) => self.location.line = self.discard(id),
+            (Op::NoLine, _) | (_, Some(ShaderDebug::DebugNoLine)) => {
+                self.location.line = self.discard(id)
+            }
             (_, Some(ShaderDebug::DebugNoScope)) => self.location.scope = self.discard(id),
             _ => {
                 self.module.record_mut(id).location = self.location;
@@ -145,10 +178,18 @@ impl<'a> Loader<'a> {
                 self.is_past_globals = true;
             }
             (Op::Function, Some(_)) => return Err("starts a function inside another"),
-            (Op::Label | Op::FunctionEnd, Some(_)) if in_body => return Err("follows a block that has no terminator"),
+            (Op::Label | Op::FunctionEnd, Some(_)) if in_body => {
+                return Err("follows a block that has no terminator");
+            }
             (Op::Label, Some(function)) => {
                 let block = self.module.start_block(function, id);
-                self.module.move_block_after(block, Block { index: block.index - 1, ..block });
+                self.module.move_block_after(
+                    block,
+                    Block {
+                        index: block.index - 1,
+                        ..block
+                    },
+                );
                 self.block = Some(block);
             }
             (Op::FunctionEnd, Some(_)) => {
@@ -156,14 +197,21 @@ impl<'a> Loader<'a> {
                 (self.function, self.block, self.location) = Default::default();
             }
             (op, Some(_)) => {
-                let belongs_in_head = op == Op::FunctionParameter || !in_body && self.module.is_debug(id);
-                let block = self.block.filter(|_| in_body != belongs_in_head).ok_or("is outside any block")?;
+                let belongs_in_head =
+                    op == Op::FunctionParameter || !in_body && self.module.is_debug(id);
+                let block = self
+                    .block
+                    .filter(|_| in_body != belongs_in_head)
+                    .ok_or("is outside any block")?;
                 self.append(id, block);
                 if op.is_terminator() {
                     (self.block, self.location) = Default::default();
                 }
             }
-            (op, None) if op.is_terminator() || matches!(op, Op::Label | Op::FunctionEnd | Op::FunctionParameter) => {
+            (op, None)
+                if op.is_terminator()
+                    || matches!(op, Op::Label | Op::FunctionEnd | Op::FunctionParameter) =>
+            {
                 return Err("is outside any function");
             }
             (op, None) => {
@@ -189,7 +237,13 @@ impl<'a> Loader<'a> {
             Op::ModuleProcessed => Section::Processes,
             _ if op.info().class == Class::Debug => Section::Sources,
             _ if op.info().class == Class::Annotation => Section::Annotations,
-            _ if self.is_past_globals && !op.is_type() && !op.is_constant() && !op.is_variable() => Section::Trailing,
+            _ if self.is_past_globals
+                && !op.is_type()
+                && !op.is_constant()
+                && !op.is_variable() =>
+            {
+                Section::Trailing
+            }
             _ => Section::Globals,
         }
     }
@@ -225,8 +279,17 @@ impl<'a> Loader<'a> {
         if inst.type_id() != 0 {
             self.module.record_mut(id).ty = self.resolve(inst.type_id());
         }
-        for (slot, (&word, kind)) in self.module.record(id).slots().zip(inst.args().iter().zip(inst.arg_kinds())) {
-            let arg = if kind.is_id() { Arg::Id(self.resolve(word)) } else { Arg::Literal(word) };
+        for (slot, (&word, kind)) in self
+            .module
+            .record(id)
+            .slots()
+            .zip(inst.args().iter().zip(inst.arg_kinds()))
+        {
+            let arg = if kind.is_id() {
+                Arg::Id(self.resolve(word))
+            } else {
+                Arg::Literal(word)
+            };
             self.module.fill_slot(slot, id, arg);
         }
         let leading_values = match inst.op {
@@ -235,7 +298,9 @@ impl<'a> Loader<'a> {
             _ => return Ok(()),
         };
         let module = &self.module;
-        let is_own_label = |label| module.op(label) == Op::Label && module.function_of(label) == module.function_of(id);
+        let is_own_label = |label| {
+            module.op(label) == Op::Label && module.function_of(label) == module.function_of(id)
+        };
         if module.ids(id).skip(leading_values).all(is_own_label) {
             Ok(())
         } else {
@@ -245,7 +310,9 @@ impl<'a> Loader<'a> {
 
     #[inline]
     fn resolve(&mut self, number: u32) -> Id {
-        self.binary.definition_index(number).map_or_else(|| self.placeholder(number), Module::loaded)
+        self.binary
+            .definition_index(number)
+            .map_or_else(|| self.placeholder(number), Module::loaded)
     }
 
     /// An id that nothing defines is an unplaced `OpNop`, so that it is written back as it came.

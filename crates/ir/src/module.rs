@@ -122,7 +122,12 @@ impl FunctionData {
     const COUNTED_OPS: usize = 240;
 
     pub fn new() -> Self {
-        Self { blocks: Vec::new(), counts: [0; _], cfg: OnceLock::new(), flow_changed: false }
+        Self {
+            blocks: Vec::new(),
+            counts: [0; _],
+            cfg: OnceLock::new(),
+            flow_changed: false,
+        }
     }
 
     #[inline]
@@ -202,7 +207,10 @@ impl Section {
 
     #[inline]
     pub(crate) fn block(self) -> Block {
-        Block { function: Function(0), index: self as u32 }
+        Block {
+            function: Function(0),
+            index: self as u32,
+        }
     }
 }
 
@@ -264,7 +272,10 @@ impl Module {
 
     /// The id number that `id` came with, if it has kept one.
     pub fn number(&self, id: Id) -> Option<u32> {
-        self.numbers.get(id.index()).copied().filter(|&number| number != 0)
+        self.numbers
+            .get(id.index())
+            .copied()
+            .filter(|&number| number != 0)
     }
 
     /// The opcode.
@@ -313,8 +324,13 @@ impl Module {
     /// Each operand word.
     #[inline]
     pub fn args(&self, id: Id) -> impl DoubleEndedIterator<Item = Arg> + ExactSizeIterator + Clone {
-        self.tagged_words(id)
-            .map(|(word, tag)| if tag == Tag::Literal { Arg::Literal(word) } else { Arg::Id(Id(word)) })
+        self.tagged_words(id).map(|(word, tag)| {
+            if tag == Tag::Literal {
+                Arg::Literal(word)
+            } else {
+                Arg::Id(Id(word))
+            }
+        })
     }
 
     /// The operand word at `position`, whichever kind it is.
@@ -331,19 +347,29 @@ impl Module {
     /// The operands that are ids.
     #[inline]
     pub fn ids(&self, id: Id) -> impl DoubleEndedIterator<Item = Id> + Clone {
-        self.tagged_words(id).filter(|&(_, tag)| tag != Tag::Literal).map(|(word, _)| Id(word))
+        self.tagged_words(id)
+            .filter(|&(_, tag)| tag != Tag::Literal)
+            .map(|(word, _)| Id(word))
     }
 
     /// The operands that it keeps alive.
     #[inline]
     pub fn strong_ids(&self, id: Id) -> impl DoubleEndedIterator<Item = Id> + Clone {
-        self.tagged_words(id).filter(|&(_, tag)| tag == Tag::Strong).map(|(word, _)| Id(word))
+        self.tagged_words(id)
+            .filter(|&(_, tag)| tag == Tag::Strong)
+            .map(|(word, _)| Id(word))
     }
 
     #[inline]
-    fn tagged_words(&self, id: Id) -> impl DoubleEndedIterator<Item = (u32, Tag)> + ExactSizeIterator + Clone {
+    fn tagged_words(
+        &self,
+        id: Id,
+    ) -> impl DoubleEndedIterator<Item = (u32, Tag)> + ExactSizeIterator + Clone {
         let slots = self.record(id).slots();
-        self.words[slots.clone()].iter().copied().zip(self.tags[slots].iter().copied())
+        self.words[slots.clone()]
+            .iter()
+            .copied()
+            .zip(self.tags[slots].iter().copied())
     }
 
     /// The string that starts at `position` of [`Self::words`].
@@ -376,7 +402,10 @@ impl Module {
             let link = (slot != 0).then(|| self.links[slot as usize])?;
             let position = (slot - self.record(link.user).start) as usize;
             slot = link.next;
-            Some(Use { user: link.user, position })
+            Some(Use {
+                user: link.user,
+                position,
+            })
         })
     }
 
@@ -403,7 +432,11 @@ impl Module {
     /// The block in which an operand is needed: for a phi, the predecessor that it comes from.
     #[inline]
     pub fn block_of_use(&self, Use { user, position }: Use) -> Option<Block> {
-        self.block_of(if self.op(user) == Op::Phi { self.arg(user, position | 1) } else { user })
+        self.block_of(if self.op(user) == Op::Phi {
+            self.arg(user, position | 1)
+        } else {
+            user
+        })
     }
 
     /// The block of a label, or of an instruction that is known to be in one.
@@ -456,13 +489,18 @@ impl Module {
     /// The set and number of an extended instruction.
     #[inline]
     pub fn extended(&self, id: Id) -> Option<(ExtSet, u32)> {
-        let &[import, number, ..] = self.op(id).is_ext_inst().then(|| self.words(id))? else { return None };
+        let &[import, number, ..] = self.op(id).is_ext_inst().then(|| self.words(id))? else {
+            return None;
+        };
         Some((self.imported_set(Id(import))?, number))
     }
 
     /// The set that an `OpExtInstImport` brings in.
     #[inline]
     pub fn imported_set(&self, import: Id) -> Option<ExtSet> {
-        self.imports.iter().find(|entry| entry.0 == import).map(|entry| entry.1)
+        self.imports
+            .iter()
+            .find(|entry| entry.0 == import)
+            .map(|entry| entry.1)
     }
 }

@@ -44,8 +44,19 @@ pub enum Run {
 
 impl Pass {
     /// A pass without an argument.
-    pub const fn new(flag: &'static str, help: &'static str, run: fn(&mut Module, &mut Context) -> PassResult) -> Self {
-        Self { flag, aliases: &[], printed: flag, help, is_idempotent: false, run: Run::Plain(run) }
+    pub const fn new(
+        flag: &'static str,
+        help: &'static str,
+        run: fn(&mut Module, &mut Context) -> PassResult,
+    ) -> Self {
+        Self {
+            flag,
+            aliases: &[],
+            printed: flag,
+            help,
+            is_idempotent: false,
+            run: Run::Plain(run),
+        }
     }
 
     /// A pass with an argument: see [`Run::WithArgument`].
@@ -62,7 +73,11 @@ impl Pass {
             printed: flag,
             help,
             is_idempotent: false,
-            run: Run::WithArgument { syntax, default, parse },
+            run: Run::WithArgument {
+                syntax,
+                default,
+                parse,
+            },
         }
     }
 
@@ -70,10 +85,22 @@ impl Pass {
     pub fn usage(&self) -> String {
         let argument = match self.run {
             Run::Plain(_) => String::new(),
-            Run::WithArgument { syntax, default: Some(_), .. } => format!("[={syntax}]"),
-            Run::WithArgument { syntax, default: None, .. } => format!("={syntax}"),
+            Run::WithArgument {
+                syntax,
+                default: Some(_),
+                ..
+            } => format!("[={syntax}]"),
+            Run::WithArgument {
+                syntax,
+                default: None,
+                ..
+            } => format!("={syntax}"),
         };
-        self.aliases.iter().fold(format!("--{}{argument}", self.flag), |usage, alias| format!("{usage}, --{alias}"))
+        self.aliases
+            .iter()
+            .fold(format!("--{}{argument}", self.flag), |usage, alias| {
+                format!("{usage}, --{alias}")
+            })
     }
 
     /// The same row with other flags too.
@@ -83,7 +110,10 @@ impl Pass {
 
     /// The same row, for a pass that leaves nothing for a second run to do.
     pub const fn idempotent(self) -> Self {
-        Self { is_idempotent: true, ..self }
+        Self {
+            is_idempotent: true,
+            ..self
+        }
     }
 
     /// The same row, printed under another name.
@@ -146,7 +176,10 @@ pub type PassResult = Result<(), PassError>;
 impl Note {
     /// A note on `subject`.
     pub fn new(subject: Id, message: impl Into<String>) -> Self {
-        Self { subject, message: message.into() }
+        Self {
+            subject,
+            message: message.into(),
+        }
     }
 }
 

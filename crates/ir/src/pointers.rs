@@ -24,7 +24,9 @@ impl Module {
     #[inline]
     pub fn pointer_base(&self, pointer: Id) -> Option<Id> {
         match self.op(pointer) {
-            Op::CopyObject | Op::ImageTexelPointer | Op::RawAccessChainNV => Some(self.arg(pointer, 0)),
+            Op::CopyObject | Op::ImageTexelPointer | Op::RawAccessChainNV => {
+                Some(self.arg(pointer, 0))
+            }
             op if op.is_access_chain() => Some(self.arg(pointer, 0)),
             op if op.is_untyped_access_chain() => Some(self.arg(pointer, 1)),
             _ => None,
@@ -57,7 +59,9 @@ impl Module {
     pub fn whole_within_bounds(&self, mut pointer: Id) -> Option<Id> {
         while let Some(AccessChain { base, indices }) = AccessChain::of(self, pointer) {
             let part = |whole: Id, index: Id| {
-                let index = self.constant_u32(index).filter(|&index| Some(index.into()) < self.part_count(whole))?;
+                let index = self
+                    .constant_u32(index)
+                    .filter(|&index| Some(index.into()) < self.part_count(whole))?;
                 self.part_type(whole, index)
             };
             indices.iter().try_fold(self.pointee(base)?, part)?;
@@ -71,19 +75,28 @@ impl Module {
     pub fn stays_in_bounds(&self, pointer: Id) -> bool {
         let is_address = self.has_capability(Capability::Addresses)
             || self.storage_class(pointer) == Some(StorageClass::PhysicalStorageBuffer);
-        !is_address || self.whole_within_bounds(pointer).is_some_and(|whole| self.pointer_base(whole).is_none())
+        !is_address
+            || self
+                .whole_within_bounds(pointer)
+                .is_some_and(|whole| self.pointer_base(whole).is_none())
     }
 
     /// Whether a load through `pointer` is harmless on any path. A buffer may be unbound or short where no path reads it.
     pub fn is_always_readable(&self, pointer: Id) -> bool {
         use StorageClass as Class;
-        let class = self.whole_within_bounds(pointer).and_then(|whole| Some(Variable::of(self, whole)?.class));
-        matches!(class, Some(Class::Input | Class::PushConstant | Class::Function | Class::Private))
+        let class = self
+            .whole_within_bounds(pointer)
+            .and_then(|whole| Some(Variable::of(self, whole)?.class));
+        matches!(
+            class,
+            Some(Class::Input | Class::PushConstant | Class::Function | Class::Private)
+        )
     }
 
     /// The type of what is at `pointer`, which an untyped variable may state too.
     fn held_type(&self, pointer: Id) -> Option<Id> {
-        self.pointee(pointer).or_else(|| UntypedVariable::of(self, pointer)?.data_type)
+        self.pointee(pointer)
+            .or_else(|| UntypedVariable::of(self, pointer)?.data_type)
     }
 
     /// How many of the first indices into `variable` choose a descriptor, rather than a place in memory.
@@ -98,13 +111,18 @@ impl Module {
             Type::Array { element, .. } | Type::RuntimeArray { element } => Some(element),
             _ => None,
         };
-        std::iter::successors(self.held_type(variable).filter(|_| is_bound), element).skip(1).count()
+        std::iter::successors(self.held_type(variable).filter(|_| is_bound), element)
+            .skip(1)
+            .count()
     }
 
     /// Whether no other invocation can reach the memory at `pointer`.
     #[inline]
     pub fn is_private_memory(&self, pointer: Id) -> bool {
-        matches!(self.storage_class(pointer), Some(StorageClass::Function | StorageClass::Private))
+        matches!(
+            self.storage_class(pointer),
+            Some(StorageClass::Function | StorageClass::Private)
+        )
     }
 
     /// What an instruction does with its pointer operand `found`.
@@ -113,23 +131,33 @@ impl Module {
         match self.op(user) {
             Op::Load => PointerUse::Reads,
             Op::Store if position == Store::POINTER => PointerUse::Writes,
-            Op::CopyMemory | Op::CopyMemorySized if position == CopyMemory::TARGET => PointerUse::Writes,
-            Op::CopyMemory | Op::CopyMemorySized | Op::ArrayLength | Op::UntypedArrayLengthKHR => PointerUse::Reads,
+            Op::CopyMemory | Op::CopyMemorySized if position == CopyMemory::TARGET => {
+                PointerUse::Writes
+            }
+            Op::CopyMemory | Op::CopyMemorySized | Op::ArrayLength | Op::UntypedArrayLengthKHR => {
+                PointerUse::Reads
+            }
             // A texel is not in the variable that holds its image.
             Op::ImageTexelPointer => PointerUse::Reads,
             _ if self.pointer_base(user) == Some(self.arg(user, position)) => PointerUse::Derives,
             Op::LifetimeStart | Op::LifetimeStop => PointerUse::Writes,
-            Op::CooperativeMatrixStoreKHR | Op::CooperativeMatrixStoreNV | Op::CooperativeVectorStoreNV => {
-                PointerUse::Writes
-            }
-            Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixLoadNV if self.effects(user).is_removable() => {
+            Op::CooperativeMatrixStoreKHR
+            | Op::CooperativeMatrixStoreNV
+            | Op::CooperativeVectorStoreNV => PointerUse::Writes,
+            Op::CooperativeMatrixLoadKHR | Op::CooperativeMatrixLoadNV
+                if self.effects(user).is_removable() =>
+            {
                 PointerUse::Reads
             }
             // Without memory semantics, it makes no other invocation's writes visible.
             Op::AtomicLoad if self.constant_bits(self.arg(user, 2)) == Some(0) => PointerUse::Reads,
             op if op.info().class == Class::Atomic && position == 0 => PointerUse::Writes,
             Op::ExtInst if self.extended(user).is_some() && self.storage_class(user).is_none() => {
-                if self.effects(user).intersects(Effects::WRITES) { PointerUse::Writes } else { PointerUse::Reads }
+                if self.effects(user).intersects(Effects::WRITES) {
+                    PointerUse::Writes
+                } else {
+                    PointerUse::Reads
+                }
             }
             _ => PointerUse::Escapes,
         }
@@ -159,20 +187,32 @@ impl Module {
         if !self.may_mention(decoration) {
             return false;
         }
-        if self.held_type(pointer).is_some_and(|ty| self.any_member_has(ty, decoration)) {
+        if self
+            .held_type(pointer)
+            .is_some_and(|ty| self.any_member_has(ty, decoration))
+        {
             return true;
         }
         while !self.has_decoration(pointer, decoration) {
-            let Some(base) = self.pointer_base(pointer) else { return false };
-            if self.op(pointer).is_untyped_access_chain() && self.any_member_has(self.arg(pointer, 0), decoration) {
+            let Some(base) = self.pointer_base(pointer) else {
+                return false;
+            };
+            if self.op(pointer).is_untyped_access_chain()
+                && self.any_member_has(self.arg(pointer, 0), decoration)
+            {
                 return true;
             }
             let indices = AccessChain::of(self, pointer).map(|chain| chain.indices);
-            let indices = indices.or_else(|| PtrAccessChain::of(self, pointer).map(|chain| chain.indices));
+            let indices =
+                indices.or_else(|| PtrAccessChain::of(self, pointer).map(|chain| chain.indices));
             let mut ty = self.pointee(base).unwrap_or_default();
             for index in indices.unwrap_or_default().iter() {
-                let member = self.constant_u32(index).filter(|_| self.op(ty) == Op::TypeStruct);
-                if member.is_some_and(|member| self.member_decoration(ty, member, decoration).is_some()) {
+                let member = self
+                    .constant_u32(index)
+                    .filter(|_| self.op(ty) == Op::TypeStruct);
+                if member
+                    .is_some_and(|member| self.member_decoration(ty, member, decoration).is_some())
+                {
                     return true;
                 }
                 ty = self.indexed_type(ty, index).unwrap_or_default();

@@ -65,21 +65,52 @@ impl Module {
         match (self.op(ty), self.words(ty)) {
             (Op::TypeVoid, _) => Type::Void,
             (Op::TypeBool, _) => Type::Bool,
-            (Op::TypeInt, &[width, signed]) => Type::Int { width, signed: signed != 0 },
-            (Op::TypeFloat, [width, encoding @ ..]) => Type::Float { width: *width, is_ieee: encoding.is_empty() },
-            (Op::TypeVector, &[component, count]) => Type::Vector { component: Id(component), count },
-            (Op::TypeMatrix, &[column, count]) => Type::Matrix { column: Id(column), count },
-            (Op::TypeArray, &[element, length]) => Type::Array { element: Id(element), length: Id(length) },
+            (Op::TypeInt, &[width, signed]) => Type::Int {
+                width,
+                signed: signed != 0,
+            },
+            (Op::TypeFloat, [width, encoding @ ..]) => Type::Float {
+                width: *width,
+                is_ieee: encoding.is_empty(),
+            },
+            (Op::TypeVector, &[component, count]) => Type::Vector {
+                component: Id(component),
+                count,
+            },
+            (Op::TypeMatrix, &[column, count]) => Type::Matrix {
+                column: Id(column),
+                count,
+            },
+            (Op::TypeArray, &[element, length]) => Type::Array {
+                element: Id(element),
+                length: Id(length),
+            },
             (Op::TypeRuntimeArray | Op::TypeNodePayloadArrayAMDX, &[element]) => {
-                Type::RuntimeArray { element: Id(element) }
+                Type::RuntimeArray {
+                    element: Id(element),
+                }
             }
-            (Op::TypeStruct, members) => Type::Struct { members: Ids(members) },
-            (Op::TypePointer, &[class, pointee]) => Type::Pointer { class: class.into(), pointee: Id(pointee) },
-            (Op::TypeUntypedPointerKHR, &[class]) => Type::Pointer { class: class.into(), pointee: Id::NONE },
-            (Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV | Op::TypeVectorIdEXT, &[component, ..]) => {
-                Type::Cooperative { component: Id(component) }
-            }
-            (Op::TypeFunction, [result, rest @ ..]) => Type::Function { result: Id(*result), parameters: Ids(rest) },
+            (Op::TypeStruct, members) => Type::Struct {
+                members: Ids(members),
+            },
+            (Op::TypePointer, &[class, pointee]) => Type::Pointer {
+                class: class.into(),
+                pointee: Id(pointee),
+            },
+            (Op::TypeUntypedPointerKHR, &[class]) => Type::Pointer {
+                class: class.into(),
+                pointee: Id::NONE,
+            },
+            (
+                Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV | Op::TypeVectorIdEXT,
+                &[component, ..],
+            ) => Type::Cooperative {
+                component: Id(component),
+            },
+            (Op::TypeFunction, [result, rest @ ..]) => Type::Function {
+                result: Id(*result),
+                parameters: Ids(rest),
+            },
             (Op::TypeSampledImage, &[image]) => Type::SampledImage { image: Id(image) },
             _ => Type::Opaque,
         }
@@ -114,8 +145,11 @@ impl Module {
     #[inline]
     pub fn is_storage_only(&self, ty: Id) -> bool {
         use Capability as C;
-        const STORE_8: &[C] =
-            &[C::StorageBuffer8BitAccess, C::StoragePushConstant8, C::WorkgroupMemoryExplicitLayout8BitAccessKHR];
+        const STORE_8: &[C] = &[
+            C::StorageBuffer8BitAccess,
+            C::StoragePushConstant8,
+            C::WorkgroupMemoryExplicitLayout8BitAccessKHR,
+        ];
         const STORE_16: &[C] = &[
             C::StorageBuffer16BitAccess,
             C::StoragePushConstant16,
@@ -123,9 +157,16 @@ impl Module {
             C::WorkgroupMemoryExplicitLayout16BitAccessKHR,
         ];
         match self.type_info(self.scalar_type(ty)) {
-            Type::Int { width: 8, .. } => !self.has_capability(C::Int8) && self.capabilities().contains_any(STORE_8),
-            Type::Int { width: 16, .. } => !self.has_capability(C::Int16) && self.capabilities().contains_any(STORE_16),
-            Type::Float { width: 16, is_ieee: true } => !self.has_capability(C::Float16),
+            Type::Int { width: 8, .. } => {
+                !self.has_capability(C::Int8) && self.capabilities().contains_any(STORE_8)
+            }
+            Type::Int { width: 16, .. } => {
+                !self.has_capability(C::Int16) && self.capabilities().contains_any(STORE_16)
+            }
+            Type::Float {
+                width: 16,
+                is_ieee: true,
+            } => !self.has_capability(C::Float16),
             _ => false,
         }
     }
@@ -133,7 +174,11 @@ impl Module {
     /// The number of components of a vector; one for any other type.
     #[inline]
     pub fn lane_count(&self, ty: Id) -> u32 {
-        if let Type::Vector { count, .. } = self.type_info(ty) { count } else { 1 }
+        if let Type::Vector { count, .. } = self.type_info(ty) {
+            count
+        } else {
+            1
+        }
     }
 
     /// How many parts a composite has, if that is fixed before specialization.
@@ -151,7 +196,9 @@ impl Module {
     #[inline]
     pub fn part_type(&self, ty: Id, index: u32) -> Option<Id> {
         match self.type_info(ty) {
-            Type::Vector { component: part, .. }
+            Type::Vector {
+                component: part, ..
+            }
             | Type::Cooperative { component: part }
             | Type::Matrix { column: part, .. }
             | Type::Array { element: part, .. }
@@ -163,30 +210,48 @@ impl Module {
 
     /// The type of the part that the literal `indices` lead to.
     pub fn nested_type(&self, ty: Id, indices: &[u32]) -> Option<Id> {
-        indices.iter().try_fold(ty, |ty, &index| self.part_type(ty, index))
+        indices
+            .iter()
+            .try_fold(ty, |ty, &index| self.part_type(ty, index))
     }
 
     /// The type of the part that an access chain's `index` selects.
     #[inline]
     pub fn indexed_type(&self, ty: Id, index: Id) -> Option<Id> {
-        self.part_type(ty, if self.op(ty) == Op::TypeStruct { self.constant_u32(index)? } else { 0 })
+        self.part_type(
+            ty,
+            if self.op(ty) == Op::TypeStruct {
+                self.constant_u32(index)?
+            } else {
+                0
+            },
+        )
     }
 
     /// The type that the value `pointer` points to, if it is a typed pointer.
     #[inline]
     pub fn pointee(&self, pointer: Id) -> Option<Id> {
-        if let Type::Pointer { pointee, .. } = self.value_type(pointer) { pointee.some() } else { None }
+        if let Type::Pointer { pointee, .. } = self.value_type(pointer) {
+            pointee.some()
+        } else {
+            None
+        }
     }
 
     /// The storage class that the value `pointer` points into, if it is a pointer.
     #[inline]
     pub fn storage_class(&self, pointer: Id) -> Option<StorageClass> {
-        if let Type::Pointer { class, .. } = self.value_type(pointer) { Some(class) } else { None }
+        if let Type::Pointer { class, .. } = self.value_type(pointer) {
+            Some(class)
+        } else {
+            None
+        }
     }
 
     /// The element type under all levels of arrays.
     pub fn without_arrays(&self, mut ty: Id) -> Id {
-        while let Type::Array { element, .. } | Type::RuntimeArray { element } = self.type_info(ty) {
+        while let Type::Array { element, .. } | Type::RuntimeArray { element } = self.type_info(ty)
+        {
             ty = element;
         }
         ty
@@ -214,7 +279,11 @@ impl Module {
 
     /// A vector type; `component` itself for a `count` of one.
     pub fn vector_type(&mut self, component: Id, count: u32) -> Id {
-        if count == 1 { component } else { self.intern(Op::TypeVector, Id::NONE, &args![component, count]) }
+        if count == 1 {
+            component
+        } else {
+            self.intern(Op::TypeVector, Id::NONE, &args![component, count])
+        }
     }
 
     /// An array type without decorations.
@@ -229,7 +298,11 @@ impl Module {
 
     /// A function type.
     pub fn function_type(&mut self, result: Id, parameters: &[Id]) -> Id {
-        let args: Vec<Arg> = [result].iter().chain(parameters).map(|&ty| ty.into()).collect();
+        let args: Vec<Arg> = [result]
+            .iter()
+            .chain(parameters)
+            .map(|&ty| ty.into())
+            .collect();
         self.intern(Op::TypeFunction, Id::NONE, &args)
     }
 }

@@ -125,18 +125,27 @@ impl<'m> Phi<'m> {
     /// The view, if `id` is a phi.
     #[inline]
     pub fn of(module: &'m Module, id: Id) -> Option<Self> {
-        (module.op(id) == Op::Phi).then(|| Self { module, pairs: module.words(id).as_chunks().0 })
+        (module.op(id) == Op::Phi).then(|| Self {
+            module,
+            pairs: module.words(id).as_chunks().0,
+        })
     }
 
     /// Each value with the predecessor that it comes from.
     #[inline]
-    pub fn incoming(self) -> impl DoubleEndedIterator<Item = (Id, Block)> + ExactSizeIterator + Clone + use<'m> {
-        self.pairs.iter().map(move |&[value, label]| (Id(value), self.module.block(Id(label))))
+    pub fn incoming(
+        self,
+    ) -> impl DoubleEndedIterator<Item = (Id, Block)> + ExactSizeIterator + Clone + use<'m> {
+        self.pairs
+            .iter()
+            .map(move |&[value, label]| (Id(value), self.module.block(Id(label))))
     }
 
     /// Each value.
     #[inline]
-    pub fn values(self) -> impl DoubleEndedIterator<Item = Id> + ExactSizeIterator + Clone + use<'m> {
+    pub fn values(
+        self,
+    ) -> impl DoubleEndedIterator<Item = Id> + ExactSizeIterator + Clone + use<'m> {
         self.pairs.iter().map(|&[value, _]| Id(value))
     }
 
@@ -150,10 +159,17 @@ impl<'m> Phi<'m> {
 impl Switch {
     /// Each case of the switch `id`: the selector's bits, zero-extended from its width, and the target.
     pub fn cases(module: &Module, id: Id) -> impl Iterator<Item = (u64, Block)> + Clone {
-        let width = module.scalar_width(module.ty(module.arg(id, Self::SELECTOR))).unwrap_or(32);
+        let width = module
+            .scalar_width(module.ty(module.arg(id, Self::SELECTOR)))
+            .unwrap_or(32);
         let literal_words = width.div_ceil(32) as usize;
-        module.words(id)[Self::DEFAULT + 1..].chunks_exact(literal_words + 1).map(move |case| {
-            (crate::constants::bits(&case[..literal_words], width), module.block(Id(case[literal_words])))
-        })
+        module.words(id)[Self::DEFAULT + 1..]
+            .chunks_exact(literal_words + 1)
+            .map(move |case| {
+                (
+                    crate::constants::bits(&case[..literal_words], width),
+                    module.block(Id(case[literal_words])),
+                )
+            })
     }
 }

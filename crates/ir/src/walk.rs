@@ -10,7 +10,11 @@ use crate::{Block, Function, Id, Module, Section};
 impl Module {
     /// Every function in order. The list does not borrow the module.
     pub fn functions(&self) -> Vec<Function> {
-        self.function_order.iter().copied().filter(|&function| !self.is_removed(self.definition(function))).collect()
+        self.function_order
+            .iter()
+            .copied()
+            .filter(|&function| !self.is_removed(self.definition(function)))
+            .collect()
     }
 
     /// Every function that has a body.
@@ -61,7 +65,11 @@ impl Module {
     /// The block that is written before `block`.
     #[inline]
     pub fn previous_block(&self, block: Block) -> Option<Block> {
-        Some(Block { index: self.block_data(block).previous, ..block }).filter(|block| block.index != 0)
+        Some(Block {
+            index: self.block_data(block).previous,
+            ..block
+        })
+        .filter(|block| block.index != 0)
     }
 
     /// The function's blocks as they are written: each reachable one after those that dominate it.
@@ -73,14 +81,19 @@ impl Module {
     /// The instructions after the block's label.
     #[inline]
     pub fn insts(&self, block: Block) -> impl DoubleEndedIterator<Item = Id> + Clone {
-        self.insts_with_debug(block).filter(|&id| !self.is_debug(id))
+        self.insts_with_debug(block)
+            .filter(|&id| !self.is_debug(id))
     }
 
     /// The instructions after the block's label, debug instructions included.
     #[inline]
     pub fn insts_with_debug(&self, block: Block) -> impl DoubleEndedIterator<Item = Id> + Clone {
         let label = self.label(block);
-        Between { module: self, front: label, back: label }
+        Between {
+            module: self,
+            front: label,
+            back: label,
+        }
     }
 
     /// The instructions of all of the function's blocks.
@@ -97,8 +110,11 @@ impl Module {
 
     /// Every instruction of any kind, in the order in which they were made.
     pub fn everything(&self) -> impl Iterator<Item = Id> + Clone {
-        let is_present = |record: &Record| record.flags & Record::REMOVED == 0 && record.block != Block::default();
-        let is_section = |record: &Record| record.flags & Record::SENTINEL != 0 && record.op == Op::Nop;
+        let is_present = |record: &Record| {
+            record.flags & Record::REMOVED == 0 && record.block != Block::default()
+        };
+        let is_section =
+            |record: &Record| record.flags & Record::SENTINEL != 0 && record.op == Op::Nop;
         (0..)
             .zip(&self.records)
             .filter(move |(_, record)| is_present(record) && !is_section(record))
@@ -108,13 +124,23 @@ impl Module {
     /// The instruction after `id` in its block.
     #[inline]
     pub fn next(&self, id: Id) -> Option<Id> {
-        Between { module: self, front: id, back: Id::NONE }.find(|&id| !self.is_debug(id))
+        Between {
+            module: self,
+            front: id,
+            back: Id::NONE,
+        }
+        .find(|&id| !self.is_debug(id))
     }
 
     /// The instruction before `id` in its block, other than the label.
     #[inline]
     pub fn previous(&self, id: Id) -> Option<Id> {
-        Between { module: self, front: Id::NONE, back: id }.rfind(|&id| !self.is_debug(id))
+        Between {
+            module: self,
+            front: Id::NONE,
+            back: id,
+        }
+        .rfind(|&id| !self.is_debug(id))
     }
 
     /// The block's last instruction.
@@ -132,7 +158,8 @@ impl Module {
     /// The merge block of a header.
     #[inline]
     pub fn merge_block(&self, header: Block) -> Option<Block> {
-        self.merge_inst(header).map(|merge| self.block(self.arg(merge, 0)))
+        self.merge_inst(header)
+            .map(|merge| self.block(self.arg(merge, 0)))
     }
 
     /// The continue target of a loop header.
@@ -152,21 +179,31 @@ impl Module {
     /// The variables that start the function.
     pub fn local_variables(&self, function: Function) -> impl Iterator<Item = Id> + Clone {
         let entry = self.first_block(function).into_iter();
-        entry.flat_map(|entry| self.insts(entry)).take_while(|&id| self.op(id).is_variable())
+        entry
+            .flat_map(|entry| self.insts(entry))
+            .take_while(|&id| self.op(id).is_variable())
     }
 
     /// The targets of the block's branch, once for each mention.
     #[inline]
     pub fn successors(&self, block: Block) -> impl DoubleEndedIterator<Item = Block> + Clone {
         let terminator = self.terminator(block);
-        let branch = if self.op(terminator).is_branch() { terminator } else { Id::NONE };
-        self.ids(branch).filter(|&id| self.op(id) == Op::Label).map(|label| self.block(label))
+        let branch = if self.op(terminator).is_branch() {
+            terminator
+        } else {
+            Id::NONE
+        };
+        self.ids(branch)
+            .filter(|&id| self.op(id) == Op::Label)
+            .map(|label| self.block(label))
     }
 
     /// The blocks that branch to `block`, once for each mention and in no useful order. Always up to date.
     #[inline]
     pub fn predecessors(&self, block: Block) -> impl Iterator<Item = Block> + Clone {
-        self.users(self.label(block)).filter(|&user| self.op(user).is_branch()).map(|branch| self.block(branch))
+        self.users(self.label(block))
+            .filter(|&user| self.op(user).is_branch())
+            .map(|branch| self.block(branch))
     }
 }
 
@@ -218,7 +255,11 @@ impl Cursor {
     #[inline]
     pub fn block(module: &Module, block: Block) -> Self {
         let ahead = module.record(module.label(block)).next;
-        Self { ahead, crosses_blocks: false, skipped_flags: Record::REMOVED | Record::DEBUG }
+        Self {
+            ahead,
+            crosses_blocks: false,
+            skipped_flags: Record::REMOVED | Record::DEBUG,
+        }
     }
 
     /// Walks all blocks of a function, as they are written.
@@ -238,7 +279,10 @@ impl Cursor {
     /// Also stops at debug instructions.
     #[inline]
     pub fn with_debug(self) -> Self {
-        Self { skipped_flags: Record::REMOVED, ..self }
+        Self {
+            skipped_flags: Record::REMOVED,
+            ..self
+        }
     }
 
     /// The next instruction.
@@ -247,7 +291,9 @@ impl Cursor {
         loop {
             let (id, record) = (self.ahead, module.record(self.ahead));
             if record.flags & Record::SENTINEL != 0 {
-                let block = self.crosses_blocks.then(|| module.next_block(record.block))??;
+                let block = self
+                    .crosses_blocks
+                    .then(|| module.next_block(record.block))??;
                 self.ahead = module.record(module.label(block)).next;
                 continue;
             }

@@ -21,7 +21,10 @@ impl fmt::Display for WriteError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::TooManyIds(bound) => {
-                write!(f, "ID overflow: the result needs an id bound of {bound}; raise --max-id-bound")
+                write!(
+                    f,
+                    "ID overflow: the result needs an id bound of {bound}; raise --max-id-bound"
+                )
             }
             Self::TooLong(op) => write!(f, "the result has an {op} of more than 65535 words"),
         }
@@ -35,7 +38,11 @@ impl Module {
     pub fn write(&self, max_id_bound: u32) -> Result<Vec<u32>, WriteError> {
         let limit = u64::from(max_id_bound);
         let writer = Writer::new(self, self.numbers.clone(), self.header.bound).run()?;
-        if writer.bound > limit { Err(WriteError::TooManyIds(writer.bound as u32)) } else { Ok(writer.output) }
+        if writer.bound > limit {
+            Err(WriteError::TooManyIds(writer.bound as u32))
+        } else {
+            Ok(writer.output)
+        }
     }
 
     /// Whether `id` is a global that is not moved ahead of the extended instructions that refer to it. Debug types
@@ -51,7 +58,9 @@ impl Module {
     pub fn snapshot(&self) -> Result<Vec<u32>, WriteError> {
         let provisional = |index: u32| self.header.bound.wrapping_add(index);
         let count = self.records.len() as u32;
-        let numbers = (0..count).map(|index| self.number(Id(index)).unwrap_or(provisional(index))).collect();
+        let numbers = (0..count)
+            .map(|index| self.number(Id(index)).unwrap_or(provisional(index)))
+            .collect();
         Ok(Writer::new(self, numbers, provisional(count)).run()?.output)
     }
 }
@@ -72,17 +81,32 @@ struct Writer<'m> {
 
 impl<'m> Writer<'m> {
     fn new(module: &'m Module, mut numbers: Vec<u32>, bound: u32) -> Self {
-        let bound = numbers.iter().fold(u64::from(bound), |bound, &number| bound.max(u64::from(number) + 1));
+        let bound = numbers.iter().fold(u64::from(bound), |bound, &number| {
+            bound.max(u64::from(number) + 1)
+        });
         numbers.resize(module.records.len(), 0);
         let output = Vec::with_capacity(module.words.len() + module.records.len());
         let (too_long, line, debug_line, scope) = Default::default();
-        Self { module, output, numbers, bound, written: IdSet::new(module), too_long, line, debug_line, scope }
+        Self {
+            module,
+            output,
+            numbers,
+            bound,
+            written: IdSet::new(module),
+            too_long,
+            line,
+            debug_line,
+            scope,
+        }
     }
 
     fn run(mut self) -> Result<Self, WriteError> {
         let module = self.module;
         self.output.extend([0; Header::WORD_COUNT]);
-        for section in Section::ALL.into_iter().take_while(|&section| section != Section::Globals) {
+        for section in Section::ALL
+            .into_iter()
+            .take_while(|&section| section != Section::Globals)
+        {
             module.section(section).for_each(|id| self.instruction(id));
         }
         self.globals();
@@ -93,16 +117,22 @@ impl<'m> Writer<'m> {
         functions.sort_by_key(|&function| module.first_block(function).is_some());
         for function in functions {
             let definition = module.definition(function);
-            while let Some(id) = trailing.next_if(|&id| id < definition && module.op(id).is_ext_inst()) {
+            while let Some(id) =
+                trailing.next_if(|&id| id < definition && module.op(id).is_ext_inst())
+            {
                 self.located(id);
             }
             self.function(function);
         }
         trailing.for_each(|id| self.located(id));
 
-        let header = Header { bound: self.bound as u32, ..module.header };
+        let header = Header {
+            bound: self.bound as u32,
+            ..module.header
+        };
         self.output[..Header::WORD_COUNT].copy_from_slice(&header.words());
-        self.too_long.map_or(Ok(()), |op| Err(WriteError::TooLong(op)))?;
+        self.too_long
+            .map_or(Ok(()), |op| Err(WriteError::TooLong(op)))?;
         Ok(self)
     }
 
@@ -110,9 +140,13 @@ impl<'m> Writer<'m> {
     fn globals(&mut self) {
         let module = self.module;
         let needs = |id: Id| {
-            let decorations = module.weak_uses(id).filter(|found| module.op(found.user) == Op::DecorateId);
+            let decorations = module
+                .weak_uses(id)
+                .filter(|found| module.op(found.user) == Op::DecorateId);
             let parameters = decorations.flat_map(|found| module.ids(found.user).skip(1));
-            std::iter::once(module.ty(id)).chain(module.ids(id)).chain(parameters)
+            std::iter::once(module.ty(id))
+                .chain(module.ids(id))
+                .chain(parameters)
         };
         let mut path = Vec::new();
         for root in module.section(Section::Globals) {
@@ -121,11 +155,14 @@ impl<'m> Writer<'m> {
             }
             while let Some((user, rest)) = path.last_mut() {
                 let user = *user;
-                if let Some(needed) =
-                    rest.find(|&needed| !self.written.contains(needed) && self.must_precede(needed, user))
-                {
+                if let Some(needed) = rest.find(|&needed| {
+                    !self.written.contains(needed) && self.must_precede(needed, user)
+                }) {
                     // A type in a cycle cannot wait for the pointer itself.
-                    let announcement = self.announcements(needed).next().filter(|_| module.op(user).is_type());
+                    let announcement = self
+                        .announcements(needed)
+                        .next()
+                        .filter(|_| module.op(user).is_type());
                     let needed = announcement.unwrap_or(needed);
                     self.written.insert(needed);
                     path.push((needed, needs(needed)));
@@ -141,11 +178,15 @@ impl<'m> Writer<'m> {
         let module = self.module;
         let may_follow = match module.op(user) {
             Op::TypeForwardPointer => true,
-            op if op.is_type() => self.announcements(needed).any(|announcement| self.written.contains(announcement)),
+            op if op.is_type() => self
+                .announcements(needed)
+                .any(|announcement| self.written.contains(announcement)),
             op if op.is_ext_inst() => module.is_written_in_place(needed),
             _ => false,
         };
-        module.block(needed) == Section::Globals.block() && !module.is_removed(needed) && !may_follow
+        module.block(needed) == Section::Globals.block()
+            && !module.is_removed(needed)
+            && !may_follow
     }
 
     fn announcements(&self, pointer: Id) -> impl Iterator<Item = Id> {
@@ -156,7 +197,9 @@ impl<'m> Writer<'m> {
     fn function(&mut self, function: Function) {
         let module = self.module;
         self.located(module.definition(function));
-        module.insts_with_debug(Block { function, index: 0 }).for_each(|id| self.located(id));
+        module
+            .insts_with_debug(Block { function, index: 0 })
+            .for_each(|id| self.located(id));
         for block in module.blocks(function) {
             self.located(module.label(block));
             let mut follows_merge = false;
@@ -166,14 +209,19 @@ impl<'m> Writer<'m> {
                     // Nothing may stand between a merge instruction and its branch, so they share a location.
                     let branch = module.terminator(block);
                     let has_own = !op.is_merge() || module.location(branch).line == Id::NONE;
-                    self.locate(if has_own { id } else { branch }, !matches!(op, Op::Phi) && !op.is_variable());
+                    self.locate(
+                        if has_own { id } else { branch },
+                        !matches!(op, Op::Phi) && !op.is_variable(),
+                    );
                 }
                 self.instruction(id);
                 follows_merge = op.is_merge();
             }
             // Readers of the OpenCL set let a scope run on past the end of its function.
             if module.next_block(block).is_none()
-                && module.extended(self.scope).is_some_and(|(set, _)| !set.is_non_semantic())
+                && module
+                    .extended(self.scope)
+                    .is_some_and(|(set, _)| !set.is_non_semantic())
             {
                 self.switch(self.scope, Id::NONE);
             }
@@ -198,7 +246,8 @@ impl<'m> Writer<'m> {
 
     fn change_location(&mut self, line: Id, scope: Id, allows_extended: bool) {
         let module = self.module;
-        let [line, scope] = [line, scope].map(|id| if module.is_removed(id) { Id::NONE } else { id });
+        let [line, scope] =
+            [line, scope].map(|id| if module.is_removed(id) { Id::NONE } else { id });
         let is_extended = module.is_debug(line);
         if allows_extended {
             // A line ends before its scope does, and starts after it.
@@ -227,9 +276,19 @@ impl<'m> Writer<'m> {
             }
             self.instruction(new);
         } else if let Some((set, number)) = module.extended(old) {
-            let is_line = set == ExtSet::ShaderDebug && ShaderDebug(number) == ShaderDebug::DebugLine;
-            let end = if is_line { ShaderDebug::DebugNoLine } else { ShaderDebug::DebugNoScope };
-            let words = [self.number(module.ty(old)), self.fresh_number(), self.number(module.arg(old, 0)), end.0];
+            let is_line =
+                set == ExtSet::ShaderDebug && ShaderDebug(number) == ShaderDebug::DebugLine;
+            let end = if is_line {
+                ShaderDebug::DebugNoLine
+            } else {
+                ShaderDebug::DebugNoScope
+            };
+            let words = [
+                self.number(module.ty(old)),
+                self.fresh_number(),
+                self.number(module.arg(old, 0)),
+                end.0,
+            ];
             self.output.push(5 << 16 | Op::ExtInst.number());
             self.output.extend(words);
         } else {
@@ -254,8 +313,15 @@ impl<'m> Writer<'m> {
                 self.output.push(number);
             }
         }
-        for (&word, &tag) in module.words[record.slots()].iter().zip(&module.tags[record.slots()]) {
-            let word = if tag == Tag::Literal { word } else { self.number(Id(word)) };
+        for (&word, &tag) in module.words[record.slots()]
+            .iter()
+            .zip(&module.tags[record.slots()])
+        {
+            let word = if tag == Tag::Literal {
+                word
+            } else {
+                self.number(Id(word))
+            };
             self.output.push(word);
         }
     }

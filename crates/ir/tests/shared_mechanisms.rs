@@ -60,13 +60,22 @@ OpFunctionEnd";
 
 fn load(text: &str) -> Result<Module, spirvana_ir::LoadError> {
     let defined = text.lines().filter_map(|line| line.split_once(" = "));
-    let names: Vec<String> = defined.map(|(id, _)| format!("OpName {id} \"{}\"", &id[1..])).collect();
-    let words = assemble(text.replace("NAMES", &names.join("\n")).as_bytes(), &AssembleOptions::default()).unwrap();
+    let names: Vec<String> = defined
+        .map(|(id, _)| format!("OpName {id} \"{}\"", &id[1..]))
+        .collect();
+    let words = assemble(
+        text.replace("NAMES", &names.join("\n")).as_bytes(),
+        &AssembleOptions::default(),
+    )
+    .unwrap();
     Module::load(&Binary::parse(&words).unwrap())
 }
 
 fn named(module: &Module, name: &str) -> Id {
-    module.everything().find(|&id| module.name(id).as_deref() == Some(name)).unwrap()
+    module
+        .everything()
+        .find(|&id| module.name(id).as_deref() == Some(name))
+        .unwrap()
 }
 
 #[test]
@@ -84,17 +93,37 @@ fn pointers_overlap_only_where_they_may() {
         ("passed", "parameter", true),
     ] {
         let (pointer_a, pointer_b) = (named(&module, a), named(&module, b));
-        assert_eq!(Aliases::default().may_overlap(&module, pointer_a, pointer_b), expected, "{a} and {b}");
-        assert_eq!(Aliases::default().may_overlap(&module, pointer_b, pointer_a), expected, "{b} and {a}");
+        assert_eq!(
+            Aliases::default().may_overlap(&module, pointer_a, pointer_b),
+            expected,
+            "{a} and {b}"
+        );
+        assert_eq!(
+            Aliases::default().may_overlap(&module, pointer_b, pointer_a),
+            expected,
+            "{b} and {a}"
+        );
     }
 }
 
 #[test]
 fn memory_is_constant_only_if_nothing_can_write_it() {
     let module = load(SHADER).unwrap();
-    let names = ["first", "view", "second", "also_aliased", "volatile", "kept", "passed", "parameter"];
+    let names = [
+        "first",
+        "view",
+        "second",
+        "also_aliased",
+        "volatile",
+        "kept",
+        "passed",
+        "parameter",
+    ];
     let is_constant = |name: &&str| Aliases::default().is_constant(&module, named(&module, name));
-    assert_eq!(names.into_iter().filter(is_constant).collect::<Vec<_>>(), ["second", "kept"]);
+    assert_eq!(
+        names.into_iter().filter(is_constant).collect::<Vec<_>>(),
+        ["second", "kept"]
+    );
 }
 
 #[test]
@@ -104,10 +133,18 @@ fn an_undominated_pointer_is_computed_again_from_a_phi_of_its_index() {
     module.repair_dominance(module.block(load).function());
 
     let pointer = module.arg(load, Load::POINTER);
-    assert_eq!((module.op(pointer), module.block(pointer)), (Op::AccessChain, module.block(load)));
+    assert_eq!(
+        (module.op(pointer), module.block(pointer)),
+        (Op::AccessChain, module.block(load))
+    );
     let phi = module.ids(pointer).next_back().unwrap();
     assert_eq!(module.incoming(phi, module.block(index)), Some(index));
-    assert_eq!(module.incoming(phi, module.block(entry)).map(|value| module.op(value)), Some(Op::Undef));
+    assert_eq!(
+        module
+            .incoming(phi, module.block(entry))
+            .map(|value| module.op(value)),
+        Some(Op::Undef)
+    );
 }
 
 #[test]

@@ -47,13 +47,21 @@ pub struct Options {
 /// If an input is malformed, the inputs do not fit together, or a symbol is missing, ambiguous or of the wrong type.
 pub fn link(inputs: &[Input], options: &Options) -> Result<Vec<u32>> {
     let (words, owners) = concatenate::concatenate(inputs, options)?;
-    let mut module =
-        Module::load(&Binary::parse(&words)?).map_err(|error| Diagnostic::error("layout", error.to_string()))?;
+    let mut module = Module::load(&Binary::parse(&words)?)
+        .map_err(|error| Diagnostic::error("layout", error.to_string()))?;
     if let Some(id) = module.find_cycle() {
-        let message = format!("an {} in {} depends on itself", module.op(id), owners.name(&module, id));
+        let message = format!(
+            "an {} in {} depends on itself",
+            module.op(id),
+            owners.name(&module, id)
+        );
         return Err(Diagnostic::error("definition", message));
     }
-    let variants = options.variants.as_ref().map(|table| variants::Plan::new(&module, &owners, table)).transpose()?;
+    let variants = options
+        .variants
+        .as_ref()
+        .map(|table| variants::Plan::new(&module, &owners, table))
+        .transpose()?;
     run_pass(&mut module, spirvana_passes_module::remove_duplicates)?;
 
     if variants.is_none() {
@@ -71,7 +79,9 @@ pub fn link(inputs: &[Input], options: &Options) -> Result<Vec<u32>> {
         module.add_string_inst(Section::Processes, Op::ModuleProcessed, PROCESS);
     }
     module.renumber([]);
-    module.write(u32::MAX).map_err(|error| Diagnostic::error("limit", error.to_string()))
+    module
+        .write(u32::MAX)
+        .map_err(|error| Diagnostic::error("limit", error.to_string()))
 }
 
 fn run_pass(module: &mut Module, pass: fn(&mut Module, &mut Context) -> PassResult) -> Result {

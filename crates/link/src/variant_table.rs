@@ -37,28 +37,62 @@ impl Variants {
 
 /// Columns are found by their names, so their order is free and others may stand between them.
 fn rows(csv: &str, names: &[&str]) -> Result<Vec<(String, Vec<u32>)>> {
-    let refuse = |row: usize, reason: String| Diagnostic::error("malformed-csv", format!("row {row}: {reason}"));
+    let refuse = |row: usize, reason: String| {
+        Diagnostic::error("malformed-csv", format!("row {row}: {reason}"))
+    };
     let mut format = csv::ReaderBuilder::new();
-    let reader = format.has_headers(false).flexible(true).trim(csv::Trim::All).from_reader(csv.as_bytes());
+    let reader = format
+        .has_headers(false)
+        .flexible(true)
+        .trim(csv::Trim::All)
+        .from_reader(csv.as_bytes());
     let records = reader.into_records().collect::<csv::Result<Vec<_>>>();
     let records = records.map_err(|error| Diagnostic::error("malformed-csv", error.to_string()))?;
-    let mut records = records.iter().zip(1..).filter(|(record, _)| !record.as_slice().is_empty());
+    let mut records = records
+        .iter()
+        .zip(1..)
+        .filter(|(record, _)| !record.as_slice().is_empty());
 
     let header = records.next();
-    let find = |name: &&str| header?.0.iter().position(|cell| cell.eq_ignore_ascii_case(name));
-    let columns: Vec<usize> = names.iter().map(find).collect::<Option<_>>().ok_or_else(|| {
-        refuse(header.map_or(1, |(_, row)| row), format!("expected the columns {}, between commas", names.join(",")))
-    })?;
+    let find = |name: &&str| {
+        header?
+            .0
+            .iter()
+            .position(|cell| cell.eq_ignore_ascii_case(name))
+    };
+    let columns: Vec<usize> = names
+        .iter()
+        .map(find)
+        .collect::<Option<_>>()
+        .ok_or_else(|| {
+            refuse(
+                header.map_or(1, |(_, row)| row),
+                format!("expected the columns {}, between commas", names.join(",")),
+            )
+        })?;
     let width = header.map_or(0, |(header, _)| header.len());
     let read = |(record, row): (&csv::StringRecord, usize)| {
         if record.len() < width || record.iter().skip(width).any(|cell| !cell.is_empty()) {
-            return Err(refuse(row, format!("it has {} columns, and the header has {width}", record.len())));
+            return Err(refuse(
+                row,
+                format!(
+                    "it has {} columns, and the header has {width}",
+                    record.len()
+                ),
+            ));
         }
-        let parts = columns.iter().zip(names).skip(1).flat_map(|(&column, &name)| match name {
-            "features" => record[column].split_terminator('/').collect(),
-            _ => vec![&record[column]],
+        let parts = columns
+            .iter()
+            .zip(names)
+            .skip(1)
+            .flat_map(|(&column, &name)| match name {
+                "features" => record[column].split_terminator('/').collect(),
+                _ => vec![&record[column]],
+            });
+        let numbers = parts.map(|part| {
+            part.parse()
+                .map_err(|_| refuse(row, format!("{part:?} is not an integer")))
         });
-        let numbers = parts.map(|part| part.parse().map_err(|_| refuse(row, format!("{part:?} is not an integer"))));
         Ok((record[columns[0]].into(), numbers.collect::<Result<_>>()?))
     };
     records.map(read).collect()

@@ -21,11 +21,16 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
         // Users go first, so that what they need can follow them.
         for &block in cfg.reverse_postorder().iter().rev() {
             for id in module.insts(block).rev().collect::<Vec<_>>() {
-                let may_move = Load::of(module, id).map_or(module.op(id).is_access_chain(), |load| {
-                    module.effects(id).is_removable() && aliases.is_constant(module, load.pointer)
-                });
+                let may_move =
+                    Load::of(module, id).map_or(module.op(id).is_access_chain(), |load| {
+                        module.effects(id).is_removable()
+                            && aliases.is_constant(module, load.pointer)
+                    });
                 if may_move && let Some(target) = tree.destination(module, id) {
-                    let anchor = tree.rows[target].start.some().unwrap_or_else(|| module.body_start(target));
+                    let anchor = tree.rows[target]
+                        .start
+                        .some()
+                        .unwrap_or_else(|| module.body_start(target));
                     module.move_before(id, anchor);
                     tree.rows[target].start = id;
                     module.drop_debug_uses(id, |block| !cfg.dominates(target, block));
@@ -56,8 +61,14 @@ impl<'a> Tree<'a> {
     fn new(module: &Module, cfg: &'a Cfg, function: Function) -> Self {
         let mut rows = BlockMap::<Row>::new(module, function);
         for block in cfg.dominator_preorder() {
-            rows[block] = Row { shortcut: block, top: block, ..Row::default() };
-            let Some(parent) = cfg.immediate_dominator(block) else { continue };
+            rows[block] = Row {
+                shortcut: block,
+                top: block,
+                ..Row::default()
+            };
+            let Some(parent) = cfg.immediate_dominator(block) else {
+                continue;
+            };
             let (above, near) = (rows[parent], rows[rows[parent].shortcut]);
             let spans_match = above.depth - near.depth == near.depth - rows[near.shortcut].depth;
             rows[block].shortcut = if spans_match { near.shortcut } else { parent };
@@ -82,15 +93,24 @@ impl<'a> Tree<'a> {
             let used = used.filter(|&used| used != home)?;
             self.climb(shared, |block| self.cfg.dominates(block, used))
         })?;
-        let target = self.climb(shared, |block| self.cfg.dominates(self.rows[block].top, home))?;
+        let target = self.climb(shared, |block| {
+            self.cfg.dominates(self.rows[block].top, home)
+        })?;
         (target != home && self.cfg.dominates(home, target)).then_some(target)
     }
 
     /// The nearest dominator of `block` that `is_high_enough` accepts, as it must all above that.
     fn climb(&self, mut block: Block, is_high_enough: impl Fn(Block) -> bool) -> Option<Block> {
         while !is_high_enough(block) {
-            let (parent, shortcut) = (self.cfg.immediate_dominator(block)?, self.rows[block].shortcut);
-            block = if is_high_enough(shortcut) { parent } else { shortcut };
+            let (parent, shortcut) = (
+                self.cfg.immediate_dominator(block)?,
+                self.rows[block].shortcut,
+            );
+            block = if is_high_enough(shortcut) {
+                parent
+            } else {
+                shortcut
+            };
         }
         Some(block)
     }

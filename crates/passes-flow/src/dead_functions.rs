@@ -5,7 +5,10 @@ use spirvana_ir::prelude::*;
 
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     let mut is_reached = FunctionMap::<bool>::new(module);
-    CallGraph::new(module).reachable().into_iter().for_each(|function| is_reached[function] = true);
+    CallGraph::new(module)
+        .reachable()
+        .into_iter()
+        .for_each(|function| is_reached[function] = true);
     for function in module.functions() {
         if !is_reached[function] {
             remove(module, function);

@@ -25,7 +25,10 @@ const MOST_EDGES: usize = 64;
 
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     for function in module.bodies() {
-        if !module.may_contain(function, &[Op::BranchConditional, Op::Switch, Op::LoopMerge]) {
+        if !module.may_contain(
+            function,
+            &[Op::BranchConditional, Op::Switch, Op::LoopMerge],
+        ) {
             continue;
         }
         one_trip::loops_into_switches(module, function);
@@ -47,18 +50,25 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
 
 /// Turns breaks into returns where that saves the test of a flag, or with `from_switches` helps a switch to go.
 fn return_at_once(module: &mut Module, function: Function, from_switches: bool) {
-    if !module.may_contain(function, &[Op::Return]) || !from_switches && !module.may_contain(function, &[Op::Phi]) {
+    if !module.may_contain(function, &[Op::Return])
+        || !from_switches && !module.may_contain(function, &[Op::Phi])
+    {
         return;
     }
     let cfg = module.cfg(function);
     let structure = cfg.structure(module);
     let revision = module.revision();
     for &block in cfg.reverse_postorder() {
-        let Some(Branch { target }) = Branch::of(module, module.terminator(block)) else { continue };
+        let Some(Branch { target }) = Branch::of(module, module.terminator(block)) else {
+            continue;
+        };
         if is_nested_break(module, structure, block, target)
             && let Some(tests_flag) = ends_in_return(module, block, target)
             && (tests_flag
-                || from_switches && structure[target].merge_of.is_some_and(|it| one_trip::is_switch(module, it)))
+                || from_switches
+                    && structure[target]
+                        .merge_of
+                        .is_some_and(|it| one_trip::is_switch(module, it)))
         {
             module.rewrite(module.terminator(block), Op::Return, []);
             module.remove_incoming(target, block);
@@ -71,7 +81,9 @@ fn return_at_once(module: &mut Module, function: Function, from_switches: bool) 
 
 fn is_nested_break(module: &Module, structure: &Structure, block: Block, target: Block) -> bool {
     let place = &structure[block];
-    structure[target].merge_of.is_some_and(|header| place.header != Some(header))
+    structure[target]
+        .merge_of
+        .is_some_and(|header| place.header != Some(header))
         && !place.in_any_continue
         && module.merge_inst(block).is_none()
 }
@@ -79,24 +91,48 @@ fn is_nested_break(module: &Module, structure: &Structure, block: Block, target:
 /// If the edge leads to `OpReturn` with nothing done on the way, whether it passes a conditional branch.
 fn ends_in_return(module: &Module, mut from: Block, mut block: Block) -> Option<bool> {
     let (mut known, mut tests_flag) = (SmallVec::<[(Id, Id); 8]>::new(), false);
-    let resolve = |known: &[(Id, Id)], id| known.iter().find(|entry| entry.0 == id).map_or(id, |entry| entry.1);
+    let resolve = |known: &[(Id, Id)], id| {
+        known
+            .iter()
+            .find(|entry| entry.0 == id)
+            .map_or(id, |entry| entry.1)
+    };
     for _ in 0..MOST_HOPS {
         let terminator = module.terminator(block);
-        let last_work = module.insts(block).rev().skip(1).find(|&id| module.op(id) != Op::SelectionMerge);
+        let last_work = module
+            .insts(block)
+            .rev()
+            .skip(1)
+            .find(|&id| module.op(id) != Op::SelectionMerge);
         if last_work.is_some_and(|id| module.op(id) != Op::Phi) {
             return None;
         }
         if module.op(terminator) == Op::Return {
             return Some(tests_flag);
         }
-        for phi in module.phis(block).take(MOST_EDGES).filter(|&phi| module.op(module.ty(phi)) == Op::TypeBool) {
-            let (value, _) = Phi::of(module, phi)?.incoming().take(MOST_EDGES).find(|edge| edge.1 == from)?;
+        for phi in module
+            .phis(block)
+            .take(MOST_EDGES)
+            .filter(|&phi| module.op(module.ty(phi)) == Op::TypeBool)
+        {
+            let (value, _) = Phi::of(module, phi)?
+                .incoming()
+                .take(MOST_EDGES)
+                .find(|edge| edge.1 == from)?;
             known.push((phi, resolve(&known, value)));
         }
         let next = match BranchConditional::of(module, terminator) {
-            Some(BranchConditional { condition, if_true, if_false }) => {
+            Some(BranchConditional {
+                condition,
+                if_true,
+                if_false,
+            }) => {
                 tests_flag = true;
-                if module.constant_bool(resolve(&known, condition))? { if_true } else { if_false }
+                if module.constant_bool(resolve(&known, condition))? {
+                    if_true
+                } else {
+                    if_false
+                }
             }
             None => Branch::of(module, terminator)?.target,
         };
@@ -109,8 +145,13 @@ fn ends_in_return(module: &Module, mut from: Block, mut block: Block) -> Option<
 fn exits(module: &Module, function: Function) -> BlockMap<bool> {
     let mut is_exit = BlockMap::new(module, function);
     for block in module.blocks(function) {
-        let named = module.merge_block(block).into_iter().chain(module.continue_target(block));
-        named.filter(|&target| target != block).for_each(|target| is_exit[target] = true);
+        let named = module
+            .merge_block(block)
+            .into_iter()
+            .chain(module.continue_target(block));
+        named
+            .filter(|&target| target != block)
+            .for_each(|target| is_exit[target] = true);
     }
     is_exit
 }
@@ -118,19 +159,27 @@ fn exits(module: &Module, function: Function) -> BlockMap<bool> {
 /// Has the only edge into `block`, if that does nothing but branch, go where it leads.
 fn skip_if_empty(module: &mut Module, block: Block, is_exit: &BlockMap<bool>) -> Option<()> {
     let Branch { target } = Branch::of(module, module.insts(block).next()?)?;
-    let mut mentions = module.users(module.label(block)).filter(|&user| module.op(user) != Op::Phi);
-    let branch = mentions.next().filter(|&user| module.op(user).is_branch() && mentions.next().is_none())?;
+    let mut mentions = module
+        .users(module.label(block))
+        .filter(|&user| module.op(user) != Op::Phi);
+    let branch = mentions
+        .next()
+        .filter(|&user| module.op(user).is_branch() && mentions.next().is_none())?;
     let from = module.block(branch);
     let is_allowed = match module.op(branch) {
         Op::BranchConditional => {
-            let enters_loop = module.continue_target(target).is_some() && module.merge_inst(from).is_some();
-            let is_unstructured = !module.may_contain(block.function(), &[Op::SelectionMerge, Op::LoopMerge]);
-            module.successors(from).all(|other| other != target) && (is_unstructured || enters_loop || is_exit[target])
+            let enters_loop =
+                module.continue_target(target).is_some() && module.merge_inst(from).is_some();
+            let is_unstructured =
+                !module.may_contain(block.function(), &[Op::SelectionMerge, Op::LoopMerge]);
+            module.successors(from).all(|other| other != target)
+                && (is_unstructured || enters_loop || is_exit[target])
         }
         Op::Switch => {
             module.merge_block(from) == Some(target)
                 && module.words(branch).len() <= MOST_EDGES
-                && (module.phis(target).next().is_none() || module.successors(from).all(|other| other != target))
+                && (module.phis(target).next().is_none()
+                    || module.successors(from).all(|other| other != target))
         }
         _ => false,
     };
@@ -143,11 +192,16 @@ fn skip_if_empty(module: &mut Module, block: Block, is_exit: &BlockMap<bool>) ->
 }
 
 /// Where one arm leaves at once, and the other alone goes on to the merge block, nothing has to merge.
-fn drop_needless_selection(module: &mut Module, header: Block, is_exit: &BlockMap<bool>) -> Option<()> {
+fn drop_needless_selection(
+    module: &mut Module,
+    header: Block,
+    is_exit: &BlockMap<bool>,
+) -> Option<()> {
     let declaration = module.merge_inst(header)?;
     let SelectionMerge { merge, .. } = SelectionMerge::of(module, declaration)?;
     BranchConditional::of(module, module.terminator(header))?;
     let leaves = |target| target != merge && is_exit[target];
-    let is_needless = one_trip::continues_one_arm(module, header, merge) && module.successors(header).any(leaves);
+    let is_needless =
+        one_trip::continues_one_arm(module, header, merge) && module.successors(header).any(leaves);
     is_needless.then(|| module.remove(declaration))
 }

@@ -56,8 +56,11 @@ struct Arm {
 
 impl Diamond {
     fn at(module: &Module, header: Block) -> Option<Self> {
-        let BranchConditional { condition, if_true, if_false } =
-            BranchConditional::of(module, module.terminator(header))?;
+        let BranchConditional {
+            condition,
+            if_true,
+            if_false,
+        } = BranchConditional::of(module, module.terminator(header))?;
         let declared = match module.merge_inst(header) {
             Some(id) => Some(SelectionMerge::of(module, id)?),
             None => None,
@@ -67,7 +70,10 @@ impl Diamond {
             Some(it) if it.control.contains(SelectionControl::Flatten) => BUDGET_WITH_HINT,
             _ => BUDGET,
         };
-        let mut arms = [Arm::of(module, header, if_true)?, Arm::of(module, header, if_false)?];
+        let mut arms = [
+            Arm::of(module, header, if_true)?,
+            Arm::of(module, header, if_false)?,
+        ];
         let join = arms[0].join;
         if join != arms[1].join
             || declared.is_some_and(|it| it.merge != join)
@@ -82,8 +88,13 @@ impl Diamond {
             stores.push([a, b]);
             arms.iter_mut().for_each(|arm| _ = arm.insts.pop());
         }
-        let is_cheap =
-            |arm: &Arm| arm.insts.iter().map(|&id| cost(module, id)).sum::<Option<u32>>().is_some_and(|c| c <= budget);
+        let is_cheap = |arm: &Arm| {
+            arm.insts
+                .iter()
+                .map(|&id| cost(module, id))
+                .sum::<Option<u32>>()
+                .is_some_and(|c| c <= budget)
+        };
         let can_choose = |phi| suits_select(module, module.ty(phi));
         (arms.iter().all(is_cheap) && module.phis(join).all(can_choose)).then_some(Self {
             header,
@@ -95,17 +106,34 @@ impl Diamond {
 
     fn flatten(&self, module: &mut Module) {
         let (terminator, join) = (module.terminator(self.header), self.arms[0].join);
-        module.merge_inst(self.header).into_iter().for_each(|id| module.remove(id));
+        module
+            .merge_inst(self.header)
+            .into_iter()
+            .for_each(|id| module.remove(id));
         for arm in &self.arms {
             // What an arm says of a variable's value is untrue of the other path. Where a variable lives stays true.
-            let debug = arm.blocks.iter().flat_map(|&block| module.insts_with_debug(block));
-            let declares = debug.filter(|&id| module.debug_kind(id) == Some(ShaderDebug::DebugDeclare));
-            for id in arm.insts.iter().copied().chain(declares).collect::<SmallVec<[Id; 8]>>() {
+            let debug = arm
+                .blocks
+                .iter()
+                .flat_map(|&block| module.insts_with_debug(block));
+            let declares =
+                debug.filter(|&id| module.debug_kind(id) == Some(ShaderDebug::DebugDeclare));
+            for id in arm
+                .insts
+                .iter()
+                .copied()
+                .chain(declares)
+                .collect::<SmallVec<[Id; 8]>>()
+            {
                 module.move_before(id, terminator);
             }
         }
         for &pair in self.stores.iter().rev() {
-            let value = self.select(module, pair.map(|store| module.arg(store, Store::VALUE)), Id::NONE);
+            let value = self.select(
+                module,
+                pair.map(|store| module.arg(store, Store::VALUE)),
+                Id::NONE,
+            );
             module.set_arg(pair[0], Store::VALUE, value);
             module.move_before(pair[0], terminator);
         }
@@ -117,12 +145,21 @@ impl Diamond {
                 chosen.push((phi, self.select(module, [if_true, if_false], phi)));
             }
         }
-        sides.into_iter().for_each(|side| module.remove_incoming(join, side));
+        sides
+            .into_iter()
+            .for_each(|side| module.remove_incoming(join, side));
         for (phi, value) in chosen {
-            if has_other_edges { module.add_incoming(phi, value, self.header) } else { module.replace(phi, value) }
+            if has_other_edges {
+                module.add_incoming(phi, value, self.header)
+            } else {
+                module.replace(phi, value)
+            }
         }
         module.jump(self.header, join);
-        self.arms.iter().flat_map(|arm| &arm.blocks).for_each(|&block| module.remove_block(block));
+        self.arms
+            .iter()
+            .flat_map(|arm| &arm.blocks)
+            .for_each(|&block| module.remove_block(block));
     }
 
     /// The choice between `values`, with the decorations of `like`.
@@ -132,7 +169,9 @@ impl Diamond {
         }
         let (ty, terminator) = (module.ty(if_true), module.terminator(self.header));
         let condition = module.before(terminator).condition_for(ty, self.condition);
-        let select = module.before(terminator).op(Op::Select, ty, &[condition, if_true, if_false]);
+        let select = module
+            .before(terminator)
+            .op(Op::Select, ty, &[condition, if_true, if_false]);
         module.copy_decorations(like, select, |_| true);
         select
     }
@@ -140,12 +179,27 @@ impl Diamond {
 
 impl Arm {
     fn of(module: &Module, header: Block, first: Block) -> Option<Self> {
-        let mut arm = Self { blocks: SmallVec::new(), insts: SmallVec::new(), last: header, join: first };
-        let second_mention = |block| module.users(module.label(block)).filter(|&id| module.op(id) != Op::Phi).nth(1);
+        let mut arm = Self {
+            blocks: SmallVec::new(),
+            insts: SmallVec::new(),
+            last: header,
+            join: first,
+        };
+        let second_mention = |block| {
+            module
+                .users(module.label(block))
+                .filter(|&id| module.op(id) != Op::Phi)
+                .nth(1)
+        };
         while second_mention(arm.join).is_none() {
             let terminator = module.terminator(arm.join);
             let next = Branch::of(module, terminator)?.target;
-            arm.insts.extend(module.insts(arm.join).take_while(|&id| id != terminator).take(MOST_STEPS));
+            arm.insts.extend(
+                module
+                    .insts(arm.join)
+                    .take_while(|&id| id != terminator)
+                    .take(MOST_STEPS),
+            );
             arm.blocks.push(arm.join);
             (arm.last, arm.join) = (arm.join, next);
             if arm.insts.len() + arm.blocks.len() > MOST_STEPS {
@@ -157,12 +211,16 @@ impl Arm {
 }
 
 fn store_alike(module: &Module, a: Id, b: Id) -> bool {
-    let (Some(first), Some(second)) = (Store::of(module, a), Store::of(module, b)) else { return false };
+    let (Some(first), Some(second)) = (Store::of(module, a), Store::of(module, b)) else {
+        return false;
+    };
     first.pointer == second.pointer
         && module.words(a)[Store::ACCESS..] == module.words(b)[Store::ACCESS..]
         && module.ty(first.value) == module.ty(second.value)
         && suits_select(module, module.ty(first.value))
-        && [first, second].iter().all(|store| module.can_pass_phi(store.value))
+        && [first, second]
+            .iter()
+            .all(|store| module.can_pass_phi(store.value))
         && !module.effects(a).intersects(Effects::OBSERVABLE)
         && !module.relies_on_convergence(a)
 }
@@ -170,17 +228,35 @@ fn store_alike(module: &Module, a: Id, b: Id) -> bool {
 /// Roughly the work of `id` in simple operations; none if it may not run where it did not.
 fn cost(module: &Module, id: Id) -> Option<u32> {
     if let Some(Load { pointer, .. }) = Load::of(module, id) {
-        return (module.effects(id).is_removable() && module.is_always_readable(pointer)).then_some(1);
+        return (module.effects(id).is_removable() && module.is_always_readable(pointer))
+            .then_some(1);
     }
-    module.effects(id).is_speculatable().then(|| match (module.op(id), module.extended(id)) {
-        (_, Some((ExtSet::Glsl, number))) => match Glsl(number) {
-            Glsl::Determinant | Glsl::MatrixInverse => 16,
-            it if (Glsl::Sin..=Glsl::InverseSqrt).contains(&it) || (Glsl::Length..=Glsl::Refract).contains(&it) => 4,
-            _ => 1,
-        },
-        (Op::MatrixTimesMatrix | Op::OuterProduct, _) => 16,
-        (Op::ExtInst | Op::MatrixTimesVector | Op::VectorTimesMatrix, _) => 4,
-        (Op::FDiv | Op::FMod | Op::FRem | Op::UDiv | Op::UMod | Op::SDiv | Op::SMod | Op::SRem, _) => 3,
-        _ => u32::from(!module.only_rearranges(id)),
-    })
+    module
+        .effects(id)
+        .is_speculatable()
+        .then(|| match (module.op(id), module.extended(id)) {
+            (_, Some((ExtSet::Glsl, number))) => match Glsl(number) {
+                Glsl::Determinant | Glsl::MatrixInverse => 16,
+                it if (Glsl::Sin..=Glsl::InverseSqrt).contains(&it)
+                    || (Glsl::Length..=Glsl::Refract).contains(&it) =>
+                {
+                    4
+                }
+                _ => 1,
+            },
+            (Op::MatrixTimesMatrix | Op::OuterProduct, _) => 16,
+            (Op::ExtInst | Op::MatrixTimesVector | Op::VectorTimesMatrix, _) => 4,
+            (
+                Op::FDiv
+                | Op::FMod
+                | Op::FRem
+                | Op::UDiv
+                | Op::UMod
+                | Op::SDiv
+                | Op::SMod
+                | Op::SRem,
+                _,
+            ) => 3,
+            _ => u32::from(!module.only_rearranges(id)),
+        })
 }

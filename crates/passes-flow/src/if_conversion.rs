@@ -42,14 +42,19 @@ struct Diamond {
 
 impl Diamond {
     fn ending_at(module: &Module, cfg: &Cfg, join: Block) -> Option<Self> {
-        let mut incoming = Some(Phi::of(module, module.phis(join).next()?)?.incoming()).filter(|all| all.len() == 2)?;
+        let mut incoming = Some(Phi::of(module, module.phis(join).next()?)?.incoming())
+            .filter(|all| all.len() == 2)?;
         let ((_, first), (_, second)) = (incoming.next()?, incoming.next()?);
         let header = cfg.immediate_dominator(join)?;
-        let BranchConditional { condition, if_true, if_false } =
-            BranchConditional::of(module, module.terminator(header))?;
+        let BranchConditional {
+            condition,
+            if_true,
+            if_false,
+        } = BranchConditional::of(module, module.terminator(header))?;
         let may_flatten = match module.merge_inst(header) {
-            Some(id) => SelectionMerge::of(module, id)
-                .is_some_and(|view| view.merge == join && !view.control.contains(SelectionControl::DontFlatten)),
+            Some(id) => SelectionMerge::of(module, id).is_some_and(|view| {
+                view.merge == join && !view.control.contains(SelectionControl::DontFlatten)
+            }),
             None => !module.has_capability(Capability::Shader),
         };
         // Whether every path to `side` has last left the header for `target`.
@@ -57,33 +62,57 @@ impl Diamond {
             if target == join {
                 return side == header;
             }
-            let is_only_way_in = || cfg.predecessors(target).all(|from| from == header || cfg.dominates(target, from));
+            let is_only_way_in = || {
+                cfg.predecessors(target)
+                    .all(|from| from == header || cfg.dominates(target, from))
+            };
             cfg.dominates(target, side) && !cfg.dominates(target, header) && is_only_way_in()
         };
-        let sides = [[first, second], [second, first]]
-            .into_iter()
-            .find(|&[on_true, on_false]| follows(if_true, on_true) && follows(if_false, on_false))?;
-        (may_flatten && if_true != if_false).then_some(Self { header, join, condition, sides })
+        let sides =
+            [[first, second], [second, first]]
+                .into_iter()
+                .find(|&[on_true, on_false]| {
+                    follows(if_true, on_true) && follows(if_false, on_false)
+                })?;
+        (may_flatten && if_true != if_false).then_some(Self {
+            header,
+            join,
+            condition,
+            sides,
+        })
     }
 
     fn convert(&self, module: &mut Module, cfg: &Cfg) {
         let anchor = module.body_start(self.join);
         let mut conditions = SmallVec::<[(u32, Id); 2]>::from_slice(&[(1, self.condition)]);
         for phi in module.phis(self.join).collect::<SmallVec<[Id; 8]>>() {
-            let [Some(if_true), Some(if_false)] = self.sides.map(|side| module.incoming(phi, side)) else { continue };
+            let [Some(if_true), Some(if_false)] = self.sides.map(|side| module.incoming(phi, side))
+            else {
+                continue;
+            };
             let ty = module.ty(phi);
             if let Some(hoisted) = self.shared_computation(module, cfg, if_true, if_false) {
                 let exit = module.exit_start(self.header);
-                hoisted.into_iter().for_each(|id| module.move_before(id, exit));
+                hoisted
+                    .into_iter()
+                    .for_each(|id| module.move_before(id, exit));
                 module.replace_uses(phi, if_true);
             } else if self.is_at_hand(module, cfg, if_true)
                 && self.is_at_hand(module, cfg, if_false)
                 && (suits_select(module, ty) || module.op(ty) == Op::TypePointer)
             {
                 // Before version 1.4, a vector needs a condition for each lane.
-                let lanes = if module.version() < Version::V1_4 { module.lane_count(ty) } else { 1 };
-                let known = conditions.iter().find(|entry| entry.0 == lanes).map(|entry| entry.1);
-                let condition = known.unwrap_or_else(|| module.before(anchor).condition_for(ty, self.condition));
+                let lanes = if module.version() < Version::V1_4 {
+                    module.lane_count(ty)
+                } else {
+                    1
+                };
+                let known = conditions
+                    .iter()
+                    .find(|entry| entry.0 == lanes)
+                    .map(|entry| entry.1);
+                let condition = known
+                    .unwrap_or_else(|| module.before(anchor).condition_for(ty, self.condition));
                 conditions.extend(known.is_none().then_some((lanes, condition)));
                 module.rewrite(phi, Op::Select, args![condition, if_true, if_false]);
                 module.move_before(phi, anchor);
@@ -92,11 +121,19 @@ impl Diamond {
     }
 
     fn is_at_hand(&self, module: &Module, cfg: &Cfg, value: Id) -> bool {
-        module.block_of(value).is_none_or(|block| cfg.dominates(block, self.header))
+        module
+            .block_of(value)
+            .is_none_or(|block| cfg.dominates(block, self.header))
     }
 
     /// If `kept` and `other` are computed alike, the instructions to move before the branch for `kept`, in order.
-    fn shared_computation(&self, module: &Module, cfg: &Cfg, kept: Id, other: Id) -> Option<SmallVec<[Id; 4]>> {
+    fn shared_computation(
+        &self,
+        module: &Module,
+        cfg: &Cfg,
+        kept: Id,
+        other: Id,
+    ) -> Option<SmallVec<[Id; 4]>> {
         let mut hoisted = SmallVec::<[Id; 4]>::new();
         let mut pairs = SmallVec::<[(Id, Id); 8]>::from_slice(&[(kept, other)]);
         while let Some((a, b)) = pairs.pop() {
@@ -133,5 +170,8 @@ impl Diamond {
 
 /// Whether every version and capability that has values of type `ty` lets `OpSelect` choose between them.
 pub fn suits_select(module: &Module, ty: Id) -> bool {
-    matches!(module.op(ty), Op::TypeBool | Op::TypeInt | Op::TypeFloat | Op::TypeVector) && !module.is_storage_only(ty)
+    matches!(
+        module.op(ty),
+        Op::TypeBool | Op::TypeInt | Op::TypeFloat | Op::TypeVector
+    ) && !module.is_storage_only(ty)
 }

@@ -19,7 +19,9 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
                 loops.extend(module.continue_target(block).map(|_| block));
             }
             // A header can take its continue construct only once that is a single block.
-            loops.into_iter().for_each(|header| _ = module.merge_with_successor(header));
+            loops
+                .into_iter()
+                .for_each(|header| _ = module.merge_with_successor(header));
         }
     }
     Ok(())

@@ -7,7 +7,11 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     for function in module.functions() {
         let definition = module.definition(function);
         let control = module.words(definition)[FunctionDefinition::CONTROL];
-        module.set_arg(definition, FunctionDefinition::CONTROL, control & !FunctionControl::DontInline.0);
+        module.set_arg(
+            definition,
+            FunctionDefinition::CONTROL,
+            control & !FunctionControl::DontInline.0,
+        );
     }
     Ok(())
 }

@@ -14,7 +14,9 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     let (mut is_repeatable, mut aliases) = (FunctionMap::<bool>::default(), Aliases::default());
     for function in internal_functions(module) {
         is_repeatable[function] = module.suits_phi(module.ty(module.definition(function)))
-            && module.body(function).all(|id| repeats(module, id, &is_repeatable, &mut aliases));
+            && module
+                .body(function)
+                .all(|id| repeats(module, id, &is_repeatable, &mut aliases));
     }
     for function in module.bodies() {
         if module.count(function, Op::FunctionCall) < 2 {
@@ -43,7 +45,12 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
 }
 
 /// Whether `id` does the same, and nothing that lasts, each time that its function runs on the same arguments.
-fn repeats(module: &Module, id: Id, is_repeatable: &FunctionMap<bool>, aliases: &mut Aliases) -> bool {
+fn repeats(
+    module: &Module,
+    id: Id,
+    is_repeatable: &FunctionMap<bool>,
+    aliases: &mut Aliases,
+) -> bool {
     match module.op(id) {
         Op::FunctionCall => Call::of(module, id).is_some_and(|call| is_repeatable[call.callee]),
         Op::Load => {
@@ -51,6 +58,8 @@ fn repeats(module: &Module, id: Id, is_repeatable: &FunctionMap<bool>, aliases: 
                 && aliases.is_constant(module, module.arg(id, Load::POINTER))
         }
         Op::Phi | Op::SampledImage | Op::Unreachable => true,
-        op => op.is_branch() || op.is_merge() || op.is_return() || module.effects(id).is_repeatable(),
+        op => {
+            op.is_branch() || op.is_merge() || op.is_return() || module.effects(id).is_repeatable()
+        }
     }
 }

@@ -6,12 +6,18 @@ use spirvana_ir::prelude::*;
 
 /// The blocks of `function` that return.
 pub fn returning_blocks(module: &Module, function: Function) -> impl Iterator<Item = Block> {
-    module.blocks(function).filter(|&block| module.op(module.terminator(block)).is_return())
+    module
+        .blocks(function)
+        .filter(|&block| module.op(module.terminator(block)).is_return())
 }
 
 /// Whether `function` has several returns, or one inside a construct.
 pub fn returns_early(module: &Module, function: Function) -> bool {
-    let is_nested = |block| module.cfg(function).structure(module)[block].header.is_some();
+    let is_nested = |block| {
+        module.cfg(function).structure(module)[block]
+            .header
+            .is_some()
+    };
     module.count(function, Op::Return) + module.count(function, Op::ReturnValue) > 1
         || module.has_capability(Capability::Shader)
             && module.may_contain(function, &[Op::SelectionMerge, Op::LoopMerge])
@@ -48,9 +54,13 @@ pub fn add_result_variable(module: &mut Module, function: Function, callee: Func
     let definition = module.definition(callee);
     let ty = module.ty(definition);
     let variable = module.add_local_variable(function, ty, None);
-    module.copy_decorations(definition, variable, |found| found.kind == Decoration::RelaxedPrecision);
-    if let Type::Pointer { class: StorageClass::PhysicalStorageBuffer, .. } =
-        module.type_info(module.without_arrays(ty))
+    module.copy_decorations(definition, variable, |found| {
+        found.kind == Decoration::RelaxedPrecision
+    });
+    if let Type::Pointer {
+        class: StorageClass::PhysicalStorageBuffer,
+        ..
+    } = module.type_info(module.without_arrays(ty))
     {
         module.decorate(variable, Decoration::AliasedPointer, &[]);
     }
@@ -60,17 +70,28 @@ pub fn add_result_variable(module: &mut Module, function: Function, callee: Func
 /// Whether `ty` or a part of it is laid out explicitly, which the type of a local variable may not be.
 pub fn has_layout(module: &Module, ty: Id) -> bool {
     let is_aggregate = |&ty: &Id| matches!(module.op(ty), Op::TypeStruct | Op::TypeArray);
-    let (mut pending, mut seen) = (Vec::from_iter(Some(ty).filter(is_aggregate)), FxHashSet::default());
+    let (mut pending, mut seen) = (
+        Vec::from_iter(Some(ty).filter(is_aggregate)),
+        FxHashSet::default(),
+    );
     while let Some(ty) = pending.pop() {
-        if module.decorations(ty).any(|found| matches!(found.kind, Decoration::Offset | Decoration::ArrayStride)) {
+        if module
+            .decorations(ty)
+            .any(|found| matches!(found.kind, Decoration::Offset | Decoration::ArrayStride))
+        {
             return true;
         }
-        pending.extend(module.ids(ty).filter(|part| is_aggregate(part) && seen.insert(*part)));
+        pending.extend(
+            module
+                .ids(ty)
+                .filter(|part| is_aggregate(part) && seen.insert(*part)),
+        );
     }
     false
 }
 
 /// Whether a local variable may hold a `ty`. It may not hold a logical pointer, nor in Vulkan an image or sampler.
 pub fn suits_variable(module: &Module, options: &Options, ty: Id) -> bool {
-    !has_layout(module, ty) && (module.suits_phi(ty) || module.op(ty) != Op::TypePointer && !options.env.is_vulkan())
+    !has_layout(module, ty)
+        && (module.suits_phi(ty) || module.op(ty) != Op::TypePointer && !options.env.is_vulkan())
 }

@@ -16,17 +16,27 @@ const KILLS: [Op; 2] = [Op::Kill, Op::TerminateInvocation];
 
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     let bodies = module.bodies();
-    if !bodies.iter().any(|&function| module.may_contain(function, &KILLS)) {
+    if !bodies
+        .iter()
+        .any(|&function| module.may_contain(function, &KILLS))
+    {
         return Ok(());
     }
     let is_called = called_from_continue_constructs(module, &bodies);
     let mut wrappers = [None; KILLS.len()];
     for function in bodies.into_iter().filter(|&function| is_called[function]) {
-        for terminator in module.blocks(function).map(|block| module.terminator(block)).collect::<Vec<_>>() {
+        for terminator in module
+            .blocks(function)
+            .map(|block| module.terminator(block))
+            .collect::<Vec<_>>()
+        {
             if let Some(kind) = KILLS.iter().position(|&op| op == module.op(terminator)) {
-                let wrapper = *wrappers[kind].get_or_insert_with(|| add_wrapper(module, KILLS[kind]));
+                let wrapper =
+                    *wrappers[kind].get_or_insert_with(|| add_wrapper(module, KILLS[kind]));
                 let void = module.void_type();
-                module.before(terminator).op(Op::FunctionCall, void, &[wrapper]);
+                module
+                    .before(terminator)
+                    .op(Op::FunctionCall, void, &[wrapper]);
                 return_undefined(module, terminator, module.ty(module.definition(function)));
             }
         }
@@ -35,12 +45,24 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
 }
 
 fn called_from_continue_constructs(module: &Module, bodies: &[Function]) -> FunctionMap<bool> {
-    let callees = |block| module.insts(block).filter_map(|id| Some(Call::of(module, id)?.callee));
+    let callees = |block| {
+        module
+            .insts(block)
+            .filter_map(|id| Some(Call::of(module, id)?.callee))
+    };
     let mut pending = Vec::new();
-    for &function in bodies.iter().filter(|&&function| module.may_contain(function, &[Op::LoopMerge])) {
+    for &function in bodies
+        .iter()
+        .filter(|&&function| module.may_contain(function, &[Op::LoopMerge]))
+    {
         let cfg = module.cfg(function);
         let structure = cfg.structure(module);
-        pending.extend(module.blocks(function).filter(|&block| structure[block].in_any_continue).flat_map(callees));
+        pending.extend(
+            module
+                .blocks(function)
+                .filter(|&block| structure[block].in_any_continue)
+                .flat_map(callees),
+        );
     }
     let mut is_called = FunctionMap::<bool>::new(module);
     while let Some(function) = pending.pop() {

@@ -24,7 +24,9 @@ pub struct Copier {
 impl Copier {
     /// Makes room for `count` copies of `size` instructions.
     pub fn reserve(&mut self, count: u64, size: usize) -> Result<(), &'static str> {
-        let growth = count.saturating_mul(size as u64).saturating_add(self.growth as u64);
+        let growth = count
+            .saturating_mul(size as u64)
+            .saturating_add(self.growth as u64);
         if growth > MAX_GROWTH as u64 {
             return Err("the module would grow by over a million instructions");
         }
@@ -37,7 +39,8 @@ impl Copier {
     pub fn copy_before(&mut self, module: &mut Module, target: &Loop, preheader: Block) -> Block {
         let between = module.add_block_after(preheader);
         self.cloner.clear();
-        self.cloner.substitute(module.label(target.merge), module.label(between));
+        self.cloner
+            .substitute(module.label(target.merge), module.label(between));
         self.cloner.clone_blocks(module, target.blocks, preheader);
         module.jump(preheader, self.cloner.block(module, target.header));
         module.rename_predecessor(preheader, between, |block| block == target.header);
@@ -46,7 +49,8 @@ impl Copier {
 
     /// Records that control can bypass `values` by way of the last copy.
     pub fn add_alternatives(&mut self, values: &[Id]) {
-        self.alternatives.extend(values.iter().map(|&value| (value, self.cloner.get(value))));
+        self.alternatives
+            .extend(values.iter().map(|&value| (value, self.cloner.get(value))));
     }
 
     /// Has each use of a value with alternatives take the one that ran.
@@ -61,21 +65,28 @@ impl Copier {
 pub fn redeclare(module: &mut Module, target: &Loop, continue_target: Block, hint: LoopControl) {
     let declaration = target.declaration(module);
     let merge = module.arg(declaration, LoopMerge::MERGE);
-    module.set_args(declaration, args![merge, module.label(continue_target), hint.0]);
+    module.set_args(
+        declaration,
+        args![merge, module.label(continue_target), hint.0],
+    );
 }
 
 /// Whether `id` gives a result or steers control, and so need not run if nothing depends on that.
 pub fn is_silent(module: &Module, id: Id) -> bool {
-    module.effects(id).is_removable() || module.op(id).is_branch() || module.op(id) == Op::SelectionMerge
+    module.effects(id).is_removable()
+        || module.op(id).is_branch()
+        || module.op(id) == Op::SelectionMerge
 }
 
 /// Whether `id` stores to a local variable that nothing reads, as front ends do with a counter that is also a phi.
 pub fn is_dead_store(module: &Module, id: Id) -> bool {
-    let only_stores = |found: Use| module.op(found.user) == Op::Store && found.position == Store::POINTER;
+    let only_stores =
+        |found: Use| module.op(found.user) == Op::Store && found.position == Store::POINTER;
     Store::of(module, id).is_some_and(|Store { pointer, .. }| {
         let is_local = module.op(pointer) == Op::Variable && !module.is_global(pointer);
         let mut uses = module.uses(pointer);
-        let is_unread = uses.by_ref().take(MAX_DEAD_STORES).all(only_stores) && uses.next().is_none();
+        let is_unread =
+            uses.by_ref().take(MAX_DEAD_STORES).all(only_stores) && uses.next().is_none();
         is_local && is_unread && !module.effects(id).intersects(Effects::OBSERVABLE)
     })
 }
@@ -83,14 +94,20 @@ pub fn is_dead_store(module: &Module, id: Id) -> bool {
 /// A block that runs just before the loop and leads nowhere else, found or else added.
 pub fn preheader(module: &mut Module, target: &Loop) -> Block {
     let is_taken = ends_other_construct(module, target.header, &[target]);
-    let entry = target.entry(module).filter(|&entry| !is_taken && module.op(module.terminator(entry)) == Op::Branch);
+    let entry = target
+        .entry(module)
+        .filter(|&entry| !is_taken && module.op(module.terminator(entry)) == Op::Branch);
     entry.unwrap_or_else(|| module.add_preheader(target.header, |from| !target.contains(from)))
 }
 
 /// A preheader that can become the header of a selection.
 pub fn free_preheader(module: &mut Module, target: &Loop) -> Block {
     let found = preheader(module, target);
-    if module.merge_inst(found).is_none() { found } else { module.add_preheader(target.header, |from| from == found) }
+    if module.merge_inst(found).is_none() {
+        found
+    } else {
+        module.add_preheader(target.header, |from| from == found)
+    }
 }
 
 /// Gives the loop a new merge block that leads to the old one, and returns it.
@@ -102,11 +119,15 @@ pub fn add_merge_block(module: &mut Module, target: &Loop) -> Block {
 pub fn close(module: &mut Module, target: &Loop, values: &[Id]) {
     let breaks = target.breaks(module);
     for &value in values {
-        let uses: Vec<Use> = module.uses(value).filter(|found| !is_closed(module, target, found.user)).collect();
+        let uses: Vec<Use> = module
+            .uses(value)
+            .filter(|found| !is_closed(module, target, found.user))
+            .collect();
         if !uses.is_empty() && module.can_pass_phi(value) {
             let incoming: Vec<_> = breaks.iter().map(|&from| (value, from)).collect();
             let phi = add_phi_like(module, target.merge, value, &incoming);
-            uses.into_iter().for_each(|found| module.set_arg(found.user, found.position, phi));
+            uses.into_iter()
+                .for_each(|found| module.set_arg(found.user, found.position, phi));
         }
     }
 }
@@ -125,6 +146,8 @@ pub fn add_phi_like(module: &mut Module, block: Block, like: Id, incoming: &[(Id
 
 /// Whether `block` is the merge block or continue target of anything but `loops`.
 pub fn ends_other_construct(module: &Module, block: Block, loops: &[&Loop]) -> bool {
-    let mut merges = module.users(module.label(block)).filter(|&user| module.op(user).is_merge());
+    let mut merges = module
+        .users(module.label(block))
+        .filter(|&user| module.op(user).is_merge());
     merges.any(|merge| loops.iter().all(|own| own.header != module.block(merge)))
 }

@@ -20,34 +20,62 @@ use crate::rounds::{First, for_each_loop};
 
 pub fn run(module: &mut Module, context: &mut Context, registers: u64) -> PassResult {
     let mut aliases = Aliases::default();
-    for_each_loop(module, context, (First::Inner, "split"), |module, copier, target, following| {
-        if !target.nested(following).is_empty() || register_pressure(module, &[target]) as u64 <= registers {
-            return Ok(false);
-        }
-        let exit = target.exit(module).ok_or("it does not have exactly one exit that every iteration tests")?;
-        let count = Count::of(module, target, exit);
-        let accesses = accesses(module, target, count)?;
-        let groups = Groups::of(module, target)?;
-        let (first, second): (Vec<_>, _) = accesses.into_iter().partition(|access| groups.is_first(access.inst));
-        Dependences::new(module, &mut aliases, target, count).check(&first, &second, |a, b, meeting| {
-            // Within an iteration, the access of the first half must already come first.
-            meeting.is_in_one_row
-                && meeting.distance.is_at_least((groups.places[&b].order < groups.places[&a].order).into())
-        })?;
-        copier.reserve(1, target.size(module))?;
+    for_each_loop(
+        module,
+        context,
+        (First::Inner, "split"),
+        |module, copier, target, following| {
+            if !target.nested(following).is_empty()
+                || register_pressure(module, &[target]) as u64 <= registers
+            {
+                return Ok(false);
+            }
+            let exit = target
+                .exit(module)
+                .ok_or("it does not have exactly one exit that every iteration tests")?;
+            let count = Count::of(module, target, exit);
+            let accesses = accesses(module, target, count)?;
+            let groups = Groups::of(module, target)?;
+            let (first, second): (Vec<_>, _) = accesses
+                .into_iter()
+                .partition(|access| groups.is_first(access.inst));
+            Dependences::new(module, &mut aliases, target, count).check(
+                &first,
+                &second,
+                |a, b, meeting| {
+                    // Within an iteration, the access of the first half must already come first.
+                    meeting.is_in_one_row
+                        && meeting
+                            .distance
+                            .is_at_least((groups.places[&b].order < groups.places[&a].order).into())
+                },
+            )?;
+            copier.reserve(1, target.size(module))?;
 
-        let escaping = target.escaping(module);
-        let preheader = preheader(module, target);
-        let between = copier.copy_before(module, target, preheader);
-        module.at_end(between).branch(target.header);
-        for (value, found) in escaping.into_iter().filter(|&(value, _)| groups.is_first(value)) {
-            module.set_arg(found.user, found.position, copier.cloner.get(value));
-        }
-        for id in target.insts(module).filter(|id| groups.places[id].group != Some(CONTROL)).collect::<Vec<_>>() {
-            module.remove(if groups.is_first(id) { id } else { copier.cloner.get(id) });
-        }
-        Ok(true)
-    })
+            let escaping = target.escaping(module);
+            let preheader = preheader(module, target);
+            let between = copier.copy_before(module, target, preheader);
+            module.at_end(between).branch(target.header);
+            for (value, found) in escaping
+                .into_iter()
+                .filter(|&(value, _)| groups.is_first(value))
+            {
+                module.set_arg(found.user, found.position, copier.cloner.get(value));
+            }
+            for id in target
+                .insts(module)
+                .filter(|id| groups.places[id].group != Some(CONTROL))
+                .collect::<Vec<_>>()
+            {
+                module.remove(if groups.is_first(id) {
+                    id
+                } else {
+                    copier.cloner.get(id)
+                });
+            }
+            Ok(true)
+        },
+    )
 }
 
 /// The group of the instructions that both loops need.
@@ -67,18 +95,32 @@ struct Place {
 impl Groups {
     fn of(module: &Module, target: &Loop) -> Result<Self, &'static str> {
         let insts = target.insts(module);
-        let places = insts.clone().enumerate().map(|(order, id)| (id, Place { order, group: None })).collect();
+        let places = insts
+            .clone()
+            .enumerate()
+            .map(|(order, id)| (id, Place { order, group: None }))
+            .collect();
         let mut groups = Self { places, count: 0 };
 
-        let steering =
-            insts.clone().filter(|&id| module.op(id).is_merge() || id == module.terminator(module.block(id)));
-        groups.spread(CONTROL, steering.collect(), |id, pending| pending.extend(module.ids(id)));
+        let steering = insts
+            .clone()
+            .filter(|&id| module.op(id).is_merge() || id == module.terminator(module.block(id)));
+        groups.spread(CONTROL, steering.collect(), |id, pending| {
+            pending.extend(module.ids(id))
+        });
         for id in insts.clone() {
-            let is_control = |id| groups.places.get(&id).is_some_and(|place| place.group == Some(CONTROL));
+            let is_control = |id| {
+                groups
+                    .places
+                    .get(&id)
+                    .is_some_and(|place| place.group == Some(CONTROL))
+            };
             if module.op(id) == Op::Load && is_control(id) {
                 return Err("a branch in it depends on memory");
             }
-            if Store::of(module, id).is_some_and(|store| is_control(store.value)) && is_dead_store(module, id) {
+            if Store::of(module, id).is_some_and(|store| is_control(store.value))
+                && is_dead_store(module, id)
+            {
                 groups.spread(CONTROL, vec![id], |_, _| {});
             }
         }
@@ -92,13 +134,21 @@ impl Groups {
                 });
             }
         }
-        if groups.count < 2 { Err("all that it computes hangs together") } else { Ok(groups) }
+        if groups.count < 2 {
+            Err("all that it computes hangs together")
+        } else {
+            Ok(groups)
+        }
     }
 
     /// Gives `group` to those of `pending` that are in the loop and have none, and to what `follow` adds for them.
     fn spread(&mut self, group: usize, mut pending: Vec<Id>, follow: impl Fn(Id, &mut Vec<Id>)) {
         while let Some(id) = pending.pop() {
-            if let Some(place) = self.places.get_mut(&id).filter(|place| place.group.is_none()) {
+            if let Some(place) = self
+                .places
+                .get_mut(&id)
+                .filter(|place| place.group.is_none())
+            {
                 place.group = Some(group);
                 follow(id, &mut pending);
             }
@@ -107,6 +157,8 @@ impl Groups {
 
     /// Whether only the first loop has `id`.
     fn is_first(&self, id: Id) -> bool {
-        self.places[&id].group.is_some_and(|group| (CONTROL + 1..=self.count / 2).contains(&group))
+        self.places[&id]
+            .group
+            .is_some_and(|group| (CONTROL + 1..=self.count / 2).contains(&group))
     }
 }

@@ -34,19 +34,51 @@ struct Level<'a> {
 }
 
 /// `moved` has, for each instruction that moved, the position of the header that it now stands before.
-fn hoist_all(module: &mut Module, function: Function, moved: &mut IdMap<usize>, aliases: &mut Aliases) {
+fn hoist_all(
+    module: &mut Module,
+    function: Function,
+    moved: &mut IdMap<usize>,
+    aliases: &mut Aliases,
+) {
     let cfg = module.cfg(function);
     let loops = Loop::all(module, function, &cfg);
-    let reaches: Vec<usize> = loops.iter().map(|around| certain_until(module, around)).collect();
-    let mut ahead = loops.iter().zip(reaches).filter(|(around, _)| around.can_repeat()).peekable();
+    let reaches: Vec<usize> = loops
+        .iter()
+        .map(|around| certain_until(module, around))
+        .collect();
+    let mut ahead = loops
+        .iter()
+        .zip(reaches)
+        .filter(|(around, _)| around.can_repeat())
+        .peekable();
     let mut levels: Vec<Level> = Vec::new();
-    for &block in cfg.structure(module).order().iter().filter(|&&block| cfg.is_reachable(block)) {
-        while levels.pop_if(|level| !level.around.contains(block)).is_some() {}
+    for &block in cfg
+        .structure(module)
+        .order()
+        .iter()
+        .filter(|&&block| cfg.is_reachable(block))
+    {
+        while levels
+            .pop_if(|level| !level.around.contains(block))
+            .is_some()
+        {}
         if let Some((around, certain_until)) = ahead.next_if(|(around, _)| around.header == block) {
-            levels.push(Level { around, certain_until, preheader: None });
+            levels.push(Level {
+                around,
+                certain_until,
+                preheader: None,
+            });
         }
-        let Some(&Level { around: innermost, certain_until, .. }) = levels.last() else { continue };
-        let is_certain = innermost.is_at_top_level(block) && innermost.position(block) <= certain_until;
+        let Some(&Level {
+            around: innermost,
+            certain_until,
+            ..
+        }) = levels.last()
+        else {
+            continue;
+        };
+        let is_certain =
+            innermost.is_at_top_level(block) && innermost.position(block) <= certain_until;
 
         let mut cursor = Cursor::block(module, block);
         while let Some(id) = cursor.next(module) {
@@ -56,13 +88,19 @@ fn hoist_all(module: &mut Module, function: Function, moved: &mut IdMap<usize>, 
                 _ => continue,
             };
             let position = |operand| match moved[operand] {
-                0 => module.block_of(operand).map_or(0, |block| innermost.position(block)),
+                0 => module
+                    .block_of(operand)
+                    .map_or(0, |block| innermost.position(block)),
                 header => header - 1,
             };
             let latest = module.ids(id).map(position).max().unwrap_or(0);
-            let left = levels.partition_point(|level| level.around.span().start <= latest).max(outermost);
+            let left = levels
+                .partition_point(|level| level.around.span().start <= latest)
+                .max(outermost);
             if let Some(level) = levels.get_mut(left) {
-                let target = *level.preheader.get_or_insert_with(|| preheader(module, level.around));
+                let target = *level
+                    .preheader
+                    .get_or_insert_with(|| preheader(module, level.around));
                 module.move_before(id, module.exit_start(target));
                 moved[id] = level.around.span().start;
             }
@@ -73,11 +111,20 @@ fn hoist_all(module: &mut Module, function: Function, moved: &mut IdMap<usize>, 
 /// Follows the first iteration until it can leave the loop, skip ahead, or stop for good.
 fn certain_until(module: &Module, around: &Loop) -> usize {
     let exit = around.exit(module);
-    let passed = exit.filter(|&exit| Count::of(module, around, exit).and_then(|it| it.trips(module, &[])) > Some(0));
+    let passed = exit.filter(|&exit| {
+        Count::of(module, around, exit).and_then(|it| it.trips(module, &[])) > Some(0)
+    });
     let (mut block, mut reached) = (around.header, 0);
-    while around.contains(block) && around.position(block) > reached && around.is_at_top_level(block) {
+    while around.contains(block)
+        && around.position(block) > reached
+        && around.is_at_top_level(block)
+    {
         let is_nested_loop = block != around.header && module.continue_target(block).is_some();
-        if is_nested_loop || module.insts(block).any(|id| module.effects(id) == Effects::ANYTHING) {
+        if is_nested_loop
+            || module
+                .insts(block)
+                .any(|id| module.effects(id) == Effects::ANYTHING)
+        {
             break;
         }
         reached = around.position(block);
@@ -99,8 +146,14 @@ enum Mobility {
 fn mobility(module: &Module, aliases: &mut Aliases, id: Id) -> Mobility {
     let effects = module.effects(id);
     match Load::of(module, id) {
-        Some(Load { pointer, .. }) if effects.is_removable() && aliases.is_constant(module, pointer) => {
-            if is_all_there(module, pointer) { Mobility::Free } else { Mobility::IfCertain }
+        Some(Load { pointer, .. })
+            if effects.is_removable() && aliases.is_constant(module, pointer) =>
+        {
+            if is_all_there(module, pointer) {
+                Mobility::Free
+            } else {
+                Mobility::IfCertain
+            }
         }
         _ if module.ty(id) == Id::NONE => Mobility::Fixed,
         _ if effects.is_speculatable() => Mobility::Free,

@@ -40,20 +40,38 @@ impl<'a> Iterations<'a> {
     pub fn of(module: &Module, target: &'a Loop<'a>, exit: Exit) -> Result<Self, &'static str> {
         let carried = target.carried(module).ok_or("it has several entries")?;
         let is_straight = exit.condition == Id::NONE || target.body_end(module, exit).is_some();
-        let test = target.test_blocks(exit).filter(|_| is_straight && can_lose_selection(module, target, exit));
-        let all = target.blocks.iter().flat_map(|&block| module.insts_with_debug(block));
-        let names_variable = |id| module.ids(id).any(|operand| module.op(operand).is_variable());
-        let (test, escaping) = (test.ok_or("a branch skips part of its body")?, target.escaping(module));
+        let test = target
+            .test_blocks(exit)
+            .filter(|_| is_straight && can_lose_selection(module, target, exit));
+        let all = target
+            .blocks
+            .iter()
+            .flat_map(|&block| module.insts_with_debug(block));
+        let names_variable = |id| {
+            module
+                .ids(id)
+                .any(|operand| module.op(operand).is_variable())
+        };
+        let (test, escaping) = (
+            test.ok_or("a branch skips part of its body")?,
+            target.escaping(module),
+        );
         Ok(Self {
             target,
             exit,
-            breaks: Breaks::of(module, target, exit, &escaping).ok_or("a break could not stay without it")?,
+            breaks: Breaks::of(module, target, exit, &escaping)
+                .ok_or("a break could not stay without it")?,
             carried,
             test,
             escaping,
-            merges: [target.header, exit.block]
-                .map(|block| module.merge_inst(block).unwrap_or(target.declaration(module))),
-            declarations: all.filter(|&id| module.is_debug(id) && names_variable(id)).collect(),
+            merges: [target.header, exit.block].map(|block| {
+                module
+                    .merge_inst(block)
+                    .unwrap_or(target.declaration(module))
+            }),
+            declarations: all
+                .filter(|&id| module.is_debug(id) && names_variable(id))
+                .collect(),
         })
     }
 
@@ -61,21 +79,42 @@ impl<'a> Iterations<'a> {
     pub fn last_test_size(&self, module: &Module) -> usize {
         let insts = self.test.iter().flat_map(|&block| module.insts(block));
         let is_needed = self.exit.block == self.target.latch
-            || self.breaks.blocks.iter().any(|&block| self.is_in_test(block))
-            || !insts.clone().all(|id| is_silent(module, id) || id == self.merges[0])
             || self
-                .escaping
+                .breaks
+                .blocks
                 .iter()
-                .any(|&(value, found)| !self.is_carried(module, value) && !module.is_debug(found.user));
-        if is_needed { insts.filter(|&id| !self.is_carried(module, id)).count() } else { 0 }
+                .any(|&block| self.is_in_test(block))
+            || !insts
+                .clone()
+                .all(|id| is_silent(module, id) || id == self.merges[0])
+            || self.escaping.iter().any(|&(value, found)| {
+                !self.is_carried(module, value) && !module.is_debug(found.user)
+            });
+        if is_needed {
+            insts.filter(|&id| !self.is_carried(module, id)).count()
+        } else {
+            0
+        }
     }
 
     /// Replaces the loop, whose exit lets it go on `trips` times, with its iterations. With `revealed`, carried values
     /// become constants where they can, and the headers of all nested loops are added to it.
-    pub fn write_out(mut self, module: &mut Module, cloner: &mut Cloner, trips: u64, mut revealed: Option<&mut IdSet>) {
-        let &Loop { latch, merge, blocks, .. } = self.target;
+    pub fn write_out(
+        mut self,
+        module: &mut Module,
+        cloner: &mut Cloner,
+        trips: u64,
+        mut revealed: Option<&mut IdSet>,
+    ) {
+        let &Loop {
+            latch,
+            merge,
+            blocks,
+            ..
+        } = self.target;
         if !self.breaks.blocks.is_empty() {
-            self.breaks.enclose(module, self.target, self.exit, &mut self.escaping);
+            self.breaks
+                .enclose(module, self.target, self.exit, &mut self.escaping);
         }
         let needs_last_test = trips == 0 || self.last_test_size(module) != 0;
         let mut chain = self.after_original(module);
@@ -101,8 +140,13 @@ impl<'a> Iterations<'a> {
         }
 
         for &(value, found) in &self.escaping {
-            let is_computed = needs_last_test && self.is_in_test(module.block(value)) || self.is_carried(module, value);
-            let last = if is_computed { cloner.get(value) } else { module.undef(module.ty(value)) };
+            let is_computed = needs_last_test && self.is_in_test(module.block(value))
+                || self.is_carried(module, value);
+            let last = if is_computed {
+                cloner.get(value)
+            } else {
+                module.undef(module.ty(value))
+            };
             module.set_arg(found.user, found.position, last);
         }
         module.rename_predecessor(self.exit.block, chain.tip, |block| block == merge);
@@ -111,7 +155,9 @@ impl<'a> Iterations<'a> {
         }
         module.jump(chain.tip, merge);
         self.merges.iter().for_each(|&id| module.remove(id));
-        self.carried.iter().for_each(|carried| module.replace(carried.phi, carried.initial));
+        self.carried
+            .iter()
+            .for_each(|carried| module.replace(carried.phi, carried.initial));
         if trips == 0 {
             for &block in &blocks[self.test.len()..] {
                 module.remove_incoming(merge, block);
@@ -121,11 +167,23 @@ impl<'a> Iterations<'a> {
     }
 
     /// Makes constants of the `values` that an iteration leaves, and adds the loops in that iteration to `revealed`.
-    fn reveal(&self, module: &mut Module, cloner: &Cloner, values: &mut [Id], revealed: &mut IdSet) {
-        for &block in self.target.blocks[1..].iter().filter(|&&block| module.continue_target(block).is_some()) {
+    fn reveal(
+        &self,
+        module: &mut Module,
+        cloner: &Cloner,
+        values: &mut [Id],
+        revealed: &mut IdSet,
+    ) {
+        for &block in self.target.blocks[1..]
+            .iter()
+            .filter(|&&block| module.continue_target(block).is_some())
+        {
             revealed.insert(cloner.get(module.label(block)));
         }
-        let initial = self.carried.iter().filter_map(|it| Some((it.phi, constant(module, it.initial, &[])?)));
+        let initial = self
+            .carried
+            .iter()
+            .filter_map(|it| Some((it.phi, constant(module, it.initial, &[])?)));
         let assumed: Vec<(Id, u64)> = initial.collect();
         for value in values {
             if let Some(bits) = constant(module, *value, &assumed) {
@@ -140,12 +198,29 @@ impl<'a> Iterations<'a> {
         if leftover != 0 {
             let preheader = preheader(module, target);
             let values = self.carried.iter().map(|carried| carried.initial).collect();
-            self.extend(module, cloner, Chain { tip: preheader, last: preheader, values }, leftover);
+            self.extend(
+                module,
+                cloner,
+                Chain {
+                    tip: preheader,
+                    last: preheader,
+                    values,
+                },
+                leftover,
+            );
         }
         self.extend(module, cloner, self.after_original(module), factor - 1);
-        let continue_target =
-            if target.continue_target == target.header { target.latch } else { target.continue_target };
-        redeclare(module, target, cloner.block(module, continue_target), LoopControl::DontUnroll);
+        let continue_target = if target.continue_target == target.header {
+            target.latch
+        } else {
+            target.continue_target
+        };
+        redeclare(
+            module,
+            target,
+            cloner.block(module, continue_target),
+            LoopControl::DontUnroll,
+        );
     }
 
     /// Puts `count` iterations on an edge that leads to the header.
@@ -153,29 +228,59 @@ impl<'a> Iterations<'a> {
         let start = chain.tip;
         (0..count).for_each(|_| self.append(module, cloner, &mut chain, self.target.blocks));
         module.remove_incoming(self.target.header, start);
-        self.carried.iter().zip(chain.values).for_each(|(it, value)| module.add_incoming(it.phi, value, chain.tip));
+        self.carried
+            .iter()
+            .zip(chain.values)
+            .for_each(|(it, value)| module.add_incoming(it.phi, value, chain.tip));
     }
 
     fn after_original(&self, module: &Module) -> Chain {
-        let Loop { latch, blocks, merge, .. } = *self.target;
-        let last = module.previous_block(merge).filter(|&block| self.target.contains(block));
+        let Loop {
+            latch,
+            blocks,
+            merge,
+            ..
+        } = *self.target;
+        let last = module
+            .previous_block(merge)
+            .filter(|&block| self.target.contains(block));
         let values = self.carried.iter().map(|carried| carried.next).collect();
-        Chain { tip: latch, last: last.unwrap_or(blocks[blocks.len() - 1]), values }
+        Chain {
+            tip: latch,
+            last: last.unwrap_or(blocks[blocks.len() - 1]),
+            values,
+        }
     }
 
     /// Copies `blocks`, which are the loop or its test, onto the end of `chain`.
-    fn append(&self, module: &mut Module, cloner: &mut Cloner, chain: &mut Chain, blocks: &[Block]) {
+    fn append(
+        &self,
+        module: &mut Module,
+        cloner: &mut Cloner,
+        chain: &mut Chain,
+        blocks: &[Block],
+    ) {
         let Loop { header, latch, .. } = *self.target;
         self.substitute_carried(module, cloner, &chain.values);
-        self.merges.iter().chain(&self.declarations).for_each(|&omitted| cloner.substitute(omitted, omitted));
+        self.merges
+            .iter()
+            .chain(&self.declarations)
+            .for_each(|&omitted| cloner.substitute(omitted, omitted));
         chain.last = cloner.clone_blocks(module, blocks, chain.last);
         self.breaks.add_copies(module, cloner);
-        module.jump(cloner.block(module, self.exit.block), cloner.block(module, self.exit.stay));
+        module.jump(
+            cloner.block(module, self.exit.block),
+            cloner.block(module, self.exit.stay),
+        );
         module.jump(chain.tip, cloner.block(module, header));
         if blocks.len() == self.target.blocks.len() {
             chain.tip = cloner.block(module, latch);
             module.jump(chain.tip, header);
-            chain.values.iter_mut().zip(&self.carried).for_each(|(value, carried)| *value = cloner.get(carried.next));
+            chain
+                .values
+                .iter_mut()
+                .zip(&self.carried)
+                .for_each(|(value, carried)| *value = cloner.get(carried.next));
         }
     }
 
@@ -198,6 +303,11 @@ impl<'a> Iterations<'a> {
 
 /// Whether the exit heads no selection, or one that ends without any branch needing it.
 fn can_lose_selection(module: &Module, target: &Loop, exit: Exit) -> bool {
-    let Some(end) = module.merge_block(exit.block).filter(|_| exit.block != target.header) else { return true };
+    let Some(end) = module
+        .merge_block(exit.block)
+        .filter(|_| exit.block != target.header)
+    else {
+        return true;
+    };
     module.predecessors(end).all(|from| from == exit.block)
 }

@@ -33,25 +33,44 @@ impl Breaks {
                 || module.can_pass_phi(value) && target.always_computes(module, value)
         };
         let is_possible = blocks.is_empty()
-            || blocks.iter().all(|&block| target.could_leave_switch(module, block))
-                && module.predecessors(target.merge).all(|from| target.contains(from))
+            || blocks
+                .iter()
+                .all(|&block| target.could_leave_switch(module, block))
+                && module
+                    .predecessors(target.merge)
+                    .all(|from| target.contains(from))
                 && escaping.iter().all(can_close);
-        is_possible.then_some(Self { blocks, incoming: Vec::new() })
+        is_possible.then_some(Self {
+            blocks,
+            incoming: Vec::new(),
+        })
     }
 
     /// Puts the loop into a switch, and has all that it computes leave through the phis of its merge block. Of
     /// `escaping`, just what leaves by way of `exit` remains.
-    pub fn enclose(&mut self, module: &mut Module, target: &Loop, exit: Exit, escaping: &mut Vec<(Id, Use)>) {
+    pub fn enclose(
+        &mut self,
+        module: &mut Module,
+        target: &Loop,
+        exit: Exit,
+        escaping: &mut Vec<(Id, Use)>,
+    ) {
         let mut values: Vec<Id> = escaping.iter().map(|&(value, _)| value).collect();
         values.dedup();
-        values.iter().for_each(|&value| module.drop_debug_uses(value, |block| !target.contains(block)));
+        values
+            .iter()
+            .for_each(|&value| module.drop_debug_uses(value, |block| !target.contains(block)));
         close(module, target, &values);
         *escaping = target.escaping(module);
         escaping.retain(|&(_, found)| module.block_of_use(found) == Some(exit.block));
 
         for phi in module.phis(target.merge) {
             let incoming = Phi::of(module, phi).into_iter().flat_map(Phi::incoming);
-            self.incoming.extend(incoming.filter(|it| it.1 != exit.block).map(|(value, from)| (phi, value, from)));
+            self.incoming.extend(
+                incoming
+                    .filter(|it| it.1 != exit.block)
+                    .map(|(value, from)| (phi, value, from)),
+            );
         }
         let preheader = free_preheader(module, target);
         module.open_one_trip_switch(preheader, target.merge);
@@ -70,9 +89,22 @@ impl Breaks {
 
 /// If branches skip the rest of the body, has them break from a switch around it instead, and says whether it did.
 pub fn enclose_continues(module: &mut Module, target: &Loop, exit: Exit) -> bool {
-    let &Loop { header, latch, continue_target, .. } = target;
-    let before = if exit.block == latch { header } else { exit.block };
-    let body = if exit.block == latch { module.successors(header).next().unwrap_or(header) } else { exit.stay };
+    let &Loop {
+        header,
+        latch,
+        continue_target,
+        ..
+    } = target;
+    let before = if exit.block == latch {
+        header
+    } else {
+        exit.block
+    };
+    let body = if exit.block == latch {
+        module.successors(header).next().unwrap_or(header)
+    } else {
+        exit.stay
+    };
     let is_plain = |block| block == exit.block || module.op(module.terminator(block)) == Op::Branch;
     let can_break = |from| target.contains(from) && target.could_leave_switch(module, from);
     let is_possible = target.body_end(module, exit).is_none()

@@ -21,16 +21,28 @@ use spirvana_ir::{Action, Context, Module, Pass, PassResult};
 
 /// This crate's rows of the pass table.
 pub const PASSES: &[Pass] = &[
-    Pass::new("loop-unroll", "Unroll the loops that are marked Unroll, and those that run once", unroll::run),
+    Pass::new(
+        "loop-unroll",
+        "Unroll the loops that are marked Unroll, and those that run once",
+        unroll::run,
+    ),
     Pass::new(
         "loop-unroll-aggressive",
         "Also unroll marked loops with a break, a continue or any constant test, where that pays",
         unroll::run_aggressive,
     ),
-    Pass::new("loop-unroll-small", "Unroll the constant loops that are no longer that way", unroll::run_small),
-    Pass::with_argument("loop-unroll-partial", "N", None, "Unroll the loops that are marked Unroll, N times", |text| {
-        with_number(text, unroll::run_partial)
-    })
+    Pass::new(
+        "loop-unroll-small",
+        "Unroll the constant loops that are no longer that way",
+        unroll::run_small,
+    ),
+    Pass::with_argument(
+        "loop-unroll-partial",
+        "N",
+        None,
+        "Unroll the loops that are marked Unroll, N times",
+        |text| with_number(text, unroll::run_partial),
+    )
     .printed_as("loop-unroll"),
     Pass::new(
         "eliminate-loop-guards",
@@ -42,11 +54,23 @@ pub const PASSES: &[Pass] = &[
         "Compute before a loop what is the same in each iteration",
         invariants::run,
     ),
-    Pass::new("loop-unswitch", "Copy a loop for each way of a uniform branch that it does not change", unswitch::run),
-    Pass::new("loop-peeling", "Split off the first or last iterations where a branch goes another way", peeling::run),
-    Pass::with_argument("loop-fission", "N", None, "Split the innermost loops that need over N registers", |text| {
-        with_number(text, fission::run)
-    }),
+    Pass::new(
+        "loop-unswitch",
+        "Copy a loop for each way of a uniform branch that it does not change",
+        unswitch::run,
+    ),
+    Pass::new(
+        "loop-peeling",
+        "Split off the first or last iterations where a branch goes another way",
+        peeling::run,
+    ),
+    Pass::with_argument(
+        "loop-fission",
+        "N",
+        None,
+        "Split the innermost loops that need over N registers",
+        |text| with_number(text, fission::run),
+    ),
     Pass::with_argument(
         "loop-fusion",
         "N",
@@ -56,7 +80,16 @@ pub const PASSES: &[Pass] = &[
     ),
 ];
 
-fn with_number(text: &str, run: fn(&mut Module, &mut Context, u64) -> PassResult) -> Result<Action, String> {
-    let number = text.parse().ok().filter(|&number| number > 0).ok_or("must have a positive integer argument")?;
-    Ok(Arc::new(move |module, context| run(module, context, number)))
+fn with_number(
+    text: &str,
+    run: fn(&mut Module, &mut Context, u64) -> PassResult,
+) -> Result<Action, String> {
+    let number = text
+        .parse()
+        .ok()
+        .filter(|&number| number > 0)
+        .ok_or("must have a positive integer argument")?;
+    Ok(Arc::new(move |module, context| {
+        run(module, context, number)
+    }))
 }

@@ -46,35 +46,61 @@ pub fn run_aggressive(module: &mut Module, context: &mut Context) -> PassResult 
     run_with(module, context, u64::MAX, true)
 }
 
-fn run_with(module: &mut Module, context: &mut Context, factor: u64, takes_irregular: bool) -> PassResult {
-    let mut unroller = Unroller { factor, revealed: IdSet::default() };
-    for_each_loop(module, context, (First::Inner, "unrolled"), |module, copier, target, following| {
-        let (control, nested) = (target.control(module), target.nested(following));
-        if factor == 1 || control.contains(LoopControl::DontUnroll) {
-            Ok(false)
-        } else if dissolve(module, copier, target) {
-            Ok(true)
-        } else if control.contains(LoopControl::Unroll) {
-            unroller.unroll(module, copier, target, nested).or_else(|reason| {
-                let is_done = takes_irregular && nested.is_empty() && unroll_irregular(module, copier, target);
-                is_done.then_some(true).ok_or(reason)
-            })
-        } else {
-            Ok(false)
-        }
-    })
+fn run_with(
+    module: &mut Module,
+    context: &mut Context,
+    factor: u64,
+    takes_irregular: bool,
+) -> PassResult {
+    let mut unroller = Unroller {
+        factor,
+        revealed: IdSet::default(),
+    };
+    for_each_loop(
+        module,
+        context,
+        (First::Inner, "unrolled"),
+        |module, copier, target, following| {
+            let (control, nested) = (target.control(module), target.nested(following));
+            if factor == 1 || control.contains(LoopControl::DontUnroll) {
+                Ok(false)
+            } else if dissolve(module, copier, target) {
+                Ok(true)
+            } else if control.contains(LoopControl::Unroll) {
+                unroller
+                    .unroll(module, copier, target, nested)
+                    .or_else(|reason| {
+                        let is_done = takes_irregular
+                            && nested.is_empty()
+                            && unroll_irregular(module, copier, target);
+                        is_done.then_some(true).ok_or(reason)
+                    })
+            } else {
+                Ok(false)
+            }
+        },
+    )
 }
 
 /// Unrolls the innermost loops that are no longer that way, whether they ask for it or not.
 pub fn run_small(module: &mut Module, context: &mut Context) -> PassResult {
-    let mut unroller = Unroller { factor: u64::MAX, revealed: IdSet::default() };
-    for_each_loop(module, context, (First::Inner, "unrolled"), |module, copier, target, following| {
-        let is_small = target.nested(following).is_empty()
-            && !target.control(module).contains(LoopControl::DontUnroll)
-            && target.size(module) <= MAX_SMALL_LOOP
-            && counted(module, target, &[], false).is_ok_and(|(_, trips)| shrinks(module, target, trips));
-        Ok(is_small && unroller.unroll(module, copier, target, &[]) == Ok(true))
-    })
+    let mut unroller = Unroller {
+        factor: u64::MAX,
+        revealed: IdSet::default(),
+    };
+    for_each_loop(
+        module,
+        context,
+        (First::Inner, "unrolled"),
+        |module, copier, target, following| {
+            let is_small = target.nested(following).is_empty()
+                && !target.control(module).contains(LoopControl::DontUnroll)
+                && target.size(module) <= MAX_SMALL_LOOP
+                && counted(module, target, &[], false)
+                    .is_ok_and(|(_, trips)| shrinks(module, target, trips));
+            Ok(is_small && unroller.unroll(module, copier, target, &[]) == Ok(true))
+        },
+    )
 }
 
 /// Whether `trips` copies of the loop's work are at most as long as the loop. What follows from the counter alone
@@ -90,15 +116,21 @@ fn shrinks(module: &Module, target: &Loop, trips: u64) -> bool {
         let is_top_level = target.is_at_top_level(module.block(id));
         match module.op(id) {
             Op::Phi if module.block(id) == target.header => {
-                let second = |it: Carried| constant(module, it.next, &[(id, constant(module, it.initial, &[])?)]);
+                let second = |it: Carried| {
+                    constant(module, it.next, &[(id, constant(module, it.initial, &[])?)])
+                };
                 folded.extend(target.carried_by(module, id).and_then(second).map(|_| id));
             }
             Op::LoopMerge => {}
             Op::Branch if is_top_level => {}
             Op::BranchConditional if is_known(module.arg(id, BranchConditional::CONDITION)) => {}
             // With the blocks that they lead to.
-            Op::Branch | Op::BranchConditional | Op::Switch => work += module.successors(module.block(id)).count() + 1,
-            _ if module.effects(id).is_repeatable() && module.ids(id).all(is_known) => folded.push(id),
+            Op::Branch | Op::BranchConditional | Op::Switch => {
+                work += module.successors(module.block(id)).count() + 1
+            }
+            _ if module.effects(id).is_repeatable() && module.ids(id).all(is_known) => {
+                folded.push(id)
+            }
             _ => work += 1,
         }
     }
@@ -111,8 +143,12 @@ fn dissolve(module: &mut Module, copier: &mut Copier, target: &Loop) -> bool {
         let once = u64::from(exit.block != target.latch && exit.condition != Id::NONE);
         (trips(module, target, exit, &[], once) == Some(once)).then_some((exit, once))
     };
-    let Some((exit, trips)) = exits(module, target).find_map(runs_once) else { return false };
-    let Ok(iterations) = Iterations::of(module, target, exit) else { return enclose_continues(module, target, exit) };
+    let Some((exit, trips)) = exits(module, target).find_map(runs_once) else {
+        return false;
+    };
+    let Ok(iterations) = Iterations::of(module, target, exit) else {
+        return enclose_continues(module, target, exit);
+    };
     let is_short = trips == 0 || iterations.last_test_size(module) <= MAX_REPEATED_TEST;
     if is_short {
         iterations.write_out(module, &mut copier.cloner, trips, None);
@@ -129,8 +165,12 @@ fn unroll_irregular(module: &mut Module, copier: &mut Copier, target: &Loop) -> 
         trips.saturating_mul(size as u64) <= MAX_IRREGULAR_SIZE
             && (shrinks(module, target, trips) || indexes_local_array(module, target))
     };
-    let Some((exit, trips)) = found.filter(pays) else { return false };
-    let Ok(iterations) = Iterations::of(module, target, exit) else { return enclose_continues(module, target, exit) };
+    let Some((exit, trips)) = found.filter(pays) else {
+        return false;
+    };
+    let Ok(iterations) = Iterations::of(module, target, exit) else {
+        return enclose_continues(module, target, exit);
+    };
     let has_room = copier.reserve(trips, size).is_ok();
     if has_room {
         iterations.write_out(module, &mut copier.cloner, trips, None);
@@ -140,18 +180,32 @@ fn unroll_irregular(module: &mut Module, copier: &mut Copier, target: &Loop) -> 
 
 /// Whether the loop computes an index that keeps a local variable in memory.
 fn indexes_local_array(module: &Module, target: &Loop) -> bool {
-    target.insts(module).filter_map(|id| AccessChain::of(module, id)).any(|AccessChain { base, indices }| {
-        module.is_private_memory(base) && indices.iter().any(|index| target.holds(module, index))
-    })
+    target
+        .insts(module)
+        .filter_map(|id| AccessChain::of(module, id))
+        .any(|AccessChain { base, indices }| {
+            module.is_private_memory(base)
+                && indices.iter().any(|index| target.holds(module, index))
+        })
 }
 
 /// The first few of the exits that no iteration bypasses.
 fn exits(module: &Module, target: &Loop) -> impl Iterator<Item = Exit> {
-    target.breaks(module).into_iter().filter_map(|block| target.exit_at(module, block)).take(MAX_TRIED_EXITS)
+    target
+        .breaks(module)
+        .into_iter()
+        .filter_map(|block| target.exit_at(module, block))
+        .take(MAX_TRIED_EXITS)
 }
 
 /// How often `exit` lets the loop go on. Without a plain counter, it is known only up to `limit`.
-fn trips(module: &Module, target: &Loop, exit: Exit, assumed: &[(Id, u64)], limit: u64) -> Option<u64> {
+fn trips(
+    module: &Module,
+    target: &Loop,
+    exit: Exit,
+    assumed: &[(Id, u64)],
+    limit: u64,
+) -> Option<u64> {
     if exit.condition == Id::NONE || module.is_constant(exit.condition) {
         return (module.constant_bool(exit.condition) != Some(exit.stays_if)).then_some(0);
     }
@@ -168,7 +222,13 @@ struct Unroller {
 }
 
 impl Unroller {
-    fn unroll(&mut self, module: &mut Module, copier: &mut Copier, target: &Loop, nested: &[Loop]) -> Attempt {
+    fn unroll(
+        &mut self,
+        module: &mut Module,
+        copier: &mut Copier,
+        target: &Loop,
+        nested: &[Loop],
+    ) -> Attempt {
         let is_revealed = self.revealed.contains(module.label(target.header));
         let (exit, trips) = counted(module, target, &[], is_revealed)?;
         // Constant propagation removes a loop that never runs, but the recipes have it before this pass.
@@ -186,11 +246,23 @@ impl Unroller {
         if is_partial && exit.block == target.latch {
             return Err("its test comes last");
         }
-        copier.reserve(if is_partial { self.factor + trips % self.factor } else { trips }, target.size(module))?;
+        copier.reserve(
+            if is_partial {
+                self.factor + trips % self.factor
+            } else {
+                trips
+            },
+            target.size(module),
+        )?;
         if is_partial {
             iterations.group(module, &mut copier.cloner, trips, self.factor);
         } else {
-            iterations.write_out(module, &mut copier.cloner, trips, (!nested.is_empty()).then_some(&mut self.revealed));
+            iterations.write_out(
+                module,
+                &mut copier.cloner,
+                trips,
+                (!nested.is_empty()).then_some(&mut self.revealed),
+            );
         }
         Ok(true)
     }
@@ -203,12 +275,19 @@ fn counted(
     assumed: &[(Id, u64)],
     is_in_nest: bool,
 ) -> Result<(Exit, u64), &'static str> {
-    let exit = target.exit(module).ok_or("it does not have exactly one exit that every iteration tests")?;
-    let is_plain = Count::of(module, target, exit).is_some_and(|count| is_ordered(count.comparison));
+    let exit = target
+        .exit(module)
+        .ok_or("it does not have exactly one exit that every iteration tests")?;
+    let is_plain =
+        Count::of(module, target, exit).is_some_and(|count| is_ordered(count.comparison));
     if !is_plain && !is_in_nest || exit.condition == Id::NONE {
         return Err("its test does not keep an integer with a constant step within a bound");
     }
-    Ok((exit, trips(module, target, exit, assumed, MAX_TRIED_TRIPS).ok_or("its number of iterations is not constant")?))
+    Ok((
+        exit,
+        trips(module, target, exit, assumed, MAX_TRIED_TRIPS)
+            .ok_or("its number of iterations is not constant")?,
+    ))
 }
 
 /// Whether unrolling `outer` lets all the loops inside it be unrolled.
@@ -216,7 +295,9 @@ fn unlocks(module: &Module, outer: &Loop, nested: &[Loop]) -> bool {
     let mut assumed = Vec::new();
     [outer].into_iter().chain(nested).all(|inner| {
         let is_wanted = inner.control(module).contains(LoopControl::Unroll);
-        let Ok((exit, _)) = counted(module, inner, &assumed, inner.header != outer.header) else { return false };
+        let Ok((exit, _)) = counted(module, inner, &assumed, inner.header != outer.header) else {
+            return false;
+        };
         for carried in inner.carried(module).unwrap_or_default() {
             if let Some(initial) = constant(module, carried.initial, &assumed) {
                 assumed.push((carried.phi, initial));

@@ -18,9 +18,13 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     for function in functions_with_locals(module) {
         let mut tables = FxHashMap::default();
         for variable in module.local_variables(function).collect::<Vec<_>>() {
-            let Some((constant, stores)) = only_constant(module, variable) else { continue };
+            let Some((constant, stores)) = only_constant(module, variable) else {
+                continue;
+            };
             stores.into_iter().for_each(|store| module.remove(store));
-            let first = *tables.entry((module.ty(variable), constant)).or_insert(variable);
+            let first = *tables
+                .entry((module.ty(variable), constant))
+                .or_insert(variable);
             if first != variable && module.same_decorations(first, variable) {
                 module.replace(variable, first);
             } else if initializer(module, variable).is_none() {
@@ -33,11 +37,16 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
 
 /// The one value that `variable` is given, and the stores that give it.
 fn only_constant(module: &Module, variable: Id) -> Option<(Id, SmallVec<[Id; 2]>)> {
-    Accesses::of(module, variable).filter(|accesses| !accesses.other_writes && !accesses.other_instructions)?;
+    Accesses::of(module, variable)
+        .filter(|accesses| !accesses.other_writes && !accesses.other_instructions)?;
     let users = module.pointer_uses(variable).map(|(found, _)| found.user);
     let stores: SmallVec<[Id; 2]> = users.filter(|&user| module.op(user) == Op::Store).collect();
-    let mut values = stores.iter().map(|&store| module.arg(store, Store::VALUE)).chain(initializer(module, variable));
-    let constant =
-        values.next().filter(move |&first| module.op(first).is_constant() && values.all(|other| other == first))?;
+    let mut values = stores
+        .iter()
+        .map(|&store| module.arg(store, Store::VALUE))
+        .chain(initializer(module, variable));
+    let constant = values.next().filter(move |&first| {
+        module.op(first).is_constant() && values.all(|other| other == first)
+    })?;
     (module.pointee(variable) == Some(module.ty(constant))).then_some((constant, stores))
 }

@@ -30,26 +30,42 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
             // The chains that only loads went through are left for dead-code elimination.
             let mut written_through = SmallVec::<[Id; 8]>::new();
             for (access, path) in accesses.iter().rev() {
-                written_through
-                    .extend(Store::of(module, *access).filter(|_| !path.is_empty()).map(|store| store.pointer));
+                written_through.extend(
+                    Store::of(module, *access)
+                        .filter(|_| !path.is_empty())
+                        .map(|store| store.pointer),
+                );
                 convert(module, variable, *access, path);
             }
-            written_through.into_iter().for_each(|chain| module.remove_if_dead(chain));
+            written_through
+                .into_iter()
+                .for_each(|chain| module.remove_if_dead(chain));
         }
     }
     Ok(())
 }
 
 /// Lists the loads and stores that go through a chain. None if any use of the variable cannot be converted.
-fn find_partial_accesses(module: &Module, variable: Id, accesses: &mut Vec<(Id, Path)>) -> Option<()> {
-    let whole = module.pointee(variable).filter(|_| !module.is_volatile_memory(variable))?;
+fn find_partial_accesses(
+    module: &Module,
+    variable: Id,
+    accesses: &mut Vec<(Id, Path)>,
+) -> Option<()> {
+    let whole = module
+        .pointee(variable)
+        .filter(|_| !module.is_volatile_memory(variable))?;
     for (Use { user, position }, kind) in module.pointer_uses(variable) {
         let pointer = module.arg(user, position);
         match (kind, module.op(user)) {
             (PointerUse::Derives, _) => {}
-            (PointerUse::Reads, Op::Load) | (PointerUse::Writes, Op::Store) if !is_volatile(module, user) => {
+            (PointerUse::Reads, Op::Load) | (PointerUse::Writes, Op::Store)
+                if !is_volatile(module, user) =>
+            {
                 if pointer != variable {
-                    accesses.push((user, constant_path(module, whole, &module.indices_from(variable, pointer)?)?));
+                    accesses.push((
+                        user,
+                        constant_path(module, whole, &module.indices_from(variable, pointer)?)?,
+                    ));
                 }
             }
             _ => return None,
@@ -78,7 +94,13 @@ fn convert(module: &mut Module, variable: Id, access: Id, path: &[u32]) {
         inherit(module, variable, whole, Decoration::RelaxedPrecision);
         inherit(module, variable, updated, Decoration::RelaxedPrecision);
     } else {
-        module.rewrite(access, Op::CompositeExtract, args![whole].into_iter().chain(path.iter().map(|&at| at.into())));
+        module.rewrite(
+            access,
+            Op::CompositeExtract,
+            args![whole]
+                .into_iter()
+                .chain(path.iter().map(|&at| at.into())),
+        );
         inherit(module, access, whole, Decoration::RelaxedPrecision);
     }
 }

@@ -26,9 +26,15 @@ const MOST_PLACES: usize = 16;
 type Contents = SmallVec<[(Id, Id); 4]>;
 
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
-    let has_helpers = module.entry_points().any(|(_, entry)| entry.model == ExecutionModel::Fragment);
-    let mut pass =
-        Forwarder { aliases: Aliases::default(), has_helpers, contents: Contents::new(), unread: Vec::new() };
+    let has_helpers = module
+        .entry_points()
+        .any(|(_, entry)| entry.model == ExecutionModel::Fragment);
+    let mut pass = Forwarder {
+        aliases: Aliases::default(),
+        has_helpers,
+        contents: Contents::new(),
+        unread: Vec::new(),
+    };
     for function in module.bodies() {
         if module.count(function, Op::Load) + module.count(function, Op::Store) > 1 {
             pass.function(module, function);
@@ -55,10 +61,17 @@ struct Writes {
 
 impl Writes {
     fn new(module: &Module, order: &[Block]) -> Self {
-        let mut writes = Self { all: Vec::new(), before: BlockMap::new(module, order[0].function()) };
+        let mut writes = Self {
+            all: Vec::new(),
+            before: BlockMap::new(module, order[0].function()),
+        };
         for &block in order {
             writes.before[block] = writes.all.len();
-            writes.all.extend(module.insts(block).filter(|&id| may_write(module.effects(id))));
+            writes.all.extend(
+                module
+                    .insts(block)
+                    .filter(|&id| may_write(module.effects(id))),
+            );
         }
         writes
     }
@@ -79,13 +92,16 @@ impl Forwarder {
         let order = cfg.structure(module).order();
         let (mut at_end, mut writes) = (BlockMap::<Option<Contents>>::new(module, function), None);
         for &block in order.iter().filter(|&&block| cfg.is_reachable(block)) {
-            let mut reached = cfg.predecessors(block).filter_map(|from| at_end[from].as_ref());
+            let mut reached = cfg
+                .predecessors(block)
+                .filter_map(|from| at_end[from].as_ref());
             self.contents = reached.next().cloned().unwrap_or_default();
             reached.for_each(|other| self.contents.retain(|entry| other.contains(entry)));
             let is_ahead = |from: Block| at_end[from].is_none() && cfg.is_reachable(from);
             if !self.contents.is_empty() && cfg.predecessors(block).any(is_ahead) {
                 // In a kernel, a loop's declaration is only a hint.
-                let is_loop = module.continue_target(block).is_some() && module.has_capability(Capability::Shader);
+                let is_loop = module.continue_target(block).is_some()
+                    && module.has_capability(Capability::Shader);
                 let writes = &*writes.get_or_insert_with(|| Writes::new(module, order));
                 let merge = module.merge_block(block).filter(|_| is_loop);
                 match merge.and_then(|merge| writes.all.get(writes.of_loop(block, merge))) {
@@ -117,7 +133,8 @@ impl Forwarder {
                 }
             }
             (_, Some(store))
-                if !effects.intersects(Effects::OBSERVABLE) && is_plain(module, store.pointer, store.access) =>
+                if !effects.intersects(Effects::OBSERVABLE)
+                    && is_plain(module, store.pointer, store.access) =>
             {
                 self.store(module, id, store);
             }
@@ -144,7 +161,11 @@ impl Forwarder {
         if let Some(value) = self.held(pointer).filter(|&value| is_plain && fits(value)) {
             return module.replace(id, value);
         }
-        self.unread.retain(|&store| !self.aliases.may_overlap(module, module.arg(store, Store::POINTER), pointer));
+        self.unread.retain(|&store| {
+            !self
+                .aliases
+                .may_overlap(module, module.arg(store, Store::POINTER), pointer)
+        });
         if is_plain {
             self.remember(pointer, id);
         }
@@ -155,7 +176,8 @@ impl Forwarder {
             return module.remove(id);
         }
         let is_overwritten = |&store: &Id| {
-            Store::of(module, store).is_some_and(|it| it.pointer == pointer && module.ty(it.value) == module.ty(value))
+            Store::of(module, store)
+                .is_some_and(|it| it.pointer == pointer && module.ty(it.value) == module.ty(value))
         };
         if let Some(position) = self.unread.iter().position(is_overwritten) {
             module.remove(self.unread.remove(position));
@@ -174,7 +196,10 @@ impl Forwarder {
     }
 
     fn held(&self, pointer: Id) -> Option<Id> {
-        self.contents.iter().rfind(|entry| entry.0 == pointer).map(|entry| entry.1)
+        self.contents
+            .iter()
+            .rfind(|entry| entry.0 == pointer)
+            .map(|entry| entry.1)
     }
 
     fn remember(&mut self, pointer: Id, value: Id) {
@@ -189,10 +214,13 @@ impl Forwarder {
         match module.op(write) {
             Op::Store if !module.effects(write).intersects(Effects::OBSERVABLE) => {
                 let written = module.arg(write, Store::POINTER);
-                self.contents.retain(|entry| entry.0 != written && !self.aliases.may_overlap(module, entry.0, written));
+                self.contents.retain(|entry| {
+                    entry.0 != written && !self.aliases.may_overlap(module, entry.0, written)
+                });
             }
             Op::Load | Op::ControlBarrier | Op::MemoryBarrier | Op::ImageWrite => {
-                self.contents.retain(|entry| module.is_private_memory(entry.0));
+                self.contents
+                    .retain(|entry| module.is_private_memory(entry.0));
             }
             _ => self.contents.clear(),
         }
@@ -203,6 +231,9 @@ impl Forwarder {
 fn is_plain(module: &Module, pointer: Id, access: MemoryAccess) -> bool {
     module.is_private_memory(pointer)
         || only_hints(access)
-            && !matches!(module.storage_class(pointer), Some(StorageClass::Input | StorageClass::Image) | None)
+            && !matches!(
+                module.storage_class(pointer),
+                Some(StorageClass::Input | StorageClass::Image) | None
+            )
             && !module.memory_may_have(pointer, Decoration::Coherent)
 }

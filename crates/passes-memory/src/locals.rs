@@ -23,7 +23,9 @@ pub struct Accesses {
 impl Accesses {
     /// None if the variable's address escapes or it must stay in memory.
     pub fn of(module: &Module, variable: Id) -> Option<Self> {
-        let pointee = module.pointee(variable).filter(|_| !module.is_volatile_memory(variable))?;
+        let pointee = module
+            .pointee(variable)
+            .filter(|_| !module.is_volatile_memory(variable))?;
         let mut accesses = Self::default();
         for (Use { user, position }, kind) in module.pointer_uses(variable) {
             let is_whole = || whole_variable(module, module.arg(user, position)) == variable;
@@ -33,7 +35,9 @@ impl Accesses {
                 PointerUse::Derives => {}
                 PointerUse::Escapes => return None,
                 _ if is_volatile(module, user) => return None,
-                PointerUse::Reads if module.op(user) == Op::Load && is_whole() => accesses.whole_loads += 1,
+                PointerUse::Reads if module.op(user) == Op::Load && is_whole() => {
+                    accesses.whole_loads += 1
+                }
                 PointerUse::Reads => accesses.other_reads = true,
                 PointerUse::Writes => match Store::of(module, user) {
                     // --relax-struct-store allows a value that cannot stand in for a load.
@@ -64,7 +68,9 @@ pub fn is_volatile(module: &Module, access: Id) -> bool {
     let mask = match module.op(access) {
         Op::Load => Load::of(module, access).map(|load| load.access),
         Op::Store => Store::of(module, access).map(|store| store.access),
-        Op::CopyMemory | Op::CopyMemorySized => return module.effects(access).intersects(Effects::OBSERVABLE),
+        Op::CopyMemory | Op::CopyMemorySized => {
+            return module.effects(access).intersects(Effects::OBSERVABLE);
+        }
         _ => None,
     };
     mask.is_some_and(|mask| mask.contains(MemoryAccess::Volatile))
@@ -78,8 +84,10 @@ pub fn only_hints(access: MemoryAccess) -> bool {
 /// What `pointer` is, under any copies and access chains without indices.
 #[inline]
 pub fn whole_variable(module: &Module, mut pointer: Id) -> Id {
-    while matches!(module.op(pointer), Op::CopyObject | Op::AccessChain | Op::InBoundsAccessChain)
-        && module.words(pointer).len() == 1
+    while matches!(
+        module.op(pointer),
+        Op::CopyObject | Op::AccessChain | Op::InBoundsAccessChain
+    ) && module.words(pointer).len() == 1
     {
         pointer = module.arg(pointer, AccessChain::BASE);
     }
@@ -128,14 +136,18 @@ pub fn describe_by_values(module: &mut Module, variable: Id) -> SmallVec<[Id; 2]
     if !declares.is_empty() {
         let stores = module.pointer_uses(variable).map(|(found, _)| found.user);
         let stored = stores.filter_map(|store| Some((store, Store::of(module, store)?.value)));
-        let values: Vec<(Id, Id)> =
-            stored.chain(initializer(module, variable).map(|value| (variable, value))).collect();
+        let values: Vec<(Id, Id)> = stored
+            .chain(initializer(module, variable).map(|value| (variable, value)))
+            .collect();
         for (anchor, value) in values {
             for &declare in &declares {
                 module.add_debug_value(declare, value, &[], anchor);
             }
         }
-        module.debug_declares(variable).into_iter().for_each(|declare| module.remove(declare));
+        module
+            .debug_declares(variable)
+            .into_iter()
+            .for_each(|declare| module.remove(declare));
     }
     declares
 }

@@ -24,7 +24,10 @@ impl Retyper {
     pub fn refresh(&mut self, module: &mut Module, id: Id) {
         let mut next = Some(id);
         while let Some(id) = next {
-            if let Some(ty) = self.derived_type(module, id).filter(|&ty| ty != module.ty(id)) {
+            if let Some(ty) = self
+                .derived_type(module, id)
+                .filter(|&ty| ty != module.ty(id))
+            {
                 self.change_type(module, id, ty);
             } else if let Some(Store { pointer, value, .. }) = Store::of(module, id)
                 && let Some(ty) = module.pointee(pointer).filter(|&ty| ty != module.ty(value))
@@ -40,22 +43,31 @@ impl Retyper {
         match module.op(id) {
             Op::Load => module.pointee(module.arg(id, Load::POINTER)),
             Op::CopyObject => module.ty(module.arg(id, CopyObject::VALUE)).some(),
-            Op::CompositeExtract => Extract::of(module, id)
-                .and_then(|extract| module.nested_type(module.ty(extract.composite), extract.indices)),
+            Op::CompositeExtract => Extract::of(module, id).and_then(|extract| {
+                module.nested_type(module.ty(extract.composite), extract.indices)
+            }),
             Op::Phi | Op::Select if module.storage_class(id).is_some() => {
-                let pointers = module.ids(id).filter(|&operand| module.storage_class(operand).is_some());
-                let mut defined =
-                    pointers.filter(|&pointer| !matches!(module.op(pointer), Op::Undef | Op::ConstantNull));
+                let pointers = module
+                    .ids(id)
+                    .filter(|&operand| module.storage_class(operand).is_some());
+                let mut defined = pointers
+                    .filter(|&pointer| !matches!(module.op(pointer), Op::Undef | Op::ConstantNull));
                 let other = defined.find(|&pointer| module.ty(pointer) != module.ty(id))?;
                 self.retyped_choices.insert(id).then(|| module.ty(other))
             }
             op if op.is_access_chain() => {
                 let base = module.arg(id, AccessChain::BASE);
-                let indices = module.operands(id).after(1 + usize::from(PtrAccessChain::of(module, id).is_some()));
-                let pointee =
-                    indices.iter().try_fold(module.pointee(base)?, |ty, index| module.indexed_type(ty, index))?;
+                let indices = module
+                    .operands(id)
+                    .after(1 + usize::from(PtrAccessChain::of(module, id).is_some()));
+                let pointee = indices
+                    .iter()
+                    .try_fold(module.pointee(base)?, |ty, index| {
+                        module.indexed_type(ty, index)
+                    })?;
                 let class = module.storage_class(base)?;
-                (module.value_type(id) != Type::Pointer { class, pointee }).then(|| module.pointer_type(class, pointee))
+                (module.value_type(id) != Type::Pointer { class, pointee })
+                    .then(|| module.pointer_type(class, pointee))
             }
             _ => None,
         }
@@ -66,7 +78,9 @@ impl Retyper {
         module.set_type(id, ty);
         if matches!(module.op(id), Op::Phi | Op::Select) {
             for (position, operand) in module.operands(id).to_vec().into_iter().enumerate() {
-                if matches!(module.op(operand), Op::Undef | Op::ConstantNull) && module.ty(operand) == old {
+                if matches!(module.op(operand), Op::Undef | Op::ConstantNull)
+                    && module.ty(operand) == old
+                {
                     let placeholder = module.intern(module.op(operand), ty, &[]);
                     module.set_arg(id, position, placeholder);
                 }
@@ -75,12 +89,16 @@ impl Retyper {
         let mut as_before = None;
         for Use { user, position } in module.uses(id).collect::<SmallVec<[Use; 8]>>() {
             match module.op(user) {
-                Op::CopyLogical if module.ty(user) == ty => module.rewrite(user, Op::CopyObject, args![id]),
+                Op::CopyLogical if module.ty(user) == ty => {
+                    module.rewrite(user, Op::CopyObject, args![id])
+                }
                 Op::CopyLogical => {}
                 Op::Store | Op::CopyObject | Op::CompositeExtract => self.pending.push(user),
                 _ if module.storage_class(id).is_some() => self.pending.push(user),
                 _ => {
-                    if let Some(value) = *as_before.get_or_insert_with(|| convert(module.after(id), id, old)) {
+                    if let Some(value) =
+                        *as_before.get_or_insert_with(|| convert(module.after(id), id, old))
+                    {
                         module.set_arg(user, position, value);
                     }
                 }
@@ -91,12 +109,18 @@ impl Retyper {
 
 /// Whether a value of type `from` can be converted to `to`: they differ at most in their decorations.
 pub fn is_convertible(module: &Module, from: Id, to: Id) -> bool {
-    let (mut pending, mut parts) = (SmallVec::<[(Id, Id, u64, u32); 8]>::from_slice(&[(from, to, 1, 0)]), 0u64);
+    let (mut pending, mut parts) = (
+        SmallVec::<[(Id, Id, u64, u32); 8]>::from_slice(&[(from, to, 1, 0)]),
+        0u64,
+    );
     while let Some((from, to, repeats, depth)) = pending.pop() {
         if from == to {
             continue;
         }
-        let Some(count) = module.part_count(from).filter(|&count| module.part_count(to) == Some(count)) else {
+        let Some(count) = module
+            .part_count(from)
+            .filter(|&count| module.part_count(to) == Some(count))
+        else {
             return false;
         };
         parts = parts.saturating_add(repeats.saturating_mul(count));
@@ -106,7 +130,11 @@ pub fn is_convertible(module: &Module, from: Id, to: Id) -> bool {
                 pending.push((from, to, repeats * count, depth + 1));
             }
             (Type::Struct { members: from }, Type::Struct { members: to }) => {
-                pending.extend(from.iter().zip(to.iter()).map(|(from, to)| (from, to, repeats, depth + 1)));
+                pending.extend(
+                    from.iter()
+                        .zip(to.iter())
+                        .map(|(from, to)| (from, to, repeats, depth + 1)),
+                );
             }
             _ => return false,
         }
@@ -130,8 +158,10 @@ fn rebuild(builder: &mut Builder, value: Id, ty: Id) -> Id {
     }
     let count = builder.module.part_count(ty).unwrap_or(0) as u32;
     let convert_part = |position| {
-        let (part, ty) =
-            (builder.extract(value, &[position]), builder.module.part_type(ty, position).unwrap_or_default());
+        let (part, ty) = (
+            builder.extract(value, &[position]),
+            builder.module.part_type(ty, position).unwrap_or_default(),
+        );
         rebuild(builder, part, ty)
     };
     let parts: Vec<Id> = (0..count).map(convert_part).collect();

@@ -15,7 +15,9 @@ use spirvana_grammar::MemoryAccess;
 use spirvana_ir::prelude::*;
 use spirvana_ir::{Action, PointerUse};
 
-use crate::locals::{constant_index, distinct_declares, functions_with_locals, inherit, initializer, is_volatile};
+use crate::locals::{
+    constant_index, distinct_declares, functions_with_locals, inherit, initializer, is_volatile,
+};
 
 /// The most parts that one `OpCompositeConstruct` can have.
 const MAX_PARTS: u64 = 65_532;
@@ -37,21 +39,33 @@ const INHERITED: [Decoration; 8] = [
 ];
 
 pub fn with_limit(argument: &str) -> Result<Action, String> {
-    let limit = argument.parse().map_err(|_| "must have no arguments or a non-negative integer argument")?;
-    Ok(Arc::new(move |module, context| run(module, context, if limit == 0 { u64::MAX } else { limit })))
+    let limit = argument
+        .parse()
+        .map_err(|_| "must have no arguments or a non-negative integer argument")?;
+    Ok(Arc::new(move |module, context| {
+        run(module, context, if limit == 0 { u64::MAX } else { limit })
+    }))
 }
 
 fn run(module: &mut Module, context: &mut Context, limit: u64) -> PassResult {
     let mut spare = MAX_MODULE_GROWTH;
     for function in functions_with_locals(module) {
-        let mut pending: VecDeque<Id> =
-            module.local_variables(function).filter(|&id| is_aggregate(module, id)).collect();
+        let mut pending: VecDeque<Id> = module
+            .local_variables(function)
+            .filter(|&id| is_aggregate(module, id))
+            .collect();
         let mut room = MAX_GROWTH.min(spare);
         spare -= room;
         while let Some(variable) = pending.pop_front() {
             match Split::plan(module, variable, limit, &mut room) {
-                Ok(split) => pending.extend(split.apply(module, function).filter(|&part| is_aggregate(module, part))),
-                Err(reason) => context.remark(variable, || format!("the variable is not split: {reason}")),
+                Ok(split) => pending.extend(
+                    split
+                        .apply(module, function)
+                        .filter(|&part| is_aggregate(module, part)),
+                ),
+                Err(reason) => {
+                    context.remark(variable, || format!("the variable is not split: {reason}"))
+                }
             }
         }
         spare += room;
@@ -60,7 +74,9 @@ fn run(module: &mut Module, context: &mut Context, limit: u64) -> PassResult {
 }
 
 fn is_aggregate(module: &Module, variable: Id) -> bool {
-    module.pointee(variable).is_some_and(|ty| matches!(module.op(ty), Op::TypeStruct | Op::TypeArray))
+    module
+        .pointee(variable)
+        .is_some_and(|ty| matches!(module.op(ty), Op::TypeStruct | Op::TypeArray))
 }
 
 struct Split {
@@ -72,15 +88,29 @@ struct Split {
 }
 
 impl Split {
-    fn plan(module: &Module, variable: Id, limit: u64, room: &mut u64) -> Result<Self, &'static str> {
+    fn plan(
+        module: &Module,
+        variable: Id,
+        limit: u64,
+        room: &mut u64,
+    ) -> Result<Self, &'static str> {
         let ty = module.pointee(variable).unwrap_or_default();
-        let count = module.part_count(ty).filter(|&count| count != 0).ok_or("its length is not a constant")?;
+        let count = module
+            .part_count(ty)
+            .filter(|&count| count != 0)
+            .ok_or("its length is not a constant")?;
         if count > limit {
             return Err("it has more parts than the limit");
         }
-        let is_harmless =
-            |kind| INHERITED.contains(&kind) || matches!(kind, Decoration::MaxByteOffset | Decoration::NonUniform);
-        if module.is_volatile_memory(variable) || !module.decorations(variable).all(|found| is_harmless(found.kind)) {
+        let is_harmless = |kind| {
+            INHERITED.contains(&kind)
+                || matches!(kind, Decoration::MaxByteOffset | Decoration::NonUniform)
+        };
+        if module.is_volatile_memory(variable)
+            || !module
+                .decorations(variable)
+                .all(|found| is_harmless(found.kind))
+        {
             return Err("a decoration applies to it as a whole");
         }
 
@@ -93,13 +123,20 @@ impl Split {
         for user in module.users(variable) {
             match module.op(user) {
                 Op::AccessChain | Op::InBoundsAccessChain => {
-                    let index = module.operands(user).get(AccessChain::INDICES).unwrap_or_default();
-                    positions.push(constant_index(module, ty, index).ok_or("an index is not a constant in bounds")?);
+                    let index = module
+                        .operands(user)
+                        .get(AccessChain::INDICES)
+                        .unwrap_or_default();
+                    positions.push(
+                        constant_index(module, ty, index)
+                            .ok_or("an index is not a constant in bounds")?,
+                    );
                 }
                 Op::Load => {
                     loads += 1;
                     for reader in module.users(user) {
-                        let first = Extract::of(module, reader).and_then(|extract| extract.indices.first());
+                        let first =
+                            Extract::of(module, reader).and_then(|extract| extract.indices.first());
                         positions.extend(first.filter(|&&position| u64::from(position) < count));
                         needs_all |= first.is_none();
                     }
@@ -108,17 +145,22 @@ impl Split {
                 _ => return Err("its address is passed on"),
             }
         }
-        if !module
-            .pointer_uses(variable)
-            .all(|(found, kind)| kind != PointerUse::Escapes && stays_in_its_part(module, found.user))
-        {
+        if !module.pointer_uses(variable).all(|(found, kind)| {
+            kind != PointerUse::Escapes && stays_in_its_part(module, found.user)
+        }) {
             return Err("it is volatile, or a pointer to a part is passed on or may leave it");
         }
 
         positions.sort_unstable();
         positions.dedup();
-        let used = if needs_all { count } else { positions.len() as u64 };
-        let growth = used.saturating_mul(1 + stores).saturating_add(count.saturating_mul(loads));
+        let used = if needs_all {
+            count
+        } else {
+            positions.len() as u64
+        };
+        let growth = used
+            .saturating_mul(1 + stores)
+            .saturating_add(count.saturating_mul(loads));
         *room = room
             .checked_sub(growth)
             .filter(|_| loads == 0 || count <= MAX_PARTS)
@@ -126,12 +168,24 @@ impl Split {
         if needs_all {
             positions = (0..count as u32).collect();
         }
-        let parts = positions.into_iter().map(|position| (position, Id::NONE)).collect();
-        Ok(Self { variable, ty, users: module.users(variable).collect(), parts })
+        let parts = positions
+            .into_iter()
+            .map(|position| (position, Id::NONE))
+            .collect();
+        Ok(Self {
+            variable,
+            ty,
+            users: module.users(variable).collect(),
+            parts,
+        })
     }
 
     /// Returns the new variables.
-    fn apply(mut self, module: &mut Module, function: Function) -> impl Iterator<Item = Id> + use<> {
+    fn apply(
+        mut self,
+        module: &mut Module,
+        function: Function,
+    ) -> impl Iterator<Item = Id> + use<> {
         self.add_variables(module, function);
         for &user in self.users.iter().rev() {
             match module.op(user) {
@@ -159,7 +213,9 @@ impl Split {
 
     fn add_variables(&mut self, module: &mut Module, function: Function) {
         let whole = initializer(module, self.variable);
-        let members = module.decorations(self.ty).filter(|found| found.kind == Decoration::RelaxedPrecision);
+        let members = module
+            .decorations(self.ty)
+            .filter(|found| found.kind == Decoration::RelaxedPrecision);
         let mut relaxed: Vec<u32> = members.filter_map(|found| found.member).collect();
         relaxed.sort_unstable();
         for (position, part) in &mut self.parts {
@@ -167,7 +223,9 @@ impl Split {
             let initial = whole.and_then(|whole| initial_part(module, whole, *position, ty));
             *part = module.add_local_variable(function, ty, initial);
             module.set_location(*part, module.location(self.variable));
-            module.copy_decorations(self.variable, *part, |found| INHERITED.contains(&found.kind));
+            module.copy_decorations(self.variable, *part, |found| {
+                INHERITED.contains(&found.kind)
+            });
             if relaxed.binary_search(position).is_ok() {
                 module.decorate(*part, Decoration::RelaxedPrecision, &[]);
             }
@@ -175,7 +233,13 @@ impl Split {
     }
 
     fn part(&self, position: u32) -> Option<Id> {
-        Some(self.parts[self.parts.binary_search_by_key(&position, |part| part.0).ok()?].1)
+        Some(
+            self.parts[self
+                .parts
+                .binary_search_by_key(&position, |part| part.0)
+                .ok()?]
+            .1,
+        )
     }
 
     fn split_load(&self, module: &mut Module, load: Id) {
@@ -185,7 +249,10 @@ impl Split {
             let ty = module.part_type(self.ty, position).unwrap_or_default();
             let value = match self.part(position) {
                 Some(part) => {
-                    let value = module.before(load).inst(Op::Load, ty, args![part].into_iter().chain(hint));
+                    let value =
+                        module
+                            .before(load)
+                            .inst(Op::Load, ty, args![part].into_iter().chain(hint));
                     inherit(module, load, value, Decoration::NonUniform);
                     value
                 }
@@ -197,11 +264,18 @@ impl Split {
     }
 
     fn split_store(&self, module: &mut Module, store: Id) {
-        let (whole, hint) = (module.arg(store, Store::VALUE), access_hint(module, store, Store::ACCESS));
+        let (whole, hint) = (
+            module.arg(store, Store::VALUE),
+            access_hint(module, store, Store::ACCESS),
+        );
         for &(position, part) in &self.parts {
             let mut builder = module.before(store);
             let value = builder.extract(whole, &[position]);
-            builder.inst(Op::Store, Id::NONE, args![part, value].into_iter().chain(hint));
+            builder.inst(
+                Op::Store,
+                Id::NONE,
+                args![part, value].into_iter().chain(hint),
+            );
             inherit(module, whole, value, Decoration::NonUniform);
         }
         module.remove(store);
@@ -209,11 +283,18 @@ impl Split {
 
     fn shorten_chain(&self, module: &mut Module, chain: Id) {
         let position = module.constant_u32(module.arg(chain, AccessChain::INDICES));
-        let part = position.and_then(|position| self.part(position)).unwrap_or_default();
-        let rest = module.operands(chain).after(AccessChain::INDICES + 1).to_vec();
+        let part = position
+            .and_then(|position| self.part(position))
+            .unwrap_or_default();
+        let rest = module
+            .operands(chain)
+            .after(AccessChain::INDICES + 1)
+            .to_vec();
         // Only a copy minds which of two equal pointer types its operand has.
-        let fits =
-            module.ty(chain) == module.ty(part) || module.users(chain).all(|user| module.op(user) != Op::CopyObject);
+        let fits = module.ty(chain) == module.ty(part)
+            || module
+                .users(chain)
+                .all(|user| module.op(user) != Op::CopyObject);
         if rest.is_empty() && fits {
             module.replace(chain, part);
         } else {
@@ -235,7 +316,9 @@ fn stays_in_its_part(module: &Module, user: Id) -> bool {
 /// Whether [`initial_part`] knows the parts of `whole`. Packed data has none.
 fn has_parts(module: &Module, whole: Id) -> bool {
     let op = module.op(whole);
-    module.is_constant(whole) || op == Op::Undef || op.is_spec_constant() && op != Op::SpecConstantDataKHR
+    module.is_constant(whole)
+        || op == Op::Undef
+        || op.is_spec_constant() && op != Op::SpecConstantDataKHR
 }
 
 fn initial_part(module: &mut Module, whole: Id, position: u32, ty: Id) -> Option<Id> {
@@ -247,7 +330,9 @@ fn initial_part(module: &mut Module, whole: Id, position: u32, ty: Id) -> Option
             ty,
             args![Op::CompositeExtract.number(), whole, position],
         )),
-        _ => module.constant_part(whole, position).filter(|&part| module.op(part) != Op::Undef),
+        _ => module
+            .constant_part(whole, position)
+            .filter(|&part| module.op(part) != Op::Undef),
     }
 }
 
@@ -255,5 +340,6 @@ fn initial_part(module: &mut Module, whole: Id, position: u32, ty: Id) -> Option
 /// local variable.
 fn access_hint(module: &Module, access: Id, mask_position: usize) -> Option<Arg> {
     let mask = MemoryAccess(*module.words(access).get(mask_position)?);
-    mask.contains(MemoryAccess::Nontemporal).then_some(MemoryAccess::Nontemporal.0.into())
+    mask.contains(MemoryAccess::Nontemporal)
+        .then_some(MemoryAccess::Nontemporal.0.into())
 }

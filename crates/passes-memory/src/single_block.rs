@@ -30,9 +30,14 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
         let (first, mut has_other_instructions) = (variables.len(), false);
         for variable in module.local_variables(function) {
             let accesses = Accesses::of(module, variable);
-            if let Some(accesses) = accesses.filter(|accesses| accesses.whole_loads + accesses.whole_stores > 1) {
+            if let Some(accesses) =
+                accesses.filter(|accesses| accesses.whole_loads + accesses.whole_stores > 1)
+            {
                 numbers[variable] = Some(variables.len() as u32);
-                variables.push(Known { is_whole: accesses.is_whole(), ..Known::default() });
+                variables.push(Known {
+                    is_whole: accesses.is_whole(),
+                    ..Known::default()
+                });
                 has_other_instructions |= accesses.other_instructions;
             }
         }
@@ -44,18 +49,25 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
             if matches!(module.op(id), Op::Load | Op::Store) {
                 let pointer = module.arg(id, Load::POINTER);
                 let variable = module.pointer_root(pointer);
-                let Some(known) = numbers[variable].map(|number| &mut variables[number as usize]) else { continue };
+                let Some(known) = numbers[variable].map(|number| &mut variables[number as usize])
+                else {
+                    continue;
+                };
                 if whole_variable(module, pointer) == variable {
                     known.access_whole(module, variable, id);
                 } else {
-                    known.access_otherwise(module.pointer_use(Use { user: id, position: Load::POINTER }));
+                    known.access_otherwise(module.pointer_use(Use {
+                        user: id,
+                        position: Load::POINTER,
+                    }));
                 }
             } else if has_other_instructions {
                 for (position, arg) in module.args(id).enumerate() {
                     if let Arg::Id(operand) = arg
                         && let Some(number) = numbers[module.pointer_root(operand)]
                     {
-                        variables[number as usize].access_otherwise(module.pointer_use(Use { user: id, position }));
+                        variables[number as usize]
+                            .access_otherwise(module.pointer_use(Use { user: id, position }));
                     }
                 }
             }
@@ -67,7 +79,11 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
 impl Known {
     fn access_whole(&mut self, module: &mut Module, variable: Id, access: Id) {
         if self.block != module.block(access) {
-            *self = Self { is_whole: self.is_whole, block: module.block(access), ..Self::default() };
+            *self = Self {
+                is_whole: self.is_whole,
+                block: module.block(access),
+                ..Self::default()
+            };
         }
         match Store::of(module, access) {
             Some(store) if store.value == self.value => module.remove(access),
@@ -80,7 +96,9 @@ impl Known {
                 }
                 (self.value, self.unread_store) = (store.value, access);
             }
-            None if can_stand_for(module, self.value, variable, access) => module.replace(access, self.value),
+            None if can_stand_for(module, self.value, variable, access) => {
+                module.replace(access, self.value)
+            }
             None => (self.value, self.unread_store) = (access, Id::NONE),
         }
     }
@@ -98,9 +116,11 @@ impl Known {
 fn can_stand_for(module: &Module, value: Id, variable: Id, load: Id) -> bool {
     let is_relaxed = |id| module.has_decoration(id, Decoration::RelaxedPrecision);
     let loses_precision = is_relaxed(value)
-        && Load::of(module, value).is_some_and(|earlier| whole_variable(module, earlier.pointer) == variable)
+        && Load::of(module, value)
+            .is_some_and(|earlier| whole_variable(module, earlier.pointer) == variable)
         && !is_relaxed(load)
         && !is_relaxed(variable);
-    let is_other_struct = module.ty(value) != module.ty(load) && module.op(module.ty(load)) == Op::TypeStruct;
+    let is_other_struct =
+        module.ty(value) != module.ty(load) && module.op(module.ty(load)) == Op::TypeStruct;
     value != Id::NONE && !loses_precision && !is_other_struct
 }

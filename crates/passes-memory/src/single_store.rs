@@ -9,7 +9,9 @@
 
 use spirvana_ir::prelude::*;
 
-use crate::locals::{Accesses, describe_by_values, functions_with_locals, initializer, whole_variable};
+use crate::locals::{
+    Accesses, describe_by_values, functions_with_locals, initializer, whole_variable,
+};
 
 struct Stored {
     variable: Id,
@@ -24,15 +26,24 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     let (mut numbers, mut variables) = (IdMap::<Option<u32>>::default(), Vec::new());
     for function in functions_with_locals(module) {
         let first = variables.len();
-        for stored in module.local_variables(function).filter_map(|variable| stored_once(module, variable)) {
+        for stored in module
+            .local_variables(function)
+            .filter_map(|variable| stored_once(module, variable))
+        {
             numbers[stored.variable] = Some(variables.len() as u32);
             variables.push(stored);
         }
-        if variables[first..].iter().any(|stored| stored.loads_left != 0) {
+        if variables[first..]
+            .iter()
+            .any(|stored| stored.loads_left != 0)
+        {
             replace_loads(module, function, &numbers, &mut variables);
         }
     }
-    for stored in variables.iter().filter(|stored| stored.loads_left == 0 && !stored.other_reads) {
+    for stored in variables
+        .iter()
+        .filter(|stored| stored.loads_left == 0 && !stored.other_reads)
+    {
         describe_by_values(module, stored.variable);
     }
     Ok(())
@@ -45,27 +56,47 @@ fn stored_once(module: &Module, variable: Id) -> Option<Stored> {
         (1, None) => accesses.store,
         _ => return None,
     };
-    let Accesses { whole_loads: loads_left, other_reads, .. } = accesses;
-    Some(Stored { variable, definition, is_passed: definition == variable, loads_left, other_reads })
+    let Accesses {
+        whole_loads: loads_left,
+        other_reads,
+        ..
+    } = accesses;
+    Some(Stored {
+        variable,
+        definition,
+        is_passed: definition == variable,
+        loads_left,
+        other_reads,
+    })
 }
 
-fn replace_loads(module: &mut Module, function: Function, numbers: &IdMap<Option<u32>>, variables: &mut [Stored]) {
+fn replace_loads(
+    module: &mut Module,
+    function: Function,
+    numbers: &IdMap<Option<u32>>,
+    variables: &mut [Stored],
+) {
     let mut cfg = None;
     let mut cursor = Cursor::function(module, function);
     while let Some(id) = cursor.next(module) {
         if !matches!(module.op(id), Op::Load | Op::Store) {
             continue;
         }
-        let Some(number) = numbers[whole_variable(module, module.arg(id, Load::POINTER))] else { continue };
+        let Some(number) = numbers[whole_variable(module, module.arg(id, Load::POINTER))] else {
+            continue;
+        };
         let stored = &mut variables[number as usize];
         let (from, to) = (module.block(stored.definition), module.block(id));
         if id == stored.definition {
             stored.is_passed = true;
         } else if stored.is_passed
-            && (from == to || cfg.get_or_insert_with(|| module.cfg(function)).dominates(from, to))
+            && (from == to
+                || cfg
+                    .get_or_insert_with(|| module.cfg(function))
+                    .dominates(from, to))
         {
-            let value =
-                initializer(module, stored.variable).unwrap_or_else(|| module.arg(stored.definition, Store::VALUE));
+            let value = initializer(module, stored.variable)
+                .unwrap_or_else(|| module.arg(stored.definition, Store::VALUE));
             module.replace(id, value);
             stored.loads_left -= 1;
         }

@@ -11,7 +11,9 @@
 use spirvana_ir::SsaBuilder;
 use spirvana_ir::prelude::*;
 
-use crate::locals::{Accesses, describe_by_values, functions_with_locals, inherit, initializer, whole_variable};
+use crate::locals::{
+    Accesses, describe_by_values, functions_with_locals, inherit, initializer, whole_variable,
+};
 
 pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
     let mut rewriter = Rewriter::default();
@@ -62,13 +64,23 @@ impl Rewriter {
             match Accesses::of(module, id) {
                 Some(accesses) if accesses.is_whole() => {
                     self.numbers[id] = Some(self.variables.len() as u32);
-                    let latest = initializer(module, id).map(|value| (module.entry(function), value));
-                    self.variables.push(Promoted { id, is_loaded: accesses.whole_loads != 0, latest, write: None });
+                    let latest =
+                        initializer(module, id).map(|value| (module.entry(function), value));
+                    self.variables.push(Promoted {
+                        id,
+                        is_loaded: accesses.whole_loads != 0,
+                        latest,
+                        write: None,
+                    });
                 }
-                Some(_) => context.remark(id, || "the variable stays in memory: it is accessed in parts"),
-                None => {
-                    context.remark(id, || "the variable stays in memory: it is volatile, or its address is passed on")
-                }
+                Some(_) => context.remark(
+                    id,
+                    || "the variable stays in memory: it is accessed in parts",
+                ),
+                None => context.remark(
+                    id,
+                    || "the variable stays in memory: it is volatile, or its address is passed on",
+                ),
             }
         }
     }
@@ -81,19 +93,34 @@ impl Rewriter {
             if !matches!(module.op(id), Op::Load | Op::Store) {
                 continue;
             }
-            let Some(number) = self.numbers[whole_variable(module, module.arg(id, Load::POINTER))] else { continue };
-            let Some(variable) = self.variables.get_mut(number as usize) else { continue };
-            let (block, access) = (module.block(id), Access { variable: number, id });
+            let Some(number) = self.numbers[whole_variable(module, module.arg(id, Load::POINTER))]
+            else {
+                continue;
+            };
+            let Some(variable) = self.variables.get_mut(number as usize) else {
+                continue;
+            };
+            let (block, access) = (
+                module.block(id),
+                Access {
+                    variable: number,
+                    id,
+                },
+            );
             if let Some(store) = Store::of(module, id) {
                 variable.latest = Some((block, store.value));
-                match variable.write.filter(|&write| module.block(self.writes[write].id) == block) {
+                match variable
+                    .write
+                    .filter(|&write| module.block(self.writes[write].id) == block)
+                {
                     Some(write) => self.writes[write] = access,
                     None => {
                         variable.write = Some(self.writes.len());
                         self.writes.push(access);
                     }
                 }
-            } else if let Some((_, value)) = variable.latest.filter(|&(latest, _)| latest == block) {
+            } else if let Some((_, value)) = variable.latest.filter(|&(latest, _)| latest == block)
+            {
                 module.replace(id, value);
             } else {
                 self.reads.push(access);
@@ -101,7 +128,12 @@ impl Rewriter {
         }
     }
 
-    fn forward_across_blocks(&mut self, module: &mut Module, context: &mut Context, function: Function) {
+    fn forward_across_blocks(
+        &mut self,
+        module: &mut Module,
+        context: &mut Context,
+        function: Function,
+    ) {
         if self.reads.is_empty() {
             return;
         }
@@ -113,15 +145,27 @@ impl Rewriter {
         for reads in reads.chunk_by(|a, b| a.variable == b.variable) {
             let (number, ty) = (reads[0].variable, module.ty(reads[0].id));
             let variable = &mut self.variables[number as usize];
-            later_writes = &later_writes[later_writes.partition_point(|write| write.variable < number)..];
-            let stores = later_writes.iter().take_while(|write| write.variable == number);
-            let stored = stores.map(|store| (module.block(store.id), module.arg(store.id, Store::VALUE)));
-            let initial = initializer(module, variable.id).map(|value| (module.entry(function), value));
+            later_writes =
+                &later_writes[later_writes.partition_point(|write| write.variable < number)..];
+            let stores = later_writes
+                .iter()
+                .take_while(|write| write.variable == number);
+            let stored =
+                stores.map(|store| (module.block(store.id), module.arg(store.id, Store::VALUE)));
+            let initial =
+                initializer(module, variable.id).map(|value| (module.entry(function), value));
             let blocks = reads.iter().map(|read| module.block(read.id));
             ssa.define(ty, initial.into_iter().chain(stored), blocks.clone());
 
-            if !allows_phi(module, context, ty) && blocks.into_iter().any(|block| ssa.join_before(block).is_some()) {
-                context.remark(variable.id, || "the variable stays in memory: its type cannot go through a phi");
+            if !allows_phi(module, context, ty)
+                && blocks
+                    .into_iter()
+                    .any(|block| ssa.join_before(block).is_some())
+            {
+                context.remark(
+                    variable.id,
+                    || "the variable stays in memory: its type cannot go through a phi",
+                );
                 self.numbers[variable.id] = None;
                 continue;
             }
@@ -130,7 +174,10 @@ impl Rewriter {
             }
             for &phi in ssa.phis() {
                 inherit(module, variable.id, phi, Decoration::RelaxedPrecision);
-                self.phis.push(Access { variable: number, id: phi });
+                self.phis.push(Access {
+                    variable: number,
+                    id: phi,
+                });
             }
         }
         self.replace_reads(module);
@@ -153,15 +200,20 @@ impl Rewriter {
 
     fn describe(&mut self, module: &mut Module) {
         if module.has_debug_info() {
-            let describe =
-                |variable: &Promoted| self.numbers[variable.id].map(|_| describe_by_values(module, variable.id));
+            let describe = |variable: &Promoted| {
+                self.numbers[variable.id].map(|_| describe_by_values(module, variable.id))
+            };
             let declares: Vec<_> = self.variables.iter().map(describe).collect();
             self.phis.retain(|phi| !module.is_removed(phi.id));
             self.phis.sort_by_key(|phi| module.block(phi.id));
             let mut anchor = Id::NONE;
             for &Access { variable, id: phi } in self.phis.iter().rev() {
                 for &declare in declares[variable as usize].iter().flatten() {
-                    let after = if module.block_of(anchor) == module.block_of(phi) { anchor } else { phi };
+                    let after = if module.block_of(anchor) == module.block_of(phi) {
+                        anchor
+                    } else {
+                        phi
+                    };
                     anchor = module.add_debug_value(declare, phi, &[], after);
                 }
             }

@@ -13,23 +13,39 @@ const LEAST_CODE_RANGE: usize = 3 << 14;
 
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     let mut hashes = IdMap::<u64>::new(module);
-    let sections = [Section::Imports, Section::Sources, Section::Annotations, Section::Globals];
-    let declarations = sections.into_iter().flat_map(|section| module.section(section));
+    let sections = [
+        Section::Imports,
+        Section::Sources,
+        Section::Annotations,
+        Section::Globals,
+    ];
+    let declarations = sections
+        .into_iter()
+        .flat_map(|section| module.section(section));
     let functions = module.functions();
-    let definitions = functions.iter().map(|&function| module.definition(function));
-    let globals: Vec<Id> = declarations.chain(definitions).filter(|&id| module.op(id).info().has_result).collect();
+    let definitions = functions
+        .iter()
+        .map(|&function| module.definition(function));
+    let globals: Vec<Id> = declarations
+        .chain(definitions)
+        .filter(|&id| module.op(id).info().has_result)
+        .collect();
 
     let mut numbers = Numbers::new(1, globals.len(), LEAST_GLOBAL_RANGE);
     for &id in &globals {
-        hashes[id] =
-            name_hash(module, id).unwrap_or_else(|| content_hash(module, id, &hashes) ^ decoration_hash(module, id));
+        hashes[id] = name_hash(module, id)
+            .unwrap_or_else(|| content_hash(module, id, &hashes) ^ decoration_hash(module, id));
         numbers.assign(hashes[id], &[id]);
     }
 
-    let runs: Vec<_> = functions.iter().flat_map(|&function| runs_of(module, function)).collect();
+    let runs: Vec<_> = functions
+        .iter()
+        .flat_map(|&function| runs_of(module, function))
+        .collect();
     let count = runs.iter().map(|(_, ids)| ids.len()).sum();
     let mut code_numbers = Numbers::new(numbers.end(), count, LEAST_CODE_RANGE);
-    runs.iter().for_each(|(hash, ids)| code_numbers.assign(*hash, ids));
+    runs.iter()
+        .for_each(|(hash, ids)| code_numbers.assign(*hash, ids));
 
     module.renumber(numbers.assigned.into_iter().chain(code_numbers.assigned));
     Ok(())
@@ -37,9 +53,16 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
 
 /// The hash and the ids of each run. A named variable is a run by itself.
 fn runs_of(module: &Module, function: Function) -> Vec<(u64, Vec<Id>)> {
-    let with_label = |block| [module.label(block)].into_iter().chain(module.insts_with_debug(block));
+    let with_label = |block| {
+        [module.label(block)]
+            .into_iter()
+            .chain(module.insts_with_debug(block))
+    };
     let (mut runs, mut hash, mut ids) = (Vec::new(), 0, Vec::new());
-    for id in module.parameters(function).chain(module.blocks(function).flat_map(with_label)) {
+    for id in module
+        .parameters(function)
+        .chain(module.blocks(function).flat_map(with_label))
+    {
         let op = module.op(id);
         if let Some(name) = op.is_variable().then(|| name_hash(module, id)).flatten() {
             runs.push((name, vec![id]));
@@ -57,7 +80,10 @@ fn runs_of(module: &Module, function: Function) -> Vec<(u64, Vec<Id>)> {
 /// A function's name counts without the parameter types that glslang appends.
 fn name_hash(module: &Module, id: Id) -> Option<u64> {
     let name = module.name(id).filter(|name| !name.is_empty())?;
-    Some(mix(name.bytes().take_while(|&byte| byte != b'(').map(u64::from)))
+    Some(mix(name
+        .bytes()
+        .take_while(|&byte| byte != b'(')
+        .map(u64::from)))
 }
 
 /// Operands that are not hashed yet count as zero.
@@ -66,13 +92,20 @@ fn content_hash(module: &Module, id: Id, hashes: &IdMap<u64>) -> u64 {
         Arg::Id(operand) => hashes[operand],
         Arg::Literal(word) => word.into(),
     });
-    mix([module.op(id).number().into(), hashes[module.ty(id)]].into_iter().chain(operands))
+    mix([module.op(id).number().into(), hashes[module.ty(id)]]
+        .into_iter()
+        .chain(operands))
 }
 
 fn decoration_hash(module: &Module, id: Id) -> u64 {
-    let with_literals = module.decorations(id).filter(|found| module.ids(found.inst).count() == 1);
+    let with_literals = module
+        .decorations(id)
+        .filter(|found| module.ids(found.inst).count() == 1);
     let decorations = with_literals.map(|found| {
-        mix([found.kind.0, found.member.unwrap_or(u32::MAX)].iter().chain(found.parameters).map(|&word| word.into()))
+        mix([found.kind.0, found.member.unwrap_or(u32::MAX)]
+            .iter()
+            .chain(found.parameters)
+            .map(|&word| word.into()))
     });
     decorations.fold(0, u64::wrapping_add)
 }
@@ -80,7 +113,9 @@ fn decoration_hash(module: &Module, id: Id) -> u64 {
 fn mix(parts: impl IntoIterator<Item = u64>) -> u64 {
     // Spelt out, because library hashers differ between hosts and releases.
     parts.into_iter().fold(0, |hash, part| {
-        let product = (hash ^ part).wrapping_add(1).wrapping_mul(0x9E37_79B9_7F4A_7C15);
+        let product = (hash ^ part)
+            .wrapping_add(1)
+            .wrapping_mul(0x9E37_79B9_7F4A_7C15);
         product ^ product >> 29
     })
 }
@@ -96,9 +131,18 @@ struct Numbers {
 
 impl Numbers {
     fn new(first: u32, count: usize, least_range: usize) -> Self {
-        let range = if count * 2 <= least_range { least_range } else { (count * 2).next_power_of_two() };
+        let range = if count * 2 <= least_range {
+            least_range
+        } else {
+            (count * 2).next_power_of_two()
+        };
         let taken = FxHashMap::with_capacity_and_hasher(count, Default::default());
-        Self { first, range: range as u32, taken, assigned: Vec::with_capacity(count) }
+        Self {
+            first,
+            range: range as u32,
+            taken,
+            assigned: Vec::with_capacity(count),
+        }
     }
 
     fn end(&self) -> u32 {
@@ -112,7 +156,8 @@ impl Numbers {
             while let Some(&next) = self.taken.get(&at) {
                 // Halving the path keeps long runs of taken numbers cheap.
                 let beyond = self.taken.get(&next).copied().unwrap_or(next);
-                self.taken.insert(std::mem::replace(&mut at, beyond), beyond);
+                self.taken
+                    .insert(std::mem::replace(&mut at, beyond), beyond);
             }
             self.taken.insert(at, (at + 1) % self.range);
             self.assigned.push((id, self.first + at));

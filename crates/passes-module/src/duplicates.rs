@@ -23,7 +23,12 @@ enum Names {
 }
 
 fn merge(module: &mut Module, names: Names) {
-    for section in [Section::Capabilities, Section::Extensions, Section::Imports, Section::MemoryModel] {
+    for section in [
+        Section::Capabilities,
+        Section::Extensions,
+        Section::Imports,
+        Section::MemoryModel,
+    ] {
         merge_identical(module, section, |_| true);
     }
     while merge_types(module, names) {}
@@ -33,8 +38,17 @@ fn merge(module: &mut Module, names: Names) {
 
 fn merge_identical(module: &mut Module, section: Section, is_candidate: fn(Op) -> bool) {
     let mut firsts = FxHashMap::default();
-    let candidates = module.section(section).filter(|&id| is_candidate(module.op(id)));
-    let pairs = candidates.map(|id| (id, *firsts.entry((module.op(id), module.words(id))).or_insert(id)));
+    let candidates = module
+        .section(section)
+        .filter(|&id| is_candidate(module.op(id)));
+    let pairs = candidates.map(|id| {
+        (
+            id,
+            *firsts
+                .entry((module.op(id), module.words(id)))
+                .or_insert(id),
+        )
+    });
     for (duplicate, first) in pairs.filter(|(id, first)| id != first).collect::<Vec<_>>() {
         module.replace(duplicate, first);
     }
@@ -52,17 +66,27 @@ enum Operand {
 /// Says whether it merged any. A pass may have left a type before one that it refers to, which takes another round.
 fn merge_types(module: &mut Module, names: Names) -> bool {
     // Types in a cycle are equal unless something tells them apart: start with all forward pointers alike, and refine.
-    let announcements = module.section(Section::Globals).filter(|&id| module.op(id) == Op::TypeForwardPointer);
-    let mut assumed: FxHashMap<Id, Id> = announcements.flat_map(|id| module.ids(id)).map(|id| (id, Id::NONE)).collect();
+    let announcements = module
+        .section(Section::Globals)
+        .filter(|&id| module.op(id) == Op::TypeForwardPointer);
+    let mut assumed: FxHashMap<Id, Id> = announcements
+        .flat_map(|id| module.ids(id))
+        .map(|id| (id, Id::NONE))
+        .collect();
     let replacements = loop {
         let replacements = first_equal_types(module, &assumed, names);
-        let refined =
-            assumed.keys().map(|&pointer| (pointer, replacements[pointer].some().unwrap_or(pointer))).collect();
+        let refined = assumed
+            .keys()
+            .map(|&pointer| (pointer, replacements[pointer].some().unwrap_or(pointer)))
+            .collect();
         if std::mem::replace(&mut assumed, refined) == assumed {
             break replacements;
         }
     };
-    let duplicates: Vec<Id> = module.section(Section::Globals).filter(|&ty| replacements[ty] != Id::NONE).collect();
+    let duplicates: Vec<Id> = module
+        .section(Section::Globals)
+        .filter(|&ty| replacements[ty] != Id::NONE)
+        .collect();
     if duplicates.is_empty() {
         return false;
     }
@@ -75,18 +99,37 @@ fn merge_types(module: &mut Module, names: Names) -> bool {
 /// For each type that equals an earlier one, the first. `assumed` says which forward pointers are alike.
 fn first_equal_types(module: &Module, assumed: &FxHashMap<Id, Id>, names: Names) -> IdMap<Id> {
     let (mut firsts, mut replacements) = (FxHashMap::default(), IdMap::<Id>::new(module));
-    for ty in module.section(Section::Globals).filter(|&id| module.op(id).is_type() && !module.is_continued(id)) {
+    for ty in module
+        .section(Section::Globals)
+        .filter(|&id| module.op(id).is_type() && !module.is_continued(id))
+    {
         let operands = module.args(ty).map(|arg| match arg {
             Arg::Id(id) if let Some(bits) = module.constant_bits(id) => Operand::Number(bits),
             Arg::Id(id) if let Some(number) = module.decoration_value(id, Decoration::SpecId) => {
                 Operand::Specialized(number, module.words(id).to_vec())
             }
-            Arg::Id(id) => Operand::Other(assumed.get(&id).copied().or(replacements[id].some()).unwrap_or(id).into()),
+            Arg::Id(id) => Operand::Other(
+                assumed
+                    .get(&id)
+                    .copied()
+                    .or(replacements[id].some())
+                    .unwrap_or(id)
+                    .into(),
+            ),
             literal => Operand::Other(literal),
         });
-        let names = (names == Names::Kept && module.op(ty) == Op::TypeStruct).then(|| names_of(module, ty));
-        let key = (module.op(ty), operands.collect::<Vec<_>>(), module.decoration_set(ty), assumed.get(&ty), names);
-        replacements[ty] = Some(*firsts.entry(key).or_insert(ty)).filter(|&first| first != ty).unwrap_or_default();
+        let names =
+            (names == Names::Kept && module.op(ty) == Op::TypeStruct).then(|| names_of(module, ty));
+        let key = (
+            module.op(ty),
+            operands.collect::<Vec<_>>(),
+            module.decoration_set(ty),
+            assumed.get(&ty),
+            names,
+        );
+        replacements[ty] = Some(*firsts.entry(key).or_insert(ty))
+            .filter(|&first| first != ty)
+            .unwrap_or_default();
     }
     replacements
 }
@@ -97,7 +140,10 @@ fn names_of(module: &Module, ty: Id) -> Vec<(Option<u32>, &[u32])> {
         Some(MemberName { member, text, .. }) => Some((Some(member), text)),
         None => Some((None, Name::of(module, user)?.text)),
     };
-    let mut names: Vec<_> = module.weak_uses(ty).filter_map(|found| name(found.user)).collect();
+    let mut names: Vec<_> = module
+        .weak_uses(ty)
+        .filter_map(|found| name(found.user))
+        .collect();
     names.sort_unstable();
     names
 }
@@ -108,7 +154,10 @@ fn mend_conversions(module: &mut Module) {
         let mut cursor = Cursor::function(module, function);
         while let Some(id) = cursor.next(module) {
             let converts = matches!(module.op(id), Op::CopyLogical | Op::Bitcast);
-            let operand = module.ids(id).next().filter(|&value| converts && module.ty(value) == module.ty(id));
+            let operand = module
+                .ids(id)
+                .next()
+                .filter(|&value| converts && module.ty(value) == module.ty(id));
             if let Some(value) = operand {
                 module.rewrite(id, Op::CopyObject, args![value]);
             }

@@ -10,7 +10,10 @@ use spirvana_ir::prelude::*;
 
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     let of_kind = |module: &Module, ops: &[Op]| -> Vec<Id> {
-        module.section(Section::Annotations).filter(|&id| ops.contains(&module.op(id))).collect()
+        module
+            .section(Section::Annotations)
+            .filter(|&id| ops.contains(&module.op(id)))
+            .collect()
     };
     for application in of_kind(module, &[Op::GroupDecorate, Op::GroupMemberDecorate]) {
         for target in module.ids(application).skip(1).collect::<Vec<_>>() {

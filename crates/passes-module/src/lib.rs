@@ -24,16 +24,36 @@ pub const PASSES: &[Pass] = &[
         "Number ids by content, so that similar modules compress well together",
         canonicalize_ids::run,
     ),
-    Pass::new("compact-ids", "Number the ids from one, without gaps", compact_ids::run),
-    Pass::new("eliminate-dead-strings", "Remove strings and imports that nothing refers to", dead_strings::run),
-    Pass::new("eliminate-dead-variables", "Remove global variables that nothing refers to", dead_variables::run),
+    Pass::new(
+        "compact-ids",
+        "Number the ids from one, without gaps",
+        compact_ids::run,
+    ),
+    Pass::new(
+        "eliminate-dead-strings",
+        "Remove strings and imports that nothing refers to",
+        dead_strings::run,
+    ),
+    Pass::new(
+        "eliminate-dead-variables",
+        "Remove global variables that nothing refers to",
+        dead_variables::run,
+    ),
     Pass::new(
         "fix-opextinst-opcodes",
         "Use OpExtInstWithForwardRefsKHR exactly where an operand is defined later",
         forward_references::run,
     ),
-    Pass::new("flatten-decorations", "Replace decoration groups with direct decorations", flatten_decorations::run),
-    Pass::new("null-constants", "Write composite constants of zeros as OpConstantNull", null_constants::run),
+    Pass::new(
+        "flatten-decorations",
+        "Replace decoration groups with direct decorations",
+        flatten_decorations::run,
+    ),
+    Pass::new(
+        "null-constants",
+        "Write composite constants of zeros as OpConstantNull",
+        null_constants::run,
+    ),
     Pass::new(
         "remove-duplicates",
         "Merge equal types, decorations, capabilities, extensions and imports",
@@ -49,8 +69,20 @@ pub const PASSES: &[Pass] = &[
         "Have each entry point list exactly the variables that it uses",
         unused_interface::run,
     ),
-    Pass::new("strip-debug", "Remove names, sources, lines and debug information", strip::debug),
-    Pass::new("strip-nonsemantic", "Remove non-semantic instructions and HLSL reflection", strip::non_semantic)
-        .also(&["strip-reflect"]),
-    Pass::new("trim-capabilities", "Remove capabilities and extensions that nothing needs", trim_capabilities::run),
+    Pass::new(
+        "strip-debug",
+        "Remove names, sources, lines and debug information",
+        strip::debug,
+    ),
+    Pass::new(
+        "strip-nonsemantic",
+        "Remove non-semantic instructions and HLSL reflection",
+        strip::non_semantic,
+    )
+    .also(&["strip-reflect"]),
+    Pass::new(
+        "trim-capabilities",
+        "Remove capabilities and extensions that nothing needs",
+        trim_capabilities::run,
+    ),
 ];

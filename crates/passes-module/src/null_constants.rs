@@ -13,7 +13,8 @@ use spirvana_ir::prelude::*;
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     let mut cursor = Cursor::section(module, Section::Globals);
     while let Some(id) = cursor.next(module) {
-        let is_zero = |part| module.op(part) == Op::ConstantNull || module.constant_bits(part) == Some(0);
+        let is_zero =
+            |part| module.op(part) == Op::ConstantNull || module.constant_bits(part) == Some(0);
         if module.op(id) == Op::ConstantComposite
             && module.ids(id).all(is_zero)
             && !module.may_be_decorated(id)
@@ -29,9 +30,16 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
 fn takes_whole_value(module: &Module, user: Id) -> bool {
     let op = module.op(user);
     op.is_ext_inst()
-        || matches!(op, Op::ConstantComposite | Op::Variable | Op::Store | Op::FunctionCall)
+        || matches!(
+            op,
+            Op::ConstantComposite | Op::Variable | Op::Store | Op::FunctionCall
+        )
         || matches!(
             op.info().class,
-            Class::Arithmetic | Class::Bit | Class::Composite | Class::RelationalAndLogical | Class::ControlFlow
+            Class::Arithmetic
+                | Class::Bit
+                | Class::Composite
+                | Class::RelationalAndLogical
+                | Class::ControlFlow
         )
 }

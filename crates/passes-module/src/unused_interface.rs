@@ -8,7 +8,10 @@ use spirvana_ir::prelude::*;
 
 pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
     let mut used_in = FunctionMap::<Vec<Id>>::new(module);
-    for variable in module.section(Section::Globals).filter(|&id| belongs_in_interface(module, id)) {
+    for variable in module
+        .section(Section::Globals)
+        .filter(|&id| belongs_in_interface(module, id))
+    {
         for function in functions_using(module, variable) {
             if used_in[function].last() != Some(&variable) {
                 used_in[function].push(variable);
@@ -19,14 +22,23 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
     let calls = CallGraph::new(module);
     let mut is_unlisted = IdSet::new(module);
     for (entry_point, EntryPoint { function, .. }) in module.entry_points().collect::<Vec<_>>() {
-        let mut used: Vec<Id> =
-            calls.reachable_from(function).iter().flat_map(|&callee| &used_in[callee]).copied().collect();
+        let mut used: Vec<Id> = calls
+            .reachable_from(function)
+            .iter()
+            .flat_map(|&callee| &used_in[callee])
+            .copied()
+            .collect();
         used.retain(|&variable| is_unlisted.insert(variable));
         let mut listed = module.interface(entry_point).to_vec();
         listed.retain(|&mut variable| {
-            is_unlisted.remove(variable) || context.options.preserve_interface || module.is_used_implicitly(variable)
+            is_unlisted.remove(variable)
+                || context.options.preserve_interface
+                || module.is_used_implicitly(variable)
         });
-        listed.extend(used.into_iter().filter(|&variable| is_unlisted.remove(variable)));
+        listed.extend(
+            used.into_iter()
+                .filter(|&variable| is_unlisted.remove(variable)),
+        );
         module.set_interface(entry_point, &listed);
     }
     Ok(())
@@ -48,6 +60,11 @@ fn functions_using(module: &Module, variable: Id) -> Vec<Function> {
 }
 
 fn belongs_in_interface(module: &Module, id: Id) -> bool {
-    let is_input_or_output = || matches!(module.storage_class(id), Some(StorageClass::Input | StorageClass::Output));
+    let is_input_or_output = || {
+        matches!(
+            module.storage_class(id),
+            Some(StorageClass::Input | StorageClass::Output)
+        )
+    };
     module.op(id).is_variable() && (module.version() >= Version::V1_4 || is_input_or_output())
 }

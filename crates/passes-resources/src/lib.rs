@@ -36,7 +36,11 @@ pub const PASSES: &[Pass] = &[
         "Give each member of a struct of descriptors its own variable and binding",
         flatten::run_on_structs,
     ),
-    Pass::new("descriptor-scalar-replacement", "Take apart both arrays and structs of descriptors", flatten::run),
+    Pass::new(
+        "descriptor-scalar-replacement",
+        "Take apart both arrays and structs of descriptors",
+        flatten::run,
+    ),
     Pass::new(
         "eliminate-dead-input-components",
         "Drop the unused last elements and members of a vertex shader's inputs",

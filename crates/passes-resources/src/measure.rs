@@ -27,7 +27,9 @@ pub fn measure<T: Copy + Default>(
             entry.insert(T::default());
             pending.push((ty, true));
             match module.type_info(ty) {
-                Type::Struct { members } => pending.extend(members.iter().map(|member| (member, false))),
+                Type::Struct { members } => {
+                    pending.extend(members.iter().map(|member| (member, false)))
+                }
                 _ => pending.extend(module.part_type(ty, 0).map(|part| (part, false))),
             }
         }
@@ -38,7 +40,15 @@ pub fn measure<T: Copy + Default>(
 /// The sum of what is `known` of the parts of a composite, if their number is fixed.
 pub fn sum_of_parts(module: &Module, ty: Id, known: &Measures<u64>) -> Option<u64> {
     match module.type_info(ty) {
-        Type::Struct { members } => Some(members.iter().fold(0, |sum, member| known[&member].saturating_add(sum))),
-        _ => Some(module.part_count(ty)?.saturating_mul(known[&module.part_type(ty, 0)?])),
+        Type::Struct { members } => Some(
+            members
+                .iter()
+                .fold(0, |sum, member| known[&member].saturating_add(sum)),
+        ),
+        _ => Some(
+            module
+                .part_count(ty)?
+                .saturating_mul(known[&module.part_type(ty, 0)?]),
+        ),
     }
 }

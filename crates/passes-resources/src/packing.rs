@@ -37,40 +37,61 @@ const TOO_LARGE: u64 = 1 << 32;
 
 pub fn parse(argument: &str) -> Result<Action, String> {
     let (name, rules) = argument.rsplit_once(':').unwrap_or_default();
-    let Some(&(_, rules)) = NAMES.iter().find(|entry| entry.0 == rules && !name.is_empty()) else {
+    let Some(&(_, rules)) = NAMES
+        .iter()
+        .find(|entry| entry.0 == rules && !name.is_empty())
+    else {
         let names = NAMES.map(|entry| entry.0).join(", ");
-        return Err(format!("must have <name>:<rule> as its argument, where the rule is one of {names}"));
+        return Err(format!(
+            "must have <name>:<rule> as its argument, where the rule is one of {names}"
+        ));
     };
     let name = name.to_owned();
     Ok(Arc::new(move |module, _| run(module, &name, rules)))
 }
 
 fn run(module: &mut Module, name: &str, rules: Rules) -> PassResult {
-    let is_named = |&id: &Id| module.op(id) == Op::TypeStruct && module.name(id).is_some_and(|found| found == name);
+    let is_named = |&id: &Id| {
+        module.op(id) == Op::TypeStruct && module.name(id).is_some_and(|found| found == name)
+    };
     let structs: Vec<Id> = module.section(Section::Globals).filter(is_named).collect();
     if structs.is_empty() {
-        return Err(PassError::new(Id::NONE, format!("no struct is named {name:?}")));
+        return Err(PassError::new(
+            Id::NONE,
+            format!("no struct is named {name:?}"),
+        ));
     }
-    structs.into_iter().try_for_each(|structure| pack(module, structure, rules))
+    structs
+        .into_iter()
+        .try_for_each(|structure| pack(module, structure, rules))
 }
 
 fn pack(module: &mut Module, structure: Id, rules: Rules) -> PassResult {
     let mut known = Measures::default();
-    measure(module, &mut known, structure, |ty, known| rules.extent(module, ty, known));
+    measure(module, &mut known, structure, |ty, known| {
+        rules.extent(module, ty, known)
+    });
     let members = members(module, structure);
     let (offsets, packed_end) = rules.offsets(module, &members, &known);
-    let is_embedded = module
-        .users(structure)
-        .any(|user| module.op(user) == Op::TypeStruct || module.has_decoration(user, Decoration::ArrayStride));
+    let is_embedded = module.users(structure).any(|user| {
+        module.op(user) == Op::TypeStruct || module.has_decoration(user, Decoration::ArrayStride)
+    });
     if is_embedded && packed_end > rules.declared_end(module, &members, &known) {
-        return Err(PassError::new(structure, "the struct would outgrow its place in another type"));
+        return Err(PassError::new(
+            structure,
+            "the struct would outgrow its place in another type",
+        ));
     }
     let offsets: Result<Vec<u32>, _> = offsets.into_iter().map(u32::try_from).collect();
-    let offsets = offsets.map_err(|_| PassError::new(structure, "an offset does not fit in 32 bits"))?;
+    let offsets =
+        offsets.map_err(|_| PassError::new(structure, "an offset does not fit in 32 bits"))?;
     module.leave_groups(structure);
     // A struct without offsets is one that may have none.
-    let stated = module.decorations(structure).filter(|found| found.kind == Decoration::Offset);
-    let stated = stated.filter_map(|found| Some((found.inst, *offsets.get(found.member? as usize)?)));
+    let stated = module
+        .decorations(structure)
+        .filter(|found| found.kind == Decoration::Offset);
+    let stated =
+        stated.filter_map(|found| Some((found.inst, *offsets.get(found.member? as usize)?)));
     for (inst, offset) in stated.collect::<Vec<_>>() {
         module.set_decoration_value(inst, offset);
     }
@@ -86,9 +107,20 @@ struct Member {
 }
 
 fn members(module: &Module, structure: Id) -> Vec<Member> {
-    let mut members: Vec<_> = module.ids(structure).map(|ty| Member { ty, ..Member::default() }).collect();
+    let mut members: Vec<_> = module
+        .ids(structure)
+        .map(|ty| Member {
+            ty,
+            ..Member::default()
+        })
+        .collect();
     for found in module.decorations(structure) {
-        let Some(member) = found.member.and_then(|index| members.get_mut(index as usize)) else { continue };
+        let Some(member) = found
+            .member
+            .and_then(|index| members.get_mut(index as usize))
+        else {
+            continue;
+        };
         match (found.kind, found.parameters) {
             (Decoration::Offset, &[offset]) => member.offset = offset.into(),
             (Decoration::MatrixStride, &[stride]) => member.matrix_stride = stride.into(),
@@ -116,10 +148,18 @@ impl Rules {
             return self.vector(module, ty, module.lane_count(ty));
         }
         let members = members(module, ty);
-        let alignments = members.iter().map(|member| self.member(module, member, known).alignment);
+        let alignments = members
+            .iter()
+            .map(|member| self.member(module, member, known).alignment);
         let alignment = self.aggregate_alignment(alignments.max().unwrap_or(1));
-        let end = self.offsets(module, &members, known).1.max(self.declared_end(module, &members, known));
-        Extent { alignment, size: round_up(end, alignment) }
+        let end = self
+            .offsets(module, &members, known)
+            .1
+            .max(self.declared_end(module, &members, known));
+        Extent {
+            alignment,
+            size: round_up(end, alignment),
+        }
     }
 
     /// The extent of `lanes` of the scalars in `ty`.
@@ -130,43 +170,84 @@ impl Rules {
             None => 8,
         };
         let is_tight = matches!(self, Self::Scalar | Self::HlslCbuffer);
-        let aligned_lanes = if is_tight { 1 } else { lanes.min(4).next_power_of_two() };
-        Extent { alignment: scalar * u64::from(aligned_lanes), size: scalar * u64::from(lanes) }
+        let aligned_lanes = if is_tight {
+            1
+        } else {
+            lanes.min(4).next_power_of_two()
+        };
+        Extent {
+            alignment: scalar * u64::from(aligned_lanes),
+            size: scalar * u64::from(lanes),
+        }
     }
 
     fn aggregate_alignment(self, alignment: u64) -> u64 {
-        if matches!(self, Self::Std140 | Self::HlslCbuffer) { alignment.max(REGISTER) } else { alignment }
+        if matches!(self, Self::Std140 | Self::HlslCbuffer) {
+            alignment.max(REGISTER)
+        } else {
+            alignment
+        }
     }
 
     fn array(self, element: Extent, length: u64, declared_stride: u64) -> Extent {
         let alignment = self.aggregate_alignment(element.alignment);
         let stride = round_up(element.size, alignment).max(declared_stride);
         // HLSL lets the next member follow the last element without its padding.
-        let last = if self == Self::HlslCbuffer { element.size } else { stride };
-        Extent { alignment, size: stride.saturating_mul(length.saturating_sub(1)).min(TOO_LARGE) + last }
+        let last = if self == Self::HlslCbuffer {
+            element.size
+        } else {
+            stride
+        };
+        Extent {
+            alignment,
+            size: stride
+                .saturating_mul(length.saturating_sub(1))
+                .min(TOO_LARGE)
+                + last,
+        }
     }
 
     fn member(self, module: &Module, member: &Member, known: &Measures<Extent>) -> Extent {
         let (mut arrays, mut ty) = (Vec::new(), member.ty);
-        while let Type::Array { element, .. } | Type::RuntimeArray { element } = module.type_info(ty) {
+        while let Type::Array { element, .. } | Type::RuntimeArray { element } =
+            module.type_info(ty)
+        {
             arrays.push(std::mem::replace(&mut ty, element));
         }
         let element = match module.type_info(ty) {
-            Type::Matrix { column, count: columns } => {
+            Type::Matrix {
+                column,
+                count: columns,
+            } => {
                 let rows = module.lane_count(column);
-                let (vectors, lanes) = if member.is_row_major { (rows, columns) } else { (columns, rows) };
-                self.array(self.vector(module, ty, lanes), vectors.into(), member.matrix_stride)
+                let (vectors, lanes) = if member.is_row_major {
+                    (rows, columns)
+                } else {
+                    (columns, rows)
+                };
+                self.array(
+                    self.vector(module, ty, lanes),
+                    vectors.into(),
+                    member.matrix_stride,
+                )
             }
             _ => known[&ty],
         };
         arrays.into_iter().rev().fold(element, |element, array| {
-            let stride = module.decoration_value(array, Decoration::ArrayStride).unwrap_or(0);
+            let stride = module
+                .decoration_value(array, Decoration::ArrayStride)
+                .unwrap_or(0);
             self.array(element, default_length(module, array), stride.into())
         })
     }
 
     /// The packed offset of each member, and where the last one ends.
-    fn offsets(self, module: &Module, members: &[Member], known: &Measures<Extent>) -> (Vec<u64>, u64) {
+    fn offsets(
+        self,
+        module: &Module,
+        members: &[Member],
+        known: &Measures<Extent>,
+    ) -> (Vec<u64>, u64) {
         let mut end = 0;
         let offsets = members.iter().map(|member| {
             let Extent { alignment, size } = self.member(module, member, known);
@@ -181,14 +262,20 @@ impl Rules {
     }
 
     fn declared_end(self, module: &Module, members: &[Member], known: &Measures<Extent>) -> u64 {
-        members.iter().map(|member| member.offset + self.member(module, member, known).size).max().unwrap_or(0)
+        members
+            .iter()
+            .map(|member| member.offset + self.member(module, member, known).size)
+            .max()
+            .unwrap_or(0)
     }
 }
 
 /// Layouts do not follow specialization, so a length that may be specialized counts with its default.
 fn default_length(module: &Module, array: Id) -> u64 {
     match module.type_info(array) {
-        Type::Array { length, .. } if module.op(length) == Op::SpecConstant => module.words(length)[0].into(),
+        Type::Array { length, .. } if module.op(length) == Op::SpecConstant => {
+            module.words(length)[0].into()
+        }
         Type::Array { .. } => module.part_count(array).unwrap_or(TOO_LARGE),
         _ => 1,
     }

@@ -47,7 +47,10 @@ impl Replacements {
     /// Has the entry points list the parts, and removes what they replace.
     pub fn apply(self, module: &mut Module) {
         for entry_point in module.entry_points().map(|(id, _)| id).collect::<Vec<_>>() {
-            let (mut listed, mut pending) = (Vec::new(), Vec::from_iter(module.interface(entry_point).iter().rev()));
+            let (mut listed, mut pending) = (
+                Vec::new(),
+                Vec::from_iter(module.interface(entry_point).iter().rev()),
+            );
             while let Some(variable) = pending.pop() {
                 match self.parts.get(&variable) {
                     Some(parts) => pending.extend(parts.iter().rev()),
@@ -56,25 +59,51 @@ impl Replacements {
             }
             module.set_interface(entry_point, &listed);
         }
-        self.order.into_iter().for_each(|whole| module.remove(whole));
+        self.order
+            .into_iter()
+            .for_each(|whole| module.remove(whole));
     }
 }
 
 /// Splits `wholes`, and in turn their parts, as far as `policy` wants.
-pub fn split_variables(module: &mut Module, mut wholes: Vec<Whole>, policy: &mut impl Policy) -> PassResult {
+pub fn split_variables(
+    module: &mut Module,
+    mut wholes: Vec<Whole>,
+    policy: &mut impl Policy,
+) -> PassResult {
     let mut indices = VariableIndices::default();
     for whole in &wholes {
-        indices.find(module, whole.variable, whole.vertices.is_some(), |ty| policy.splits(module, ty));
+        indices.find(module, whole.variable, whole.vertices.is_some(), |ty| {
+            policy.splits(module, ty)
+        });
     }
-    indices.replace(module).into_iter().next().map_or(Ok(()), Err)?;
+    indices
+        .replace(module)
+        .into_iter()
+        .next()
+        .map_or(Ok(()), Err)?;
 
-    let (mut replacements, mut positions, mut done) = (Replacements::default(), FxHashMap::default(), 0);
+    let (mut replacements, mut positions, mut done) =
+        (Replacements::default(), FxHashMap::default(), 0);
     // A buffer is split before its counter, so that its parts can name the counter's.
-    wholes.sort_by_key(|whole| module.users(whole.variable).any(|user| module.op(user) == Op::DecorateId));
+    wholes.sort_by_key(|whole| {
+        module
+            .users(whole.variable)
+            .any(|user| module.op(user) == Op::DecorateId)
+    });
     while let Some(&whole) = wholes.get(done) {
         done += 1;
-        let count = module.part_count(whole.ty).and_then(|count| count.try_into().ok()).unwrap_or(u32::MAX);
-        let mut splitter = Splitter { whole, count, policy, parts: FxHashMap::default(), pending: Vec::new() };
+        let count = module
+            .part_count(whole.ty)
+            .and_then(|count| count.try_into().ok())
+            .unwrap_or(u32::MAX);
+        let mut splitter = Splitter {
+            whole,
+            count,
+            policy,
+            parts: FxHashMap::default(),
+            pending: Vec::new(),
+        };
         splitter.run(module, &positions)?;
         let mut parts: Vec<(u32, Id)> = splitter.parts.into_iter().collect();
         parts.sort_unstable();
@@ -82,10 +111,17 @@ pub fn split_variables(module: &mut Module, mut wholes: Vec<Whole>, policy: &mut
             positions.insert(variable, index);
             let ty = module.part_type(whole.ty, index).unwrap_or_default();
             if policy.splits(module, ty) {
-                wholes.push(Whole { variable, ty, ..whole });
+                wholes.push(Whole {
+                    variable,
+                    ty,
+                    ..whole
+                });
             }
         }
-        replacements.insert(whole.variable, parts.into_iter().map(|(_, part)| part).collect());
+        replacements.insert(
+            whole.variable,
+            parts.into_iter().map(|(_, part)| part).collect(),
+        );
     }
     replacements.apply(module);
     Ok(())
@@ -110,18 +146,26 @@ impl<P: Policy> Splitter<'_, P> {
         }
         self.pending.push((self.whole.variable, None));
         while let Some((pointer, vertex)) = self.pending.pop() {
-            let copies: Vec<Id> = module.users(pointer).filter(|&user| module.op(user) == Op::CopyMemory).collect();
+            let copies: Vec<Id> = module
+                .users(pointer)
+                .filter(|&user| module.op(user) == Op::CopyMemory)
+                .collect();
             for copy in copies {
                 module.split_copy(copy);
             }
-            for Use { user, position } in module.uses(pointer).collect::<Vec<_>>().into_iter().rev() {
+            for Use { user, position } in module.uses(pointer).collect::<Vec<_>>().into_iter().rev()
+            {
                 if let Some(indices) = derivation(module, user, pointer) {
                     self.rebase(module, user, vertex, &indices)?;
                     continue;
                 }
                 match (module.op(user), position) {
-                    (Op::Load, _) | (Op::Store, Store::POINTER) => self.split_access(module, user, vertex)?,
-                    (Op::DecorateId, _) => self.name_counter(module, Use { user, position }, positions)?,
+                    (Op::Load, _) | (Op::Store, Store::POINTER) => {
+                        self.split_access(module, user, vertex)?
+                    }
+                    (Op::DecorateId, _) => {
+                        self.name_counter(module, Use { user, position }, positions)?
+                    }
                     (op, _) => return Err(unsupported(user, op)),
                 }
             }
@@ -133,9 +177,17 @@ impl<P: Policy> Splitter<'_, P> {
     }
 
     /// Has a part of a buffer, which a decoration says is counted by the whole, name the part at its own position.
-    fn name_counter(&mut self, module: &mut Module, found: Use, positions: &FxHashMap<Id, u32>) -> PassResult {
+    fn name_counter(
+        &mut self,
+        module: &mut Module,
+        found: Use,
+        positions: &FxHashMap<Id, u32>,
+    ) -> PassResult {
         let buffer = module.ids(found.user).next();
-        let Some(&index) = buffer.and_then(|buffer| positions.get(&buffer)).filter(|&&index| index < self.count) else {
+        let Some(&index) = buffer
+            .and_then(|buffer| positions.get(&buffer))
+            .filter(|&&index| index < self.count)
+        else {
             module.remove(found.user);
             return Ok(());
         };
@@ -149,9 +201,15 @@ impl<P: Policy> Splitter<'_, P> {
 
     /// The indices of `count` parts, if they are few enough.
     fn all(&self, subject: Id, count: u64) -> Result<std::ops::Range<u32>, PassError> {
-        let too_many =
-            || PassError::new(subject, format!("the variable is needed whole, and has over {MAX_PARTS} parts"));
-        (count <= MAX_PARTS).then_some(0..count as u32).ok_or_else(too_many)
+        let too_many = || {
+            PassError::new(
+                subject,
+                format!("the variable is needed whole, and has over {MAX_PARTS} parts"),
+            )
+        };
+        (count <= MAX_PARTS)
+            .then_some(0..count as u32)
+            .ok_or_else(too_many)
     }
 
     /// The variable for the part at `index`, found or else added.
@@ -159,8 +217,13 @@ impl<P: Policy> Splitter<'_, P> {
         if let Some(&part) = self.parts.get(&index) {
             return Ok(part);
         }
-        let Whole { variable, ty: whole_type, vertices } = self.whole;
-        let Variable { class, initializer } = Variable::of(module, variable).expect("only variables are split");
+        let Whole {
+            variable,
+            ty: whole_type,
+            vertices,
+        } = self.whole;
+        let Variable { class, initializer } =
+            Variable::of(module, variable).expect("only variables are split");
         let ty = module.part_type(whole_type, index).unwrap_or_default();
         let ty = vertices.map_or(ty, |length| module.array_type(ty, length));
         let initializer = initializer.map(|value| {
@@ -169,7 +232,8 @@ impl<P: Policy> Splitter<'_, P> {
                 _ if vertices.is_some() => None,
                 _ => module.constant_part(value, index),
             };
-            part.map(Arg::from).ok_or_else(|| PassError::new(variable, "its initializer cannot be taken apart"))
+            part.map(Arg::from)
+                .ok_or_else(|| PassError::new(variable, "its initializer cannot be taken apart"))
         });
         let pointer = module.pointer_type(class, ty);
         let args = args![class.0].into_iter().chain(initializer.transpose()?);
@@ -189,7 +253,13 @@ impl<P: Policy> Splitter<'_, P> {
     }
 
     /// Has `chain`, which applies `indices` to the whole, start from a part.
-    fn rebase(&mut self, module: &mut Module, chain: Id, mut vertex: Option<Id>, mut indices: &[Id]) -> PassResult {
+    fn rebase(
+        &mut self,
+        module: &mut Module,
+        chain: Id,
+        mut vertex: Option<Id>,
+        mut indices: &[Id],
+    ) -> PassResult {
         if let (Some(_), None, [first, rest @ ..]) = (self.whole.vertices, vertex, indices) {
             (vertex, indices) = (Some(*first), rest);
         }
@@ -197,12 +267,24 @@ impl<P: Policy> Splitter<'_, P> {
             self.pending.push((chain, vertex));
             return Ok(());
         };
-        let index = module.constant_u32(*first).filter(|&index| index < self.count);
-        let part = self.part(module, index.ok_or_else(|| PassError::new(chain, "an index is out of bounds"))?)?;
+        let index = module
+            .constant_u32(*first)
+            .filter(|&index| index < self.count);
+        let part = self.part(
+            module,
+            index.ok_or_else(|| PassError::new(chain, "an index is out of bounds"))?,
+        )?;
         if vertex.is_none() && rest.is_empty() {
             module.replace(chain, part);
         } else {
-            module.set_args(chain, [part].iter().chain(&vertex).chain(rest).map(|&id| id.into()));
+            module.set_args(
+                chain,
+                [part]
+                    .iter()
+                    .chain(&vertex)
+                    .chain(rest)
+                    .map(|&id| id.into()),
+            );
         }
         Ok(())
     }
@@ -210,8 +292,11 @@ impl<P: Policy> Splitter<'_, P> {
     /// Replaces a load or store of the whole with one for each part.
     fn split_access(&mut self, module: &mut Module, access: Id, vertex: Option<Id>) -> PassResult {
         let vertices = self.whole.vertices.filter(|_| vertex.is_none());
-        let count = vertices.map_or(Some(self.count.into()), |length| module.constant_bits(length));
-        let count = count.ok_or_else(|| PassError::new(access, "the number of vertices is not known"))?;
+        let count = vertices.map_or(Some(self.count.into()), |length| {
+            module.constant_bits(length)
+        });
+        let count =
+            count.ok_or_else(|| PassError::new(access, "the number of vertices is not known"))?;
         let stored = Store::of(module, access).map(|store| store.value);
         if stored.is_none() && vertices.is_none() {
             self.load_extracted_parts(module, access, vertex)?;
@@ -224,7 +309,9 @@ impl<P: Policy> Splitter<'_, P> {
         for index in self.all(access, count)? {
             let pointer = if vertices.is_some() {
                 let vertex = module.u32_constant(index);
-                let pointer = module.before(access).access_chain(self.whole.variable, &[vertex]);
+                let pointer = module
+                    .before(access)
+                    .access_chain(self.whole.variable, &[vertex]);
                 self.pending.push((pointer, Some(vertex)));
                 pointer
             } else {
@@ -236,7 +323,9 @@ impl<P: Policy> Splitter<'_, P> {
         }
         if stored.is_none() {
             let ty = module.ty(access);
-            let whole = module.before(access).op(Op::CompositeConstruct, ty, &values);
+            let whole = module
+                .before(access)
+                .op(Op::CompositeConstruct, ty, &values);
             module.replace_uses(access, whole);
         }
         module.remove(access);
@@ -244,13 +333,25 @@ impl<P: Policy> Splitter<'_, P> {
     }
 
     /// Has each extraction from `load` take its part straight from memory.
-    fn load_extracted_parts(&mut self, module: &mut Module, load: Id, vertex: Option<Id>) -> PassResult {
+    fn load_extracted_parts(
+        &mut self,
+        module: &mut Module,
+        load: Id,
+        vertex: Option<Id>,
+    ) -> PassResult {
         if !module.effects(load).is_removable() {
             return Ok(());
         }
-        let never_changes = module.storage_class(self.whole.variable) == Some(StorageClass::UniformConstant);
+        let never_changes =
+            module.storage_class(self.whole.variable) == Some(StorageClass::UniformConstant);
         for user in module.users(load).collect::<Vec<_>>().into_iter().rev() {
-            let Some(Extract { indices: &[index, ref rest @ ..], .. }) = Extract::of(module, user) else { continue };
+            let Some(Extract {
+                indices: &[index, ref rest @ ..],
+                ..
+            }) = Extract::of(module, user)
+            else {
+                continue;
+            };
             if index < self.count {
                 let (rest, anchor) = (rest.to_vec(), if never_changes { user } else { load });
                 let pointer = self.pointer_to_part(module, index, vertex, anchor)?;
@@ -258,7 +359,12 @@ impl<P: Policy> Splitter<'_, P> {
                 if rest.is_empty() {
                     module.replace(user, part);
                 } else {
-                    module.set_args(user, args![part].into_iter().chain(rest.into_iter().map(Arg::from)));
+                    module.set_args(
+                        user,
+                        args![part]
+                            .into_iter()
+                            .chain(rest.into_iter().map(Arg::from)),
+                    );
                 }
             }
         }
@@ -273,19 +379,29 @@ impl<P: Policy> Splitter<'_, P> {
         before: Id,
     ) -> Result<Id, PassError> {
         let part = self.part(module, index)?;
-        Ok(vertex.map_or(part, |vertex| module.before(before).access_chain(part, &[vertex])))
+        Ok(vertex.map_or(part, |vertex| {
+            module.before(before).access_chain(part, &[vertex])
+        }))
     }
 }
 
 /// The error for an instruction that takes a variable whose type has to change.
 pub fn unsupported(user: Id, op: Op) -> PassError {
-    let advice = if op == Op::FunctionCall { "; inline the call first" } else { "" };
+    let advice = if op == Op::FunctionCall {
+        "; inline the call first"
+    } else {
+        ""
+    };
     PassError::new(user, format!("{op} needs the variable as it is{advice}"))
 }
 
 /// Builds a load or store like `access`, through `pointer`.
 fn repeat_access(mut code: Builder, access: Id, pointer: Id, value: Option<Id>) -> Id {
-    let ty = code.module.pointee(pointer).filter(|_| value.is_none()).unwrap_or_default();
+    let ty = code
+        .module
+        .pointee(pointer)
+        .filter(|_| value.is_none())
+        .unwrap_or_default();
     let mut args: Vec<Arg> = [pointer].into_iter().chain(value).map(Arg::from).collect();
     args.extend(code.module.args(access).skip(args.len()));
     let copy = code.inst(code.module.op(access), ty, args);
@@ -295,11 +411,20 @@ fn repeat_access(mut code: Builder, access: Id, pointer: Id, value: Option<Id>) 
 
 /// Adds `amount` to the decoration `kind` of `variable`, if it has that.
 pub fn advance(module: &mut Module, variable: Id, kind: Decoration, amount: u64) -> PassResult {
-    let Some(old) = module.decoration_value(variable, kind).filter(|_| amount != 0) else { return Ok(()) };
+    let Some(old) = module
+        .decoration_value(variable, kind)
+        .filter(|_| amount != 0)
+    else {
+        return Ok(());
+    };
     let new = u32::try_from(amount.saturating_add(old.into()));
-    let new = new.map_err(|_| PassError::new(variable, format!("a new {kind} does not fit in 32 bits")))?;
+    let new =
+        new.map_err(|_| PassError::new(variable, format!("a new {kind} does not fit in 32 bits")))?;
     module.leave_groups(variable);
-    let inst = module.decoration(variable, kind).expect("it was just read").inst;
+    let inst = module
+        .decoration(variable, kind)
+        .expect("it was just read")
+        .inst;
     module.set_decoration_value(inst, new);
     Ok(())
 }

@@ -38,18 +38,29 @@ pub struct VariableIndices {
 impl VariableIndices {
     /// Notes the variable indices into `variable`, down to the first type that `is_wanted` refuses. The index of a
     /// vertex stays variable.
-    pub fn find(&mut self, module: &Module, variable: Id, is_per_vertex: bool, mut is_wanted: impl FnMut(Id) -> bool) {
+    pub fn find(
+        &mut self,
+        module: &Module,
+        variable: Id,
+        is_per_vertex: bool,
+        mut is_wanted: impl FnMut(Id) -> bool,
+    ) {
         let mut pending = vec![(variable, is_per_vertex)];
         while let Some((pointer, lacks_vertex)) = pending.pop() {
             'users: for user in module.users(pointer) {
-                let Some(indices) = derivation(module, user, pointer) else { continue };
-                let (mut ty, mut lacks_vertex) = (module.pointee(pointer).unwrap_or_default(), lacks_vertex);
+                let Some(indices) = derivation(module, user, pointer) else {
+                    continue;
+                };
+                let (mut ty, mut lacks_vertex) =
+                    (module.pointee(pointer).unwrap_or_default(), lacks_vertex);
                 for index in indices {
                     if !std::mem::take(&mut lacks_vertex) {
                         if !is_wanted(ty) {
                             continue 'users;
                         }
-                        if let Some(length) = module.part_count(ty).filter(|_| !module.is_constant(index)) {
+                        if let Some(length) =
+                            module.part_count(ty).filter(|_| !module.is_constant(index))
+                        {
                             self.choices.entry(user).or_default().push((index, length));
                             self.add_dependent(user);
                         }
@@ -71,19 +82,28 @@ impl VariableIndices {
     pub fn replace(mut self, module: &mut Module) -> Vec<PassError> {
         self.settle_only_choices(module);
         let (consumers, mut failures) = self.find_consumers(module);
-        let mut functions: Vec<Function> = consumers.iter().filter_map(|&id| module.function_of(id)).collect();
+        let mut functions: Vec<Function> = consumers
+            .iter()
+            .filter_map(|&id| module.function_of(id))
+            .collect();
         functions.sort_unstable();
         functions.dedup();
         for function in functions {
             // The last comes first, so that splitting blocks moves each instruction once.
-            let mut pending: Vec<(Id, u64)> =
-                module.body(function).filter(|id| consumers.contains(id)).map(|id| (id, 1)).collect();
+            let mut pending: Vec<(Id, u64)> = module
+                .body(function)
+                .filter(|id| consumers.contains(id))
+                .map(|id| (id, 1))
+                .collect();
             while let Some((consumer, copies)) = pending.pop() {
                 failures.extend(self.expand(module, consumer, copies, &mut pending).err());
             }
             module.localize_sampled_images(function);
         }
-        self.dependents.iter().rev().for_each(|&id| module.remove_if_dead(id));
+        self.dependents
+            .iter()
+            .rev()
+            .for_each(|&id| module.remove_if_dead(id));
         failures
     }
 
@@ -91,7 +111,11 @@ impl VariableIndices {
     fn settle_only_choices(&mut self, module: &mut Module) {
         for chain in std::mem::take(&mut self.dependents) {
             let choices = self.choices.entry(chain).or_default();
-            for (index, _) in choices.clone().into_iter().filter(|&(_, length)| length == 1) {
+            for (index, _) in choices
+                .clone()
+                .into_iter()
+                .filter(|&(_, length)| length == 1)
+            {
                 let zero = module.u32_constant(0);
                 module.map_ids(chain, |_, id| if id == index { zero } else { id });
                 choices.retain(|choice| choice.0 != index);
@@ -110,7 +134,9 @@ impl VariableIndices {
             done += 1;
             for user in module.users(dependent) {
                 let (op, ty) = (module.op(user), module.ty(user));
-                let is_movable = module.block_of(user).is_some_and(|block| module.terminator(block) != user)
+                let is_movable = module
+                    .block_of(user)
+                    .is_some_and(|block| module.terminator(block) != user)
                     && !op.is_variable()
                     && op != Op::Phi;
                 if is_movable && (!has_value(module, user) || self.is_data(module, ty)) {
@@ -118,8 +144,9 @@ impl VariableIndices {
                 } else if is_movable && can_repeat_later(module, user) {
                     self.add_dependent(user);
                 } else {
-                    let message =
-                        format!("a variable index stays, since {op} cannot be repeated for each of its values");
+                    let message = format!(
+                        "a variable index stays, since {op} cannot be repeated for each of its values"
+                    );
                     failures.push(PassError::new(user, message));
                 }
             }
@@ -129,15 +156,20 @@ impl VariableIndices {
 
     /// Whether a value of type `ty` can leave a switch.
     fn is_data(&mut self, module: &Module, ty: Id) -> bool {
-        measure(module, &mut self.is_data, ty, |ty, known| match module.type_info(ty) {
-            Type::Struct { members } => members.iter().all(|member| known[&member]),
-            _ => module.part_type(ty, 0).map_or(module.suits_phi(ty), |part| known[&part]),
+        measure(module, &mut self.is_data, ty, |ty, known| {
+            match module.type_info(ty) {
+                Type::Struct { members } => members.iter().all(|member| known[&member]),
+                _ => module
+                    .part_type(ty, 0)
+                    .map_or(module.suits_phi(ty), |part| known[&part]),
+            }
         })
     }
 
     /// What each case needs, in an order to compute it, with `consumer` last.
     fn slice(&self, module: &Module, consumer: Id) -> Vec<Id> {
-        let (mut slice, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), vec![(consumer, false)]);
+        let (mut slice, mut seen, mut pending) =
+            (Vec::new(), FxHashSet::default(), vec![(consumer, false)]);
         while let Some((id, has_operands)) = pending.pop() {
             if has_operands {
                 slice.push(id);
@@ -148,37 +180,67 @@ impl VariableIndices {
                         || module.op(operand) == Op::SampledImage
                         || module.op(id) == Op::SampledImage && module.loads_descriptor(operand)
                 };
-                pending.extend(module.ids(id).filter(is_needed).map(|operand| (operand, false)));
+                pending.extend(
+                    module
+                        .ids(id)
+                        .filter(is_needed)
+                        .map(|operand| (operand, false)),
+                );
             }
         }
-        slice.sort_by_key(|&id| AccessChain::of(module, id).is_none_or(|chain| !module.is_global(chain.base)));
+        slice.sort_by_key(|&id| {
+            AccessChain::of(module, id).is_none_or(|chain| !module.is_global(chain.base))
+        });
         slice
     }
 
     /// Replaces `consumer`, which is one of `copies`, with a switch on one index. Its own copies become `pending`.
-    fn expand(&mut self, module: &mut Module, consumer: Id, copies: u64, pending: &mut Vec<(Id, u64)>) -> PassResult {
+    fn expand(
+        &mut self,
+        module: &mut Module,
+        consumer: Id,
+        copies: u64,
+        pending: &mut Vec<(Id, u64)>,
+    ) -> PassResult {
         let slice = self.slice(module, consumer);
-        let mut choices = slice.iter().filter_map(|id| self.choices.get(id)).flatten().copied();
-        let Some((index, length)) = choices.next() else { return Ok(()) };
-        let width = module.scalar_width(module.ty(index)).unwrap_or(32).clamp(8, 64);
+        let mut choices = slice
+            .iter()
+            .filter_map(|id| self.choices.get(id))
+            .flatten()
+            .copied();
+        let Some((index, length)) = choices.next() else {
+            return Ok(());
+        };
+        let width = module
+            .scalar_width(module.ty(index))
+            .unwrap_or(32)
+            .clamp(8, 64);
         // Indices are signed, and one that serves several arrays is within all of them.
-        let lengths = choices.filter(|choice| choice.0 == index).map(|choice| choice.1);
+        let lengths = choices
+            .filter(|choice| choice.0 == index)
+            .map(|choice| choice.1);
         let length = lengths.fold(length.min(1 << (width - 1)), u64::min);
         let copies = copies.saturating_mul(length);
         if copies > MAX_COPIES {
-            return Err(PassError::new(consumer, format!("a variable index stays: it has over {MAX_COPIES} values")));
+            return Err(PassError::new(
+                consumer,
+                format!("a variable index stays: it has over {MAX_COPIES} values"),
+            ));
         }
         // Each case has a label and a branch too.
         let growth = self.growth + length * (slice.len() as u64 + 2);
         if growth > MAX_GROWTH {
-            let message = format!("a variable index stays: the switches would add over {MAX_GROWTH} instructions");
+            let message = format!(
+                "a variable index stays: the switches would add over {MAX_GROWTH} instructions"
+            );
             return Err(PassError::new(consumer, message));
         }
         self.growth = growth;
         // Derivatives need the whole quad, so with an index that diverges all cases run, and the switch only picks.
         // Only an index into descriptors has to say that it does.
         let may_diverge = |&id: &Id| {
-            module.has_decoration(id, Decoration::NonUniform) || module.storage_class(id) == Some(StorageClass::Input)
+            module.has_decoration(id, Decoration::NonUniform)
+                || module.storage_class(id) == Some(StorageClass::Input)
         };
         let effects = module.effects(consumer);
         let runs_all = effects.intersects(Effects::CONVERGENT)
@@ -189,9 +251,18 @@ impl VariableIndices {
         let (mut incoming, mut targets, mut last) = (Vec::new(), Vec::new(), header);
         for value in 0..length as u32 {
             last = module.add_block_after(last);
-            let copy = self.copy_slice(module, &slice, (index, value), if runs_all { header } else { last });
+            let copy = self.copy_slice(
+                module,
+                &slice,
+                (index, value),
+                if runs_all { header } else { last },
+            );
             module.at_end(last).branch(merge);
-            targets.extend(args![value].into_iter().chain((width == 64).then_some(0.into())));
+            targets.extend(
+                args![value]
+                    .into_iter()
+                    .chain((width == 64).then_some(0.into())),
+            );
             targets.push(module.label(last).into());
             incoming.push((copy, last));
             pending.push((copy, copies));
@@ -202,17 +273,30 @@ impl VariableIndices {
         let mut code = module.at_end(header);
         code.location = location;
         code.selection_merge(merge);
-        code.inst(Op::Switch, Id::NONE, args![index, default_label].into_iter().chain(targets));
+        code.inst(
+            Op::Switch,
+            Id::NONE,
+            args![index, default_label].into_iter().chain(targets),
+        );
 
         if has_value(module, consumer) {
             let ty = module.ty(consumer);
             // A physical pointer has no null, and any composite might hold one.
-            let has_null =
-                module.scalar_width(ty).is_some() || !module.has_capability(Capability::PhysicalStorageBufferAddresses);
-            incoming.push((if has_null { module.null(ty) } else { module.undef(ty) }, default));
+            let has_null = module.scalar_width(ty).is_some()
+                || !module.has_capability(Capability::PhysicalStorageBufferAddresses);
+            incoming.push((
+                if has_null {
+                    module.null(ty)
+                } else {
+                    module.undef(ty)
+                },
+                default,
+            ));
             let phi = module.add_phi(merge, ty, &incoming);
             module.set_location(phi, location);
-            module.copy_decorations(consumer, phi, |found| found.kind == Decoration::RelaxedPrecision);
+            module.copy_decorations(consumer, phi, |found| {
+                found.kind == Decoration::RelaxedPrecision
+            });
             module.replace_uses(consumer, phi);
         }
         module.remove(consumer);
@@ -221,8 +305,15 @@ impl VariableIndices {
     }
 
     /// Copies `slice` to the end of `block` with `value` for `index`, and returns the copy of its consumer.
-    fn copy_slice(&mut self, module: &mut Module, slice: &[Id], (index, value): (Id, u32), block: Block) -> Id {
-        let (constant, mut copies, mut copy) = (module.u32_constant(value), FxHashMap::default(), Id::NONE);
+    fn copy_slice(
+        &mut self,
+        module: &mut Module,
+        slice: &[Id],
+        (index, value): (Id, u32),
+        block: Block,
+    ) -> Id {
+        let (constant, mut copies, mut copy) =
+            (module.u32_constant(value), FxHashMap::default(), Id::NONE);
         for &original in slice {
             if copy != Id::NONE {
                 self.is_dependent.insert(copy);
@@ -269,7 +360,10 @@ fn can_repeat_later(module: &Module, id: Id) -> bool {
 /// Splits a block before `id`. Returns an open block that may head a selection, and the block that starts with `id`.
 fn open_before(module: &mut Module, id: Id) -> (Block, Block) {
     let block = module.block(id);
-    if let Some(loop_merge) = module.merge_inst(block).filter(|&merge| module.op(merge) == Op::LoopMerge) {
+    if let Some(loop_merge) = module
+        .merge_inst(block)
+        .filter(|&merge| module.op(merge) == Op::LoopMerge)
+    {
         let body = module.split_before(module.body_start(block));
         module.at_end(block).branch(body);
         let latch = module.restore_loop_header(loop_merge, block, body);

@@ -12,19 +12,28 @@ use spirvana_ir::prelude::*;
 
 pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
     if module.has_capability(Capability::Addresses) {
-        context.remark(Id::NONE, || "with physical addressing, any pointer may be an argument");
+        context.remark(
+            Id::NONE,
+            || "with physical addressing, any pointer may be an argument",
+        );
         return Ok(());
     }
     for callee in module.functions() {
         let parameters: Vec<Id> = module.parameters(callee).collect();
-        let calls = module.users(module.definition(callee)).filter(|&user| module.op(user) == Op::FunctionCall);
+        let calls = module
+            .users(module.definition(callee))
+            .filter(|&user| module.op(user) == Op::FunctionCall);
         for call in calls.collect::<Vec<_>>() {
-            for (position, &parameter) in (Call::ARGUMENTS..module.words(call).len()).zip(&parameters) {
+            for (position, &parameter) in
+                (Call::ARGUMENTS..module.words(call).len()).zip(&parameters)
+            {
                 let argument = module.arg(call, position);
                 if AccessChain::of(module, argument).is_some() {
                     match copied_type(module, argument, parameter) {
                         Ok(ty) => pass_a_copy(module, call, position, ty),
-                        Err(reason) => context.remark(call, || format!("an access chain stays an argument: {reason}")),
+                        Err(reason) => context.remark(call, || {
+                            format!("an access chain stays an argument: {reason}")
+                        }),
                     }
                 }
             }
@@ -40,10 +49,14 @@ fn copied_type(module: &Module, argument: Id, parameter: Id) -> Result<Id, &'sta
     if module.has_decoration(parameter, Decoration::Aliased) {
         return Err("the parameter is Aliased");
     }
-    let ty = module.pointee(parameter).filter(|&ty| module.pointee(argument) == Some(ty));
+    let ty = module
+        .pointee(parameter)
+        .filter(|&ty| module.pointee(argument) == Some(ty));
     let ty = ty.ok_or("the parameter has another type")?;
     match module.op(module.without_arrays(ty)) {
-        Op::TypeRayQueryKHR | Op::TypeHitObjectNV | Op::TypeHitObjectEXT => Err("such an object cannot be copied"),
+        Op::TypeRayQueryKHR | Op::TypeHitObjectNV | Op::TypeHitObjectEXT => {
+            Err("such an object cannot be copied")
+        }
         _ => Ok(ty),
     }
 }
@@ -63,9 +76,15 @@ fn pass_a_copy(module: &mut Module, call: Id, position: usize, ty: Id) {
 }
 
 fn is_writable(module: &Module, pointer: Id) -> bool {
-    let root_type = module.without_arrays(module.pointee(module.pointer_root(pointer)).unwrap_or_default());
+    let root_type = module.without_arrays(
+        module
+            .pointee(module.pointer_root(pointer))
+            .unwrap_or_default(),
+    );
     match module.storage_class(pointer) {
-        Some(StorageClass::Input | StorageClass::UniformConstant | StorageClass::PushConstant) => false,
+        Some(StorageClass::Input | StorageClass::UniformConstant | StorageClass::PushConstant) => {
+            false
+        }
         Some(StorageClass::ShaderRecordBufferKHR) => false,
         Some(StorageClass::Uniform) if module.has_decoration(root_type, Decoration::Block) => false,
         _ => !module.memory_has(pointer, Decoration::NonWritable),

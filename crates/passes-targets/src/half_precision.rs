@@ -41,7 +41,9 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
 }
 
 fn remove_relaxation(module: &mut Module, id: Id) {
-    module.remove_decorations(id, |found| found.kind == Decoration::RelaxedPrecision && found.member.is_none());
+    module.remove_decorations(id, |found| {
+        found.kind == Decoration::RelaxedPrecision && found.member.is_none()
+    });
 }
 
 /// How many of a move's operands, and of its uses, are not known to be relaxed.
@@ -53,16 +55,23 @@ struct PreciseNeighbours {
 
 /// The 32-bit float values that are decorated, and the moves between them.
 fn relaxed_values(module: &Module, code: &[Id]) -> IdSet {
-    let is_candidate = |id| is_move(module.op(id)) && is_float32(module, id) && has_half_form(module, id);
-    let float_operands = |id| module.ids(id).filter(|&operand| is_float32(module, operand));
+    let is_candidate =
+        |id| is_move(module.op(id)) && is_float32(module, id) && has_half_form(module, id);
+    let float_operands = |id| {
+        module
+            .ids(id)
+            .filter(|&operand| is_float32(module, operand))
+    };
     let mut precise = IdMap::<Option<PreciseNeighbours>>::new(module);
     let mut pending = Vec::new();
     for &id in code {
         if is_float32(module, id) && module.has_decoration(id, Decoration::RelaxedPrecision) {
             pending.push(id);
         } else if is_candidate(id) {
-            precise[id] =
-                Some(PreciseNeighbours { operands: float_operands(id).count(), uses: module.uses(id).count() });
+            precise[id] = Some(PreciseNeighbours {
+                operands: float_operands(id).count(),
+                uses: module.uses(id).count(),
+            });
         }
     }
     let mut relaxed = IdSet::new(module);
@@ -94,15 +103,22 @@ fn is_move(op: Op) -> bool {
 fn has_half_form(module: &Module, id: Id) -> bool {
     use Op::*;
     let is_plain = |operand| {
-        !matches!(module.value_type(operand), Type::Struct { .. } | Type::Array { .. } | Type::Cooperative { .. })
+        !matches!(
+            module.value_type(operand),
+            Type::Struct { .. } | Type::Array { .. } | Type::Cooperative { .. }
+        )
     };
     match module.op(id) {
         CompositeExtract => is_plain(module.arg(id, Extract::COMPOSITE)),
         Phi | Select | CopyObject | Transpose | CompositeConstruct | CompositeInsert => true,
-        VectorShuffle | VectorExtractDynamic | VectorInsertDynamic | ConvertSToF | ConvertUToF | FConvert => true,
-        FNegate | FAdd | FSub | FMul | FDiv | FRem | FMod | Dot | OuterProduct | VectorTimesScalar => true,
+        VectorShuffle | VectorExtractDynamic | VectorInsertDynamic | ConvertSToF | ConvertUToF
+        | FConvert => true,
+        FNegate | FAdd | FSub | FMul | FDiv | FRem | FMod | Dot | OuterProduct
+        | VectorTimesScalar => true,
         MatrixTimesScalar | VectorTimesMatrix | MatrixTimesVector | MatrixTimesMatrix => true,
-        _ => module.extended(id).is_some_and(|(set, number)| set == ExtSet::Glsl && glsl_has_half_form(number)),
+        _ => module
+            .extended(id)
+            .is_some_and(|(set, number)| set == ExtSet::Glsl && glsl_has_half_form(number)),
     }
 }
 
@@ -114,12 +130,16 @@ fn glsl_has_half_form(number: u32) -> bool {
         (Glsl::Length, Glsl::Refract),
         (Glsl::NMin, Glsl::NClamp),
     ];
-    spans.iter().any(|(first, last)| (first.0..=last.0).contains(&number))
+    spans
+        .iter()
+        .any(|(first, last)| (first.0..=last.0).contains(&number))
 }
 
 /// Gives a halved instruction 16-bit operands, and any other the 32-bit ones that it had.
 fn convert_operands(module: &mut Module, id: Id, halved: &IdSet) {
-    if let Some(Conversion { value }) = Conversion::of(module, id).filter(|_| module.op(id) == Op::FConvert) {
+    if let Some(Conversion { value }) =
+        Conversion::of(module, id).filter(|_| module.op(id) == Op::FConvert)
+    {
         if module.ty(value) == module.ty(id) {
             module.rewrite(id, Op::CopyObject, args![value]);
             module.remove_decorations(id, |found| found.kind == Decoration::FPRoundingMode);
@@ -127,7 +147,9 @@ fn convert_operands(module: &mut Module, id: Id, halved: &IdSet) {
         return;
     }
     for position in 0..module.words(id).len() {
-        let Arg::Id(operand) = module.arg_at(id, position) else { continue };
+        let Arg::Id(operand) = module.arg_at(id, position) else {
+            continue;
+        };
         let width = match halved.contains(id) {
             true if is_float32(module, operand) => 16,
             false if halved.contains(operand) => 32,

@@ -11,15 +11,25 @@ use spirvana_ir::prelude::*;
 const INTERPOLANT: usize = ExtInst::OPERANDS;
 
 pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
-    let imports = module.section(Section::Imports).filter(|&import| module.imported_set(import) == Some(ExtSet::Glsl));
-    let wanting = imports.flat_map(|import| module.users(import)).filter(|&id| interpolates_a_value(module, id));
+    let imports = module
+        .section(Section::Imports)
+        .filter(|&import| module.imported_set(import) == Some(ExtSet::Glsl));
+    let wanting = imports
+        .flat_map(|import| module.users(import))
+        .filter(|&id| interpolates_a_value(module, id));
     for id in wanting.collect::<Vec<_>>() {
         let Some((mut pointer, path)) = source(module, module.arg(id, INTERPOLANT)) else {
-            context.remark(id, || "the interpolant is not loaded from an Input variable");
+            context.remark(
+                id,
+                || "the interpolant is not loaded from an Input variable",
+            );
             continue;
         };
         if !path.is_empty() {
-            let indices: Vec<Id> = path.into_iter().map(|index| module.u32_constant(index)).collect();
+            let indices: Vec<Id> = path
+                .into_iter()
+                .map(|index| module.u32_constant(index))
+                .collect();
             pointer = module.before(id).access_chain(pointer, &indices);
         }
         module.set_arg(id, INTERPOLANT, pointer);
@@ -28,10 +38,18 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
 }
 
 fn interpolates_a_value(module: &Module, id: Id) -> bool {
-    ExtInst::of(module, id).is_some_and(|ExtInst { number, operands, .. }| {
-        matches!(Glsl(number), Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset)
-            && operands.get(0).is_some_and(|interpolant| module.storage_class(interpolant).is_none())
-    })
+    ExtInst::of(module, id).is_some_and(
+        |ExtInst {
+             number, operands, ..
+         }| {
+            matches!(
+                Glsl(number),
+                Glsl::InterpolateAtCentroid | Glsl::InterpolateAtSample | Glsl::InterpolateAtOffset
+            ) && operands
+                .get(0)
+                .is_some_and(|interpolant| module.storage_class(interpolant).is_none())
+        },
+    )
 }
 
 /// The input that `value` was loaded from, and the indices that lead from there to it.
@@ -40,8 +58,12 @@ fn source(module: &Module, mut value: Id) -> Option<(Id, Vec<u32>)> {
     loop {
         if let Some(Load { pointer, .. }) = Load::of(module, value) {
             path.reverse();
-            let fits = path.is_empty() || module.nested_type(module.pointee(pointer)?, &path).is_some();
-            return (fits && module.storage_class(pointer) == Some(StorageClass::Input)).then_some((pointer, path));
+            let fits = path.is_empty()
+                || module
+                    .nested_type(module.pointee(pointer)?, &path)
+                    .is_some();
+            return (fits && module.storage_class(pointer) == Some(StorageClass::Input))
+                .then_some((pointer, path));
         }
         value = match Extract::of(module, value) {
             Some(Extract { composite, indices }) => {

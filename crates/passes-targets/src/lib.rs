@@ -20,17 +20,41 @@ use spirvana_ir::Pass;
 
 /// This crate's rows of the pass table.
 pub const PASSES: &[Pass] = &[
-    Pass::new("amd-ext-to-khr", "Replace AMD's ballot, GCN and min-max instructions with portable ones", amd::run),
-    Pass::new("convert-relaxed-to-half", "Do RelaxedPrecision arithmetic in 16-bit floats", half_precision::run),
-    Pass::new("fix-func-call-param", "Pass a variable to calls in place of each access chain", call_arguments::run),
-    Pass::new("graphics-robust-access", "Clamp the indices of access chains to their bounds", robust_access::run),
-    Pass::new("interpolate-fixup", "Give InterpolateAt* a pointer in place of a loaded value", interpolants::run),
+    Pass::new(
+        "amd-ext-to-khr",
+        "Replace AMD's ballot, GCN and min-max instructions with portable ones",
+        amd::run,
+    ),
+    Pass::new(
+        "convert-relaxed-to-half",
+        "Do RelaxedPrecision arithmetic in 16-bit floats",
+        half_precision::run,
+    ),
+    Pass::new(
+        "fix-func-call-param",
+        "Pass a variable to calls in place of each access chain",
+        call_arguments::run,
+    ),
+    Pass::new(
+        "graphics-robust-access",
+        "Clamp the indices of access chains to their bounds",
+        robust_access::run,
+    ),
+    Pass::new(
+        "interpolate-fixup",
+        "Give InterpolateAt* a pointer in place of a loaded value",
+        interpolants::run,
+    ),
     Pass::new(
         "invocation-interlock-placement",
         "Have each fragment invocation begin and end its interlock exactly once",
         interlock::run,
     ),
-    Pass::new("legalize-multidim-array", "Flatten arrays of arrays of resources", multidim_arrays::run),
+    Pass::new(
+        "legalize-multidim-array",
+        "Flatten arrays of arrays of resources",
+        multidim_arrays::run,
+    ),
     Pass::with_argument(
         "modify-maximal-reconvergence",
         "add|remove",
@@ -38,13 +62,29 @@ pub const PASSES: &[Pass] = &[
         "Add or remove MaximallyReconvergesKHR on all entry points",
         reconvergence::parse,
     ),
-    Pass::new("relax-float-ops", "Decorate 32-bit float operations with RelaxedPrecision", relax_floats::run),
-    Pass::new("replace-invalid-opcode", "Remove instructions that the shader's stage lacks", invalid_opcodes::run),
+    Pass::new(
+        "relax-float-ops",
+        "Decorate 32-bit float operations with RelaxedPrecision",
+        relax_floats::run,
+    ),
+    Pass::new(
+        "replace-invalid-opcode",
+        "Remove instructions that the shader's stage lacks",
+        invalid_opcodes::run,
+    ),
     Pass::new(
         "spread-volatile-semantics",
         "Mark as volatile the built-ins that can change while a shader runs",
         volatile_built_ins::run,
     ),
-    Pass::new("upgrade-memory-model", "Move from the GLSL450 memory model to Vulkan's", memory_model::run),
-    Pass::new("workaround-1209", "Replace OpUnreachable in a loop with a break", unreachable_in_loops::run),
+    Pass::new(
+        "upgrade-memory-model",
+        "Move from the GLSL450 memory model to Vulkan's",
+        memory_model::run,
+    ),
+    Pass::new(
+        "workaround-1209",
+        "Replace OpUnreachable in a loop with a break",
+        unreachable_in_loops::run,
+    ),
 ];

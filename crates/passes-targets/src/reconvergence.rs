@@ -20,16 +20,31 @@ pub fn parse(argument: &str) -> Result<Action, String> {
 }
 
 fn add(module: &mut Module, _: &mut Context) -> PassResult {
-    let (mut stages, functions): (Vec<_>, Vec<_>) =
-        module.entry_points().map(|(_, entry)| (entry.model, entry.function)).unzip();
+    let (mut stages, functions): (Vec<_>, Vec<_>) = module
+        .entry_points()
+        .map(|(_, entry)| (entry.model, entry.function))
+        .unzip();
     stages.sort_unstable_by_key(|stage| stage.0);
     stages.dedup();
-    if let Some((entry, _)) = module.entry_points().next().filter(|_| !module.has_capability(Capability::Shader)) {
-        return Err(PassError::new(entry, "maximal reconvergence needs the Shader capability"));
+    if let Some((entry, _)) = module
+        .entry_points()
+        .next()
+        .filter(|_| !module.has_capability(Capability::Shader))
+    {
+        return Err(PassError::new(
+            entry,
+            "maximal reconvergence needs the Shader capability",
+        ));
     }
     let is_reached = reached_by(module, &stages);
-    for function in module.bodies().into_iter().filter(|&function| is_reached[function]) {
-        module.blocks(function).try_for_each(|block| check_join(module, block))?;
+    for function in module
+        .bodies()
+        .into_iter()
+        .filter(|&function| is_reached[function])
+    {
+        module
+            .blocks(function)
+            .try_for_each(|block| check_join(module, block))?;
     }
     for function in functions {
         if !module.modes(function).any(|found| found.mode == MODE) {
@@ -48,15 +63,25 @@ fn add(module: &mut Module, _: &mut Context) -> PassResult {
 /// The extension lets paths meet only where the structure says so.
 fn check_join(module: &Module, block: Block) -> PassResult {
     let (label, terminator) = (module.label(block), module.terminator(block));
-    if BranchConditional::of(module, terminator).is_some_and(|branch| branch.if_true == branch.if_false) {
-        return Err(PassError::new(terminator, "maximal reconvergence forbids a conditional branch with one target"));
+    if BranchConditional::of(module, terminator)
+        .is_some_and(|branch| branch.if_true == branch.if_false)
+    {
+        return Err(PassError::new(
+            terminator,
+            "maximal reconvergence forbids a conditional branch with one target",
+        ));
     }
     let is_declared = module.continue_target(block).is_some()
-        || module.users(label).any(|user| module.op(user).is_merge() || module.op(user) == Op::Switch);
+        || module
+            .users(label)
+            .any(|user| module.op(user).is_merge() || module.op(user) == Op::Switch);
     let mut predecessors = module.predecessors(block);
     let first = predecessors.next();
     if !is_declared && predecessors.any(|other| Some(other) != first) {
-        return Err(PassError::new(label, "maximal reconvergence forbids paths to meet outside a merge block or loop"));
+        return Err(PassError::new(
+            label,
+            "maximal reconvergence forbids paths to meet outside a merge block or loop",
+        ));
     }
     Ok(())
 }

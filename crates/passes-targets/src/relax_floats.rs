@@ -25,7 +25,11 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
 pub fn is_float32(module: &Module, value: Id) -> bool {
     let ty = module.ty(value);
     !matches!(module.type_info(ty), Type::Cooperative { .. })
-        && module.type_info(module.scalar_type(ty)) == Type::Float { width: 32, is_ieee: true }
+        && module.type_info(module.scalar_type(ty))
+            == Type::Float {
+                width: 32,
+                is_ieee: true,
+            }
 }
 
 fn can_relax(module: &Module, id: Id) -> bool {
@@ -33,8 +37,9 @@ fn can_relax(module: &Module, id: Id) -> bool {
     if (Op::FOrdEqual..=Op::FUnordGreaterThanEqual).contains(&op) {
         return module.ids(id).all(|operand| is_float32(module, operand));
     }
-    let unpacks =
-        |(set, number)| set == ExtSet::Glsl && (Glsl::UnpackSnorm2x16.0..=Glsl::UnpackUnorm4x8.0).contains(&number);
+    let unpacks = |(set, number)| {
+        set == ExtSet::Glsl && (Glsl::UnpackSnorm2x16.0..=Glsl::UnpackUnorm4x8.0).contains(&number)
+    };
     is_float32(module, id)
         && !matches!(op, Op::Bitcast | Op::Undef)
         && op.info().class != Class::Atomic

@@ -15,45 +15,82 @@ use crate::reach::reachable_code;
 
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     if !module.has_capability(Capability::Shader) {
-        return Err(PassError::new(Id::NONE, "only shader modules can be made robust"));
+        return Err(PassError::new(
+            Id::NONE,
+            "only shader modules can be made robust",
+        ));
     }
-    if module.model().is_none_or(|model| model.addressing != AddressingModel::Logical) {
-        return Err(PassError::new(Id::NONE, "the addressing model must be Logical: physical pointers have no bounds"));
+    if module
+        .model()
+        .is_none_or(|model| model.addressing != AddressingModel::Logical)
+    {
+        return Err(PassError::new(
+            Id::NONE,
+            "the addressing model must be Logical: physical pointers have no bounds",
+        ));
     }
-    let is_wild = |id| matches!(module.op(id), Op::ConstantNull | Op::Undef) && module.storage_class(id).is_some();
-    if let Some(pointer) = module.everything().find(|&id| is_wild(id) && module.is_used(id)) {
-        return Err(PassError::new(pointer, "a null or undefined pointer has no bounds"));
+    let is_wild = |id| {
+        matches!(module.op(id), Op::ConstantNull | Op::Undef) && module.storage_class(id).is_some()
+    };
+    if let Some(pointer) = module
+        .everything()
+        .find(|&id| is_wild(id) && module.is_used(id))
+    {
+        return Err(PassError::new(
+            pointer,
+            "a null or undefined pointer has no bounds",
+        ));
     }
     for id in reachable_code(module) {
         let op = module.op(id);
         if AccessChain::of(module, id).is_some() {
             clamp_chain(module, id).map_err(|message| PassError::new(id, message))?;
-        } else if op.is_access_chain() || op.is_untyped_access_chain() || op == Op::RawAccessChainNV {
-            return Err(PassError::new(id, format!("the bounds of {} are not known", op.name())));
+        } else if op.is_access_chain() || op.is_untyped_access_chain() || op == Op::RawAccessChainNV
+        {
+            return Err(PassError::new(
+                id,
+                format!("the bounds of {} are not known", op.name()),
+            ));
         }
     }
     Ok(())
 }
 
 fn clamp_chain(module: &mut Module, chain: Id) -> Result<(), &'static str> {
-    let mut ty = module.pointee(module.arg(chain, AccessChain::BASE)).ok_or("the base is not a typed pointer")?;
+    let mut ty = module
+        .pointee(module.arg(chain, AccessChain::BASE))
+        .ok_or("the base is not a typed pointer")?;
     for position in AccessChain::INDICES..module.words(chain).len() {
         let index = module.arg(chain, position);
-        let Type::Int { width: width @ 1..=64, signed } = module.value_type(index) else {
+        let Type::Int {
+            width: width @ 1..=64,
+            signed,
+        } = module.value_type(index)
+        else {
             return Err("an index is not an integer of at most 64 bits");
         };
-        let part = module.indexed_type(ty, index).ok_or("an index selects no member or element")?;
-        let index = Index { id: index, width, signed };
+        let part = module
+            .indexed_type(ty, index)
+            .ok_or("an index selects no member or element")?;
+        let index = Index {
+            id: index,
+            width,
+            signed,
+        };
         let clamped = match module.part_count(ty) {
             _ if module.op(ty) == Op::TypeStruct => index.id,
-            Some(count) => index.clamp_to_constant(&mut module.before(chain), count.saturating_sub(1)),
+            Some(count) => {
+                index.clamp_to_constant(&mut module.before(chain), count.saturating_sub(1))
+            }
             None => {
                 let count = count_at_run_time(module, chain, position, ty)?;
                 index.clamp_to_count(&mut module.before(chain), count)
             }
         };
         if clamped != index.id && !module.is_global(clamped) {
-            module.copy_decorations(index.id, clamped, |found| found.kind == Decoration::NonUniform);
+            module.copy_decorations(index.id, clamped, |found| {
+                found.kind == Decoration::NonUniform
+            });
         }
         module.set_arg(chain, position, clamped);
         ty = part;
@@ -62,20 +99,38 @@ fn clamp_chain(module: &mut Module, chain: Id) -> Result<(), &'static str> {
 }
 
 /// The number of parts of `ty`, which `chain` indexes at `position`.
-fn count_at_run_time(module: &mut Module, chain: Id, position: usize, ty: Id) -> Result<Id, &'static str> {
+fn count_at_run_time(
+    module: &mut Module,
+    chain: Id,
+    position: usize,
+    ty: Id,
+) -> Result<Id, &'static str> {
     let uint = module.int_type(32, false);
     Ok(match module.op(ty) {
         Op::TypeArray | Op::TypeVectorIdEXT => module.ids(ty).next_back().unwrap_or_default(),
-        Op::TypeCooperativeMatrixKHR => module.before(chain).op(Op::CooperativeMatrixLengthKHR, uint, &[ty]),
-        Op::TypeCooperativeMatrixNV => module.before(chain).op(Op::CooperativeMatrixLengthNV, uint, &[ty]),
+        Op::TypeCooperativeMatrixKHR => {
+            module
+                .before(chain)
+                .op(Op::CooperativeMatrixLengthKHR, uint, &[ty])
+        }
+        Op::TypeCooperativeMatrixNV => {
+            module
+                .before(chain)
+                .op(Op::CooperativeMatrixLengthNV, uint, &[ty])
+        }
         Op::TypeNodePayloadArrayAMDX => {
             let base = module.arg(chain, AccessChain::BASE);
-            module.before(chain).op(Op::NodePayloadArrayLengthAMDX, uint, &[base])
+            module
+                .before(chain)
+                .op(Op::NodePayloadArrayLengthAMDX, uint, &[base])
         }
         _ => {
-            let (block, member) = enclosing_block(module, chain, position)
-                .ok_or("a runtime array that is not reached through its buffer block has no known length")?;
-            module.before(chain).inst(Op::ArrayLength, uint, args![block, member])
+            let (block, member) = enclosing_block(module, chain, position).ok_or(
+                "a runtime array that is not reached through its buffer block has no known length",
+            )?;
+            module
+                .before(chain)
+                .inst(Op::ArrayLength, uint, args![block, member])
         }
     })
 }
@@ -96,8 +151,14 @@ fn enclosing_block(module: &mut Module, chain: Id, mut position: usize) -> Optio
         return Some((base, member));
     }
     let block = module.before(chain).access_chain(base, path);
-    module.rewrite(block, module.op(selecting), module.args(block).collect::<Vec<_>>());
-    module.copy_decorations(selecting, block, |found| found.kind == Decoration::NonUniform);
+    module.rewrite(
+        block,
+        module.op(selecting),
+        module.args(block).collect::<Vec<_>>(),
+    );
+    module.copy_decorations(selecting, block, |found| {
+        found.kind == Decoration::NonUniform
+    });
     Some((block, member))
 }
 
@@ -118,26 +179,61 @@ impl Index {
             return code.module.zero(code.module.ty(self.id));
         }
         let needed = self.width.max(last.ilog2() + 1);
-        let width = [self.width, 32].into_iter().find(|&width| width >= needed).unwrap_or(64);
+        let width = [self.width, 32]
+            .into_iter()
+            .find(|&width| width >= needed)
+            .unwrap_or(64);
         let int = code.module.int_type(width, true);
         let last = last.min(signed_maximum(width));
         if let Some(value) = constant {
-            return code.module.scalar_constant(int, if value < 0 { 0 } else { last });
+            return code
+                .module
+                .scalar_constant(int, if value < 0 { 0 } else { last });
         }
-        let index = widen(code, self.id, width, if self.signed { Op::SConvert } else { Op::UConvert });
+        let index = widen(
+            code,
+            self.id,
+            width,
+            if self.signed {
+                Op::SConvert
+            } else {
+                Op::UConvert
+            },
+        );
         let [zero, last] = [0, last].map(|value| code.module.scalar_constant(int, value));
-        code.extended(ExtSet::Glsl, Glsl::SClamp.0, code.module.ty(index), &[index, zero, last])
+        code.extended(
+            ExtSet::Glsl,
+            Glsl::SClamp.0,
+            code.module.ty(index),
+            &[index, zero, last],
+        )
     }
 
     fn clamp_to_count(self, code: &mut Builder, count: Id) -> Id {
-        let width = self.width.max(code.module.scalar_width(code.module.ty(count)).unwrap_or(32).min(64));
-        let ty = code.module.ty(if self.width < width { count } else { self.id });
-        let (index, count) = (widen(code, self.id, width, Op::SConvert), widen(code, count, width, Op::UConvert));
-        let [zero, one, maximum] = [0, 1, signed_maximum(width)].map(|value| code.module.scalar_constant(ty, value));
+        let width = self.width.max(
+            code.module
+                .scalar_width(code.module.ty(count))
+                .unwrap_or(32)
+                .min(64),
+        );
+        let ty = code
+            .module
+            .ty(if self.width < width { count } else { self.id });
+        let (index, count) = (
+            widen(code, self.id, width, Op::SConvert),
+            widen(code, count, width, Op::UConvert),
+        );
+        let [zero, one, maximum] =
+            [0, 1, signed_maximum(width)].map(|value| code.module.scalar_constant(ty, value));
         let last = code.op(Op::ISub, ty, &[count, one]);
         // SClamp needs its upper bound to be no less than its lower one.
         let last = code.extended(ExtSet::Glsl, Glsl::UMin.0, ty, &[last, maximum]);
-        code.extended(ExtSet::Glsl, Glsl::SClamp.0, code.module.ty(index), &[index, zero, last])
+        code.extended(
+            ExtSet::Glsl,
+            Glsl::SClamp.0,
+            code.module.ty(index),
+            &[index, zero, last],
+        )
     }
 }
 

@@ -15,10 +15,17 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
         let structure = cfg.structure(module);
         for &block in structure.order() {
             let terminator = module.terminator(block);
-            let exit = structure[block].in_loop.and_then(|header| module.merge_block(header));
-            let Some(exit) = exit.filter(|_| module.op(terminator) == Op::Unreachable) else { continue };
+            let exit = structure[block]
+                .in_loop
+                .and_then(|header| module.merge_block(header));
+            let Some(exit) = exit.filter(|_| module.op(terminator) == Op::Unreachable) else {
+                continue;
+            };
             if structure[block].in_continue {
-                context.remark(terminator, || "only the back-edge block may break out of a continue construct");
+                context.remark(
+                    terminator,
+                    || "only the back-edge block may break out of a continue construct",
+                );
                 continue;
             }
             module.rewrite(terminator, Op::Branch, args![module.label(exit)]);

@@ -8,7 +8,10 @@ pub fn require_1_3(module: &mut Module, context: &mut Context) {
     if module.version() < needed {
         module.set_version(needed);
         if context.options.env.version() < needed {
-            context.warn(Id::NONE, "the result needs SPIR-V 1.3, which the target environment does not take");
+            context.warn(
+                Id::NONE,
+                "the result needs SPIR-V 1.3, which the target environment does not take",
+            );
         }
     }
 }

@@ -31,19 +31,34 @@ const SUBGROUP_BUILT_INS: &[BuiltIn] = &[
 
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     spread(module, RAY_STAGES, SUBGROUP_BUILT_INS);
-    spread(module, &[ExecutionModel::IntersectionKHR], &[BuiltIn::RayTmaxKHR]);
+    spread(
+        module,
+        &[ExecutionModel::IntersectionKHR],
+        &[BuiltIn::RayTmaxKHR],
+    );
     if module.version() >= Version::V1_6 {
-        spread(module, &[ExecutionModel::Fragment], &[BuiltIn::HelperInvocation]);
+        spread(
+            module,
+            &[ExecutionModel::Fragment],
+            &[BuiltIn::HelperInvocation],
+        );
     }
     Ok(())
 }
 
 fn spread(module: &mut Module, stages: &[ExecutionModel], built_ins: &[BuiltIn]) {
-    let entries = module.entry_points().filter(|(_, entry)| stages.contains(&entry.model));
+    let entries = module
+        .entry_points()
+        .filter(|(_, entry)| stages.contains(&entry.model));
     let can_change = |&id: &Id| {
-        module.decoration_value(id, Decoration::BuiltIn).is_some_and(|value| built_ins.contains(&BuiltIn(value)))
+        module
+            .decoration_value(id, Decoration::BuiltIn)
+            .is_some_and(|value| built_ins.contains(&BuiltIn(value)))
     };
-    let mut variables: Vec<Id> = entries.flat_map(|(id, _)| module.interface(id).iter()).filter(can_change).collect();
+    let mut variables: Vec<Id> = entries
+        .flat_map(|(id, _)| module.interface(id).iter())
+        .filter(can_change)
+        .collect();
     if variables.is_empty() {
         return;
     }
@@ -64,14 +79,20 @@ fn spread(module: &mut Module, stages: &[ExecutionModel], built_ins: &[BuiltIn])
 /// The loads and copies that read `variable`.
 fn reads(module: &Module, variable: Id) -> Vec<Id> {
     let users = module.pointer_uses(variable).map(|(found, _)| found.user);
-    users.filter(|&user| matches!(module.op(user), Op::Load | Op::CopyMemory)).collect()
+    users
+        .filter(|&user| matches!(module.op(user), Op::Load | Op::CopyMemory))
+        .collect()
 }
 
 fn mark_read(module: &mut Module, read: Id) {
     let load = module.split_copy(read).unwrap_or(read);
     match Load::of(module, load) {
-        Some(_) if module.words(load).len() == Load::ACCESS => module.push_arg(load, MemoryAccess::Volatile.0),
-        Some(Load { access, .. }) => module.set_arg(load, Load::ACCESS, access.with(MemoryAccess::Volatile).0),
+        Some(_) if module.words(load).len() == Load::ACCESS => {
+            module.push_arg(load, MemoryAccess::Volatile.0)
+        }
+        Some(Load { access, .. }) => {
+            module.set_arg(load, Load::ACCESS, access.with(MemoryAccess::Volatile).0)
+        }
         None => {}
     }
 }

@@ -16,8 +16,14 @@ use spirvana_ir::prelude::*;
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     let known = module.handle_count();
     let (exits, blocks, lowered, constants) = Default::default();
-    let mut solver =
-        Solver { folder: Folder::new(module), values: IdMap::new(module), exits, blocks, lowered, constants };
+    let mut solver = Solver {
+        folder: Folder::new(module),
+        values: IdMap::new(module),
+        exits,
+        blocks,
+        lowered,
+        constants,
+    };
     for function in module.bodies() {
         solver.solve(module, function);
         for id in solver.constants.drain(..) {
@@ -28,7 +34,11 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
         }
     }
     // Assumptions that did not last have left their constants behind.
-    let added: Vec<Id> = module.section(Section::Globals).rev().take_while(|id| id.index() >= known).collect();
+    let added: Vec<Id> = module
+        .section(Section::Globals)
+        .rev()
+        .take_while(|id| id.index() >= known)
+        .collect();
     for id in added {
         if !module.is_used(id) {
             module.remove(id);
@@ -92,7 +102,9 @@ impl Solver {
             Op::Phi => {}
             op if op.is_branch() => self.branch(module, id),
             _ => {
-                let constant = self.folder.constant(module, id, |operand| self.value(operand));
+                let constant = self
+                    .folder
+                    .constant(module, id, |operand| self.value(operand));
                 self.meet(module, id, constant.unwrap_or(id));
             }
         }
@@ -107,7 +119,8 @@ impl Solver {
     /// Records that `id` can be `value`.
     #[inline]
     fn meet(&mut self, module: &mut Module, id: Id, value: Id) {
-        let is_constant = module.is_constant(value) || module.op(value) == Op::SpecConstantComposite;
+        let is_constant =
+            module.is_constant(value) || module.op(value) == Op::SpecConstantComposite;
         match self.values[id].some() {
             None if is_constant => {
                 self.values[id] = value;
@@ -115,7 +128,9 @@ impl Solver {
             }
             None => self.values[id] = id,
             Some(old)
-                if old == id || old == value || is_constant && module.canonical(old) == module.canonical(value) => {}
+                if old == id
+                    || old == value
+                    || is_constant && module.canonical(old) == module.canonical(value) => {}
             Some(_) => {
                 self.values[id] = id;
                 self.lowered.push(id);
@@ -137,7 +152,9 @@ impl Solver {
             .successors(block)
             .filter(|&to| exit == Exit::All || exit == Exit::Only(to))
             .for_each(|to| self.enter(to));
-        let mentions = module.uses(module.label(block)).filter(|found| module.op(found.user) == Op::Phi);
+        let mentions = module
+            .uses(module.label(block))
+            .filter(|found| module.op(found.user) == Op::Phi);
         for Use { user, position } in mentions.collect::<smallvec::SmallVec<[Use; 8]>>() {
             self.flow_into_phi(module, user, position - 1);
         }
@@ -145,12 +162,25 @@ impl Solver {
 
     /// The one block that a conditional branch or switch goes to.
     fn target(&self, module: &Module, branch: Id) -> Option<Block> {
-        if let Some(BranchConditional { condition, if_true, if_false }) = BranchConditional::of(module, branch) {
-            return Some(if module.constant_bool(self.value(condition))? { if_true } else { if_false });
+        if let Some(BranchConditional {
+            condition,
+            if_true,
+            if_false,
+        }) = BranchConditional::of(module, branch)
+        {
+            return Some(if module.constant_bool(self.value(condition))? {
+                if_true
+            } else {
+                if_false
+            });
         }
         let Switch { selector, default } = Switch::of(module, branch)?;
         let selector = module.constant_bits(self.value(selector))?;
-        Some(Switch::cases(module, branch).find(|case| case.0 == selector).map_or(default, |case| case.1))
+        Some(
+            Switch::cases(module, branch)
+                .find(|case| case.0 == selector)
+                .map_or(default, |case| case.1),
+        )
     }
 
     /// Gives `phi` the value at `position`, if the edge that it comes along is taken.

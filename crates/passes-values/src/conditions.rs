@@ -19,7 +19,11 @@ use crate::ranges::{Comparison, Range, Ranges};
 const MOST_TERMS: usize = 16;
 
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
-    let mut facts = Facts { ranges: Ranges::new(module), truths: FxHashMap::default(), learned: Vec::new() };
+    let mut facts = Facts {
+        ranges: Ranges::new(module),
+        truths: FxHashMap::default(),
+        learned: Vec::new(),
+    };
     for function in module.bodies() {
         let cfg = module.cfg(function);
         let mut scopes: Vec<(Block, usize)> = Vec::new();
@@ -27,7 +31,11 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
             while let Some((_, mark)) = scopes.pop_if(|scope| !cfg.dominates(scope.0, block)) {
                 facts.forget_since(mark);
             }
-            if let Some(from) = cfg.predecessors(block).next().filter(|_| cfg.predecessors(block).len() == 1) {
+            if let Some(from) = cfg
+                .predecessors(block)
+                .next()
+                .filter(|_| cfg.predecessors(block).len() == 1)
+            {
                 scopes.push((block, facts.learned.len()));
                 facts.learn_edge(module, from, block);
             }
@@ -58,7 +66,13 @@ impl Facts {
     #[inline]
     fn visit(&mut self, module: &mut Module, id: Id) {
         match module.op(id) {
-            Op::BranchConditional | Op::Select => self.decide_operand(module, Use { user: id, position: 0 }),
+            Op::BranchConditional | Op::Select => self.decide_operand(
+                module,
+                Use {
+                    user: id,
+                    position: 0,
+                },
+            ),
             Op::LogicalAnd | Op::LogicalOr => {
                 (0..2).for_each(|position| self.decide_operand(module, Use { user: id, position }));
             }
@@ -83,7 +97,10 @@ impl Facts {
 
     fn decide_operand(&self, module: &mut Module, Use { user, position }: Use) {
         let operand = module.arg(user, position);
-        if let Some(truth) = self.truth(module, operand).filter(|_| !module.is_constant(operand)) {
+        if let Some(truth) = self
+            .truth(module, operand)
+            .filter(|_| !module.is_constant(operand))
+        {
             let constant = module.bool_constant(truth);
             module.set_arg(user, position, constant);
         }
@@ -91,13 +108,23 @@ impl Facts {
 
     /// What `block` hands to a phi is also decided by the edge that it takes.
     fn decide_phi_operands(&mut self, module: &mut Module, block: Block) {
-        let is_truth =
-            |found: &Use| module.op(found.user) == Op::Phi && module.op(module.ty(found.user)) == Op::TypeBool;
-        for Use { user, position } in module.uses(module.label(block)).filter(is_truth).collect::<SmallVec<[Use; 4]>>()
+        let is_truth = |found: &Use| {
+            module.op(found.user) == Op::Phi && module.op(module.ty(found.user)) == Op::TypeBool
+        };
+        for Use { user, position } in module
+            .uses(module.label(block))
+            .filter(is_truth)
+            .collect::<SmallVec<[Use; 4]>>()
         {
             let mark = self.learned.len();
             self.learn_edge(module, block, module.block(user));
-            self.decide_operand(module, Use { user, position: position - 1 });
+            self.decide_operand(
+                module,
+                Use {
+                    user,
+                    position: position - 1,
+                },
+            );
             self.forget_since(mark);
         }
     }
@@ -107,28 +134,45 @@ impl Facts {
             return Some(known.low == 1);
         }
         let (comparison, is_negated) = Comparison::of(module, id)?;
-        let truth = self.truths.get(&comparison).copied().or_else(|| self.ranges.decide(module, comparison))?;
+        let truth = self
+            .truths
+            .get(&comparison)
+            .copied()
+            .or_else(|| self.ranges.decide(module, comparison))?;
         Some(truth != is_negated)
     }
 
     fn learn_edge(&mut self, module: &Module, from: Block, to: Block) {
-        let Some(branch) = BranchConditional::of(module, module.terminator(from)) else { return };
+        let Some(branch) = BranchConditional::of(module, module.terminator(from)) else {
+            return;
+        };
         let mut pending = SmallVec::<[(Id, bool); 8]>::new();
-        pending.extend((branch.if_true != branch.if_false).then_some((branch.condition, to == branch.if_true)));
+        pending.extend(
+            (branch.if_true != branch.if_false).then_some((branch.condition, to == branch.if_true)),
+        );
         for _ in 0..MOST_TERMS {
-            let Some((id, truth)) = pending.pop() else { return };
+            let Some((id, truth)) = pending.pop() else {
+                return;
+            };
             if module.is_constant(id) {
                 continue;
             }
             self.narrow(id, Range::exactly(truth.into()));
             match (module.op(id), truth) {
                 (Op::LogicalNot, _) => pending.push((module.arg(id, 0), !truth)),
-                (Op::LogicalAnd, true) | (Op::LogicalOr, false) => pending.extend(module.ids(id).map(|it| (it, truth))),
+                (Op::LogicalAnd, true) | (Op::LogicalOr, false) => {
+                    pending.extend(module.ids(id).map(|it| (it, truth)))
+                }
                 (Op::Select, _) => {
-                    let is_ruled_out = |arm| module.constant_bool(module.arg(id, arm)) == Some(!truth);
-                    for (arm, other) in [(Select::IF_TRUE, Select::IF_FALSE), (Select::IF_FALSE, Select::IF_TRUE)] {
+                    let is_ruled_out =
+                        |arm| module.constant_bool(module.arg(id, arm)) == Some(!truth);
+                    for (arm, other) in [
+                        (Select::IF_TRUE, Select::IF_FALSE),
+                        (Select::IF_FALSE, Select::IF_TRUE),
+                    ] {
                         if is_ruled_out(other) {
-                            let condition = (module.arg(id, Select::CONDITION), arm == Select::IF_TRUE);
+                            let condition =
+                                (module.arg(id, Select::CONDITION), arm == Select::IF_TRUE);
                             pending.extend([condition, (module.arg(id, arm), truth)]);
                         }
                     }
@@ -139,12 +183,19 @@ impl Facts {
     }
 
     fn learn_comparison(&mut self, module: &Module, id: Id, truth: bool) {
-        let Some((comparison, is_negated)) = Comparison::of(module, id) else { return };
+        let Some((comparison, is_negated)) = Comparison::of(module, id) else {
+            return;
+        };
         if let std::collections::hash_map::Entry::Vacant(entry) = self.truths.entry(comparison) {
             entry.insert(truth != is_negated);
             self.learned.push(Undo::Truth(comparison));
         }
-        for (operand, range) in self.ranges.assuming(module, comparison, truth != is_negated).into_iter().flatten() {
+        for (operand, range) in self
+            .ranges
+            .assuming(module, comparison, truth != is_negated)
+            .into_iter()
+            .flatten()
+        {
             if range.low <= range.high && !module.is_constant(operand) {
                 self.narrow(operand, range);
             }
@@ -152,7 +203,8 @@ impl Facts {
     }
 
     fn narrow(&mut self, id: Id, range: Range) {
-        self.learned.push(Undo::Range(id, self.ranges.set(id, Some(range))));
+        self.learned
+            .push(Undo::Range(id, self.ranges.set(id, Some(range))));
     }
 
     fn forget_since(&mut self, mark: usize) {

@@ -25,13 +25,15 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
             _ => false,
         });
         let is_dead = |id: &Id| {
-            Insert::of(module, *id)
-                .is_some_and(|insert| demand.of(*id) & Part::at(module, module.ty(*id), insert.indices).bits == 0)
+            Insert::of(module, *id).is_some_and(|insert| {
+                demand.of(*id) & Part::at(module, module.ty(*id), insert.indices).bits == 0
+            })
         };
         let dead: Vec<Id> = module.body(function).filter(is_dead).collect();
         // In their order, so that each use moves once however long the chain.
         dead.iter().for_each(|&insert| bypass(module, insert));
-        dead.iter().for_each(|&insert| module.remove_if_dead(insert));
+        dead.iter()
+            .for_each(|&insert| module.remove_if_dead(insert));
     }
     Ok(())
 }

@@ -34,22 +34,42 @@ impl Part {
         let bits = |start: u64, width: u64| WHOLE >> (u64::from(BITS) - width) << start;
         for &index in indices {
             let (Some(count), index) = (module.part_count(ty), u64::from(index)) else {
-                return Self { bits: bits(start, width), is_exact: false };
+                return Self {
+                    bits: bits(start, width),
+                    is_exact: false,
+                };
             };
             if index >= count || count > width {
-                return Self { bits: u64::from(index < count) << (start + index % width), is_exact: false };
+                return Self {
+                    bits: u64::from(index < count) << (start + index % width),
+                    is_exact: false,
+                };
             }
             let share = u64::from(width as u32 / count as u32);
-            (start, width) = (start + index * share, if index + 1 == count { width - index * share } else { share });
+            (start, width) = (
+                start + index * share,
+                if index + 1 == count {
+                    width - index * share
+                } else {
+                    share
+                },
+            );
             ty = module.part_type(ty, index as u32).unwrap_or_default();
         }
-        Self { bits: bits(start, width), is_exact: true }
+        Self {
+            bits: bits(start, width),
+            is_exact: true,
+        }
     }
 }
 
 impl Demand {
     pub(crate) fn new(module: &Module) -> Self {
-        Self { masks: IdMap::new(module), pending: Vec::new(), reached: Vec::new() }
+        Self {
+            masks: IdMap::new(module),
+            pending: Vec::new(),
+            reached: Vec::new(),
+        }
     }
 
     /// The bits of the parts of `id` that are read.
@@ -58,7 +78,12 @@ impl Demand {
     }
 
     /// Takes all that is not `followed` as needed whole, and works back from there.
-    pub(crate) fn solve(&mut self, module: &Module, function: Function, followed: impl Fn(Id) -> bool) {
+    pub(crate) fn solve(
+        &mut self,
+        module: &Module,
+        function: Function,
+        followed: impl Fn(Id) -> bool,
+    ) {
         // What is not followed starts with every bit, so reading it changes nothing.
         self.reached.clear();
         for id in module.body(function).filter(|&id| !followed(id)) {
@@ -73,7 +98,10 @@ impl Demand {
     #[inline]
     fn read(&mut self, module: &Module, id: Id, bits: u64) {
         let old = self.masks[id];
-        if old | bits | REACHED != old && module.block_of(id).is_some() && module.op(id) != Op::Label {
+        if old | bits | REACHED != old
+            && module.block_of(id).is_some()
+            && module.op(id) != Op::Label
+        {
             self.masks[id] = old | bits | REACHED;
             self.pending.push(id);
             if old == 0 {
@@ -89,14 +117,35 @@ impl Demand {
         let if_read = |part: u64, bits: u64| if mask & part == 0 { 0 } else { bits };
         let lane = |ty, lane| Part::at(module, ty, &[lane]).bits;
         if let Some(Extract { composite, indices }) = Extract::of(module, id) {
-            self.read(module, composite, if_read(WHOLE, Part::at(module, module.ty(composite), indices).bits));
-        } else if let Some(Insert { value, composite, indices }) = Insert::of(module, id) {
+            self.read(
+                module,
+                composite,
+                if_read(WHOLE, Part::at(module, module.ty(composite), indices).bits),
+            );
+        } else if let Some(Insert {
+            value,
+            composite,
+            indices,
+        }) = Insert::of(module, id)
+        {
             let part = Part::at(module, ty, indices);
-            self.read(module, composite, if part.is_exact { mask & !part.bits } else { mask });
+            self.read(
+                module,
+                composite,
+                if part.is_exact {
+                    mask & !part.bits
+                } else {
+                    mask
+                },
+            );
             if mask & part.bits != 0 {
                 self.read(module, value, if indices.is_empty() { mask } else { WHOLE });
             }
-        } else if let Some(Shuffle { first, second, lanes }) = Shuffle::of(module, id)
+        } else if let Some(Shuffle {
+            first,
+            second,
+            lanes,
+        }) = Shuffle::of(module, id)
             && let Some(split) = module.part_count(module.ty(first))
         {
             let mut masks = [0, 0];
@@ -109,25 +158,37 @@ impl Demand {
             self.read(module, first, masks[0]);
             self.read(module, second, masks[1]);
         } else if mask == WHOLE || mask == 0 {
-            module.ids(id).for_each(|operand| self.read(module, operand, mask));
+            module
+                .ids(id)
+                .for_each(|operand| self.read(module, operand, mask));
         } else if module.op(id) == Op::CompositeConstruct && module.op(ty) == Op::TypeVector {
             let mut start = 0;
             for part in module.ids(id) {
                 let (part_type, count) = (module.ty(part), module.lane_count(module.ty(part)));
-                let own = |index| if count == 1 { WHOLE } else { lane(part_type, index) };
+                let own = |index| {
+                    if count == 1 {
+                        WHOLE
+                    } else {
+                        lane(part_type, index)
+                    }
+                };
                 self.read(
                     module,
                     part,
-                    (0..count).fold(0, |bits, index| bits | if_read(lane(ty, start + index), own(index))),
+                    (0..count).fold(0, |bits, index| {
+                        bits | if_read(lane(ty, start + index), own(index))
+                    }),
                 );
                 start += count;
             }
         } else {
             // An undefined lane of a divisor would make the whole division undefined behavior.
-            let is_lanewise = operation(module, id).0.is_lanewise() && module.effects(id).is_speculatable();
+            let is_lanewise =
+                operation(module, id).0.is_lanewise() && module.effects(id).is_speculatable();
             let keeps_parts = is_lanewise || matches!(module.op(id), Op::Phi | Op::CopyObject);
             for operand in module.ids(id) {
-                let is_alike = keeps_parts && module.part_count(module.ty(operand)) == module.part_count(ty);
+                let is_alike =
+                    keeps_parts && module.part_count(module.ty(operand)) == module.part_count(ty);
                 self.read(module, operand, if is_alike { mask } else { WHOLE });
             }
         }
@@ -137,7 +198,9 @@ impl Demand {
 /// Gives the users of an insertion the composite that it inserts into. Debug information keeps the insertion.
 pub(crate) fn bypass(module: &mut Module, insert: Id) {
     let composite = module.arg(insert, Insert::COMPOSITE);
-    while let Some(Use { user, position }) = { module.uses(insert).next().filter(|_| composite != insert) } {
+    while let Some(Use { user, position }) =
+        { module.uses(insert).next().filter(|_| composite != insert) }
+    {
         module.set_arg(user, position, composite);
     }
 }

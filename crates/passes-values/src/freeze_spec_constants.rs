@@ -15,7 +15,10 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     }
     let mut cursor = Cursor::section(module, Section::Annotations);
     while let Some(inst) = cursor.next(module) {
-        if module.decorated(inst).is_some_and(|found| found.kind == Decoration::SpecId) {
+        if module
+            .decorated(inst)
+            .is_some_and(|found| found.kind == Decoration::SpecId)
+        {
             module.remove(inst);
         }
     }
@@ -42,12 +45,19 @@ pub fn freeze(module: &mut Module, id: Id) {
 pub(crate) fn make_ordinary(module: &mut Module, id: Id, op: Op, like: Id) {
     let operands: Vec<Arg> = module.args(like).collect();
     module.rewrite(id, op, operands);
-    let Some(length) = module.constant_i64(id).filter(|&length| length < 1) else { return };
-    let lengths: Vec<Use> = module.uses(id).filter(|found| module.op(found.user) == Op::TypeArray).collect();
+    let Some(length) = module.constant_i64(id).filter(|&length| length < 1) else {
+        return;
+    };
+    let lengths: Vec<Use> = module
+        .uses(id)
+        .filter(|found| module.op(found.user) == Op::TypeArray)
+        .collect();
     if !lengths.is_empty() {
         let literal = module.scalar_constant(module.ty(id), length as u64);
         let operands: Vec<Arg> = module.args(literal).collect();
         let stand_in = module.add(Section::Globals, Op::SpecConstant, module.ty(id), operands);
-        lengths.into_iter().for_each(|found| module.set_arg(found.user, found.position, stand_in));
+        lengths
+            .into_iter()
+            .for_each(|found| module.set_arg(found.user, found.position, stand_in));
     }
 }

@@ -12,7 +12,11 @@ const MOST_OVERTAKEN: usize = 32;
 /// any path. Returns whether it did.
 pub(crate) fn hoist(module: &mut Module, cfg: &Cfg, earlier: Id, later: Id) -> bool {
     let target = common_block(module, cfg, earlier, later).filter(|&target| {
-        let is_at_hand = |operand| module.block_of(operand).is_none_or(|home| cfg.dominates(home, target));
+        let is_at_hand = |operand| {
+            module
+                .block_of(operand)
+                .is_none_or(|home| cfg.dominates(home, target))
+        };
         module.ids(earlier).all(is_at_hand)
             && (is_free(module, earlier) || runs_either_way(module, cfg, target, [earlier, later]))
             && !relies_on_uniformity(module, earlier)
@@ -20,7 +24,12 @@ pub(crate) fn hoist(module: &mut Module, cfg: &Cfg, earlier: Id, later: Id) -> b
             && !module.is_after_loop_of(target, module.block(later))
     });
     if let Some(target) = target {
-        module.move_before(earlier, module.merge_inst(target).unwrap_or(module.terminator(target)));
+        module.move_before(
+            earlier,
+            module
+                .merge_inst(target)
+                .unwrap_or(module.terminator(target)),
+        );
     }
     target.is_some()
 }
@@ -31,8 +40,13 @@ fn common_block(module: &Module, cfg: &Cfg, earlier: Id, later: Id) -> Option<Bl
         return None;
     }
     let from = module.block_of(earlier)?;
-    let above = std::iter::successors(Some(module.block(later)), |&block| cfg.immediate_dominator(block));
-    above.skip(1).take(MOST_LEVELS).find(|&above| cfg.dominates(above, from))
+    let above = std::iter::successors(Some(module.block(later)), |&block| {
+        cfg.immediate_dominator(block)
+    });
+    above
+        .skip(1)
+        .take(MOST_LEVELS)
+        .find(|&above| cfg.dominates(above, from))
 }
 
 fn is_free(module: &Module, id: Id) -> bool {
@@ -48,7 +62,9 @@ fn runs_either_way(module: &Module, cfg: &Cfg, target: Block, twins: [Id; 2]) ->
     // What can trap must not overtake something that may end the invocation.
     let is_reached = |&id: &Id| {
         let before = std::iter::successors(module.previous(id), |&id| module.previous(id));
-        before.enumerate().all(|(nth, before)| nth < MOST_OVERTAKEN && module.effects(before) != Effects::ANYTHING)
+        before.enumerate().all(|(nth, before)| {
+            nth < MOST_OVERTAKEN && module.effects(before) != Effects::ANYTHING
+        })
     };
     cfg.successors(target).len() == 2
         && twins.iter().all(is_in_arm)
@@ -57,7 +73,9 @@ fn runs_either_way(module: &Module, cfg: &Cfg, target: Block, twins: [Id; 2]) ->
 
 /// What the invocations of each arm agree on may differ between the arms.
 fn relies_on_uniformity(module: &Module, id: Id) -> bool {
-    module.decorations(id).any(|found| matches!(found.kind, Decoration::Uniform | Decoration::UniformId))
+    module
+        .decorations(id)
+        .any(|found| matches!(found.kind, Decoration::Uniform | Decoration::UniformId))
         || module.relies_on_convergence(id)
         || module.needs_uniform_index(id)
 }

@@ -34,9 +34,21 @@ pub const PASSES: &[Pass] = &[
         "Simplify further, with shuffles and vector operations for lanes, and fewer casts",
         simplify::run_further,
     ),
-    Pass::new("ccp", "Propagate constants along the branches that can be taken", ccp::run),
-    Pass::new("propagate-conditions", "Decide tests and clamps by earlier branches and known ranges", conditions::run),
-    Pass::new("redundancy-elimination", "Reuse values that were already computed on every path", redundancy::run),
+    Pass::new(
+        "ccp",
+        "Propagate constants along the branches that can be taken",
+        ccp::run,
+    ),
+    Pass::new(
+        "propagate-conditions",
+        "Decide tests and clamps by earlier branches and known ranges",
+        conditions::run,
+    ),
+    Pass::new(
+        "redundancy-elimination",
+        "Reuse values that were already computed on every path",
+        redundancy::run,
+    ),
     Pass::new(
         "redundancy-elimination-aggressive",
         "Also share images, and values that two branches both compute",
@@ -47,9 +59,21 @@ pub const PASSES: &[Pass] = &[
         "Reuse values that the same block already computed",
         redundancy::run_locally,
     ),
-    Pass::new("vector-dce", "Stop computing vector components that nothing reads", vector_dce::run),
-    Pass::new("eliminate-dead-inserts", "Remove insertions into composites that nothing reads", dead_inserts::run),
-    Pass::new("strength-reduction", "Multiply and divide by powers of two with shifts", strength_reduction::run),
+    Pass::new(
+        "vector-dce",
+        "Stop computing vector components that nothing reads",
+        vector_dce::run,
+    ),
+    Pass::new(
+        "eliminate-dead-inserts",
+        "Remove insertions into composites that nothing reads",
+        dead_inserts::run,
+    ),
+    Pass::new(
+        "strength-reduction",
+        "Multiply and divide by powers of two with shifts",
+        strength_reduction::run,
+    ),
     Pass::with_argument(
         "set-spec-const-default-value",
         "\"ID:VALUE ...\"",
@@ -57,12 +81,24 @@ pub const PASSES: &[Pass] = &[
         "Set the default values of specialization constants",
         spec_defaults::parse,
     ),
-    Pass::new("freeze-spec-const", "Fix specialization constants at their default values", freeze_spec_constants::run),
+    Pass::new(
+        "freeze-spec-const",
+        "Fix specialization constants at their default values",
+        freeze_spec_constants::run,
+    ),
     Pass::new(
         "fold-spec-const-op-composite",
         "Compute the specialization constants that depend only on ordinary ones",
         fold_spec_constants::run,
     ),
-    Pass::new("unify-const", "Keep one of each set of equal constants", unify_constants::run),
-    Pass::new("eliminate-dead-const", "Remove unused constants", dead_constants::run),
+    Pass::new(
+        "unify-const",
+        "Keep one of each set of equal constants",
+        unify_constants::run,
+    ),
+    Pass::new(
+        "eliminate-dead-const",
+        "Remove unused constants",
+        dead_constants::run,
+    ),
 ];

@@ -33,7 +33,11 @@ pub fn run_locally(module: &mut Module, _: &mut Context) -> PassResult {
 }
 
 pub fn run_widely(module: &mut Module, _: &mut Context) -> PassResult {
-    Numbering { is_wide: true, ..Numbering::new(module, false) }.run(module)
+    Numbering {
+        is_wide: true,
+        ..Numbering::new(module, false)
+    }
+    .run(module)
 }
 
 struct Numbering {
@@ -120,11 +124,17 @@ impl Numbering {
             self.look_up(module, cfg, id, scope)
         });
         let Some(leader) = leader else { return };
-        let latest =
-            self.classes[leader].latest.some().filter(|&latest| module.function_of(latest) == module.function_of(id));
+        let latest = self.classes[leader]
+            .latest
+            .some()
+            .filter(|&latest| module.function_of(latest) == module.function_of(id));
         let latest = latest.unwrap_or(leader);
-        let available = [leader, latest].into_iter().find(|&other| self.is_available(module, cfg, other, id));
-        match available.or_else(|| (self.is_wide && hoist(module, cfg, latest, id)).then_some(latest)) {
+        let available = [leader, latest]
+            .into_iter()
+            .find(|&other| self.is_available(module, cfg, other, id));
+        match available
+            .or_else(|| (self.is_wide && hoist(module, cfg, latest, id)).then_some(latest))
+        {
             Some(other) => module.replace(id, other),
             None => (self.classes[id].leader, self.classes[leader].latest) = (leader, id),
         }
@@ -141,13 +151,16 @@ impl Numbering {
         let leader = match module.op(id) {
             Op::CopyObject => self.leader(module.arg(id, CopyObject::VALUE)),
             Op::Phi => {
-                let mut leaders = Phi::of(module, id)?.values().map(|value| self.leader(value));
+                let mut leaders = Phi::of(module, id)?
+                    .values()
+                    .map(|value| self.leader(value));
                 let first = leaders.next()?;
                 leaders.all(|leader| leader == first).then_some(first)?
             }
             _ => return None,
         };
-        (leader != id && module.same_decorations(id, leader) && module.can_replace(id, leader)).then_some(leader)
+        (leader != id && module.same_decorations(id, leader) && module.can_replace(id, leader))
+            .then_some(leader)
     }
 
     /// None if `id` must be computed anew each time.
@@ -156,8 +169,12 @@ impl Numbering {
         let block = module.block(id);
         // Drivers trace an image or a sampler back to its descriptor, and count on finding the load beside the use.
         match module.op(module.ty(id)) {
-            Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage if self.is_wide => return handle_scope(module, id),
-            Op::Nop | Op::TypeVoid | Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage => return None,
+            Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage if self.is_wide => {
+                return handle_scope(module, id);
+            }
+            Op::Nop | Op::TypeVoid | Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage => {
+                return None;
+            }
             _ => {}
         }
         let effects = module.effects(id);
@@ -175,7 +192,9 @@ impl Numbering {
             false if module.op(id) == Op::Phi => Some(Scope::Block(block)),
             false if !takes_derivatives() => None,
             // Whoever runs the later one ran the dominating one with it, unless they left a loop at different times.
-            false if self.is_local || module.continue_target(block).is_some() => Some(Scope::Block(block)),
+            false if self.is_local || module.continue_target(block).is_some() => {
+                Some(Scope::Block(block))
+            }
             false => Some(Scope::Iteration(cfg.structure(module)[block].in_loop)),
         }
     }
@@ -187,25 +206,47 @@ impl Numbering {
         let mut hasher = FxHasher::default();
         hasher.write_usize(module.ty(id).index() << 16 | module.op(id) as usize);
         match unordered {
-            Some(operands) => operands.iter().for_each(|operand| hasher.write_usize(operand.index())),
-            None => self.key(module, id).for_each(|word| hasher.write_usize(word)),
+            Some(operands) => operands
+                .iter()
+                .for_each(|operand| hasher.write_usize(operand.index())),
+            None => self
+                .key(module, id)
+                .for_each(|word| hasher.write_usize(word)),
         }
         let (needs_dominance, scope) = (matches!(scope, Scope::Iteration(_)), scope.number());
         hasher.write_u32(scope);
         let hash = hasher.finish() as u32;
         let is_equal = |other: &Leader| {
-            (other.hash, other.scope, module.op(other.id), module.ty(other.id))
-                == (hash, scope, module.op(id), module.ty(id))
+            (
+                other.hash,
+                other.scope,
+                module.op(other.id),
+                module.ty(other.id),
+            ) == (hash, scope, module.op(id), module.ty(id))
                 && self.unordered_key(module, other.id) == unordered
                 && (unordered.is_some() || self.key(module, other.id).eq(self.key(module, id)))
                 && module.same_decorations(other.id, id)
         };
-        match self.leaders.find(widen(hash), is_equal).map(|found| found.id) {
+        match self
+            .leaders
+            .find(widen(hash), is_equal)
+            .map(|found| found.id)
+        {
             Some(leader) if !needs_dominance || self.is_available(module, cfg, leader, id) => {
                 return Some(leader);
             }
-            Some(leader) => self.leaders.find_mut(widen(hash), |found| found.id == leader)?.id = id,
-            None => _ = self.leaders.insert_unique(widen(hash), Leader { id, scope, hash }, |found| widen(found.hash)),
+            Some(leader) => {
+                self.leaders
+                    .find_mut(widen(hash), |found| found.id == leader)?
+                    .id = id
+            }
+            None => {
+                _ = self
+                    .leaders
+                    .insert_unique(widen(hash), Leader { id, scope, hash }, |found| {
+                        widen(found.hash)
+                    })
+            }
         }
         None
     }
@@ -234,10 +275,12 @@ impl Numbering {
     fn is_available(&self, module: &Module, cfg: &Cfg, other: Id, id: Id) -> bool {
         let block = module.block(id);
         // In the block of a phi, only another phi is sure to come first.
-        module.block_of(other).is_none_or(|from| match from == block {
-            true => module.op(id) != Op::Phi || module.op(other) == Op::Phi,
-            false => !self.is_local && cfg.dominates(from, block),
-        })
+        module
+            .block_of(other)
+            .is_none_or(|from| match from == block {
+                true => module.op(id) != Op::Phi || module.op(other) == Op::Phi,
+                false => !self.is_local && cfg.dominates(from, block),
+            })
     }
 }
 
@@ -247,6 +290,11 @@ fn handle_scope(module: &Module, id: Id) -> Option<Scope> {
     let Some(Load { pointer, .. }) = Load::of(module, id) else {
         return matches!(module.op(id), Op::SampledImage | Op::Image).then_some(block);
     };
-    (module.storage_class(pointer) == Some(StorageClass::UniformConstant) && module.effects(id).is_removable())
-        .then_some(if module.op(pointer) == Op::Variable { Scope::Function } else { block })
+    (module.storage_class(pointer) == Some(StorageClass::UniformConstant)
+        && module.effects(id).is_removable())
+    .then_some(if module.op(pointer) == Op::Variable {
+        Scope::Function
+    } else {
+        block
+    })
 }

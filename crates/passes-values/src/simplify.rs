@@ -30,8 +30,15 @@ pub fn run_further(module: &mut Module, _: &mut Context) -> PassResult {
 fn simplify(module: &mut Module, goes_further: bool) -> PassResult {
     let (entered, is_sweeping, pending, is_pending) = Default::default();
     let steps_left = module.handle_count() * STEPS_PER_INSTRUCTION;
-    let mut pass =
-        Simplifier { folder: Folder::new(module), goes_further, steps_left, entered, is_sweeping, pending, is_pending };
+    let mut pass = Simplifier {
+        folder: Folder::new(module),
+        goes_further,
+        steps_left,
+        entered,
+        is_sweeping,
+        pending,
+        is_pending,
+    };
     for function in module.bodies() {
         pass.function(module, function);
     }
@@ -77,7 +84,8 @@ impl Simplifier {
             && let Some(folded) = self.step(module, id)
         {
             self.steps_left -= 1;
-            if matches!(folded, Folded::Into(value) if value == id || !module.can_replace(id, value)) {
+            if matches!(folded, Folded::Into(value) if value == id || !module.can_replace(id, value))
+            {
                 return;
             }
             if !std::mem::replace(&mut has_changed, true) {
@@ -91,22 +99,32 @@ impl Simplifier {
                 }
                 Folded::Into(value) => return module.replace(id, value),
                 Folded::Away => return module.remove(id),
-                Folded::Rewritten => std::iter::successors(module.previous(id), |&built| module.previous(built))
-                    .take_while(|built| built.index() >= known)
-                    .for_each(|built| self.revisit(built)),
+                Folded::Rewritten => {
+                    std::iter::successors(module.previous(id), |&built| module.previous(built))
+                        .take_while(|built| built.index() >= known)
+                        .for_each(|built| self.revisit(built))
+                }
             }
         }
     }
 
     #[inline]
     fn step(&self, module: &mut Module, id: Id) -> Option<Folded> {
-        if self.goes_further { self.folder.simplify_further(module, id) } else { self.folder.simplify(module, id) }
+        if self.goes_further {
+            self.folder.simplify_further(module, id)
+        } else {
+            self.folder.simplify(module, id)
+        }
     }
 
     fn revisit_users(&mut self, module: &Module, id: Id) {
         for user in module.users(id) {
             let is_ahead = self.is_sweeping && module.op(user) != Op::Phi;
-            if !is_ahead && module.block_of(user).is_some_and(|block| self.entered[block]) {
+            if !is_ahead
+                && module
+                    .block_of(user)
+                    .is_some_and(|block| self.entered[block])
+            {
                 self.revisit(user);
             }
         }

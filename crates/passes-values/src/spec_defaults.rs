@@ -22,8 +22,11 @@ pub fn parse(argument: &str) -> Result<Action, String> {
         let parsed = pair
             .split_once(':')
             .filter(|(_, value)| !value.is_empty())
-            .and_then(|(id, value)| Some((u32::try_from(BITS.parse(id.as_bytes()).ok()?).ok()?, value)));
-        let (id, value) = parsed.ok_or_else(|| format!("takes pairs such as 3:16, and '{pair}' is not one"))?;
+            .and_then(|(id, value)| {
+                Some((u32::try_from(BITS.parse(id.as_bytes()).ok()?).ok()?, value))
+            });
+        let (id, value) =
+            parsed.ok_or_else(|| format!("takes pairs such as 3:16, and '{pair}' is not one"))?;
         if values.insert(id, value.to_string()).is_some() {
             return Err(format!("has two values for the id {id}"));
         }
@@ -31,19 +34,29 @@ pub fn parse(argument: &str) -> Result<Action, String> {
     if values.is_empty() {
         return Err("takes at least one pair such as 3:16".into());
     }
-    Ok(Arc::new(move |module, context| run(module, context, &values)))
+    Ok(Arc::new(move |module, context| {
+        run(module, context, &values)
+    }))
 }
 
-const BITS: NumberType = NumberType { kind: NumberKind::Unsigned, width: 64 };
+const BITS: NumberType = NumberType {
+    kind: NumberKind::Unsigned,
+    width: 64,
+};
 
 fn run(module: &mut Module, context: &mut Context, values: &FxHashMap<u32, String>) -> PassResult {
     let mut cursor = Cursor::section(module, Section::Globals);
     while let Some(id) = cursor.next(module) {
-        let Some(spec_id) = module.decoration_value(id, Decoration::SpecId) else { continue };
+        let Some(spec_id) = module.decoration_value(id, Decoration::SpecId) else {
+            continue;
+        };
         if let Some(text) = values.get(&spec_id)
             && let Err(reason) = set_default(module, id, text)
         {
-            context.warn(id, format!("the specialization constant {spec_id} keeps its default value: {reason}"));
+            context.warn(
+                id,
+                format!("the specialization constant {spec_id} keeps its default value: {reason}"),
+            );
         }
     }
     Ok(())
@@ -55,15 +68,25 @@ fn run(module: &mut Module, context: &mut Context, values: &FxHashMap<u32, Strin
 /// Why `text` is no value for it.
 pub fn set_default(module: &mut Module, id: Id, text: &str) -> Result<(), String> {
     let ty = module.ty(id);
-    let pattern = text.strip_prefix('!').and_then(|bits| BITS.parse(bits.as_bytes()).ok());
+    let pattern = text
+        .strip_prefix('!')
+        .and_then(|bits| BITS.parse(bits.as_bytes()).ok());
     let truth = pattern.map_or(text, |bits| if bits == 0 { "false" } else { "true" });
     let (op, words): (Op, Vec<u32>) = match (module.op(id), truth) {
-        (Op::SpecConstantTrue | Op::SpecConstantFalse, "true") => (Op::SpecConstantTrue, Vec::new()),
-        (Op::SpecConstantTrue | Op::SpecConstantFalse, "false") => (Op::SpecConstantFalse, Vec::new()),
-        (Op::SpecConstantTrue | Op::SpecConstantFalse, _) => return Err(format!("'{text}' is neither true nor false")),
+        (Op::SpecConstantTrue | Op::SpecConstantFalse, "true") => {
+            (Op::SpecConstantTrue, Vec::new())
+        }
+        (Op::SpecConstantTrue | Op::SpecConstantFalse, "false") => {
+            (Op::SpecConstantFalse, Vec::new())
+        }
+        (Op::SpecConstantTrue | Op::SpecConstantFalse, _) => {
+            return Err(format!("'{text}' is neither true nor false"));
+        }
         (Op::SpecConstant, _) => {
-            let number = NumberType::declared_by(module.op(ty), module.words(ty)).ok_or("its type is not a number")?;
-            let bits = pattern.map_or_else(|| number.parse(text.as_bytes()), |bits| fit(bits, number));
+            let number = NumberType::declared_by(module.op(ty), module.words(ty))
+                .ok_or("its type is not a number")?;
+            let bits =
+                pattern.map_or_else(|| number.parse(text.as_bytes()), |bits| fit(bits, number));
             let bits = bits.map_err(|_| format!("'{text}' is not a value of its type"))?;
             (Op::SpecConstant, number.words(bits).collect())
         }
@@ -77,7 +100,10 @@ pub fn set_default(module: &mut Module, id: Id, text: &str) -> Result<(), String
 
 /// The low bits of `pattern` that the type has, extended as its literals are.
 fn fit(pattern: u64, number: NumberType) -> Result<u64, NumberError> {
-    let spare = 64u32.checked_sub(number.width).filter(|&spare| spare < 64).ok_or(NumberError::UnsupportedType)?;
+    let spare = 64u32
+        .checked_sub(number.width)
+        .filter(|&spare| spare < 64)
+        .ok_or(NumberError::UnsupportedType)?;
     Ok(match number.kind {
         NumberKind::Signed => ((pattern << spare) as i64 >> spare) as u64,
         _ => pattern << spare >> spare,

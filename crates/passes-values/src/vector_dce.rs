@@ -17,12 +17,22 @@ use crate::demand::{Demand, Part, bypass};
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     let mut demand = None;
     for function in module.bodies() {
-        if !module.may_contain(function, &[Op::CompositeInsert, Op::VectorShuffle, Op::CompositeConstruct]) {
+        if !module.may_contain(
+            function,
+            &[
+                Op::CompositeInsert,
+                Op::VectorShuffle,
+                Op::CompositeConstruct,
+            ],
+        ) {
             continue;
         }
         let demand = demand.get_or_insert_with(|| Demand::new(module));
         demand.solve(module, function, |id| is_followed(module, id));
-        demand.reached.iter().for_each(|&id| trim(module, id, demand.of(id)));
+        demand
+            .reached
+            .iter()
+            .for_each(|&id| trim(module, id, demand.of(id)));
     }
     Ok(())
 }
@@ -32,7 +42,9 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
 fn is_followed(module: &Module, id: Id) -> bool {
     shape(module, module.ty(id)).is_some_and(|shape| shape.columns() == 1)
         && match module.op(id) {
-            Op::UDiv | Op::SDiv | Op::UMod | Op::SMod | Op::SRem => module.effects(id).is_speculatable(),
+            Op::UDiv | Op::SDiv | Op::UMod | Op::SMod | Op::SRem => {
+                module.effects(id).is_speculatable()
+            }
             _ => module.effects(id).is_removable(),
         }
 }
@@ -43,7 +55,12 @@ fn trim(module: &mut Module, id: Id, read: u64) {
         let undef = module.undef(ty);
         return module.replace(id, undef);
     }
-    let Some(Insert { composite, indices, .. }) = Insert::of(module, id) else { return };
+    let Some(Insert {
+        composite, indices, ..
+    }) = Insert::of(module, id)
+    else {
+        return;
+    };
     let part = Part::at(module, ty, indices);
     if read & part.bits == 0 {
         bypass(module, id);

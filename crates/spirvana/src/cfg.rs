@@ -45,10 +45,18 @@ pub fn to_dot(words: &[u32], options: &Options) -> Result<String> {
 }
 
 fn block(label: Instruction) -> impl Iterator<Item = Instruction> {
-    label.following().take_while(|inst| !matches!(inst.op, Op::Label | Op::FunctionEnd))
+    label
+        .following()
+        .take_while(|inst| !matches!(inst.op, Op::Label | Op::FunctionEnd))
 }
 
-fn write_node(dot: &mut String, label: Instruction, entry_of: Option<u32>, names: &FriendlyNames, options: &Options) {
+fn write_node(
+    dot: &mut String,
+    label: Instruction,
+    entry_of: Option<u32>,
+    names: &FriendlyNames,
+    options: &Options,
+) {
     let _ = write!(dot, "{} [label=\"{}", label.id(), names.name(label.id()));
     if let Some(function) = entry_of {
         let _ = write!(dot, "\nFn {} entry", names.name(function));
@@ -56,20 +64,33 @@ fn write_node(dot: &mut String, label: Instruction, entry_of: Option<u32>, names
     if options.instructions {
         dot.push_str(r"\n");
         for inst in block(label) {
-            let text = escape_controls(&inst.to_text(Some(names))).replace('\\', r"\\").replace('"', "\\\"");
+            let text = escape_controls(&inst.to_text(Some(names)))
+                .replace('\\', r"\\")
+                .replace('"', "\\\"");
             let _ = write!(dot, r"{}\l", text.replace('&', "&amp;"));
         }
     }
-    dot.push_str(if entry_of.is_some() || options.instructions { "\", shape=box];\n" } else { "\"];\n" });
+    dot.push_str(if entry_of.is_some() || options.instructions {
+        "\", shape=box];\n"
+    } else {
+        "\"];\n"
+    });
 }
 
 fn write_edges(dot: &mut String, label: Instruction) {
-    let mut edge = |target: u32, style: &str| _ = writeln!(dot, "{} -> {target}{style};", label.id());
+    let mut edge =
+        |target: u32, style: &str| _ = writeln!(dot, "{} -> {target}{style};", label.id());
     for branch in block(label).filter(|inst| inst.op.is_branch()) {
         let conditions = usize::from(branch.op != Op::Branch);
-        branch.ids().skip(conditions).for_each(|target| edge(target, ""));
+        branch
+            .ids()
+            .skip(conditions)
+            .for_each(|target| edge(target, ""));
     }
     for merge in block(label).filter(|inst| inst.op.is_merge()) {
-        merge.ids().zip([" [style=dashed]", " [style=dotted]"]).for_each(|(target, style)| edge(target, style));
+        merge
+            .ids()
+            .zip([" [style=dashed]", " [style=dotted]"])
+            .for_each(|(target, style)| edge(target, style));
     }
 }

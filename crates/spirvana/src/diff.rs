@@ -28,7 +28,12 @@ pub struct Style {
 
 impl Default for Style {
     fn default() -> Self {
-        Self { header: true, indent: true, color: false, id_map: false }
+        Self {
+            header: true,
+            indent: true,
+            color: false,
+            id_map: false,
+        }
     }
 }
 
@@ -37,7 +42,11 @@ impl Default for Style {
 /// # Errors
 /// [`crate::ErrorKind::Binary`] if either does not follow the grammar.
 pub fn diff(old: &[u32], new: &[u32], options: &Options) -> Result<Diff> {
-    Ok(spirvana_diff::diff(&Binary::parse(old)?, &Binary::parse(new)?, options)?)
+    Ok(spirvana_diff::diff(
+        &Binary::parse(old)?,
+        &Binary::parse(new)?,
+        options,
+    )?)
 }
 
 /// The listing, with ` `, `-` or `+` before each line.
@@ -50,7 +59,12 @@ pub fn render(diff: &Diff, style: &Style) -> String {
             Change::Added => ('+', Some(GREEN)),
         };
         let _ = match color.filter(|_| style.color) {
-            Some(code) => writeln!(out, "\x1b[{code}m{sign}{:padding$}{}\x1b[0m", "", escape_controls(text)),
+            Some(code) => writeln!(
+                out,
+                "\x1b[{code}m{sign}{:padding$}{}\x1b[0m",
+                "",
+                escape_controls(text)
+            ),
             None => writeln!(out, "{sign}{:padding$}{text}", ""),
         };
     };

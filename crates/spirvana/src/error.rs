@@ -37,12 +37,18 @@ pub enum ErrorKind {
 impl Error {
     /// An error with at least one diagnostic.
     pub fn new(kind: ErrorKind, diagnostics: impl IntoIterator<Item = Diagnostic>) -> Self {
-        Self { kind, diagnostics: diagnostics.into_iter().collect() }
+        Self {
+            kind,
+            diagnostics: diagnostics.into_iter().collect(),
+        }
     }
 
     /// An error of [`ErrorKind::Options`], with advice or `None`.
     pub fn options(message: impl Into<String>, help: impl Into<Option<String>>) -> Self {
-        Self::new(ErrorKind::Options, [Diagnostic::error("usage", message).with_help(help)])
+        Self::new(
+            ErrorKind::Options,
+            [Diagnostic::error("usage", message).with_help(help)],
+        )
     }
 
     /// What was wrong.
@@ -57,14 +63,25 @@ impl Error {
 
     /// Every diagnostic with its places quoted, for an input called `file`, as the command line prints them.
     pub fn render(&self, file: &str, color: bool) -> String {
-        self.diagnostics.iter().map(|diagnostic| diagnostic.render(file, color)).collect::<Vec<_>>().join("\n\n")
+        self.diagnostics
+            .iter()
+            .map(|diagnostic| diagnostic.render(file, color))
+            .collect::<Vec<_>>()
+            .join("\n\n")
     }
 }
 
 /// One line for each diagnostic.
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.diagnostics.iter().map(Diagnostic::to_string).collect::<Vec<_>>().join("\n"))
+        f.write_str(
+            &self
+                .diagnostics
+                .iter()
+                .map(Diagnostic::to_string)
+                .collect::<Vec<_>>()
+                .join("\n"),
+        )
     }
 }
 

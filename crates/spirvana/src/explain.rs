@@ -13,8 +13,8 @@ use std::fmt;
 use serde_json::json;
 
 use crate::grammar::{
-    Capability, CapabilitySet, ExtSet, Extension, InstructionInfo, Op, OperandInfo, OperandKind, Quantifier, Token,
-    Version,
+    Capability, CapabilitySet, ExtSet, Extension, InstructionInfo, Op, OperandInfo, OperandKind,
+    Quantifier, Token, Version,
 };
 use crate::{Error, Result, TargetEnv, did_you_mean, val};
 
@@ -67,40 +67,81 @@ pub struct Operand {
 pub fn explain(name: &str, env: TargetEnv) -> Result<Explanation> {
     if let Some(extension) = Extension::from_name(name) {
         let provides = names_where(|token| token.extensions().contains(&extension));
-        return Ok(Explanation { name: extension.name(), kind: "Extension", provides, ..Explanation::default() });
+        return Ok(Explanation {
+            name: extension.name(),
+            kind: "Extension",
+            provides,
+            ..Explanation::default()
+        });
     }
     if let Some(kind) = OperandKind::from_name(name).filter(|kind| !kind.enumerants().is_empty()) {
-        let provides = kind.enumerants().iter().map(|row| row.name().to_owned()).collect();
-        return Ok(Explanation { name: kind.name(), kind: "OperandKind", provides, ..Explanation::default() });
+        let provides = kind
+            .enumerants()
+            .iter()
+            .map(|row| row.name().to_owned())
+            .collect();
+        return Ok(Explanation {
+            name: kind.name(),
+            kind: "OperandKind",
+            provides,
+            ..Explanation::default()
+        });
     }
     if let Some(rule) = val::rules().find(|rule| rule.code() == name) {
         let summary = Some(rule.summary());
-        return Ok(Explanation { name: rule.code(), kind: "Rule", summary, ..Explanation::default() });
+        return Ok(Explanation {
+            name: rule.code(),
+            kind: "Rule",
+            summary,
+            ..Explanation::default()
+        });
     }
-    let (group, member) = name.rsplit_once('.').map_or((None, name), |(group, member)| (Some(group), member));
+    let (group, member) = name
+        .rsplit_once('.')
+        .map_or((None, name), |(group, member)| (Some(group), member));
     let found: Vec<Entry> = entries()
-        .filter(|entry| group.is_none_or(|group| group == entry.group) && entry.spellings().any(|name| name == member))
+        .filter(|entry| {
+            group.is_none_or(|group| group == entry.group)
+                && entry.spellings().any(|name| name == member)
+        })
         .collect();
     match found[..] {
         [entry] => Ok(entry.explain(env)),
-        [] => Err(Error::options(format!("`{name}` is not in the SPIR-V grammar"), suggestion(name))),
+        [] => Err(Error::options(
+            format!("`{name}` is not in the SPIR-V grammar"),
+            suggestion(name),
+        )),
         _ => {
             let choices: Vec<String> = found.iter().map(Entry::full_name).collect();
-            Err(Error::options(format!("`{name}` is ambiguous"), format!("choose from {}", choices.join(", "))))
+            Err(Error::options(
+                format!("`{name}` is ambiguous"),
+                format!("choose from {}", choices.join(", ")),
+            ))
         }
     }
 }
 
 fn suggestion(name: &str) -> String {
     let mut names = names_where(|_| true);
-    let groups = Extension::ALL.iter().map(|row| row.name()).chain(OperandKind::ALL.iter().map(|kind| kind.name()));
-    names.extend(entries().map(|entry| entry.token.name()).chain(groups).map(str::to_owned));
+    let groups = Extension::ALL
+        .iter()
+        .map(|row| row.name())
+        .chain(OperandKind::ALL.iter().map(|kind| kind.name()));
+    names.extend(
+        entries()
+            .map(|entry| entry.token.name())
+            .chain(groups)
+            .map(str::to_owned),
+    );
     did_you_mean(name, names.iter().map(String::as_str).chain(val::rules().map(|rule| rule.code())))
         .unwrap_or("try a name such as OpLoad, BuiltIn.Layer or SPV_KHR_multiview, or a validation error's code".into())
 }
 
 fn names_where(test: impl Fn(&Token) -> bool) -> Vec<String> {
-    entries().filter(|entry| test(entry.token)).map(|entry| entry.full_name()).collect()
+    entries()
+        .filter(|entry| test(entry.token))
+        .map(|entry| entry.full_name())
+        .collect()
 }
 
 /// A row of the grammar, of any sort.
@@ -127,10 +168,18 @@ fn entries() -> impl Iterator<Item = Entry> {
     let enumerants = OperandKind::ALL.iter().flat_map(|kind| {
         let group = kind.name();
         let rows = kind.enumerants().iter();
-        rows.map(move |token| Entry { group, token, has_type: false, has_result: false, operands: token.parameters() })
+        rows.map(move |token| Entry {
+            group,
+            token,
+            has_type: false,
+            has_result: false,
+            operands: token.parameters(),
+        })
     });
     let extended = ExtSet::ALL.iter().flat_map(move |set| {
-        set.instructions().iter().map(move |row| instruction(set.import_name().trim_end_matches('.'), row))
+        set.instructions()
+            .iter()
+            .map(move |row| instruction(set.import_name().trim_end_matches('.'), row))
     });
     opcodes.chain(enumerants).chain(extended)
 }
@@ -141,21 +190,39 @@ impl Entry {
     }
 
     fn full_name(&self) -> String {
-        if self.group == OPCODE { self.token.name().into() } else { format!("{}.{}", self.group, self.token.name()) }
+        if self.group == OPCODE {
+            self.token.name().into()
+        } else {
+            format!("{}.{}", self.group, self.token.name())
+        }
     }
 
     fn explain(self, env: TargetEnv) -> Explanation {
-        let leading = [(self.has_type, OperandKind::IdResultType), (self.has_result, OperandKind::IdResult)];
-        let leading = leading.into_iter().filter(|row| row.0).map(|row| OperandInfo::new(row.1, Quantifier::One));
+        let leading = [
+            (self.has_type, OperandKind::IdResultType),
+            (self.has_result, OperandKind::IdResult),
+        ];
+        let leading = leading
+            .into_iter()
+            .filter(|row| row.0)
+            .map(|row| OperandInfo::new(row.1, Quantifier::One));
         let capabilities = self.token.capabilities_in(env).filter_map(Capability::info);
         let mut explanation = Explanation {
             name: self.token.name(),
             kind: self.group,
             value: Some(self.token.value),
             aliases: self.token.aliases().collect(),
-            operands: leading.chain(self.operands.iter().copied()).map(Operand::from).collect(),
+            operands: leading
+                .chain(self.operands.iter().copied())
+                .map(Operand::from)
+                .collect(),
             capabilities: capabilities.map(|row| row.name()).collect(),
-            extensions: self.token.extensions().iter().map(|extension| extension.name()).collect(),
+            extensions: self
+                .token
+                .extensions()
+                .iter()
+                .map(|extension| extension.name())
+                .collect(),
             version: self.token.version,
             last_version: self.token.last_version,
             ..Explanation::default()
@@ -163,10 +230,16 @@ impl Entry {
         if self.group == Capability::KIND.name() {
             let mut implied = CapabilitySet::default();
             implied.extend(self.token.capabilities().iter().copied());
-            let rows = Capability::KIND.enumerants().iter().filter(|row| implied.contains(Capability(row.value)));
+            let rows = Capability::KIND
+                .enumerants()
+                .iter()
+                .filter(|row| implied.contains(Capability(row.value)));
             explanation.implies = rows.map(|row| row.name()).collect();
-            explanation.provides = names_where(|token| token.capabilities().contains(&Capability(self.token.value)));
-            explanation.provides.retain(|name| !name.starts_with("Capability."));
+            explanation.provides =
+                names_where(|token| token.capabilities().contains(&Capability(self.token.value)));
+            explanation
+                .provides
+                .retain(|name| !name.starts_with("Capability."));
         }
         explanation
     }
@@ -179,7 +252,11 @@ impl From<OperandInfo> for Operand {
             Quantifier::Optional => "?",
             Quantifier::Any => "*",
         };
-        Self { kind: place.kind.name(), name: place.name(), quantifier }
+        Self {
+            kind: place.kind.name(),
+            name: place.name(),
+            quantifier,
+        }
     }
 }
 
@@ -208,9 +285,16 @@ impl Explanation {
 impl fmt::Display for Explanation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         const NEXT_LINE: &str = "\n                ";
-        let value = self.value.map(|value| format!(" {value}")).unwrap_or_default();
+        let value = self
+            .value
+            .map(|value| format!(" {value}"))
+            .unwrap_or_default();
         writeln!(f, "{} ({}{value})", self.name, self.kind)?;
-        let operand = |row: &Operand| format!("{}{}  {}", row.kind, row.quantifier, row.name).trim_end().to_owned();
+        let operand = |row: &Operand| {
+            format!("{}{}  {}", row.kind, row.quantifier, row.name)
+                .trim_end()
+                .to_owned()
+        };
         let versions = match (self.version, self.last_version) {
             (Some(first), Some(last)) => format!("SPIR-V {first} to {last}"),
             (Some(first), None) => format!("SPIR-V {first} and later"),
@@ -220,13 +304,29 @@ impl fmt::Display for Explanation {
         let rows = [
             ("Asks", self.summary.unwrap_or_default().to_owned()),
             ("Also called", self.aliases.join(", ")),
-            ("Operands", self.operands.iter().map(operand).collect::<Vec<_>>().join(NEXT_LINE)),
-            ("Enabled by", if is_capability { String::new() } else { self.capabilities.join(" or ") }),
+            (
+                "Operands",
+                self.operands
+                    .iter()
+                    .map(operand)
+                    .collect::<Vec<_>>()
+                    .join(NEXT_LINE),
+            ),
+            (
+                "Enabled by",
+                if is_capability {
+                    String::new()
+                } else {
+                    self.capabilities.join(" or ")
+                },
+            ),
             ("Implies", self.implies.join(", ")),
             ("Core in", versions),
             ("Extensions", self.extensions.join(" or ")),
             ("Provides", self.provides.join(NEXT_LINE)),
         ];
-        rows.iter().filter(|(_, text)| !text.is_empty()).try_for_each(|(label, text)| writeln!(f, "  {label:14}{text}"))
+        rows.iter()
+            .filter(|(_, text)| !text.is_empty())
+            .try_for_each(|(label, text)| writeln!(f, "  {label:14}{text}"))
     }
 }

@@ -25,11 +25,23 @@ pub fn contain<T>(culprit: &str, work: impl FnOnce() -> Result<T>) -> Result<T> 
     IS_CONTAINED.set(was_contained);
     outcome.unwrap_or_else(|payload| {
         let formatted = payload.downcast_ref::<String>().map(String::as_str);
-        let cause = formatted.or(payload.downcast_ref::<&str>().copied()).unwrap_or("no message");
-        let place = PLACE.take().map(|place| format!(" ({place})")).unwrap_or_default();
-        let diagnostic = Diagnostic::error("internal", format!("internal error in {culprit}: {cause}{place}"));
-        let help = "this is a fault in Spirvana; please report it with the input and the flags".to_owned();
-        Err(Error::new(ErrorKind::Internal, [diagnostic.with_help(help)]))
+        let cause = formatted
+            .or(payload.downcast_ref::<&str>().copied())
+            .unwrap_or("no message");
+        let place = PLACE
+            .take()
+            .map(|place| format!(" ({place})"))
+            .unwrap_or_default();
+        let diagnostic = Diagnostic::error(
+            "internal",
+            format!("internal error in {culprit}: {cause}{place}"),
+        );
+        let help =
+            "this is a fault in Spirvana; please report it with the input and the flags".to_owned();
+        Err(Error::new(
+            ErrorKind::Internal,
+            [diagnostic.with_help(help)],
+        ))
     })
 }
 
@@ -63,15 +75,25 @@ pub fn silence_contained_panics() {
     WRAPPED.call_once(|| {
         let previous = panic::take_hook();
         panic::set_hook(Box::new(move |panic| {
-            if IS_CONTAINED.get() { PLACE.set(panic.location().map(ToString::to_string)) } else { previous(panic) }
+            if IS_CONTAINED.get() {
+                PLACE.set(panic.location().map(ToString::to_string))
+            } else {
+                previous(panic)
+            }
         }));
     });
 }
 
 /// Gives what `validate` finds wrong with the input in place of an internal error.
 #[cfg(any(feature = "opt", feature = "link"))]
-pub(crate) fn blame_input<T>(result: Result<T>, validate: impl FnOnce() -> Result<()>) -> Result<T> {
-    if result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Internal) {
+pub(crate) fn blame_input<T>(
+    result: Result<T>,
+    validate: impl FnOnce() -> Result<()>,
+) -> Result<T> {
+    if result
+        .as_ref()
+        .is_err_and(|error| error.kind() == ErrorKind::Internal)
+    {
         validate()?;
     }
     result

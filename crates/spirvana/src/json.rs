@@ -23,13 +23,14 @@ fn diagnostic(diagnostic: &Diagnostic) -> Value {
 fn place(place: &Place) -> Value {
     let mut value = match place.location {
         Location::Text { line, column, .. } => json!({ "line": line, "column": column }),
-        Location::Instruction { index, offset } => json!({ "instruction": index + 1, "word": offset }),
+        Location::Instruction { index, offset } => {
+            json!({ "instruction": index + 1, "word": offset })
+        }
     };
     value["text"] = json!(place.text);
     value["label"] = json!(place.label);
     if let Some(source) = &place.source {
-        value["source"] =
-            json!({ "file": source.file, "line": source.line, "column": source.column, "text": source.text });
+        value["source"] = json!({ "file": source.file, "line": source.line, "column": source.column, "text": source.text });
     }
     value
 }

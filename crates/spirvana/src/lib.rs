@@ -47,13 +47,16 @@ pub use opt::Optimizer;
 #[cfg(feature = "opt")]
 pub use specialize::Specializer;
 pub use spirvana_core::{
-    Diagnostic, Location, Place, Severity, SourceLine, did_you_mean, escape_controls, text_from_bytes,
+    Diagnostic, Location, Place, Severity, SourceLine, did_you_mean, escape_controls,
+    text_from_bytes,
 };
 pub use spirvana_grammar as grammar;
 pub use spirvana_grammar::TargetEnv;
 #[cfg(feature = "opt")]
 pub use spirvana_ir as ir;
-pub use text::{AssembleOptions, DisassembleOptions, assemble, declared_env, disassemble, disassemble_to_bytes};
+pub use text::{
+    AssembleOptions, DisassembleOptions, assemble, declared_env, disassemble, disassemble_to_bytes,
+};
 pub use val::validate;
 
 /// The version of this library.
@@ -64,7 +67,8 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 /// # Errors
 /// [`ErrorKind::Binary`] if the bytes are neither.
 pub fn words_from_bytes(bytes: &[u8]) -> Result<Vec<u32>> {
-    spirvana_core::words_from_bytes(bytes).map_err(|diagnostic| Error::new(ErrorKind::Binary, [diagnostic]))
+    spirvana_core::words_from_bytes(bytes)
+        .map_err(|diagnostic| Error::new(ErrorKind::Binary, [diagnostic]))
 }
 
 /// The contents of a binary file that holds `words`, in the host's byte order.

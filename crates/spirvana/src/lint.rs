@@ -65,27 +65,55 @@ const LINTS: [Lint; 3] = [
 pub fn lint(words: &[u32], env: TargetEnv) -> Result<Vec<Diagnostic>> {
     let binary = Binary::parse(words)?;
     let mut optimizer = Optimizer::new(env);
-    optimizer.add_flags(["--skip-block-layout", "--before-hlsl-legalization", "--strip-debug"])?;
-    optimizer.add_pass("mark-origins", mark_origins).add_pass("choose-calls", choose_calls).add_flags(PREPARATION)?;
+    optimizer.add_flags([
+        "--skip-block-layout",
+        "--before-hlsl-legalization",
+        "--strip-debug",
+    ])?;
+    optimizer
+        .add_pass("mark-origins", mark_origins)
+        .add_pass("choose-calls", choose_calls)
+        .add_flags(PREPARATION)?;
     let mut module = optimizer.load(&binary)?;
-    if !module.bodies().into_iter().any(|function| has_suspect(&module, function)) {
+    if !module
+        .bodies()
+        .into_iter()
+        .any(|function| has_suspect(&module, function))
+    {
         return Ok(Vec::new());
     }
     optimizer.transform(&mut module, &binary, |_, _| {})?;
 
-    let (divergence, quoter) = (Divergence::new(&module), LazyCell::new(|| Quoter::new(&binary)));
+    let (divergence, quoter) = (
+        Divergence::new(&module),
+        LazyCell::new(|| Quoter::new(&binary)),
+    );
     let origin = |id: Id| module.input_index(module.location(id).line);
     let mut warnings = BTreeMap::new();
-    for id in module.bodies().into_iter().flat_map(|function| module.body(function)) {
+    for id in module
+        .bodies()
+        .into_iter()
+        .flat_map(|function| module.body(function))
+    {
         for lint in LINTS.iter().filter(|lint| (lint.is_suspect)(&module, id)) {
-            let Some(Variation { source, branch, .. }) = (lint.find)(&module, &divergence, id) else { continue };
+            let Some(Variation { source, branch, .. }) = (lint.find)(&module, &divergence, id)
+            else {
+                continue;
+            };
             // A function that is called from several places is reported once.
             warnings.entry((origin(id), lint.code)).or_insert_with(|| {
-                let places =
-                    [(id, ""), (branch, "invocations part here"), (source, "because this differs between them")];
-                let places = places
-                    .into_iter()
-                    .filter_map(|(id, label)| Some(quoter.place(binary.instruction(origin(id)?)).labelled(label)));
+                let places = [
+                    (id, ""),
+                    (branch, "invocations part here"),
+                    (source, "because this differs between them"),
+                ];
+                let places = places.into_iter().filter_map(|(id, label)| {
+                    Some(
+                        quoter
+                            .place(binary.instruction(origin(id)?))
+                            .labelled(label),
+                    )
+                });
                 places
                     .fold(Diagnostic::warning(lint.code, lint.message), Diagnostic::at)
                     .with_help(lint.help.to_owned())
@@ -100,7 +128,13 @@ fn mark_origins(module: &mut Module, _: &mut Context) -> PassResult {
     for function in module.bodies() {
         let mut cursor = Cursor::function(module, function);
         while let Some(id) = cursor.next(module) {
-            module.set_location(id, Location { line: id, scope: Id::NONE });
+            module.set_location(
+                id,
+                Location {
+                    line: id,
+                    scope: Id::NONE,
+                },
+            );
         }
     }
     Ok(())
@@ -112,18 +146,29 @@ fn choose_calls(module: &mut Module, _: &mut Context) -> PassResult {
     let (functions, mut matters) = (graph.reachable(), FunctionMap::<bool>::new(module));
     // What leads to a suspect matters, and so does all that this calls.
     for &function in &functions {
-        matters[function] = graph.callees(function).any(|callee| matters[callee]) || has_suspect(module, function);
+        matters[function] =
+            graph.callees(function).any(|callee| matters[callee]) || has_suspect(module, function);
     }
     for &function in functions.iter().rev() {
         if matters[function] {
-            graph.callees(function).for_each(|callee| matters[callee] = true);
+            graph
+                .callees(function)
+                .for_each(|callee| matters[callee] = true);
         }
     }
     let is_contained = Divergence::self_contained(module, |id| is_suspect(module, id));
     for function in functions {
         let may_stay = is_contained[function] || !matters[function];
-        let control = if may_stay { FunctionControl::DontInline } else { FunctionControl::None };
-        module.set_arg(module.definition(function), FunctionDefinition::CONTROL, control.0);
+        let control = if may_stay {
+            FunctionControl::DontInline
+        } else {
+            FunctionControl::None
+        };
+        module.set_arg(
+            module.definition(function),
+            FunctionDefinition::CONTROL,
+            control.0,
+        );
     }
     Ok(())
 }
@@ -142,16 +187,19 @@ fn takes_derivative(module: &Module, id: Id) -> bool {
 }
 
 fn divergent_derivative(module: &Module, divergence: &Divergence, id: Id) -> Option<Variation> {
-    Some(divergence.of_block(module, module.block(id))).filter(|found| found.spread == Spread::BetweenInvocations)
+    Some(divergence.of_block(module, module.block(id)))
+        .filter(|found| found.spread == Spread::BetweenInvocations)
 }
 
 /// A subgroup's barrier waits for the active invocations alone.
 fn is_workgroup_barrier(module: &Module, id: Id) -> bool {
-    ControlBarrier::of(module, id).is_some_and(|it| module.constant_u32(it.execution) == Some(Scope::Workgroup.0))
+    ControlBarrier::of(module, id)
+        .is_some_and(|it| module.constant_u32(it.execution) == Some(Scope::Workgroup.0))
 }
 
 fn divergent_barrier(module: &Module, divergence: &Divergence, id: Id) -> Option<Variation> {
-    Some(divergence.of_block(module, module.block(id))).filter(|found| found.spread != Spread::Uniform)
+    Some(divergence.of_block(module, module.block(id)))
+        .filter(|found| found.spread != Spread::Uniform)
 }
 
 /// Whether `id` indexes an array that has a binding, or that a caller may pass such an array for.
@@ -159,15 +207,26 @@ fn may_choose_descriptor(module: &Module, id: Id) -> bool {
     AccessChain::of(module, id).is_some_and(|AccessChain { base, .. }| {
         let is_passed = module.op(base) == Op::FunctionParameter && !module.is_private_memory(base);
         (is_passed || module.has_decoration(base, Decoration::Binding))
-            && module.pointee(base).is_some_and(|ty| module.without_arrays(ty) != ty)
+            && module
+                .pointee(base)
+                .is_some_and(|ty| module.without_arrays(ty) != ty)
     })
 }
 
-fn unmarked_descriptor_index(module: &Module, divergence: &Divergence, id: Id) -> Option<Variation> {
-    let chain = AccessChain::of(module, id).filter(|chain| module.has_decoration(chain.base, Decoration::Binding))?;
+fn unmarked_descriptor_index(
+    module: &Module,
+    divergence: &Divergence,
+    id: Id,
+) -> Option<Variation> {
+    let chain = AccessChain::of(module, id)
+        .filter(|chain| module.has_decoration(chain.base, Decoration::Binding))?;
     let index = chain.indices.get(0)?;
     // Front ends mark the index, the pointer, or what is loaded through it.
     let is_marked = |value| module.has_decoration(value, Decoration::NonUniform);
-    let mut near = module.users(id).flat_map(|user| module.users(user).chain([user])).chain([id, index]);
-    Some(divergence.of_value(index)).filter(|found| found.spread == Spread::BetweenInvocations && !near.any(is_marked))
+    let mut near = module
+        .users(id)
+        .flat_map(|user| module.users(user).chain([user]))
+        .chain([id, index]);
+    Some(divergence.of_value(index))
+        .filter(|found| found.spread == Spread::BetweenInvocations && !near.any(is_marked))
 }

@@ -33,9 +33,18 @@ impl Source {
     /// The name as a path that stays below any folder that it is joined to, on every system.
     pub fn relative_path(&self) -> PathBuf {
         let is_plain = |c: char| !c.is_control() && !r#"<>:"|?*"#.contains(c);
-        let parts = self.name.split(['/', '\\']).filter(|part| !part.trim_matches(['.', ' ']).is_empty());
-        let path: PathBuf = parts.map(|part| part.replace(|c| !is_plain(c), "_")).collect();
-        if path.as_os_str().is_empty() { "unnamed".into() } else { path }
+        let parts = self
+            .name
+            .split(['/', '\\'])
+            .filter(|part| !part.trim_matches(['.', ' ']).is_empty());
+        let path: PathBuf = parts
+            .map(|part| part.replace(|c| !is_plain(c), "_"))
+            .collect();
+        if path.as_os_str().is_empty() {
+            "unnamed".into()
+        } else {
+            path
+        }
     }
 }
 
@@ -47,10 +56,16 @@ pub fn provenance(words: &[u32]) -> Result<Provenance> {
     let binary = Binary::parse(words)?;
     let (mut found, mut positions) = (Provenance::default(), HashMap::new());
     for file in SourceFile::all(&binary) {
-        let name = file.name.map(|name| String::from_utf8_lossy(name).into_owned()).filter(|name| !name.is_empty());
+        let name = file
+            .name
+            .map(|name| String::from_utf8_lossy(name).into_owned())
+            .filter(|name| !name.is_empty());
         let name = name.unwrap_or_else(|| format!("unnamed-{}.hlsl", found.sources.len()));
         let position = *positions.entry(name.clone()).or_insert_with(|| {
-            found.sources.push(Source { name, text: Vec::new() });
+            found.sources.push(Source {
+                name,
+                text: Vec::new(),
+            });
             found.sources.len() - 1
         });
         // A file may be named several times, and embedded once.
@@ -60,13 +75,23 @@ pub fn provenance(words: &[u32]) -> Result<Provenance> {
     }
 
     let mut processes = Vec::new();
-    for inst in binary.instructions().take_while(|inst| inst.op != Op::Function) {
+    for inst in binary
+        .instructions()
+        .take_while(|inst| inst.op != Op::Function)
+    {
         match inst.op {
             Op::EntryPoint => found.entry_points.push(inst.string(2).into()),
             Op::ModuleProcessed => processes.push(inst.string(0).into()),
-            Op::ExtInst if inst.set() == Some(ShaderDebug::SET) && inst.arg(1) == ShaderDebug::DebugEntryPoint.0 => {
-                let arguments = binary.definition(inst.arg(5)).filter(|definition| definition.op == Op::String);
-                found.commands.extend(arguments.map(|string| strings::decode(string.args()).into()));
+            Op::ExtInst
+                if inst.set() == Some(ShaderDebug::SET)
+                    && inst.arg(1) == ShaderDebug::DebugEntryPoint.0 =>
+            {
+                let arguments = binary
+                    .definition(inst.arg(5))
+                    .filter(|definition| definition.op == Op::String);
+                found
+                    .commands
+                    .extend(arguments.map(|string| strings::decode(string.args()).into()));
             }
             _ => {}
         }

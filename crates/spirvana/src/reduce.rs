@@ -13,7 +13,11 @@ use crate::opt::Size;
 use crate::{Diagnostic, Error, ErrorKind, Optimizer, Result, val};
 
 /// Passes that often take out much at once. The first are tried before any finer edit, and the rest after.
-const COARSE_PASSES: [&str; 3] = ["--strip-debug", "--strip-nonsemantic", "--eliminate-dead-code-aggressive"];
+const COARSE_PASSES: [&str; 3] = [
+    "--strip-debug",
+    "--strip-nonsemantic",
+    "--eliminate-dead-code-aggressive",
+];
 const FINE_PASSES: [&str; 7] = [
     "--eliminate-dead-code-aggressive",
     "--eliminate-dead-functions",
@@ -58,21 +62,41 @@ pub fn reduce(
     mut is_interesting: impl FnMut(&[u32]) -> Result<bool>,
 ) -> Result<Reduced> {
     crate::validate(words, &options.validator)?;
-    let refuse = |message: &str| Error::new(ErrorKind::Failed, [Diagnostic::error("reduce", message)]);
+    let refuse =
+        |message: &str| Error::new(ErrorKind::Failed, [Diagnostic::error("reduce", message)]);
     let input = Binary::parse(words)?;
     let mut optimizer = Optimizer::default();
     optimizer.skip_validation = true;
     let module = optimizer.load(&input)?;
-    let is_target = |&function: &Function| module.number(module.definition(function)) == options.target_function;
-    let target = options.target_function.map(|_| module.bodies().into_iter().find(is_target));
-    let target =
-        target.map(|found| found.ok_or_else(|| refuse("the target is not a function with a body"))).transpose()?;
+    let is_target = |&function: &Function| {
+        module.number(module.definition(function)) == options.target_function
+    };
+    let target = options
+        .target_function
+        .map(|_| module.bodies().into_iter().find(is_target));
+    let target = target
+        .map(|found| found.ok_or_else(|| refuse("the target is not a function with a body")))
+        .transpose()?;
     if !is_interesting(words)? {
-        return Err(refuse("the test does not succeed on the input, so there is nothing to keep"));
+        return Err(refuse(
+            "the test does not succeed on the input, so there is nothing to keep",
+        ));
     }
 
-    let best = Reduced { words: words.into(), tests: 1, is_complete: true };
-    let mut search = Search { options, input: &input, module, target, best, rejected: HashSet::new(), is_interesting };
+    let best = Reduced {
+        words: words.into(),
+        tests: 1,
+        is_complete: true,
+    };
+    let mut search = Search {
+        options,
+        input: &input,
+        module,
+        target,
+        best,
+        rejected: HashSet::new(),
+        is_interesting,
+    };
     search.try_passes(&COARSE_PASSES)?;
     loop {
         let before = search.best.words.clone();
@@ -107,7 +131,11 @@ impl<Test: FnMut(&[u32]) -> Result<bool>> Search<'_, Test> {
         }
         for flag in flags {
             let mut candidate = self.module.clone();
-            if Optimizer::default().add_flag(flag)?.transform(&mut candidate, self.input, |_, _| {}).is_ok() {
+            if Optimizer::default()
+                .add_flag(flag)?
+                .transform(&mut candidate, self.input, |_, _| {})
+                .is_ok()
+            {
                 self.offer(candidate)?;
             }
         }
@@ -121,7 +149,12 @@ impl<Test: FnMut(&[u32]) -> Result<bool>> Search<'_, Test> {
         apply: fn(&mut Module, &[Edit]),
     ) -> Result<()> {
         let edits_of = |search: &Self| {
-            list(&search.module, &search.target.map_or_else(|| search.module.bodies(), |only| vec![only]))
+            list(
+                &search.module,
+                &search
+                    .target
+                    .map_or_else(|| search.module.bodies(), |only| vec![only]),
+            )
         };
         let mut edits = edits_of(self);
         let mut size = edits.len();
@@ -142,14 +175,20 @@ impl<Test: FnMut(&[u32]) -> Result<bool>> Search<'_, Test> {
                 }
                 end = start.min(edits.len());
             }
-            size = if size == 1 { 0 } else { size.min(edits.len()).div_ceil(2) };
+            size = if size == 1 {
+                0
+            } else {
+                size.min(edits.len()).div_ceil(2)
+            };
         }
         Ok(())
     }
 
     /// Says whether `candidate` is the new best.
     fn offer(&mut self, candidate: Module) -> Result<bool> {
-        let Ok(words) = candidate.write(self.options.validator.limits.id_bound) else { return Ok(false) };
+        let Ok(words) = candidate.write(self.options.validator.limits.id_bound) else {
+            return Ok(false);
+        };
         let weight = |words: &[u32]| (Size::of(words).instructions, words.len());
         let key = self.rejected.hasher().hash_one(&words);
         if self.rejected.contains(&key)
@@ -158,7 +197,10 @@ impl<Test: FnMut(&[u32]) -> Result<bool>> Search<'_, Test> {
         {
             return Ok(false);
         }
-        self.best.is_complete &= self.options.step_limit.is_none_or(|limit| self.best.tests <= limit);
+        self.best.is_complete &= self
+            .options
+            .step_limit
+            .is_none_or(|limit| self.best.tests <= limit);
         self.best.tests += u32::from(self.best.is_complete);
         let is_better = self.best.is_complete && (self.is_interesting)(&words)?;
         if is_better {
@@ -172,11 +214,20 @@ impl<Test: FnMut(&[u32]) -> Result<bool>> Search<'_, Test> {
 
 /// Each branch with each of its targets. Those that skip most come last, and win within a group.
 fn branch_choices(module: &Module, functions: &[Function]) -> Vec<(Block, Block)> {
-    let blocks = functions.iter().flat_map(|&function| module.blocks(function));
+    let blocks = functions
+        .iter()
+        .flat_map(|&function| module.blocks(function));
     let branching = blocks.filter(|&block| module.successors(block).nth(1).is_some());
-    let firsts = branching.clone().filter_map(|block| Some((block, module.successors(block).next()?)));
+    let firsts = branching
+        .clone()
+        .filter_map(|block| Some((block, module.successors(block).next()?)));
     firsts
-        .chain(branching.flat_map(|block| module.successors(block).skip(1).map(move |target| (block, target))))
+        .chain(branching.flat_map(|block| {
+            module
+                .successors(block)
+                .skip(1)
+                .map(move |target| (block, target))
+        }))
         .collect()
 }
 
@@ -191,24 +242,34 @@ fn take_branches(module: &mut Module, choices: &[(Block, Block)]) {
 
 fn code(module: &Module, functions: &[Function]) -> Vec<Id> {
     let all = functions.iter().flat_map(|&function| module.body(function));
-    all.filter(|&id| !module.op(id).is_terminator() && !module.op(id).is_merge()).collect()
+    all.filter(|&id| !module.op(id).is_terminator() && !module.op(id).is_merge())
+        .collect()
 }
 
 fn effects(module: &Module, functions: &[Function]) -> Vec<Id> {
-    code(module, functions).into_iter().filter(|&id| !module.effects(id).is_removable()).collect()
+    code(module, functions)
+        .into_iter()
+        .filter(|&id| !module.effects(id).is_removable())
+        .collect()
 }
 
 fn remove_with_operands(module: &mut Module, doomed: &[Id]) {
-    let operands: Vec<Id> = doomed.iter().flat_map(|&id| module.strong_ids(id)).collect();
+    let operands: Vec<Id> = doomed
+        .iter()
+        .flat_map(|&id| module.strong_ids(id))
+        .collect();
     remove_code(module, doomed);
-    operands.into_iter().for_each(|operand| module.remove_if_dead(operand));
+    operands
+        .into_iter()
+        .for_each(|operand| module.remove_if_dead(operand));
 }
 
 /// A result that is still used becomes undefined.
 fn remove_code(module: &mut Module, doomed: &[Id]) {
     for &id in doomed.iter().rev() {
         if module.is_removed(id)
-            || module.is_used(id) && (module.storage_class(id).is_some() || !module.suits_phi(module.ty(id)))
+            || module.is_used(id)
+                && (module.storage_class(id).is_some() || !module.suits_phi(module.ty(id)))
         {
             continue;
         }
@@ -226,17 +287,30 @@ fn declarations(module: &Module, _: &[Function]) -> Vec<Id> {
     for id in module.everything() {
         is_result_type.insert(module.ty(id));
     }
-    let sections = Section::ALL.into_iter().filter(|&section| section != Section::MemoryModel);
-    let definitions = module.functions().into_iter().map(|function| module.definition(function));
-    let all = sections.flat_map(|section| module.section(section)).chain(definitions);
-    all.filter(|&id| !module.is_used(id) && !is_result_type.contains(id)).collect()
+    let sections = Section::ALL
+        .into_iter()
+        .filter(|&section| section != Section::MemoryModel);
+    let definitions = module
+        .functions()
+        .into_iter()
+        .map(|function| module.definition(function));
+    let all = sections
+        .flat_map(|section| module.section(section))
+        .chain(definitions);
+    all.filter(|&id| !module.is_used(id) && !is_result_type.contains(id))
+        .collect()
 }
 
 fn remove_declarations(module: &mut Module, doomed: &[Id]) {
     for &id in doomed {
         if let Some(EntryPoint { function, .. }) = EntryPoint::of(module, id) {
-            let modes = module.users(module.definition(function)).filter(|&user| Mode::of(module, user).is_some());
-            modes.collect::<Vec<_>>().into_iter().for_each(|mode| module.remove(mode));
+            let modes = module
+                .users(module.definition(function))
+                .filter(|&user| Mode::of(module, user).is_some());
+            modes
+                .collect::<Vec<_>>()
+                .into_iter()
+                .for_each(|mode| module.remove(mode));
         }
         match module.function_of(id) {
             Some(function) => module.remove_function(function),

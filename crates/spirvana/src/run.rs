@@ -37,40 +37,68 @@ pub struct Results {
 /// # Errors
 /// [`ErrorKind::Binary`] or [`ErrorKind::Invalid`] for a bad module, [`ErrorKind::Options`] if `name` or `job` does
 /// not suit it, and [`ErrorKind::Failed`] for undefined behavior, an unsupported instruction or an endless loop.
-pub fn run(words: &[u32], name: Option<&str>, job: &Job, validator: &val::Options) -> Result<Results> {
+pub fn run(
+    words: &[u32],
+    name: Option<&str>,
+    job: &Job,
+    validator: &val::Options,
+) -> Result<Results> {
     crate::guard::contain("the interpreter", || execute(words, name, job, validator))
 }
 
-fn execute(words: &[u32], name: Option<&str>, job: &Job, validator: &val::Options) -> Result<Results> {
+fn execute(
+    words: &[u32],
+    name: Option<&str>,
+    job: &Job,
+    validator: &val::Options,
+) -> Result<Results> {
     let binary = Binary::parse(words)?;
     let module = crate::verify::load(&binary, validator)?;
     let quoter = LazyCell::new(|| Quoter::new(&binary));
-    let place = |id: Id| module.input_index(id).map(|index| quoter.place(binary.instruction(index)));
-    let results = spirvana_interp::run(&module, entry_point(&module, name)?, job).map_err(|error| match error {
-        RunError::Job(problem) => Error::options(problem, None),
-        RunError::Fault(fault) => {
-            let code = match fault.kind {
-                FaultKind::UndefinedBehavior => "undefined-behavior",
-                FaultKind::Unsupported => "unsupported",
-                FaultKind::Limit => "limit",
-            };
-            let places = place(fault.at)
-                .into_iter()
-                .chain(place(fault.origin).map(|place| place.labelled("it comes from here")));
-            Error::new(ErrorKind::Failed, [places.fold(Diagnostic::error(code, fault.message), Diagnostic::at)])
-        }
-    })?;
+    let place = |id: Id| {
+        module
+            .input_index(id)
+            .map(|index| quoter.place(binary.instruction(index)))
+    };
+    let results = spirvana_interp::run(&module, entry_point(&module, name)?, job).map_err(
+        |error| match error {
+            RunError::Job(problem) => Error::options(problem, None),
+            RunError::Fault(fault) => {
+                let code = match fault.kind {
+                    FaultKind::UndefinedBehavior => "undefined-behavior",
+                    FaultKind::Unsupported => "unsupported",
+                    FaultKind::Limit => "limit",
+                };
+                let places = place(fault.at)
+                    .into_iter()
+                    .chain(place(fault.origin).map(|place| place.labelled("it comes from here")));
+                Error::new(
+                    ErrorKind::Failed,
+                    [places.fold(Diagnostic::error(code, fault.message), Diagnostic::at)],
+                )
+            }
+        },
+    )?;
     let warnings = results.undefined.into_iter().map(|(origin, result)| {
-        let warning = Diagnostic::warning("undefined-value", format!("an undefined value reaches {result}"));
+        let warning = Diagnostic::warning(
+            "undefined-value",
+            format!("an undefined value reaches {result}"),
+        );
         place(origin).into_iter().fold(warning, Diagnostic::at)
     });
-    Ok(Results { data: results.data, raw: results.raw, warnings: warnings.collect() })
+    Ok(Results {
+        data: results.data,
+        raw: results.raw,
+        warnings: warnings.collect(),
+    })
 }
 
 fn entry_point(module: &Module, name: Option<&str>) -> Result<Id> {
     let all = module.entry_points().map(|entry| entry.0);
-    let found: Vec<Id> =
-        all.clone().filter(|&id| name.is_none_or(|name| module.entry_point_name(id) == name)).collect();
+    let found: Vec<Id> = all
+        .clone()
+        .filter(|&id| name.is_none_or(|name| module.entry_point_name(id) == name))
+        .collect();
     let problem = match (&found[..], name) {
         (&[id], _) => return Ok(id),
         ([], None) => return Err(Error::options("the module has no entry point", None)),
@@ -79,5 +107,8 @@ fn entry_point(module: &Module, name: Option<&str>) -> Result<Id> {
         (_, Some(name)) => format!("more than one entry point is called `{name}`"),
     };
     let names: Vec<_> = all.map(|id| module.entry_point_name(id)).collect();
-    Err(Error::options(problem, format!("its entry points are {}", names.join(", "))))
+    Err(Error::options(
+        problem,
+        format!("its entry points are {}", names.join(", ")),
+    ))
 }

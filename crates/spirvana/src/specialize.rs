@@ -48,7 +48,9 @@ impl Specializer {
     pub fn new(words: &[u32], mut optimizer: Optimizer) -> Result<Self> {
         let input = Binary::parse(words)?.into_owned();
         let module = optimizer.guarded(&input, || optimizer.load(&input).map(analyze))?;
-        optimizer.add_flag("--preserve-spec-constants")?.add_flags(CLEAN_UP)?;
+        optimizer
+            .add_flag("--preserve-spec-constants")?
+            .add_flags(CLEAN_UP)?;
         let constants = module.section(Section::Globals).filter_map(|id| {
             Some(SpecConstant {
                 spec_id: module.decoration_value(id, Decoration::SpecId)?,
@@ -56,7 +58,12 @@ impl Specializer {
                 id,
             })
         });
-        Ok(Self { constants: constants.collect(), input, module, optimizer })
+        Ok(Self {
+            constants: constants.collect(),
+            input,
+            module,
+            optimizer,
+        })
     }
 
     /// The constants that can be set.
@@ -70,36 +77,62 @@ impl Specializer {
     /// # Errors
     /// [`crate::ErrorKind::Options`] if the module has no constant of such a name, or a value is not of its type.
     pub fn specialize(&self, values: &[(impl AsRef<str>, impl AsRef<str>)]) -> Result<Vec<u32>> {
-        self.optimizer.guarded(&self.input, || self.make_variant(values))
+        self.optimizer
+            .guarded(&self.input, || self.make_variant(values))
     }
 
     fn make_variant(&self, values: &[(impl AsRef<str>, impl AsRef<str>)]) -> Result<Vec<u32>> {
         let mut module = self.module.clone();
-        for (key, value) in values.iter().map(|(key, value)| (key.as_ref(), value.as_ref())) {
+        for (key, value) in values
+            .iter()
+            .map(|(key, value)| (key.as_ref(), value.as_ref()))
+        {
             for id in self.find(key)? {
                 let set = if module.is_constant(id) {
                     Err("it is given twice".into())
                 } else {
                     spirvana_passes_values::set_default(&mut module, id, value)
                 };
-                set.map_err(|reason| Error::options(format!("cannot set `{key}`: {reason}"), None))?;
+                set.map_err(|reason| {
+                    Error::options(format!("cannot set `{key}`: {reason}"), None)
+                })?;
                 spirvana_passes_values::freeze(&mut module, id);
             }
         }
-        self.optimizer.transform(&mut module, &self.input, |_, _| {})?;
+        self.optimizer
+            .transform(&mut module, &self.input, |_, _| {})?;
         self.optimizer.write(&mut module, &self.input)
     }
 
     /// Constants that share a `SpecId` are set together.
     fn find(&self, key: &str) -> Result<impl Iterator<Item = Id>> {
-        let by_name = || self.constants.iter().find(|constant| constant.name.as_deref() == Some(key));
-        let spec_id = key.parse().ok().or_else(|| Some(by_name()?.spec_id)).ok_or_else(|| {
-            let names = self.constants.iter().filter_map(|constant| constant.name.as_deref());
-            let advice = "optimising removes unused ones, unless `--preserve-spec-constants` is given";
-            let help = did_you_mean(key, names).unwrap_or(advice.into());
-            Error::options(format!("the module has no specialization constant `{key}`"), help)
-        })?;
-        Ok(self.constants.iter().filter(move |constant| constant.spec_id == spec_id).map(|constant| constant.id))
+        let by_name = || {
+            self.constants
+                .iter()
+                .find(|constant| constant.name.as_deref() == Some(key))
+        };
+        let spec_id = key
+            .parse()
+            .ok()
+            .or_else(|| Some(by_name()?.spec_id))
+            .ok_or_else(|| {
+                let names = self
+                    .constants
+                    .iter()
+                    .filter_map(|constant| constant.name.as_deref());
+                let advice =
+                    "optimising removes unused ones, unless `--preserve-spec-constants` is given";
+                let help = did_you_mean(key, names).unwrap_or(advice.into());
+                Error::options(
+                    format!("the module has no specialization constant `{key}`"),
+                    help,
+                )
+            })?;
+        Ok(self
+            .constants
+            .iter()
+            .filter(move |constant| constant.spec_id == spec_id)
+            .map(|constant| constant.id))
     }
 }
 

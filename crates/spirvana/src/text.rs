@@ -15,7 +15,8 @@ use crate::{Error, ErrorKind, Result};
 /// # Errors
 /// [`ErrorKind::Text`], with the place of the first mistake.
 pub fn assemble(text: impl AsRef<[u8]>, options: &AssembleOptions) -> Result<Vec<u32>> {
-    spirvana_core::assemble(text.as_ref(), options).map_err(|diagnostic| Error::new(ErrorKind::Text, [diagnostic]))
+    spirvana_core::assemble(text.as_ref(), options)
+        .map_err(|diagnostic| Error::new(ErrorKind::Text, [diagnostic]))
 }
 
 /// The assembly text of a module in either byte order. Bytes of a string that are not UTF-8 become U+FFFD.

@@ -15,6 +15,12 @@ pub fn validate(words: &[u32], options: &Options) -> Result<()> {
 }
 
 pub(crate) fn validate_parsed(binary: &Binary, options: &Options) -> Result<()> {
-    let diagnostics = guard::contain("the validator", || Ok(spirvana_val::validate(binary, options)))?;
-    if diagnostics.is_empty() { Ok(()) } else { Err(Error::new(ErrorKind::Invalid, diagnostics)) }
+    let diagnostics = guard::contain("the validator", || {
+        Ok(spirvana_val::validate(binary, options))
+    })?;
+    if diagnostics.is_empty() {
+        Ok(())
+    } else {
+        Err(Error::new(ErrorKind::Invalid, diagnostics))
+    }
 }

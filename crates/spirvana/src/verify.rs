@@ -71,7 +71,11 @@ pub struct EntryPointReport {
 impl Report {
     /// The worst verdict of any entry point. Without entry points, nothing was tested.
     pub fn verdict(&self) -> Verdict {
-        self.entry_points.iter().map(|entry| entry.verdict).max().unwrap_or(Verdict::Inconclusive)
+        self.entry_points
+            .iter()
+            .map(|entry| entry.verdict)
+            .max()
+            .unwrap_or(Verdict::Inconclusive)
     }
 }
 
@@ -85,8 +89,14 @@ pub fn verify(before: &[u32], after: &[u32], options: &Options) -> Result<Report
 
 fn compare(before: &[u32], after: &[u32], options: &Options) -> Result<Report> {
     let binaries = [&Binary::parse(before)?, &Binary::parse(after)?];
-    let modules = [load(binaries[0], &options.validator)?, load(binaries[1], &options.validator)?];
-    let options = interp::Options { seed: options.seed, trials: options.trials };
+    let modules = [
+        load(binaries[0], &options.validator)?,
+        load(binaries[1], &options.validator)?,
+    ];
+    let options = interp::Options {
+        seed: options.seed,
+        trials: options.trials,
+    };
     let quoters = binaries.map(|binary| LazyCell::new(|| Quoter::new(binary)));
     let place = |side: Side, id: Id| {
         let index = modules[side as usize].input_index(id)?;
@@ -100,16 +110,28 @@ fn compare(before: &[u32], after: &[u32], options: &Options) -> Result<Report> {
             interp::Verdict::Different(finding) => (Verdict::Different, Some(finding)),
             interp::Verdict::Inconclusive(finding) => (Verdict::Inconclusive, Some(finding)),
         };
-        let diagnostics = finding.iter().flat_map(|finding| diagnose(&name, verdict, finding, place)).collect();
-        EntryPointReport { name, verdict, coverage, diagnostics, inputs: finding.unwrap_or_default().inputs }
+        let diagnostics = finding
+            .iter()
+            .flat_map(|finding| diagnose(&name, verdict, finding, place))
+            .collect();
+        EntryPointReport {
+            name,
+            verdict,
+            coverage,
+            diagnostics,
+            inputs: finding.unwrap_or_default().inputs,
+        }
     });
-    Ok(Report { entry_points: entry_points.collect() })
+    Ok(Report {
+        entry_points: entry_points.collect(),
+    })
 }
 
 /// Validates `binary`, since the interpreter relies on that, and loads it.
 pub(crate) fn load(binary: &Binary, validator: &val::Options) -> Result<Module> {
     let mut loader = Optimizer::new(validator.target_env);
-    (loader.options.max_id_bound, loader.validator) = (validator.limits.id_bound, validator.clone());
+    (loader.options.max_id_bound, loader.validator) =
+        (validator.limits.id_bound, validator.clone());
     loader.load(binary)
 }
 
@@ -121,23 +143,44 @@ fn diagnose(
     place: impl Fn(Side, Id) -> Option<Place>,
 ) -> Vec<(Side, Diagnostic)> {
     let mut main = match verdict {
-        Verdict::Different => Diagnostic::error("difference", format!("`{name}` differs: {}", finding.message)),
-        _ => Diagnostic::warning("inconclusive", format!("`{name}` could not be checked: {}", finding.message)),
+        Verdict::Different => Diagnostic::error(
+            "difference",
+            format!("`{name}` differs: {}", finding.message),
+        ),
+        _ => Diagnostic::warning(
+            "inconclusive",
+            format!("`{name}` could not be checked: {}", finding.message),
+        ),
     };
     if !finding.inputs.is_empty() {
         let more = finding.inputs.len().saturating_sub(INPUTS_SHOWN);
-        main.help.extend(finding.inputs.iter().take(INPUTS_SHOWN).map(|input| format!("with {input}")));
         main.help.extend(
-            (more != 0).then(|| format!("and {more} more inputs, which `spirvana verify --show-inputs` lists")),
+            finding
+                .inputs
+                .iter()
+                .take(INPUTS_SHOWN)
+                .map(|input| format!("with {input}")),
         );
+        main.help.extend((more != 0).then(|| {
+            format!("and {more} more inputs, which `spirvana verify --show-inputs` lists")
+        }));
     }
-    let mut diagnostics = vec![(finding.places.first().map_or(Side::Before, |first| first.0), main)];
+    let mut diagnostics = vec![(
+        finding.places.first().map_or(Side::Before, |first| first.0),
+        main,
+    )];
     for &(side, id, label) in &finding.places {
         if diagnostics.iter().all(|entry| entry.0 != side) {
-            diagnostics.push((side, Diagnostic::new(Severity::Note, "difference", "in the second module")));
+            diagnostics.push((
+                side,
+                Diagnostic::new(Severity::Note, "difference", "in the second module"),
+            ));
         }
         let last = diagnostics.len() - 1;
-        diagnostics[last].1.places.extend(place(side, id).map(|place| place.labelled(label)));
+        diagnostics[last]
+            .1
+            .places
+            .extend(place(side, id).map(|place| place.labelled(label)));
     }
     diagnostics
 }

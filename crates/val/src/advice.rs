@@ -19,26 +19,57 @@ const LEGALIZED: &[Rule] = &[
 
 /// A switch, the rules that it relaxes, and what it stands for. The weakest demand on a device comes first.
 const RELAXATIONS: [(&str, &[Rule], &str); 5] = [
-    ("relax-block-layout", LAYOUT, "which is for Vulkan 1.1 or VK_KHR_relaxed_block_layout"),
-    ("uniform-buffer-standard-layout", LAYOUT, "which is for devices with uniformBufferStandardLayout"),
-    ("scalar-block-layout", LAYOUT, "which is for devices with scalarBlockLayout"),
+    (
+        "relax-block-layout",
+        LAYOUT,
+        "which is for Vulkan 1.1 or VK_KHR_relaxed_block_layout",
+    ),
+    (
+        "uniform-buffer-standard-layout",
+        LAYOUT,
+        "which is for devices with uniformBufferStandardLayout",
+    ),
+    (
+        "scalar-block-layout",
+        LAYOUT,
+        "which is for devices with scalarBlockLayout",
+    ),
     (
         "workgroup-scalar-block-layout",
         LAYOUT,
         "which is for devices with workgroupMemoryExplicitLayoutScalarBlockLayout",
     ),
-    ("before-hlsl-legalization", LEGALIZED, "so `opt --legalize-hlsl` may make it fit for a driver"),
+    (
+        "before-hlsl-legalization",
+        LEGALIZED,
+        "so `opt --legalize-hlsl` may make it fit for a driver",
+    ),
 ];
 
 /// Advice on a module whose first error has the code `code`. A switch is named only if the module `passes` with it.
-pub(crate) fn advise(code: &str, options: &Options, passes: impl Fn(&Options) -> bool) -> Option<String> {
+pub(crate) fn advise(
+    code: &str,
+    options: &Options,
+    passes: impl Fn(&Options) -> bool,
+) -> Option<String> {
     if code == MODULE_VERSION.code() {
-        return Some(format!("name a later --target-env, or compile the shader for {}", options.target_env));
+        return Some(format!(
+            "name a later --target-env, or compile the shader for {}",
+            options.target_env
+        ));
     }
-    let mut candidates = RELAXATIONS.iter().filter(|(_, rules, _)| rules.iter().any(|rule| rule.code() == code));
+    let mut candidates = RELAXATIONS
+        .iter()
+        .filter(|(_, rules, _)| rules.iter().any(|rule| rule.code() == code));
     let (flag, _, meaning) = candidates.find(|(flag, ..)| {
-        let mut relaxed = Options { max_errors: 1, ..options.clone() };
-        relaxed.switch(flag).is_some_and(|switch| !std::mem::replace(switch, true)) && passes(&relaxed)
+        let mut relaxed = Options {
+            max_errors: 1,
+            ..options.clone()
+        };
+        relaxed
+            .switch(flag)
+            .is_some_and(|switch| !std::mem::replace(switch, true))
+            && passes(&relaxed)
     })?;
     Some(format!("the module is valid with --{flag}, {meaning}"))
 }

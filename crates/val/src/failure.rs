@@ -130,18 +130,29 @@ impl Citation {
 
     /// Shows the definition of `id` too.
     pub fn about(self, id: u32) -> Self {
-        Self { related: id, ..self }
+        Self {
+            related: id,
+            ..self
+        }
     }
 
     /// Blames `inst`, and not the instruction that is being checked.
     pub fn at(self, inst: Instruction) -> Self {
-        Self { instruction: Some(inst.index()), ..self }
+        Self {
+            instruction: Some(inst.index()),
+            ..self
+        }
     }
 }
 
 impl From<Rule> for Citation {
     fn from(rule: Rule) -> Self {
-        Self { rule, vuid: None, related: 0, instruction: None }
+        Self {
+            rule,
+            vuid: None,
+            related: 0,
+            instruction: None,
+        }
     }
 }
 
@@ -154,7 +165,10 @@ impl Failure {
     #[cold]
     #[inline(never)]
     pub fn new(citation: impl Into<Citation>, message: fmt::Arguments) -> Box<Self> {
-        Box::new(Self { citation: citation.into(), message: message.to_string() })
+        Box::new(Self {
+            citation: citation.into(),
+            message: message.to_string(),
+        })
     }
 
     #[cold]
@@ -169,7 +183,10 @@ impl Failure {
         if citation.related == 0 {
             citation.related = found.id;
         }
-        Self::new(citation, format_args!("{operand} must be {expected}, found {found}"))
+        Self::new(
+            citation,
+            format_args!("{operand} must be {expected}, found {found}"),
+        )
     }
 }
 

@@ -48,7 +48,9 @@ use crate::prelude::*;
 mod prelude {
     pub(crate) use smallvec::{SmallVec, smallvec};
     pub(crate) use spirvana_core::Instruction;
-    pub(crate) use spirvana_grammar::{Capability, Decoration, Extension, Op, StorageClass, Version};
+    pub(crate) use spirvana_grammar::{
+        Capability, Decoration, Extension, Op, StorageClass, Version,
+    };
 
     pub(crate) use crate::Rule;
     pub(crate) use crate::failure::{Check, Checker, Citation, alternatives};
@@ -60,7 +62,11 @@ mod prelude {
 pub fn validate(binary: &Binary, options: &Options) -> Vec<Diagnostic> {
     let mut diagnostics = check(binary, options);
     if let Some(first) = diagnostics.first_mut() {
-        first.help.extend(advice::advise(first.code, options, |options| check(binary, options).is_empty()));
+        first
+            .help
+            .extend(advice::advise(first.code, options, |options| {
+                check(binary, options).is_empty()
+            }));
     }
     diagnostics
 }
@@ -76,11 +82,17 @@ fn check(binary: &Binary, options: &Options) -> Vec<Diagnostic> {
 }
 
 /// The third and fourth phases.
-fn check_contents(m: &Module, structure::Ids { mentions, features, .. }: &mut structure::Ids) {
+fn check_contents(
+    m: &Module,
+    structure::Ids {
+        mentions, features, ..
+    }: &mut structure::Ids,
+) {
     if m.has_failed() {
         return;
     }
-    m.types().for_each(|ty| m.report_own(ty.def(), structure::check_type(m, ty)));
+    m.types()
+        .for_each(|ty| m.report_own(ty.def(), structure::check_type(m, ty)));
     if m.has_failed() {
         return;
     }
@@ -110,12 +122,18 @@ fn check_instruction(m: &Module, inst: Instruction, marks: Marks) -> Check {
 }
 
 /// For each opcode, the function with the rules that no signature states.
-static CHECKERS: [Option<Checker>; Op::ALL.len()] = by_opcode![structure::checker, memory::checker, interface::checker];
+static CHECKERS: [Option<Checker>; Op::ALL.len()] =
+    by_opcode![structure::checker, memory::checker, interface::checker];
 
 /// Every rule that a diagnostic can name.
 pub fn rules() -> impl Iterator<Item = Rule> {
-    [structure::rules::ALL, instructions::rules::ALL, memory::rules::ALL, interface::rules::ALL]
-        .into_iter()
-        .flatten()
-        .copied()
+    [
+        structure::rules::ALL,
+        instructions::rules::ALL,
+        memory::rules::ALL,
+        interface::rules::ALL,
+    ]
+    .into_iter()
+    .flatten()
+    .copied()
 }

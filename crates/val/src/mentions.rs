@@ -70,7 +70,8 @@ impl Marks {
     #[inline]
     pub fn of_type(ty: Type) -> Self {
         let when = |holds, marks| if holds { marks } else { Self::NONE };
-        when(ty.is_pointer(), Self::POINTER) | when(ty.contains(Contains::STORAGE_ONLY), Self::STORAGE_ONLY)
+        when(ty.is_pointer(), Self::POINTER)
+            | when(ty.contains(Contains::STORAGE_ONLY), Self::STORAGE_ONLY)
     }
 
     #[inline]

@@ -53,7 +53,10 @@ impl Module<'_> {
     #[cold]
     fn mark_faulty(&self, inst: Instruction) -> bool {
         let faulty = &mut self.report.borrow_mut().faulty;
-        let follows = inst.ids().chain([inst.type_id()]).any(|id| faulty.contains(&id));
+        let follows = inst
+            .ids()
+            .chain([inst.type_id()])
+            .any(|id| faulty.contains(&id));
         faulty.extend(Some(inst.id()).filter(|&id| id != 0));
         follows
     }
@@ -64,8 +67,11 @@ impl Module<'_> {
         citation.instruction = citation.instruction.or(checked.map(Instruction::index));
         citation.vuid.take_if(|_| !self.is_vulkan());
         let failures = &mut self.report.borrow_mut().failures;
-        let repeats = |Failure { citation: earlier, .. }: &Failure| {
-            (earlier.instruction, earlier.rule, &earlier.vuid) == (citation.instruction, citation.rule, &citation.vuid)
+        let repeats = |Failure {
+                           citation: earlier, ..
+                       }: &Failure| {
+            (earlier.instruction, earlier.rule, &earlier.vuid)
+                == (citation.instruction, citation.rule, &citation.vuid)
         };
         if failures.len() < self.options.max_errors.max(1) && !failures.iter().any(repeats) {
             failures.push(failure);
@@ -76,16 +82,31 @@ impl Module<'_> {
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let mut failures = self.report.take().failures;
         failures.sort_by_key(|failure| failure.citation.instruction);
-        failures.into_iter().map(|failure| self.diagnostic(failure)).collect()
+        failures
+            .into_iter()
+            .map(|failure| self.diagnostic(failure))
+            .collect()
     }
 
     fn diagnostic(&self, failure: Failure) -> Diagnostic {
-        let Citation { rule, vuid, related, instruction } = failure.citation;
-        let related = self.binary.definition_index(related).filter(|&index| Some(index) != instruction);
+        let Citation {
+            rule,
+            vuid,
+            related,
+            instruction,
+        } = failure.citation;
+        let related = self
+            .binary
+            .definition_index(related)
+            .filter(|&index| Some(index) != instruction);
         let related = related.map(|index| self.quote(index).labelled("defined here"));
         Diagnostic {
             vuid: vuid.map(Into::into),
-            places: instruction.map(|index| self.quote(index)).into_iter().chain(related).collect(),
+            places: instruction
+                .map(|index| self.quote(index))
+                .into_iter()
+                .chain(related)
+                .collect(),
             ..Diagnostic::error(rule.code(), failure.message)
         }
     }

@@ -8,6 +8,15 @@ fn main() {
 
 #[test]
 fn the_embedded_shader_is_optimised_and_stripped() {
-    let text = spirvana::disassemble(&spirvana::words_from_bytes(GREY).unwrap(), &Default::default()).unwrap();
-    assert!(text.contains("OpConstant %float 0.5") && !text.contains("OpFAdd") && !text.contains("OpName"), "{text}");
+    let text = spirvana::disassemble(
+        &spirvana::words_from_bytes(GREY).unwrap(),
+        &Default::default(),
+    )
+    .unwrap();
+    assert!(
+        text.contains("OpConstant %float 0.5")
+            && !text.contains("OpFAdd")
+            && !text.contains("OpName"),
+        "{text}"
+    );
 }

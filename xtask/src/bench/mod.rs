@@ -37,11 +37,15 @@ pub fn run(folder: &Path, arguments: &[String]) -> Result<()> {
     if tasks.is_empty() {
         tasks = vec!["-O", "-Os", "val", "dis"];
     }
-    let entries: std::result::Result<Vec<_>, _> =
-        walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().collect();
+    let entries: std::result::Result<Vec<_>, _> = walkdir::WalkDir::new(folder)
+        .sort_by_file_name()
+        .into_iter()
+        .collect();
     let paths = entries?.into_iter().map(walkdir::DirEntry::into_path);
-    let modules: Vec<_> =
-        paths.filter(|path| path.extension().is_some_and(|end| end == "spv")).step_by(every).collect();
+    let modules: Vec<_> = paths
+        .filter(|path| path.extension().is_some_and(|end| end == "spv"))
+        .step_by(every)
+        .collect();
 
     let product = build()?;
     println!(
@@ -76,23 +80,44 @@ fn build() -> Result<PathBuf> {
 
 /// None if SPIRV-Tools fails on the module.
 fn measure(product: &Path, peer: &Path, task: &str, module: &Path) -> Result<Option<Sample>> {
-    let (tool, flags) = if task.starts_with('-') { ("opt", task) } else { (task, "") };
-    let (mut ours, mut theirs) = (Command::new(product), Command::new(peer.join(format!("spirv-{tool}"))));
+    let (tool, flags) = if task.starts_with('-') {
+        ("opt", task)
+    } else {
+        (task, "")
+    };
+    let (mut ours, mut theirs) = (
+        Command::new(product),
+        Command::new(peer.join(format!("spirv-{tool}"))),
+    );
     ours.arg(tool);
     for command in [&mut ours, &mut theirs] {
-        command.args(flags.split_whitespace()).arg(module).stdout(Stdio::null()).stderr(Stdio::null());
+        command
+            .args(flags.split_whitespace())
+            .arg(module)
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         command.args(["-o", "-"].into_iter().filter(|_| tool == "opt"));
     }
-    let Some(theirs) = best_time(&mut theirs)? else { return Ok(None) };
-    let ours = best_time(&mut ours)?.ok_or_else(|| format!("spirvana {task} fails on {}", module.display()))?;
-    Ok(Some(Sample { module: module.to_owned(), bytes: module.metadata()?.len(), ours, theirs }))
+    let Some(theirs) = best_time(&mut theirs)? else {
+        return Ok(None);
+    };
+    let ours = best_time(&mut ours)?
+        .ok_or_else(|| format!("spirvana {task} fails on {}", module.display()))?;
+    Ok(Some(Sample {
+        module: module.to_owned(),
+        bytes: module.metadata()?.len(),
+        ours,
+        theirs,
+    }))
 }
 
 fn best_time(command: &mut Command) -> Result<Option<f64>> {
     let mut best = f64::INFINITY;
     for _ in 0..REPEATS {
         let started = Instant::now();
-        let status = command.status().map_err(|error| format!("{}: {error}", command.get_program().display()))?;
+        let status = command
+            .status()
+            .map_err(|error| format!("{}: {error}", command.get_program().display()))?;
         if !status.success() {
             return Ok(None);
         }

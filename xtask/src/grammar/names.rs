@@ -5,15 +5,38 @@ use serde_json::Value;
 use super::source::{Grammar, list, number, strings, text};
 
 pub fn render(grammar: &Grammar) -> String {
-    let opcodes = grammar.instructions.iter().map(|instruction| &text(instruction, "opname")[2..]);
+    let opcodes = grammar
+        .instructions
+        .iter()
+        .map(|instruction| &text(instruction, "opname")[2..]);
     let kinds = grammar.kinds.iter().map(|kind| text(kind, "kind"));
     let sets = grammar.sets.iter().map(|set| set.name);
     let mut code = [
         dense("An opcode, named without its `Op`.", "Op", "u16", opcodes),
-        dense("What an operand is. `Continued` marks the later words of a long operand.", "OperandKind", "u8", kinds),
-        dense("The specification's section for an opcode.", "Class", "u8", grammar.classes.iter().map(String::as_str)),
-        dense("An extension.", "Extension", "u16", grammar.extensions.iter().map(|name| &name[4..])),
-        dense("An extended instruction set.", "ExtSet", "u8", sets.chain(["OtherNonSemantic"])),
+        dense(
+            "What an operand is. `Continued` marks the later words of a long operand.",
+            "OperandKind",
+            "u8",
+            kinds,
+        ),
+        dense(
+            "The specification's section for an opcode.",
+            "Class",
+            "u8",
+            grammar.classes.iter().map(String::as_str),
+        ),
+        dense(
+            "An extension.",
+            "Extension",
+            "u16",
+            grammar.extensions.iter().map(|name| &name[4..]),
+        ),
+        dense(
+            "An extended instruction set.",
+            "ExtSet",
+            "u8",
+            sets.chain(["OtherNonSemantic"]),
+        ),
     ]
     .concat();
 
@@ -26,13 +49,26 @@ pub fn render(grammar: &Grammar) -> String {
         }
     }
     for set in &grammar.sets {
-        code += &constants("extended_set", set.name, &set.instructions, "opname", "opcode");
+        code += &constants(
+            "extended_set",
+            set.name,
+            &set.instructions,
+            "opname",
+            "opcode",
+        );
     }
     code
 }
 
-fn dense<'a>(doc: &str, name: &str, representation: &str, variants: impl Iterator<Item = &'a str>) -> String {
-    let variants: String = variants.map(|variant| format!("    {variant},\n")).collect();
+fn dense<'a>(
+    doc: &str,
+    name: &str,
+    representation: &str,
+    variants: impl Iterator<Item = &'a str>,
+) -> String {
+    let variants: String = variants
+        .map(|variant| format!("    {variant},\n"))
+        .collect();
     format!("dense_enum! {{ \"{doc}\" {name}: {representation} {{\n{variants}}} }}\n\n")
 }
 
@@ -40,7 +76,11 @@ fn constants(shape: &str, name: &str, tokens: &[Value], name_key: &str, value_ke
     let mut rows = String::new();
     for token in tokens {
         for spelling in std::iter::once(text(token, name_key)).chain(strings(token, "aliases")) {
-            let prefix = if spelling.starts_with(|c: char| c.is_ascii_digit()) { name } else { "" };
+            let prefix = if spelling.starts_with(|c: char| c.is_ascii_digit()) {
+                name
+            } else {
+                ""
+            };
             rows += &format!("    {prefix}{spelling} = {},\n", number(token, value_key));
         }
     }

@@ -12,21 +12,69 @@ use crate::Result;
 const EXTENDED_SETS: [(&str, &str, &str); 17] = [
     ("Glsl", "glsl.std.450", "GLSL.std.450"),
     ("OpenCl", "opencl.std.100", "OpenCL.std"),
-    ("AmdVertexParameter", "spv-amd-shader-explicit-vertex-parameter", "SPV_AMD_shader_explicit_vertex_parameter"),
-    ("AmdMinMax", "spv-amd-shader-trinary-minmax", "SPV_AMD_shader_trinary_minmax"),
+    (
+        "AmdVertexParameter",
+        "spv-amd-shader-explicit-vertex-parameter",
+        "SPV_AMD_shader_explicit_vertex_parameter",
+    ),
+    (
+        "AmdMinMax",
+        "spv-amd-shader-trinary-minmax",
+        "SPV_AMD_shader_trinary_minmax",
+    ),
     ("AmdGcn", "spv-amd-gcn-shader", "SPV_AMD_gcn_shader"),
-    ("AmdBallot", "spv-amd-shader-ballot", "SPV_AMD_shader_ballot"),
+    (
+        "AmdBallot",
+        "spv-amd-shader-ballot",
+        "SPV_AMD_shader_ballot",
+    ),
     ("LegacyDebug", "debuginfo", "DebugInfo"),
-    ("OpenClDebug", "opencl.debuginfo.100", "OpenCL.DebugInfo.100"),
-    ("ShaderDebug", "nonsemantic.shader.debuginfo", "NonSemantic.Shader.DebugInfo."),
-    ("GraphDebug", "nonsemantic.graph.debuginfo", "NonSemantic.Graph.DebugInfo."),
-    ("ClspvReflection", "nonsemantic.clspvreflection", "NonSemantic.ClspvReflection."),
-    ("VkspReflection", "nonsemantic.vkspreflection", "NonSemantic.VkspReflection."),
-    ("DebugPrintf", "nonsemantic.debugprintf", "NonSemantic.DebugPrintf"),
-    ("DebugBreak", "nonsemantic.debugbreak", "NonSemantic.DebugBreak"),
+    (
+        "OpenClDebug",
+        "opencl.debuginfo.100",
+        "OpenCL.DebugInfo.100",
+    ),
+    (
+        "ShaderDebug",
+        "nonsemantic.shader.debuginfo",
+        "NonSemantic.Shader.DebugInfo.",
+    ),
+    (
+        "GraphDebug",
+        "nonsemantic.graph.debuginfo",
+        "NonSemantic.Graph.DebugInfo.",
+    ),
+    (
+        "ClspvReflection",
+        "nonsemantic.clspvreflection",
+        "NonSemantic.ClspvReflection.",
+    ),
+    (
+        "VkspReflection",
+        "nonsemantic.vkspreflection",
+        "NonSemantic.VkspReflection.",
+    ),
+    (
+        "DebugPrintf",
+        "nonsemantic.debugprintf",
+        "NonSemantic.DebugPrintf",
+    ),
+    (
+        "DebugBreak",
+        "nonsemantic.debugbreak",
+        "NonSemantic.DebugBreak",
+    ),
     ("Tosa", "tosa.001000.1", "TOSA.001000.1"),
-    ("ArmMotionEngine", "arm.motion-engine.100", "Arm.MotionEngine.100"),
-    ("ArmMl", "arm.experimental-ml-operations", "Arm.ExperimentalMLOperations."),
+    (
+        "ArmMotionEngine",
+        "arm.motion-engine.100",
+        "Arm.MotionEngine.100",
+    ),
+    (
+        "ArmMl",
+        "arm.experimental-ml-operations",
+        "Arm.ExperimentalMLOperations.",
+    ),
 ];
 
 /// Extensions that add no token, so no grammar mentions them.
@@ -62,12 +110,21 @@ impl Grammar {
         kinds.push(json!({ "kind": "Continued", "category": "Literal" }));
         let mut sets = Vec::new();
         for (name, file, import) in EXTENDED_SETS {
-            let mut set: Value = serde_json::from_str(&read(folder, &format!("extinst.{file}.grammar.json"))?)?;
-            let own_kinds: Vec<String> = list(&set, "operand_kinds").iter().map(|k| text(k, "kind").into()).collect();
+            let mut set: Value =
+                serde_json::from_str(&read(folder, &format!("extinst.{file}.grammar.json"))?)?;
+            let own_kinds: Vec<String> = list(&set, "operand_kinds")
+                .iter()
+                .map(|k| text(k, "kind").into())
+                .collect();
             prefix_kinds(&mut set, &own_kinds, name);
             kinds.extend_from_slice(list(&set, "operand_kinds"));
             let instructions = sorted(list(&set, "instructions"), "opcode");
-            sets.push(ExtendedSet { name, import, revision: set["revision"].as_u64().unwrap_or(1), instructions });
+            sets.push(ExtendedSet {
+                name,
+                import,
+                revision: set["revision"].as_u64().unwrap_or(1),
+                instructions,
+            });
         }
         for kind in &mut kinds {
             kind["enumerants"] = sorted(list(kind, "enumerants"), "value").into();
@@ -77,7 +134,9 @@ impl Grammar {
         let tokens = (instructions.iter())
             .chain(sets.iter().flat_map(|set| &set.instructions))
             .chain(kinds.iter().flat_map(|kind| list(kind, "enumerants")));
-        let extensions = tokens.flat_map(|token| strings(token, "extensions")).chain(TOKENLESS_EXTENSIONS);
+        let extensions = tokens
+            .flat_map(|token| strings(token, "extensions"))
+            .chain(TOKENLESS_EXTENSIONS);
         Ok(Self {
             extensions: extensions.map(String::from).collect(),
             classes: instructions.iter().map(class).collect(),
@@ -97,14 +156,18 @@ fn read(folder: &Path, file: &str) -> Result<String> {
 /// Several sets declare kinds of the same name, with different values.
 fn prefix_kinds(value: &mut Value, own_kinds: &[String], set: &str) {
     match value {
-        Value::Array(items) => items.iter_mut().for_each(|item| prefix_kinds(item, own_kinds, set)),
+        Value::Array(items) => items
+            .iter_mut()
+            .for_each(|item| prefix_kinds(item, own_kinds, set)),
         Value::Object(fields) => {
             if let Some(Value::String(kind)) = fields.get_mut("kind")
                 && own_kinds.contains(kind)
             {
                 *kind = format!("{set}{}", kind.trim_start_matches("Debug"));
             }
-            fields.values_mut().for_each(|field| prefix_kinds(field, own_kinds, set));
+            fields
+                .values_mut()
+                .for_each(|field| prefix_kinds(field, own_kinds, set));
         }
         _ => {}
     }
@@ -112,7 +175,9 @@ fn prefix_kinds(value: &mut Value, own_kinds: &[String], set: &str) {
 
 fn generators(registry: &str) -> Result<Vec<(u16, String, String)>> {
     let document = roxmltree::Document::parse(registry)?;
-    let vendors = document.descendants().filter(|node| node.has_tag_name("id"));
+    let vendors = document
+        .descendants()
+        .filter(|node| node.has_tag_name("id"));
     vendors
         .map(|node| {
             let field = |name| node.attribute(name).unwrap_or_default().to_string();
@@ -142,8 +207,13 @@ pub fn text<'a>(value: &'a Value, key: &str) -> &'a str {
 /// A number, which the grammars write as a number, as decimal text or as hexadecimal text.
 pub fn number(value: &Value, key: &str) -> u64 {
     let text = text(value, key);
-    let parsed = text.strip_prefix("0x").map_or_else(|| text.parse(), |digits| u64::from_str_radix(digits, 16));
-    value[key].as_u64().or(parsed.ok()).unwrap_or_else(|| panic!("no number under '{key}' in {value}"))
+    let parsed = text
+        .strip_prefix("0x")
+        .map_or_else(|| text.parse(), |digits| u64::from_str_radix(digits, 16));
+    value[key]
+        .as_u64()
+        .or(parsed.ok())
+        .unwrap_or_else(|| panic!("no number under '{key}' in {value}"))
 }
 
 /// The instruction's printing class as an identifier.

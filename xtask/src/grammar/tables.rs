@@ -14,11 +14,18 @@ use name_hash::{Namespace, SLOT_COUNT};
 const EMPTY_SLOT: u16 = u16::MAX;
 
 pub fn render(grammar: &Grammar) -> String {
-    let mut tables = Tables { slots: vec![EMPTY_SLOT; SLOT_COUNT], ..Tables::default() };
+    let mut tables = Tables {
+        slots: vec![EMPTY_SLOT; SLOT_COUNT],
+        ..Tables::default()
+    };
     tables.add_instructions(&grammar.instructions, Namespace::Opcodes);
     for (index, set) in grammar.sets.iter().enumerate() {
         let instructions = tables.add_instructions(&set.instructions, Namespace::Set(index as u8));
-        let row = format!("set({}, {}, {instructions})", tables.text(set.import), set.revision);
+        let row = format!(
+            "set({}, {}, {instructions})",
+            tables.text(set.import),
+            set.revision
+        );
         tables.push("SETS: SetInfo", row);
     }
     for (index, kind) in grammar.kinds.iter().enumerate() {
@@ -29,7 +36,11 @@ pub fn render(grammar: &Grammar) -> String {
         tables.push("EXTENSION_NAMES: Text", name);
     }
     for (number, vendor, tool) in &grammar.generators {
-        let row = format!("generator({number}, {}, {})", tables.text(vendor), tables.text(tool));
+        let row = format!(
+            "generator({number}, {}, {})",
+            tables.text(vendor),
+            tables.text(tool)
+        );
         tables.push("GENERATORS: Generator", row);
     }
     tables.finish(grammar)
@@ -52,12 +63,29 @@ impl Tables {
         let start = self.length(TABLE);
         for instruction in instructions {
             let operands = list(instruction, "operands");
-            let has = |kind| operands.iter().take(2).any(|operand| operand["kind"] == kind);
+            let has = |kind| {
+                operands
+                    .iter()
+                    .take(2)
+                    .any(|operand| operand["kind"] == kind)
+            };
             let (has_type, has_result) = (has("IdResultType"), has("IdResult"));
-            let operands = self.operands(&operands[usize::from(has_type) + usize::from(has_result)..]);
-            let token = self.token(instruction, "opname", "opcode", namespace, self.length(TABLE));
+            let operands =
+                self.operands(&operands[usize::from(has_type) + usize::from(has_result)..]);
+            let token = self.token(
+                instruction,
+                "opname",
+                "opcode",
+                namespace,
+                self.length(TABLE),
+            );
             let class = class(instruction);
-            self.push(TABLE, format!("instruction({token}, Class::{class}, {has_type}, {has_result}, {operands})"));
+            self.push(
+                TABLE,
+                format!(
+                    "instruction({token}, Class::{class}, {has_type}, {has_result}, {operands})"
+                ),
+            );
         }
         format!("Span({start}, {})", instructions.len())
     }
@@ -66,25 +94,54 @@ impl Tables {
         const TABLE: &str = "ENUMERANTS: Enumerant";
         let (start, enumerants) = (self.length(TABLE), list(kind, "enumerants"));
         for enumerant in enumerants {
-            let token = self.token(enumerant, "enumerant", "value", namespace, self.length(TABLE));
+            let token = self.token(
+                enumerant,
+                "enumerant",
+                "value",
+                namespace,
+                self.length(TABLE),
+            );
             let parameters = self.operands(list(enumerant, "parameters"));
             self.push(TABLE, format!("enumerant({token}, {parameters})"));
         }
-        let bases: Vec<Value> = strings(kind, "bases").map(|base| serde_json::json!({ "kind": base })).collect();
-        let (name, bases, category) = (self.text(text(kind, "kind")), self.operands(&bases), text(kind, "category"));
-        let row = format!("kind({name}, Category::{category}, Span({start}, {}), {bases})", enumerants.len());
+        let bases: Vec<Value> = strings(kind, "bases")
+            .map(|base| serde_json::json!({ "kind": base }))
+            .collect();
+        let (name, bases, category) = (
+            self.text(text(kind, "kind")),
+            self.operands(&bases),
+            text(kind, "category"),
+        );
+        let row = format!(
+            "kind({name}, Category::{category}, Span({start}, {}), {bases})",
+            enumerants.len()
+        );
         self.push("KINDS: KindInfo", row);
     }
 
-    fn token(&mut self, token: &Value, name_key: &str, value_key: &str, namespace: Namespace, row: usize) -> String {
+    fn token(
+        &mut self,
+        token: &Value,
+        name_key: &str,
+        value_key: &str,
+        namespace: Namespace,
+        row: usize,
+    ) -> String {
         let name = self.add_name(namespace, text(token, name_key), row);
-        let aliases = strings(token, "aliases").map(|alias| self.add_name(namespace, alias, row)).collect();
-        let capabilities = strings(token, "capabilities").map(|name| format!("Capability::{name}")).collect();
-        let extensions = strings(token, "extensions").map(|name| format!("Extension::{}", &name[4..])).collect();
-        let version = |key, default: &str| match token[key].as_str().unwrap_or(default).split_once('.') {
-            Some((major, minor)) => format!("Some(Version::new({major}, {minor}))"),
-            None => "None".into(),
-        };
+        let aliases = strings(token, "aliases")
+            .map(|alias| self.add_name(namespace, alias, row))
+            .collect();
+        let capabilities = strings(token, "capabilities")
+            .map(|name| format!("Capability::{name}"))
+            .collect();
+        let extensions = strings(token, "extensions")
+            .map(|name| format!("Extension::{}", &name[4..]))
+            .collect();
+        let version =
+            |key, default: &str| match token[key].as_str().unwrap_or(default).split_once('.') {
+                Some((major, minor)) => format!("Some(Version::new({major}, {minor}))"),
+                None => "None".into(),
+            };
         format!(
             "token({name}, {}, {}, {}, {}, {}, {})",
             number(token, value_key),
@@ -104,7 +161,10 @@ impl Tables {
                 _ => "One",
             };
             let name = self.text(&text(operand, "name").replace('\'', "").replace(" +\n", " "));
-            format!("operand(OperandKind::{}, Quantifier::{quantifier}, {name})", text(operand, "kind"))
+            format!(
+                "operand(OperandKind::{}, Quantifier::{quantifier}, {name})",
+                text(operand, "kind")
+            )
         });
         let rows = rows.collect();
         self.span("OPERANDS: OperandInfo", rows)
@@ -113,11 +173,19 @@ impl Tables {
     /// Makes `row` findable by name, and returns the name's place in the text.
     fn add_name(&mut self, namespace: Namespace, name: &str, row: usize) -> String {
         const TABLE: &str = "NAMES: Name";
-        assert!(self.length(TABLE) < SLOT_COUNT / 2, "the name index needs more slots");
-        let free = namespace.probe(name.as_bytes()).find(|&slot| self.slots[slot] == EMPTY_SLOT);
+        assert!(
+            self.length(TABLE) < SLOT_COUNT / 2,
+            "the name index needs more slots"
+        );
+        let free = namespace
+            .probe(name.as_bytes())
+            .find(|&slot| self.slots[slot] == EMPTY_SLOT);
         self.slots[free.expect("half of the slots are empty")] = self.length(TABLE) as u16;
         let text = self.text(name);
-        self.push(TABLE, format!("Name({text}, Namespace::{namespace:?}, {row})"));
+        self.push(
+            TABLE,
+            format!("Name({text}, Namespace::{namespace:?}, {row})"),
+        );
         text
     }
 
@@ -133,10 +201,13 @@ impl Tables {
     fn span(&mut self, table: &'static str, rows: Vec<String>) -> String {
         let length = rows.len();
         let all = self.rows.entry(table).or_default();
-        let start = self.spans.entry((table, rows)).or_insert_with_key(|(_, rows)| {
-            all.extend_from_slice(rows);
-            all.len() - length
-        });
+        let start = self
+            .spans
+            .entry((table, rows))
+            .or_insert_with_key(|(_, rows)| {
+                all.extend_from_slice(rows);
+                all.len() - length
+            });
         format!("Span({start}, {length})")
     }
 
@@ -149,19 +220,38 @@ impl Tables {
     }
 
     fn finish(mut self, grammar: &Grammar) -> String {
-        let opcodes: Vec<u64> = grammar.instructions.iter().map(|instruction| number(instruction, "opcode")).collect();
-        let positions =
-            (0..=opcodes[opcodes.len() - 1]).map(|n| opcodes.binary_search(&n).unwrap_or(0xFFFF).to_string());
+        let opcodes: Vec<u64> = grammar
+            .instructions
+            .iter()
+            .map(|instruction| number(instruction, "opcode"))
+            .collect();
+        let positions = (0..=opcodes[opcodes.len() - 1])
+            .map(|n| opcodes.binary_search(&n).unwrap_or(0xFFFF).to_string());
         self.rows.insert("OP_POSITIONS: u16", positions.collect());
-        self.rows.insert("SLOTS: u16", self.slots.iter().map(u16::to_string).collect());
+        self.rows.insert(
+            "SLOTS: u16",
+            self.slots.iter().map(u16::to_string).collect(),
+        );
 
-        let lines: String = self.text.iter().map(|text| format!("    {text:?},\n")).collect();
+        let lines: String = self
+            .text
+            .iter()
+            .map(|text| format!("    {text:?},\n"))
+            .collect();
         let mut code = format!("pub(crate) const TEXT: &str = concat!(\n{lines});\n");
         for (table, rows) in &self.rows {
-            let (name, row_type) = table.split_once(": ").expect("tables are named `NAME: RowType`");
+            let (name, row_type) = table
+                .split_once(": ")
+                .expect("tables are named `NAME: RowType`");
             let per_line = if row_type == "u16" { 16 } else { 1 };
-            let lines: String = rows.chunks(per_line).map(|line| format!("    {},\n", line.join(", "))).collect();
-            code += &format!("\npub(crate) static {name}: [{row_type}; {}] = [\n{lines}];\n", rows.len());
+            let lines: String = rows
+                .chunks(per_line)
+                .map(|line| format!("    {},\n", line.join(", ")))
+                .collect();
+            code += &format!(
+                "\npub(crate) static {name}: [{row_type}; {}] = [\n{lines}];\n",
+                rows.len()
+            );
         }
         code
     }

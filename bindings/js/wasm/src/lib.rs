@@ -41,7 +41,10 @@ pub extern "C" fn create_specializer(handle: u32) -> bool {
         let specializer = tools::specializer(&text(arguments[0]), arguments[1])?;
         let details = tools::constants(&specializer);
         SPECIALIZERS.with_borrow_mut(|all| all.insert(handle, Rc::new(specializer)));
-        Ok(Reply { details, ..Reply::default() })
+        Ok(Reply {
+            details,
+            ..Reply::default()
+        })
     })
 }
 
@@ -50,8 +53,12 @@ pub extern "C" fn create_specializer(handle: u32) -> bool {
 pub extern "C" fn specialize(handle: u32) -> bool {
     answer(|arguments| {
         let specializer = SPECIALIZERS.with_borrow(|all| all.get(&handle).cloned());
-        let specializer = specializer.ok_or_else(|| spirvana::Error::options("the specializer was freed", None))?;
-        Ok(Reply { output: tools::specialize(&specializer, &text(arguments[0]))?, details: String::new() })
+        let specializer = specializer
+            .ok_or_else(|| spirvana::Error::options("the specializer was freed", None))?;
+        Ok(Reply {
+            output: tools::specialize(&specializer, &text(arguments[0]))?,
+            details: String::new(),
+        })
     })
 }
 
@@ -74,14 +81,21 @@ pub extern "C" fn reply_length(part: usize) -> usize {
 }
 
 fn part_of(reply: &Reply, part: usize) -> &[u8] {
-    if part == 0 { reply.output.as_bytes() } else { reply.details.as_bytes() }
+    if part == 0 {
+        reply.output.as_bytes()
+    } else {
+        reply.details.as_bytes()
+    }
 }
 
 fn answer(work: impl FnOnce(&[&[u8]]) -> Result<Reply>) -> bool {
     let arguments = ARGUMENTS.take();
     let outcome = work(&arguments.iter().map(Vec::as_slice).collect::<Vec<_>>());
     let succeeded = outcome.is_ok();
-    REPLY.set(outcome.unwrap_or_else(|error| Reply { details: tools::describe(&error), ..Reply::default() }));
+    REPLY.set(outcome.unwrap_or_else(|error| Reply {
+        details: tools::describe(&error),
+        ..Reply::default()
+    }));
     succeeded
 }
 

@@ -39,7 +39,15 @@ pub fn run(parser: &mut Parser) -> Outcome {
     }
     let input = arguments::input(input)?;
     let text = files::read(&input)?;
-    let env = env.or_else(|| spirvana::declared_env(&text)).unwrap_or_default();
-    let words = spirvana::assemble(&text, &AssembleOptions { env, preserve_numeric_ids });
+    let env = env
+        .or_else(|| spirvana::declared_env(&text))
+        .unwrap_or_default();
+    let words = spirvana::assemble(
+        &text,
+        &AssembleOptions {
+            env,
+            preserve_numeric_ids,
+        },
+    );
     files::write_module(&output, &words.map_err(Stop::in_file(&input))?)
 }

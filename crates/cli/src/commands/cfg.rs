@@ -34,5 +34,8 @@ pub fn run(parser: &mut Parser) -> Outcome {
     }
     let input = arguments::input(input)?;
     let words = files::read_module(&input, TargetEnv::default())?;
-    files::write(&output, to_dot(&words, &options).map_err(Stop::in_file(&input))?)
+    files::write(
+        &output,
+        to_dot(&words, &options).map_err(Stop::in_file(&input))?,
+    )
 }

@@ -22,20 +22,30 @@ For example, add `source <(spirvana completions bash)` to ~/.bashrc.
 pub fn run(parser: &mut Parser) -> Outcome {
     files::print(match parser.next()? {
         Some(Value(shell)) if shell == "bash" => bash(),
-        Some(Value(shell)) if shell == "zsh" => format!("autoload -U +X bashcompinit && bashcompinit\n{}", bash()),
+        Some(Value(shell)) if shell == "zsh" => {
+            format!("autoload -U +X bashcompinit && bashcompinit\n{}", bash())
+        }
         Some(Value(shell)) if shell == "fish" => COMMANDS.iter().map(fish).collect(),
-        Some(Value(_)) | None => return Err(Stop::Misuse("the shell must be bash, zsh or fish".into())),
+        Some(Value(_)) | None => {
+            return Err(Stop::Misuse("the shell must be bash, zsh or fish".into()));
+        }
         Some(other) => return Err(other.into()),
     })
 }
 
 fn options(command: &Command) -> BTreeSet<String> {
-    arguments::options_in(&command.full_help()).map(String::from).collect()
+    arguments::options_in(&command.full_help())
+        .map(String::from)
+        .collect()
 }
 
 fn bash() -> String {
     let arm = |command: &Command| {
-        format!("    {}) words='{}' ;;\n", command.name, Vec::from_iter(options(command)).join(" "))
+        format!(
+            "    {}) words='{}' ;;\n",
+            command.name,
+            Vec::from_iter(options(command)).join(" ")
+        )
     };
     let tools: Vec<_> = COMMANDS.iter().map(|command| command.name).collect();
     format!(
@@ -58,8 +68,15 @@ complete -o default -F _spirvana spirvana spirv-{}
 
 fn fish(command: &Command) -> String {
     let Command { name, summary, .. } = command;
-    let flags: String = options(command).iter().map(|option| format!(" -l {}", &option[2..])).collect();
-    let shim = if shims::TOOLS.contains(name) { format!("complete -c spirv-{name}{flags}\n") } else { String::new() };
+    let flags: String = options(command)
+        .iter()
+        .map(|option| format!(" -l {}", &option[2..]))
+        .collect();
+    let shim = if shims::TOOLS.contains(name) {
+        format!("complete -c spirv-{name}{flags}\n")
+    } else {
+        String::new()
+    };
     format!(
         "complete -c spirvana -f -n __fish_use_subcommand -a {name} -d {summary:?}\n\
          complete -c spirvana -n '__fish_seen_subcommand_from {name}'{flags}\n{shim}"

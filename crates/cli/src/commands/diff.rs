@@ -28,7 +28,10 @@ Options:
 
 pub fn run(parser: &mut Parser) -> Outcome {
     let (mut options, mut paths, mut is_plain) = (Options::default(), Vec::new(), false);
-    let mut style = Style { color: stop::wants_color(&std::io::stdout()), ..Style::default() };
+    let mut style = Style {
+        color: stop::wants_color(&std::io::stdout()),
+        ..Style::default()
+    };
     while let Some(argument) = parser.next()? {
         match argument {
             Long("color") => style.color = true,
@@ -44,7 +47,10 @@ pub fn run(parser: &mut Parser) -> Outcome {
     }
     style.color &= !is_plain;
     let [old_path, new_path] = &paths[..] else {
-        return Err(Stop::usage("two modules are needed", "name the old one, then the new one"));
+        return Err(Stop::usage(
+            "two modules are needed",
+            "name the old one, then the new one",
+        ));
     };
     let read = |path: &Path| files::read_module(path, TargetEnv::default());
     let (old, new) = (read(old_path)?, read(new_path)?);
@@ -53,5 +59,9 @@ pub fn run(parser: &mut Parser) -> Outcome {
         Stop::in_file(if is_old_whole { new_path } else { old_path })(error)
     })?;
     let text = render(&difference, &style);
-    if style.color { files::print_colored(text) } else { files::print(text) }
+    if style.color {
+        files::print_colored(text)
+    } else {
+        files::print(text)
+    }
 }

@@ -58,5 +58,9 @@ pub fn run(parser: &mut Parser) -> Outcome {
     let input = arguments::input(input)?;
     let words = files::read_module(&input, TargetEnv::default())?;
     let text = spirvana::disassemble_to_bytes(&words, &options).map_err(Stop::in_file(&input))?;
-    if options.color { files::print_colored(text) } else { files::write(&output, text) }
+    if options.color {
+        files::print_colored(text)
+    } else {
+        files::write(&output, text)
+    }
 }

@@ -33,7 +33,12 @@ pub fn run(parser: &mut Parser) -> Outcome {
             other => return Err(other.into()),
         }
     }
-    let name = name.ok_or_else(|| Stop::usage("no name is given", "try `spirvana explain OpLoad`"))?;
+    let name =
+        name.ok_or_else(|| Stop::usage("no name is given", "try `spirvana explain OpLoad`"))?;
     let explanation = explain(&name, env)?;
-    files::print(if json { explanation.to_json() + "\n" } else { explanation.to_string() })
+    files::print(if json {
+        explanation.to_json() + "\n"
+    } else {
+        explanation.to_string()
+    })
 }

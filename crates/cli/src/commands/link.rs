@@ -31,7 +31,8 @@ Options:
 }
 
 pub fn run(parser: &mut Parser) -> Outcome {
-    let (mut options, mut paths, mut output) = (Options::default(), Vec::new(), PathBuf::from("out.spv"));
+    let (mut options, mut paths, mut output) =
+        (Options::default(), Vec::new(), PathBuf::from("out.spv"));
     let mut env = TargetEnv::default();
     while let Some(argument) = parser.next()? {
         match argument {
@@ -43,8 +44,12 @@ pub fn run(parser: &mut Parser) -> Outcome {
             Long("use-highest-version") => options.use_highest_version = true,
             Long("verify-ids") => {}
             Long("fnvar-targets") => read_table(parser, &mut options, Variants::read_targets)?,
-            Long("fnvar-architectures") => read_table(parser, &mut options, Variants::read_architectures)?,
-            Long("fnvar-capabilities") => options.variants.get_or_insert_default().check_capabilities = true,
+            Long("fnvar-architectures") => {
+                read_table(parser, &mut options, Variants::read_architectures)?
+            }
+            Long("fnvar-capabilities") => {
+                options.variants.get_or_insert_default().check_capabilities = true
+            }
             Value(path) => paths.push(PathBuf::from(path)),
             other => return Err(other.into()),
         }
@@ -52,9 +57,14 @@ pub fn run(parser: &mut Parser) -> Outcome {
     if paths.is_empty() {
         return Err(Stop::Misuse("no input is named".into()));
     }
-    let modules = paths.iter().map(|path| Ok((files::display_name(path), files::read_module(path, env)?)));
+    let modules = paths
+        .iter()
+        .map(|path| Ok((files::display_name(path), files::read_module(path, env)?)));
     let modules: Vec<_> = modules.collect::<Outcome<_>>()?;
-    let inputs: Vec<Input> = modules.iter().map(|(name, words)| Input { name, words }).collect();
+    let inputs: Vec<Input> = modules
+        .iter()
+        .map(|(name, words)| Input { name, words })
+        .collect();
     files::write_module(&output, &link(&inputs, &options)?)
 }
 
@@ -66,5 +76,7 @@ fn read_table(
     let path = parser.value()?;
     let text = files::read_text(Path::new(&path))?;
     let outcome = read(options.variants.get_or_insert_default(), &text);
-    outcome.map_err(|diagnostic| Stop::in_file(Path::new(&path))(Error::new(ErrorKind::Options, [diagnostic])))
+    outcome.map_err(|diagnostic| {
+        Stop::in_file(Path::new(&path))(Error::new(ErrorKind::Options, [diagnostic]))
+    })
 }

@@ -25,7 +25,8 @@ Options:
 }
 
 pub fn run(parser: &mut Parser) -> Outcome {
-    let (mut env, mut format, mut denies_warnings, mut input) = (TargetEnv::default(), Format::default(), false, None);
+    let (mut env, mut format, mut denies_warnings, mut input) =
+        (TargetEnv::default(), Format::default(), false, None);
     while let Some(argument) = parser.next()? {
         match argument {
             Long("target-env") => env = arguments::target_env(parser)?,
@@ -36,8 +37,12 @@ pub fn run(parser: &mut Parser) -> Outcome {
         }
     }
     let input = arguments::input(input)?;
-    let diagnostics = spirvana::lint::lint(&files::read_module(&input, env)?, env).map_err(Stop::in_file(&input))?;
+    let diagnostics = spirvana::lint::lint(&files::read_module(&input, env)?, env)
+        .map_err(Stop::in_file(&input))?;
     let fails = denies_warnings && !diagnostics.is_empty();
-    let printed = format.print(&[Findings { file: files::display_name(&input), diagnostics }]);
+    let printed = format.print(&[Findings {
+        file: files::display_name(&input),
+        diagnostics,
+    }]);
     if fails { Err(Stop::Exit(1)) } else { printed }
 }

@@ -31,11 +31,15 @@ pub struct Command {
 
 impl Command {
     pub fn named(name: &str) -> Outcome<&'static Self> {
-        COMMANDS.iter().find(|command| command.name == name).ok_or_else(|| {
-            let names: Vec<_> = COMMANDS.iter().map(|command| command.name).collect();
-            let advice = arguments::suggestion(name, &names).unwrap_or("`spirvana --help` lists the tools".into());
-            Stop::usage(format!("`{name}` is not a tool"), advice)
-        })
+        COMMANDS
+            .iter()
+            .find(|command| command.name == name)
+            .ok_or_else(|| {
+                let names: Vec<_> = COMMANDS.iter().map(|command| command.name).collect();
+                let advice = arguments::suggestion(name, &names)
+                    .unwrap_or("`spirvana --help` lists the tools".into());
+                Stop::usage(format!("`{name}` is not a tool"), advice)
+            })
     }
 
     pub fn full_help(&self) -> String {

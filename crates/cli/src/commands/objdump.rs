@@ -28,7 +28,13 @@ Options:
 }
 
 pub fn run(parser: &mut Parser) -> Outcome {
-    let [mut source, mut entry_points, mut commands, mut list, mut force] = [false; 5];
+    let [
+        mut source,
+        mut entry_points,
+        mut commands,
+        mut list,
+        mut force,
+    ] = [false; 5];
     let (mut input, mut folder) = (None, files::standard_stream());
     while let Some(argument) = parser.next()? {
         match argument {
@@ -45,13 +51,21 @@ pub fn run(parser: &mut Parser) -> Outcome {
     let input = arguments::input(input)?;
     let extracts = !files::is_standard_stream(&folder);
     source |= list || extracts;
-    let found = provenance(&files::read_module(&input, TargetEnv::default())?).map_err(Stop::in_file(&input))?;
+    let found = provenance(&files::read_module(&input, TargetEnv::default())?)
+        .map_err(Stop::in_file(&input))?;
     let warn = |code, problem: &str, advice: &str| {
-        stop::report(&files::display_name(&input), &[Diagnostic::warning(code, problem).with_help(advice.to_owned())]);
+        stop::report(
+            &files::display_name(&input),
+            &[Diagnostic::warning(code, problem).with_help(advice.to_owned())],
+        );
     };
 
     if !(source || entry_points || commands) {
-        warn("usage", "nothing is asked for", "add `--source`, `--entrypoint` or `--compiler-cmd`");
+        warn(
+            "usage",
+            "nothing is asked for",
+            "add `--source`, `--entrypoint` or `--compiler-cmd`",
+        );
     }
     if entry_points {
         print_lines(&found.entry_points)?;
@@ -64,31 +78,67 @@ pub fn run(parser: &mut Parser) -> Outcome {
     } else if !source {
         return Ok(());
     }
-    let embedded: Vec<&Source> = found.sources.iter().filter(|file| !file.text.is_empty()).collect();
+    let embedded: Vec<&Source> = found
+        .sources
+        .iter()
+        .filter(|file| !file.text.is_empty())
+        .collect();
     if embedded.is_empty() {
-        warn("no-source", "the module embeds no source", "glslang embeds it under `-g`, and DXC under `-Zi`");
+        warn(
+            "no-source",
+            "the module embeds no source",
+            "glslang embeds it under `-g`, and DXC under `-Zi`",
+        );
     }
     if extracts {
         return extract(&embedded, &folder, force);
     }
     embedded.iter().try_for_each(|file| {
-        files::print([escape_controls(&file.name).as_bytes(), b":\n", &file.text, b"\n\n"].concat())
+        files::print(
+            [
+                escape_controls(&file.name).as_bytes(),
+                b":\n",
+                &file.text,
+                b"\n\n",
+            ]
+            .concat(),
+        )
     })
 }
 
 fn print_lines<'a>(lines: impl IntoIterator<Item = &'a String>) -> Outcome {
-    files::print(lines.into_iter().map(|line| escape_controls(line) + "\n").collect::<String>())
+    files::print(
+        lines
+            .into_iter()
+            .map(|line| escape_controls(line) + "\n")
+            .collect::<String>(),
+    )
 }
 
 /// Writes all of the files, or none if one is in the way.
 fn extract(sources: &[&Source], folder: &Path, force: bool) -> Outcome {
-    let paths: Vec<PathBuf> = sources.iter().map(|source| folder.join(source.relative_path())).collect();
+    let paths: Vec<PathBuf> = sources
+        .iter()
+        .map(|source| folder.join(source.relative_path()))
+        .collect();
     let mut taken = HashSet::new();
     for path in &paths {
-        let refuse = |problem: &str, advice: &str| Err(Stop::usage(format!("`{}` {problem}", path.display()), advice));
+        let refuse = |problem: &str, advice: &str| {
+            Err(Stop::usage(
+                format!("`{}` {problem}", path.display()),
+                advice,
+            ))
+        };
         if !taken.insert(path) {
-            return refuse("is the place of two sources", "print them with `--outdir -`");
-        } else if path.ancestors().take_while(|&part| part != folder).any(Path::is_symlink) {
+            return refuse(
+                "is the place of two sources",
+                "print them with `--outdir -`",
+            );
+        } else if path
+            .ancestors()
+            .take_while(|&part| part != folder)
+            .any(Path::is_symlink)
+        {
             return refuse("leads through a symbolic link", "extract into a new folder");
         } else if !force && path.exists() {
             return refuse("exists", "add `--force` to overwrite it");

@@ -35,12 +35,15 @@ Options:
 }
 
 pub fn run(parser: &mut Parser) -> Outcome {
-    let (mut options, mut output, mut prefix, mut positional) = (Options::default(), None, None, Vec::new());
+    let (mut options, mut output, mut prefix, mut positional) =
+        (Options::default(), None, None, Vec::new());
     while let Some(argument) = parser.next()? {
         match argument {
             Short('o') => output = Some(PathBuf::from(parser.value()?)),
             Long("step-limit") => options.step_limit = Some(parser.value()?.parse()?),
-            Long("target-function") => options.target_function = Some(parser.value()?.parse()?).filter(|&id| id != 0),
+            Long("target-function") => {
+                options.target_function = Some(parser.value()?.parse()?).filter(|&id| id != 0)
+            }
             Long("temp-file-prefix") => prefix = Some(parser.value()?.string()?),
             Long("target-env") => options.validator.target_env = arguments::target_env(parser)?,
             Long("fail-on-validation-error") => {}
@@ -50,11 +53,14 @@ pub fn run(parser: &mut Parser) -> Outcome {
         }
     }
     let (Some(output), [input, test, test_arguments @ ..]) = (output, &positional[..]) else {
-        return Err(Stop::Misuse("an input, an output and a test are needed".into()));
+        return Err(Stop::Misuse(
+            "an input, an output and a test are needed".into(),
+        ));
     };
     let input = Path::new(input);
     let words = files::read_module(input, options.validator.target_env)?;
-    let scratch = tempfile::tempdir().map_err(|error| Stop::io("make a temporary folder", &error))?;
+    let scratch =
+        tempfile::tempdir().map_err(|error| Stop::io("make a temporary folder", &error))?;
 
     let progress = ProgressBar::new_spinner();
     let (mut tests, mut best, mut interruption) = (0, Size::of(&words), None);
@@ -66,7 +72,9 @@ pub fn run(parser: &mut Parser) -> Outcome {
         ));
         let path = prefix
             .as_ref()
-            .map_or(scratch.path().join("candidate.spv"), |prefix| format!("{prefix}{tests:04}.spv").into());
+            .map_or(scratch.path().join("candidate.spv"), |prefix| {
+                format!("{prefix}{tests:04}.spv").into()
+            });
         files::write_module(&path, candidate)?;
         let is_interesting = succeeds(test, test_arguments, &path)?;
         if is_interesting && !files::is_standard_stream(&output) {
@@ -82,7 +90,8 @@ pub fn run(parser: &mut Parser) -> Outcome {
         })
     });
     progress.finish_and_clear();
-    let reduced = reduced.map_err(|error| interruption.unwrap_or_else(|| Stop::in_file(input)(error)))?;
+    let reduced =
+        reduced.map_err(|error| interruption.unwrap_or_else(|| Stop::in_file(input)(error)))?;
     files::write_module(&output, &reduced.words)?;
 
     let [before, after] = [&words, &reduced.words].map(|words| Size::of(words));
@@ -93,13 +102,25 @@ pub fn run(parser: &mut Parser) -> Outcome {
         before.bytes,
         after.bytes,
         reduced.tests,
-        if reduced.is_complete { "" } else { "; stopped by the step limit" },
+        if reduced.is_complete {
+            ""
+        } else {
+            "; stopped by the step limit"
+        },
     ));
     Ok(())
 }
 
 fn succeeds(test: &OsString, arguments: &[OsString], candidate: &Path) -> Outcome<bool> {
     let mut command = Command::new(test);
-    command.args(arguments).arg(candidate).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
-    Ok(command.status().map_err(|error| Stop::io(&format!("run {}", test.display()), &error))?.success())
+    command
+        .args(arguments)
+        .arg(candidate)
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
+    Ok(command
+        .status()
+        .map_err(|error| Stop::io(&format!("run {}", test.display()), &error))?
+        .success())
 }

@@ -39,7 +39,12 @@ pub fn run(parser: &mut Parser) -> Outcome {
         match argument {
             Long("input") => {
                 let path = PathBuf::from(parser.value()?);
-                let invalid = |error| Stop::Misuse(format!("{} is not JSON: {error}", files::display_name(&path)));
+                let invalid = |error| {
+                    Stop::Misuse(format!(
+                        "{} is not JSON: {error}",
+                        files::display_name(&path)
+                    ))
+                };
                 job.data = serde_json::from_str(&files::read_text(&path)?).map_err(invalid)?;
             }
             Long("buffer") => {
@@ -63,8 +68,8 @@ pub fn run(parser: &mut Parser) -> Outcome {
     }
     let module = module.ok_or_else(|| Stop::Misuse("no module is named".into()))?;
     let words = files::read_module(&module, validator.target_env)?;
-    let results =
-        spirvana::run::run(&words, entry_point.as_deref(), &job, &validator).map_err(Stop::in_file(&module))?;
+    let results = spirvana::run::run(&words, entry_point.as_deref(), &job, &validator)
+        .map_err(Stop::in_file(&module))?;
     stop::report(&files::display_name(&module), &results.warnings);
     for (name, path) in saved {
         let absent = || {
@@ -79,11 +84,16 @@ pub fn run(parser: &mut Parser) -> Outcome {
 }
 
 fn named_file(text: &str) -> Result<(String, PathBuf), &'static str> {
-    text.split_once('=').map(|(name, path)| (name.into(), path.into())).ok_or("expected SET:BINDING=FILE")
+    text.split_once('=')
+        .map(|(name, path)| (name.into(), path.into()))
+        .ok_or("expected SET:BINDING=FILE")
 }
 
 fn counts(text: &str) -> Result<[u32; 3], &'static str> {
-    let (mut counts, problem) = ([1; 3], "expected up to three numbers, with commas between them");
+    let (mut counts, problem) = (
+        [1; 3],
+        "expected up to three numbers, with commas between them",
+    );
     for (axis, count) in text.split(',').enumerate() {
         *counts.get_mut(axis).ok_or(problem)? = count.trim().parse().map_err(|_| problem)?;
     }

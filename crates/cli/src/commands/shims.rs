@@ -11,7 +11,9 @@ use crate::files;
 use crate::stop::{Outcome, Stop};
 
 /// The programs of SPIRV-Tools, without their `spirv-`.
-pub const TOOLS: [&str; 10] = ["as", "cfg", "diff", "dis", "link", "lint", "objdump", "opt", "reduce", "val"];
+pub const TOOLS: [&str; 10] = [
+    "as", "cfg", "diff", "dis", "link", "lint", "objdump", "opt", "reduce", "val",
+];
 
 pub fn help() -> String {
     "Put this program into a folder under the ten names of SPIRV-Tools, such as spirv-opt.
@@ -33,16 +35,24 @@ pub fn run(parser: &mut Parser) -> Outcome {
             other => return Err(other.into()),
         }
     }
-    let folder = folder.ok_or_else(|| Stop::usage("no folder is named", "try `spirvana shims bin`"))?;
+    let folder =
+        folder.ok_or_else(|| Stop::usage("no folder is named", "try `spirvana shims bin`"))?;
     let program = std::env::current_exe().map_err(|error| Stop::io("find this program", &error))?;
     let shims = TOOLS.map(|tool| folder.join(format!("spirv-{tool}{EXE_SUFFIX}")));
     let is_current = |shim: &Path| shim.canonicalize().is_ok_and(|target| target == program);
-    if let Some(other) = shims.iter().find(|shim| !force && shim.exists() && !is_current(shim)) {
-        return Err(Stop::usage(format!("`{}` exists", other.display()), "add `--force` to replace it"));
+    if let Some(other) = shims
+        .iter()
+        .find(|shim| !force && shim.exists() && !is_current(shim))
+    {
+        return Err(Stop::usage(
+            format!("`{}` exists", other.display()),
+            "add `--force` to replace it",
+        ));
     }
     files::create_folder(&folder)?;
     for shim in shims.iter().filter(|shim| !is_current(shim)) {
-        let linked = tempfile::Builder::new().make_in(&folder, |temporary| link(&program, temporary));
+        let linked =
+            tempfile::Builder::new().make_in(&folder, |temporary| link(&program, temporary));
         let placed = linked.and_then(|temporary| fs::rename(temporary.path(), shim));
         placed.map_err(|error| Stop::io(&format!("write {}", shim.display()), &error))?;
     }

@@ -29,12 +29,18 @@ Options:
 }
 
 pub fn run(parser: &mut Parser) -> Outcome {
-    let (mut optimizer, mut values, mut input, mut output) = (Optimizer::default(), Vec::new(), None, None);
+    let (mut optimizer, mut values, mut input, mut output) =
+        (Optimizer::default(), Vec::new(), None, None);
     let mut follows_set = false;
     while let Some(argument) = parser.next()? {
         let continues_set = std::mem::take(&mut follows_set);
         let mut set = |pair: String| -> Outcome {
-            let malformed = || Stop::usage(format!("`{pair}` sets nothing"), "write it as ID_OR_NAME=VALUE");
+            let malformed = || {
+                Stop::usage(
+                    format!("`{pair}` sets nothing"),
+                    "write it as ID_OR_NAME=VALUE",
+                )
+            };
             let (key, value) = pair.rsplit_once('=').ok_or_else(malformed)?;
             values.push((key.to_owned(), value.to_owned()));
             follows_set = true;
@@ -42,7 +48,9 @@ pub fn run(parser: &mut Parser) -> Outcome {
         };
         match argument {
             Long("set") => set(parser.value()?.string()?)?,
-            Value(pair) if continues_set && pair.to_string_lossy().contains('=') => set(pair.string()?)?,
+            Value(pair) if continues_set && pair.to_string_lossy().contains('=') => {
+                set(pair.string()?)?
+            }
             Short('o') => output = Some(PathBuf::from(parser.value()?)),
             Long("target-env") => optimizer.options.env = arguments::target_env(parser)?,
             Long("preserve-bindings") => optimizer.options.preserve_bindings = true,
@@ -56,6 +64,7 @@ pub fn run(parser: &mut Parser) -> Outcome {
     let output = output.ok_or_else(|| Stop::usage("no output is named", "add `-o FILE`"))?;
     let input = arguments::input(input)?;
     let words = files::read_module(&input, optimizer.options.env)?;
-    let variant = Specializer::new(&words, optimizer).and_then(|specializer| specializer.specialize(&values));
+    let variant =
+        Specializer::new(&words, optimizer).and_then(|specializer| specializer.specialize(&values));
     files::write_module(&output, &variant.map_err(Stop::in_file(&input))?)
 }

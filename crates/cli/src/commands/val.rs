@@ -53,7 +53,8 @@ Limits:
 }
 
 pub fn run(parser: &mut Parser) -> Outcome {
-    let (mut options, mut format, mut jobs, mut paths) = (Options::default(), Format::default(), None, Vec::new());
+    let (mut options, mut format, mut jobs, mut paths) =
+        (Options::default(), Format::default(), None, Vec::new());
     while let Some(argument) = parser.next()? {
         match argument {
             Long("target-env") => options.target_env = arguments::target_env(parser)?,
@@ -62,7 +63,9 @@ pub fn run(parser: &mut Parser) -> Outcome {
             Long("raw-id") => options.friendly_names = false,
             Short('j') | Long("jobs") => jobs = Some(parser.value()?.parse()?),
             Long(name) if let Some(switch) = options.switch(name) => *switch = true,
-            Long(name) if let Some(limit) = options.limit(name) => *limit = parser.value()?.parse()?,
+            Long(name) if let Some(limit) = options.limit(name) => {
+                *limit = parser.value()?.parse()?
+            }
             Value(path) => paths.push(PathBuf::from(path)),
             other => return Err(other.into()),
         }
@@ -78,11 +81,19 @@ pub fn run(parser: &mut Parser) -> Outcome {
         ));
     }
 
-    let all = batch::run(&inputs, jobs, |position| check(&inputs[position].path, &options));
-    let failed = all.iter().filter(|findings| !findings.diagnostics.is_empty()).count();
+    let all = batch::run(&inputs, jobs, |position| {
+        check(&inputs[position].path, &options)
+    });
+    let failed = all
+        .iter()
+        .filter(|findings| !findings.diagnostics.is_empty())
+        .count();
     let printed = format.print(&all);
     if failed > 0 && all.len() > 1 && format == Format::Text {
-        stop::inform(&format!("{failed} of {} modules failed validation\n", all.len()));
+        stop::inform(&format!(
+            "{failed} of {} modules failed validation\n",
+            all.len()
+        ));
     }
     match printed {
         // A reader that has had enough does not make a module valid.
@@ -92,8 +103,15 @@ pub fn run(parser: &mut Parser) -> Outcome {
 }
 
 fn check(path: &Path, options: &Options) -> Findings {
-    let outcome =
-        files::read_module(path, options.target_env).and_then(|words| Ok(spirvana::validate(&words, options)?));
-    let diagnostics = if let Err(Stop::Error(_, error)) = outcome { error.diagnostics().to_vec() } else { Vec::new() };
-    Findings { file: files::display_name(path), diagnostics }
+    let outcome = files::read_module(path, options.target_env)
+        .and_then(|words| Ok(spirvana::validate(&words, options)?));
+    let diagnostics = if let Err(Stop::Error(_, error)) = outcome {
+        error.diagnostics().to_vec()
+    } else {
+        Vec::new()
+    };
+    Findings {
+        file: files::display_name(path),
+        diagnostics,
+    }
 }

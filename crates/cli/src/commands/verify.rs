@@ -44,20 +44,34 @@ pub fn run(parser: &mut Parser) -> Outcome {
         }
     }
     let [before, after] = &paths[..] else {
-        return Err(Stop::usage("two modules are needed", "name the original, then the optimised one"));
+        return Err(Stop::usage(
+            "two modules are needed",
+            "name the original, then the optimised one",
+        ));
     };
     let read = |path| {
         let words = files::read_module(path, options.validator.target_env)?;
-        spirvana::validate(&words, &options.validator).map(|()| words).map_err(Stop::in_file(path))
+        spirvana::validate(&words, &options.validator)
+            .map(|()| words)
+            .map_err(Stop::in_file(path))
     };
     let report = spirvana::verify::verify(&read(before)?, &read(after)?, &options)?;
 
     let mut summary = String::new();
     for entry in &report.entry_points {
         for (side, diagnostic) in &entry.diagnostics {
-            stop::report(&files::display_name(&paths[*side as usize]), std::slice::from_ref(diagnostic));
+            stop::report(
+                &files::display_name(&paths[*side as usize]),
+                std::slice::from_ref(diagnostic),
+            );
         }
-        let Coverage { trials, agreed, values, blocks_run, blocks } = entry.coverage;
+        let Coverage {
+            trials,
+            agreed,
+            values,
+            blocks_run,
+            blocks,
+        } = entry.coverage;
         let outcome = match entry.verdict {
             Verdict::Same => format!(
                 "no difference in {agreed} trials ({} more were inconclusive); {values} values compared; \
@@ -65,14 +79,25 @@ pub fn run(parser: &mut Parser) -> Outcome {
                 trials - agreed
             ),
             Verdict::Inconclusive => format!("inconclusive after {trials} trials"),
-            Verdict::Different => format!("a difference in trial {trials} of seed {}", options.seed),
+            Verdict::Different => {
+                format!("a difference in trial {trials} of seed {}", options.seed)
+            }
         };
         let _ = writeln!(summary, "{}: {outcome}", escape_controls(&entry.name));
-        summary.extend(entry.inputs.iter().filter(|_| shows_inputs).map(|input| format!("  {input}\n")));
+        summary.extend(
+            entry
+                .inputs
+                .iter()
+                .filter(|_| shows_inputs)
+                .map(|input| format!("  {input}\n")),
+        );
     }
     let (last_line, outcome) = match report.verdict() {
         Verdict::Same => ("This is testing, not proof.\n", Ok(())),
-        Verdict::Inconclusive if summary.is_empty() => ("inconclusive: there is no entry point\n", Err(Stop::Exit(3))),
+        Verdict::Inconclusive if summary.is_empty() => (
+            "inconclusive: there is no entry point\n",
+            Err(Stop::Exit(3)),
+        ),
         Verdict::Inconclusive => ("", Err(Stop::Exit(3))),
         Verdict::Different => ("", Err(Stop::Exit(1))),
     };

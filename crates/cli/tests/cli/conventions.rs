@@ -19,18 +19,30 @@ fn errors_name_the_cause_and_leave_the_output_alone() {
         ("diss", "did you mean `dis`"),
         ("optimize", "did you mean `opt`"),
         ("opt --stat", "did you mean `--stats`"),
-        ("opt --scalar-block-layot", "did you mean `--scalar-block-layout`"),
+        (
+            "opt --scalar-block-layot",
+            "did you mean `--scalar-block-layout`",
+        ),
         ("opt --strip", "did you mean `--strip-debug` or"),
         ("opt --preserve-bindings=1", "takes no argument"),
         ("opt --stats=no", "takes no value"),
-        ("opt --loop-unroll-partal", "did you mean `--loop-unroll-partial`"),
-        ("dis good.spvasm out", "the form is `spirvana dis [OPTIONS] [FILE] [-o OUTPUT]`"),
+        (
+            "opt --loop-unroll-partal",
+            "did you mean `--loop-unroll-partial`",
+        ),
+        (
+            "dis good.spvasm out",
+            "the form is `spirvana dis [OPTIONS] [FILE] [-o OUTPUT]`",
+        ),
         ("as shader.frag -o out", "compile it with glslang"),
         ("dis shader.h -o out", "remove the comments and braces"),
         ("dis --raw-ids", "did you mean `--raw-id`"),
         ("as --target-env vulkan13", "did you mean `vulkan1.3`"),
         ("as -o", "missing argument"),
-        ("as good.spvasm bad.spvasm -o out", "`bad.spvasm` is one argument too many"),
+        (
+            "as good.spvasm bad.spvasm -o out",
+            "`bad.spvasm` is one argument too many",
+        ),
         ("as bad.spvasm -o out", "bad.spvasm:2:1"),
         ("dis bad.spvasm -o out", "bad.spvasm:2:1"),
         ("dis out -o out", "not a SPIR-V binary"),
@@ -49,13 +61,21 @@ fn errors_name_the_cause_and_leave_the_output_alone() {
 fn every_listed_tool_has_help_and_a_version() {
     let folder = Folder::with(&[]);
     let overview = folder.run("--help");
-    let tools = overview.lines().filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
+    let tools = overview
+        .lines()
+        .filter_map(|line| line.strip_prefix("  ")?.split(' ').next());
     assert!(tools.clone().count() >= 3);
     for tool in tools {
         let help = folder.run(&format!("{tool} --help"));
-        assert!(!help.is_empty() && help != overview && help == folder.run(&format!("{tool} -h")), "{tool}");
+        assert!(
+            !help.is_empty() && help != overview && help == folder.run(&format!("{tool} -h")),
+            "{tool}"
+        );
         assert_eq!(folder.run(&format!("help {tool}")), help);
-        assert_eq!(folder.run(&format!("{tool} --version")), folder.run("--version"));
+        assert_eq!(
+            folder.run(&format!("{tool} --version")),
+            folder.run("--version")
+        );
     }
 }
 
@@ -73,7 +93,10 @@ mod unix {
     fn is_the_tool_that_it_is_named_after() {
         let folder = Folder::with(FILES);
         symlink(crate::EXECUTABLE, folder.path("spirv-dis")).unwrap();
-        let output = Command::new(folder.path("spirv-dis")).arg(folder.path("good.spvasm")).output().unwrap();
+        let output = Command::new(folder.path("spirv-dis"))
+            .arg(folder.path("good.spvasm"))
+            .output()
+            .unwrap();
         assert_eq!(output.stdout, folder.run("dis good.spvasm").as_bytes());
     }
 
@@ -94,19 +117,34 @@ mod unix {
     #[test]
     fn a_path_that_is_not_unicode_is_never_taken_for_another() {
         let folder = Folder::with(FILES);
-        let output = folder.command("opt good.spvasm").arg(OsStr::from_bytes(b"-o=\xFF")).output().unwrap();
-        assert!(String::from_utf8(output.stderr).unwrap().contains("is not Unicode"));
+        let output = folder
+            .command("opt good.spvasm")
+            .arg(OsStr::from_bytes(b"-o=\xFF"))
+            .output()
+            .unwrap();
+        assert!(
+            String::from_utf8(output.stderr)
+                .unwrap()
+                .contains("is not Unicode")
+        );
     }
 
     #[test]
     fn writes_into_a_pipe_given_by_path() {
-        assert!(Folder::with(FILES).run("dis good.spvasm -o /dev/stdout").ends_with("OpNop\n"));
+        assert!(
+            Folder::with(FILES)
+                .run("dis good.spvasm -o /dev/stdout")
+                .ends_with("OpNop\n")
+        );
     }
 
     #[test]
     fn writes_into_an_open_file_given_by_descriptor() {
         let (folder, file) = (Folder::with(FILES), tempfile::tempfile().unwrap());
-        let status = folder.command("as good.spvasm -o /dev/stdout").stdout(file.try_clone().unwrap()).status();
+        let status = folder
+            .command("as good.spvasm -o /dev/stdout")
+            .stdout(file.try_clone().unwrap())
+            .status();
         assert!(status.unwrap().success());
         assert_eq!(file.metadata().unwrap().len(), 24);
     }
@@ -116,7 +154,11 @@ mod unix {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
         let folder = Folder::with(FILES);
-        let output = folder.command("dis good.spvasm").stdout(writer).output().unwrap();
+        let output = folder
+            .command("dis good.spvasm")
+            .stdout(writer)
+            .output()
+            .unwrap();
         assert!(output.status.success() && output.stderr.is_empty());
     }
 }

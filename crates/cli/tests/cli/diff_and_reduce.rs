@@ -6,7 +6,11 @@ const SHADER: &str = include_str!("../../../../examples/tint.spvasm");
 
 fn changed_lines(folder: &Folder, arguments: &str) -> Vec<String> {
     let listing = folder.run(&format!("diff --no-indent {arguments}"));
-    listing.lines().filter(|line| !line.starts_with(' ')).map(String::from).collect()
+    listing
+        .lines()
+        .filter(|line| !line.starts_with(' '))
+        .map(String::from)
+        .collect()
 }
 
 #[test]
@@ -23,10 +27,16 @@ fn one_edit_shows_as_one_line() {
         ("OpStore %strength %one", "OpStore %strength %half"),
         ("result Location 0", "result Location 1"),
     ] {
-        let folder = Folder::with(&[("old.spvasm", SHADER), ("new.spvasm", &SHADER.replace(old, new))]);
+        let folder = Folder::with(&[
+            ("old.spvasm", SHADER),
+            ("new.spvasm", &SHADER.replace(old, new)),
+        ]);
         folder.run("opt --canonicalize-ids new.spvasm -o new.spv");
         let lines = changed_lines(&folder, "old.spvasm new.spv");
-        assert!(matches!(&lines[..], [a, b] if a.starts_with('-') && b.starts_with('+')), "{lines:?}");
+        assert!(
+            matches!(&lines[..], [a, b] if a.starts_with('-') && b.starts_with('+')),
+            "{lines:?}"
+        );
     }
 }
 
@@ -34,8 +44,10 @@ fn one_edit_shows_as_one_line() {
 fn reducing_keeps_what_the_test_needs_and_little_else() {
     let words = spirvana::assemble(SHADER, &Default::default()).unwrap();
     let text = |words: &[u32]| spirvana::disassemble(words, &Default::default());
-    let reduced =
-        spirvana::reduce::reduce(&words, &Default::default(), |words| Ok(text(words)?.contains("OpFMul"))).unwrap();
+    let reduced = spirvana::reduce::reduce(&words, &Default::default(), |words| {
+        Ok(text(words)?.contains("OpFMul"))
+    })
+    .unwrap();
     spirvana::validate(&reduced.words, &Default::default()).unwrap();
     assert!(text(&reduced.words).unwrap().contains("OpFMul"));
     assert_eq!(spirvana::opt::Size::of(&reduced.words).instructions, 5);
@@ -44,15 +56,29 @@ fn reducing_keeps_what_the_test_needs_and_little_else() {
 #[test]
 fn the_test_is_a_program_that_gets_each_candidate() {
     let folder = Folder::with(&[("shader.spvasm", SHADER)]);
-    let reduce = |test: &[&str]| folder.command("reduce shader.spvasm -o small.spv --").args(test).output().unwrap();
+    let reduce = |test: &[&str]| {
+        folder
+            .command("reduce shader.spvasm -o small.spv --")
+            .args(test)
+            .output()
+            .unwrap()
+    };
     assert!(
-        String::from_utf8(reduce(&[EXECUTABLE, "explain"]).stderr).unwrap().contains("does not succeed on the input")
+        String::from_utf8(reduce(&[EXECUTABLE, "explain"]).stderr)
+            .unwrap()
+            .contains("does not succeed on the input")
     );
-    assert!(String::from_utf8(reduce(&["exit 0"]).stderr).unwrap().contains("cannot run exit 0"));
+    assert!(
+        String::from_utf8(reduce(&["exit 0"]).stderr)
+            .unwrap()
+            .contains("cannot run exit 0")
+    );
     assert!(!folder.path("small.spv").exists());
     assert!(reduce(&[EXECUTABLE, "dis"]).status.success());
     assert!(!folder.run("dis small.spv").contains("OpStore"));
-    let cut_short =
-        folder.command("reduce shader.spvasm -o small.spv --step-limit=1").args([EXECUTABLE, "dis"]).output();
+    let cut_short = folder
+        .command("reduce shader.spvasm -o small.spv --step-limit=1")
+        .args([EXECUTABLE, "dis"])
+        .output();
     assert!(cut_short.unwrap().status.success());
 }

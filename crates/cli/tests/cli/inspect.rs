@@ -6,7 +6,11 @@ use crate::Folder;
 
 /// A shader that does `action` in a function that it calls if the input `guard` is set.
 fn guarded(model: &str, decorations: &str, action: &str) -> Folder {
-    let mode = if model == "Fragment" { "OriginUpperLeft" } else { "LocalSize 8 1 1" };
+    let mode = if model == "Fragment" {
+        "OriginUpperLeft"
+    } else {
+        "LocalSize 8 1 1"
+    };
     let text = format!(
         r#"OpCapability Shader
         OpMemoryModel Logical GLSL450
@@ -57,20 +61,41 @@ fn guarded(model: &str, decorations: &str, action: &str) -> Folder {
 fn lint_warns_only_where_invocations_can_differ() {
     let derivative = "%slope = OpDPdx %float %one";
     let barrier = "OpControlBarrier %two %two %zero";
-    let indexing = "%index = OpLoad %uint %guard %member = OpAccessChain %to_member %buffers %index %zero";
+    let indexing =
+        "%index = OpLoad %uint %guard %member = OpAccessChain %to_member %buffers %index %zero";
     let cases = [
-        ("Fragment", "OpDecorate %guard Location 0", derivative, Some("divergent-derivative")),
+        (
+            "Fragment",
+            "OpDecorate %guard Location 0",
+            derivative,
+            Some("divergent-derivative"),
+        ),
         ("Fragment", "OpDecorate %guard Flat", derivative, None),
-        ("GLCompute", "OpDecorate %guard BuiltIn LocalInvocationIndex", barrier, Some("divergent-barrier")),
+        (
+            "GLCompute",
+            "OpDecorate %guard BuiltIn LocalInvocationIndex",
+            barrier,
+            Some("divergent-barrier"),
+        ),
         ("GLCompute", "OpDecorate %value Uniform", barrier, None),
-        ("GLCompute", "OpDecorate %guard BuiltIn LocalInvocationIndex", indexing, Some("missing-non-uniform")),
+        (
+            "GLCompute",
+            "OpDecorate %guard BuiltIn LocalInvocationIndex",
+            indexing,
+            Some("missing-non-uniform"),
+        ),
         ("GLCompute", "OpDecorate %index Uniform", indexing, None),
     ];
     for (model, decorations, action, code) in cases {
         let folder = guarded(model, decorations, action);
         assert_eq!(folder.run("lint shader.spvasm"), "");
         match code {
-            Some(code) => assert!(folder.fail("lint --deny-warnings shader.spvasm").contains(code), "{code}"),
+            Some(code) => assert!(
+                folder
+                    .fail("lint --deny-warnings shader.spvasm")
+                    .contains(code),
+                "{code}"
+            ),
             None => drop(folder.run("lint --deny-warnings shader.spvasm")),
         }
     }
@@ -98,8 +123,15 @@ fn lint_follows_values_through_calls_and_shared_variables() {
             %then = OpLabel %slope = OpDPdx %float %one OpBranch %end %end = OpLabel OpReturn OpFunctionEnd"#
         )
     };
-    let folder = Folder::with(&[("varying.spvasm", &shader("%varying")), ("uniform.spvasm", &shader("%one"))]);
-    assert!(folder.fail("lint --deny-warnings varying.spvasm").contains("divergent-derivative"));
+    let folder = Folder::with(&[
+        ("varying.spvasm", &shader("%varying")),
+        ("uniform.spvasm", &shader("%one")),
+    ]);
+    assert!(
+        folder
+            .fail("lint --deny-warnings varying.spvasm")
+            .contains("divergent-derivative")
+    );
     folder.run("lint --deny-warnings uniform.spvasm");
 }
 
@@ -123,29 +155,55 @@ fn lint_keeps_apart_the_functions_that_share_a_variable() {
 fn cfg_draws_branches_and_merges() {
     let folder = guarded("Fragment", "", "");
     let dot = folder.run("cfg shader.spvasm");
-    let edges: Vec<_> = dot.lines().filter(|line| line.contains("->") && !line.contains("legend")).collect();
-    assert_eq!((edges.len(), edges.iter().filter(|edge| edge.contains("dashed")).count()), (4, 1));
-    assert!(folder.run("cfg --instructions shader.spvasm").contains(r"OpReturn\l"));
+    let edges: Vec<_> = dot
+        .lines()
+        .filter(|line| line.contains("->") && !line.contains("legend"))
+        .collect();
+    assert_eq!(
+        (
+            edges.len(),
+            edges.iter().filter(|edge| edge.contains("dashed")).count()
+        ),
+        (4, 1)
+    );
+    assert!(
+        folder
+            .run("cfg --instructions shader.spvasm")
+            .contains(r"OpReturn\l")
+    );
 }
 
 #[test]
 fn objdump_extracts_below_its_folder_whatever_the_name() {
     let text = r#"%name = OpString "../../C:\\up.glsl" OpSource GLSL 450 %name "void " OpSourceContinued "main();""#;
     let folder = Folder::with(&[("module.spvasm", text)]);
-    assert_eq!(folder.run("objdump --source --list module.spvasm"), "../../C:\\up.glsl\n");
+    assert_eq!(
+        folder.run("objdump --source --list module.spvasm"),
+        "../../C:\\up.glsl\n"
+    );
     folder.run("objdump --source --outdir out module.spvasm");
     assert_eq!(folder.read("out/C_/up.glsl"), b"void main();");
-    assert!(folder.fail("objdump --source --outdir out module.spvasm").contains("--force"));
+    assert!(
+        folder
+            .fail("objdump --source --outdir out module.spvasm")
+            .contains("--force")
+    );
     folder.run("objdump --source --outdir out --force module.spvasm");
 }
 
 #[test]
 fn objdump_says_why_it_prints_nothing() {
     let folder = Folder::with(&[("bare.spvasm", "OpCapability Shader")]);
-    for (arguments, advice) in [("objdump bare.spvasm", "add `--source`"), ("objdump --source bare.spvasm", "`-g`")] {
+    for (arguments, advice) in [
+        ("objdump bare.spvasm", "add `--source`"),
+        ("objdump --source bare.spvasm", "`-g`"),
+    ] {
         let output = folder.command(arguments).output().unwrap();
         assert!(output.status.success() && output.stdout.is_empty());
-        assert!(String::from_utf8(output.stderr).unwrap().contains(advice), "{arguments}");
+        assert!(
+            String::from_utf8(output.stderr).unwrap().contains(advice),
+            "{arguments}"
+        );
     }
 }
 
@@ -155,13 +213,24 @@ fn a_shim_acts_as_its_tool_and_replaces_nothing_unasked() {
     let folder = Folder::with(&[(&name("val"), "someone else's")]);
     assert!(folder.fail("shims .").contains("--force"));
     folder.run("shims --force .");
-    let help = Command::new(folder.path(&name("opt"))).arg("--help").output().unwrap();
-    assert!(String::from_utf8(help.stdout).unwrap().contains("The SPIR-V binary is read from <input>"));
+    let help = Command::new(folder.path(&name("opt")))
+        .arg("--help")
+        .output()
+        .unwrap();
+    assert!(
+        String::from_utf8(help.stdout)
+            .unwrap()
+            .contains("The SPIR-V binary is read from <input>")
+    );
 }
 
 #[test]
 fn completions_offer_the_passes() {
     for shell in ["bash", "zsh", "fish"] {
-        assert!(Folder::with(&[]).run(&format!("completions {shell}")).contains("strip-debug"));
+        assert!(
+            Folder::with(&[])
+                .run(&format!("completions {shell}"))
+                .contains("strip-debug")
+        );
     }
 }

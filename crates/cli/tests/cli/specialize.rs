@@ -34,7 +34,10 @@ fn constants_can_be_fixed_a_few_at_a_time() {
     let folder = Folder::with(&[("shader.spvasm", SHADER)]);
     folder.run("specialize shader.spvasm --set doubled=true -o half.spv");
     let half = folder.run("dis half.spv");
-    assert!(half.contains("SpecId 5") && !half.contains("SpecId 0") && !half.contains("OpBranch"), "{half}");
+    assert!(
+        half.contains("SpecId 5") && !half.contains("SpecId 0") && !half.contains("OpBranch"),
+        "{half}"
+    );
     folder.run("specialize half.spv --set 5=21 --set 0=false -o whole.spv");
     folder.run("specialize --set 0=true 5=21 shader.spvasm -o direct.spv");
     for text in ["whole", "direct"].map(|name| folder.run(&format!("dis {name}.spv"))) {
@@ -45,9 +48,21 @@ fn constants_can_be_fixed_a_few_at_a_time() {
 #[test]
 fn a_wrong_name_or_value_is_refused() {
     let folder = Folder::with(&[("shader.spvasm", SHADER)]);
-    assert!(folder.fail("specialize shader.spvasm --set double=true -o out.spv").contains("did you mean `doubled`"));
-    assert!(folder.fail("specialize shader.spvasm --set 5=1.5 -o out.spv").contains("not a value of its type"));
-    assert!(folder.fail("specialize shader.spvasm --set 0=true doubled=false -o out.spv").contains("twice"));
+    assert!(
+        folder
+            .fail("specialize shader.spvasm --set double=true -o out.spv")
+            .contains("did you mean `doubled`")
+    );
+    assert!(
+        folder
+            .fail("specialize shader.spvasm --set 5=1.5 -o out.spv")
+            .contains("not a value of its type")
+    );
+    assert!(
+        folder
+            .fail("specialize shader.spvasm --set 0=true doubled=false -o out.spv")
+            .contains("twice")
+    );
 }
 
 #[test]
@@ -74,10 +89,15 @@ fn a_loop_that_now_runs_once_goes() {
         OpReturn
         OpFunctionEnd";
     let start = SHADER.split("OpSelectionMerge").next().unwrap();
-    let text = start.replace("%out =", "%zero = OpConstant %int 0\n%one = OpConstant %int 1\n%out =") + body;
+    let text = start.replace(
+        "%out =",
+        "%zero = OpConstant %int 0\n%one = OpConstant %int 1\n%out =",
+    ) + body;
     let folder = Folder::with(&[("loop.spvasm", &text)]);
     for (count, stays) in [(1, false), (100, true)] {
-        folder.run(&format!("specialize loop.spvasm --set 5={count} -o variant.spv"));
+        folder.run(&format!(
+            "specialize loop.spvasm --set 5={count} -o variant.spv"
+        ));
         assert_eq!(folder.run("dis variant.spv").contains("OpLoopMerge"), stays);
     }
 }

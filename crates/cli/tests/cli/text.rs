@@ -5,16 +5,32 @@ use crate::Folder;
 #[test]
 fn assembles_and_disassembles_through_pipes() {
     let folder = Folder::with(&[]);
-    let binary = folder.pipe("as --preserve-numeric-ids - -o -", b"%9 = OpTypeVoid").stdout;
-    assert_eq!(folder.pipe("dis --no-header --no-indent --raw-id", &binary).stdout, b"%9 = OpTypeVoid\n");
+    let binary = folder
+        .pipe("as --preserve-numeric-ids - -o -", b"%9 = OpTypeVoid")
+        .stdout;
+    assert_eq!(
+        folder
+            .pipe("dis --no-header --no-indent --raw-id", &binary)
+            .stdout,
+        b"%9 = OpTypeVoid\n"
+    );
 }
 
 #[test]
 fn the_version_comes_from_the_flag_or_else_the_text() {
     let folder = Folder::with(&[("in.spvasm", "; Version: 1.2\nOpNop")]);
-    for (flag, version) in [("", "1.2"), ("--target-env vulkan1.2", "1.5"), ("--target-env=spv1.0", "1.0")] {
+    for (flag, version) in [
+        ("", "1.2"),
+        ("--target-env vulkan1.2", "1.5"),
+        ("--target-env=spv1.0", "1.0"),
+    ] {
         folder.run(&format!("as in.spvasm {flag}"));
-        assert!(folder.run("dis out.spv").contains(&format!("Version: {version}")), "{flag}");
+        assert!(
+            folder
+                .run("dis out.spv")
+                .contains(&format!("Version: {version}")),
+            "{flag}"
+        );
     }
 }
 
@@ -22,9 +38,16 @@ fn the_version_comes_from_the_flag_or_else_the_text() {
 fn any_line_ending_ends_a_comment() {
     let text = "; SPIR-V\n; Version: 1.2\nOpCapability Shader ; first\nOpNop\n";
     let folder = Folder::with(&[]);
-    let assemble = |ending| folder.pipe("as -o -", text.replace('\n', ending).as_bytes()).stdout;
+    let assemble = |ending| {
+        folder
+            .pipe("as -o -", text.replace('\n', ending).as_bytes())
+            .stdout
+    };
     assert_eq!(assemble("\n").len(), 32);
-    assert_eq!([assemble("\r\n"), assemble("\r")], [assemble("\n"), assemble("\n")]);
+    assert_eq!(
+        [assemble("\r\n"), assemble("\r")],
+        [assemble("\n"), assemble("\n")]
+    );
 }
 
 #[test]
@@ -48,8 +71,19 @@ fn explains_each_sort_of_name() {
         ("result-type", "Asks"),
     ];
     for (arguments, fact) in cases {
-        assert!(folder.run(&format!("explain {arguments}")).contains(fact), "{arguments}");
+        assert!(
+            folder.run(&format!("explain {arguments}")).contains(fact),
+            "{arguments}"
+        );
     }
-    assert!(folder.fail("explain Geometry").contains("ExecutionModel.Geometry, Capability.Geometry"));
-    assert!(folder.fail("explain BuiltIn.Layr").contains("`BuiltIn.Layer`"));
+    assert!(
+        folder
+            .fail("explain Geometry")
+            .contains("ExecutionModel.Geometry, Capability.Geometry")
+    );
+    assert!(
+        folder
+            .fail("explain BuiltIn.Layr")
+            .contains("`BuiltIn.Layer`")
+    );
 }

@@ -40,7 +40,10 @@ fn folder() -> Folder {
 }
 
 fn document(format: &str) -> Value {
-    let output = folder().pipe(&format!("val --target-env vulkan1.0 --format {format} built/faulty.spv"), b"");
+    let output = folder().pipe(
+        &format!("val --target-env vulkan1.0 --format {format} built/faulty.spv"),
+        b"",
+    );
     assert_eq!(output.status.code(), Some(1));
     serde_json::from_slice(&output.stdout).unwrap()
 }
@@ -60,7 +63,11 @@ fn independent_faults_are_reported_with_names_and_source() {
     }
     let first = folder.fail("val --target-env vulkan1.0 --max-errors 1 built/faulty.spv");
     assert_eq!(first.matches("error[").count(), 1);
-    assert!(!folder.fail("val --raw-id built/faulty.spv").contains("%sum"));
+    assert!(
+        !folder
+            .fail("val --raw-id built/faulty.spv")
+            .contains("%sum")
+    );
 }
 
 #[test]
@@ -68,8 +75,14 @@ fn one_bad_file_stops_no_other() {
     let folder = folder();
     assert_eq!(folder.run("val valid.spvasm built/valid.spv"), "");
     let errors = folder.fail("val missing.spv built");
-    assert!(errors.contains("cannot read missing.spv") && errors.contains("faulty.spv"), "{errors}");
-    assert!(errors.ends_with("2 of 3 modules failed validation\n"), "{errors}");
+    assert!(
+        errors.contains("cannot read missing.spv") && errors.contains("faulty.spv"),
+        "{errors}"
+    );
+    assert!(
+        errors.ends_with("2 of 3 modules failed validation\n"),
+        "{errors}"
+    );
 }
 
 #[test]
@@ -84,8 +97,13 @@ fn json_has_codes_and_places() {
 #[test]
 fn sarif_points_to_the_source_line() {
     let run = &document("sarif")["runs"][0];
-    assert_eq!(run["tool"]["driver"]["rules"][0]["id"], run["results"][0]["ruleId"]);
-    let location =
-        json!({ "artifactLocation": { "uri": "my%20light.frag" }, "region": { "startLine": 2, "startColumn": 5 } });
-    assert_eq!(run["results"][1]["locations"][0]["physicalLocation"], location);
+    assert_eq!(
+        run["tool"]["driver"]["rules"][0]["id"],
+        run["results"][0]["ruleId"]
+    );
+    let location = json!({ "artifactLocation": { "uri": "my%20light.frag" }, "region": { "startLine": 2, "startColumn": 5 } });
+    assert_eq!(
+        run["results"][1]["locations"][0]["physicalLocation"],
+        location
+    );
 }

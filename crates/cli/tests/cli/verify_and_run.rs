@@ -12,18 +12,46 @@ const DOUBLE: &str = r#"OpCapability Shader OpMemoryModel Logical GLSL450
 
 #[test]
 fn verify_has_a_status_for_each_verdict() {
-    let (square, stuck) = (DOUBLE.replace("IAdd", "IMul"), DOUBLE.replace("OpReturn", "OpUnreachable"));
-    let folder = Folder::with(&[("a.spvasm", DOUBLE), ("b.spvasm", &square), ("c.spvasm", &stuck)]);
-    assert!(folder.run("verify a.spvasm a.spvasm --trials 5").starts_with("main: no difference in 5 trials"));
+    let (square, stuck) = (
+        DOUBLE.replace("IAdd", "IMul"),
+        DOUBLE.replace("OpReturn", "OpUnreachable"),
+    );
+    let folder = Folder::with(&[
+        ("a.spvasm", DOUBLE),
+        ("b.spvasm", &square),
+        ("c.spvasm", &stuck),
+    ]);
+    assert!(
+        folder
+            .run("verify a.spvasm a.spvasm --trials 5")
+            .starts_with("main: no difference in 5 trials")
+    );
     let error = folder.fail("verify a.spvasm b.spvasm");
-    assert!(error.contains("output location 1") && error.contains("with input location 0"), "{error}");
-    assert_eq!(folder.command("verify c.spvasm a.spvasm").output().unwrap().status.code(), Some(3));
+    assert!(
+        error.contains("output location 1") && error.contains("with input location 0"),
+        "{error}"
+    );
+    assert_eq!(
+        folder
+            .command("verify c.spvasm a.spvasm")
+            .output()
+            .unwrap()
+            .status
+            .code(),
+        Some(3)
+    );
 }
 
 #[test]
 fn run_prints_outputs_and_counts_instructions() {
-    let folder = Folder::with(&[("a.spvasm", DOUBLE), ("in.json", r#"{"inputs": {"0": -21}}"#)]);
-    let printed: String = folder.run("run a.spvasm --input in.json").split_whitespace().collect();
+    let folder = Folder::with(&[
+        ("a.spvasm", DOUBLE),
+        ("in.json", r#"{"inputs": {"0": -21}}"#),
+    ]);
+    let printed: String = folder
+        .run("run a.spvasm --input in.json")
+        .split_whitespace()
+        .collect();
     assert_eq!(printed, r#"{"instructions":4,"outputs":{"1":[-42]}}"#);
 }
 
@@ -41,9 +69,22 @@ fn a_payload_that_is_left_alone_keeps_its_value() {
     };
     let folder = Folder::with(&[
         ("idle.spvasm", &callable("", "")),
-        ("copy.spvasm", &callable("%data", "%old = OpLoad %int %data OpStore %data %old")),
-        ("flip.spvasm", &callable("%data", "%old = OpLoad %int %data %new = OpNot %int %old OpStore %data %new")),
+        (
+            "copy.spvasm",
+            &callable("%data", "%old = OpLoad %int %data OpStore %data %old"),
+        ),
+        (
+            "flip.spvasm",
+            &callable(
+                "%data",
+                "%old = OpLoad %int %data %new = OpNot %int %old OpStore %data %new",
+            ),
+        ),
     ]);
     folder.run("verify copy.spvasm idle.spvasm");
-    assert!(folder.fail("verify flip.spvasm idle.spvasm").contains("differs"));
+    assert!(
+        folder
+            .fail("verify flip.spvasm idle.spvasm")
+            .contains("differs")
+    );
 }

@@ -46,7 +46,11 @@ impl FaultKind {
     }
 
     fn describe(&self, token: &str) -> (&'static str, String) {
-        let found = if token.is_empty() { "nothing".into() } else { format!("`{token}`") };
+        let found = if token.is_empty() {
+            "nothing".into()
+        } else {
+            format!("`{token}`")
+        };
         match *self {
             Self::NotAnInstruction => ("syntax", format!("expected an opcode or `%id =`, found {found}")),
             Self::UnknownOpcode => ("unknown-opcode", format!("expected an opcode, found {found}")),
@@ -145,12 +149,19 @@ impl Fault<'_> {
     pub fn explain(&self, text: &[u8]) -> Diagnostic {
         if text.starts_with(&MAGIC.to_le_bytes()) || text.starts_with(&MAGIC.to_be_bytes()) {
             let help = "`spirvana dis` turns a binary into text".to_owned();
-            return Diagnostic::error("syntax", "this is a SPIR-V binary, not assembly text").with_help(help);
+            return Diagnostic::error("syntax", "this is a SPIR-V binary, not assembly text")
+                .with_help(help);
         }
-        let token: String = String::from_utf8_lossy(self.token).chars().take(QUOTE_LIMIT).collect();
+        let token: String = String::from_utf8_lossy(self.token)
+            .chars()
+            .take(QUOTE_LIMIT)
+            .collect();
         let (code, message) = self.kind.describe(&token);
-        let start = (self.token.as_ptr().addr() - text.as_ptr().addr()).min(text.trim_ascii_end().len());
+        let start =
+            (self.token.as_ptr().addr() - text.as_ptr().addr()).min(text.trim_ascii_end().len());
         let place = Place::in_text(text, start..start + self.token.len());
-        Diagnostic::error(code, message).at(place).with_help(self.kind.advise(&token))
+        Diagnostic::error(code, message)
+            .at(place)
+            .with_help(self.kind.advise(&token))
     }
 }

@@ -29,7 +29,13 @@ impl<'a> Ids<'a> {
     /// Makes every numeric id among `tokens` stand for itself.
     pub fn preserve_numbers(&mut self, mut tokens: Tokens<'a>) {
         while !tokens.peek().is_empty() {
-            let Some(name) = tokens.advance().strip_prefix(b"%").filter(|name| is_name(name)) else { continue };
+            let Some(name) = tokens
+                .advance()
+                .strip_prefix(b"%")
+                .filter(|name| is_name(name))
+            else {
+                continue;
+            };
             if let Ok(number) = NumberType::WORD.parse(name).map(|bits| bits as u32) {
                 self.assign(name, numeral(name), number);
                 self.preserved.insert(number);
@@ -43,7 +49,10 @@ impl<'a> Ids<'a> {
     pub fn number(&mut self, token: Token<'a>) -> Option<u32> {
         let name = token.strip_prefix(b"%")?;
         let numeral = numeral(name);
-        let known = numeral.map_or_else(|| self.by_name.get(name).copied(), |numeral| self.by_numeral.get(numeral));
+        let known = numeral.map_or_else(
+            || self.by_name.get(name).copied(),
+            |numeral| self.by_numeral.get(numeral),
+        );
         known.or_else(|| self.add(name, numeral))
     }
 
@@ -77,9 +86,14 @@ fn numeral(name: &[u8]) -> Option<u32> {
     if !matches!(name, [b'1'..=b'9', ..]) || name.len() > 9 {
         return None;
     }
-    name.iter().try_fold(0, |value, &digit| Some(value * 10 + char::from(digit).to_digit(10)?))
+    name.iter().try_fold(0, |value, &digit| {
+        Some(value * 10 + char::from(digit).to_digit(10)?)
+    })
 }
 
 fn is_name(name: &[u8]) -> bool {
-    !name.is_empty() && name.iter().all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    !name.is_empty()
+        && name
+            .iter()
+            .all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_')
 }

@@ -29,9 +29,15 @@ pub struct AssembleOptions {
 pub fn assemble(text: &[u8], options: &AssembleOptions) -> Result<Vec<u32>, Diagnostic> {
     let text = text_from_bytes(text);
     // Text from C often comes with its terminator.
-    let text = &text[..text.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
+    let text = &text[..text
+        .iter()
+        .rposition(|&byte| byte != 0)
+        .map_or(0, |last| last + 1)];
     if text.is_empty() {
-        return Err(Diagnostic::error("empty-input", "there is no assembly text"));
+        return Err(Diagnostic::error(
+            "empty-input",
+            "there is no assembly text",
+        ));
     }
     let expected_ids = text.len() / 48;
     let mut assembler = Assembler {
@@ -47,9 +53,16 @@ pub fn assemble(text: &[u8], options: &AssembleOptions) -> Result<Vec<u32>, Diag
     }
     assembler.words.resize(Header::WORD_COUNT, 0);
     while !assembler.tokens.peek().is_empty() {
-        assembler.instruction().map_err(|fault| fault.explain(text))?;
+        assembler
+            .instruction()
+            .map_err(|fault| fault.explain(text))?;
     }
-    let header = Header { version: assembler.version, generator: GENERATOR, bound: assembler.ids.bound(), schema: 0 };
+    let header = Header {
+        version: assembler.version,
+        generator: GENERATOR,
+        bound: assembler.ids.bound(),
+        schema: 0,
+    };
     assembler.words[..Header::WORD_COUNT].copy_from_slice(&header.words());
     Ok(assembler.words)
 }
@@ -57,12 +70,22 @@ pub fn assemble(text: &[u8], options: &AssembleOptions) -> Result<Vec<u32>, Diag
 /// The environment for the `; Version: 1.3` line among the comments that open `text`, as a disassembly has it.
 pub fn declared_env(text: &[u8]) -> Option<TargetEnv> {
     let text = text_from_bytes(text);
-    let lines = text.split(|byte| matches!(byte, b'\n' | b'\r')).map(<[u8]>::trim_ascii_start);
-    lines.take_while(|line| matches!(line, [] | [b';', ..])).find_map(|line| {
-        let (minor, rest) = line.strip_prefix(b"; Version: 1.")?.split_first()?;
-        let mut universal = TargetEnv::ALL.iter().copied().filter(|env| env.api() == Api::Universal);
-        universal.find(|env| b'0' + env.version().minor == *minor && !rest.first().is_some_and(u8::is_ascii_digit))
-    })
+    let lines = text
+        .split(|byte| matches!(byte, b'\n' | b'\r'))
+        .map(<[u8]>::trim_ascii_start);
+    lines
+        .take_while(|line| matches!(line, [] | [b';', ..]))
+        .find_map(|line| {
+            let (minor, rest) = line.strip_prefix(b"; Version: 1.")?.split_first()?;
+            let mut universal = TargetEnv::ALL
+                .iter()
+                .copied()
+                .filter(|env| env.api() == Api::Universal);
+            universal.find(|env| {
+                b'0' + env.version().minor == *minor
+                    && !rest.first().is_some_and(u8::is_ascii_digit)
+            })
+        })
 }
 
 type Step<'a, T = ()> = Result<T, Box<Fault<'a>>>;
@@ -111,13 +134,20 @@ impl<'a> Assembler<'a> {
         }
         let op = match Op::from_name(opcode) {
             Some(op) => op,
-            None if opcode == b"OpUnknown" && result.is_none() => return self.unknown_instruction(),
-            None if opcode.starts_with(b"Op") || result.is_some() => return Err(FaultKind::UnknownOpcode.at(opcode)),
+            None if opcode == b"OpUnknown" && result.is_none() => {
+                return self.unknown_instruction();
+            }
+            None if opcode.starts_with(b"Op") || result.is_some() => {
+                return Err(FaultKind::UnknownOpcode.at(opcode));
+            }
             None => return Err(FaultKind::NotAnInstruction.at(opcode)),
         };
         let info = op.info();
         // What no extension or capability brings, only a later version can.
-        if info.version > Some(self.version) && info.capabilities().is_empty() && info.extensions().is_empty() {
+        if info.version > Some(self.version)
+            && info.capabilities().is_empty()
+            && info.extensions().is_empty()
+        {
             return Err(FaultKind::TooNew(op, self.version).at(opcode));
         }
         match (result, info.has_result) {
@@ -126,11 +156,16 @@ impl<'a> Assembler<'a> {
             _ => {}
         }
 
-        let current = Current { op, opcode, start: self.words.len() };
+        let current = Current {
+            op,
+            opcode,
+            start: self.words.len(),
+        };
         self.words.push(op.number());
         self.operands(current, result)?;
         let word_count = self.words.len() - current.start;
-        let word_count = u16::try_from(word_count).map_err(|_| FaultKind::TooLong(word_count).at(opcode))?;
+        let word_count =
+            u16::try_from(word_count).map_err(|_| FaultKind::TooLong(word_count).at(opcode))?;
         self.words[current.start] |= u32::from(word_count) << 16;
         result.map_or(Ok(()), |result| self.define(current, result))
     }
@@ -158,23 +193,36 @@ impl<'a> Assembler<'a> {
         if found != punctuation {
             return Err(FaultKind::MalformedUnknown.at(found));
         }
-        Ok(operands::parse_number(NumberType { width: 16, ..NumberType::WORD }, number)? as u32)
+        Ok(operands::parse_number(
+            NumberType {
+                width: 16,
+                ..NumberType::WORD
+            },
+            number,
+        )? as u32)
     }
 
     /// Notes what the finished instruction's result is.
-    fn define(&mut self, Current { op, opcode, start }: Current<'a>, result: Token<'a>) -> Step<'a> {
+    fn define(
+        &mut self,
+        Current { op, opcode, start }: Current<'a>,
+        result: Token<'a>,
+    ) -> Step<'a> {
         let (id, meaning) = match self.words[start + 1..] {
             [ty, id, ..] if op.info().has_type => (id, Meaning::Value { ty }),
             [id, ref args @ ..] if matches!(op, Op::TypeInt | Op::TypeFloat) => {
-                let ty = NumberType::declared_by(op, args).ok_or_else(|| FaultKind::MalformedType.at(opcode))?;
+                let ty = NumberType::declared_by(op, args)
+                    .ok_or_else(|| FaultKind::MalformedType.at(opcode))?;
                 if matches!(ty.kind, NumberKind::Float(Some(_))) && !ty.has_literals() {
                     return Err(FaultKind::WrongEncoding(ty).at(opcode));
                 }
                 (id, Meaning::Type(Some(ty)))
             }
-            [id, ref name @ ..] if op == Op::ExtInstImport => {
-                (id, ExtSet::from_import(crate::strings::bytes(name)).map_or(Meaning::Unknown, Meaning::Set))
-            }
+            [id, ref name @ ..] if op == Op::ExtInstImport => (
+                id,
+                ExtSet::from_import(crate::strings::bytes(name))
+                    .map_or(Meaning::Unknown, Meaning::Set),
+            ),
             [id, ..] if op.is_type() => (id, Meaning::Type(None)),
             _ => return Ok(()),
         };
@@ -183,7 +231,9 @@ impl<'a> Assembler<'a> {
             (Meaning::Type(_), Meaning::Type(_)) | (Meaning::Set(_), Meaning::Set(_)) => {
                 return Err(FaultKind::Redefined.at(result));
             }
-            (known @ Meaning::Unknown, _) | (known @ Meaning::Value { .. }, Meaning::Type(_)) => *known = meaning,
+            (known @ Meaning::Unknown, _) | (known @ Meaning::Value { .. }, Meaning::Type(_)) => {
+                *known = meaning
+            }
             _ => {}
         }
         Ok(())

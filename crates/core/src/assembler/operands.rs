@@ -20,7 +20,11 @@ impl<'a> Assembler<'a> {
             }
             let token = self.tokens.advance();
             is_raw = token.starts_with(b"!");
-            if is_raw { self.immediate(token) } else { self.id(token) }?;
+            if is_raw {
+                self.immediate(token)
+            } else {
+                self.id(token)
+            }?;
         }
         if let Some(result) = result {
             self.id(result)?;
@@ -30,32 +34,51 @@ impl<'a> Assembler<'a> {
         }
         self.expected.reset(info.operands());
         while self.tokens.at_operand() {
-            let Some(place) = self.expected.take() else { break };
+            let Some(place) = self.expected.take() else {
+                break;
+            };
             if self.tokens.peek().starts_with(b"!") {
                 return self.raw_operands();
             }
             let token = self.tokens.advance();
-            if place.kind.is_id() { self.id(token) } else { self.literal(current, place.kind, token) }?;
+            if place.kind.is_id() {
+                self.id(token)
+            } else {
+                self.literal(current, place.kind, token)
+            }?;
         }
         // As in SPIRV-Tools, it is for the validator to refuse a value of an `OpPhi` that lacks its block.
-        self.expected.missing().filter(|_| current.op != Op::Phi).map_or(Ok(()), |&place| Err(missing(place)))
+        self.expected
+            .missing()
+            .filter(|_| current.op != Op::Phi)
+            .map_or(Ok(()), |&place| Err(missing(place)))
     }
 
     #[inline]
     fn id(&mut self, token: Token<'a>) -> Step<'a> {
-        let id = self.ids.number(token).ok_or_else(|| FaultKind::NotAnId.at(token))?;
+        let id = self
+            .ids
+            .number(token)
+            .ok_or_else(|| FaultKind::NotAnId.at(token))?;
         self.words.push(id);
         Ok(())
     }
 
     fn literal(&mut self, current: Current<'a>, kind: OperandKind, token: Token<'a>) -> Step<'a> {
         // The result type, or the selector of a switch.
-        let first = self.words.get(current.start + 1).map_or(Meaning::Unknown, |&id| self.meanings.get(id));
+        let first = self
+            .words
+            .get(current.start + 1)
+            .map_or(Meaning::Unknown, |&id| self.meanings.get(id));
         match kind {
             OperandKind::LiteralInteger if current.op == Op::Switch => {
-                let Meaning::Value { ty } = first else { return Err(FaultKind::BadSelector.at(token)) };
+                let Meaning::Value { ty } = first else {
+                    return Err(FaultKind::BadSelector.at(token));
+                };
                 match self.meanings.get(ty) {
-                    Meaning::Type(Some(ty)) if !matches!(ty.kind, NumberKind::Float(_)) => self.number(ty, token),
+                    Meaning::Type(Some(ty)) if !matches!(ty.kind, NumberKind::Float(_)) => {
+                        self.number(ty, token)
+                    }
                     _ => Err(FaultKind::BadSelector.at(token)),
                 }
             }
@@ -77,7 +100,8 @@ impl<'a> Assembler<'a> {
             }
             OperandKind::LiteralExtInstInteger => self.extended_instruction(token),
             OperandKind::LiteralSpecConstantOpInteger => {
-                let op = Op::from_name([b"Op", token].concat()).filter(|op| op.is_spec_constant_operation());
+                let op = Op::from_name([b"Op", token].concat())
+                    .filter(|op| op.is_spec_constant_operation());
                 let op = op.ok_or_else(|| FaultKind::NotASpecConstantOperation.at(token))?;
                 self.words.push(op.number());
                 self.expected.reset(op.info().operands());
@@ -88,13 +112,25 @@ impl<'a> Assembler<'a> {
     }
 
     fn extended_instruction(&mut self, token: Token<'a>) -> Step<'a> {
-        let Some(Meaning::Set(set)) = self.words.last().map(|&import| self.meanings.get(import)) else {
+        let Some(Meaning::Set(set)) = self.words.last().map(|&import| self.meanings.get(import))
+        else {
             return Err(FaultKind::NotASet.at(token));
         };
-        let instruction = set.instruction_named(token).filter(|_| set.is_named_in_text());
-        let by_number = || NumberType::WORD.parse(token).ok().filter(|_| set.is_non_semantic()).map(|bits| bits as u32);
-        let number = instruction.map(|instruction| instruction.value).or_else(by_number);
-        self.words.push(number.ok_or_else(|| FaultKind::UnknownExtInst(set).at(token))?);
+        let instruction = set
+            .instruction_named(token)
+            .filter(|_| set.is_named_in_text());
+        let by_number = || {
+            NumberType::WORD
+                .parse(token)
+                .ok()
+                .filter(|_| set.is_non_semantic())
+                .map(|bits| bits as u32)
+        };
+        let number = instruction
+            .map(|instruction| instruction.value)
+            .or_else(by_number);
+        self.words
+            .push(number.ok_or_else(|| FaultKind::UnknownExtInst(set).at(token))?);
         self.expected.reset_for_set(set, instruction);
         Ok(())
     }
@@ -103,10 +139,15 @@ impl<'a> Assembler<'a> {
         let is_mask = kind.category() == Category::BitEnum;
         let mut value = 0;
         for name in token.split(|&byte| is_mask && byte == b'|') {
-            value |= kind.enumerant_named(name).ok_or_else(|| FaultKind::UnknownName(kind).at(name))?.value;
+            value |= kind
+                .enumerant_named(name)
+                .ok_or_else(|| FaultKind::UnknownName(kind).at(name))?
+                .value;
         }
         self.words.push(value);
-        self.expected.insert_parameters(kind, value).map_err(|_| FaultKind::UnknownName(kind).at(token))
+        self.expected
+            .insert_parameters(kind, value)
+            .map_err(|_| FaultKind::UnknownName(kind).at(token))
     }
 
     fn number(&mut self, ty: NumberType, token: Token<'a>) -> Step<'a> {
@@ -115,7 +156,9 @@ impl<'a> Assembler<'a> {
     }
 
     fn string(&mut self, token: Token<'a>) -> Step<'a> {
-        let [b'"', escaped @ .., b'"'] = token else { return Err(FaultKind::NotAString.at(token)) };
+        let [b'"', escaped @ .., b'"'] = token else {
+            return Err(FaultKind::NotAString.at(token));
+        };
         let mut rest = escaped;
         let mut unescaped = Vec::new();
         while let Some(special) = memchr::memchr2(b'\\', 0, rest) {
@@ -159,12 +202,19 @@ impl<'a> Assembler<'a> {
             [b'"', ..] => self.string(token),
             [b'A'..=b'Z' | b'a'..=b'z', ..] => Err(FaultKind::NameAmongRawWords.at(token)),
             _ if token.contains(&b'.') => self.number(NumberType::FLOAT, token),
-            [b'-', ..] => self.number(NumberType { kind: NumberKind::Signed, width: 32 }, token),
+            [b'-', ..] => self.number(
+                NumberType {
+                    kind: NumberKind::Signed,
+                    width: 32,
+                },
+                token,
+            ),
             _ => self.number(NumberType::WORD, token),
         }
     }
 }
 
 pub(super) fn parse_number(ty: NumberType, token: Token<'_>) -> Step<'_, u64> {
-    ty.parse(token).map_err(|error| FaultKind::Number(ty, error).at(token))
+    ty.parse(token)
+        .map_err(|error| FaultKind::Number(ty, error).at(token))
 }

@@ -13,7 +13,11 @@ pub struct Tokens<'a> {
 
 impl<'a> Tokens<'a> {
     pub fn new(mut text: &'a [u8]) -> Self {
-        Self { first: split_token(&mut text), second: split_token(&mut text), rest: text }
+        Self {
+            first: split_token(&mut text),
+            second: split_token(&mut text),
+            rest: text,
+        }
     }
 
     #[inline]
@@ -90,13 +94,16 @@ fn finish_token(text: &[u8], mut length: usize) -> usize {
 #[inline]
 fn leading_spaces(text: &[u8]) -> usize {
     let differences = |&chunk| u128::from_le_bytes(chunk) ^ u128::from_le_bytes([b' '; 16]);
-    text.first_chunk().map_or(0, |chunk| differences(chunk).trailing_zeros() as usize / 8)
+    text.first_chunk()
+        .map_or(0, |chunk| differences(chunk).trailing_zeros() as usize / 8)
 }
 
 /// Every byte that can end a token or change how it is read is `;` or `\`, or comes before `-` in ASCII.
 #[inline]
 fn leading_plain_bytes(chunk: [u8; 8]) -> usize {
-    let (bytes, each) = (u64::from_le_bytes(chunk), |byte| u64::from_le_bytes([byte; 8]));
+    let (bytes, each) = (u64::from_le_bytes(chunk), |byte| {
+        u64::from_le_bytes([byte; 8])
+    });
     // Subtracting sets the top bit of the first byte that is below the limit.
     let below = |bytes: u64, limit| bytes.wrapping_sub(each(limit));
     let stops = below(bytes, b'-') | below(bytes ^ each(b';'), 1) | below(bytes ^ each(b'\\'), 1);
@@ -106,7 +113,10 @@ fn leading_plain_bytes(chunk: [u8; 8]) -> usize {
 /// The bytes up to and with the closing quote; more than there are if it is missing.
 fn quoted_length(text: &[u8]) -> usize {
     let mut length = 0;
-    while let Some(plain) = text.get(length..).and_then(|rest| memchr::memchr2(b'"', b'\\', rest)) {
+    while let Some(plain) = text
+        .get(length..)
+        .and_then(|rest| memchr::memchr2(b'"', b'\\', rest))
+    {
         if text[length + plain] == b'"' {
             return length + plain + 1;
         }

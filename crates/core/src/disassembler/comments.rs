@@ -30,13 +30,20 @@ impl Disassembler<'_> {
             _ if op == Op::Function => "; Function ",
             Class::Debug => "; Debug Information",
             Class::Annotation if op != Op::DecorationGroup => "; Annotations",
-            _ if op.is_type() && !op.name().ends_with("INTEL") => "; Types, variables and constants",
+            _ if op.is_type() && !op.name().ends_with("INTEL") => {
+                "; Types, variables and constants"
+            }
             _ => return,
         };
         if self.comments.headings.contains(&heading) {
             return;
         }
-        self.printer.text(if op == Op::Function && self.options.nested_indent { "\n\n" } else { "\n" });
+        self.printer
+            .text(if op == Op::Function && self.options.nested_indent {
+                "\n\n"
+            } else {
+                "\n"
+            });
         self.printer.spaces(self.margin);
         self.printer.text(heading);
         if op == Op::Function {
@@ -49,18 +56,32 @@ impl Disassembler<'_> {
 
     /// Ends the line that began at `start` with the instruction's offset, the id that it names, and its decorations.
     pub(super) fn remarks(&mut self, instruction: Instruction<'_>, start: usize) {
-        let Self { printer, comments, options, .. } = self;
+        let Self {
+            printer,
+            comments,
+            options,
+            ..
+        } = self;
         if options.comments && instruction.op == Op::Decorate {
-            comments.decorations.entry(instruction.args()[0]).or_default().push(instruction.index());
+            comments
+                .decorations
+                .entry(instruction.args()[0])
+                .or_default()
+                .push(instruction.index());
         }
-        let decorations = comments.decorations.get(&instruction.id()).map_or(&[][..], Vec::as_slice);
+        let decorations = comments
+            .decorations
+            .get(&instruction.id())
+            .map_or(&[][..], Vec::as_slice);
         let is_name = options.comments && instruction.op == Op::Name;
         if !options.offsets && !is_name && decorations.is_empty() {
             comments.column = 0;
             return;
         }
         let width = visible_width(&printer.out[start..]);
-        comments.column = (width + 2).max(comments.column.clamp(FIRST_COLUMN, LAST_COLUMN)).next_multiple_of(4);
+        comments.column = (width + 2)
+            .max(comments.column.clamp(FIRST_COLUMN, LAST_COLUMN))
+            .next_multiple_of(4);
         printer.spaces(comments.column - width);
         printer.text(";");
         let mut separators = std::iter::once("").chain(std::iter::repeat(","));
@@ -83,12 +104,24 @@ impl Disassembler<'_> {
             printer.operands(decoration, decoration.operands().skip(1));
         }
         // A line break in a decoration's string would end the comment, and the rest would be taken for instructions.
-        printer.out[first_decoration..].iter_mut().filter(|byte| **byte == b'\n').for_each(|byte| *byte = b' ');
+        printer.out[first_decoration..]
+            .iter_mut()
+            .filter(|byte| **byte == b'\n')
+            .for_each(|byte| *byte = b' ');
     }
 }
 
 /// The length in bytes, less colour codes.
 fn visible_width(line: &[u8]) -> usize {
-    let code_length = |code: &[u8]| code.iter().position(|&byte| byte == b'm').map_or(code.len(), |last| last + 1);
-    line.len() - line.split(|&byte| byte == b'\x1b').skip(1).map(|code| code_length(code) + 1).sum::<usize>()
+    let code_length = |code: &[u8]| {
+        code.iter()
+            .position(|&byte| byte == b'm')
+            .map_or(code.len(), |last| last + 1)
+    };
+    line.len()
+        - line
+            .split(|&byte| byte == b'\x1b')
+            .skip(1)
+            .map(|code| code_length(code) + 1)
+            .sum::<usize>()
 }

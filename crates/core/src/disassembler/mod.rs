@@ -68,10 +68,20 @@ pub fn disassemble(words: &[u32], options: &DisassembleOptions) -> Result<String
 }
 
 /// Like [`disassemble`], but strings keep their exact bytes.
-pub fn disassemble_to_bytes(words: &[u32], options: &DisassembleOptions) -> Result<Vec<u8>, ParseError> {
-    let leniency = Leniency { unknown_instructions: options.handle_unknown_opcodes, unpaired_phis: true };
+pub fn disassemble_to_bytes(
+    words: &[u32],
+    options: &DisassembleOptions,
+) -> Result<Vec<u8>, ParseError> {
+    let leniency = Leniency {
+        unknown_instructions: options.handle_unknown_opcodes,
+        unpaired_phis: true,
+    };
     let binary = &Binary::parse_leniently(words, leniency)?;
-    let names = if options.friendly_names { FriendlyNames::new(binary) } else { FriendlyNames::numbers(binary) };
+    let names = if options.friendly_names {
+        FriendlyNames::new(binary)
+    } else {
+        FriendlyNames::numbers(binary)
+    };
     let mut disassembler = Disassembler {
         binary,
         options: *options,
@@ -89,7 +99,8 @@ pub fn disassemble_to_bytes(words: &[u32], options: &DisassembleOptions) -> Resu
 }
 
 fn into_string(text: Vec<u8>) -> String {
-    String::from_utf8(text).unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
+    String::from_utf8(text)
+        .unwrap_or_else(|error| String::from_utf8_lossy(error.as_bytes()).into_owned())
 }
 
 struct Disassembler<'a> {
@@ -116,17 +127,32 @@ impl Disassembler<'_> {
             }
             for block in blocks::function_blocks(self.binary, next, self.options.reorder_blocks) {
                 next = next.max(block.instructions.end);
-                let depth = if block.depth > DEPTH_LIMIT { 0 } else { block.depth };
-                for instruction in block.instructions.map(|index| self.binary.instruction(index)) {
+                let depth = if block.depth > DEPTH_LIMIT {
+                    0
+                } else {
+                    block.depth
+                };
+                for instruction in block
+                    .instructions
+                    .map(|index| self.binary.instruction(index))
+                {
                     let depth = depth + usize::from(instruction.op != Op::Label);
-                    self.line(instruction, if self.options.nested_indent { depth } else { 0 });
+                    self.line(
+                        instruction,
+                        if self.options.nested_indent { depth } else { 0 },
+                    );
                 }
             }
         }
     }
 
     fn header(&mut self) {
-        let Header { version, generator, bound, schema } = self.binary.header;
+        let Header {
+            version,
+            generator,
+            bound,
+            schema,
+        } = self.binary.header;
         let printer = &mut self.printer;
         printer.field("; SPIR-V\n; Version: ", version.major.into());
         printer.field(".", version.minor.into());
@@ -167,22 +193,31 @@ impl Disassembler<'_> {
         }
         self.printer.text("\n");
         if self.options.handle_unknown_opcodes {
-            self.unknown_instructions(instruction.offset() + instruction.words().len(), instruction.index() + 1);
+            self.unknown_instructions(
+                instruction.offset() + instruction.words().len(),
+                instruction.index() + 1,
+            );
         }
     }
 
     /// Writes what the parser skipped from the word at `offset` up to the instruction at index `next`.
     fn unknown_instructions(&mut self, mut offset: usize, next: usize) {
         let words = self.binary.words();
-        let end = if next < self.binary.len() { self.binary.instruction(next).offset() } else { words.len() };
+        let end = if next < self.binary.len() {
+            self.binary.instruction(next).offset()
+        } else {
+            words.len()
+        };
         while offset < end {
             let (opcode, word_count) = (words[offset] & 0xFFFF, words[offset] as usize >> 16);
             self.printer.spaces(self.margin);
-            self.printer.text(&format!("OpUnknown({opcode}, {word_count})"));
+            self.printer
+                .text(&format!("OpUnknown({opcode}, {word_count})"));
             for &word in &words[offset + 1..offset + word_count] {
                 self.printer.field(" ", word);
             }
-            self.printer.text("  ; note: ID bound may be incorrect after reassembly\n");
+            self.printer
+                .text("  ; note: ID bound may be incorrect after reassembly\n");
             self.comments.column = 0;
             offset += word_count;
         }

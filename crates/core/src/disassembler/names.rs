@@ -48,20 +48,29 @@ impl FriendlyNames {
             has_numerals: false,
             budget: (word_count * 64 + (1 << 20)).min(1 << 30),
         };
-        binary.instructions().for_each(|instruction| namer.visit(instruction));
+        binary
+            .instructions()
+            .for_each(|instruction| namer.visit(instruction));
         namer.names
     }
 
     /// Names each id by its number, which is then formatted once rather than at each use.
     pub(super) fn numbers(binary: &Binary<'_>) -> Self {
         let mut names = Self::with_room_for(binary);
-        binary.instructions().map(Instruction::id).filter(|&id| id != 0).for_each(|id| names.keep_number(id));
+        binary
+            .instructions()
+            .map(Instruction::id)
+            .filter(|&id| id != 0)
+            .for_each(|id| names.keep_number(id));
         names
     }
 
     fn with_room_for(binary: &Binary<'_>) -> Self {
         let word_count = binary.words().len();
-        Self { text: Vec::with_capacity(word_count * 4), spans: IdMap::new(binary.header.bound, word_count) }
+        Self {
+            text: Vec::with_capacity(word_count * 4),
+            spans: IdMap::new(binary.header.bound, word_count),
+        }
     }
 
     #[inline]
@@ -94,8 +103,16 @@ impl FriendlyNames {
     #[inline(always)]
     pub(super) fn write_operand(&self, id: u32, out: &mut Vec<u8>) {
         let Span { start, length } = self.spans.get(id);
-        let (start, length) = ((start as usize).wrapping_sub(LEAD.len()), length as usize + LEAD.len());
-        if let Some(block) = self.text.get(start..).and_then(<[u8]>::first_chunk::<BLOCK>).filter(|_| length <= BLOCK) {
+        let (start, length) = (
+            (start as usize).wrapping_sub(LEAD.len()),
+            length as usize + LEAD.len(),
+        );
+        if let Some(block) = self
+            .text
+            .get(start..)
+            .and_then(<[u8]>::first_chunk::<BLOCK>)
+            .filter(|_| length <= BLOCK)
+        {
             let end = out.len() + length;
             out.extend_from_slice(block);
             out.truncate(end);
@@ -112,7 +129,10 @@ fn store(text: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)) -> Span {
     text.extend_from_slice(LEAD);
     let start = text.len();
     write(text);
-    Span { start: start as u32, length: (text.len() - start) as u32 }
+    Span {
+        start: start as u32,
+        length: (text.len() - start) as u32,
+    }
 }
 
 struct Namer {
@@ -175,7 +195,11 @@ impl Namer {
     /// Gives `id` the name that was put together, with a suffix if that is taken.
     fn claim(&mut self, id: u32) {
         for byte in &mut self.name {
-            *byte = if byte.is_ascii_alphanumeric() { *byte } else { b'_' };
+            *byte = if byte.is_ascii_alphanumeric() {
+                *byte
+            } else {
+                b'_'
+            };
         }
         if self.name[0].is_ascii_digit() {
             self.reserve_numeral();
@@ -194,8 +218,12 @@ impl Namer {
 
     /// Ids that keep their numbers are not in `taken` until a name might collide with one.
     fn reserve_numeral(&mut self) {
-        let number = str::from_utf8(&self.name).ok().and_then(|name| name.parse().ok());
-        let Some(id) = number.filter(|_| self.name[0] != b'0') else { return };
+        let number = str::from_utf8(&self.name)
+            .ok()
+            .and_then(|name| name.parse().ok());
+        let Some(id) = number.filter(|_| self.name[0] != b'0') else {
+            return;
+        };
         self.has_numerals = true;
         if self.names.stored(id) == self.name {
             self.insert();
@@ -206,8 +234,14 @@ impl Namer {
     fn insert(&mut self) -> Option<Span> {
         let (name, text) = (&self.name[..], &mut self.names.text);
         let rehash = |(span, _): &(Span, u32)| FxBuildHasher.hash_one(&text[span.range()]);
-        let entry = self.taken.entry(FxBuildHasher.hash_one(name), |(span, _)| text[span.range()] == *name, rehash);
-        let hashbrown::hash_table::Entry::Vacant(entry) = entry else { return None };
+        let entry = self.taken.entry(
+            FxBuildHasher.hash_one(name),
+            |(span, _)| text[span.range()] == *name,
+            rehash,
+        );
+        let hashbrown::hash_table::Entry::Vacant(entry) = entry else {
+            return None;
+        };
         let span = store(text, |text| text.extend_from_slice(name));
         entry.insert((span, 0));
         Some(span)
@@ -215,8 +249,11 @@ impl Namer {
 
     fn next_suffix(&mut self, stem: usize) -> u32 {
         let stem = &self.name[..stem];
-        let entry =
-            self.taken.find_mut(FxBuildHasher.hash_one(stem), |(span, _)| self.names.text[span.range()] == *stem);
+        let entry = self
+            .taken
+            .find_mut(FxBuildHasher.hash_one(stem), |(span, _)| {
+                self.names.text[span.range()] == *stem
+            });
         entry.map_or(0, |(_, next)| std::mem::replace(next, *next + 1))
     }
 
@@ -229,21 +266,31 @@ impl Namer {
             (Op::ConstantTrue, _) => self.push("true"),
             (Op::ConstantFalse, _) => self.push("false"),
             (op @ (Op::TypeInt | Op::TypeFloat), args) => {
-                let Some(ty) = NumberType::declared_by(op, args) else { return };
+                let Some(ty) = NumberType::declared_by(op, args) else {
+                    return;
+                };
                 self.number_type(ty)
             }
             (Op::TypeVector, &[part, count]) => self.push("v").push_number(count).push_id(part),
             (Op::TypeMatrix, &[part, count]) => self.push("mat").push_number(count).push_id(part),
-            (Op::TypeArray, &[part, length]) => self.push("_arr_").push_id(part).push("_").push_id(length),
+            (Op::TypeArray, &[part, length]) => {
+                self.push("_arr_").push_id(part).push("_").push_id(length)
+            }
             (Op::TypeRuntimeArray, &[part]) => self.push("_runtimearr_").push_id(part),
             (Op::TypeNodePayloadArrayAMDX, &[part]) => self.push("_payloadarr_").push_id(part),
             (Op::TypeStruct, _) => self.push("_struct_").push_number(instruction.id()),
             (Op::TypeOpaque, name) => self.push("Opaque_").push_string(name),
-            (Op::TypePointer, &[class, pointee]) => {
-                self.push("_ptr_").push_value(OperandKind::StorageClass, class).push("_").push_id(pointee)
-            }
-            (Op::TypeUntypedPointerKHR, &[class]) => self.push("_ptr_").push_value(OperandKind::StorageClass, class),
-            (Op::TypePipe, &[access]) => self.push("Pipe").push_value(OperandKind::AccessQualifier, access),
+            (Op::TypePointer, &[class, pointee]) => self
+                .push("_ptr_")
+                .push_value(OperandKind::StorageClass, class)
+                .push("_")
+                .push_id(pointee),
+            (Op::TypeUntypedPointerKHR, &[class]) => self
+                .push("_ptr_")
+                .push_value(OperandKind::StorageClass, class),
+            (Op::TypePipe, &[access]) => self
+                .push("Pipe")
+                .push_value(OperandKind::AccessQualifier, access),
             (
                 op @ (Op::TypeEvent
                 | Op::TypeDeviceEvent
@@ -255,10 +302,15 @@ impl Namer {
             ) => self.push(&op.name()["OpType".len()..]),
             (Op::Constant, value) => {
                 self.push_id(instruction.type_id()).push("_");
-                if let Some(ty) = instruction.number_type(OperandKind::LiteralContextDependentNumber) {
+                if let Some(ty) =
+                    instruction.number_type(OperandKind::LiteralContextDependentNumber)
+                {
                     ty.write(value, &mut self.name);
                 }
-                self.name.iter_mut().filter(|byte| **byte == b'-').for_each(|minus| *minus = b'n');
+                self.name
+                    .iter_mut()
+                    .filter(|byte| **byte == b'-')
+                    .for_each(|minus| *minus = b'n');
                 self
             }
             _ => self,
@@ -296,9 +348,13 @@ impl Namer {
         let name = built_in.info().map_or("", |row| row.name());
         let is_between = |first, last| (first..=last).contains(&built_in);
         if is_between(BuiltIn::Position, BuiltIn::LocalInvocationIndex)
-            || matches!(built_in, BuiltIn::VertexIndex | BuiltIn::InstanceIndex | BuiltIn::BaseInstance)
+            || matches!(
+                built_in,
+                BuiltIn::VertexIndex | BuiltIn::InstanceIndex | BuiltIn::BaseInstance
+            )
         {
-            self.push("gl_").push(name.replace("Id", "ID").replace("Workgroup", "WorkGroup"));
+            self.push("gl_")
+                .push(name.replace("Id", "ID").replace("Workgroup", "WorkGroup"));
         } else if is_between(BuiltIn::WorkDim, BuiltIn::SubgroupLocalInvocationId) {
             self.push(name);
         } else if is_between(BuiltIn::SubgroupEqMask, BuiltIn::SubgroupLtMask) {

@@ -17,8 +17,12 @@ impl Instruction<'_> {
     /// The instruction as assembly text, with numbers for ids unless `names` are given.
     pub fn to_text(self, names: Option<&FriendlyNames>) -> String {
         let numbers = FriendlyNames::default();
-        let mut printer =
-            Printer { out: Vec::new(), names: names.unwrap_or(&numbers), color: false, escape_controls: false };
+        let mut printer = Printer {
+            out: Vec::new(),
+            names: names.unwrap_or(&numbers),
+            color: false,
+            escape_controls: false,
+        };
         if self.id() != 0 {
             printer.result(self.id(), 0);
         }
@@ -38,7 +42,8 @@ impl Printer<'_> {
     /// Everything from the opcode on.
     #[inline]
     pub fn body(&mut self, instruction: Instruction<'_>) {
-        self.out.extend_from_slice(instruction.op.info().name_bytes());
+        self.out
+            .extend_from_slice(instruction.op.info().name_bytes());
         if instruction.type_id() != 0 {
             self.used_id(instruction.type_id());
         }
@@ -47,15 +52,27 @@ impl Printer<'_> {
 
     /// Puts a space before each.
     #[inline]
-    pub fn operands<'a>(&mut self, instruction: Instruction<'a>, operands: impl Iterator<Item = Operand<'a>>) {
+    pub fn operands<'a>(
+        &mut self,
+        instruction: Instruction<'a>,
+        operands: impl Iterator<Item = Operand<'a>>,
+    ) {
         for operand in operands {
-            if operand.kind.is_id() { self.used_id(operand.words[0]) } else { self.literal(instruction, operand) }
+            if operand.kind.is_id() {
+                self.used_id(operand.words[0])
+            } else {
+                self.literal(instruction, operand)
+            }
         }
     }
 
     #[inline(always)]
     fn used_id(&mut self, id: u32) {
-        if self.color { self.colored_id(id) } else { self.names.write_operand(id, &mut self.out) }
+        if self.color {
+            self.colored_id(id)
+        } else {
+            self.names.write_operand(id, &mut self.out)
+        }
     }
 
     #[cold]
@@ -102,7 +119,11 @@ impl Printer<'_> {
             }
             OperandKind::LiteralExtInstInteger => {
                 self.style(RED);
-                match instruction.set().filter(|set| set.is_named_in_text()).and_then(|set| set.instruction(word)) {
+                match instruction
+                    .set()
+                    .filter(|set| set.is_named_in_text())
+                    .and_then(|set| set.instruction(word))
+                {
                     Some(row) => self.text(row.name()),
                     None => self.number(word),
                 }
@@ -115,14 +136,20 @@ impl Printer<'_> {
                 self.style(RED);
                 match instruction.number_type(kind).filter(|ty| ty.has_literals()) {
                     Some(ty) => ty.write(words, &mut self.out),
-                    None => self.joined(words.iter(), " ", |printer, &word| printer.field("!", word)),
+                    None => {
+                        self.joined(words.iter(), " ", |printer, &word| printer.field("!", word))
+                    }
                 }
                 self.style(RESET);
             }
             _ if kind.category() == Category::BitEnum && word != 0 => {
-                self.joined(kind.bits(word).flatten(), "|", |printer, bit| printer.text(bit.name()));
+                self.joined(kind.bits(word).flatten(), "|", |printer, bit| {
+                    printer.text(bit.name())
+                });
             }
-            _ => self.out.extend_from_slice(kind.enumerant(word).map_or(b"None", |row| row.name_bytes())),
+            _ => self
+                .out
+                .extend_from_slice(kind.enumerant(word).map_or(b"None", |row| row.name_bytes())),
         }
         self.style(RESET);
     }
@@ -139,13 +166,20 @@ impl Printer<'_> {
         self.out.extend_from_slice(rest);
         if self.escape_controls {
             let raw = super::into_string(self.out.split_off(start)).replace("\r\n", "\n");
-            self.joined(raw.split('\n'), "\n", |printer, line| printer.text(&escape_controls(line)));
+            self.joined(raw.split('\n'), "\n", |printer, line| {
+                printer.text(&escape_controls(line))
+            });
         }
         self.style(RESET);
         self.text("\"");
     }
 
-    fn joined<T>(&mut self, items: impl Iterator<Item = T>, separator: &str, write: impl Fn(&mut Self, T)) {
+    fn joined<T>(
+        &mut self,
+        items: impl Iterator<Item = T>,
+        separator: &str,
+        write: impl Fn(&mut Self, T),
+    ) {
         for (position, item) in items.enumerate() {
             if position > 0 {
                 self.text(separator);
@@ -176,7 +210,11 @@ impl Printer<'_> {
         // A block of fixed size is written without a call, and is enough for the margin.
         let end = self.out.len() + count;
         self.out.extend_from_slice(&[b' '; 16]);
-        if count <= 16 { self.out.truncate(end) } else { self.out.resize(end, b' ') }
+        if count <= 16 {
+            self.out.truncate(end)
+        } else {
+            self.out.resize(end, b' ')
+        }
     }
 
     #[inline]

@@ -34,8 +34,14 @@ pub enum NumberError {
 }
 
 impl NumberType {
-    pub const WORD: Self = Self { kind: NumberKind::Unsigned, width: 32 };
-    pub const FLOAT: Self = Self { kind: NumberKind::Float(None), width: 32 };
+    pub const WORD: Self = Self {
+        kind: NumberKind::Unsigned,
+        width: 32,
+    };
+    pub const FLOAT: Self = Self {
+        kind: NumberKind::Float(None),
+        width: 32,
+    };
 
     /// The type that an instruction declares, given the words after its result id.
     pub fn declared_by(op: Op, args: &[u32]) -> Option<Self> {
@@ -43,7 +49,9 @@ impl NumberType {
             (Op::TypeInt, &[width, 0]) => (NumberKind::Unsigned, width),
             (Op::TypeInt, &[width, _]) => (NumberKind::Signed, width),
             (Op::TypeFloat, &[width]) => (NumberKind::Float(None), width),
-            (Op::TypeFloat, &[width, encoding]) => (NumberKind::Float(Some(FPEncoding(encoding))), width),
+            (Op::TypeFloat, &[width, encoding]) => {
+                (NumberKind::Float(Some(FPEncoding(encoding))), width)
+            }
             _ => return None,
         };
         Some(Self { kind, width })
@@ -60,9 +68,9 @@ impl NumberType {
     /// The bits of a literal as assembly text writes it. Those of a signed integer are extended to all 64.
     pub fn parse(self, text: &[u8]) -> Result<u64, NumberError> {
         match self.kind {
-            NumberKind::Float(encoding) => {
-                Format::find(encoding, self.width).ok_or(NumberError::UnsupportedType)?.parse(text)
-            }
+            NumberKind::Float(encoding) => Format::find(encoding, self.width)
+                .ok_or(NumberError::UnsupportedType)?
+                .parse(text),
             _ if self.width > 64 => Err(NumberError::UnsupportedType),
             _ => self.parse_integer(text),
         }
@@ -70,7 +78,9 @@ impl NumberType {
 
     /// The words of an operand with these bits.
     pub fn words(self, bits: u64) -> impl Iterator<Item = u32> + use<> {
-        [bits as u32, (bits >> 32) as u32].into_iter().take(if self.width > 32 { 2 } else { 1 })
+        [bits as u32, (bits >> 32) as u32]
+            .into_iter()
+            .take(if self.width > 32 { 2 } else { 1 })
     }
 
     fn parse_integer(self, text: &[u8]) -> Result<u64, NumberError> {
@@ -83,7 +93,9 @@ impl NumberType {
         let all_ones = u64::MAX.checked_shr(64 - self.width).unwrap_or(0);
         let is_bit_pattern = matches!(text, [b'0', b'x' | b'X', ..]);
         let bits = match self.kind {
-            NumberKind::Signed if negative => (magnitude <= all_ones / 2 + 1).then_some(magnitude.wrapping_neg()),
+            NumberKind::Signed if negative => {
+                (magnitude <= all_ones / 2 + 1).then_some(magnitude.wrapping_neg())
+            }
             NumberKind::Signed if magnitude > all_ones / 2 => {
                 (is_bit_pattern && magnitude <= all_ones).then_some(magnitude | !all_ones)
             }
@@ -96,7 +108,10 @@ impl NumberType {
     pub(crate) fn write(self, words: &[u32], out: &mut Vec<u8>) {
         let (bits, signed) = match *words {
             [word] => (u64::from(word), i64::from(word as i32)),
-            [low, high] => (u64::from(high) << 32 | u64::from(low), i64::from(high) << 32 | i64::from(low)),
+            [low, high] => (
+                u64::from(high) << 32 | u64::from(low),
+                i64::from(high) << 32 | i64::from(low),
+            ),
             _ => return,
         };
         match self.kind {
@@ -138,8 +153,13 @@ fn natural(digits: &[u8], radix: u32) -> Result<u64, NumberError> {
         return Err(NumberError::Malformed);
     }
     digits.iter().try_fold(0u64, |value, &digit| {
-        let digit = char::from(digit).to_digit(radix).ok_or(NumberError::Malformed)?;
-        value.checked_mul(radix.into()).and_then(|value| value.checked_add(digit.into())).ok_or(NumberError::OutOfRange)
+        let digit = char::from(digit)
+            .to_digit(radix)
+            .ok_or(NumberError::Malformed)?;
+        value
+            .checked_mul(radix.into())
+            .and_then(|value| value.checked_add(digit.into()))
+            .ok_or(NumberError::OutOfRange)
     })
 }
 

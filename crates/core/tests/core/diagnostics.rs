@@ -2,7 +2,11 @@ use spirvana_core::{AssembleOptions, Diagnostic, Place, SourceLine, assemble};
 
 #[test]
 fn renders_the_line_with_control_characters_escaped() {
-    let error = assemble("OpName %a \"é\x1b\" OpNopp".as_bytes(), &AssembleOptions::default()).unwrap_err();
+    let error = assemble(
+        "OpName %a \"é\x1b\" OpNopp".as_bytes(),
+        &AssembleOptions::default(),
+    )
+    .unwrap_err();
     let expected = r#"error[unknown-opcode]: expected an opcode, found `OpNopp`
  --> a.spvasm:1:16
   |
@@ -15,9 +19,17 @@ fn renders_the_line_with_control_characters_escaped() {
 
 #[test]
 fn renders_related_places_and_the_original_source() {
-    let source = SourceLine { file: "a.frag".into(), line: 7, column: 0, text: Some("  x = y;".into()) };
+    let source = SourceLine {
+        file: "a.frag".into(),
+        line: 7,
+        column: 0,
+        text: Some("  x = y;".into()),
+    };
     let diagnostic = Diagnostic::error("rule", "it is wrong")
-        .at(Place { source: Some(source), ..Place::instruction(11, 50, "OpStore %x %y") })
+        .at(Place {
+            source: Some(source),
+            ..Place::instruction(11, 50, "OpStore %x %y")
+        })
         .at(Place::instruction(2, 9, "%x = OpLabel").labelled("defined here"))
         .with_vuid("VUID-1");
     let expected = "error[rule]: it is wrong

@@ -24,15 +24,22 @@ fn names_are_derived_and_unique() {
         %10 = OpTypeStruct %9  %11 = OpLabel  %12 = OpLabel  OpName %12 "late" OpName %13 "12""#;
     let module = words(text);
     let names = FriendlyNames::new(&Binary::parse(&module).unwrap());
-    let expected =
-        "a_b a_b_0 _ 11 gl_WorkGroupID float v4float float_n1_5 _arr_v4float_float_n1_5 _struct_10 11_0 12 12_0";
-    assert_eq!((1..=13).map(|id| names.name(id)).collect::<Vec<_>>().join(" "), expected);
+    let expected = "a_b a_b_0 _ 11 gl_WorkGroupID float v4float float_n1_5 _arr_v4float_float_n1_5 _struct_10 11_0 12 12_0";
+    assert_eq!(
+        (1..=13)
+            .map(|id| names.name(id))
+            .collect::<Vec<_>>()
+            .join(" "),
+        expected
+    );
 }
 
 #[test]
 fn names_of_nested_types_stay_linear() {
     let size = |depth| {
-        let text: String = (1..depth).map(|id| format!("%{} = OpTypeRuntimeArray %{id}\n", id + 1)).collect();
+        let text: String = (1..depth)
+            .map(|id| format!("%{} = OpTypeRuntimeArray %{id}\n", id + 1))
+            .collect();
         reprint(&text, plain()).len()
     };
     assert!(size(4000) < 4 * size(1000));
@@ -43,9 +50,22 @@ fn blocks_follow_structured_control_flow() {
     let text = "%1 = OpLabel OpBranch %2
         %3 = OpLabel OpReturn  %4 = OpLabel OpUnreachable  %5 = OpLabel OpBranch %2  %6 = OpLabel OpBranch %5
         %2 = OpLabel OpLoopMerge %3 %5 None OpBranchConditional %7 %6 %3  OpFunctionEnd";
-    let printed = reprint(text, DisassembleOptions { nested_indent: true, reorder_blocks: true, ..plain() });
-    let labels: Vec<_> = printed.lines().filter_map(|line| line.strip_suffix("OpLabel")).collect();
-    assert_eq!(labels, ["%1 = ", "%2 = ", "%6 =     ", "%5 =   ", "%3 = ", "%4 = "]);
+    let printed = reprint(
+        text,
+        DisassembleOptions {
+            nested_indent: true,
+            reorder_blocks: true,
+            ..plain()
+        },
+    );
+    let labels: Vec<_> = printed
+        .lines()
+        .filter_map(|line| line.strip_suffix("OpLabel"))
+        .collect();
+    assert_eq!(
+        labels,
+        ["%1 = ", "%2 = ", "%6 =     ", "%5 =   ", "%3 = ", "%4 = "]
+    );
 }
 
 #[test]
@@ -61,28 +81,66 @@ b"                    ; 0x00000020
 ; Types, variables and constants
 %s = OpTypeStruct                                   ; 0x00000030, UserSemantic "a b"
 "#;
-    assert_eq!(reprint(expected, DisassembleOptions { comments: true, offsets: true, ..plain() }), expected);
+    assert_eq!(
+        reprint(
+            expected,
+            DisassembleOptions {
+                comments: true,
+                offsets: true,
+                ..plain()
+            }
+        ),
+        expected
+    );
 }
 
 #[test]
 fn a_long_line_moves_later_comments_only_so_far() {
     let text = format!("OpNop OpExtension {:?} OpNop", "a".repeat(1000));
-    let printed = reprint(&text, DisassembleOptions { offsets: true, ..plain() });
-    assert_eq!(printed.lines().filter_map(|line| line.find(';')).collect::<Vec<_>>(), [52, 1016, 256]);
+    let printed = reprint(
+        &text,
+        DisassembleOptions {
+            offsets: true,
+            ..plain()
+        },
+    );
+    assert_eq!(
+        printed
+            .lines()
+            .filter_map(|line| line.find(';'))
+            .collect::<Vec<_>>(),
+        [52, 1016, 256]
+    );
 }
 
 #[test]
 fn colours_ids_and_numbers() {
-    let printed =
-        reprint("%a = OpTypeVector %b 2", DisassembleOptions { color: true, friendly_names: false, ..plain() });
-    assert_eq!(printed.replace("\x1b[", "~"), "~34m%1~0m = OpTypeVector ~33m%2~0m ~31m2~0m~0m\n");
+    let printed = reprint(
+        "%a = OpTypeVector %b 2",
+        DisassembleOptions {
+            color: true,
+            friendly_names: false,
+            ..plain()
+        },
+    );
+    assert_eq!(
+        printed.replace("\x1b[", "~"),
+        "~34m%1~0m = OpTypeVector ~33m%2~0m ~31m2~0m~0m\n"
+    );
 }
 
 #[test]
 fn unknown_instructions_survive_on_request() {
     let module = words("OpUnknown(60000, 2) 7 OpNop OpCapability !59999");
     assert!(disassemble(&module, &plain()).is_err());
-    let text = disassemble(&module, &DisassembleOptions { handle_unknown_opcodes: true, ..plain() }).unwrap();
+    let text = disassemble(
+        &module,
+        &DisassembleOptions {
+            handle_unknown_opcodes: true,
+            ..plain()
+        },
+    )
+    .unwrap();
     assert_eq!(words(&text), module);
 }
 
@@ -94,7 +152,16 @@ fn shows_a_phi_that_lacks_a_block() {
 #[test]
 fn strings_keep_their_bytes_except_on_a_terminal() {
     let module = words("OpSourceExtension !0x1bff");
-    assert_eq!(disassemble_to_bytes(&module, &plain()).unwrap(), b"OpSourceExtension \"\xff\x1b\"\n");
-    let for_terminal = DisassembleOptions { escape_controls: true, ..plain() };
-    assert_eq!(disassemble(&module, &for_terminal).unwrap(), "OpSourceExtension \"\u{FFFD}\\u{1b}\"\n");
+    assert_eq!(
+        disassemble_to_bytes(&module, &plain()).unwrap(),
+        b"OpSourceExtension \"\xff\x1b\"\n"
+    );
+    let for_terminal = DisassembleOptions {
+        escape_controls: true,
+        ..plain()
+    };
+    assert_eq!(
+        disassemble(&module, &for_terminal).unwrap(),
+        "OpSourceExtension \"\u{FFFD}\\u{1b}\"\n"
+    );
 }

@@ -15,7 +15,11 @@ fn words(text: &str) -> Vec<u32> {
 }
 
 fn plain() -> DisassembleOptions {
-    DisassembleOptions { header: false, indent: false, ..DisassembleOptions::default() }
+    DisassembleOptions {
+        header: false,
+        indent: false,
+        ..DisassembleOptions::default()
+    }
 }
 
 fn reprint(text: &str, options: DisassembleOptions) -> String {

@@ -11,12 +11,20 @@ fn reads_binaries_and_hex_dumps_in_either_byte_order() {
     let big: Vec<u8> = module.iter().flat_map(|word| word.to_be_bytes()).collect();
     let dumps: [String; 4] = [
         module.iter().map(|word| format!("{word:#x}, ")).collect(),
-        module.iter().map(|word| format!("{word:08X}\r\n")).collect(),
+        module
+            .iter()
+            .map(|word| format!("{word:08X}\r\n"))
+            .collect(),
         little.iter().map(|byte| format!("x{byte:x} ")).collect(),
         big.iter().map(|byte| format!("{byte:02x}")).collect(),
     ];
     for form in dumps.map(String::into_bytes).iter().chain([&little, &big]) {
-        assert_eq!(Binary::parse(&words_from_bytes(form).unwrap()).unwrap().words(), module);
+        assert_eq!(
+            Binary::parse(&words_from_bytes(form).unwrap())
+                .unwrap()
+                .words(),
+            module
+        );
     }
 }
 
@@ -28,7 +36,13 @@ fn says_why_bytes_are_not_words() {
         (b"OpCapability Shader\n", "assembly text"),
     ];
     for (bytes, message) in cases {
-        assert!(words_from_bytes(bytes).unwrap_err().to_string().contains(message), "{message}");
+        assert!(
+            words_from_bytes(bytes)
+                .unwrap_err()
+                .to_string()
+                .contains(message),
+            "{message}"
+        );
     }
 }
 
@@ -45,15 +59,25 @@ fn says_why_words_are_not_a_module() {
         ("OpBranch !0", ZeroId),
         ("%a = OpLabel %a = OpLabel", Redefined(1)),
         ("OpExtension !0x41414141", UnterminatedString),
-        ("OpStore %a %b !0x80000001", UnknownValue(OperandKind::MemoryAccess, 1 << 31)),
+        (
+            "OpStore %a %b !0x80000001",
+            UnknownValue(OperandKind::MemoryAccess, 1 << 31),
+        ),
         ("%t = OpTypeInt 64 0 %a = OpConstant %t !1", ShortLiteral),
         ("%a = OpConstant %t !1", NotANumberType(1)),
         ("OpSwitch %a %b !1 %b", BadSelector(1)),
         ("%a = OpSpecConstantOp %t !61 %b", BadSpecConstantOp(61)),
         ("%a = OpExtInst %t %s !1", NotASet(3)),
-        ("%s = OpExtInstImport \"GLSL.std.450\" %a = OpExtInst %t %s !999", UnknownExtInst(ExtSet::Glsl, 999)),
+        (
+            "%s = OpExtInstImport \"GLSL.std.450\" %a = OpExtInst %t %s !999",
+            UnknownExtInst(ExtSet::Glsl, 999),
+        ),
     ];
     for (text, expected) in cases {
-        assert_eq!(Binary::parse(&words(text)).err().map(|error| error.kind), Some(expected), "{text}");
+        assert_eq!(
+            Binary::parse(&words(text)).err().map(|error| error.kind),
+            Some(expected),
+            "{text}"
+        );
     }
 }

@@ -51,17 +51,33 @@ pub(super) fn candidates(
     operation: Operation,
     operands: Ids,
 ) -> impl Iterator<Item = &'static Candidate> + use<> {
-    let root = slot(operation).and_then(|slot| index.roots.get(slot)).filter(|root| !root.candidates.is_empty());
+    let root = slot(operation)
+        .and_then(|slot| index.roots.get(slot))
+        .filter(|root| !root.candidates.is_empty());
     let mut left = root.map_or(0, |root| {
-        let (first, second) = (operands.get(0).unwrap_or_default(), operands.get(1).unwrap_or_default());
+        let (first, second) = (
+            operands.get(0).unwrap_or_default(),
+            operands.get(1).unwrap_or_default(),
+        );
         let accepting = |position: usize, operand| {
-            let wanting = |kind: u8| root.wanting.get(usize::from(kind)).map_or(0, |sets| sets[position]);
+            let wanting = |kind: u8| {
+                root.wanting
+                    .get(usize::from(kind))
+                    .map_or(0, |sets| sets[position])
+            };
             let kind = index.kind(module, operand);
-            let with_constant = Some(wanting(kind + 1))
-                .filter(|&set| kind > CONSTANT && set != 0 && module.ids(operand).any(|id| module.is_constant(id)));
+            let with_constant = Some(wanting(kind + 1)).filter(|&set| {
+                kind > CONSTANT && set != 0 && module.ids(operand).any(|id| module.is_constant(id))
+            });
             wanting(OTHER) | wanting(kind) | with_constant.unwrap_or(0)
         };
-        accepting(0, first) & accepting(1, second) & !if first == second { 0 } else { root.wanting_equal_operands }
+        accepting(0, first)
+            & accepting(1, second)
+            & !if first == second {
+                0
+            } else {
+                root.wanting_equal_operands
+            }
     });
     std::iter::from_fn(move || {
         let next = root?.candidates.get(left.trailing_zeros() as usize)?;
@@ -72,16 +88,41 @@ pub(super) fn candidates(
 
 impl Index {
     fn new(rules: &'static [Rule]) -> Self {
-        let mut index = Self { roots: Vec::new(), kinds: [OTHER; _], last_kind: CONSTANT };
+        let mut index = Self {
+            roots: Vec::new(),
+            kinds: [OTHER; _],
+            last_kind: CONSTANT,
+        };
         for variant in rules.iter().flat_map(|rule| rule.variants()) {
-            let Term::Apply(head, operands) = &variant.rule.pattern else { continue };
+            let Term::Apply(head, operands) = &variant.rule.pattern else {
+                continue;
+            };
             let operation = variant.operation(head);
             let are_equal = matches!(operands, [Term::Any(x), Term::Any(y), ..] if x == y);
-            let [first, second] =
-                [0, 1].map(|at| operands.get(at).map_or(OTHER, |term| index.wanted_kind(variant, term)));
-            index.add(operation, Candidate { variant, is_swapped: false }, [first, second], are_equal);
+            let [first, second] = [0, 1].map(|at| {
+                operands
+                    .get(at)
+                    .map_or(OTHER, |term| index.wanted_kind(variant, term))
+            });
+            index.add(
+                operation,
+                Candidate {
+                    variant,
+                    is_swapped: false,
+                },
+                [first, second],
+                are_equal,
+            );
             if let Some(swapped) = operation.swapped() {
-                index.add(swapped, Candidate { variant, is_swapped: true }, [second, first], are_equal);
+                index.add(
+                    swapped,
+                    Candidate {
+                        variant,
+                        is_swapped: true,
+                    },
+                    [second, first],
+                    are_equal,
+                );
             }
         }
         index
@@ -89,13 +130,15 @@ impl Index {
 
     fn add(&mut self, operation: Operation, candidate: Candidate, kinds: [u8; 2], are_equal: bool) {
         let Some(slot) = slot(operation) else { return };
-        self.roots.resize_with(self.roots.len().max(slot + 1), Root::default);
+        self.roots
+            .resize_with(self.roots.len().max(slot + 1), Root::default);
         let root = &mut self.roots[slot];
         let bit = 1 << root.candidates.len();
         root.candidates.push(candidate);
         root.wanting_equal_operands |= if are_equal { bit } else { 0 };
         for (position, kind) in kinds.map(usize::from).into_iter().enumerate() {
-            root.wanting.resize(root.wanting.len().max(kind + 1), [0; 2]);
+            root.wanting
+                .resize(root.wanting.len().max(kind + 1), [0; 2]);
             root.wanting[kind][position] |= bit;
         }
     }
@@ -113,7 +156,10 @@ impl Index {
             *kind = self.last_kind + 1;
             self.last_kind += 2;
         }
-        *kind + u8::from(matches!(term, Term::Apply(_, operands) if operands.iter().any(Term::is_constant)))
+        *kind
+            + u8::from(
+                matches!(term, Term::Apply(_, operands) if operands.iter().any(Term::is_constant)),
+            )
     }
 
     #[inline]
@@ -121,7 +167,10 @@ impl Index {
         if module.is_constant(operand) {
             CONSTANT
         } else {
-            *self.kinds.get(module.op(operand) as usize).unwrap_or(&OTHER)
+            *self
+                .kinds
+                .get(module.op(operand) as usize)
+                .unwrap_or(&OTHER)
         }
     }
 }

@@ -12,10 +12,25 @@ const DIVISIONS: &[Op] = &[UDiv, SDiv, UMod, SMod, SRem];
 const SHIFTS: &[Op] = &[ShiftLeftLogical, ShiftRightLogical, ShiftRightArithmetic];
 const BITWISE: &[Op] = &[BitwiseAnd, BitwiseOr, BitwiseXor];
 const INT_LESS: &[Op] = &[ULessThan, ULessThanEqual, SLessThan, SLessThanEqual];
-const INT_NOT_LESS: &[Op] = &[UGreaterThanEqual, UGreaterThan, SGreaterThanEqual, SGreaterThan];
+const INT_NOT_LESS: &[Op] = &[
+    UGreaterThanEqual,
+    UGreaterThan,
+    SGreaterThanEqual,
+    SGreaterThan,
+];
 const INT_CLAMP: &[Glsl] = &[Glsl::UClamp, Glsl::UClamp, Glsl::SClamp, Glsl::SClamp];
-const LESS: &[Op] = &[FOrdLessThan, FOrdLessThanEqual, FUnordLessThan, FUnordLessThanEqual];
-const NOT_LESS: &[Op] = &[FUnordGreaterThanEqual, FUnordGreaterThan, FOrdGreaterThanEqual, FOrdGreaterThan];
+const LESS: &[Op] = &[
+    FOrdLessThan,
+    FOrdLessThanEqual,
+    FUnordLessThan,
+    FUnordLessThanEqual,
+];
+const NOT_LESS: &[Op] = &[
+    FUnordGreaterThanEqual,
+    FUnordGreaterThan,
+    FOrdGreaterThanEqual,
+    FOrdGreaterThan,
+];
 const EQUAL: &[Op] = &[FOrdEqual, FOrdNotEqual, FUnordEqual, FUnordNotEqual];
 const NOT_EQUAL: &[Op] = &[FUnordNotEqual, FUnordEqual, FOrdNotEqual, FOrdEqual];
 

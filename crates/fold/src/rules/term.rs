@@ -72,9 +72,13 @@ pub(crate) struct Variant {
 impl Rule {
     pub(crate) fn variants(&'static self) -> impl Iterator<Item = Variant> {
         let columns = self.pattern.columns();
-        self.domains
-            .iter()
-            .flat_map(move |&domain| (0..columns).map(move |column| Variant { rule: self, domain, column }))
+        self.domains.iter().flat_map(move |&domain| {
+            (0..columns).map(move |column| Variant {
+                rule: self,
+                domain,
+                column,
+            })
+        })
     }
 }
 
@@ -98,7 +102,9 @@ impl Term {
     }
 
     fn columns(&self) -> usize {
-        let Self::Apply(head, operands) = self else { return 1 };
+        let Self::Apply(head, operands) = self else {
+            return 1;
+        };
         let own = match head {
             Head::ByDomain { .. } => 1,
             Head::Core(list) => list.len(),
@@ -140,7 +146,12 @@ pub(crate) trait Bindings {
 impl Variant {
     pub(crate) fn operation(self, head: &Head) -> Operation {
         match *head {
-            Head::ByDomain { int, float } => if self.domain == Domain::Float { float } else { int }.into(),
+            Head::ByDomain { int, float } => if self.domain == Domain::Float {
+                float
+            } else {
+                int
+            }
+            .into(),
             Head::Core(list) => list[self.column % list.len()].into(),
             Head::Glsl(list) => list[self.column % list.len()].into(),
         }
@@ -149,14 +160,19 @@ impl Variant {
     /// Whether the rule's guard is true in every lane.
     pub(crate) fn guard_holds(self, bindings: &impl Bindings) -> bool {
         let is_true = |truth: Value| truth == Value::splat(truth.shape(), 1);
-        self.rule.guard.as_ref().is_none_or(|guard| self.compute(guard, bindings).is_some_and(is_true))
+        self.rule
+            .guard
+            .as_ref()
+            .is_none_or(|guard| self.compute(guard, bindings).is_some_and(is_true))
     }
 
     /// Whether each constant part of `term` can be computed.
     pub(crate) fn constants_fold(self, term: &Term, bindings: &impl Bindings) -> bool {
         match term {
             Term::Apply(..) if term.is_constant() => self.compute(term, bindings).is_some(),
-            Term::Apply(_, operands) => operands.iter().all(|operand| self.constants_fold(operand, bindings)),
+            Term::Apply(_, operands) => operands
+                .iter()
+                .all(|operand| self.constants_fold(operand, bindings)),
             _ => true,
         }
     }
@@ -170,8 +186,13 @@ impl Variant {
             Term::Apply(head, terms) => (self.operation(head), terms),
         };
         let mut operands = SmallVec::<[Value; 3]>::new();
-        terms.iter().try_for_each(|term| self.compute(term, bindings).map(|value| operands.push(value)))?;
-        let neighbour = terms.iter().rposition(|term| !matches!(term, Term::Number(_)));
+        terms.iter().try_for_each(|term| {
+            self.compute(term, bindings)
+                .map(|value| operands.push(value))
+        })?;
+        let neighbour = terms
+            .iter()
+            .rposition(|term| !matches!(term, Term::Number(_)));
         let shape = neighbour.map_or(bindings.result(), |index| operands[index].shape());
         for (operand, term) in operands.iter_mut().zip(*terms) {
             match term {
@@ -184,7 +205,9 @@ impl Variant {
         }
         let shape = match operation {
             Operation::Core(Op::Select) => operands[1].shape(),
-            Operation::Core(op) if op.info().class == Class::RelationalAndLogical => shape.with_scalar(Scalar::Bool),
+            Operation::Core(op) if op.info().class == Class::RelationalAndLogical => {
+                shape.with_scalar(Scalar::Bool)
+            }
             _ => operands[0].shape(),
         };
         let result = evaluate(operation, shape, &operands).ok()?;

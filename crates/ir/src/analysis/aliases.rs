@@ -41,15 +41,23 @@ impl Aliases {
     /// own [`Module::effects`] must still be checked.
     pub fn is_constant(&mut self, module: &Module, pointer: Id) -> bool {
         use StorageClass as Class;
-        let (root, Some(class)) = (module.pointer_root(pointer), module.storage_class(pointer)) else { return false };
+        let (root, Some(class)) = (module.pointer_root(pointer), module.storage_class(pointer))
+        else {
+            return false;
+        };
         if module.is_volatile_memory(pointer) || class == Class::Image {
             return false;
         }
-        if matches!(class, Class::UniformConstant | Class::PushConstant | Class::ShaderRecordBufferKHR) {
+        if matches!(
+            class,
+            Class::UniformConstant | Class::PushConstant | Class::ShaderRecordBufferKHR
+        ) {
             return true;
         }
         // Each access chain into an untyped variable brings a type of its own.
-        if module.op(root) == Op::UntypedVariableKHR && module.memory_has(pointer, Decoration::Coherent) {
+        if module.op(root) == Op::UntypedVariableKHR
+            && module.memory_has(pointer, Decoration::Coherent)
+        {
             return false;
         }
         if let Some(&known) = self.constant_variables.get(&root) {
@@ -58,9 +66,10 @@ impl Aliases {
         let is_constant = module.op(root).is_variable()
             && match class {
                 Class::Input => !is_changing_input(module, root),
-                Class::Function | Class::Private | Class::TaskPayloadWorkgroupEXT | Class::HitAttributeKHR => {
-                    !self.usage(module, root).changes
-                }
+                Class::Function
+                | Class::Private
+                | Class::TaskPayloadWorkgroupEXT
+                | Class::HitAttributeKHR => !self.usage(module, root).changes,
                 Class::Uniform | Class::StorageBuffer | Class::Workgroup => {
                     !self.may_be_written(module, root)
                         && !module.memory_has(root, Decoration::Coherent)
@@ -74,9 +83,15 @@ impl Aliases {
 
     /// Whether some location may be reached through both pointers.
     pub fn may_overlap(&mut self, module: &Module, a: Id, b: Id) -> bool {
-        let (Some(class_a), Some(class_b)) = (module.storage_class(a), module.storage_class(b)) else { return false };
+        let (Some(class_a), Some(class_b)) = (module.storage_class(a), module.storage_class(b))
+        else {
+            return false;
+        };
         let are_resources = is_resource(class_a) && is_resource(class_b);
-        if class_a != class_b && !are_resources && ![class_a, class_b].into_iter().any(reaches_other_classes) {
+        if class_a != class_b
+            && !are_resources
+            && ![class_a, class_b].into_iter().any(reaches_other_classes)
+        {
             return false;
         }
         let (root_a, root_b) = (module.pointer_root(a), module.pointer_root(b));
@@ -84,19 +99,32 @@ impl Aliases {
             return !paths_diverge(module, root_a, a, b);
         }
         // A texel pointer's root may be a local copy of the image.
-        let is_declared = |root, class| module.op(root).is_variable() && (!are_resources || is_resource(class));
-        let [declared_a, declared_b] =
-            [root_a, root_b].map(|root| is_declared(root, module.storage_class(root).unwrap_or(StorageClass::Generic)));
+        let is_declared =
+            |root, class| module.op(root).is_variable() && (!are_resources || is_resource(class));
+        let [declared_a, declared_b] = [root_a, root_b].map(|root| {
+            is_declared(
+                root,
+                module.storage_class(root).unwrap_or(StorageClass::Generic),
+            )
+        });
         match (declared_a, declared_b) {
-            (true, true) => views(module, root_a).any(|view| views(module, root_b).any(|other| other == view)),
+            (true, true) => {
+                views(module, root_a).any(|view| views(module, root_b).any(|other| other == view))
+            }
             (true, false) | (false, true) => {
                 let variable = if declared_a { root_a } else { root_b };
-                are_resources || self.escapes(module, variable) || views(module, variable).next().is_some()
+                are_resources
+                    || self.escapes(module, variable)
+                    || views(module, variable).next().is_some()
             }
             (false, false) => {
-                let are_parameters = [root_a, root_b].iter().all(|&root| module.op(root) == Op::FunctionParameter);
+                let are_parameters = [root_a, root_b]
+                    .iter()
+                    .all(|&root| module.op(root) == Op::FunctionParameter);
                 !(are_parameters
-                    && [root_a, root_b].iter().any(|&root| module.has_decoration(root, Decoration::Restrict)))
+                    && [root_a, root_b]
+                        .iter()
+                        .any(|&root| module.has_decoration(root, Decoration::Restrict)))
             }
         }
     }
@@ -104,10 +132,15 @@ impl Aliases {
     fn usage(&mut self, module: &Module, variable: Id) -> Usage {
         *self.usages.entry(variable).or_insert_with(|| {
             let is_linked = module.has_decoration(variable, Decoration::LinkageAttributes);
-            let mut usage = Usage { escapes: is_linked, changes: is_linked };
+            let mut usage = Usage {
+                escapes: is_linked,
+                changes: is_linked,
+            };
             for (found, kind) in module.pointer_uses(variable) {
-                let is_shared =
-                    |load: Load| load.access.intersects(MemoryAccess::NonPrivatePointer | MemoryAccess::Volatile);
+                let is_shared = |load: Load| {
+                    load.access
+                        .intersects(MemoryAccess::NonPrivatePointer | MemoryAccess::Volatile)
+                };
                 usage.escapes |= kind == PointerUse::Escapes;
                 usage.changes |= matches!(kind, PointerUse::Escapes | PointerUse::Writes)
                     || Load::of(module, found.user).is_some_and(is_shared);
@@ -130,11 +163,17 @@ impl Aliases {
 
     fn has_changing_view(&mut self, module: &Module, variable: Id) -> bool {
         let changing = self.changing_views.take().unwrap_or_else(|| {
-            let variables = module.section(Section::Globals).filter(|&id| module.op(id).is_variable());
+            let variables = module
+                .section(Section::Globals)
+                .filter(|&id| module.op(id).is_variable());
             let viewed = variables.filter(|&id| views(module, id).next().is_some());
-            let written = viewed.filter(|&id| self.may_be_written(module, id)).flat_map(|id| views(module, id));
+            let written = viewed
+                .filter(|&id| self.may_be_written(module, id))
+                .flat_map(|id| views(module, id));
             let has_addresses = module.has_capability(Capability::PhysicalStorageBufferAddresses);
-            written.chain(has_addresses.then_some(View::AliasedResource)).collect()
+            written
+                .chain(has_addresses.then_some(View::AliasedResource))
+                .collect()
         });
         let found = views(module, variable).any(|view| changing.contains(&view));
         self.changing_views = Some(changing);
@@ -145,7 +184,10 @@ impl Aliases {
 /// Demoting and reporting a hit each change a built-in, and a ray tracing invocation may move to another subgroup.
 fn is_changing_input(module: &Module, variable: Id) -> bool {
     use BuiltIn as B;
-    match module.decoration_value(variable, Decoration::BuiltIn).map(BuiltIn) {
+    match module
+        .decoration_value(variable, Decoration::BuiltIn)
+        .map(BuiltIn)
+    {
         Some(B::HelperInvocation | B::RayTmaxKHR) => true,
         Some(
             B::SMIDNV
@@ -157,13 +199,18 @@ fn is_changing_input(module: &Module, variable: Id) -> bool {
             | B::SubgroupGtMask
             | B::SubgroupLeMask
             | B::SubgroupLtMask,
-        ) => module.capabilities().contains_any(&[Capability::RayTracingKHR, Capability::RayTracingNV]),
+        ) => module
+            .capabilities()
+            .contains_any(&[Capability::RayTracingKHR, Capability::RayTracingNV]),
         _ => false,
     }
 }
 
 fn reaches_other_classes(class: StorageClass) -> bool {
-    matches!(class, StorageClass::Generic | StorageClass::DeviceOnlyALTERA | StorageClass::HostOnlyALTERA)
+    matches!(
+        class,
+        StorageClass::Generic | StorageClass::DeviceOnlyALTERA | StorageClass::HostOnlyALTERA
+    )
 }
 
 /// Whether the host may bind the same memory to pointers of this class and of other such classes.
@@ -171,17 +218,25 @@ fn is_resource(class: StorageClass) -> bool {
     use StorageClass as Class;
     matches!(
         class,
-        Class::Uniform | Class::StorageBuffer | Class::PhysicalStorageBuffer | Class::Image | Class::UniformConstant
+        Class::Uniform
+            | Class::StorageBuffer
+            | Class::PhysicalStorageBuffer
+            | Class::Image
+            | Class::UniformConstant
     )
 }
 
 fn views(module: &Module, variable: Id) -> impl Iterator<Item = View> + use<> {
     let set = module.decoration_value(variable, Decoration::DescriptorSet);
-    let binding = module.decoration_value(variable, Decoration::Binding).map(|binding| View::Binding { set, binding });
+    let binding = module
+        .decoration_value(variable, Decoration::Binding)
+        .map(|binding| View::Binding { set, binding });
     let is_aliased = module.has_decoration(variable, Decoration::Aliased);
     let aliased = match module.storage_class(variable) {
         Some(StorageClass::Workgroup) => {
-            let is_block = module.pointee(variable).is_none_or(|ty| module.has_decoration(ty, Decoration::Block));
+            let is_block = module
+                .pointee(variable)
+                .is_none_or(|ty| module.has_decoration(ty, Decoration::Block));
             (is_aliased || is_block).then_some(View::AliasedWorkgroup)
         }
         class => (is_aliased && class.is_some_and(is_resource)).then_some(View::AliasedResource),
@@ -191,14 +246,22 @@ fn views(module: &Module, variable: Id) -> impl Iterator<Item = View> + use<> {
 
 /// Whether constant indices lead from `root` to different parts.
 fn paths_diverge(module: &Module, root: Id, a: Id, b: Id) -> bool {
-    let (Some(path_a), Some(path_b)) = (module.indices_from(root, a), module.indices_from(root, b)) else {
+    let (Some(path_a), Some(path_b)) = (module.indices_from(root, a), module.indices_from(root, b))
+    else {
         return false;
     };
     // Two descriptors of one array may be the same buffer, even at different offsets.
     let levels = module.descriptor_levels(root);
-    if module.has_decoration(root, Decoration::Aliased) && !path_a.iter().take(levels).eq(path_b.iter().take(levels)) {
+    if module.has_decoration(root, Decoration::Aliased)
+        && !path_a.iter().take(levels).eq(path_b.iter().take(levels))
+    {
         return false;
     }
-    let differ = |(&a, &b): (&Id, &Id)| module.constant_i64(a).zip(module.constant_i64(b)).is_some_and(|(a, b)| a != b);
+    let differ = |(&a, &b): (&Id, &Id)| {
+        module
+            .constant_i64(a)
+            .zip(module.constant_i64(b))
+            .is_some_and(|(a, b)| a != b)
+    };
     path_a.iter().zip(&path_b).any(differ) && module.stays_in_bounds(a) && module.stays_in_bounds(b)
 }

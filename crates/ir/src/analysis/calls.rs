@@ -14,7 +14,8 @@ pub struct CallGraph {
 impl Module {
     /// Whether the function that has the pointer `parameter` may change what that points to.
     pub fn may_write_through(&self, parameter: Id) -> bool {
-        self.pointer_uses(parameter).any(|(_, kind)| matches!(kind, PointerUse::Writes | PointerUse::Escapes))
+        self.pointer_uses(parameter)
+            .any(|(_, kind)| matches!(kind, PointerUse::Writes | PointerUse::Escapes))
     }
 }
 
@@ -33,11 +34,16 @@ impl CallGraph {
                 op => !(op.is_ext_inst() && module.is_global(user)),
             };
             edges.extend(
-                module.users(definition).filter(keeps_alive).map(|user| (module.block(user).function.0, callee.0)),
+                module
+                    .users(definition)
+                    .filter(keeps_alive)
+                    .map(|user| (module.block(user).function.0, callee.0)),
             );
         }
         edges.dedup();
-        Self { graph: Graph::from_edges(module.functions.len(), edges.iter().copied()) }
+        Self {
+            graph: Graph::from_edges(module.functions.len(), edges.iter().copied()),
+        }
     }
 
     /// The entry points, the exports, and the functions that globals refer to.
@@ -47,7 +53,10 @@ impl CallGraph {
 
     /// The functions that `caller` refers to. One may come more than once.
     pub fn callees(&self, caller: Function) -> impl Iterator<Item = Function> + Clone {
-        self.graph.successors(caller.0).iter().map(|&callee| Function(callee))
+        self.graph
+            .successors(caller.0)
+            .iter()
+            .map(|&callee| Function(callee))
     }
 
     /// The functions that the roots reach, callees before their callers.
@@ -59,6 +68,10 @@ impl CallGraph {
 
     /// `start` and the functions that it reaches, callees before their callers.
     pub fn reachable_from(&self, start: Function) -> Vec<Function> {
-        self.graph.postorder(start.0).into_iter().map(Function).collect()
+        self.graph
+            .postorder(start.0)
+            .into_iter()
+            .map(Function)
+            .collect()
     }
 }

@@ -21,7 +21,10 @@ pub struct Cfg {
 impl Module {
     /// The graph of a function that has a body. It is kept until a branch, merge instruction or block changes.
     pub fn cfg(&self, function: Function) -> Arc<Cfg> {
-        self.function_data(function).cfg.get_or_init(|| Arc::new(Cfg::new(self, function))).clone()
+        self.function_data(function)
+            .cfg
+            .get_or_init(|| Arc::new(Cfg::new(self, function)))
+            .clone()
     }
 }
 
@@ -30,13 +33,22 @@ impl Cfg {
         let count = module.function_data(function).blocks.len();
         let (mut graph, mut last_source) = (Graph::with_capacity(count), vec![u32::MAX; count]);
         for index in 0..count as u32 {
-            let targets = module.successors(Block { function, index }).map(|target| target.index);
-            graph.push_node(
-                targets.filter(|&target| std::mem::replace(&mut last_source[target as usize], index) != index),
-            );
+            let targets = module
+                .successors(Block { function, index })
+                .map(|target| target.index);
+            graph.push_node(targets.filter(|&target| {
+                std::mem::replace(&mut last_source[target as usize], index) != index
+            }));
         }
         let (reversed, order, dominators, structure) = Default::default();
-        Self { entry: module.entry(function), graph, reversed, order, dominators, structure }
+        Self {
+            entry: module.entry(function),
+            graph,
+            reversed,
+            order,
+            dominators,
+            structure,
+        }
     }
 
     #[inline]
@@ -50,19 +62,29 @@ impl Cfg {
 
     /// The blocks that `block` branches to, each once.
     #[inline]
-    pub fn successors(&self, block: Block) -> impl DoubleEndedIterator<Item = Block> + ExactSizeIterator + Clone {
+    pub fn successors(
+        &self,
+        block: Block,
+    ) -> impl DoubleEndedIterator<Item = Block> + ExactSizeIterator + Clone {
         self.blocks(self.graph.successors(block.index))
     }
 
     /// The blocks that branch to `block`, each once, reachable or not.
     #[inline]
-    pub fn predecessors(&self, block: Block) -> impl DoubleEndedIterator<Item = Block> + ExactSizeIterator + Clone {
+    pub fn predecessors(
+        &self,
+        block: Block,
+    ) -> impl DoubleEndedIterator<Item = Block> + ExactSizeIterator + Clone {
         self.blocks(self.reversed().successors(block.index))
     }
 
     /// The reachable blocks, each before its successors except along back edges.
     pub fn reverse_postorder(&self) -> &[Block] {
-        self.order.get_or_init(|| self.blocks(&self.graph.postorder(self.entry.index)).rev().collect())
+        self.order.get_or_init(|| {
+            self.blocks(&self.graph.postorder(self.entry.index))
+                .rev()
+                .collect()
+        })
     }
 
     /// Whether a path leads from the entry to `block`.
@@ -80,21 +102,29 @@ impl Cfg {
     /// The nearest other block that dominates `block`.
     #[inline]
     pub fn immediate_dominator(&self, block: Block) -> Option<Block> {
-        self.dominators().parent(block.index).map(|index| Block { index, ..block })
+        self.dominators()
+            .parent(block.index)
+            .map(|index| Block { index, ..block })
     }
 
     /// The nearest block that dominates both `a` and `b`. The cost follows its distance from `a`.
     pub fn common_dominator(&self, a: Block, b: Block) -> Option<Block> {
-        std::iter::successors(Some(a), |&block| self.immediate_dominator(block)).find(|&block| self.dominates(block, b))
+        std::iter::successors(Some(a), |&block| self.immediate_dominator(block))
+            .find(|&block| self.dominates(block, b))
     }
 
     /// The reachable blocks, each directly followed by those that it dominates.
-    pub fn dominator_preorder(&self) -> impl DoubleEndedIterator<Item = Block> + ExactSizeIterator + Clone {
+    pub fn dominator_preorder(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = Block> + ExactSizeIterator + Clone {
         self.blocks(self.dominators().preorder())
     }
 
     /// `block`, then the other blocks that it dominates.
-    pub fn dominated(&self, block: Block) -> impl DoubleEndedIterator<Item = Block> + ExactSizeIterator + Clone {
+    pub fn dominated(
+        &self,
+        block: Block,
+    ) -> impl DoubleEndedIterator<Item = Block> + ExactSizeIterator + Clone {
         self.blocks(self.dominators().subtree(block.index))
     }
 
@@ -110,6 +140,7 @@ impl Cfg {
 
     #[inline]
     fn dominators(&self) -> &Dominators {
-        self.dominators.get_or_init(|| Dominators::new(&self.graph, self.reversed(), self.entry.index))
+        self.dominators
+            .get_or_init(|| Dominators::new(&self.graph, self.reversed(), self.entry.index))
     }
 }

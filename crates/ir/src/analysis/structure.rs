@@ -39,11 +39,22 @@ impl Structure {
         // The walk leaves first what it enters first, so merge blocks come out last and true targets first.
         let mut graph = Graph::with_capacity(cfg.graph.len());
         for index in 0..cfg.graph.len() as u32 {
-            let declared = module.ids(module.merge_inst(Block { function, index }).unwrap_or_default());
+            let declared = module.ids(
+                module
+                    .merge_inst(Block { function, index })
+                    .unwrap_or_default(),
+            );
             let targets = cfg.graph.successors(index).iter().rev().copied();
-            graph.push_node(declared.map(|label| module.block(label).index).chain(targets));
+            graph.push_node(
+                declared
+                    .map(|label| module.block(label).index)
+                    .chain(targets),
+            );
         }
-        let order: Vec<Block> = cfg.blocks(&graph.postorder(cfg.entry.index)).rev().collect();
+        let order: Vec<Block> = cfg
+            .blocks(&graph.postorder(cfg.entry.index))
+            .rev()
+            .collect();
 
         // A header claims its merge block and continue target before any branch from inside can.
         let mut nesting = BlockMap::<Nesting>::new(module, function);
@@ -51,20 +62,44 @@ impl Structure {
         for (&block, position) in order.iter().zip(1..) {
             is_claimed[block] = true;
             nesting[block].position = position;
-            let outside = Nesting { merge_of: None, continue_of: None, position: 0, ..nesting[block] };
+            let outside = Nesting {
+                merge_of: None,
+                continue_of: None,
+                position: 0,
+                ..nesting[block]
+            };
             let mut inside = outside;
             if let Some(merge) = module.merge_block(block) {
                 // Older modules have continue targets that are merge blocks too.
-                let place = if nesting[merge].continue_of.is_some() { nesting[merge] } else { outside };
-                (nesting[merge], is_claimed[merge]) = (Nesting { merge_of: Some(block), ..place }, true);
+                let place = if nesting[merge].continue_of.is_some() {
+                    nesting[merge]
+                } else {
+                    outside
+                };
+                (nesting[merge], is_claimed[merge]) = (
+                    Nesting {
+                        merge_of: Some(block),
+                        ..place
+                    },
+                    true,
+                );
                 inside.header = Some(block);
                 if module.op(module.terminator(block)) == Op::Switch {
                     inside.in_switch = Some(block);
                 }
             }
             if let Some(target) = module.continue_target(block) {
-                inside = Nesting { in_loop: Some(block), in_switch: None, in_continue: false, ..inside };
-                let continuing = Nesting { in_continue: true, in_any_continue: true, ..inside };
+                inside = Nesting {
+                    in_loop: Some(block),
+                    in_switch: None,
+                    in_continue: false,
+                    ..inside
+                };
+                let continuing = Nesting {
+                    in_continue: true,
+                    in_any_continue: true,
+                    ..inside
+                };
                 if target == block {
                     (inside, nesting[block].in_any_continue) = (continuing, true);
                 } else {
@@ -89,7 +124,8 @@ impl Structure {
 
     /// The blocks from `header` up to, and without, its `merge` block.
     pub fn construct(&self, header: Block, merge: Block) -> &[Block] {
-        let [start, end] = [header, merge].map(|block| (self[block].position as usize).saturating_sub(1));
+        let [start, end] =
+            [header, merge].map(|block| (self[block].position as usize).saturating_sub(1));
         self.order.get(start..end).unwrap_or_default()
     }
 }

@@ -37,7 +37,10 @@ impl Module {
 
     /// Adds an empty block at the end of `function`.
     pub fn add_block(&mut self, function: Function) -> Block {
-        self.add_block_after(self.last_block(function).unwrap_or(Block { function, index: 0 }))
+        self.add_block_after(
+            self.last_block(function)
+                .unwrap_or(Block { function, index: 0 }),
+        )
     }
 
     /// Adds an empty block that is written after `previous`.
@@ -112,8 +115,10 @@ impl Module {
 
     /// Has `phi` take just the values of `incoming`. If it does already, nothing changes.
     pub fn set_incoming(&mut self, phi: Id, incoming: &[(Id, Block)]) {
-        let args: SmallVec<[Arg; 8]> =
-            incoming.iter().flat_map(|&(value, from)| args![value, self.label(from)]).collect();
+        let args: SmallVec<[Arg; 8]> = incoming
+            .iter()
+            .flat_map(|&(value, from)| args![value, self.label(from)])
+            .collect();
         if !self.args(phi).eq(args.iter().copied()) {
             self.set_args(phi, args);
         }
@@ -122,13 +127,20 @@ impl Module {
     /// Gives `phi` those decorations of `value`, which it carries, that are true of it too.
     pub fn decorate_phi_like(&mut self, phi: Id, value: Id) {
         self.copy_decorations(value, phi, |it| {
-            matches!(it.kind, Decoration::NonUniform | Decoration::RelaxedPrecision)
+            matches!(
+                it.kind,
+                Decoration::NonUniform | Decoration::RelaxedPrecision
+            )
         });
     }
 
     /// Has `block` branch to `target` alone. Phis are left as they are.
     pub fn jump(&mut self, block: Block, target: Block) {
-        self.rewrite(self.terminator(block), Op::Branch, args![self.label(target)]);
+        self.rewrite(
+            self.terminator(block),
+            Op::Branch,
+            args![self.label(target)],
+        );
     }
 
     /// The merge instruction of `block`, or else its terminator: what new code at its end goes before.
@@ -141,7 +153,9 @@ impl Module {
     pub fn redirect(&mut self, from: Block, old: Block, new: Block, like: Option<Block>) {
         let was_predecessor = self.successors(from).any(|block| block == new);
         let (old_label, new_label) = (self.label(old), self.label(new));
-        self.map_ids(self.terminator(from), |_, id| if id == old_label { new_label } else { id });
+        self.map_ids(self.terminator(from), |_, id| {
+            if id == old_label { new_label } else { id }
+        });
         if let Some(like) = like.filter(|_| !was_predecessor) {
             for found in self.phi_uses(like, |block| block == new) {
                 self.add_incoming(found.user, self.arg(found.user, found.position - 1), from);
@@ -152,7 +166,10 @@ impl Module {
 
     /// What `phi` takes from `predecessor`.
     pub fn incoming(&self, phi: Id, predecessor: Block) -> Option<Id> {
-        Phi::of(self, phi)?.incoming().find(|&(_, block)| block == predecessor).map(|(value, _)| value)
+        Phi::of(self, phi)?
+            .incoming()
+            .find(|&(_, block)| block == predecessor)
+            .map(|(value, _)| value)
     }
 
     /// Writes the blocks in structured order: each construct in one piece, before its merge block. Blocks that not
@@ -181,9 +198,13 @@ impl Module {
 
     /// A block follows its dominators if a path of ever later blocks leads to it.
     fn is_well_ordered(&self, function: Function) -> bool {
-        let Some(entry) = self.first_block(function) else { return true };
-        let (mut reached, mut passed_over) =
-            (BlockMap::<bool>::new(self, function), BlockMap::<bool>::new(self, function));
+        let Some(entry) = self.first_block(function) else {
+            return true;
+        };
+        let (mut reached, mut passed_over) = (
+            BlockMap::<bool>::new(self, function),
+            BlockMap::<bool>::new(self, function),
+        );
         reached[entry] = true;
         for block in self.blocks(function) {
             passed_over[block] = !reached[block];
@@ -199,7 +220,8 @@ impl Module {
 
     fn phi_uses(&self, predecessor: Block, in_block: impl Fn(Block) -> bool) -> SmallVec<[Use; 8]> {
         let uses = self.uses(self.label(predecessor));
-        uses.filter(|found| self.op(found.user) == Op::Phi && in_block(self.block(found.user))).collect()
+        uses.filter(|found| self.op(found.user) == Op::Phi && in_block(self.block(found.user)))
+            .collect()
     }
 
     pub(crate) fn start_function(&mut self, definition: Id) -> Function {
@@ -214,7 +236,11 @@ impl Module {
     pub(crate) fn start_block(&mut self, function: Function, label: Id) -> Block {
         let blocks = &mut self.functions[function.0 as usize].blocks;
         let index = blocks.len() as u32;
-        blocks.push(BlockData { label, previous: index, next: index });
+        blocks.push(BlockData {
+            label,
+            previous: index,
+            next: index,
+        });
         let record = self.record_mut(label);
         (record.previous, record.next, record.block) = (label, label, Block { function, index });
         record.flags |= Record::SENTINEL;

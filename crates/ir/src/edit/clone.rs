@@ -27,7 +27,9 @@ pub struct Cloner {
 impl Cloner {
     /// Forgets the last copy.
     pub fn clear(&mut self) {
-        self.mapped.drain(..).for_each(|id| self.copies[id] = Id::NONE);
+        self.mapped
+            .drain(..)
+            .for_each(|id| self.copies[id] = Id::NONE);
     }
 
     /// Has the next copy use `replacement` for `original`, which is then not copied itself.
@@ -51,7 +53,12 @@ impl Cloner {
     /// Copies `blocks` in order after `after`, which may be in another function, and returns the last copy.
     /// References within the region lead to the copies. A block whose label is substituted is copied onto the end of
     /// its substitute. Phis outside the region are left as they are.
-    pub fn clone_blocks(&mut self, module: &mut Module, blocks: &[Block], mut after: Block) -> Block {
+    pub fn clone_blocks(
+        &mut self,
+        module: &mut Module,
+        blocks: &[Block],
+        mut after: Block,
+    ) -> Block {
         for &block in blocks {
             let label = module.label(block);
             if self.copies[label] == Id::NONE {
@@ -84,9 +91,19 @@ impl Cloner {
     }
 
     fn copy_without_operands(&mut self, module: &mut Module, original: Id, before: Id) {
-        let &Record { op, ty, flags, location, .. } = module.record(original);
+        let &Record {
+            op,
+            ty,
+            flags,
+            location,
+            ..
+        } = module.record(original);
         let copy = Id(module.records.len() as u32);
-        module.records.push(Record { flags: flags & Record::DEBUG, location, ..Record::new(op, ty) });
+        module.records.push(Record {
+            flags: flags & Record::DEBUG,
+            location,
+            ..Record::new(op, ty)
+        });
         module.move_before(copy, before);
         self.substitute(original, copy);
         self.unfilled.push(original);

@@ -37,7 +37,10 @@ impl Module {
             self.set_arg(loop_merge, LoopMerge::CONTINUE_TARGET, self.label(latch));
             return latch;
         }
-        let is_exit = |target| self.ids(loop_merge).any(|label| label == self.label(target));
+        let is_exit = |target| {
+            self.ids(loop_merge)
+                .any(|label| label == self.label(target))
+        };
         if self.op(branch) == Op::BranchConditional && !self.successors(last).any(is_exit) {
             // Only a header may choose between two blocks of the loop.
             let merge = self.add_block_after(last);
@@ -49,12 +52,20 @@ impl Module {
 
     /// Gives each block its own copy of the `OpSampledImage` results that it uses, as the specification requires.
     pub fn localize_sampled_images(&mut self, function: Function) {
-        let sampled_images: Vec<Id> = self.body(function).filter(|&id| self.op(id) == Op::SampledImage).collect();
-        let is_foreign =
-            |module: &Self, value, user| module.block(value) != module.block(user) && module.op(user) != Op::Phi;
+        let sampled_images: Vec<Id> = self
+            .body(function)
+            .filter(|&id| self.op(id) == Op::SampledImage)
+            .collect();
+        let is_foreign = |module: &Self, value, user| {
+            module.block(value) != module.block(user) && module.op(user) != Op::Phi
+        };
         let mut blocks: Vec<Block> = Vec::new();
         for id in sampled_images {
-            blocks.extend(self.users(id).filter(|&user| is_foreign(self, id, user)).map(|user| self.block(user)));
+            blocks.extend(
+                self.users(id)
+                    .filter(|&user| is_foreign(self, id, user))
+                    .map(|user| self.block(user)),
+            );
             // An image that is taken out and sampled anew moves with it.
             let image = self.arg(id, SampledImage::IMAGE);
             if is_local_only(self, image) && is_foreign(self, image, id) {
@@ -67,8 +78,9 @@ impl Module {
             let mut copies = FxHashMap::default();
             let mut pending: Vec<Id> = self.insts(block).rev().collect();
             while let Some(user) = pending.pop() {
-                let wanted =
-                    self.ids(user).filter(|&value| is_local_only(self, value) && is_foreign(self, value, user));
+                let wanted = self
+                    .ids(user)
+                    .filter(|&value| is_local_only(self, value) && is_foreign(self, value, user));
                 for value in wanted.collect::<SmallVec<[Id; 2]>>() {
                     let copy = *copies.entry(value).or_insert_with(|| {
                         let copy = self.duplicate(value);
@@ -84,6 +96,10 @@ impl Module {
 }
 
 fn is_local_only(module: &Module, value: Id) -> bool {
-    let source = if module.op(value) == Op::Image { module.arg(value, 0) } else { value };
+    let source = if module.op(value) == Op::Image {
+        module.arg(value, 0)
+    } else {
+        value
+    };
     module.op(source) == Op::SampledImage
 }

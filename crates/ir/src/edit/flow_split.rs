@@ -12,13 +12,20 @@ impl Module {
     pub fn add_preheader(&mut self, header: Block, is_outside: impl Fn(Block) -> bool) -> Block {
         let preheader = self.add_block_after(self.previous_block(header).unwrap_or(header));
         let (old, new) = (self.label(header), self.label(preheader));
-        let is_entry = |&user: &Id| self.op(user) != Op::Phi && !self.is_global(user) && is_outside(self.block(user));
-        for user in self.users(old).filter(is_entry).collect::<SmallVec<[Id; 4]>>() {
+        let is_entry = |&user: &Id| {
+            self.op(user) != Op::Phi && !self.is_global(user) && is_outside(self.block(user))
+        };
+        for user in self
+            .users(old)
+            .filter(is_entry)
+            .collect::<SmallVec<[Id; 4]>>()
+        {
             self.map_ids(user, |_, id| if id == old { new } else { id });
         }
         for phi in self.phis(header).collect::<SmallVec<[Id; 8]>>() {
             let incoming = Phi::of(self, phi).into_iter().flat_map(Phi::incoming);
-            let (entering, mut kept): (Vec<_>, Vec<_>) = incoming.partition(|&(_, from)| is_outside(from));
+            let (entering, mut kept): (Vec<_>, Vec<_>) =
+                incoming.partition(|&(_, from)| is_outside(from));
             let value = match entering[..] {
                 [(value, _)] => value,
                 _ => {

@@ -13,11 +13,19 @@ impl Module {
             return;
         }
         for function in self.bodies() {
-            let is_handle = |&phi: &Id| !self.suits_phi(self.ty(phi)) && self.storage_class(phi).is_none();
-            let phis = self.blocks(function).flat_map(|block| self.phis(block)).filter(is_handle);
+            let is_handle =
+                |&phi: &Id| !self.suits_phi(self.ty(phi)) && self.storage_class(phi).is_none();
+            let phis = self
+                .blocks(function)
+                .flat_map(|block| self.phis(block))
+                .filter(is_handle);
             for phi in phis.collect::<Vec<_>>() {
                 let variable = self.add_local_variable(function, self.ty(phi), None);
-                for (value, from) in Phi::of(self, phi).into_iter().flat_map(Phi::incoming).collect::<Vec<_>>() {
+                for (value, from) in Phi::of(self, phi)
+                    .into_iter()
+                    .flat_map(Phi::incoming)
+                    .collect::<Vec<_>>()
+                {
                     self.before_exit(from).store(variable, value);
                 }
                 let anchor = self.body_start(self.block(phi));

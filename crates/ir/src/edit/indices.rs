@@ -18,10 +18,18 @@ impl Module {
                 && matches!(self.value_type(id), Type::Int { signed: true, .. })
                 && self.constant_i64(id).is_some_and(i64::is_negative)
         };
-        let uses = self.section(Section::Globals).filter(is_negative).flat_map(|id| self.uses(id));
-        for Use { user, position } in uses.filter(|&found| self.is_logical_index(found)).collect::<Vec<_>>() {
+        let uses = self
+            .section(Section::Globals)
+            .filter(is_negative)
+            .flat_map(|id| self.uses(id));
+        for Use { user, position } in uses
+            .filter(|&found| self.is_logical_index(found))
+            .collect::<Vec<_>>()
+        {
             let index = self.arg(user, position);
-            if let (Some(width), Some(bits)) = (self.scalar_width(self.ty(index)), self.constant_bits(index)) {
+            if let (Some(width), Some(bits)) =
+                (self.scalar_width(self.ty(index)), self.constant_bits(index))
+            {
                 let ty = self.int_type(width, false);
                 let unsigned = self.scalar_constant(ty, bits);
                 self.set_arg(user, position, unsigned);
@@ -37,6 +45,7 @@ impl Module {
             Op::UntypedPtrAccessChainKHR | Op::UntypedInBoundsPtrAccessChainKHR => 3,
             _ => return false,
         };
-        position >= first_index && self.storage_class(user) != Some(StorageClass::PhysicalStorageBuffer)
+        position >= first_index
+            && self.storage_class(user) != Some(StorageClass::PhysicalStorageBuffer)
     }
 }

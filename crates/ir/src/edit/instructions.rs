@@ -10,7 +10,10 @@ impl Module {
     #[inline]
     pub fn create(&mut self, op: Op, ty: Id, args: impl IntoIterator<Item = Arg>) -> Id {
         let (id, start) = (Id(self.records.len() as u32), self.words.len());
-        self.records.push(Record { start: start as u32, ..Record::new(op, ty) });
+        self.records.push(Record {
+            start: start as u32,
+            ..Record::new(op, ty)
+        });
         for arg in args {
             let slot = self.words.len();
             if slot == start && self.calls_debug_set(op, Some(arg)) {
@@ -26,7 +29,13 @@ impl Module {
     }
 
     /// Makes an instruction at the end of `section`.
-    pub fn add(&mut self, section: Section, op: Op, ty: Id, args: impl IntoIterator<Item = Arg>) -> Id {
+    pub fn add(
+        &mut self,
+        section: Section,
+        op: Op,
+        ty: Id,
+        args: impl IntoIterator<Item = Arg>,
+    ) -> Id {
         let id = self.create(op, ty, args);
         self.move_to_section(id, section);
         id
@@ -39,7 +48,9 @@ impl Module {
             return;
         }
         self.detach(id);
-        let &Record { previous, block, .. } = self.record(anchor);
+        let &Record {
+            previous, block, ..
+        } = self.record(anchor);
         let record = self.record_mut(id);
         (record.previous, record.next, record.block) = (previous, anchor, block);
         self.record_mut(previous).next = id;
@@ -79,7 +90,10 @@ impl Module {
     /// Its other users must go too before the pass ends. Removing it again does nothing.
     #[inline]
     pub fn remove(&mut self, id: Id) {
-        debug_assert!(!self.has_flag(id, Record::SENTINEL), "blocks and functions are removed as a whole");
+        debug_assert!(
+            !self.has_flag(id, Record::SENTINEL),
+            "blocks and functions are removed as a whole"
+        );
         if !self.is_removed(id) {
             self.detach(id);
             self.retire(id);
@@ -90,7 +104,8 @@ impl Module {
     pub fn remove_if_dead(&mut self, id: Id) {
         let mut pending = smallvec::SmallVec::<[Id; 16]>::from_slice(&[id]);
         while let Some(id) = pending.pop() {
-            let is_candidate = !self.is_used(id) && !self.is_removed(id) && self.block_of(id).is_some();
+            let is_candidate =
+                !self.is_used(id) && !self.is_removed(id) && self.block_of(id).is_some();
             if is_candidate && self.effects(id).is_removable() {
                 pending.extend(self.strong_ids(id));
                 self.remove(id);
@@ -148,7 +163,12 @@ impl Module {
 
     #[inline]
     fn detach(&mut self, id: Id) {
-        let &Record { previous, next, block, .. } = self.record(id);
+        let &Record {
+            previous,
+            next,
+            block,
+            ..
+        } = self.record(id);
         if block != Block::default() {
             self.record_mut(previous).next = next;
             self.record_mut(next).previous = previous;
@@ -158,7 +178,10 @@ impl Module {
     }
 
     pub(super) fn set_op(&mut self, id: Id, op: Op, first: Option<Arg>) {
-        let (is_placed, is_debug) = (self.block(id) != Block::default(), self.calls_debug_set(op, first));
+        let (is_placed, is_debug) = (
+            self.block(id) != Block::default(),
+            self.calls_debug_set(op, first),
+        );
         *self.count_mut(id) -= u32::from(is_placed);
         let record = self.record_mut(id);
         record.op = op;
@@ -194,13 +217,16 @@ impl Module {
         match self.op(id) {
             Op::Capability => {
                 let mut capabilities = spirvana_grammar::CapabilitySet::default();
-                let declared = self.section(Section::Capabilities).filter_map(|id| self.words(id).last());
+                let declared = self
+                    .section(Section::Capabilities)
+                    .filter_map(|id| self.words(id).last());
                 capabilities.extend(declared.map(|&word| word.into()));
                 self.capabilities = capabilities;
             }
             Op::ExtInstImport => {
                 self.imports.retain(|entry| entry.0 != id);
-                let set = ExtSet::from_import(&*self.string(id, 0)).filter(|_| !self.is_removed(id));
+                let set =
+                    ExtSet::from_import(&*self.string(id, 0)).filter(|_| !self.is_removed(id));
                 self.imports.extend(set.map(|set| (id, set)));
             }
             _ if self.block(id) == Section::Annotations.block() => self.note_annotation(id),

@@ -10,7 +10,11 @@ impl Module {
     /// Changes one operand word.
     #[inline]
     pub fn set_arg(&mut self, id: Id, position: usize, arg: impl Into<Arg>) {
-        let slot = self.record(id).slots().nth(position).expect("the instruction has that operand");
+        let slot = self
+            .record(id)
+            .slots()
+            .nth(position)
+            .expect("the instruction has that operand");
         let arg = arg.into();
         if self.arg_at(id, position) == arg {
             return;
@@ -43,7 +47,11 @@ impl Module {
                 module.allocate(id, args.len());
             }
             module.record_mut(id).length = args.len() as u32;
-            module.record(id).slots().zip(args).for_each(|(slot, arg)| module.fill_slot(slot, id, arg));
+            module
+                .record(id)
+                .slots()
+                .zip(args)
+                .for_each(|(slot, arg)| module.fill_slot(slot, id, arg));
         });
     }
 
@@ -56,7 +64,10 @@ impl Module {
             self.unlink_operands(id);
             self.allocate(id, room);
             self.record_mut(id).room_log2 = room.ilog2() as u8;
-            self.record(id).slots().zip(args).for_each(|(slot, arg)| self.fill_slot(slot, id, arg));
+            self.record(id)
+                .slots()
+                .zip(args)
+                .for_each(|(slot, arg)| self.fill_slot(slot, id, arg));
         }
         self.changing(id, |module| {
             module.record_mut(id).length += 1;
@@ -72,7 +83,11 @@ impl Module {
             self.set_arg(id, position + offset, last);
         }
         self.changing(id, |module| {
-            module.record(id).slots().skip(kept).for_each(|slot| module.unlink_slot(slot));
+            module
+                .record(id)
+                .slots()
+                .skip(kept)
+                .for_each(|slot| module.unlink_slot(slot));
             module.record_mut(id).length = kept as u32;
         });
     }
@@ -104,13 +119,21 @@ impl Module {
         if old == new {
             return;
         }
-        assert!(!self.watches_for_cycles || !self.may_depend_on(new, old), "a value would depend on itself");
+        assert!(
+            !self.watches_for_cycles || !self.may_depend_on(new, old),
+            "a value would depend on itself"
+        );
         while let Some(Use { user, position }) = { self.uses(old).next() } {
             self.set_arg(user, position, new);
         }
         if self.record(old).weak_uses != 0 {
-            let in_debug: SmallVec<[Use; 8]> = self.weak_uses(old).filter(|found| self.is_debug(found.user)).collect();
-            in_debug.into_iter().for_each(|found| self.set_arg(found.user, found.position, new));
+            let in_debug: SmallVec<[Use; 8]> = self
+                .weak_uses(old)
+                .filter(|found| self.is_debug(found.user))
+                .collect();
+            in_debug
+                .into_iter()
+                .for_each(|found| self.set_arg(found.user, found.position, new));
             self.keep_non_uniform(old, new);
         }
     }
@@ -120,9 +143,10 @@ impl Module {
     #[inline]
     pub fn can_replace(&self, old: Id, new: Id) -> bool {
         self.op(new) != Op::SampledImage
-            || self
-                .users(old)
-                .all(|user| self.block(user) == self.block(new) && !matches!(self.op(user), Op::Phi | Op::Select))
+            || self.users(old).all(|user| {
+                self.block(user) == self.block(new)
+                    && !matches!(self.op(user), Op::Phi | Op::Select)
+            })
     }
 
     /// Replaces all uses of `old` with `new`, and removes `old`.
@@ -159,7 +183,11 @@ impl Module {
 
     fn room(&self, id: Id) -> usize {
         let record = self.record(id);
-        (record.length as usize).max(if record.room_log2 == 0 { 0 } else { 1 << record.room_log2 })
+        (record.length as usize).max(if record.room_log2 == 0 {
+            0
+        } else {
+            1 << record.room_log2
+        })
     }
 
     /// Points `id` at `room` fresh slots.
@@ -177,14 +205,28 @@ impl Module {
     #[inline]
     pub(crate) fn fill_slot(&mut self, slot: usize, user: Id, arg: Arg) {
         let target = match arg {
-            Arg::Literal(word) => return (self.words[slot], self.tags[slot]) = (word, Tag::Literal),
+            Arg::Literal(word) => {
+                return (self.words[slot], self.tags[slot]) = (word, Tag::Literal);
+            }
             Arg::Id(target) => target,
         };
         let is_weak = self.is_weak_slot(slot, user, target);
         let record = self.record_mut(target);
-        let next = std::mem::replace(if is_weak { &mut record.weak_uses } else { &mut record.uses }, slot as u32);
-        (self.words[slot], self.tags[slot]) = (target.0, if is_weak { Tag::Weak } else { Tag::Strong });
-        self.links[slot] = UseLink { user, previous: 0, next };
+        let next = std::mem::replace(
+            if is_weak {
+                &mut record.weak_uses
+            } else {
+                &mut record.uses
+            },
+            slot as u32,
+        );
+        (self.words[slot], self.tags[slot]) =
+            (target.0, if is_weak { Tag::Weak } else { Tag::Strong });
+        self.links[slot] = UseLink {
+            user,
+            previous: 0,
+            next,
+        };
         self.links[next as usize].previous = slot as u32;
     }
 
@@ -197,7 +239,10 @@ impl Module {
             Op::GroupDecorate | Op::GroupMemberDecorate => !is_first,
             Op::EntryPoint => slot > record.start as usize + crate::views::EntryPoint::FUNCTION,
             op if crate::annotations::is_decoration(op) => is_first,
-            _ => record.flags & Record::DEBUG != 0 && (!self.is_global(target) || self.op(target).is_variable()),
+            _ => {
+                record.flags & Record::DEBUG != 0
+                    && (!self.is_global(target) || self.op(target).is_variable())
+            }
         }
     }
 
@@ -213,18 +258,25 @@ impl Module {
             self.links[previous as usize].next = next;
         } else {
             let target = &mut self.records[self.words[slot] as usize];
-            *(if tag == Tag::Weak { &mut target.weak_uses } else { &mut target.uses }) = next;
+            *(if tag == Tag::Weak {
+                &mut target.weak_uses
+            } else {
+                &mut target.uses
+            }) = next;
         }
     }
 
     #[inline]
     pub(super) fn unlink_operands(&mut self, id: Id) {
-        self.record(id).slots().for_each(|slot| self.unlink_slot(slot));
+        self.record(id)
+            .slots()
+            .for_each(|slot| self.unlink_slot(slot));
     }
 
     /// Decorates `new` with `NonUniform` if `old`, for which it stands, has that.
     pub fn keep_non_uniform(&mut self, old: Id, new: Id) {
-        let can_vary = self.block_of(new).is_some() && !matches!(self.op(new), Op::Variable | Op::Undef)
+        let can_vary = self.block_of(new).is_some()
+            && !matches!(self.op(new), Op::Variable | Op::Undef)
             || self.op(new) == Op::FunctionParameter;
         if can_vary && self.has_decoration(old, Decoration::NonUniform) {
             self.decorate(new, Decoration::NonUniform, &[]);

@@ -57,7 +57,10 @@ impl SsaBuilder {
         let cfg = module.cfg(function);
         let blocks: Vec<Block> = cfg.dominator_preorder().collect();
         let mut places = BlockMap::new(module, function);
-        blocks.iter().zip(0..).for_each(|(&block, place)| places[block] = Some(place));
+        blocks
+            .iter()
+            .zip(0..)
+            .for_each(|(&block, place)| places[block] = Some(place));
         Self {
             site_at: vec![(0, 0); blocks.len()],
             cfg,
@@ -82,14 +85,20 @@ impl SsaBuilder {
         writes: impl Iterator<Item = (Block, Id)> + Clone,
         reads: impl Iterator<Item = Block>,
     ) {
-        (self.variable, self.ty, self.first_phi_of_variable) = (self.variable + 1, ty, self.phis.len());
+        (self.variable, self.ty, self.first_phi_of_variable) =
+            (self.variable + 1, ty, self.phis.len());
         self.sites.clear();
 
         // Nothing matters above a write that dominates every read.
         let read_places = reads.filter_map(|block| self.places[block]);
-        let (first, last) = read_places.fold((u32::MAX, 0), |(low, high), place| (low.min(place), high.max(place)));
+        let (first, last) = read_places.fold((u32::MAX, 0), |(low, high), place| {
+            (low.min(place), high.max(place))
+        });
         let write_places = writes.clone().filter_map(|(block, _)| self.places[block]);
-        let top = write_places.filter(|&place| place < first && last < self.end_of(place)).max().unwrap_or(0);
+        let top = write_places
+            .filter(|&place| place < first && last < self.end_of(place))
+            .max()
+            .unwrap_or(0);
         let region = top..self.end_of(top);
 
         for (block, value) in writes {
@@ -108,7 +117,8 @@ impl SsaBuilder {
         let value = self.realize(module, self.source_at_start(block));
         while let Some(phi) = self.unfilled.pop() {
             for predecessor in self.cfg.clone().predecessors(module.block(phi)) {
-                let source = self.places[predecessor].map_or(Source::Undefined, |place| self.source_at_end(place));
+                let source = self.places[predecessor]
+                    .map_or(Source::Undefined, |place| self.source_at_end(place));
                 let incoming = self.realize(module, source);
                 module.add_incoming(phi, incoming, predecessor);
             }
@@ -127,7 +137,9 @@ impl SsaBuilder {
 
     /// Where the phi stands that is the value at the start of `block`, if that is a phi of this variable.
     pub fn join_before(&self, block: Block) -> Option<Block> {
-        let Source::Join(site) = self.source_at_start(block) else { return None };
+        let Source::Join(site) = self.source_at_start(block) else {
+            return None;
+        };
         Some(self.blocks[self.sites[site].place as usize])
     }
 
@@ -138,12 +150,19 @@ impl SsaBuilder {
 
     /// Replaces each new phi that chooses among equal values. Call it once the values are in use.
     pub fn finish(mut self, module: &mut Module) {
-        let Some(&oldest) = self.phis.first() else { return };
+        let Some(&oldest) = self.phis.first() else {
+            return;
+        };
         // Dominators go first, so that no use moves twice.
-        self.phis.sort_by_key(|&phi| std::cmp::Reverse(self.places[module.block(phi)]));
+        self.phis
+            .sort_by_key(|&phi| std::cmp::Reverse(self.places[module.block(phi)]));
         while let Some(phi) = self.phis.pop() {
             if let Some(value) = only_value(module, phi).filter(|_| !module.is_removed(phi)) {
-                self.phis.extend(module.users(phi).filter(|&user| user >= oldest && module.op(user) == Op::Phi));
+                self.phis.extend(
+                    module
+                        .users(phi)
+                        .filter(|&user| user >= oldest && module.op(user) == Op::Phi),
+                );
                 module.replace(phi, value);
             }
         }
@@ -162,7 +181,10 @@ impl SsaBuilder {
     fn site_mut(&mut self, place: u32) -> &mut Site {
         let site = self.site(place).unwrap_or_else(|| {
             self.site_at[place as usize] = (self.variable, self.sites.len() as u32);
-            self.sites.push(Site { place, ..Site::default() });
+            self.sites.push(Site {
+                place,
+                ..Site::default()
+            });
             self.sites.len() - 1
         });
         &mut self.sites[site]
@@ -170,10 +192,17 @@ impl SsaBuilder {
 
     /// Adds the iterated dominance frontier of the sites, as far as it lies in `region`.
     fn mark_joins(&mut self, region: std::ops::Range<u32>) {
-        let frontiers = self.frontiers.take().unwrap_or_else(|| self.dominance_frontiers());
+        let frontiers = self
+            .frontiers
+            .take()
+            .unwrap_or_else(|| self.dominance_frontiers());
         let mut next = 0;
         while let Some(&Site { place, .. }) = self.sites.get(next) {
-            for &join in frontiers.successors(place).iter().filter(|join| region.contains(join)) {
+            for &join in frontiers
+                .successors(place)
+                .iter()
+                .filter(|join| region.contains(join))
+            {
                 self.site_mut(join).joins = true;
             }
             next += 1;
@@ -186,9 +215,15 @@ impl SsaBuilder {
         for (&block, join) in self.blocks.iter().zip(0..) {
             let dominator = self.cfg.immediate_dominator(block);
             for predecessor in self.cfg.predecessors(block) {
-                let above = std::iter::successors(Some(predecessor), |&block| self.cfg.immediate_dominator(block));
-                let places = above.take_while(|&block| Some(block) != dominator).map_while(|block| self.places[block]);
-                let new = places.take_while(|&place| std::mem::replace(&mut last_join[place as usize], join) != join);
+                let above = std::iter::successors(Some(predecessor), |&block| {
+                    self.cfg.immediate_dominator(block)
+                });
+                let places = above
+                    .take_while(|&block| Some(block) != dominator)
+                    .map_while(|block| self.places[block]);
+                let new = places.take_while(|&place| {
+                    std::mem::replace(&mut last_join[place as usize], join) != join
+                });
                 edges.extend(new.map(|place| (place, join)));
             }
         }
@@ -201,7 +236,10 @@ impl SsaBuilder {
         self.spans.push((0, None));
         let mut open = smallvec::SmallVec::<[(u32, u32); 16]>::new();
         for site in 0..=self.sites.len() as u32 {
-            let place = self.sites.get(site as usize).map_or(u32::MAX, |site| site.place);
+            let place = self
+                .sites
+                .get(site as usize)
+                .map_or(u32::MAX, |site| site.place);
             while let Some(&(end, _)) = open.last().filter(|&&(end, _)| end <= place) {
                 open.pop();
                 self.spans.push((end, open.last().map(|&(_, outer)| outer)));
@@ -218,7 +256,10 @@ impl SsaBuilder {
         match self.places[block].and_then(|place| self.site(place)) {
             Some(site) if self.sites[site].joins => Source::Join(site),
             _ => {
-                let above = self.cfg.immediate_dominator(block).and_then(|dominator| self.places[dominator]);
+                let above = self
+                    .cfg
+                    .immediate_dominator(block)
+                    .and_then(|dominator| self.places[dominator]);
                 above.map_or(Source::Undefined, |place| self.source_at_end(place))
             }
         }
@@ -226,7 +267,10 @@ impl SsaBuilder {
 
     fn source_at_end(&self, place: u32) -> Source {
         match self.spans[self.spans.partition_point(|&(start, _)| start <= place) - 1].1 {
-            Some(site) => self.sites[site as usize].written.some().map_or(Source::Join(site as usize), Source::Value),
+            Some(site) => self.sites[site as usize]
+                .written
+                .some()
+                .map_or(Source::Join(site as usize), Source::Value),
             None => Source::Undefined,
         }
     }
@@ -239,9 +283,17 @@ impl SsaBuilder {
         };
         if site.phi == Id::NONE {
             let block = self.blocks[site.place as usize];
-            let scope = module.location(module.insts(block).next().unwrap_or_default()).scope;
+            let scope = module
+                .location(module.insts(block).next().unwrap_or_default())
+                .scope;
             site.phi = module.add_phi(block, self.ty, &[]);
-            module.set_location(site.phi, Location { line: Id::NONE, scope });
+            module.set_location(
+                site.phi,
+                Location {
+                    line: Id::NONE,
+                    scope,
+                },
+            );
             self.unfilled.push(site.phi);
             self.phis.push(site.phi);
         }
@@ -251,5 +303,7 @@ impl SsaBuilder {
 
 fn only_value(module: &Module, phi: Id) -> Option<Id> {
     let mut values = Phi::of(module, phi)?.values().filter(|&value| value != phi);
-    values.next().filter(|&first| values.all(|value| value == first))
+    values
+        .next()
+        .filter(|&first| values.all(|value| value == first))
 }

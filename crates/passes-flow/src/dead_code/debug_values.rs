@@ -20,10 +20,15 @@ pub fn remove_idle(module: &mut Module) {
     let (mut valued, mut calls_with_code) = (FxHashSet::default(), IdSet::new(module));
     calls_with_code.insert(Id::NONE);
     for function in module.bodies() {
-        for id in module.blocks(function).flat_map(|block| module.insts_with_debug(block)) {
+        for id in module
+            .blocks(function)
+            .flat_map(|block| module.insts_with_debug(block))
+        {
             let (words, mut call) = (module.words(id), inlined_call(module, id));
             match module.debug_kind(id) {
-                Some(kind @ (ShaderDebug::DebugValue | ShaderDebug::DebugDeclare)) if words.len() > EXPRESSION => {
+                Some(kind @ (ShaderDebug::DebugValue | ShaderDebug::DebugDeclare))
+                    if words.len() > EXPRESSION =>
+                {
                     let variable = (words[VARIABLE], call);
                     if call != Id::NONE && module.op(module.arg(id, VALUE)) != Op::Undef {
                         valued.insert(variable);
@@ -37,17 +42,25 @@ pub fn remove_idle(module: &mut Module) {
                 None => {
                     adjacent.sort_by_key(|&(part, _)| part);
                     idle.extend(
-                        adjacent.array_windows().filter(|[this, next]| this.0 == next.0).map(|[this, _]| this.1),
+                        adjacent
+                            .array_windows()
+                            .filter(|[this, next]| this.0 == next.0)
+                            .map(|[this, _]| this.1),
                     );
                     adjacent.clear();
                     while calls_with_code.insert(call) {
-                        call = module.operands(call).get(OUTER_INLINED_AT).unwrap_or_default();
+                        call = module
+                            .operands(call)
+                            .get(OUTER_INLINED_AT)
+                            .unwrap_or_default();
                     }
                 }
             }
         }
     }
-    inlined.retain(|(variable @ (_, call), _)| !calls_with_code.contains(*call) || !valued.contains(variable));
+    inlined.retain(|(variable @ (_, call), _)| {
+        !calls_with_code.contains(*call) || !valued.contains(variable)
+    });
     if inlined.len() > FEW_RECORDS {
         idle.extend(inlined.into_iter().map(|(_, id)| id));
     }
@@ -56,5 +69,8 @@ pub fn remove_idle(module: &mut Module) {
 
 /// The `DebugInlinedAt` of the scope of `id`, or none outside inlined code.
 fn inlined_call(module: &Module, id: Id) -> Id {
-    module.operands(module.location(id).scope).get(INLINED_AT).unwrap_or_default()
+    module
+        .operands(module.location(id).scope)
+        .get(INLINED_AT)
+        .unwrap_or_default()
 }

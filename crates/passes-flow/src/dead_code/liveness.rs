@@ -77,15 +77,22 @@ impl Liveness {
             self.mark(module.ty(id));
             let Some(block) = module.block_of(id) else {
                 module.strong_ids(id).for_each(|operand| self.mark(operand));
-                if let Some(function) = module.function_of(id).filter(|_| module.op(id) == Op::Function) {
+                if let Some(function) = module
+                    .function_of(id)
+                    .filter(|_| module.op(id) == Op::Function)
+                {
                     self.enter(module, function);
                 }
                 continue;
             };
             match module.op(id) {
                 Op::Label => {
-                    let around = self.structure(module, block).and_then(|structure| structure[block].header);
-                    around.into_iter().for_each(|header| self.mark_exit(module, header));
+                    let around = self
+                        .structure(module, block)
+                        .and_then(|structure| structure[block].header);
+                    around
+                        .into_iter()
+                        .for_each(|header| self.mark_exit(module, header));
                     continue;
                 }
                 Op::Phi => {
@@ -95,7 +102,9 @@ impl Liveness {
                     }
                 }
                 Op::SelectionMerge | Op::LoopMerge => self.keep_construct(module, block, id),
-                Op::BranchConditional | Op::Switch => self.mark(module.arg(id, BranchConditional::CONDITION)),
+                Op::BranchConditional | Op::Switch => {
+                    self.mark(module.arg(id, BranchConditional::CONDITION))
+                }
                 Op::Branch => {}
                 _ => module.strong_ids(id).for_each(|operand| self.mark(operand)),
             }
@@ -110,7 +119,9 @@ impl Liveness {
 
     /// Marks the roots of a function that has become live.
     fn enter(&mut self, module: &Module, function: Function) {
-        module.parameters(function).for_each(|parameter| self.mark(parameter));
+        module
+            .parameters(function)
+            .for_each(|parameter| self.mark(parameter));
         // In a kernel, merge instructions are only hints.
         let is_structured = module.has_capability(Capability::Shader)
             && module.may_contain(function, &[Op::SelectionMerge, Op::LoopMerge]);
@@ -121,7 +132,10 @@ impl Liveness {
             let merge_inst = module.merge_inst(block);
             // What is live in a loop's header is repeated by the loop.
             let repeating = merge_inst.filter(|&id| module.op(id) == Op::LoopMerge);
-            for id in module.insts(block).take_while(|&id| id != merge_inst.unwrap_or(terminator)) {
+            for id in module
+                .insts(block)
+                .take_while(|&id| id != merge_inst.unwrap_or(terminator))
+            {
                 if let Some(loop_merge) = repeating {
                     self.mark_with(loop_merge, id);
                 }
@@ -149,7 +163,12 @@ impl Liveness {
         match module.op(module.terminator(block)) {
             Op::Branch | Op::Unreachable => module.merge_inst(block).is_none(),
             Op::BranchConditional => self.structure(module, block).is_some_and(|structure| {
-                let is_exit = |to: Block| structure[to].merge_of.or(structure[to].continue_of).is_some();
+                let is_exit = |to: Block| {
+                    structure[to]
+                        .merge_of
+                        .or(structure[to].continue_of)
+                        .is_some()
+                };
                 structure[block].header.is_some() && module.successors(block).any(is_exit)
             }),
             _ => false,
@@ -159,11 +178,20 @@ impl Liveness {
     /// A construct that stays needs its branch, and each break and continue.
     fn keep_construct(&mut self, module: &Module, header: Block, merge_inst: Id) {
         self.mark(module.terminator(header));
-        for target in module.ids(merge_inst).map(|label| module.block(label)).filter(|&target| target != header) {
-            let inner = module.header_merging_at(target).filter(|&inner| inner != header);
+        for target in module
+            .ids(merge_inst)
+            .map(|label| module.block(label))
+            .filter(|&target| target != header)
+        {
+            let inner = module
+                .header_merging_at(target)
+                .filter(|&inner| inner != header);
             for from in module.predecessors(target) {
                 // A continue target may be the merge block of a selection too, and leaving that is no continue.
-                let around = || self.structure(module, from).and_then(|structure| structure[from].header);
+                let around = || {
+                    self.structure(module, from)
+                        .and_then(|structure| structure[from].header)
+                };
                 if inner.is_none() || inner != Some(from) && inner != around() {
                     self.mark_exit(module, from);
                 }
@@ -173,24 +201,34 @@ impl Liveness {
 
     #[inline]
     fn structure<'a>(&'a self, module: &Module, block: Block) -> Option<&'a Structure> {
-        self.graphs[block.function()].as_ref().map(|cfg| cfg.structure(module))
+        self.graphs[block.function()]
+            .as_ref()
+            .map(|cfg| cfg.structure(module))
     }
 }
 
 /// The variable that `id` writes, if that is all that it does and only this module's code can read the variable.
 fn privately_written(module: &Module, id: Id, effects: Effects) -> Option<Id> {
-    if !matches!(module.op(id), Op::Store | Op::CopyMemory | Op::CopyMemorySized)
-        || effects.intersects(Effects::OBSERVABLE)
+    if !matches!(
+        module.op(id),
+        Op::Store | Op::CopyMemory | Op::CopyMemorySized
+    ) || effects.intersects(Effects::OBSERVABLE)
     {
         return None;
     }
     let variable = module.pointer_root(module.arg(id, Store::POINTER));
-    let is_private = match module.storage_class(variable).filter(|_| module.op(variable).is_variable())? {
+    let is_private = match module
+        .storage_class(variable)
+        .filter(|_| module.op(variable).is_variable())?
+    {
         StorageClass::Function => return Some(variable),
         StorageClass::Private => true,
         // With an explicit layout, the variables overlap.
-        StorageClass::Workgroup => !module.has_capability(Capability::WorkgroupMemoryExplicitLayoutKHR),
+        StorageClass::Workgroup => {
+            !module.has_capability(Capability::WorkgroupMemoryExplicitLayoutKHR)
+        }
         _ => false,
     };
-    (is_private && !module.has_decoration(variable, Decoration::LinkageAttributes)).then_some(variable)
+    (is_private && !module.has_decoration(variable, Decoration::LinkageAttributes))
+        .then_some(variable)
 }

@@ -34,7 +34,8 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
     let mut dead = std::mem::take(&mut liveness.candidates);
     dead.retain(|&id| !liveness.is_live(id));
     if module.has_debug_info() {
-        dead.iter().for_each(|&id| describe_dead_store(module, &liveness, id));
+        dead.iter()
+            .for_each(|&id| describe_dead_store(module, &liveness, id));
     }
     remove_code(module, &mut liveness, &dead);
     for function in module.functions() {
@@ -51,7 +52,9 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
 
 /// Lets a debugger go on showing a variable that is about to go.
 fn describe_dead_store(module: &mut Module, liveness: &Liveness, id: Id) {
-    let Some(Store { pointer, value, .. }) = Store::of(module, id) else { return };
+    let Some(Store { pointer, value, .. }) = Store::of(module, id) else {
+        return;
+    };
     let (variable, indices) = match AccessChain::of(module, pointer) {
         Some(AccessChain { base, indices }) => (base, indices.to_vec()),
         None => (pointer, SmallVec::new()),
@@ -77,14 +80,21 @@ fn remove_code(module: &mut Module, liveness: &mut Liveness, dead: &[Id]) {
     for function in reshaped {
         module.remove_orphan_blocks(function);
         // A return that is new needs its undefined value.
-        let values = returning_blocks(module, function).flat_map(|block| module.ids(module.terminator(block)));
+        let values = returning_blocks(module, function)
+            .flat_map(|block| module.ids(module.terminator(block)));
         values.for_each(|value| liveness.mark(value));
     }
 }
 
 fn skip_construct(module: &mut Module, header: Block) {
-    let Some(merge) = module.merge_block(header) else { return };
-    module.rewrite(module.terminator(header), Op::Branch, args![module.label(merge)]);
+    let Some(merge) = module.merge_block(header) else {
+        return;
+    };
+    module.rewrite(
+        module.terminator(header),
+        Op::Branch,
+        args![module.label(merge)],
+    );
 
     // After a loop that never ended, control must not run into undefined behaviour.
     let end = module.terminator(merge);

@@ -34,8 +34,14 @@ pub fn exhaustive(module: &mut Module, context: &mut Context) -> PassResult {
 /// Inlines the calls that pass or return an image or sampler.
 pub fn opaque(module: &mut Module, context: &mut Context) -> PassResult {
     run(module, context, &|module, call| {
-        let arguments = Call::of(module, call).map(|view| view.arguments).unwrap_or_default();
-        let types = arguments.iter().chain([call]).map(|value| module.ty(value)).collect();
+        let arguments = Call::of(module, call)
+            .map(|view| view.arguments)
+            .unwrap_or_default();
+        let types = arguments
+            .iter()
+            .chain([call])
+            .map(|value| module.ty(value))
+            .collect();
         (!holds_opaque(module, types)).then_some("it passes no image or sampler")
     })
 }
@@ -46,14 +52,21 @@ pub fn for_size(module: &mut Module, context: &mut Context) -> PassResult {
     if plan.callees.is_empty() && context.remarks.is_none() {
         return Ok(());
     }
-    plan.callees.iter().for_each(|&callee| merge_return::merge(module, context, callee));
-    run(module, context, &|module, call| (!plan.has(module, call)).then_some("the module is smaller with the call"))
+    plan.callees
+        .iter()
+        .for_each(|&callee| merge_return::merge(module, context, callee));
+    run(module, context, &|module, call| {
+        (!plan.has(module, call)).then_some("the module is smaller with the call")
+    })
 }
 
 fn run(module: &mut Module, context: &mut Context, objection: Objection) -> PassResult {
     let graph = CallGraph::new(module);
     let mut pending: Vec<Function> = graph.roots().collect();
-    if pending.iter().all(|&root| graph.callees(root).next().is_none()) {
+    if pending
+        .iter()
+        .all(|&root| graph.callees(root).next().is_none())
+    {
         return Ok(());
     }
     // A function that is given to an instruction as a callback stays, like a root.
@@ -66,7 +79,9 @@ fn run(module: &mut Module, context: &mut Context, objection: Objection) -> Pass
     let mut splicer = Splicer::new(Callees::new(module, &graph, objection));
     let mut is_done = FunctionMap::<bool>::new(module);
     while let Some(function) = pending.pop() {
-        if !std::mem::replace(&mut is_done[function], true) && module.may_contain(function, &[Op::FunctionCall]) {
+        if !std::mem::replace(&mut is_done[function], true)
+            && module.may_contain(function, &[Op::FunctionCall])
+        {
             splicer.inline_into(module, context, function, &mut pending);
         }
     }
@@ -78,7 +93,9 @@ fn holds_opaque(module: &Module, mut types: Vec<Id>) -> bool {
     while let Some(ty) = types.pop() {
         match module.op(ty) {
             Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage => return true,
-            Op::TypePointer | Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray if seen.insert(ty) => {
+            Op::TypePointer | Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray
+                if seen.insert(ty) =>
+            {
                 types.extend(module.ids(ty));
             }
             _ => {}

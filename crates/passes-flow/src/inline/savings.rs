@@ -45,7 +45,8 @@ impl Plan {
         let mut plan = Self::default();
         for function in CallGraph::new(module).reachable() {
             let definition = FunctionDefinition::of(module, module.definition(function));
-            let may_inline = definition.is_some_and(|view| !view.control.contains(FunctionControl::DontInline));
+            let may_inline =
+                definition.is_some_and(|view| !view.control.contains(FunctionControl::DontInline));
             let calls = calls_of(module, function);
             if may_inline && !calls.is_empty() && module.first_block(function).is_some() {
                 plan.decide(module, function, &calls);
@@ -56,13 +57,21 @@ impl Plan {
 
     /// Whether `call`, which may itself be a copy, is to be inlined.
     pub fn has(&self, module: &Module, call: Id) -> bool {
-        Call::of(module, call).is_some_and(|view| self.dissolves[view.callee]) || self.copies.contains_key(&call)
+        Call::of(module, call).is_some_and(|view| self.dissolves[view.callee])
+            || self.copies.contains_key(&call)
     }
 
     fn decide(&mut self, module: &Module, function: Function, calls: &[Id]) {
         let exits = returning_blocks(module, function).count();
-        let exit_words = if returns_early(module, function) { EXIT_WORDS + RETURN_WORDS * exits } else { 0 };
-        let body: usize = module.blocks(function).map(|block| self.block_words(module, block)).sum();
+        let exit_words = if returns_early(module, function) {
+            EXIT_WORDS + RETURN_WORDS * exits
+        } else {
+            0
+        };
+        let body: usize = module
+            .blocks(function)
+            .map(|block| self.block_words(module, block))
+            .sum();
         let whole = body
             + FUNCTION_WORDS
             + PARAMETER_WORDS * module.parameters(function).count()
@@ -84,11 +93,13 @@ impl Plan {
             room = room.and_then(|room| (room + saved).checked_sub(copy));
             copies.push((call, copy, copy <= saved));
         }
-        let dissolves = room.is_some() || is_moved || calls.iter().any(|&call| is_illegal(module, call));
+        let dissolves =
+            room.is_some() || is_moved || calls.iter().any(|&call| is_illegal(module, call));
         copies.retain(|&(_, _, shrinks)| shrinks || dissolves);
         self.dissolves[function] = dissolves;
         self.callees.extend(copies.first().map(|_| function));
-        self.copies.extend(copies.into_iter().map(|(call, copy, _)| (call, copy)));
+        self.copies
+            .extend(copies.into_iter().map(|(call, copy, _)| (call, copy)));
     }
 
     fn block_words(&self, module: &Module, block: Block) -> usize {
@@ -107,25 +118,51 @@ impl Plan {
 
     /// The words of the code that `call` would become, or any number above `limit`.
     fn copy_words(&self, module: &Module, call: Id, limit: usize) -> usize {
-        let Some(Call { callee, arguments }) = Call::of(module, call) else { return 0 };
-        let mut copy = Copy { module, known: FxHashMap::default(), pairs: SmallVec::new() };
-        copy.pairs.extend(module.parameters(callee).zip(arguments.iter()));
-        copy.known.extend(copy.pairs.iter().filter_map(|&(to, from)| Some((to, values::value(module, from)?))));
+        let Some(Call { callee, arguments }) = Call::of(module, call) else {
+            return 0;
+        };
+        let mut copy = Copy {
+            module,
+            known: FxHashMap::default(),
+            pairs: SmallVec::new(),
+        };
+        copy.pairs
+            .extend(module.parameters(callee).zip(arguments.iter()));
+        copy.known.extend(
+            copy.pairs
+                .iter()
+                .filter_map(|&(to, from)| Some((to, values::value(module, from)?))),
+        );
 
         let (mut is_reached, mut total) = (BlockMap::<bool>::new(module, callee), 0);
         is_reached[module.entry(callee)] = true;
         let mut pending = vec![module.entry(callee)];
         while let Some(block) = pending.pop().filter(|_| total <= limit) {
             let (exit, merge) = (module.terminator(block), module.merge_inst(block));
-            for id in module.insts(block).filter(|&id| id != exit && Some(id) != merge) {
-                total += if copy.folds(id) { 0 } else { self.words(module, id) };
+            for id in module
+                .insts(block)
+                .filter(|&id| id != exit && Some(id) != merge)
+            {
+                total += if copy.folds(id) {
+                    0
+                } else {
+                    self.words(module, id)
+                };
             }
             let taken = copy.taken(exit);
             if taken.is_none() {
-                total += merge.into_iter().chain([exit]).map(|id| self.words(module, id)).sum::<usize>();
+                total += merge
+                    .into_iter()
+                    .chain([exit])
+                    .map(|id| self.words(module, id))
+                    .sum::<usize>();
             }
-            let targets = module.successors(block).filter(|&target| taken.is_none_or(|taken| taken == target));
-            pending.extend(targets.filter(|&target| !std::mem::replace(&mut is_reached[target], true)));
+            let targets = module
+                .successors(block)
+                .filter(|&target| taken.is_none_or(|taken| taken == target));
+            pending.extend(
+                targets.filter(|&target| !std::mem::replace(&mut is_reached[target], true)),
+            );
         }
         total
     }
@@ -144,10 +181,19 @@ impl Copy<'_> {
     fn folds(&mut self, id: Id) -> bool {
         let module = self.module;
         if let Some(Extract { composite, .. }) = Extract::of(module, id) {
-            let argument = self.pairs.iter().find(|pair| pair.0 == composite).map(|pair| pair.1);
-            return argument.is_some_and(|whole| module.is_constant(whole) || is_packing(module, whole));
+            let argument = self
+                .pairs
+                .iter()
+                .find(|pair| pair.0 == composite)
+                .map(|pair| pair.1);
+            return argument
+                .is_some_and(|whole| module.is_constant(whole) || is_packing(module, whole));
         }
-        if is_packing(module, id) && module.users(id).all(|user| module.op(user) == Op::ReturnValue) {
+        if is_packing(module, id)
+            && module
+                .users(id)
+                .all(|user| module.op(user) == Op::ReturnValue)
+        {
             return true;
         }
         let value = self.evaluate(id);
@@ -157,7 +203,11 @@ impl Copy<'_> {
 
     fn evaluate(&self, id: Id) -> Option<Value> {
         let module = self.module;
-        if self.known.is_empty() || !module.ids(id).any(|operand| self.known.contains_key(&operand)) {
+        if self.known.is_empty()
+            || !module
+                .ids(id)
+                .any(|operand| self.known.contains_key(&operand))
+        {
             return None;
         }
         let (operation, operands) = values::operation(module, id);
@@ -165,7 +215,12 @@ impl Copy<'_> {
         if module.args(id).rev().take(operands.len()).any(is_literal) {
             return None;
         }
-        let value = |operand| self.known.get(&operand).copied().or_else(|| values::value(module, operand));
+        let value = |operand| {
+            self.known
+                .get(&operand)
+                .copied()
+                .or_else(|| values::value(module, operand))
+        };
         let operands: SmallVec<[Value; 3]> = operands.iter().map(value).collect::<Option<_>>()?;
         evaluate(operation, values::shape(module, module.ty(id))?, &operands).ok()
     }
@@ -173,27 +228,51 @@ impl Copy<'_> {
     /// The one target that the branch `exit` is left with.
     fn taken(&self, exit: Id) -> Option<Block> {
         let bits = |id| self.known.get(&id)?.get(0);
-        if let Some(BranchConditional { condition, if_true, if_false }) = BranchConditional::of(self.module, exit) {
-            return Some(if bits(condition)? != 0 { if_true } else { if_false });
+        if let Some(BranchConditional {
+            condition,
+            if_true,
+            if_false,
+        }) = BranchConditional::of(self.module, exit)
+        {
+            return Some(if bits(condition)? != 0 {
+                if_true
+            } else {
+                if_false
+            });
         }
         let Switch { selector, default } = Switch::of(self.module, exit)?;
         let selector = bits(selector)?;
-        Some(Switch::cases(self.module, exit).find(|case| case.0 == selector).map_or(default, |case| case.1))
+        Some(
+            Switch::cases(self.module, exit)
+                .find(|case| case.0 == selector)
+                .map_or(default, |case| case.1),
+        )
     }
 }
 
 /// The words of a call, with those that only pack its arguments and unpack its results.
 fn call_words(module: &Module, call: Id) -> usize {
-    let packing = module.ids(call).filter(|&id| is_packing(module, id) && module.only_use(id).is_some());
+    let packing = module
+        .ids(call)
+        .filter(|&id| is_packing(module, id) && module.only_use(id).is_some());
     let returns_struct = module.op(module.ty(call)) == Op::TypeStruct;
-    let unpacking = module.users(call).filter(|&user| returns_struct && module.op(user) == Op::CompositeExtract);
-    packing.chain(unpacking).chain([call]).map(|id| written_words(module, id)).sum()
+    let unpacking = module
+        .users(call)
+        .filter(|&user| returns_struct && module.op(user) == Op::CompositeExtract);
+    packing
+        .chain(unpacking)
+        .chain([call])
+        .map(|id| written_words(module, id))
+        .sum()
 }
 
 /// How many members the structs in the function's signature have.
 fn members_passed(module: &Module, function: Function) -> usize {
     let types = module.ids(module.arg(module.definition(function), FunctionDefinition::SIGNATURE));
-    types.filter(|&ty| module.op(ty) == Op::TypeStruct).map(|ty| module.words(ty).len()).sum()
+    types
+        .filter(|&ty| module.op(ty) == Op::TypeStruct)
+        .map(|ty| module.words(ty).len())
+        .sum()
 }
 
 fn is_packing(module: &Module, id: Id) -> bool {

@@ -16,11 +16,24 @@ const DECLARED: usize = ExtInst::OPERANDS + 1;
 
 /// Records that the code from after `start` in `first` to the end of `last` was inlined at `call`.
 pub fn describe_copy(module: &mut Module, call: Id, start: Id, first: Block, last: Block) {
-    let mut copied: Vec<Id> = module.insts_with_debug(first).rev().take_while(|&id| id != start).collect();
-    let later = std::iter::successors(Some(first), |&block| module.next_block(block).filter(|_| block != last));
-    copied.extend(later.skip(1).flat_map(|block| module.insts_with_debug(block)));
+    let mut copied: Vec<Id> = module
+        .insts_with_debug(first)
+        .rev()
+        .take_while(|&id| id != start)
+        .collect();
+    let later = std::iter::successors(Some(first), |&block| {
+        module.next_block(block).filter(|_| block != last)
+    });
+    copied.extend(
+        later
+            .skip(1)
+            .flat_map(|block| module.insts_with_debug(block)),
+    );
 
-    let mut site = Site { call: module.location(call), copies: FxHashMap::default() };
+    let mut site = Site {
+        call: module.location(call),
+        copies: FxHashMap::default(),
+    };
     for id in copied {
         let location = module.location(id);
         if location.scope != Id::NONE && site.call.scope != Id::NONE {
@@ -44,8 +57,20 @@ impl Site {
         if let Some(&copy) = self.copies.get(&original) {
             return copy;
         }
-        let chain = self.chain(module, module.operands(original).get(SCOPE_INLINED_AT).unwrap_or_default());
-        let copy = copy_with_last(module, Section::Locations, original, SCOPE_INLINED_AT, chain);
+        let chain = self.chain(
+            module,
+            module
+                .operands(original)
+                .get(SCOPE_INLINED_AT)
+                .unwrap_or_default(),
+        );
+        let copy = copy_with_last(
+            module,
+            Section::Locations,
+            original,
+            SCOPE_INLINED_AT,
+            chain,
+        );
         self.copies.insert(original, copy);
         copy
     }
@@ -59,7 +84,10 @@ impl Site {
             level = module.operands(level).get(NEXT_LEVEL).unwrap_or_default();
         }
         let call = self.call;
-        let mut outer = *self.copies.entry(level).or_insert_with(|| add_inlined_at(module, call));
+        let mut outer = *self
+            .copies
+            .entry(level)
+            .or_insert_with(|| add_inlined_at(module, call));
         for level in uncopied.into_iter().rev() {
             outer = copy_with_last(module, Section::Globals, level, NEXT_LEVEL, outer);
             self.copies.insert(level, outer);
@@ -68,8 +96,18 @@ impl Site {
     }
 }
 
-fn copy_with_last(module: &mut Module, section: Section, original: Id, position: usize, last: Id) -> Id {
-    let args: SmallVec<[Arg; 8]> = module.args(original).take(position).chain([last.into()]).collect();
+fn copy_with_last(
+    module: &mut Module,
+    section: Section,
+    original: Id,
+    position: usize,
+    last: Id,
+) -> Id {
+    let args: SmallVec<[Arg; 8]> = module
+        .args(original)
+        .take(position)
+        .chain([last.into()])
+        .collect();
     module.add(section, Op::ExtInst, module.ty(original), args)
 }
 
@@ -89,8 +127,15 @@ fn add_inlined_at(module: &mut Module, call: Location) -> Id {
         (Arg::Id(constant), false) => module.constant_u32(constant).unwrap_or(0).into(),
         _ => line,
     };
-    let head = args![module.arg(call.scope, ExtInst::IMPORT), ShaderDebug::DebugInlinedAt.0, line];
-    let args: SmallVec<[Arg; 8]> = head.into_iter().chain(module.args(call.scope).skip(SCOPE)).collect();
+    let head = args![
+        module.arg(call.scope, ExtInst::IMPORT),
+        ShaderDebug::DebugInlinedAt.0,
+        line
+    ];
+    let args: SmallVec<[Arg; 8]> = head
+        .into_iter()
+        .chain(module.args(call.scope).skip(SCOPE))
+        .collect();
     module.add(Section::Globals, Op::ExtInst, module.ty(call.scope), args)
 }
 
@@ -108,10 +153,14 @@ pub fn redeclare(module: &mut Module, declare: Id) {
         reversed.extend(chain.indices.iter().rev());
         base = chain.base;
     }
-    let is_fixed = module.op(base).is_variable() && reversed.iter().all(|&index| module.is_constant(index));
+    let is_fixed =
+        module.op(base).is_variable() && reversed.iter().all(|&index| module.is_constant(index));
     if is_fixed && is_shader_debug(module, declare) {
         module.set_arg(declare, DECLARED, base);
-        reversed.into_iter().rev().for_each(|index| module.push_arg(declare, index));
+        reversed
+            .into_iter()
+            .rev()
+            .for_each(|index| module.push_arg(declare, index));
     } else {
         module.remove(declare);
     }

@@ -21,7 +21,12 @@ pub struct Splicer<'a> {
 
 impl<'a> Splicer<'a> {
     pub fn new(callees: Callees<'a>) -> Self {
-        Self { callees, cloner: Cloner::default(), blocks: Vec::new(), rest: Vec::new() }
+        Self {
+            callees,
+            cloner: Cloner::default(),
+            blocks: Vec::new(),
+            rest: Vec::new(),
+        }
     }
 
     /// Inlines the calls of `function` and those that this brings in. The callees of the others go to `called`.
@@ -37,7 +42,10 @@ impl<'a> Splicer<'a> {
         self.blocks.reverse();
         while let Some((call, in_continue)) = self.blocks.pop() {
             let kept = self.expand(module, call, in_continue, context);
-            called.extend(kept.into_iter().filter_map(|call| Some(Call::of(module, call)?.callee)));
+            called.extend(
+                kept.into_iter()
+                    .filter_map(|call| Some(Call::of(module, call)?.callee)),
+            );
         }
         if module.revision() != revision {
             self.callees.forget(function);
@@ -48,11 +56,21 @@ impl<'a> Splicer<'a> {
     }
 
     /// Inlines `first_call` and the calls after it in its block, and returns those that stay.
-    fn expand(&mut self, module: &mut Module, first_call: Id, in_continue: bool, context: &mut Context) -> Vec<Id> {
+    fn expand(
+        &mut self,
+        module: &mut Module,
+        first_call: Id,
+        in_continue: bool,
+        context: &mut Context,
+    ) -> Vec<Id> {
         let first = module.block(first_call);
-        let loop_merge = module.merge_inst(first).filter(|&id| module.op(id) == Op::LoopMerge);
-        let in_phis: SmallVec<[Use; 8]> =
-            module.uses(module.label(first)).filter(|found| module.op(found.user) == Op::Phi).collect();
+        let loop_merge = module
+            .merge_inst(first)
+            .filter(|&id| module.op(id) == Op::LoopMerge);
+        let in_phis: SmallVec<[Use; 8]> = module
+            .uses(module.label(first))
+            .filter(|found| module.op(found.user) == Op::Phi)
+            .collect();
         let (mut current, mut kept, mut has_changed) = (first, Vec::new(), false);
         self.defer(module, first_call);
         while let Some(id) = self.rest.pop() {
@@ -60,12 +78,18 @@ impl<'a> Splicer<'a> {
                 match self.callees.admit(module, id, in_continue) {
                     Ok(body) => {
                         let entry = body.blocks[0];
-                        let branches_plainly =
-                            module.op(module.terminator(entry)) == Op::Branch || body.blocks.len() == 1;
-                        if loop_merge.is_some() && current == first && !(branches_plainly && body.returns) {
+                        let branches_plainly = module.op(module.terminator(entry)) == Op::Branch
+                            || body.blocks.len() == 1;
+                        if loop_merge.is_some()
+                            && current == first
+                            && !(branches_plainly && body.returns)
+                        {
                             current = module.fall_into_new_block(current, id);
                         }
-                        (current, has_changed) = (self.splice(module, id, &body, current, in_continue, context), true);
+                        (current, has_changed) = (
+                            self.splice(module, id, &body, current, in_continue, context),
+                            true,
+                        );
                         continue;
                     }
                     Err(reason) => context.remark(id, || format!("call not inlined: {reason}")),
@@ -80,14 +104,21 @@ impl<'a> Splicer<'a> {
             if let Some(loop_merge) = loop_merge {
                 current = module.restore_loop_header(loop_merge, first, current);
             }
-            in_phis.into_iter().for_each(|found| module.set_arg(found.user, found.position, module.label(current)));
+            in_phis.into_iter().for_each(|found| {
+                module.set_arg(found.user, found.position, module.label(current))
+            });
         }
         kept
     }
 
     /// Puts `first` and all after it in its block on top of [`Self::rest`].
     fn defer(&mut self, module: &Module, first: Id) {
-        self.rest.extend(module.insts_with_debug(module.block(first)).rev().take_while(|&id| id != first));
+        self.rest.extend(
+            module
+                .insts_with_debug(module.block(first))
+                .rev()
+                .take_while(|&id| id != first),
+        );
         self.rest.push(first);
     }
 
@@ -104,11 +135,13 @@ impl<'a> Splicer<'a> {
         self.cloner.clear();
         self.bind_parameters(module, call, body.function);
         let ty = module.ty(call);
-        let result = (module.op(ty) != Op::TypeVoid && suits_variable(module, &context.options, ty))
-            .then(|| add_result_variable(module, current.function(), body.function));
+        let result = (module.op(ty) != Op::TypeVoid
+            && suits_variable(module, &context.options, ty))
+        .then(|| add_result_variable(module, current.function(), body.function));
         let before_copy = module.terminator(current);
         self.copy_head(module, body.function, current);
-        self.cloner.substitute(module.label(body.blocks[0]), module.label(current));
+        self.cloner
+            .substitute(module.label(body.blocks[0]), module.label(current));
         let mut last = self.cloner.clone_blocks(module, &body.blocks, current);
         if module.has_debug_info() {
             scopes::describe_copy(module, call, before_copy, current, last);
@@ -147,7 +180,9 @@ impl<'a> Splicer<'a> {
     }
 
     fn bind_parameters(&mut self, module: &mut Module, call: Id, callee: Function) {
-        let pairs = module.parameters(callee).zip(module.operands(call).after(Call::ARGUMENTS).iter());
+        let pairs = module
+            .parameters(callee)
+            .zip(module.operands(call).after(Call::ARGUMENTS).iter());
         for (parameter, argument) in pairs.collect::<SmallVec<[_; 8]>>() {
             self.cloner.substitute(parameter, argument);
             module.keep_non_uniform(parameter, argument);
@@ -157,13 +192,19 @@ impl<'a> Splicer<'a> {
     /// Gives the caller the callee's variables, and starts each that has an initializer afresh.
     fn copy_head(&mut self, module: &mut Module, callee: Function, current: Block) {
         let mut anchor = module.label(module.entry(current.function()));
-        for original in module.local_variables(callee).collect::<SmallVec<[Id; 8]>>() {
+        for original in module
+            .local_variables(callee)
+            .collect::<SmallVec<[Id; 8]>>()
+        {
             let copy = module.duplicate(original);
             module.move_after(copy, anchor);
             self.cloner.substitute(original, copy);
             anchor = copy;
-            let position =
-                if module.op(copy) == Op::Variable { Variable::INITIALIZER } else { Variable::INITIALIZER + 1 };
+            let position = if module.op(copy) == Op::Variable {
+                Variable::INITIALIZER
+            } else {
+                Variable::INITIALIZER + 1
+            };
             if let Some(initializer) = module.operands(copy).get(position) {
                 let mut builder = module.at_end(current);
                 builder.location = builder.module.location(original);
@@ -171,13 +212,19 @@ impl<'a> Splicer<'a> {
             }
         }
         if module.has_debug_info() {
-            for original in module.head_with_debug(callee).filter(|&id| module.is_debug(id)).collect::<Vec<_>>() {
+            for original in module
+                .head_with_debug(callee)
+                .filter(|&id| module.is_debug(id))
+                .collect::<Vec<_>>()
+            {
                 let copy = module.duplicate(original);
                 module.map_ids(copy, |_, id| self.cloner.get(id));
                 module.move_to_end(copy, current);
             }
             let mut debug = module.insts_with_debug(module.entry(callee));
-            if let Some(id) = debug.find(|&id| module.debug_kind(id) == Some(ShaderDebug::DebugFunctionDefinition)) {
+            if let Some(id) = debug
+                .find(|&id| module.debug_kind(id) == Some(ShaderDebug::DebugFunctionDefinition))
+            {
                 self.cloner.substitute(id, id);
             }
         }

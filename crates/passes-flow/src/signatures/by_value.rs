@@ -39,7 +39,9 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
         if !copied.is_empty() {
             let variables = copy_in(module, function, &copied);
             let results = copy_out(module, function, &variables);
-            calls.into_iter().for_each(|call| update_call(module, call, &copied, results));
+            calls
+                .into_iter()
+                .for_each(|call| update_call(module, call, &copied, results));
             update_signature(module, function);
         }
     }
@@ -47,25 +49,46 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
 }
 
 fn can_store_local_pointers(module: &Module) -> bool {
-    let is_local = |&ty: &Id| matches!(module.type_info(ty), Type::Pointer { class: StorageClass::Function, .. });
+    let is_local = |&ty: &Id| {
+        matches!(
+            module.type_info(ty),
+            Type::Pointer {
+                class: StorageClass::Function,
+                ..
+            }
+        )
+    };
     let is_holder = |user| module.op(user).is_type() && module.op(user) != Op::TypeFunction;
     module.has_capability(Capability::Addresses)
-        || module.section(Section::Globals).filter(is_local).any(|ty| module.users(ty).any(is_holder))
+        || module
+            .section(Section::Globals)
+            .filter(is_local)
+            .any(|ty| module.users(ty).any(is_holder))
 }
 
 fn choose(module: &Module, function: Function, calls: &[Id]) -> Vec<Copied> {
-    let is_local = |&(_, id): &(usize, Id)| module.storage_class(id) == Some(StorageClass::Function);
+    let is_local =
+        |&(_, id): &(usize, Id)| module.storage_class(id) == Some(StorageClass::Function);
     let writes = |parameter| module.may_write_through(parameter);
-    let pointers = (Call::ARGUMENTS..).zip(module.parameters(function)).filter(is_local);
-    let pointers: Vec<Copied> =
-        pointers.map(|(position, parameter)| Copied { parameter, position, is_written: writes(parameter) }).collect();
+    let pointers = (Call::ARGUMENTS..)
+        .zip(module.parameters(function))
+        .filter(is_local);
+    let pointers: Vec<Copied> = pointers
+        .map(|(position, parameter)| Copied {
+            parameter,
+            position,
+            is_written: writes(parameter),
+        })
+        .collect();
 
     let result = module.ty(module.definition(function));
     let can_return_more = module.op(result) == Op::TypeVoid || is_small_data(module, result);
     let is_relaxed = |id| module.has_decoration(id, Decoration::RelaxedPrecision);
     let is_safe_at = |call: Id, this: &Copied| {
         let argument = module.arg(call, this.position);
-        let rivals = pointers.iter().filter(|other| other.position != this.position);
+        let rivals = pointers
+            .iter()
+            .filter(|other| other.position != this.position);
         module.ty(argument) == module.ty(this.parameter)
             && !module.is_volatile_memory(argument)
             // What the callee does not write would come back with less precision.
@@ -88,7 +111,8 @@ fn are_apart(module: &Module, a: Id, b: Id) -> bool {
     a != b
         && matches!(
             (module.op(a), module.op(b)),
-            (Op::Variable, Op::Variable | Op::FunctionParameter) | (Op::FunctionParameter, Op::Variable)
+            (Op::Variable, Op::Variable | Op::FunctionParameter)
+                | (Op::FunctionParameter, Op::Variable)
         )
 }
 
@@ -97,11 +121,16 @@ fn can_be_promoted(module: &Module, parameter: Id) -> bool {
     let is_plain = |(Use { user, .. }, _): (Use, PointerUse)| match AccessChain::of(module, user) {
         Some(chain) => chain.indices.iter().all(|index| module.is_constant(index)),
         None => {
-            matches!(module.op(user), Op::Load | Op::Store) && !module.effects(user).intersects(Effects::OBSERVABLE)
+            matches!(module.op(user), Op::Load | Op::Store)
+                && !module.effects(user).intersects(Effects::OBSERVABLE)
         }
     };
-    module.pointee(parameter).is_some_and(|ty| is_small_data(module, ty))
-        && module.decorations(parameter).all(|found| found.kind == Decoration::RelaxedPrecision)
+    module
+        .pointee(parameter)
+        .is_some_and(|ty| is_small_data(module, ty))
+        && module
+            .decorations(parameter)
+            .all(|found| found.kind == Decoration::RelaxedPrecision)
         && module.pointer_uses(parameter).all(is_plain)
 }
 
@@ -123,7 +152,12 @@ fn is_small_data(module: &Module, ty: Id) -> bool {
 /// Gives the callee its own variables, and returns those that it writes.
 fn copy_in(module: &mut Module, function: Function, copied: &[Copied]) -> Vec<Id> {
     let (entry, mut written) = (module.entry(function), Vec::new());
-    for &Copied { parameter, is_written, .. } in copied {
+    for &Copied {
+        parameter,
+        is_written,
+        ..
+    } in copied
+    {
         let ty = module.pointee(parameter).unwrap_or_default();
         let variable = module.add_local_variable(function, ty, None);
         module.copy_decorations(parameter, variable, |_| true);
@@ -143,20 +177,35 @@ fn copy_out(module: &mut Module, function: Function, variables: &[Id]) -> Option
     variables.first()?;
     let definition = module.definition(function);
     let own = Some(module.ty(definition)).filter(|&ty| module.op(ty) != Op::TypeVoid);
-    let types: Vec<Id> = own.into_iter().chain(variables.iter().filter_map(|&id| module.pointee(id))).collect();
+    let types: Vec<Id> = own
+        .into_iter()
+        .chain(variables.iter().filter_map(|&id| module.pointee(id)))
+        .collect();
     let is_struct = types.len() > 1;
     let members: Vec<Arg> = types.iter().map(|&ty| ty.into()).collect();
-    let ty = if is_struct { module.intern(Op::TypeStruct, Id::NONE, &members) } else { types[0] };
+    let ty = if is_struct {
+        module.intern(Op::TypeStruct, Id::NONE, &members)
+    } else {
+        types[0]
+    };
     for block in returning_blocks(module, function).collect::<Vec<_>>() {
         let exit = module.terminator(block);
         let mut values = module.operands(exit).to_vec();
         let mut builder = module.before(exit);
         values.extend(variables.iter().map(|&variable| builder.load(variable)));
-        let value = if is_struct { builder.op(Op::CompositeConstruct, ty, &values) } else { values[0] };
+        let value = if is_struct {
+            builder.op(Op::CompositeConstruct, ty, &values)
+        } else {
+            values[0]
+        };
         module.rewrite(exit, Op::ReturnValue, args![value]);
     }
     retype_result(module, definition, ty);
-    Some(Results { ty, is_struct, has_own: own.is_some() })
+    Some(Results {
+        ty,
+        is_struct,
+        has_own: own.is_some(),
+    })
 }
 
 /// What a function returns once it has taken over its written parameters.
@@ -170,17 +219,35 @@ struct Results {
 
 fn update_call(module: &mut Module, call: Id, copied: &[Copied], results: Option<Results>) {
     let mut operands = module.operands(call).to_vec();
-    let written = copied.iter().filter(|copied| copied.is_written).map(|copied| operands[copied.position]);
+    let written = copied
+        .iter()
+        .filter(|copied| copied.is_written)
+        .map(|copied| operands[copied.position]);
     let targets: SmallVec<[Id; 8]> = written.collect();
     let mut builder = module.before(call);
-    copied.iter().for_each(|copied| operands[copied.position] = builder.load(operands[copied.position]));
-    let Some(Results { ty, is_struct, has_own }) = results else {
+    copied
+        .iter()
+        .for_each(|copied| operands[copied.position] = builder.load(operands[copied.position]));
+    let Some(Results {
+        ty,
+        is_struct,
+        has_own,
+    }) = results
+    else {
         return module.set_args(call, operands.into_iter().map(Arg::from));
     };
     let new_call = builder.op(Op::FunctionCall, ty, &operands);
     for (member, target) in (u32::from(has_own)..).zip(targets) {
-        let value = if is_struct { builder.extract(new_call, &[member]) } else { new_call };
+        let value = if is_struct {
+            builder.extract(new_call, &[member])
+        } else {
+            new_call
+        };
         builder.store(target, value);
     }
-    if has_own { module.rewrite(call, Op::CompositeExtract, args![new_call, 0]) } else { module.remove(call) }
+    if has_own {
+        module.rewrite(call, Op::CompositeExtract, args![new_call, 0])
+    } else {
+        module.remove(call)
+    }
 }

@@ -16,9 +16,13 @@ pub fn internal_functions(module: &Module) -> Vec<Function> {
 
 /// Whether `function` has a body and is only ever called, and only by this module.
 pub fn is_internal(module: &Module, function: Function) -> bool {
-    let (definition, count) = (module.definition(function), module.parameters(function).count());
+    let (definition, count) = (
+        module.definition(function),
+        module.parameters(function).count(),
+    );
     let is_call = |Use { user, position }| {
-        position == Call::CALLEE && Call::of(module, user).is_some_and(|call| call.arguments.len() == count)
+        position == Call::CALLEE
+            && Call::of(module, user).is_some_and(|call| call.arguments.len() == count)
     };
     module.uses(definition).all(is_call)
         && module.first_block(function).is_some()
@@ -27,13 +31,19 @@ pub fn is_internal(module: &Module, function: Function) -> bool {
 
 /// The calls of `function`.
 pub fn calls_of(module: &Module, function: Function) -> Vec<Id> {
-    module.users(module.definition(function)).filter(|&user| module.op(user) == Op::FunctionCall).collect()
+    module
+        .users(module.definition(function))
+        .filter(|&user| module.op(user) == Op::FunctionCall)
+        .collect()
 }
 
 /// Gives `function` the type that its result and parameters now call for.
 fn update_signature(module: &mut Module, function: Function) {
     let definition = module.definition(function);
-    let types: Vec<Id> = module.parameters(function).map(|parameter| module.ty(parameter)).collect();
+    let types: Vec<Id> = module
+        .parameters(function)
+        .map(|parameter| module.ty(parameter))
+        .collect();
     let signature = module.function_type(module.ty(definition), &types);
     module.set_arg(definition, FunctionDefinition::SIGNATURE, signature);
 }

@@ -16,8 +16,12 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     for function in internal_functions(module).into_iter().rev() {
         let calls = calls_of(module, function);
         for (nth, parameter) in module.parameters(function).enumerate().collect::<Vec<_>>() {
-            let mut arguments = calls.iter().map(|&call| module.arg(call, Call::ARGUMENTS + nth));
-            let Some(first) = arguments.next() else { continue };
+            let mut arguments = calls
+                .iter()
+                .map(|&call| module.arg(call, Call::ARGUMENTS + nth));
+            let Some(first) = arguments.next() else {
+                continue;
+            };
             if module.is_global(first)
                 && module.ty(first) == module.ty(parameter)
                 && arguments.all(|other| other == first)
@@ -25,7 +29,9 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
             {
                 let declares = module.debug_declares(parameter);
                 module.replace_uses(parameter, first);
-                declares.into_iter().for_each(|declare| redeclare(module, declare));
+                declares
+                    .into_iter()
+                    .for_each(|declare| redeclare(module, declare));
             }
         }
     }

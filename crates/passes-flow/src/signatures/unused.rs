@@ -18,19 +18,26 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     let functions = internal_functions(module);
     let mut is_inert = FunctionMap::<bool>::new(module);
     for &function in &functions {
-        is_inert[function] = module.body(function).all(|id| leaves_no_trace(module, id, &is_inert));
+        is_inert[function] = module
+            .body(function)
+            .all(|id| leaves_no_trace(module, id, &is_inert));
     }
     // Dropping a result frees those of the callees, and dropping a parameter those of the callers.
     for &function in functions.iter().rev() {
         let mut calls = calls_of(module, function);
-        for call in calls.extract_if(.., |&mut call| is_inert[function] && !module.is_used(call)).collect::<Vec<_>>() {
+        for call in calls
+            .extract_if(.., |&mut call| is_inert[function] && !module.is_used(call))
+            .collect::<Vec<_>>()
+        {
             module.remove(call);
         }
         if !calls.iter().any(|&call| module.is_used(call)) {
             drop_result(module, function, &calls);
         }
     }
-    functions.into_iter().for_each(|function| drop_parameters(module, function));
+    functions
+        .into_iter()
+        .for_each(|function| drop_parameters(module, function));
     Ok(())
 }
 
@@ -48,7 +55,9 @@ fn leaves_no_trace(module: &Module, id: Id, is_inert: &FunctionMap<bool>) -> boo
         _ => {
             module.effects(id).is_removable()
                 && !polls(module, id)
-                && !module.ids(id).any(|operand| asks_for_sample_shading(module, operand))
+                && !module
+                    .ids(id)
+                    .any(|operand| asks_for_sample_shading(module, operand))
         }
     }
 }
@@ -71,15 +80,33 @@ fn drop_result(module: &mut Module, function: Function, calls: &[Id]) {
 }
 
 fn drop_parameters(module: &mut Module, function: Function) {
-    if module.parameters(function).all(|parameter| module.is_used(parameter)) {
+    if module
+        .parameters(function)
+        .all(|parameter| module.is_used(parameter))
+    {
         return;
     }
-    let parameters: Vec<(Id, bool)> = module.parameters(function).map(|id| (id, module.is_used(id))).collect();
+    let parameters: Vec<(Id, bool)> = module
+        .parameters(function)
+        .map(|id| (id, module.is_used(id)))
+        .collect();
     for call in calls_of(module, function) {
         let operands = module.operands(call).to_vec();
-        let stays = [true].into_iter().chain(parameters.iter().map(|&(_, is_used)| is_used));
-        module.set_args(call, operands.iter().zip(stays).filter(|(_, stays)| *stays).map(|(&id, _)| id.into()));
+        let stays = [true]
+            .into_iter()
+            .chain(parameters.iter().map(|&(_, is_used)| is_used));
+        module.set_args(
+            call,
+            operands
+                .iter()
+                .zip(stays)
+                .filter(|(_, stays)| *stays)
+                .map(|(&id, _)| id.into()),
+        );
     }
-    parameters.into_iter().filter(|(_, is_used)| !is_used).for_each(|(parameter, _)| module.remove(parameter));
+    parameters
+        .into_iter()
+        .filter(|(_, is_used)| !is_used)
+        .for_each(|(parameter, _)| module.remove(parameter));
     update_signature(module, function);
 }

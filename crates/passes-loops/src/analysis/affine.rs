@@ -24,7 +24,11 @@ impl Affine {
             if let Some(value) = module.constant_i64(id) {
                 sum.constant = sum.constant.wrapping_add(value.wrapping_mul(factor));
             } else if let Some(parts) = effort.next().and_then(|_| parts(module, id)) {
-                pending.extend(parts.into_iter().map(|(part, multiple)| (part, factor.wrapping_mul(multiple))));
+                pending.extend(
+                    parts
+                        .into_iter()
+                        .map(|(part, multiple)| (part, factor.wrapping_mul(multiple))),
+                );
             } else {
                 match sum.terms.binary_search_by_key(&id, |term| term.0) {
                     Ok(at) => sum.terms[at].1 = sum.terms[at].1.wrapping_add(factor),
@@ -33,8 +37,17 @@ impl Affine {
             }
         }
         let scalar = Scalar::Int(module.scalar_width(module.ty(id)).unwrap_or(64).min(64) as u8);
-        for number in sum.terms.iter_mut().map(|term| &mut term.1).chain([&mut sum.constant]) {
-            *number = Lane { scalar, bits: *number as u64 }.signed();
+        for number in sum
+            .terms
+            .iter_mut()
+            .map(|term| &mut term.1)
+            .chain([&mut sum.constant])
+        {
+            *number = Lane {
+                scalar,
+                bits: *number as u64,
+            }
+            .signed();
         }
         sum.terms.retain(|term| term.1 != 0);
         sum
@@ -42,7 +55,10 @@ impl Affine {
 
     /// Takes out the term of `value`, and returns its factor.
     pub fn take(&mut self, value: Id) -> i64 {
-        self.terms.iter().position(|term| term.0 == value).map_or(0, |at| self.terms.remove(at).1)
+        self.terms
+            .iter()
+            .position(|term| term.0 == value)
+            .map_or(0, |at| self.terms.remove(at).1)
     }
 }
 
@@ -55,8 +71,13 @@ fn parts(module: &Module, id: Id) -> Option<SmallVec<[(Id, i64); 2]>> {
         Op::ISub => smallvec![(operand(0), 1), (operand(1), -1)],
         Op::SNegate => smallvec![(operand(0), -1)],
         Op::IMul => smallvec![scaled(0, 1).or_else(|| scaled(1, 0))?],
-        Op::ShiftLeftLogical => smallvec![(operand(0), 1i64.checked_shl(module.constant_u32(operand(1))?)?)],
-        Op::Bitcast | Op::CopyObject if module.op(module.ty(operand(0))) == Op::TypeInt => smallvec![(operand(0), 1)],
+        Op::ShiftLeftLogical => smallvec![(
+            operand(0),
+            1i64.checked_shl(module.constant_u32(operand(1))?)?
+        )],
+        Op::Bitcast | Op::CopyObject if module.op(module.ty(operand(0))) == Op::TypeInt => {
+            smallvec![(operand(0), 1)]
+        }
         _ => return None,
     })
 }

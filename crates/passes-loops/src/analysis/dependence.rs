@@ -27,19 +27,27 @@ struct Subscript {
 }
 
 /// The loads and stores of a loop that does nothing else whose order matters.
-pub fn accesses(module: &Module, within: &Loop, count: Option<Count>) -> Result<Vec<Access>, &'static str> {
+pub fn accesses(
+    module: &Module,
+    within: &Loop,
+    count: Option<Count>,
+) -> Result<Vec<Access>, &'static str> {
     let count = count.filter(|count| !within.holds(module, count.bound));
     let mut found = Vec::new();
     for inst in within.insts(module) {
         let (op, effects) = (module.op(inst), module.effects(inst));
         if matches!(op, Op::Load | Op::Store) && !effects.intersects(Effects::OBSERVABLE) {
-            found.extend((!is_dead_store(module, inst)).then(|| Access::new(module, within, count, inst)));
+            found.extend(
+                (!is_dead_store(module, inst)).then(|| Access::new(module, within, count, inst)),
+            );
         } else if !(effects.is_repeatable()
             || op.is_branch()
             || op.is_merge()
             || matches!(op, Op::Phi | Op::SampledImage | Op::Unreachable))
         {
-            return Err("it has an effect that must keep its order, such as a call, a barrier or a return");
+            return Err(
+                "it has an effect that must keep its order, such as a call, a barrier or a return",
+            );
         }
     }
     Ok(found)
@@ -50,16 +58,36 @@ impl Access {
         let pointer = module.arg(inst, Load::POINTER);
         let root = module.pointer_root(pointer);
         let subscript = |index: Id| {
-            let mut offset = if index == Id::NONE { Affine::default() } else { Affine::of(module, index) };
+            let mut offset = if index == Id::NONE {
+                Affine::default()
+            } else {
+                Affine::of(module, index)
+            };
             let factor = count.map_or(0, |count| offset.take(count.counter.carried.phi));
-            let width = count.filter(|_| factor != 0).map_or(0, |count| count.counter.width);
-            let is_invariant = offset.terms.iter().all(|term| !within.holds(module, term.0));
-            is_invariant.then_some(Subscript { factor, offset, width })
+            let width = count
+                .filter(|_| factor != 0)
+                .map_or(0, |count| count.counter.width);
+            let is_invariant = offset
+                .terms
+                .iter()
+                .all(|term| !within.holds(module, term.0));
+            is_invariant.then_some(Subscript {
+                factor,
+                offset,
+                width,
+            })
         };
         // Two descriptors of an aliased array may be one buffer.
-        let indices = indices(module, root, pointer).filter(|_| !module.has_decoration(root, Decoration::Aliased));
+        let indices = indices(module, root, pointer)
+            .filter(|_| !module.has_decoration(root, Decoration::Aliased));
         let path = indices.map(|indices| indices.into_iter().map(subscript).collect());
-        Self { inst, writes: module.op(inst) == Op::Store, pointer, root, path }
+        Self {
+            inst,
+            writes: module.op(inst) == Op::Store,
+            pointer,
+            root,
+            path,
+        }
     }
 }
 
@@ -67,7 +95,8 @@ impl Access {
 fn indices(module: &Module, root: Id, mut pointer: Id) -> Option<Vec<Id>> {
     let (mut reversed, mut element) = (Vec::new(), Id::NONE);
     while pointer != root {
-        if let Some(chain) = PtrAccessChain::of(module, pointer).filter(|chain| chain.base == root) {
+        if let Some(chain) = PtrAccessChain::of(module, pointer).filter(|chain| chain.base == root)
+        {
             element = chain.element;
             reversed.extend(chain.indices.iter().rev());
         } else if module.op(pointer) != Op::CopyObject {
@@ -75,7 +104,12 @@ fn indices(module: &Module, root: Id, mut pointer: Id) -> Option<Vec<Id>> {
         }
         pointer = module.pointer_base(pointer)?;
     }
-    Some([element].into_iter().chain(reversed.into_iter().rev()).collect())
+    Some(
+        [element]
+            .into_iter()
+            .chain(reversed.into_iter().rev())
+            .collect(),
+    )
 }
 
 /// When two accesses meet, of which at least one writes.
@@ -88,7 +122,10 @@ pub struct Meeting {
 }
 
 impl Meeting {
-    const UNKNOWN: Self = Self { distance: Distance::Unknown, is_in_one_row: false };
+    const UNKNOWN: Self = Self {
+        distance: Distance::Unknown,
+        is_in_one_row: false,
+    };
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -119,9 +156,22 @@ pub struct Dependences<'a> {
 }
 
 impl<'a> Dependences<'a> {
-    pub fn new(module: &'a Module, aliases: &'a mut Aliases, within: &'a Loop<'a>, count: Option<Count>) -> Self {
-        let (step, trips) = count.map_or((0, None), |count| (count.counter.step, count.trips(module, &[])));
-        Self { module, aliases, within, step, trips }
+    pub fn new(
+        module: &'a Module,
+        aliases: &'a mut Aliases,
+        within: &'a Loop<'a>,
+        count: Option<Count>,
+    ) -> Self {
+        let (step, trips) = count.map_or((0, None), |count| {
+            (count.counter.step, count.trips(module, &[]))
+        });
+        Self {
+            module,
+            aliases,
+            within,
+            step,
+            trips,
+        }
     }
 
     /// Checks each pair from `first` and `second` that may touch the same memory and has a store.
@@ -134,18 +184,31 @@ impl<'a> Dependences<'a> {
         if first.len() * second.len() > MAX_PAIRS {
             return Err("it has too many loads and stores to compare");
         }
-        let mut pairs = first.iter().flat_map(|a| second.iter().map(move |b| (a, b)));
-        let is_safe = pairs.all(|(a, b)| self.meeting(a, b).is_none_or(|meeting| is_allowed(a.inst, b.inst, meeting)));
-        is_safe.then_some(()).ok_or("two accesses to the same memory could change their order")
+        let mut pairs = first
+            .iter()
+            .flat_map(|a| second.iter().map(move |b| (a, b)));
+        let is_safe = pairs.all(|(a, b)| {
+            self.meeting(a, b)
+                .is_none_or(|meeting| is_allowed(a.inst, b.inst, meeting))
+        });
+        is_safe
+            .then_some(())
+            .ok_or("two accesses to the same memory could change their order")
     }
 
     fn meeting(&mut self, a: &Access, b: &Access) -> Option<Meeting> {
         // A pointer that the loop computes is another one in each iteration, whatever the indices on it.
         let root_moves = a.root == b.root && self.within.holds(self.module, a.root);
-        if !a.writes && !b.writes || !root_moves && !self.aliases.may_overlap(self.module, a.pointer, b.pointer) {
+        if !a.writes && !b.writes
+            || !root_moves && !self.aliases.may_overlap(self.module, a.pointer, b.pointer)
+        {
             return None;
         }
-        let Some((path_a, path_b)) = a.path.as_ref().zip(b.path.as_ref()).filter(|_| a.root == b.root && !root_moves)
+        let Some((path_a, path_b)) = a
+            .path
+            .as_ref()
+            .zip(b.path.as_ref())
+            .filter(|_| a.root == b.root && !root_moves)
         else {
             return Some(Meeting::UNKNOWN);
         };
@@ -154,12 +217,19 @@ impl<'a> Dependences<'a> {
             (Some(a), Some(b)) => a.factor == 0 && b.factor == 0 && a.offset == b.offset,
             _ => false,
         };
-        let is_linear =
-            path_a.len() == path_b.len() && path_a.iter().zip(path_b).filter(|it| !is_fixed(it)).count() < 2;
-        if !is_linear && ![a, b].iter().all(|access| self.module.stays_in_bounds(access.pointer)) {
+        let is_linear = path_a.len() == path_b.len()
+            && path_a.iter().zip(path_b).filter(|it| !is_fixed(it)).count() < 2;
+        if !is_linear
+            && ![a, b]
+                .iter()
+                .all(|access| self.module.stays_in_bounds(access.pointer))
+        {
             return Some(Meeting::UNKNOWN);
         }
-        let mut meeting = Meeting { distance: Distance::Unknown, is_in_one_row: true };
+        let mut meeting = Meeting {
+            distance: Distance::Unknown,
+            is_in_one_row: true,
+        };
         for pair in path_a.iter().zip(path_b) {
             let distance = match pair {
                 (Some(a), Some(b)) if a.factor == b.factor && a.offset.terms == b.offset.terms => {
@@ -184,11 +254,19 @@ impl<'a> Dependences<'a> {
         let gap = i128::from(a.offset.constant) - i128::from(b.offset.constant);
         let stride = i128::from(a.factor) * i128::from(self.step);
         if stride == 0 {
-            return if gap == 0 { Distance::Unknown } else { Distance::Never };
+            return if gap == 0 {
+                Distance::Unknown
+            } else {
+                Distance::Never
+            };
         }
         // An index that wraps around has other solutions too. A counter that ends its loop never repeats a value.
-        let reach =
-            self.trips.and_then(|trips| stride.abs().checked_mul(i128::from(trips) + 1)?.checked_add(gap.abs()));
+        let reach = self.trips.and_then(|trips| {
+            stride
+                .abs()
+                .checked_mul(i128::from(trips) + 1)?
+                .checked_add(gap.abs())
+        });
         let is_unique = match reach {
             _ if gap == 0 && a.factor % 2 != 0 => true,
             Some(reach) => reach < 1 << a.width,

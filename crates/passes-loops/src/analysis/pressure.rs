@@ -12,13 +12,23 @@ pub fn register_pressure(module: &Module, loops: &[&Loop]) -> usize {
     let mut peak = 0;
     for current in loops.iter().rev() {
         let is_carried = |id| module.op(id) == Op::Phi && module.block(id) == current.header;
-        let backwards = current.blocks.iter().rev().flat_map(|&block| module.insts(block).rev());
+        let backwards = current
+            .blocks
+            .iter()
+            .rev()
+            .flat_map(|&block| module.insts(block).rev());
         for id in backwards.filter(|&id| !is_carried(id)) {
             live.remove(&id);
-            let needs_register = |&operand: &Id| module.ty(operand) != Id::NONE && !module.op(operand).is_constant();
+            let needs_register =
+                |&operand: &Id| module.ty(operand) != Id::NONE && !module.op(operand).is_constant();
             for operand in module.ids(id).filter(needs_register) {
                 let is_temporary = current.holds(module, operand) && !is_carried(operand);
-                if is_temporary { &mut live } else { &mut throughout }.insert(operand);
+                if is_temporary {
+                    &mut live
+                } else {
+                    &mut throughout
+                }
+                .insert(operand);
             }
             peak = peak.max(live.len());
         }

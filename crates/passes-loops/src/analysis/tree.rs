@@ -53,13 +53,29 @@ impl<'c> Loop<'c> {
             while open != 0 && !loops[open - 1].contains(block) {
                 open = parents[open];
             }
-            if let Some(LoopMerge { merge, continue_target, .. }) =
-                module.merge_inst(block).and_then(|id| LoopMerge::of(module, id))
+            if let Some(LoopMerge {
+                merge,
+                continue_target,
+                ..
+            }) = module
+                .merge_inst(block)
+                .and_then(|id| LoopMerge::of(module, id))
             {
                 let blocks = structure.construct(block, merge);
-                let found = Self { cfg, structure, blocks, header: block, continue_target, latch: block, merge };
+                let found = Self {
+                    cfg,
+                    structure,
+                    blocks,
+                    header: block,
+                    continue_target,
+                    latch: block,
+                    merge,
+                };
                 let latch = only(cfg.predecessors(block).filter(|&from| found.contains(from)));
-                loops.push(Self { latch: latch.unwrap_or(block), ..found });
+                loops.push(Self {
+                    latch: latch.unwrap_or(block),
+                    ..found
+                });
                 is_regular.push(latch.is_some() && found.contains(continue_target));
                 parents.push(std::mem::replace(&mut open, loops.len()));
             }
@@ -70,7 +86,11 @@ impl<'c> Loop<'c> {
             for target in cfg.successors(block).chain(module.merge_block(block)) {
                 let entered = innermost[target];
                 let is_header = entered != 0 && loops[entered - 1].header == target;
-                let around_target = if is_header && entered != inside { parents[entered] } else { entered };
+                let around_target = if is_header && entered != inside {
+                    parents[entered]
+                } else {
+                    entered
+                };
                 let is_break = inside != 0 && loops[inside - 1].merge == target;
                 if around_target != if is_break { parents[inside] } else { inside } {
                     (is_regular[inside], is_regular[entered]) = (false, false);
@@ -80,7 +100,11 @@ impl<'c> Loop<'c> {
         for number in (1..parents.len()).rev() {
             is_regular[parents[number]] &= is_regular[number];
         }
-        loops.into_iter().zip(&is_regular[1..]).filter_map(|(found, &keep)| keep.then_some(found)).collect()
+        loops
+            .into_iter()
+            .zip(&is_regular[1..])
+            .filter_map(|(found, &keep)| keep.then_some(found))
+            .collect()
     }
 
     /// The loops inside this one, which start `following`.
@@ -104,7 +128,9 @@ impl<'c> Loop<'c> {
 
     /// Whether the instruction `id` is in the loop.
     pub fn holds(&self, module: &Module, id: Id) -> bool {
-        module.block_of(id).is_some_and(|block| block.function() == self.header.function() && self.contains(block))
+        module
+            .block_of(id)
+            .is_some_and(|block| block.function() == self.header.function() && self.contains(block))
     }
 
     /// Whether `block` is in the loop, but in none of the constructs inside it.
@@ -132,7 +158,8 @@ impl<'c> Loop<'c> {
     }
 
     pub fn control(&self, module: &Module) -> LoopControl {
-        LoopMerge::of(module, self.declaration(module)).map_or(LoopControl::None, |merge| merge.control)
+        LoopMerge::of(module, self.declaration(module))
+            .map_or(LoopControl::None, |merge| merge.control)
     }
 
     /// Its wish to be unrolled or not, without what it promises about its iterations.
@@ -142,30 +169,59 @@ impl<'c> Loop<'c> {
 
     /// The block that enters the loop, if only one does.
     pub fn entry(&self, module: &Module) -> Option<Block> {
-        only(module.predecessors(self.header).filter(|&from| from != self.latch))
+        only(
+            module
+                .predecessors(self.header)
+                .filter(|&from| from != self.latch),
+        )
     }
 
     /// The header's phis, if the loop has one entry.
     pub fn carried(&self, module: &Module) -> Option<Vec<Carried>> {
         self.entry(module)?;
-        module.phis(self.header).map(|phi| self.carried_by(module, phi)).collect()
+        module
+            .phis(self.header)
+            .map(|phi| self.carried_by(module, phi))
+            .collect()
     }
 
     /// What `phi` carries, if it is in the header and the loop has one entry.
     pub fn carried_by(&self, module: &Module, phi: Id) -> Option<Carried> {
-        let incoming = Phi::of(module, phi).filter(|_| module.block(phi) == self.header)?.incoming();
-        let value = |is_back| only(incoming.clone().filter(|pair| (pair.1 == self.latch) == is_back));
-        Some(Carried { phi, initial: value(false)?.0, next: value(true)?.0 })
+        let incoming = Phi::of(module, phi)
+            .filter(|_| module.block(phi) == self.header)?
+            .incoming();
+        let value = |is_back| {
+            only(
+                incoming
+                    .clone()
+                    .filter(|pair| (pair.1 == self.latch) == is_back),
+            )
+        };
+        Some(Carried {
+            phi,
+            initial: value(false)?.0,
+            next: value(true)?.0,
+        })
     }
 
     /// None if the loop has no way to its merge block, or several, or one that an iteration can bypass.
     pub fn exit(&self, module: &Module) -> Option<Exit> {
-        self.exit_at(module, only(module.predecessors(self.merge).filter(|&from| self.contains(from)))?)
+        self.exit_at(
+            module,
+            only(
+                module
+                    .predecessors(self.merge)
+                    .filter(|&from| self.contains(from)),
+            )?,
+        )
     }
 
     /// The blocks that branch to its merge block, in order.
     pub fn breaks(&self, module: &Module) -> Vec<Block> {
-        let mut breaks: Vec<Block> = module.predecessors(self.merge).filter(|&from| self.contains(from)).collect();
+        let mut breaks: Vec<Block> = module
+            .predecessors(self.merge)
+            .filter(|&from| self.contains(from))
+            .collect();
         breaks.sort_unstable_by_key(|&block| self.position(block));
         breaks.dedup();
         breaks
@@ -184,16 +240,32 @@ impl<'c> Loop<'c> {
 
     /// The exit that ends `block`, which is one of [`Self::breaks`], unless an iteration can bypass it.
     pub fn exit_at(&self, module: &Module, block: Block) -> Option<Exit> {
-        if !self.is_at_top_level(block) || self.can_repeat() && !self.cfg.dominates(block, self.latch) {
+        if !self.is_at_top_level(block)
+            || self.can_repeat() && !self.cfg.dominates(block, self.latch)
+        {
             return None;
         }
         let Some(branch) = BranchConditional::of(module, module.terminator(block)) else {
-            let always = Exit { block, condition: Id::NONE, stays_if: true, stay: self.merge };
+            let always = Exit {
+                block,
+                condition: Id::NONE,
+                stays_if: true,
+                stay: self.merge,
+            };
             return Branch::of(module, module.terminator(block)).map(|_| always);
         };
         let stays_if = branch.if_false == self.merge;
-        let stay = if stays_if { branch.if_true } else { branch.if_false };
-        (stay != self.merge).then_some(Exit { block, condition: branch.condition, stays_if, stay })
+        let stay = if stays_if {
+            branch.if_true
+        } else {
+            branch.if_false
+        };
+        (stay != self.merge).then_some(Exit {
+            block,
+            condition: branch.condition,
+            stays_if,
+            stay,
+        })
     }
 
     /// The blocks from the header to `exit`, if they are all that runs in the loop before it and nothing else enters them.
@@ -202,52 +274,89 @@ impl<'c> Loop<'c> {
         let blocks = &self.blocks[..=end - start];
         let is_in_order = |to| to == self.merge || (start + 1..=end).contains(&self.position(to));
         let stays_within = |&block| self.cfg.successors(block).all(is_in_order);
-        let is_private = |&block| self.cfg.predecessors(block).all(|from| (start..end).contains(&self.position(from)));
-        (blocks[..end - start].iter().all(stays_within) && blocks[1..].iter().all(is_private)).then_some(blocks)
+        let is_private = |&block| {
+            self.cfg
+                .predecessors(block)
+                .all(|from| (start..end).contains(&self.position(from)))
+        };
+        (blocks[..end - start].iter().all(stays_within) && blocks[1..].iter().all(is_private))
+            .then_some(blocks)
     }
 
     /// The block that falls into the continue target, if no branch skips the rest of the body to get there.
     pub fn body_end(&self, module: &Module, exit: Exit) -> Option<Block> {
         let falls_or_breaks = |block| {
             let heads_selection = block != self.header && module.merge_inst(block).is_some();
-            block != self.latch && !heads_selection && module.successors(block).any(|to| to == self.merge)
+            block != self.latch
+                && !heads_selection
+                && module.successors(block).any(|to| to == self.merge)
         };
-        let falls =
-            |block| block == exit.block || module.op(module.terminator(block)) == Op::Branch || falls_or_breaks(block);
-        let end = only(module.predecessors(self.continue_target).filter(|&from| self.contains(from)))?;
-        (self.is_at_top_level(end) && falls(end) && falls(self.header) && falls(self.latch)).then_some(end)
+        let falls = |block| {
+            block == exit.block
+                || module.op(module.terminator(block)) == Op::Branch
+                || falls_or_breaks(block)
+        };
+        let end = only(
+            module
+                .predecessors(self.continue_target)
+                .filter(|&from| self.contains(from)),
+        )?;
+        (self.is_at_top_level(end) && falls(end) && falls(self.header) && falls(self.latch))
+            .then_some(end)
     }
 
     /// Whether it can return or end the invocation.
     pub fn can_end_function(&self, module: &Module) -> bool {
-        let mut terminators = self.blocks.iter().map(|&block| module.op(module.terminator(block)));
+        let mut terminators = self
+            .blocks
+            .iter()
+            .map(|&block| module.op(module.terminator(block)));
         terminators.any(|op| !op.is_branch() && op != Op::Unreachable)
     }
 
     /// Each value of the loop with each of its uses after the loop, those in debug instructions included.
     pub fn escaping(&self, module: &Module) -> Vec<(Id, Use)> {
-        let uses = |id| module.uses(id).chain(module.weak_uses(id).filter(|found| module.is_debug(found.user)));
-        let all = self.insts(module).flat_map(|id| uses(id).map(move |found| (id, found)));
-        all.filter(|(_, found)| !self.holds(module, found.user)).collect()
+        let uses = |id| {
+            module.uses(id).chain(
+                module
+                    .weak_uses(id)
+                    .filter(|found| module.is_debug(found.user)),
+            )
+        };
+        let all = self
+            .insts(module)
+            .flat_map(|id| uses(id).map(move |found| (id, found)));
+        all.filter(|(_, found)| !self.holds(module, found.user))
+            .collect()
     }
 
     /// The values of the loop that code after it uses, with the operands of those that no phi can carry there.
     /// It fails if one of them could not be taken from a copy of the loop.
     pub fn results(&self, module: &Module) -> Result<Vec<Id>, &'static str> {
-        let mut pending: Vec<Id> = self.escaping(module).into_iter().map(|(value, _)| value).collect();
+        let mut pending: Vec<Id> = self
+            .escaping(module)
+            .into_iter()
+            .map(|(value, _)| value)
+            .collect();
         let mut results = std::collections::BTreeSet::new();
         while let Some(value) = pending.pop() {
             if results.insert(value) && !module.can_pass_phi(value) {
-                let operands = module.ids(value).filter(|&operand| module.op(operand) != Op::Label);
+                let operands = module
+                    .ids(value)
+                    .filter(|&operand| module.op(operand) != Op::Label);
                 pending.extend(operands.filter(|&operand| self.holds(module, operand)));
             }
         }
         let can_repair = results.iter().all(|&value| module.can_repair(value));
-        can_repair.then(|| results.into_iter().collect()).ok_or("the code after it uses a value that no phi may carry")
+        can_repair
+            .then(|| results.into_iter().collect())
+            .ok_or("the code after it uses a value that no phi may carry")
     }
 }
 
 /// The item, if all are the same one.
 pub fn only<T: PartialEq>(mut items: impl Iterator<Item = T>) -> Option<T> {
-    items.next().filter(|first| items.all(|item| item == *first))
+    items
+        .next()
+        .filter(|first| items.all(|item| item == *first))
 }

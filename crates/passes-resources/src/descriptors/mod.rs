@@ -18,7 +18,9 @@ fn slot_of(module: &Module, variable: Id) -> Option<Slot> {
 
 /// Each variable that is bound, with its slot.
 fn bound_variables(module: &Module) -> impl Iterator<Item = (Id, Slot)> {
-    let variables = module.section(Section::Globals).filter(|&id| module.op(id).is_variable());
+    let variables = module
+        .section(Section::Globals)
+        .filter(|&id| module.op(id).is_variable());
     variables.filter_map(|variable| Some((variable, slot_of(module, variable)?)))
 }
 
@@ -36,7 +38,10 @@ fn with_element(module: &mut Module, mut ty: Id, element: Id) -> Id {
         ty = inner;
     }
     levels.into_iter().rev().fold(element, |new, (level, old)| {
-        let args: Vec<Arg> = module.args(level).map(|arg| if arg == old.into() { new.into() } else { arg }).collect();
+        let args: Vec<Arg> = module
+            .args(level)
+            .map(|arg| if arg == old.into() { new.into() } else { arg })
+            .collect();
         module.intern(module.op(level), Id::NONE, &args)
     })
 }
@@ -44,7 +49,10 @@ fn with_element(module: &mut Module, mut ty: Id, element: Id) -> Id {
 /// What an array type holds, or what a pointer to descriptors points to.
 fn wrapped(module: &Module, ty: Id) -> Option<Id> {
     match module.type_info(ty) {
-        Type::Pointer { class: StorageClass::UniformConstant, pointee } => pointee.some(),
+        Type::Pointer {
+            class: StorageClass::UniformConstant,
+            pointee,
+        } => pointee.some(),
         Type::Array { element, .. } | Type::RuntimeArray { element } => Some(element),
         _ => None,
     }

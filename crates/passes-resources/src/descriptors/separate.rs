@@ -17,11 +17,20 @@ use crate::split::{Replacements, unsupported};
 type Halves = [Id; 2];
 
 /// These may take a loaded image sampler, but not the result of `OpSampledImage`.
-const PASSES_ON: [Op; 6] =
-    [Op::Phi, Op::Select, Op::Store, Op::ReturnValue, Op::CompositeConstruct, Op::CompositeInsert];
+const PASSES_ON: [Op; 6] = [
+    Op::Phi,
+    Op::Select,
+    Op::Store,
+    Op::ReturnValue,
+    Op::CompositeConstruct,
+    Op::CompositeInsert,
+];
 
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
-    if !module.section(Section::Globals).any(|id| module.op(id) == Op::TypeSampledImage) {
+    if !module
+        .section(Section::Globals)
+        .any(|id| module.op(id) == Op::TypeSampledImage)
+    {
         return Ok(());
     }
     let mut separator = Separator::default();
@@ -46,7 +55,11 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
         done += 1;
     }
     for function in module.bodies() {
-        for call in module.body(function).filter(|&id| module.op(id) == Op::FunctionCall).collect::<Vec<_>>() {
+        for call in module
+            .body(function)
+            .filter(|&id| module.op(id) == Op::FunctionCall)
+            .collect::<Vec<_>>()
+        {
             separator.split_arguments(module, call)?;
         }
     }
@@ -61,7 +74,9 @@ fn is_combined(module: &Module, ty: Id) -> bool {
 }
 
 fn split_type(module: &mut Module, ty: Id) -> Halves {
-    let Type::SampledImage { image } = module.type_info(element_of(module, ty)) else { return [ty; 2] };
+    let Type::SampledImage { image } = module.type_info(element_of(module, ty)) else {
+        return [ty; 2];
+    };
     let sampler = module.intern(Op::TypeSampler, Id::NONE, &[]);
     [image, sampler].map(|element| with_element(module, ty, element))
 }
@@ -70,7 +85,11 @@ fn split_signature(module: &mut Module, signature: Id) {
     let mut types = Vec::new();
     for ty in module.operands(signature).to_vec() {
         let is_parameter = !types.is_empty();
-        if is_parameter && is_combined(module, ty) { types.extend(split_type(module, ty)) } else { types.push(ty) }
+        if is_parameter && is_combined(module, ty) {
+            types.extend(split_type(module, ty))
+        } else {
+            types.push(ty)
+        }
     }
     if types.len() > module.words(signature).len() {
         module.set_args(signature, types.into_iter().map(Arg::from));
@@ -112,13 +131,18 @@ impl Separator {
     }
 
     fn split_users(&mut self, module: &mut Module, whole: Id) -> PassResult {
-        let (halves, is_single) = (self.halves[&whole], module.op(module.ty(whole)) == Op::TypeSampledImage);
+        let (halves, is_single) = (
+            self.halves[&whole],
+            module.op(module.ty(whole)) == Op::TypeSampledImage,
+        );
         for user in module.users(whole).collect::<Vec<_>>() {
             match module.op(user) {
                 Op::FunctionCall => {}
                 Op::CopyObject if is_single && !module.is_used(user) => {}
                 Op::CopyObject => {
-                    halves.iter().for_each(|&half| module.keep_non_uniform(user, half));
+                    halves
+                        .iter()
+                        .for_each(|&half| module.keep_non_uniform(user, half));
                     self.record(user, halves);
                 }
                 Op::Load | Op::AccessChain | Op::InBoundsAccessChain | Op::CompositeExtract
@@ -140,7 +164,8 @@ impl Separator {
                 operands.push(argument);
             } else if let Some(halves) = self.halves.get(&argument) {
                 operands.extend(halves);
-            } else if let Some(SampledImage { image, sampler }) = SampledImage::of(module, argument) {
+            } else if let Some(SampledImage { image, sampler }) = SampledImage::of(module, argument)
+            {
                 operands.extend([image, sampler]);
             } else if module.op(argument) == Op::Undef {
                 operands.extend(split_type(module, module.ty(argument)).map(|ty| module.undef(ty)));
@@ -162,16 +187,21 @@ impl Separator {
         let mut functions = Vec::new();
         for &whole in self.wholes.iter().rev() {
             let (ty, halves) = (module.ty(whole), self.halves[&whole].map(Arg::from));
-            let Some(function) = module.function_of(whole) else { continue };
-            let is_joined =
-                module.op(ty) == Op::TypeSampledImage && (module.is_used(whole) || module.op(whole) == Op::Load);
+            let Some(function) = module.function_of(whole) else {
+                continue;
+            };
+            let is_joined = module.op(ty) == Op::TypeSampledImage
+                && (module.is_used(whole) || module.op(whole) == Op::Load);
             if !is_joined {
                 module.remove(whole);
                 continue;
             }
             functions.push(function);
             if module.op(whole) == Op::FunctionParameter {
-                let joined = module.at_start(module.entry(function)).inst(Op::SampledImage, ty, halves);
+                let joined =
+                    module
+                        .at_start(module.entry(function))
+                        .inst(Op::SampledImage, ty, halves);
                 module.replace(whole, joined);
             } else {
                 module.rewrite(whole, Op::SampledImage, halves);
@@ -180,14 +210,19 @@ impl Separator {
         }
         functions.sort_unstable();
         functions.dedup();
-        functions.into_iter().for_each(|function| module.localize_sampled_images(function));
+        functions
+            .into_iter()
+            .for_each(|function| module.localize_sampled_images(function));
     }
 }
 
 /// Removes the pointers to and arrays of combined image samplers that nothing needs.
 fn remove_unused_types(module: &mut Module) {
     let is_wrapper = |module: &Module, ty| wrapped(module, ty).is_some() && is_combined(module, ty);
-    let mut pending: Vec<Id> = module.section(Section::Globals).filter(|&ty| is_wrapper(module, ty)).collect();
+    let mut pending: Vec<Id> = module
+        .section(Section::Globals)
+        .filter(|&ty| is_wrapper(module, ty))
+        .collect();
     let result_types = module.everything().map(|id| module.ty(id));
     let in_use: FxHashSet<Id> = result_types.filter(|&ty| is_wrapper(module, ty)).collect();
     while let Some(ty) = pending.pop() {

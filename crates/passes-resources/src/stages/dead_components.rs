@@ -25,12 +25,24 @@ pub fn run_on_outputs(module: &mut Module, context: &mut Context) -> PassResult 
     run(module, context, StorageClass::Output, true)
 }
 
-fn run(module: &mut Module, context: &mut Context, class: StorageClass, between_stages: bool) -> PassResult {
+fn run(
+    module: &mut Module,
+    context: &mut Context,
+    class: StorageClass,
+    between_stages: bool,
+) -> PassResult {
     if context.options.preserve_interface {
-        context.remark(Id::NONE, || "no components are dropped, since the interface is to be preserved");
+        context.remark(
+            Id::NONE,
+            || "no components are dropped, since the interface is to be preserved",
+        );
         return Ok(());
     }
-    let end = if class == StorageClass::Input { ExecutionModel::Vertex } else { ExecutionModel::Fragment };
+    let end = if class == StorageClass::Input {
+        ExecutionModel::Vertex
+    } else {
+        ExecutionModel::Fragment
+    };
     for variable in stage_variables(module, class) {
         let is_struct = module.op(variable.ty) == Op::TypeStruct;
         if !is_struct && module.op(variable.ty) != Op::TypeArray
@@ -39,13 +51,21 @@ fn run(module: &mut Module, context: &mut Context, class: StorageClass, between_
             continue;
         }
         if !(is_struct && between_stages || variable.stages.iter().all(|&stage| stage == end)) {
-            context.remark(variable.id, || "the variable stays whole, since it must match another stage");
+            context.remark(
+                variable.id,
+                || "the variable stays whole, since it must match another stage",
+            );
             continue;
         }
         match needed_parts(module, &variable).zip(module.part_count(variable.ty)) {
-            Some((needed, count)) if u64::from(needed) < count => shrink(module, &variable, class, needed),
+            Some((needed, count)) if u64::from(needed) < count => {
+                shrink(module, &variable, class, needed)
+            }
             Some(_) => {}
-            None => context.remark(variable.id, || "the variable stays whole, since any of its parts may be used"),
+            None => context.remark(
+                variable.id,
+                || "the variable stays whole, since any of its parts may be used",
+            ),
         }
     }
     Ok(())
@@ -53,11 +73,15 @@ fn run(module: &mut Module, context: &mut Context, class: StorageClass, between_
 
 /// How many of the first parts all accesses stay within; at least one.
 fn needed_parts(module: &Module, variable: &StageVariable) -> Option<u32> {
-    if Variable::of(module, variable.id)?.initializer.is_some() || module.is_used_implicitly(variable.id) {
+    if Variable::of(module, variable.id)?.initializer.is_some()
+        || module.is_used_implicitly(variable.id)
+    {
         return None;
     }
     module.users(variable.id).try_fold(1, |needed, user| {
-        let index = AccessChain::of(module, user)?.indices.get(variable.vertices.iter().len())?;
+        let index = AccessChain::of(module, user)?
+            .indices
+            .get(variable.vertices.iter().len())?;
         Some(module.constant_u32(index)?.checked_add(1)?.max(needed))
     })
 }
@@ -71,7 +95,10 @@ fn shrink(module: &mut Module, variable: &StageVariable, class: StorageClass, co
         _ => first_members(module, variable.ty, count),
     };
     if let Some(array) = variable.vertices {
-        let args: Vec<Arg> = args![ty].into_iter().chain(module.args(array).skip(1)).collect();
+        let args: Vec<Arg> = args![ty]
+            .into_iter()
+            .chain(module.args(array).skip(1))
+            .collect();
         ty = module.intern(module.op(array), Id::NONE, &args);
     }
     let pointer = module.pointer_type(class, ty);
@@ -82,14 +109,33 @@ fn shrink(module: &mut Module, variable: &StageVariable, class: StorageClass, co
 fn first_members(module: &mut Module, old: Id, count: u32) -> Id {
     let members: Vec<Arg> = module.args(old).take(count as usize).collect();
     let new = module.add(Section::Globals, Op::TypeStruct, Id::NONE, members);
-    let kept = module.decorations(old).filter(|found| found.member.is_none_or(|member| member < count));
-    for (inst, member) in kept.map(|found| (found.inst, found.member)).collect::<Vec<_>>().into_iter().rev() {
+    let kept = module
+        .decorations(old)
+        .filter(|found| found.member.is_none_or(|member| member < count));
+    for (inst, member) in kept
+        .map(|found| (found.inst, found.member))
+        .collect::<Vec<_>>()
+        .into_iter()
+        .rev()
+    {
         module.apply_decoration(inst, new, member);
     }
-    let is_kept =
-        |&id: &Id| module.op(id) == Op::Name || MemberName::of(module, id).is_some_and(|name| name.member < count);
-    for name in module.weak_uses(old).map(|found| found.user).filter(is_kept).collect::<Vec<_>>().into_iter().rev() {
-        let args: Vec<Arg> = args![new].into_iter().chain(module.args(name).skip(1)).collect();
+    let is_kept = |&id: &Id| {
+        module.op(id) == Op::Name
+            || MemberName::of(module, id).is_some_and(|name| name.member < count)
+    };
+    for name in module
+        .weak_uses(old)
+        .map(|found| found.user)
+        .filter(is_kept)
+        .collect::<Vec<_>>()
+        .into_iter()
+        .rev()
+    {
+        let args: Vec<Arg> = args![new]
+            .into_iter()
+            .chain(module.args(name).skip(1))
+            .collect();
         module.add(Section::Names, module.op(name), Id::NONE, args);
     }
     new

@@ -14,9 +14,9 @@ use super::live_inputs::{LiveInputs, only_writes};
 use super::stage_variables;
 
 pub fn parse(argument: &str) -> Result<Action, String> {
-    let live: LiveInputs = argument
-        .parse()
-        .map_err(|reason| format!("must have a list such as 0,1,PointSize or none as its argument: {reason}"))?;
+    let live: LiveInputs = argument.parse().map_err(|reason| {
+        format!("must have a list such as 0,1,PointSize or none as its argument: {reason}")
+    })?;
     Ok(Arc::new(move |module, context| run(module, context, &live)))
 }
 
@@ -44,8 +44,14 @@ fn feeds_a_stage(stage: ExecutionModel) -> bool {
 }
 
 fn run(module: &mut Module, context: &mut Context, live: &LiveInputs) -> PassResult {
-    if !module.entry_points().any(|(_, entry)| feeds_a_stage(entry.model)) {
-        return Err(PassError::new(Id::NONE, "no entry point has outputs that another stage reads"));
+    if !module
+        .entry_points()
+        .any(|(_, entry)| feeds_a_stage(entry.model))
+    {
+        return Err(PassError::new(
+            Id::NONE,
+            "no entry point has outputs that another stage reads",
+        ));
     }
     let mut footprints = Footprints::default();
     for variable in stage_variables(module, StorageClass::Output) {
@@ -57,16 +63,29 @@ fn run(module: &mut Module, context: &mut Context, live: &LiveInputs) -> PassRes
             context.remark(variable.id, || reason.message);
             continue;
         }
-        let stores = module.pointer_uses(variable.id).filter(|&(found, _)| only_writes(module, found));
+        let stores = module
+            .pointer_uses(variable.id)
+            .filter(|&(found, _)| only_writes(module, found));
         for (Use { user, position }, _) in stores.collect::<Vec<_>>() {
             let pointer = module.arg(user, position);
             let places = footprints.of(module, &variable, pointer);
-            if places.iter().any(|place| live.overlaps(place) || read_back.overlaps(place)) {
+            if places
+                .iter()
+                .any(|place| live.overlaps(place) || read_back.overlaps(place))
+            {
                 continue;
             }
-            if module.has_capability(Capability::TransformFeedback) && module.memory_has(pointer, Decoration::Offset) {
-                context.remark(user, || "the store stays, since transform feedback captures it");
-            } else if !module.effects(user).intersects(Effects::OBSERVABLE | Effects::SYNCHRONIZES) {
+            if module.has_capability(Capability::TransformFeedback)
+                && module.memory_has(pointer, Decoration::Offset)
+            {
+                context.remark(
+                    user,
+                    || "the store stays, since transform feedback captures it",
+                );
+            } else if !module
+                .effects(user)
+                .intersects(Effects::OBSERVABLE | Effects::SYNCHRONIZES)
+            {
                 module.remove(user);
             }
         }

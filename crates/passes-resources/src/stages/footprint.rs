@@ -39,29 +39,47 @@ pub struct Footprints {
 impl Footprints {
     /// How many locations `ty` takes.
     pub fn size(&mut self, module: &Module, ty: Id) -> u64 {
-        measure(module, &mut self.sizes, ty, |ty, known| match module.type_info(ty) {
-            Type::Vector { count, .. } if count > 2 && module.scalar_width(ty) == Some(64) => 2,
-            Type::Array { .. } | Type::RuntimeArray { .. } | Type::Matrix { .. } | Type::Struct { .. } => {
-                sum_of_parts(module, ty, known).unwrap_or(MAX_LOCATIONS).min(MAX_LOCATIONS)
+        measure(module, &mut self.sizes, ty, |ty, known| {
+            match module.type_info(ty) {
+                Type::Vector { count, .. } if count > 2 && module.scalar_width(ty) == Some(64) => 2,
+                Type::Array { .. }
+                | Type::RuntimeArray { .. }
+                | Type::Matrix { .. }
+                | Type::Struct { .. } => sum_of_parts(module, ty, known)
+                    .unwrap_or(MAX_LOCATIONS)
+                    .min(MAX_LOCATIONS),
+                _ => 1,
             }
-            _ => 1,
         })
     }
 
     /// All that an access through `pointer`, which points into `variable`, may touch.
-    pub(super) fn of(&mut self, module: &Module, variable: &StageVariable, pointer: Id) -> SmallVec<[Place; 1]> {
+    pub(super) fn of(
+        &mut self,
+        module: &Module,
+        variable: &StageVariable,
+        pointer: Id,
+    ) -> SmallVec<[Place; 1]> {
         if let Some(built_in) = module.decoration_value(variable.id, Decoration::BuiltIn) {
             return smallvec![Place::BuiltIn(BuiltIn(built_in))];
         }
         // The dimension of the views takes no locations.
-        if module.has_capability(Capability::MeshShadingNV) && module.memory_has(pointer, Decoration::PerViewNV) {
+        if module.has_capability(Capability::MeshShadingNV)
+            && module.memory_has(pointer, Decoration::PerViewNV)
+        {
             return smallvec![Place::Unknown];
         }
-        let mut start = module.decoration_value(variable.id, Decoration::Location).map(u64::from);
+        let mut start = module
+            .decoration_value(variable.id, Decoration::Location)
+            .map(u64::from);
         let mut ty = variable.ty;
-        let indices = module.indices_from(variable.id, pointer).unwrap_or_default();
+        let indices = module
+            .indices_from(variable.id, pointer)
+            .unwrap_or_default();
         for &index in indices.iter().skip(variable.vertices.iter().len()) {
-            let Some((index, part)) = module.constant_u32(index).and_then(|i| Some((i, module.part_type(ty, i)?)))
+            let Some((index, part)) = module
+                .constant_u32(index)
+                .and_then(|i| Some((i, module.part_type(ty, i)?)))
             else {
                 break;
             };
@@ -78,9 +96,9 @@ impl Footprints {
             ty = part;
         }
         match (module.type_info(ty), start) {
-            (Type::Struct { members }, _) => {
-                (0..members.len() as u32).map(|i| self.member(module, ty, i, start)).collect()
-            }
+            (Type::Struct { members }, _) => (0..members.len() as u32)
+                .map(|i| self.member(module, ty, i, start))
+                .collect(),
             (_, Some(start)) => smallvec![Place::Locations(start..start + self.size(module, ty))],
             (_, None) => smallvec![Place::Unknown],
         }
@@ -105,8 +123,12 @@ impl Footprints {
         let mut stated = FxHashMap::default();
         for found in module.decorations(structure) {
             match (found.kind, found.parameters) {
-                (Decoration::Location, &[location]) => stated.insert(found.member, Start::At(location.into())),
-                (Decoration::BuiltIn, &[built_in]) => stated.insert(found.member, Start::BuiltIn(BuiltIn(built_in))),
+                (Decoration::Location, &[location]) => {
+                    stated.insert(found.member, Start::At(location.into()))
+                }
+                (Decoration::BuiltIn, &[built_in]) => {
+                    stated.insert(found.member, Start::BuiltIn(BuiltIn(built_in)))
+                }
                 _ => None,
             };
         }

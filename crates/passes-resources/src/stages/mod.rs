@@ -23,14 +23,28 @@ struct StageVariable {
 /// The variables of `class` that all their entry points agree about.
 fn stage_variables(module: &Module, class: StorageClass) -> Vec<StageVariable> {
     let describe = |id| {
-        let whole = Variable::of(module, id).filter(|variable| variable.class == class).and(module.pointee(id))?;
-        let entry_points = module.entry_points_listing(id).filter_map(|entry| EntryPoint::of(module, entry));
+        let whole = Variable::of(module, id)
+            .filter(|variable| variable.class == class)
+            .and(module.pointee(id))?;
+        let entry_points = module
+            .entry_points_listing(id)
+            .filter_map(|entry| EntryPoint::of(module, entry));
         let stages: Vec<_> = entry_points.map(|entry| entry.model).collect();
         let is_arrayed = |&stage: &ExecutionModel| module.is_per_vertex(id, stage);
         let vertices = is_arrayed(stages.first()?).then_some(whole);
         let ty = vertices.map_or(Some(whole), |array| module.part_type(array, 0))?;
-        let is_agreed = stages.iter().all(|stage| is_arrayed(stage) == vertices.is_some());
-        is_agreed.then_some(StageVariable { id, ty, vertices, stages })
+        let is_agreed = stages
+            .iter()
+            .all(|stage| is_arrayed(stage) == vertices.is_some());
+        is_agreed.then_some(StageVariable {
+            id,
+            ty,
+            vertices,
+            stages,
+        })
     };
-    module.section(Section::Globals).filter_map(describe).collect()
+    module
+        .section(Section::Globals)
+        .filter_map(describe)
+        .collect()
 }

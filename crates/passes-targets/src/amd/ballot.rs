@@ -8,14 +8,46 @@ use crate::version::require_1_3;
 
 /// AMD's reduction, the uniform one that its extension also brings to Vulkan, and the core one that replaces both.
 const REDUCTIONS: [(Op, Op, Op); 8] = [
-    (Op::GroupIAddNonUniformAMD, Op::GroupIAdd, Op::GroupNonUniformIAdd),
-    (Op::GroupFAddNonUniformAMD, Op::GroupFAdd, Op::GroupNonUniformFAdd),
-    (Op::GroupFMinNonUniformAMD, Op::GroupFMin, Op::GroupNonUniformFMin),
-    (Op::GroupUMinNonUniformAMD, Op::GroupUMin, Op::GroupNonUniformUMin),
-    (Op::GroupSMinNonUniformAMD, Op::GroupSMin, Op::GroupNonUniformSMin),
-    (Op::GroupFMaxNonUniformAMD, Op::GroupFMax, Op::GroupNonUniformFMax),
-    (Op::GroupUMaxNonUniformAMD, Op::GroupUMax, Op::GroupNonUniformUMax),
-    (Op::GroupSMaxNonUniformAMD, Op::GroupSMax, Op::GroupNonUniformSMax),
+    (
+        Op::GroupIAddNonUniformAMD,
+        Op::GroupIAdd,
+        Op::GroupNonUniformIAdd,
+    ),
+    (
+        Op::GroupFAddNonUniformAMD,
+        Op::GroupFAdd,
+        Op::GroupNonUniformFAdd,
+    ),
+    (
+        Op::GroupFMinNonUniformAMD,
+        Op::GroupFMin,
+        Op::GroupNonUniformFMin,
+    ),
+    (
+        Op::GroupUMinNonUniformAMD,
+        Op::GroupUMin,
+        Op::GroupNonUniformUMin,
+    ),
+    (
+        Op::GroupSMinNonUniformAMD,
+        Op::GroupSMin,
+        Op::GroupNonUniformSMin,
+    ),
+    (
+        Op::GroupFMaxNonUniformAMD,
+        Op::GroupFMax,
+        Op::GroupNonUniformFMax,
+    ),
+    (
+        Op::GroupUMaxNonUniformAMD,
+        Op::GroupUMax,
+        Op::GroupNonUniformUMax,
+    ),
+    (
+        Op::GroupSMaxNonUniformAMD,
+        Op::GroupSMax,
+        Op::GroupNonUniformSMax,
+    ),
 ];
 
 pub struct Ballot {
@@ -28,7 +60,11 @@ pub struct Ballot {
 
 impl Ballot {
     pub fn new(is_vulkan: bool) -> Self {
-        Self { is_vulkan, needs_groups: !is_vulkan, inputs: Vec::new() }
+        Self {
+            is_vulkan,
+            needs_groups: !is_vulkan,
+            inputs: Vec::new(),
+        }
     }
 
     /// Whether a group instruction stays that is not AMD's own, but that only its extension brings to Vulkan.
@@ -38,7 +74,10 @@ impl Ballot {
 
     pub fn replace_reduction(&mut self, module: &mut Module, id: Id) {
         let op = module.op(id);
-        match REDUCTIONS.iter().find(|&&(amd, uniform, _)| op == amd || op == uniform && self.is_vulkan) {
+        match REDUCTIONS
+            .iter()
+            .find(|&&(amd, uniform, _)| op == amd || op == uniform && self.is_vulkan)
+        {
             Some(&(.., core)) => {
                 module.require_capability(Capability::GroupNonUniformArithmetic);
                 module.rewrite(id, core, module.args(id).collect::<Vec<_>>());
@@ -47,7 +86,13 @@ impl Ballot {
         }
     }
 
-    pub fn extended(&mut self, code: &mut Builder, number: u32, ty: Id, operands: &[Id]) -> Option<Id> {
+    pub fn extended(
+        &mut self,
+        code: &mut Builder,
+        number: u32,
+        ty: Id,
+        operands: &[Id],
+    ) -> Option<Id> {
         let uint = code.module.int_type(32, false);
         match (AmdBallot(number), operands) {
             (AmdBallot::SwizzleInvocationsAMD, &[data, offsets]) => {
@@ -63,20 +108,31 @@ impl Ballot {
             (AmdBallot::SwizzleInvocationsMaskedAMD, &[data, masks]) => {
                 code.module.part_type(code.module.ty(masks), 0)?;
                 let [and, or, xor] = [0, 1, 2].map(|index| {
-                    code.module.constant_part(masks, index).unwrap_or_else(|| code.extract(masks, &[index]))
+                    code.module
+                        .constant_part(masks, index)
+                        .unwrap_or_else(|| code.extract(masks, &[index]))
                 });
                 let lane = self.read(code, BuiltIn::SubgroupLocalInvocationId, uint);
                 let group_of_32 = code.module.u32_constant(!31);
                 let and = code.op(Op::BitwiseOr, uint, &[and, group_of_32]);
-                let steps = [(Op::BitwiseAnd, and), (Op::BitwiseOr, or), (Op::BitwiseXor, xor)];
-                let source = steps.into_iter().fold(lane, |lane, (op, mask)| code.op(op, uint, &[lane, mask]));
+                let steps = [
+                    (Op::BitwiseAnd, and),
+                    (Op::BitwiseOr, or),
+                    (Op::BitwiseXor, xor),
+                ];
+                let source = steps
+                    .into_iter()
+                    .fold(lane, |lane, (op, mask)| code.op(op, uint, &[lane, mask]));
                 Some(shuffle_or_zero(code, ty, data, source))
             }
             (AmdBallot::WriteInvocationAMD, &[others, written, target]) => {
-                code.module.require_capability(Capability::SubgroupBallotKHR);
+                code.module
+                    .require_capability(Capability::SubgroupBallotKHR);
                 code.module.require_extension(Extension::KHR_shader_ballot);
-                let (lane, boolean) =
-                    (self.read(code, BuiltIn::SubgroupLocalInvocationId, uint), code.module.bool_type());
+                let (lane, boolean) = (
+                    self.read(code, BuiltIn::SubgroupLocalInvocationId, uint),
+                    code.module.bool_type(),
+                );
                 let is_target = code.op(Op::IEqual, boolean, &[lane, target]);
                 Some(select(code, ty, is_target, written, others))
             }
@@ -86,12 +142,17 @@ impl Ballot {
     }
 
     fn count_lower_bits(&mut self, code: &mut Builder, ty: Id, mask: Id) -> Id {
-        code.module.require_capability(Capability::GroupNonUniformBallot);
+        code.module
+            .require_capability(Capability::GroupNonUniformBallot);
         let (uint, mask_type) = (code.module.int_type(32, false), code.module.ty(mask));
         let [pair, quad] = [2, 4].map(|count| code.module.vector_type(uint, count));
         let lower = self.read(code, BuiltIn::SubgroupLtMask, quad);
         // The module may have declared it with signed integers.
-        let lower = if code.module.ty(lower) == quad { lower } else { code.op(Op::Bitcast, quad, &[lower]) };
+        let lower = if code.module.ty(lower) == quad {
+            lower
+        } else {
+            code.op(Op::Bitcast, quad, &[lower])
+        };
         let count_common = |code: &mut Builder, ty, operands: [Id; 2]| {
             let common = code.op(Op::BitwiseAnd, code.module.ty(operands[0]), &operands);
             code.op(Op::BitCount, ty, &[common])
@@ -113,7 +174,11 @@ impl Ballot {
 
     /// Loads a built-in input, which is declared as a `ty` if the module lacks it.
     fn read(&mut self, code: &mut Builder, built_in: BuiltIn, ty: Id) -> Id {
-        let known = self.inputs.iter().find(|input| input.0 == built_in).map(|input| input.1);
+        let known = self
+            .inputs
+            .iter()
+            .find(|input| input.0 == built_in)
+            .map(|input| input.1);
         let variable = known.unwrap_or_else(|| {
             let variable = find_or_declare(code.module, built_in, ty);
             self.inputs.push((built_in, variable));
@@ -135,7 +200,9 @@ impl Ballot {
             }
         }
         let is_groups = |&id: &Id| module.words(id) == [Capability::Groups.0];
-        if let Some(groups) = { module.section(Section::Capabilities).find(is_groups) }.filter(|_| !self.needs_groups) {
+        if let Some(groups) =
+            { module.section(Section::Capabilities).find(is_groups) }.filter(|_| !self.needs_groups)
+        {
             module.remove(groups);
         }
         if module.has_capability(Capability::GroupNonUniform) {
@@ -146,10 +213,18 @@ impl Ballot {
 
 fn find_or_declare(module: &mut Module, built_in: BuiltIn, ty: Id) -> Id {
     let is_it = |&id: &Id| module.decoration_value(id, Decoration::BuiltIn) == Some(built_in.0);
-    let found = module.section(Section::Globals).filter(is_it).find(|&id| module.pointee(id).is_some());
+    let found = module
+        .section(Section::Globals)
+        .filter(is_it)
+        .find(|&id| module.pointee(id).is_some());
     found.unwrap_or_else(|| {
         let pointer = module.pointer_type(StorageClass::Input, ty);
-        let variable = module.add(Section::Globals, Op::Variable, pointer, args![StorageClass::Input.0]);
+        let variable = module.add(
+            Section::Globals,
+            Op::Variable,
+            pointer,
+            args![StorageClass::Input.0],
+        );
         module.decorate(variable, Decoration::BuiltIn, &[built_in.0]);
         variable
     })
@@ -160,10 +235,18 @@ fn shuffle_or_zero(code: &mut Builder, ty: Id, data: Id, source: Id) -> Id {
     let module = &mut *code.module;
     module.require_capability(Capability::GroupNonUniformBallot);
     module.require_capability(Capability::GroupNonUniformShuffle);
-    let (subgroup, yes, zero) = (module.u32_constant(Scope::Subgroup.0), module.bool_constant(true), module.null(ty));
+    let (subgroup, yes, zero) = (
+        module.u32_constant(Scope::Subgroup.0),
+        module.bool_constant(true),
+        module.null(ty),
+    );
     let (boolean, mask_type) = (module.ty(yes), module.vector_type(module.ty(subgroup), 4));
     let active = code.op(Op::GroupNonUniformBallot, mask_type, &[subgroup, yes]);
-    let is_active = code.op(Op::GroupNonUniformBallotBitExtract, boolean, &[subgroup, active, source]);
+    let is_active = code.op(
+        Op::GroupNonUniformBallotBitExtract,
+        boolean,
+        &[subgroup, active, source],
+    );
     let shuffled = code.op(Op::GroupNonUniformShuffle, ty, &[subgroup, data, source]);
     select(code, ty, is_active, shuffled, zero)
 }

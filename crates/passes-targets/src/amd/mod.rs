@@ -22,9 +22,19 @@ const REPLACED: [(Extension, ExtSet); 3] = [
 ];
 
 pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
-    let is_replaced = |&import: &Id| REPLACED.iter().any(|&(_, set)| module.imported_set(import) == Some(set));
-    let extensions = REPLACED.iter().filter_map(|&(extension, _)| module.extension(extension));
-    let declarations: Vec<Id> = module.section(Section::Imports).filter(is_replaced).chain(extensions).collect();
+    let is_replaced = |&import: &Id| {
+        REPLACED
+            .iter()
+            .any(|&(_, set)| module.imported_set(import) == Some(set))
+    };
+    let extensions = REPLACED
+        .iter()
+        .filter_map(|&(extension, _)| module.extension(extension));
+    let declarations: Vec<Id> = module
+        .section(Section::Imports)
+        .filter(is_replaced)
+        .chain(extensions)
+        .collect();
     if declarations.is_empty() {
         return Ok(());
     }
@@ -43,13 +53,19 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
             ExtSet::AmdMinMax => min_max(code, AmdMinMax(number), ty, &operands),
             _ => continue,
         };
-        let value = value.ok_or_else(|| PassError::new(id, "the operands do not fit this AMD instruction"))?;
+        let value = value
+            .ok_or_else(|| PassError::new(id, "the operands do not fit this AMD instruction"))?;
         // The original takes the last step's place, so that it keeps its id, name and decorations.
         module.rewrite(id, module.op(value), module.args(value).collect::<Vec<_>>());
         module.remove(value);
     }
-    let kept = module.extension(Extension::AMD_shader_ballot).filter(|_| ballot.needs_extension());
-    declarations.into_iter().filter(|&id| Some(id) != kept).for_each(|id| module.remove(id));
+    let kept = module
+        .extension(Extension::AMD_shader_ballot)
+        .filter(|_| ballot.needs_extension());
+    declarations
+        .into_iter()
+        .filter(|&id| Some(id) != kept)
+        .for_each(|id| module.remove(id));
     ballot.finish(module, context);
     Ok(())
 }
@@ -77,7 +93,8 @@ fn min_max(code: &mut Builder, instruction: AmdMinMax, ty: Id, operands: &[Id]) 
         A::SMin3AMD | A::SMax3AMD | A::SMid3AMD => [Glsl::SMin, Glsl::SMax, Glsl::SClamp],
         _ => return None,
     };
-    let mut call = |function: Glsl, operands: &[Id]| code.extended(ExtSet::Glsl, function.0, ty, operands);
+    let mut call =
+        |function: Glsl, operands: &[Id]| code.extended(ExtSet::Glsl, function.0, ty, operands);
     let extreme = match instruction {
         A::FMin3AMD | A::UMin3AMD | A::SMin3AMD => min,
         A::FMax3AMD | A::UMax3AMD | A::SMax3AMD => max,

@@ -21,14 +21,20 @@ const LOAD: Bits = Bits {
     non_private: MemoryAccess::NonPrivatePointer.0,
     flush: MemoryAccess::MakePointerVisible.0,
 };
-const STORE: Bits = Bits { flush: MemoryAccess::MakePointerAvailable.0, ..LOAD };
+const STORE: Bits = Bits {
+    flush: MemoryAccess::MakePointerAvailable.0,
+    ..LOAD
+};
 const TEXEL_LOAD: Bits = Bits {
     kind: OperandKind::ImageOperands,
     volatile: ImageOperands::VolatileTexel.0,
     non_private: ImageOperands::NonPrivateTexel.0,
     flush: ImageOperands::MakeTexelVisible.0,
 };
-const TEXEL_STORE: Bits = Bits { flush: ImageOperands::MakeTexelAvailable.0, ..TEXEL_LOAD };
+const TEXEL_STORE: Bits = Bits {
+    flush: ImageOperands::MakeTexelAvailable.0,
+    ..TEXEL_LOAD
+};
 
 /// Upgrades `id`, if it reads or writes through a pointer or an image and is not atomic.
 pub fn upgrade(module: &mut Module, qualifiers: &Qualifiers, id: Id) {
@@ -40,24 +46,34 @@ pub fn upgrade(module: &mut Module, qualifiers: &Qualifiers, id: Id) {
         _ if op.info().has_result => LOAD,
         _ => STORE,
     };
-    if let Some((memory, mask)) = { module.ids(id).next() }.zip(positions_of(op, bits.kind).next()) {
+    if let Some((memory, mask)) = { module.ids(id).next() }.zip(positions_of(op, bits.kind).next())
+    {
         qualify(module, qualifiers, id, memory, mask, &bits);
     }
 }
 
 /// From SPIR-V 1.4, the target and the source each have their own mask.
 fn upgrade_copy(module: &mut Module, qualifiers: &Qualifiers, id: Id) {
-    let Some(mask) = positions_of(module.op(id), LOAD.kind).next() else { return };
+    let Some(mask) = positions_of(module.op(id), LOAD.kind).next() else {
+        return;
+    };
     let sides = [CopyMemory::TARGET, CopyMemory::SOURCE].map(|position| module.arg(id, position));
     // A copy can be non-private only if both of its pointers can.
-    if sides.iter().any(|&pointer| scope_of(module, qualifiers, pointer).is_some())
-        && !sides.iter().all(|&pointer| module.storage_class(pointer).is_some_and(is_shared))
+    if sides
+        .iter()
+        .any(|&pointer| scope_of(module, qualifiers, pointer).is_some())
+        && !sides
+            .iter()
+            .all(|&pointer| module.storage_class(pointer).is_some_and(is_shared))
         && let Some(load) = module.split_copy(id)
     {
-        return [load, id].into_iter().for_each(|access| upgrade(module, qualifiers, access));
+        return [load, id]
+            .into_iter()
+            .for_each(|access| upgrade(module, qualifiers, access));
     }
     let has_two_masks = module.version() >= Version::V1_4;
-    let source_mask = |module: &Module| mask + 1 + LOAD.kind.parameter_count(module.words(id)[mask]);
+    let source_mask =
+        |module: &Module| mask + 1 + LOAD.kind.parameter_count(module.words(id)[mask]);
     if has_two_masks {
         if module.words(id).len() == mask {
             module.push_arg(id, MemoryAccess::None.0);
@@ -69,13 +85,27 @@ fn upgrade_copy(module: &mut Module, qualifiers: &Qualifiers, id: Id) {
     }
     let [target, source] = sides;
     qualify(module, qualifiers, id, target, mask, &STORE);
-    let mask = if has_two_masks { source_mask(module) } else { mask };
+    let mask = if has_two_masks {
+        source_mask(module)
+    } else {
+        mask
+    };
     qualify(module, qualifiers, id, source, mask, &LOAD);
 }
 
 /// Adds what the pointer or image `memory` needs to the mask that `id` has, or may have, at `position`.
-fn qualify(module: &mut Module, qualifiers: &Qualifiers, id: Id, memory: Id, position: usize, bits: &Bits) {
-    let (qualified, scope) = (qualifiers.of_memory(module, memory), scope_of(module, qualifiers, memory));
+fn qualify(
+    module: &mut Module,
+    qualifiers: &Qualifiers,
+    id: Id,
+    memory: Id,
+    position: usize,
+    bits: &Bits,
+) {
+    let (qualified, scope) = (
+        qualifiers.of_memory(module, memory),
+        scope_of(module, qualifiers, memory),
+    );
     if scope.is_none() && !qualified.is_volatile {
         return;
     }
@@ -91,7 +121,13 @@ fn qualify(module: &mut Module, qualifiers: &Qualifiers, id: Id, memory: Id, pos
         args.insert(position + 1 + earlier, module.u32_constant(scope.0).into());
         mask |= bits.flush | bits.non_private;
     }
-    args[position] = (mask | if qualified.is_volatile { bits.volatile } else { 0 }).into();
+    args[position] = (mask
+        | if qualified.is_volatile {
+            bits.volatile
+        } else {
+            0
+        })
+    .into();
     module.set_args(id, args);
 }
 
@@ -100,13 +136,23 @@ fn scope_of(module: &Module, qualifiers: &Qualifiers, memory: Id) -> Option<Scop
     match module.storage_class(memory) {
         Some(StorageClass::Workgroup) => Some(Scope::Workgroup),
         Some(class) if !is_shared(class) => None,
-        _ => qualifiers.of_memory(module, memory).is_coherent.then_some(Scope::QueueFamily),
+        _ => qualifiers
+            .of_memory(module, memory)
+            .is_coherent
+            .then_some(Scope::QueueFamily),
     }
 }
 
 /// Whether `NonPrivatePointer` applies to the class.
 fn is_shared(class: StorageClass) -> bool {
     use StorageClass as S;
-    let is_buffer = matches!(class, S::Uniform | S::StorageBuffer | S::PhysicalStorageBuffer);
-    is_buffer || matches!(class, S::Workgroup | S::Image | S::CrossWorkgroup | S::Generic)
+    let is_buffer = matches!(
+        class,
+        S::Uniform | S::StorageBuffer | S::PhysicalStorageBuffer
+    );
+    is_buffer
+        || matches!(
+            class,
+            S::Workgroup | S::Image | S::CrossWorkgroup | S::Generic
+        )
 }

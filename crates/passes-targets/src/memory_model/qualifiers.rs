@@ -11,7 +11,10 @@ pub struct Qualified {
 
 impl Qualified {
     fn or(self, other: Self) -> Self {
-        Self { is_coherent: self.is_coherent | other.is_coherent, is_volatile: self.is_volatile | other.is_volatile }
+        Self {
+            is_coherent: self.is_coherent | other.is_coherent,
+            is_volatile: self.is_volatile | other.is_volatile,
+        }
     }
 }
 
@@ -24,13 +27,21 @@ pub struct Qualifiers {
 
 impl Qualifiers {
     pub fn new(module: &Module) -> Self {
-        let mut this = Self { known: IdMap::new(module), pending: Vec::new() };
+        let mut this = Self {
+            known: IdMap::new(module),
+            pending: Vec::new(),
+        };
         let mut members = FxHashMap::<(Id, u32), Qualified>::default();
         for id in module.everything() {
             for found in module.decorations(id) {
-                let (is_coherent, is_volatile) =
-                    (found.kind == Decoration::Coherent, found.kind == Decoration::Volatile);
-                let stated = Qualified { is_coherent, is_volatile };
+                let (is_coherent, is_volatile) = (
+                    found.kind == Decoration::Coherent,
+                    found.kind == Decoration::Volatile,
+                );
+                let stated = Qualified {
+                    is_coherent,
+                    is_volatile,
+                };
                 this.add(id, stated);
                 if let Some(member) = found.member.filter(|_| is_coherent || is_volatile) {
                     let entry = members.entry((id, member)).or_default();
@@ -40,11 +51,17 @@ impl Qualifiers {
         }
         for id in module.everything().filter(|_| !members.is_empty()) {
             let typed = AccessChain::of(module, id).map(|chain| (chain.base, chain.indices));
-            let chain = typed.or_else(|| PtrAccessChain::of(module, id).map(|chain| (chain.base, chain.indices)));
-            let Some((base, indices)) = chain else { continue };
+            let chain = typed.or_else(|| {
+                PtrAccessChain::of(module, id).map(|chain| (chain.base, chain.indices))
+            });
+            let Some((base, indices)) = chain else {
+                continue;
+            };
             let mut ty = module.pointee(base).unwrap_or_default();
             for index in indices.iter() {
-                let stated = module.constant_u32(index).and_then(|member| members.get(&(ty, member)));
+                let stated = module
+                    .constant_u32(index)
+                    .and_then(|member| members.get(&(ty, member)));
                 this.add(id, stated.copied().unwrap_or_default());
                 ty = module.indexed_type(ty, index).unwrap_or_default();
             }
@@ -68,13 +85,20 @@ impl Qualifiers {
 
     fn propagate(&mut self, module: &Module) {
         let mut parameters = FunctionMap::<Vec<Id>>::new(module);
-        module.functions().into_iter().for_each(|function| parameters[function].extend(module.parameters(function)));
+        module
+            .functions()
+            .into_iter()
+            .for_each(|function| parameters[function].extend(module.parameters(function)));
         while let Some(id) = self.pending.pop() {
             for Use { user, position } in module.uses(id) {
                 let heir = match module.op(user) {
                     Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray => Some(user),
                     Op::FunctionCall if position >= Call::ARGUMENTS => Call::of(module, user)
-                        .and_then(|call| parameters[call.callee].get(position - Call::ARGUMENTS).copied()),
+                        .and_then(|call| {
+                            parameters[call.callee]
+                                .get(position - Call::ARGUMENTS)
+                                .copied()
+                        }),
                     Op::ReturnValue => Some(module.definition(module.block(user).function())),
                     Op::Store if position == Store::VALUE => {
                         Some(module.pointer_root(module.arg(user, Store::POINTER)))
@@ -91,5 +115,8 @@ impl Qualifiers {
 
 fn refers_to_memory(module: &Module, ty: Id) -> bool {
     let op = module.op(module.without_arrays(ty));
-    matches!(op, Op::TypePointer | Op::TypeUntypedPointerKHR | Op::TypeImage | Op::TypeSampledImage)
+    matches!(
+        op,
+        Op::TypePointer | Op::TypeUntypedPointerKHR | Op::TypeImage | Op::TypeSampledImage
+    )
 }

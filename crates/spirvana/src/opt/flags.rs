@@ -25,7 +25,10 @@ impl Optimizer {
     ///
     /// # Errors
     /// [`crate::ErrorKind::Options`] for an unknown flag or a bad argument.
-    pub fn add_flags(&mut self, flags: impl IntoIterator<Item = impl AsRef<str>>) -> Result<&mut Self> {
+    pub fn add_flags(
+        &mut self,
+        flags: impl IntoIterator<Item = impl AsRef<str>>,
+    ) -> Result<&mut Self> {
         let mut flags = flags.into_iter().peekable();
         while let Some(flag) = flags.next() {
             let flag = flag.as_ref();
@@ -39,7 +42,11 @@ impl Optimizer {
 
     /// Whether `next` is the argument of `flag`, which it follows on a command line. An optional one must be a number.
     pub fn takes_as_argument(flag: &str, next: &str) -> bool {
-        match flag.strip_prefix("--").and_then(find_pass).map(|pass| pass.run) {
+        match flag
+            .strip_prefix("--")
+            .and_then(find_pass)
+            .map(|pass| pass.run)
+        {
             Some(Run::WithArgument { default, .. }) => {
                 default.is_none() || next.parse::<f64>().is_ok_and(f64::is_finite)
             }
@@ -56,10 +63,17 @@ impl Optimizer {
         if let Some(recipe) = RECIPES.iter().find(|recipe| recipe.flag == flag) {
             self.options.legalizes |= flag == "--legalize-hlsl";
             self.add_recipe(recipe)?;
-        } else if !self.set(flag)? && !flag.strip_prefix("--").map_or(Ok(false), |pass| self.add_table_pass(pass))? {
+        } else if !self.set(flag)?
+            && !flag
+                .strip_prefix("--")
+                .map_or(Ok(false), |pass| self.add_table_pass(pass))?
+        {
             let name = split(flag).0;
             let flags: Vec<String> = passes().map(|pass| format!("--{}", pass.flag)).collect();
-            let known = flags.iter().map(String::as_str).chain(RECIPES.iter().map(|recipe| recipe.flag));
+            let known = flags
+                .iter()
+                .map(String::as_str)
+                .chain(RECIPES.iter().map(|recipe| recipe.flag));
             let help = did_you_mean(name, known.chain(VALUED_SETTINGS).chain(SWITCHES));
             let help = help.unwrap_or_else(|| "`spirvana opt --help` lists the flags".into());
             return Err(Error::options(format!("unknown flag `{name}`"), help));
@@ -75,7 +89,10 @@ impl Optimizer {
                 ("]", Some(last)) => last.repeats_from = group_start.take(),
                 _ => {
                     if !self.add_table_pass(word)? {
-                        return Err(Error::options(format!("{} lists `{word}`, which is no pass", recipe.flag), None));
+                        return Err(Error::options(
+                            format!("{} lists `{word}`, which is no pass", recipe.flag),
+                            None,
+                        ));
                     }
                 }
             }
@@ -87,12 +104,21 @@ impl Optimizer {
     fn set(&mut self, flag: &str) -> Result<bool> {
         let (name, value) = split(flag);
         let positive = || {
-            let number = value.and_then(|text| text.parse::<u32>().ok()).filter(|&number| number > 0);
-            number.ok_or_else(|| Error::options(format!("{name} must have a positive integer argument"), None))
+            let number = value
+                .and_then(|text| text.parse::<u32>().ok())
+                .filter(|&number| number > 0);
+            number.ok_or_else(|| {
+                Error::options(
+                    format!("{name} must have a positive integer argument"),
+                    None,
+                )
+            })
         };
         match (name, value) {
             ("--target-env", _) => self.options.env = crate::target_env(value.unwrap_or_default())?,
-            ("--loop-peeling-threshold", _) => self.options.loop_peeling_threshold = positive()? as usize,
+            ("--loop-peeling-threshold", _) => {
+                self.options.loop_peeling_threshold = positive()? as usize
+            }
             ("--max-id-bound", _) => {
                 let least = super::Options::default().max_id_bound;
                 self.options.max_id_bound = Some(positive()?).filter(|&bound| bound >= least).ok_or_else(|| {
@@ -113,7 +139,10 @@ impl Optimizer {
             (_, Some(_)) if SWITCHES.contains(&name) => {
                 return Err(Error::options(format!("{name} takes no argument"), None));
             }
-            _ => match flag.strip_prefix("--").and_then(|name| self.validator.switch(name)) {
+            _ => match flag
+                .strip_prefix("--")
+                .and_then(|name| self.validator.switch(name))
+            {
                 Some(switch) => *switch = true,
                 None => return Ok(false),
             },
@@ -124,15 +153,29 @@ impl Optimizer {
     /// Adds `name` or `name=argument`, if the table has it.
     fn add_table_pass(&mut self, flag: &str) -> Result<bool> {
         let (name, argument) = split(flag);
-        let Some(pass) = find_pass(name) else { return Ok(false) };
+        let Some(pass) = find_pass(name) else {
+            return Ok(false);
+        };
         let refuse = |reason: &str| Error::options(format!("--{name} {reason}"), None);
         let (action, printed, key): (Action, _, _) = match (pass.run, argument) {
             (Run::Plain(run), None) => (Arc::new(run), pass.printed.into(), pass.flag.into()),
             (Run::Plain(_), Some(_)) => return Err(refuse("takes no argument")),
             (Run::WithArgument { parse, default, .. }, _) => {
                 let argument = argument.or(default).unwrap_or_default();
-                let printed = [pass.printed, if pass.printed.ends_with('=') { argument } else { "" }].concat();
-                (parse(argument).map_err(|reason| refuse(&reason))?, printed.into(), flag.to_owned().into())
+                let printed = [
+                    pass.printed,
+                    if pass.printed.ends_with('=') {
+                        argument
+                    } else {
+                        ""
+                    },
+                ]
+                .concat();
+                (
+                    parse(argument).map_err(|reason| refuse(&reason))?,
+                    printed.into(),
+                    flag.to_owned().into(),
+                )
             }
         };
         self.steps.push(Step {
@@ -148,11 +191,19 @@ impl Optimizer {
 
 fn find_pass(name: &str) -> Option<&'static Pass> {
     static BY_NAME: LazyLock<FxHashMap<&str, &Pass>> = LazyLock::new(|| {
-        passes().flat_map(|pass| [&pass.flag].into_iter().chain(pass.aliases).map(move |&name| (name, pass))).collect()
+        passes()
+            .flat_map(|pass| {
+                [&pass.flag]
+                    .into_iter()
+                    .chain(pass.aliases)
+                    .map(move |&name| (name, pass))
+            })
+            .collect()
     });
     BY_NAME.get(name).copied()
 }
 
 fn split(flag: &str) -> (&str, Option<&str>) {
-    flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)))
+    flag.split_once('=')
+        .map_or((flag, None), |(name, value)| (name, Some(value)))
 }

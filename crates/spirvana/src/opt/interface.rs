@@ -28,7 +28,10 @@ impl Optimizer {
         let added = self.add_flags(flags).map(drop);
         for step in &mut self.steps[first..] {
             let action = step.action.clone();
-            step.key = step.key.take().map(|key| format!("{key} {interface:?}").into());
+            step.key = step
+                .key
+                .take()
+                .map(|key| format!("{key} {interface:?}").into());
             step.action = Arc::new(move |module, context| {
                 let options = context.options.clone();
                 match interface {

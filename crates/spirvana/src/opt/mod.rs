@@ -63,7 +63,13 @@ struct Step {
 impl Optimizer {
     /// An optimiser for `env` with no passes.
     pub fn new(env: TargetEnv) -> Self {
-        Self { options: Options { env, ..Options::default() }, ..Self::default() }
+        Self {
+            options: Options {
+                env,
+                ..Options::default()
+            },
+            ..Self::default()
+        }
     }
 
     /// Adds a pass of your own.

@@ -48,8 +48,13 @@ impl Event<'_> {
         let text = module
             .snapshot()
             .map_err(|error| error.to_string())
-            .and_then(|words| crate::disassemble(&words, &Default::default()).map_err(|error| error.to_string()));
-        Some(format!("; IR {moment}\n{}\n", text.unwrap_or_else(|error| format!("; {error}"))))
+            .and_then(|words| {
+                crate::disassemble(&words, &Default::default()).map_err(|error| error.to_string())
+            });
+        Some(format!(
+            "; IR {moment}\n{}\n",
+            text.unwrap_or_else(|error| format!("; {error}"))
+        ))
     }
 }
 
@@ -67,15 +72,30 @@ impl Optimizer {
     ///
     /// # Errors
     /// As [`Self::run`].
-    pub fn run_observed(&self, words: &[u32], observer: impl FnMut(Event, &Module)) -> Result<Optimized> {
+    pub fn run_observed(
+        &self,
+        words: &[u32],
+        observer: impl FnMut(Event, &Module),
+    ) -> Result<Optimized> {
         let binary = Binary::parse(words)?;
         self.guarded(&binary, || {
             let mut module = self.load(&binary)?;
             let context = self.transform(&mut module, &binary, observer)?;
             let is_unchanged = module.revision() == 0;
-            let words = if is_unchanged { binary.words().to_vec() } else { self.write(&mut module, &binary)? };
-            let warnings = context.warnings.into_iter().map(|note| (Severity::Warning, note));
-            let remarks = context.remarks.into_iter().flatten().map(|note| (Severity::Note, note));
+            let words = if is_unchanged {
+                binary.words().to_vec()
+            } else {
+                self.write(&mut module, &binary)?
+            };
+            let warnings = context
+                .warnings
+                .into_iter()
+                .map(|note| (Severity::Warning, note));
+            let remarks = context
+                .remarks
+                .into_iter()
+                .flatten()
+                .map(|note| (Severity::Note, note));
             let warnings = diagnose(warnings.chain(remarks), &module, &binary);
             #[cfg(feature = "tools")]
             let warnings = if self.verify && !is_unchanged {
@@ -92,21 +112,33 @@ impl Optimizer {
         if self.skip_validation {
             guard::silence_contained_panics();
         }
-        guard::blame_input(guard::contain("the optimiser", work), || self.validate(input))
+        guard::blame_input(guard::contain("the optimiser", work), || {
+            self.validate(input)
+        })
     }
 
     pub(crate) fn load(&self, binary: &Binary) -> Result<Module> {
         if !self.skip_validation {
             self.validate(binary)?;
         }
-        let mut module = Module::load(binary)
-            .map_err(|error| Error::new(ErrorKind::Invalid, [Diagnostic::error("layout", error.to_string())]))?;
+        let mut module = Module::load(binary).map_err(|error| {
+            Error::new(
+                ErrorKind::Invalid,
+                [Diagnostic::error("layout", error.to_string())],
+            )
+        })?;
         if self.skip_validation
             && let Err(id) = module.distrust()
         {
-            let diagnostic = Diagnostic::error("definition", "this instruction depends on its own result");
-            let place = module.input_index(id).map(|index| Quoter::new(binary).place(binary.instruction(index)));
-            return Err(Error::new(ErrorKind::Invalid, [place.into_iter().fold(diagnostic, Diagnostic::at)]));
+            let diagnostic =
+                Diagnostic::error("definition", "this instruction depends on its own result");
+            let place = module
+                .input_index(id)
+                .map(|index| Quoter::new(binary).place(binary.instruction(index)));
+            return Err(Error::new(
+                ErrorKind::Invalid,
+                [place.into_iter().fold(diagnostic, Diagnostic::at)],
+            ));
         }
         Ok(module)
     }
@@ -118,8 +150,11 @@ impl Optimizer {
         input: &Binary,
         mut observer: impl FnMut(Event, &Module),
     ) -> Result<Context> {
-        let mut context =
-            Context { options: self.options.clone(), warnings: Vec::new(), remarks: self.remarks.then(Vec::new) };
+        let mut context = Context {
+            options: self.options.clone(),
+            warnings: Vec::new(),
+            remarks: self.remarks.then(Vec::new),
+        };
         context.options.legalizes |= self.validator.before_hlsl_legalization;
 
         // The passes that would find nothing to do until something changes.
@@ -129,31 +164,58 @@ impl Optimizer {
             observer(Event::Before(&step.name), module);
             if !step.key.as_deref().is_some_and(|key| idle.contains(&key)) {
                 let revision = module.revision();
-                guard::contain(&step.name, || self.run_step(step, module, &mut context, input))?;
+                guard::contain(&step.name, || {
+                    self.run_step(step, module, &mut context, input)
+                })?;
                 if module.revision() != revision {
                     idle.clear();
                 }
-                idle.extend(step.key.as_deref().filter(|_| step.is_idempotent || module.revision() == revision));
+                idle.extend(
+                    step.key
+                        .as_deref()
+                        .filter(|_| step.is_idempotent || module.revision() == revision),
+                );
             }
             observer(Event::After(&step.name), module);
             position += 1;
             if let Some(first) = step.repeats_from {
-                let is_idle = |step: &Step| step.key.as_deref().is_some_and(|key| idle.contains(&key));
-                let is_done = round == MOST_ROUNDS || self.steps[first..position].iter().all(is_idle);
-                (position, round) = if is_done { (position, 1) } else { (first, round + 1) };
+                let is_idle =
+                    |step: &Step| step.key.as_deref().is_some_and(|key| idle.contains(&key));
+                let is_done =
+                    round == MOST_ROUNDS || self.steps[first..position].iter().all(is_idle);
+                (position, round) = if is_done {
+                    (position, 1)
+                } else {
+                    (first, round + 1)
+                };
             }
         }
-        if self.options.legalizes && !self.validator.before_hlsl_legalization && !self.options.env.is_vulkan() {
+        if self.options.legalizes
+            && !self.validator.before_hlsl_legalization
+            && !self.options.env.is_vulkan()
+        {
             module.demote_handle_phis();
         }
         observer(Event::End, module);
         Ok(context)
     }
 
-    fn run_step(&self, step: &Step, module: &mut Module, context: &mut Context, input: &Binary) -> Result<()> {
+    fn run_step(
+        &self,
+        step: &Step,
+        module: &mut Module,
+        context: &mut Context,
+        input: &Binary,
+    ) -> Result<()> {
         let failure = |note: Note, what: &str, module: &Module| {
-            let note = Note { message: format!("{} {what}: {}", step.name, note.message), ..note };
-            Error::new(ErrorKind::Failed, diagnose([(Severity::Error, note)], module, input))
+            let note = Note {
+                message: format!("{} {what}: {}", step.name, note.message),
+                ..note
+            };
+            Error::new(
+                ErrorKind::Failed,
+                diagnose([(Severity::Error, note)], module, input),
+            )
         };
         (step.action)(module, context).map_err(|note| failure(note, "failed", module))?;
         module.repair_block_order();
@@ -162,17 +224,27 @@ impl Optimizer {
                 let message = format!("{} ({subject:?}) {message}", module.op(subject));
                 failure(Note { subject, message }, "broke the module", module)
             })?;
-            self.validate(&Binary::parse(&self.write(&mut module.clone(), input)?)?).map_err(|error| {
-                let blame = Diagnostic::error("pass", format!("the module is invalid after {}", step.name));
-                Error::new(ErrorKind::Failed, [blame].into_iter().chain(error.diagnostics().iter().cloned()))
-            })?;
+            self.validate(&Binary::parse(&self.write(&mut module.clone(), input)?)?)
+                .map_err(|error| {
+                    let blame = Diagnostic::error(
+                        "pass",
+                        format!("the module is invalid after {}", step.name),
+                    );
+                    Error::new(
+                        ErrorKind::Failed,
+                        [blame]
+                            .into_iter()
+                            .chain(error.diagnostics().iter().cloned()),
+                    )
+                })?;
         }
         Ok(())
     }
 
     pub(super) fn validator_options(&self) -> val::Options {
         let mut options = self.validator.clone();
-        (options.target_env, options.limits.id_bound) = (self.options.env, self.options.max_id_bound);
+        (options.target_env, options.limits.id_bound) =
+            (self.options.env, self.options.max_id_bound);
         options
     }
 
@@ -186,7 +258,10 @@ impl Optimizer {
         let mut written = module.write(self.options.max_id_bound);
         // A bound at the limit is more often damage than need, and new numbers would hide where it is.
         let is_at_limit = input.header.bound.saturating_add(SPARE_IDS) > self.options.max_id_bound;
-        let takes_new_ids = written.as_ref().ok().is_none_or(|words| words[BOUND_WORD] > input.header.bound);
+        let takes_new_ids = written
+            .as_ref()
+            .ok()
+            .is_none_or(|words| words[BOUND_WORD] > input.header.bound);
         if self.skip_validation && is_at_limit && takes_new_ids {
             self.validate(input)?;
         }
@@ -194,22 +269,47 @@ impl Optimizer {
             module.renumber([]);
             written = module.write(self.options.max_id_bound);
         }
-        written.map_err(|error| Error::new(ErrorKind::Failed, [Diagnostic::error("limit", error.to_string())]))
+        written.map_err(|error| {
+            Error::new(
+                ErrorKind::Failed,
+                [Diagnostic::error("limit", error.to_string())],
+            )
+        })
     }
 }
 
 /// Quotes each note's subject from the input, or for a new instruction its line. A note that repeats is given once.
-fn diagnose(notes: impl IntoIterator<Item = (Severity, Note)>, module: &Module, input: &Binary) -> Vec<Diagnostic> {
+fn diagnose(
+    notes: impl IntoIterator<Item = (Severity, Note)>,
+    module: &Module,
+    input: &Binary,
+) -> Vec<Diagnostic> {
     let quoter = LazyCell::new(|| Quoter::new(input));
     let mut seen = HashSet::new();
-    let placed = notes.into_iter().map(|(severity, Note { subject, message })| {
-        let origins = [subject, module.location(subject).line];
-        (severity, origins.into_iter().find_map(|id| module.input_index(id)), message)
-    });
+    let placed = notes
+        .into_iter()
+        .map(|(severity, Note { subject, message })| {
+            let origins = [subject, module.location(subject).line];
+            (
+                severity,
+                origins.into_iter().find_map(|id| module.input_index(id)),
+                message,
+            )
+        });
     let distinct = placed.filter(|(_, index, message)| seen.insert((*index, message.clone())));
     let diagnostics = distinct.map(|(severity, index, message)| {
-        let diagnostic = Diagnostic::new(severity, if severity == Severity::Note { "remark" } else { "pass" }, message);
-        index.into_iter().fold(diagnostic, |diagnostic, index| diagnostic.at(quoter.place(input.instruction(index))))
+        let diagnostic = Diagnostic::new(
+            severity,
+            if severity == Severity::Note {
+                "remark"
+            } else {
+                "pass"
+            },
+            message,
+        );
+        index.into_iter().fold(diagnostic, |diagnostic, index| {
+            diagnostic.at(quoter.place(input.instruction(index)))
+        })
     });
     diagnostics.collect()
 }

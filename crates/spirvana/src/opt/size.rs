@@ -16,12 +16,20 @@ impl Size {
     /// The size of `words`. If they are no module, they hold no instructions.
     pub fn of(words: &[u32]) -> Self {
         let is_debug = |inst: &Instruction| {
-            matches!(inst.op, Op::Line | Op::NoLine) || inst.set().is_some_and(ExtSet::is_debug_info)
+            matches!(inst.op, Op::Line | Op::NoLine)
+                || inst.set().is_some_and(ExtSet::is_debug_info)
         };
         let instructions = Binary::parse(words).map_or(0, |binary| {
-            binary.instructions().skip_while(|inst| inst.op != Op::Function).filter(|inst| !is_debug(inst)).count()
+            binary
+                .instructions()
+                .skip_while(|inst| inst.op != Op::Function)
+                .filter(|inst| !is_debug(inst))
+                .count()
         });
-        Self { bytes: size_of_val(words), instructions }
+        Self {
+            bytes: size_of_val(words),
+            instructions,
+        }
     }
 }
 
@@ -29,6 +37,9 @@ impl std::ops::Add for Size {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        Self { bytes: self.bytes + other.bytes, instructions: self.instructions + other.instructions }
+        Self {
+            bytes: self.bytes + other.bytes,
+            instructions: self.instructions + other.instructions,
+        }
     }
 }

@@ -15,19 +15,38 @@ const INDENT: usize = 16;
 pub fn render(module: &Module) -> String {
     let (mut shapes, mut rows) = (String::new(), 0);
     for function in module.bodies() {
-        let name = module.name(module.definition(function)).unwrap_or("function".into());
-        let _ = write!(shapes, "<text y='{}' font-weight='bold'>{}</text>", rows * ROW + 16, encode_text(&name));
+        let name = module
+            .name(module.definition(function))
+            .unwrap_or("function".into());
+        let _ = write!(
+            shapes,
+            "<text y='{}' font-weight='bold'>{}</text>",
+            rows * ROW + 16,
+            encode_text(&name)
+        );
         rows += 1 + draw_function(&mut shapes, module, function, rows + 1);
         if rows >= MOST_BLOCKS {
-            let _ = write!(shapes, "<text y='{}'>⋯ the rest is left out</text>", rows * ROW + 16);
+            let _ = write!(
+                shapes,
+                "<text y='{}'>⋯ the rest is left out</text>",
+                rows * ROW + 16
+            );
             break;
         }
     }
-    format!("<svg width='470' height='{}'>{shapes}</svg>", (rows + 1) * ROW)
+    format!(
+        "<svg width='470' height='{}'>{shapes}</svg>",
+        (rows + 1) * ROW
+    )
 }
 
 /// Returns the number of rows that it took.
-fn draw_function(shapes: &mut String, module: &Module, function: Function, first_row: usize) -> usize {
+fn draw_function(
+    shapes: &mut String,
+    module: &Module,
+    function: Function,
+    first_row: usize,
+) -> usize {
     let cfg = module.cfg(function);
     let structure = cfg.structure(module);
     let blocks = &structure.order()[..structure.order().len().min(MOST_BLOCKS)];
@@ -35,16 +54,34 @@ fn draw_function(shapes: &mut String, module: &Module, function: Function, first
     let mut places = BlockMap::<Option<(usize, usize)>>::new(module, function);
     for (row, &block) in (first_row..).zip(blocks) {
         let outer = structure[block].header.and_then(|header| places[header]);
-        let (x, y) = (outer.map_or(LEFT, |(x, _)| (x + INDENT).min(LEFT + MOST_INDENTS * INDENT)), row * ROW + 9);
+        let (x, y) = (
+            outer.map_or(LEFT, |(x, _)| {
+                (x + INDENT).min(LEFT + MOST_INDENTS * INDENT)
+            }),
+            row * ROW + 9,
+        );
         places[block] = Some((x, y));
-        let number = module.number(module.label(block)).map_or("new".into(), |number| format!("%{number}"));
+        let number = module
+            .number(module.label(block))
+            .map_or("new".into(), |number| format!("%{number}"));
         let count = module.insts(block).count();
-        let _ = write!(shapes, "<rect x='{x}' y='{}' width='{BOX_WIDTH}' height='17' rx='3'/>", y - 9);
-        let _ = write!(shapes, "<text x='{}' y='{}'>{number}: {count} instructions</text>", x + 5, y + 3);
+        let _ = write!(
+            shapes,
+            "<rect x='{x}' y='{}' width='{BOX_WIDTH}' height='17' rx='3'/>",
+            y - 9
+        );
+        let _ = write!(
+            shapes,
+            "<text x='{}' y='{}'>{number}: {count} instructions</text>",
+            x + 5,
+            y + 3
+        );
     }
     for &block in blocks {
         let branches = cfg.successors(block).map(|target| (target, ""));
-        let merge = module.merge_block(block).filter(|&merge| cfg.successors(block).all(|target| target != merge));
+        let merge = module
+            .merge_block(block)
+            .filter(|&merge| cfg.successors(block).all(|target| target != merge));
         for (target, class) in branches.chain(merge.map(|merge| (merge, "merge"))) {
             if let (Some(from), Some(to)) = (places[block], places[target]) {
                 draw_edge(shapes, from, to, class);
@@ -55,16 +92,34 @@ fn draw_function(shapes: &mut String, module: &Module, function: Function, first
 }
 
 /// An edge back is an arc on the left, one to the next row is straight, and any other is an arc on the right.
-fn draw_edge(shapes: &mut String, (x, y): (usize, usize), (to_x, to_y): (usize, usize), class: &str) {
+fn draw_edge(
+    shapes: &mut String,
+    (x, y): (usize, usize),
+    (to_x, to_y): (usize, usize),
+    class: &str,
+) {
     let reach = 10 + y.abs_diff(to_y).isqrt().min(40);
     let _ = if to_y <= y {
         let bend = to_x.saturating_sub(reach);
-        write!(shapes, "<path class='back' d='M{x} {}C{bend} {y} {bend} {to_y} {to_x} {}'/>", y + 3, to_y - 3)
+        write!(
+            shapes,
+            "<path class='back' d='M{x} {}C{bend} {y} {bend} {to_y} {to_x} {}'/>",
+            y + 3,
+            to_y - 3
+        )
     } else if to_y == y + ROW {
-        write!(shapes, "<path class='{class}' d='M{} {}v9'/>", x.max(to_x) + 30, y + 8)
+        write!(
+            shapes,
+            "<path class='{class}' d='M{} {}v9'/>",
+            x.max(to_x) + 30,
+            y + 8
+        )
     } else {
         let (x, to_x) = (x + BOX_WIDTH, to_x + BOX_WIDTH);
         let bend = x.max(to_x) + 2 * reach;
-        write!(shapes, "<path class='{class}' d='M{x} {y}C{bend} {y} {bend} {to_y} {to_x} {to_y}'/>")
+        write!(
+            shapes,
+            "<path class='{class}' d='M{x} {y}C{bend} {y} {bend} {to_y} {to_x} {to_y}'/>"
+        )
     };
 }

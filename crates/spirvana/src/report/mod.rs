@@ -62,7 +62,15 @@ impl Report {
     /// An empty report.
     pub fn new(detail: Detail) -> Self {
         let (passes, revision, size, lines, flow_charts) = Default::default();
-        Self { detail, passes, started: Instant::now(), revision, size, lines, flow_charts }
+        Self {
+            detail,
+            passes,
+            started: Instant::now(),
+            revision,
+            size,
+            lines,
+            flow_charts,
+        }
     }
 
     /// Takes an event of [`crate::Optimizer::run_observed`].
@@ -94,7 +102,13 @@ impl Report {
     pub fn total(&self) -> PassRecord {
         let time = self.passes.iter().map(|pass| pass.time).sum();
         let before = self.passes.first().map_or(self.size, |pass| pass.before);
-        PassRecord { name: "all passes".into(), time, before, after: self.size, changes: String::new() }
+        PassRecord {
+            name: "all passes".into(),
+            time,
+            before,
+            after: self.size,
+            changes: String::new(),
+        }
     }
 
     /// One self-contained page, without scripts.
@@ -104,7 +118,9 @@ impl Report {
 
     /// Brings the size and lines up to date, and returns how the lines changed.
     fn look_at(&mut self, module: &Module) -> Vec<(Change, String)> {
-        if self.revision.replace(module.revision()) == Some(module.revision()) || self.detail == Detail::Times {
+        if self.revision.replace(module.revision()) == Some(module.revision())
+            || self.detail == Detail::Times
+        {
             return Vec::new();
         }
         let words = module.snapshot().unwrap_or_default();
@@ -112,8 +128,16 @@ impl Report {
         if self.detail == Detail::Sizes {
             return Vec::new();
         }
-        let Ok(binary) = Binary::parse(&words) else { return Vec::new() };
-        let old = std::mem::replace(&mut self.lines, binary.instructions().map(|inst| inst.to_text(None)).collect());
+        let Ok(binary) = Binary::parse(&words) else {
+            return Vec::new();
+        };
+        let old = std::mem::replace(
+            &mut self.lines,
+            binary
+                .instructions()
+                .map(|inst| inst.to_text(None))
+                .collect(),
+        );
         compare_lines(&old, &self.lines)
     }
 }

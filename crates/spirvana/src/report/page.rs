@@ -31,7 +31,12 @@ svg .back { stroke: #d95f02 } svg .merge { stroke-dasharray: 2 3 }
 ";
 
 pub fn render(report: &Report, title: &str) -> String {
-    let PassRecord { time, before, after, .. } = report.total();
+    let PassRecord {
+        time,
+        before,
+        after,
+        ..
+    } = report.total();
     let title = encode_text(title);
     let mut page = format!(
         "<!doctype html><html lang=en><meta charset=utf-8><title>{title}</title><style>{STYLE}</style><h1>{title}</h1>\
@@ -43,8 +48,20 @@ pub fn render(report: &Report, title: &str) -> String {
         after.bytes,
         time.as_secs_f64() * 1e3,
     );
-    let largest = report.passes.iter().map(|pass| pass.after.instructions).max().unwrap_or(0).max(1);
-    let longest = report.passes.iter().map(|pass| pass.time.as_nanos()).max().unwrap_or(0).max(1);
+    let largest = report
+        .passes
+        .iter()
+        .map(|pass| pass.after.instructions)
+        .max()
+        .unwrap_or(0)
+        .max(1);
+    let longest = report
+        .passes
+        .iter()
+        .map(|pass| pass.time.as_nanos())
+        .max()
+        .unwrap_or(0)
+        .max(1);
     for pass in &report.passes {
         let change = pass.after.instructions as i64 - pass.before.instructions as i64;
         let cells = format!(
@@ -52,20 +69,30 @@ pub fn render(report: &Report, title: &str) -> String {
              <span>{:.3}</span><div class='bar time' style='width:{}%'></div>",
             encode_text(&pass.name),
             pass.after.instructions,
-            if change == 0 { String::new() } else { format!("{change:+}") },
+            if change == 0 {
+                String::new()
+            } else {
+                format!("{change:+}")
+            },
             pass.after.instructions * 100 / largest,
             pass.time.as_secs_f64() * 1e3,
             pass.time.as_nanos() * 100 / longest,
         );
         let _ = match pass.changes.as_str() {
             "" => write!(page, "<div class='row idle'>{cells}</div>"),
-            changes => write!(page, "<details><summary class=row>{cells}</summary><pre>{changes}</pre></details>"),
+            changes => write!(
+                page,
+                "<details><summary class=row>{cells}</summary><pre>{changes}</pre></details>"
+            ),
         };
     }
     page += "<h2>Control flow</h2><p>Each box is a block, indented by its nesting. Back edges are orange, and dotted lines \
         lead to merge blocks.<div class=charts>";
     for (heading, chart) in ["Before", "After"].into_iter().zip(&report.flow_charts) {
-        let _ = write!(page, "<section><h3>{heading}</h3><div>{chart}</div></section>");
+        let _ = write!(
+            page,
+            "<section><h3>{heading}</h3><div>{chart}</div></section>"
+        );
     }
     page + "</div></html>\n"
 }
@@ -84,7 +111,10 @@ pub fn excerpt(lines: &[(Change, String)]) -> String {
             html += "⋯\n";
         }
         let (change, text) = &lines[index];
-        let text: String = escape_controls(text).chars().take(CHARACTERS_PER_LINE).collect();
+        let text: String = escape_controls(text)
+            .chars()
+            .take(CHARACTERS_PER_LINE)
+            .collect();
         let text = encode_text(&text);
         let _ = match change {
             Change::Kept => writeln!(html, "  {text}"),

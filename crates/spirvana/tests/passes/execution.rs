@@ -7,9 +7,11 @@ use spirvana::{AssembleOptions, Optimizer, Result, TargetEnv};
 
 /// A shader whose `body` has `%index`, and `%own` and `%real`: its elements of a buffer of integers and of floats.
 pub fn compute(size: u32, globals: &str, body: &str) -> String {
-    let constants: String =
-        (0..8).map(|n| format!("%u{n} = OpConstant %uint {n}\n%f{n} = OpConstant %float {n}\n")).collect();
-    let (variables, code): (Vec<&str>, Vec<&str>) = body.lines().partition(|line| line.contains("OpVariable"));
+    let constants: String = (0..8)
+        .map(|n| format!("%u{n} = OpConstant %uint {n}\n%f{n} = OpConstant %float {n}\n"))
+        .collect();
+    let (variables, code): (Vec<&str>, Vec<&str>) =
+        body.lines().partition(|line| line.contains("OpVariable"));
     let (variables, code) = (variables.join("\n"), code.join("\n"));
     format!(
         r#"OpCapability Shader OpCapability GroupNonUniformArithmetic
@@ -41,17 +43,33 @@ pub fn compute(size: u32, globals: &str, body: &str) -> String {
 }
 
 pub fn module(text: &str) -> Vec<u32> {
-    let options = AssembleOptions { env: TargetEnv::Vulkan1_1, preserve_numeric_ids: false };
+    let options = AssembleOptions {
+        env: TargetEnv::Vulkan1_1,
+        preserve_numeric_ids: false,
+    };
     spirvana::assemble(text.as_bytes(), &options).unwrap()
 }
 
 fn run(text: &str, data: Value) -> Result<Results> {
-    spirvana::run::run(&module(text), None, &Job { data, ..Job::default() }, &Default::default())
+    spirvana::run::run(
+        &module(text),
+        None,
+        &Job {
+            data,
+            ..Job::default()
+        },
+        &Default::default(),
+    )
 }
 
 fn verdict(before: &str, after: &str) -> Verdict {
-    let options = spirvana::verify::Options { trials: Some(26), ..Default::default() };
-    spirvana::verify::verify(&module(before), &module(after), &options).unwrap().verdict()
+    let options = spirvana::verify::Options {
+        trials: Some(26),
+        ..Default::default()
+    };
+    spirvana::verify::verify(&module(before), &module(after), &options)
+        .unwrap()
+        .verdict()
 }
 
 #[test]
@@ -66,23 +84,49 @@ fn invocations_work_together() {
         %then = OpLabel %sum = OpGroupNonUniformIAdd %uint %u3 Reduce %x OpBranch %end
         %end = OpLabel %y = OpPhi %uint %sum %then %x %entry
         %z = OpGroupNonUniformIAdd %uint %u3 InclusiveScan %y OpStore %own %z";
-    let count = "%p = OpAccessChain %word %buffer %u0 %u0 %old = OpAtomicIAdd %uint %p %u1 %u0 %index";
-    for (body, expected) in [(reverse, [4, 3, 2, 1]), (sum_in_branch_then_all, [3, 6, 9, 13]), (count, [7, 2, 3, 4])] {
-        let results = run(&compute(4, shared, body), json!({ "buffers": { "0:0": [1, 2, 3, 4] } })).unwrap();
-        assert_eq!(results.data["buffers"]["0:0"]["0"], json!(expected), "{body}");
+    let count =
+        "%p = OpAccessChain %word %buffer %u0 %u0 %old = OpAtomicIAdd %uint %p %u1 %u0 %index";
+    for (body, expected) in [
+        (reverse, [4, 3, 2, 1]),
+        (sum_in_branch_then_all, [3, 6, 9, 13]),
+        (count, [7, 2, 3, 4]),
+    ] {
+        let results = run(
+            &compute(4, shared, body),
+            json!({ "buffers": { "0:0": [1, 2, 3, 4] } }),
+        )
+        .unwrap();
+        assert_eq!(
+            results.data["buffers"]["0:0"]["0"],
+            json!(expected),
+            "{body}"
+        );
     }
 }
 
 #[test]
 fn run_reports_bad_accesses_and_bad_data() {
-    let store = compute(2, "", "%v = OpVariable %local Function\n%x = OpLoad %uint %v OpStore %own %x");
+    let store = compute(
+        2,
+        "",
+        "%v = OpVariable %local Function\n%x = OpLoad %uint %v OpStore %own %x",
+    );
     for (data, problem) in [
-        (json!({ "buffers": { "0:0": [1] } }), "byte 4 of buffer 0:0 is out of bounds"),
-        (json!({ "buffers": { "0:0": [1.5] } }), "1.5 is not an integer"),
+        (
+            json!({ "buffers": { "0:0": [1] } }),
+            "byte 4 of buffer 0:0 is out of bounds",
+        ),
+        (
+            json!({ "buffers": { "0:0": [1.5] } }),
+            "1.5 is not an integer",
+        ),
         (json!({ "buffers": { "0:7": [] } }), "no buffer `0:7`"),
         (json!({ "bufers": {} }), "`bufers` is not one of"),
     ] {
-        assert!(run(&store, data).unwrap_err().to_string().contains(problem), "{problem}");
+        assert!(
+            run(&store, data).unwrap_err().to_string().contains(problem),
+            "{problem}"
+        );
     }
     let results = run(&store, json!({ "buffers": { "0:0": [1, 2] } })).unwrap();
     assert!(results.warnings[0].places[0].text.contains("OpLoad"));
@@ -92,25 +136,50 @@ fn run_reports_bad_accesses_and_bad_data() {
 #[test]
 fn verify_allows_what_the_first_module_allows() {
     let floats = "%third = OpConstant %float 0.33333334";
-    let on_float = |operation: &str| format!("%x = OpLoad %float %real %y = {operation} OpStore %real %y");
-    let (divide, multiply) = (on_float("OpFDiv %float %x %f3"), on_float("OpFMul %float %x %third"));
+    let on_float =
+        |operation: &str| format!("%x = OpLoad %float %real %y = {operation} OpStore %real %y");
+    let (divide, multiply) = (
+        on_float("OpFDiv %float %x %f3"),
+        on_float("OpFMul %float %x %third"),
+    );
     let guarded = "%x = OpLoad %uint %own %ok = OpINotEqual %bool %x %u0 OpSelectionMerge %end None
         OpBranchConditional %ok %then %end %then = OpLabel %y = OpUDiv %uint %u7 %x OpBranch %end %end = OpLabel";
     let cases = [
         (&*divide, &*multiply, Same),
         (&divide, &on_float("OpFDiv %float %x %f4"), Different),
-        ("%x = OpUndef %uint OpStore %own %x OpStore %real %f1", "OpStore %own %u1 OpStore %real %f1", Same),
-        ("OpStore %own %u1", "%x = OpUndef %uint OpStore %own %x", Different),
+        (
+            "%x = OpUndef %uint OpStore %own %x OpStore %real %f1",
+            "OpStore %own %u1 OpStore %real %f1",
+            Same,
+        ),
+        (
+            "OpStore %own %u1",
+            "%x = OpUndef %uint OpStore %own %x",
+            Different,
+        ),
         ("%x = OpLoad %uint %own OpStore %own %x", "", Same),
         ("", "OpStore %own %u1", Different),
         ("%x = OpLoad %uint %own Volatile", "", Different),
-        (guarded, "%x = OpLoad %uint %own %y = OpUDiv %uint %u7 %x", Different),
-        ("%y = OpUDiv %uint %u7 %u0 OpStore %own %y", "", Inconclusive),
+        (
+            guarded,
+            "%x = OpLoad %uint %own %y = OpUDiv %uint %u7 %x",
+            Different,
+        ),
+        (
+            "%y = OpUDiv %uint %u7 %u0 OpStore %own %y",
+            "",
+            Inconclusive,
+        ),
     ];
     for (before, after, expected) in cases {
-        assert_eq!(verdict(&compute(1, floats, before), &compute(1, floats, after)), expected, "{before}");
+        assert_eq!(
+            verdict(&compute(1, floats, before), &compute(1, floats, after)),
+            expected,
+            "{before}"
+        );
     }
-    let precise = compute(1, floats, &divide).replace("; decorations", "OpDecorate %y NoContraction");
+    let precise =
+        compute(1, floats, &divide).replace("; decorations", "OpDecorate %y NoContraction");
     assert_eq!(verdict(&precise, &compute(1, floats, &multiply)), Different);
 }
 
@@ -131,26 +200,41 @@ fn verify_sees_samples_derivatives_and_discards() {
         %drop = OpLabel OpKill %end = OpLabel OpReturn OpFunctionEnd"#
         .replacen("Shader", "Shader OpCapability Sampled1D", 1);
     assert_eq!(verdict(&shader, &shader), Same);
-    for (old, new) in
-        [("DPdx", "DPdy"), ("Binding 0", "Binding 1"), ("OpKill", "OpReturn"), ("%out Location 0", "%out Location 1")]
-    {
-        assert_eq!(verdict(&shader, &shader.replace(old, new)), Different, "{new}");
+    for (old, new) in [
+        ("DPdx", "DPdy"),
+        ("Binding 0", "Binding 1"),
+        ("OpKill", "OpReturn"),
+        ("%out Location 0", "%out Location 1"),
+    ] {
+        assert_eq!(
+            verdict(&shader, &shader.replace(old, new)),
+            Different,
+            "{new}"
+        );
     }
 }
 
 #[test]
 fn the_optimizer_names_the_pass_at_fault() {
     let mut optimizer = Optimizer::default();
-    optimizer.add_flags(["--verify", "--eliminate-dead-code-aggressive"]).unwrap();
+    optimizer
+        .add_flags(["--verify", "--eliminate-dead-code-aggressive"])
+        .unwrap();
     let words = module(&compute(1, "", "OpStore %own %u1"));
     assert_eq!(optimizer.run(&words).unwrap().warnings, []);
     optimizer.add_pass("drop-store", |module, _| {
-        let store = module.everything().find(|&id| module.op(id) == spirvana::grammar::Op::Store).unwrap();
+        let store = module
+            .everything()
+            .find(|&id| module.op(id) == spirvana::grammar::Op::Store)
+            .unwrap();
         module.remove(store);
         Ok(())
     });
     let error = optimizer.add_flag("-O").unwrap().run(&words).unwrap_err();
-    assert_eq!(error.diagnostics()[0].message, "drop-store changes what the module does");
+    assert_eq!(
+        error.diagnostics()[0].message,
+        "drop-store changes what the module does"
+    );
 }
 
 #[test]
@@ -162,16 +246,25 @@ fn work_and_memory_do_not_follow_what_a_module_claims() {
         %to_hollow = OpTypePointer Output %hollow60 %out = OpVariable %to_hollow Output",
         (0..60).map(doubled).collect::<String>()
     );
-    let job = Job { max_instructions: 100_000, ..Job::default() };
-    let outcome = |text: &str, job: &Job| spirvana::run::run(&module(text), None, job, &Default::default());
+    let job = Job {
+        max_instructions: 100_000,
+        ..Job::default()
+    };
+    let outcome =
+        |text: &str, job: &Job| spirvana::run::run(&module(text), None, job, &Default::default());
     let problem = |text: &str, job: &Job| outcome(text, job).unwrap_err().to_string();
 
     let table = "%v = OpVariable %to_table Function\n";
     let copies = format!("{table}{}", "OpStore %v %zeros\n".repeat(20));
     assert!(problem(&compute(1, &globals, &copies), &job).contains("still running"));
     let barrier = format!("{table}OpControlBarrier %u2 %u2 %u0");
-    assert!(problem(&compute(1024, &globals, &barrier), &job).contains("live scalars in a workgroup"));
-    let everywhere = Job { workgroups: [u32::MAX; 3], ..job.clone() };
+    assert!(
+        problem(&compute(1024, &globals, &barrier), &job).contains("live scalars in a workgroup")
+    );
+    let everywhere = Job {
+        workgroups: [u32::MAX; 3],
+        ..job.clone()
+    };
     assert!(problem(&compute(1, "", ""), &everywhere).contains("at most 100000 can run"));
     let hollow = compute(1, &globals, "").replace(r#""main" %id"#, r#""main" %id %out"#);
     assert_eq!(outcome(&hollow, &job).unwrap().data["instructions"], 4);

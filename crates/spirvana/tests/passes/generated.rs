@@ -21,24 +21,48 @@ const PASSES: &str = "ccp cfg-cleanup code-sink combine-access-chains convert-lo
     merge-blocks merge-return flatten-branches simplify-exits inline-for-size pass-by-value
     private-to-local reduce-load-size redundancy-elimination scalar-replacement simplify-instructions ssa-rewrite
     strength-reduction vector-dce";
-const ARITHMETIC: &[&str] = &["IAdd", "ISub", "IMul", "BitwiseAnd", "BitwiseOr", "BitwiseXor"];
+const ARITHMETIC: &[&str] = &[
+    "IAdd",
+    "ISub",
+    "IMul",
+    "BitwiseAnd",
+    "BitwiseOr",
+    "BitwiseXor",
+];
 const BY_CONSTANT: &[&str] = &["UDiv", "SMod", "ShiftLeftLogical", "ShiftRightArithmetic"];
-const COMPARISONS: &[&str] = &["IEqual", "INotEqual", "ULessThan", "SGreaterThan", "SLessThanEqual"];
+const COMPARISONS: &[&str] = &[
+    "IEqual",
+    "INotEqual",
+    "ULessThan",
+    "SGreaterThan",
+    "SLessThanEqual",
+];
 
 #[test]
 fn random_pass_orders_keep_what_generated_programs_do() {
     let count = std::env::var("PROGRAMS").map_or(24, |count| count.parse().unwrap());
-    let options = spirvana::verify::Options { trials: Some(6), ..Default::default() };
+    let options = spirvana::verify::Options {
+        trials: Some(6),
+        ..Default::default()
+    };
     for seed in 0..count {
-        let mut generator = Generator { state: seed, ..Generator::default() };
+        let mut generator = Generator {
+            state: seed,
+            ..Generator::default()
+        };
         let text = generator.program();
         let before = module(&text);
         for _ in 0..3 {
             let passes: Vec<&str> = PASSES.split_whitespace().collect();
-            let mut flags: Vec<String> = generator.pick(OPENINGS).split_whitespace().map(String::from).collect();
+            let mut flags: Vec<String> = generator
+                .pick(OPENINGS)
+                .split_whitespace()
+                .map(String::from)
+                .collect();
             flags.extend((0..8).map(|_| format!("--{}", generator.pick(&passes))));
             let after = Optimizer::default().add_flags(&flags).unwrap().run(&before);
-            let report = after.and_then(|after| spirvana::verify::verify(&before, &after.words, &options));
+            let report =
+                after.and_then(|after| spirvana::verify::verify(&before, &after.words, &options));
             let verdict = report.as_ref().map(|report| report.verdict());
             assert_eq!(
                 verdict,
@@ -63,7 +87,10 @@ struct Generator {
 
 impl Generator {
     fn below(&mut self, end: usize) -> usize {
-        self.state = self.state.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
+        self.state = self
+            .state
+            .wrapping_mul(6_364_136_223_846_793_005)
+            .wrapping_add(1_442_695_040_888_963_407);
         (self.state >> 33) as usize % end
     }
 
@@ -102,7 +129,10 @@ impl Generator {
         self.line("%main_0 = OpVariable %local Function %u3");
         self.body();
         for index in 0..3 {
-            let value = self.value(&format!("Load %uint {}", ["%main_0", "%main_1", "%kept"][index]));
+            let value = self.value(&format!(
+                "Load %uint {}",
+                ["%main_0", "%main_1", "%kept"][index]
+            ));
             let pointer = self.value(&format!("AccessChain %word %buffer %u0 %u{}", index + 5));
             self.line(&format!("OpStore {pointer} {value}"));
         }
@@ -120,12 +150,17 @@ impl Generator {
         self.line(&format!(
             "{scope}_1 = OpVariable %local Function %u2\n{scope}_array = OpVariable %local_array Function %digits"
         ));
-        (0..3).for_each(|depth| self.line(&format!("{scope}_i{depth} = OpVariable %local Function")));
+        (0..3)
+            .for_each(|depth| self.line(&format!("{scope}_i{depth} = OpVariable %local Function")));
         (0..4).for_each(|_| self.statement(3));
     }
 
     fn leave(&mut self) {
-        let line = if self.in_main { "OpReturn".into() } else { format!("OpReturnValue {}", self.expression(1)) };
+        let line = if self.in_main {
+            "OpReturn".into()
+        } else {
+            format!("OpReturnValue {}", self.expression(1))
+        };
         self.line(&line);
     }
 
@@ -143,7 +178,10 @@ impl Generator {
     fn selection(&mut self, depth: usize) {
         let [first, second, merge] = [(); 3].map(|()| self.name());
         let branch = match self.below(4) {
-            0 => format!("OpSwitch {} {merge} 1 {first} 2 {second}", self.expression(1)),
+            0 => format!(
+                "OpSwitch {} {merge} 1 {first} 2 {second}",
+                self.expression(1)
+            ),
             _ => format!("OpBranchConditional {} {first} {second}", self.condition(1)),
         };
         self.line(&format!("OpSelectionMerge {merge} None\n{branch}"));
@@ -161,19 +199,31 @@ impl Generator {
 
     fn counted_loop(&mut self, depth: usize) {
         let [header, test, body, next, merge] = [(); 5].map(|()| self.name());
-        let (counter, control) = (format!("{}_i{}", self.scope(), self.loops.len()), self.pick(&["None", "Unroll"]));
-        self.line(&format!("OpStore {counter} %u0\nOpBranch {header}\n{header} = OpLabel"));
-        self.line(&format!("OpLoopMerge {merge} {next} {control}\nOpBranch {test}\n{test} = OpLabel"));
+        let (counter, control) = (
+            format!("{}_i{}", self.scope(), self.loops.len()),
+            self.pick(&["None", "Unroll"]),
+        );
+        self.line(&format!(
+            "OpStore {counter} %u0\nOpBranch {header}\n{header} = OpLabel"
+        ));
+        self.line(&format!(
+            "OpLoopMerge {merge} {next} {control}\nOpBranch {test}\n{test} = OpLabel"
+        ));
         let (count, limit) = (self.value(&format!("Load %uint {counter}")), self.index(1));
         let goes_on = self.value(&format!("ULessThan %bool {count} {limit}"));
-        self.line(&format!("OpBranchConditional {goes_on} {body} {merge}\n{body} = OpLabel"));
-        self.loops.push([counter.clone(), merge.clone(), next.clone()]);
+        self.line(&format!(
+            "OpBranchConditional {goes_on} {body} {merge}\n{body} = OpLabel"
+        ));
+        self.loops
+            .push([counter.clone(), merge.clone(), next.clone()]);
         (0..2).for_each(|_| self.statement(depth));
         self.loops.pop();
         self.line(&format!("OpBranch {next}\n{next} = OpLabel"));
         let count = self.value(&format!("Load %uint {counter}"));
         let count = self.value(&format!("IAdd %uint {count} %u1"));
-        self.line(&format!("OpStore {counter} {count}\nOpBranch {header}\n{merge} = OpLabel"));
+        self.line(&format!(
+            "OpStore {counter} {count}\nOpBranch {header}\n{merge} = OpLabel"
+        ));
     }
 
     /// A value below 4.
@@ -197,7 +247,11 @@ impl Generator {
     }
 
     fn condition(&mut self, depth: usize) -> String {
-        let (op, left, right) = (self.pick(COMPARISONS), self.expression(depth), self.expression(0));
+        let (op, left, right) = (
+            self.pick(COMPARISONS),
+            self.expression(depth),
+            self.expression(0),
+        );
         self.value(&format!("{op} %bool {left} {right}"))
     }
 
@@ -207,10 +261,25 @@ impl Generator {
             0 => return format!("%u{}", self.below(8)),
             1 if let Some([counter, ..]) = self.loops.last() => format!("Load %uint {counter}"),
             1..=3 => format!("Load %uint {}", self.pointer(depth)),
-            4 => format!("Select %uint {} {} {}", self.condition(inner), self.expression(inner), self.expression(0)),
-            5 => format!("{} %uint {} %u{}", self.pick(BY_CONSTANT), self.expression(inner), 1 + self.below(7)),
+            4 => format!(
+                "Select %uint {} {} {}",
+                self.condition(inner),
+                self.expression(inner),
+                self.expression(0)
+            ),
+            5 => format!(
+                "{} %uint {} %u{}",
+                self.pick(BY_CONSTANT),
+                self.expression(inner),
+                1 + self.below(7)
+            ),
             6 if self.in_main => format!("FunctionCall %uint %helper %main_{}", self.below(2)),
-            _ => format!("{} %uint {} {}", self.pick(ARITHMETIC), self.expression(inner), self.expression(inner)),
+            _ => format!(
+                "{} %uint {} {}",
+                self.pick(ARITHMETIC),
+                self.expression(inner),
+                self.expression(inner)
+            ),
         };
         self.value(&instruction)
     }

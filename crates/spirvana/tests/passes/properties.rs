@@ -25,12 +25,28 @@ pub static SAMPLES: LazyLock<Vec<Sample>> = LazyLock::new(|| {
         let file = std::fs::read_to_string(&path).unwrap();
         let parts: Vec<&str> = file.split(CASE).collect();
         let cases = if parts.len() == 1 { &[""] } else { &parts[1..] };
-        for case in cases.iter().map(|case| case.split(EXPECT.trim_end()).next().unwrap()) {
-            let flags = split_flags(case.lines().find_map(|line| line.strip_prefix(";; flags:")).unwrap_or("-O"));
+        for case in cases
+            .iter()
+            .map(|case| case.split(EXPECT.trim_end()).next().unwrap())
+        {
+            let flags = split_flags(
+                case.lines()
+                    .find_map(|line| line.strip_prefix(";; flags:"))
+                    .unwrap_or("-O"),
+            );
             let env = Optimizer::default().add_flags(&flags).unwrap().options.env;
-            let name = format!("{}:{}", path.file_name().unwrap().display(), case.lines().next().unwrap_or_default());
+            let name = format!(
+                "{}:{}",
+                path.file_name().unwrap().display(),
+                case.lines().next().unwrap_or_default()
+            );
             let words = assemble(&format!("{};{case}", parts[0]), env);
-            samples.push(Sample { name, env, words, flags: flags.into_iter().map(String::from).collect() });
+            samples.push(Sample {
+                name,
+                env,
+                words,
+                flags: flags.into_iter().map(String::from).collect(),
+            });
         }
     }
     samples.retain(|sample| Optimizer::new(sample.env).run(&sample.words).is_ok());
@@ -43,7 +59,11 @@ static FLAGS: LazyLock<Vec<String>> = LazyLock::new(|| {
     let is_accepted = |flag: &String| Optimizer::default().add_flag(flag).is_ok();
     let forms = passes().map(|pass| [format!("--{}", pass.flag), format!("--{}=2", pass.flag)]);
     let passes = forms.filter_map(|forms| forms.into_iter().find(is_accepted));
-    RECIPES.iter().map(|recipe| recipe.flag.to_owned()).chain(passes).collect()
+    RECIPES
+        .iter()
+        .map(|recipe| recipe.flag.to_owned())
+        .chain(passes)
+        .collect()
 });
 
 /// A seeded source of choices. `SEED=n` gives others.
@@ -60,7 +80,9 @@ impl Chance {
     }
 
     fn flags(&mut self, count: usize) -> Vec<String> {
-        (0..count).map(|_| FLAGS[self.below(FLAGS.len())].clone()).collect()
+        (0..count)
+            .map(|_| FLAGS[self.below(FLAGS.len())].clone())
+            .collect()
     }
 }
 
@@ -69,9 +91,15 @@ fn output_is_the_same_from_run_to_run() {
     let mut chance = Chance::new();
     for sample in SAMPLES.iter() {
         let mut optimizer = Optimizer::new(sample.env);
-        optimizer.add_flag("--remarks").unwrap().add_flags([sample.flags.clone(), chance.flags(8)].concat()).unwrap();
+        optimizer
+            .add_flag("--remarks")
+            .unwrap()
+            .add_flags([sample.flags.clone(), chance.flags(8)].concat())
+            .unwrap();
         // Another thread has other addresses, and other keys for its hash tables.
-        let elsewhere = std::thread::scope(|scope| scope.spawn(|| optimizer.run(&sample.words)).join().unwrap());
+        let elsewhere = std::thread::scope(|scope| {
+            scope.spawn(|| optimizer.run(&sample.words)).join().unwrap()
+        });
         assert_eq!(optimizer.run(&sample.words), elsewhere, "{}", sample.name);
     }
 }
@@ -97,17 +125,29 @@ fn debug_information_does_not_change_the_code() {
     let (mut chance, mut failures) = (Chance::new(), Vec::new());
     for sample in SAMPLES.iter() {
         let run = |words: &[u32], flags: &[String], last: &[&str]| {
-            Optimizer::new(sample.env).add_flags(flags)?.add_flags(last)?.run(words).map(|output| output.words)
+            Optimizer::new(sample.env)
+                .add_flags(flags)?
+                .add_flags(last)?
+                .run(words)
+                .map(|output| output.words)
         };
         let with_debug = with_debug_information(sample);
-        let stripped = run(&with_debug, &[], &STRIP).unwrap_or_else(|error| panic!("{}: {error}", sample.name));
-        for flags in [sample.flags.clone(), vec![RECIPES[chance.below(RECIPES.len())].flag.into()]] {
-            let [expected, actual] =
-                [&stripped, &with_debug].map(|words| run(words, &flags, &STRIP).map(|words| code(&words)).ok());
+        let stripped = run(&with_debug, &[], &STRIP)
+            .unwrap_or_else(|error| panic!("{}: {error}", sample.name));
+        for flags in [
+            sample.flags.clone(),
+            vec![RECIPES[chance.below(RECIPES.len())].flag.into()],
+        ] {
+            let [expected, actual] = [&stripped, &with_debug]
+                .map(|words| run(words, &flags, &STRIP).map(|words| code(&words)).ok());
             // A pass that finds its subject by name fails without debug information.
             if expected.is_some() && expected != actual {
                 let [expected, actual] = [expected, actual].map(Option::unwrap_or_default);
-                failures.push(format!("{}\n{}\nwithout:\n{expected}\nwith:\n{actual}", sample.name, flags.join(" ")));
+                failures.push(format!(
+                    "{}\n{}\nwithout:\n{expected}\nwith:\n{actual}",
+                    sample.name,
+                    flags.join(" ")
+                ));
             }
         }
     }
@@ -115,47 +155,72 @@ fn debug_information_does_not_change_the_code() {
 }
 
 fn assemble(text: &str, env: TargetEnv) -> Vec<u32> {
-    spirvana::assemble(text, &AssembleOptions { env, ..Default::default() }).unwrap()
+    spirvana::assemble(
+        text,
+        &AssembleOptions {
+            env,
+            ..Default::default()
+        },
+    )
+    .unwrap()
 }
 
 fn disassemble(words: &[u32], friendly_names: bool) -> String {
-    let options = DisassembleOptions { header: false, indent: false, friendly_names, ..Default::default() };
+    let options = DisassembleOptions {
+        header: false,
+        indent: false,
+        friendly_names,
+        ..Default::default()
+    };
     spirvana::disassemble(words, &options).unwrap()
 }
 
 /// The functions, with ids numbered as they come. Types and constants are named after what they are.
 fn code(words: &[u32]) -> String {
     let (text, mut numbers) = (disassemble(words, true), HashMap::new());
-    let lines = text.split_inclusive('\n').skip_while(|line| !line.contains("= OpFunction "));
-    let tokens = lines.flat_map(|line| line.split_inclusive([' ', '\n'])).map(|token| {
-        let (word, next) = (token.trim_end(), numbers.len());
-        let is_numbered = word.starts_with('%') && (word[1..].parse::<u32>().is_ok() || word.contains("_struct_"));
-        if is_numbered {
-            token.replace(word, &format!("%{}", numbers.entry(word).or_insert(next)))
-        } else {
-            token.into()
-        }
-    });
+    let lines = text
+        .split_inclusive('\n')
+        .skip_while(|line| !line.contains("= OpFunction "));
+    let tokens = lines
+        .flat_map(|line| line.split_inclusive([' ', '\n']))
+        .map(|token| {
+            let (word, next) = (token.trim_end(), numbers.len());
+            let is_numbered = word.starts_with('%')
+                && (word[1..].parse::<u32>().is_ok() || word.contains("_struct_"));
+            if is_numbered {
+                token.replace(word, &format!("%{}", numbers.entry(word).or_insert(next)))
+            } else {
+                token.into()
+            }
+        });
     tokens.collect()
 }
 
 /// Gives each instruction a line, and describes each local variable and value. A module that has its own stays.
 fn with_debug_information(sample: &Sample) -> Vec<u32> {
     let text = disassemble(&sample.words, false);
-    let Some(start) = text.lines().position(|line| line.contains("= OpFunction ")).filter(|_| !text.contains("Debug"))
+    let Some(start) = text
+        .lines()
+        .position(|line| line.contains("= OpFunction "))
+        .filter(|_| !text.contains("Debug"))
     else {
         return sample.words.clone();
     };
     let mut lines: Vec<String> = text.lines().map(String::from).collect();
     let code = lines.split_off(start);
     let mut type_of = |name: &str, definition: &str| {
-        let found = lines.iter().find_map(|line| Some(line.strip_suffix(definition)?.to_owned()));
+        let found = lines
+            .iter()
+            .find_map(|line| Some(line.strip_suffix(definition)?.to_owned()));
         found.unwrap_or_else(|| {
             lines.push(format!("{name}{definition}"));
             name.into()
         })
     };
-    let (void, uint) = (type_of("%void", " = OpTypeVoid"), type_of("%uint", " = OpTypeInt 32 0"));
+    let (void, uint) = (
+        type_of("%void", " = OpTypeVoid"),
+        type_of("%uint", " = OpTypeInt 32 0"),
+    );
     let debug = format!("OpExtInst {void} %debug");
     lines.push(format!(
         "%three = OpConstant {uint} 3
@@ -166,10 +231,16 @@ fn with_debug_information(sample: &Sample) -> Vec<u32> {
         %local = {debug} DebugLocalVariable %file %type %source %three %three %unit %three"
     ));
     let mut insert_after = |ops: &[&str], line: &str| {
-        let last = lines.iter().rposition(|line| ops.iter().any(|op| line.starts_with(op))).unwrap();
+        let last = lines
+            .iter()
+            .rposition(|line| ops.iter().any(|op| line.starts_with(op)))
+            .unwrap();
         lines.insert(last + 1, line.into());
     };
-    insert_after(&["OpMemoryModel", "OpEntryPoint", "OpExecutionMode"], "%file = OpString \"file\"");
+    insert_after(
+        &["OpMemoryModel", "OpEntryPoint", "OpExecutionMode"],
+        "%file = OpString \"file\"",
+    );
     insert_after(
         &["OpCapability", "OpExtension"],
         "OpExtension \"SPV_KHR_non_semantic_info\"\n%debug = OpExtInstImport \"NonSemantic.Shader.DebugInfo.100\"",
@@ -180,15 +251,30 @@ fn with_debug_information(sample: &Sample) -> Vec<u32> {
     for (number, line) in code.into_iter().enumerate() {
         let tokens: Vec<&str> = line.split(' ').collect();
         let op = tokens[if line.starts_with('%') { 2 } else { 0 }];
-        if !follows_merge && !op.starts_with("OpFunctionE") && !op.starts_with("OpFunctionP") && op != "OpLabel" {
+        if !follows_merge
+            && !op.starts_with("OpFunctionE")
+            && !op.starts_with("OpFunctionP")
+            && op != "OpLabel"
+        {
             if !matches!(op, "OpVariable" | "OpUntypedVariableKHR" | "OpPhi") {
                 lines.append(&mut waiting);
             }
             lines.push(format!("OpLine %file {} 0", number + 1));
         }
-        if tokens.get(3).is_some_and(|&ty| line.starts_with('%') && ty != void) && !op.starts_with("OpFunction") {
-            let kind = if op == "OpVariable" { "DebugDeclare" } else { "DebugValue" };
-            waiting.push(format!("%about{number} = {debug} {kind} %local {} %empty", tokens[0]));
+        if tokens
+            .get(3)
+            .is_some_and(|&ty| line.starts_with('%') && ty != void)
+            && !op.starts_with("OpFunction")
+        {
+            let kind = if op == "OpVariable" {
+                "DebugDeclare"
+            } else {
+                "DebugValue"
+            };
+            waiting.push(format!(
+                "%about{number} = {debug} {kind} %local {} %empty",
+                tokens[0]
+            ));
         }
         follows_merge = op.ends_with("Merge");
         lines.push(line);
@@ -212,6 +298,10 @@ fn legalizing_leaves_a_valid_module_where_it_cannot_decide_between_images() {
         %join = OpLabel %used = OpLoad %image %chosen %texel = OpImageFetch %vec4 %used %zero OpStore %out %texel
         OpReturn OpFunctionEnd"#;
     let words = super::execution::module(text);
-    let legalized = Optimizer::default().add_flags(["--legalize-hlsl"]).unwrap().run(&words).unwrap();
+    let legalized = Optimizer::default()
+        .add_flags(["--legalize-hlsl"])
+        .unwrap()
+        .run(&words)
+        .unwrap();
     spirvana::validate(&legalized.words, &Default::default()).unwrap();
 }

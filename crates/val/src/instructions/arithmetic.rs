@@ -66,7 +66,13 @@ signatures! { Op;
 fn pair_of_operands(site: &Site) -> Check {
     let (result, member) = (site.result, site.ty(0));
     let is_pair = result.count == 2 && result.members().all(|ty| ty == member);
-    expect!(is_pair, RESULT_TYPE, "Result Type", result, "a structure of two {member}");
+    expect!(
+        is_pair,
+        RESULT_TYPE,
+        "Result Type",
+        result,
+        "a structure of two {member}"
+    );
     Ok(())
 }
 
@@ -77,7 +83,10 @@ fn product(site: &Site) -> Check {
         false if is_row => (1, ty.count),
         false => (ty.count, 1),
     };
-    let (is_row, is_outer) = (site.op == Op::VectorTimesMatrix, site.op == Op::OuterProduct);
+    let (is_row, is_outer) = (
+        site.op == Op::VectorTimesMatrix,
+        site.op == Op::OuterProduct,
+    );
     let ((rows, inner), (depth, columns)) = (size(site.ty(0), is_row), size(site.ty(1), is_outer));
     let result = size(site.result, is_row);
     ensure!(
@@ -92,7 +101,9 @@ fn product(site: &Site) -> Check {
 
 fn float_dot(site: &Site) -> Check {
     match site.result.encoding {
-        Some(FPEncoding::BFloat16KHR) => site.require(Capability::BFloat16DotProductKHR, "a bfloat16 dot product"),
+        Some(FPEncoding::BFloat16KHR) => {
+            site.require(Capability::BFloat16DotProductKHR, "a bfloat16 dot product")
+        }
         _ => site.expect(RESULT, &FLOAT),
     }
 }
@@ -100,16 +111,29 @@ fn float_dot(site: &Site) -> Check {
 fn integer_dot(site: &Site) -> Check {
     let input = site.ty(0);
     if input.is_scalar() {
-        let has_format = site.inst.arg_kinds().last().is_some_and(|kind| !kind.is_id());
-        ensure!(has_format, OPERAND_COUNT, "scalar operands need a Packed Vector Format");
-        return site.require(Capability::DotProductInput4x8BitPacked, "a dot product of packed vectors");
+        let has_format = site
+            .inst
+            .arg_kinds()
+            .last()
+            .is_some_and(|kind| !kind.is_id());
+        ensure!(
+            has_format,
+            OPERAND_COUNT,
+            "scalar operands need a Packed Vector Format"
+        );
+        return site.require(
+            Capability::DotProductInput4x8BitPacked,
+            "a dot product of packed vectors",
+        );
     }
     let unsigned: &[usize] = match site.op {
         Op::UDot | Op::UDotAccSat => &[0, 1],
         Op::SUDot | Op::SUDotAccSat => &[1],
         _ => &[],
     };
-    unsigned.iter().try_for_each(|&place| site.expect(place, &UINTS))?;
+    unsigned
+        .iter()
+        .try_for_each(|&place| site.expect(place, &UINTS))?;
     expect!(
         site.result.width >= input.width,
         RESULT_TYPE,
@@ -121,7 +145,10 @@ fn integer_dot(site: &Site) -> Check {
     if (input.count, input.width) == (4, 8) && site.m.has(Capability::DotProductInput4x8Bit) {
         return Ok(());
     }
-    site.require(Capability::DotProductInputAll, format_args!("a dot product of {input}"))
+    site.require(
+        Capability::DotProductInputAll,
+        format_args!("a dot product of {input}"),
+    )
 }
 
 fn mixed_dot(site: &Site) -> Check {
@@ -130,7 +157,10 @@ fn mixed_dot(site: &Site) -> Check {
         (None, 16) => Capability::DotProductFloat16AccFloat16VALVE,
         (None, _) => Capability::DotProductFloat16AccFloat32VALVE,
     };
-    site.require(capability, format_args!("a mixed dot product of {}", site.ty(0)))
+    site.require(
+        capability,
+        format_args!("a mixed dot product of {}", site.ty(0)),
+    )
 }
 
 fn bit_base(site: &Site, place: usize) -> Check {
@@ -143,7 +173,14 @@ fn bit_base(site: &Site, place: usize) -> Check {
         base,
         "32 bits wide (a device with maintenance9 allows others: use --allow-vulkan-32-bit-bitwise)"
     );
-    site.expect(place, if site.op == Op::BitCount { &INTS_PER_RESULT } else { &SAME })
+    site.expect(
+        place,
+        if site.op == Op::BitCount {
+            &INTS_PER_RESULT
+        } else {
+            &SAME
+        },
+    )
 }
 
 fn select(site: &Site) -> Check {
@@ -152,16 +189,33 @@ fn select(site: &Site) -> Check {
     let is_selectable = match result.op {
         Op::TypePointer | Op::TypeUntypedPointerKHR => {
             if m.addressing_model == AddressingModel::Logical {
-                site.require(Capability::VariablePointersStorageBuffer, "selecting between logical pointers")?;
+                site.require(
+                    Capability::VariablePointersStorageBuffer,
+                    "selecting between logical pointers",
+                )?;
             }
             true
         }
-        Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage => m.has(Capability::BindlessTextureNV),
-        Op::TypeMatrix | Op::TypeArray | Op::TypeStruct | Op::TypeCooperativeMatrixKHR => takes_composites,
+        Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage => {
+            m.has(Capability::BindlessTextureNV)
+        }
+        Op::TypeMatrix | Op::TypeArray | Op::TypeStruct | Op::TypeCooperativeMatrixKHR => {
+            takes_composites
+        }
         _ => result.is_scalar() || result.is_vector(),
     };
-    let others = if takes_composites { "a composite" } else { "(before SPIR-V 1.4) a vector" };
-    expect!(is_selectable, RESULT_TYPE, "Result Type", result, "a scalar, a pointer or {others}");
+    let others = if takes_composites {
+        "a composite"
+    } else {
+        "(before SPIR-V 1.4) a vector"
+    };
+    expect!(
+        is_selectable,
+        RESULT_TYPE,
+        "Result Type",
+        result,
+        "a scalar, a pointer or {others}"
+    );
     match result.is_vector() {
         true if takes_composites && site.ty(0).is_scalar() => Ok(()),
         true => site.expect(0, &const { BOOLS.sized_as(RESULT) }),

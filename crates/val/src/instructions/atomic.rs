@@ -32,14 +32,26 @@ fn target(site: &Site, place: usize) -> Check {
     storage(site.m, pointer)?;
     let data = match site.op {
         Op::AtomicFlagTestAndSet | Op::AtomicFlagClear => {
-            expect!(pointer.pointee().is_int_of(32), OPERAND_TYPE, "Pointer", pointer, "a pointer to a 32-bit integer");
+            expect!(
+                pointer.pointee().is_int_of(32),
+                OPERAND_TYPE,
+                "Pointer",
+                pointer,
+                "a pointer to a 32-bit integer"
+            );
             return Ok(());
         }
         Op::AtomicStore => site.ty(3),
         _ => site.result,
     };
     let points_to_data = pointer.op != Op::TypePointer || pointer.pointee() == data;
-    expect!(points_to_data, OPERAND_TYPE, "Pointer", pointer, "a pointer to {data}");
+    expect!(
+        points_to_data,
+        OPERAND_TYPE,
+        "Pointer",
+        pointer,
+        "a pointer to {data}"
+    );
     let capability = match (site.op, data.width) {
         _ if data.is_vector() => Capability::AtomicFloat16VectorNV,
         (_, 64) if data.is_int() => Capability::Int64Atomics,
@@ -56,11 +68,17 @@ fn target(site: &Site, place: usize) -> Check {
 
 fn storage(m: &Module, pointer: Type) -> Check {
     use StorageClass as S;
-    let Some(class) = pointer.storage else { return Ok(()) };
+    let Some(class) = pointer.storage else {
+        return Ok(());
+    };
     let (vulkan, opencl) = (m.is_vulkan(), m.env.is_opencl());
     let is_allowed = match class {
         S::Workgroup => true,
-        S::Uniform | S::StorageBuffer | S::Image | S::PhysicalStorageBuffer | S::TaskPayloadWorkgroupEXT => !opencl,
+        S::Uniform
+        | S::StorageBuffer
+        | S::Image
+        | S::PhysicalStorageBuffer
+        | S::TaskPayloadWorkgroupEXT => !opencl,
         S::CrossWorkgroup => !vulkan,
         S::Generic => !(vulkan || opencl && m.env.api_version() < Version::new(2, 0)),
         S::AtomicCounter | S::NodePayloadAMDX => !vulkan && !opencl,
@@ -76,12 +94,28 @@ fn storage(m: &Module, pointer: Type) -> Check {
 }
 
 fn early_barrier_models(site: &Site) -> Check {
-    const MODELS: Models = Models::WORKGROUP.with(Models::TESSELLATION_CONTROL).with(Models::KERNEL);
-    let models = if site.m.version < Version::V1_3 { MODELS } else { Models::ALL };
-    site.m.require_models(site.inst, models, "before SPIR-V 1.3, OpControlBarrier", || INSTRUCTION_MODEL)
+    const MODELS: Models = Models::WORKGROUP
+        .with(Models::TESSELLATION_CONTROL)
+        .with(Models::KERNEL);
+    let models = if site.m.version < Version::V1_3 {
+        MODELS
+    } else {
+        Models::ALL
+    };
+    site.m.require_models(
+        site.inst,
+        models,
+        "before SPIR-V 1.3, OpControlBarrier",
+        || INSTRUCTION_MODEL,
+    )
 }
 
 fn split_barrier_models(site: &Site) -> Check {
     let rule = move || INSTRUCTION_MODEL.vuid("SplitBarrierEXT-13552");
-    site.m.require_models(site.inst, Models::GL_COMPUTE | Models::KERNEL, site.title(), rule)
+    site.m.require_models(
+        site.inst,
+        Models::GL_COMPUTE | Models::KERNEL,
+        site.title(),
+        rule,
+    )
 }

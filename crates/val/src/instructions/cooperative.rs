@@ -2,7 +2,8 @@
 
 use spirvana_grammar::CooperativeMatrixUse as Use;
 use spirvana_grammar::{
-    ComponentType, CooperativeMatrixLayout, CooperativeMatrixReduce, OperandKind, Scope, TensorAddressingOperands,
+    ComponentType, CooperativeMatrixLayout, CooperativeMatrixReduce, OperandKind, Scope,
+    TensorAddressingOperands,
 };
 
 use super::prelude::*;
@@ -15,8 +16,11 @@ const VECTOR: Spec = Declared(Op::TypeVectorIdEXT);
 const OFFSET: Spec = INT.bits(32 | 64);
 const FIXED: Spec = Constant(&INT32);
 const FIXED_BOOL: Spec = Constant(&BOOL);
-const SHARED: &[StorageClass] =
-    &[StorageClass::Workgroup, StorageClass::StorageBuffer, StorageClass::PhysicalStorageBuffer];
+const SHARED: &[StorageClass] = &[
+    StorageClass::Workgroup,
+    StorageClass::StorageBuffer,
+    StorageClass::PhysicalStorageBuffer,
+];
 const ELEMENTS: Spec = Checked(matrix_memory);
 const ARRAY: Spec = Checked(vector_memory);
 const WORD_ARRAY: Spec = Array(0, &Either(&INT32, &FLOAT.bits(16 | 32)));
@@ -60,7 +64,14 @@ fn matrix_memory(site: &Site, place: usize) -> Check {
     let pointer = site.ty(place);
     let is_limited = site.m.is_vulkan() || site.m.has(Capability::CooperativeMatrixNV);
     let holds = !is_limited || Pointer(SHARED, &ANY).accepts(site, 0, pointer);
-    expect!(holds, OPERAND_TYPE.vuid("Pointer-08973"), "Pointer", pointer, "a pointer into {}", alternatives(SHARED));
+    expect!(
+        holds,
+        OPERAND_TYPE.vuid("Pointer-08973"),
+        "Pointer",
+        pointer,
+        "a pointer into {}",
+        alternatives(SHARED)
+    );
     site.expect(place, &const { Pointer(&[], &ELEMENT.or_vector()) })
 }
 
@@ -69,25 +80,46 @@ fn vector_memory(site: &Site, place: usize) -> Check {
     site.expect(place, &Pointer(SHARED, &ANY))?;
     let array = pointer.pointee();
     let holds = !array.exists() || array.is_array() && numbers.accepts(site, 0, array.element());
-    expect!(holds, OPERAND_TYPE, site.name(place), pointer, "a pointer to an array of numerical scalars or vectors");
+    expect!(
+        holds,
+        OPERAND_TYPE,
+        site.name(place),
+        pointer,
+        "a pointer to an array of numerical scalars or vectors"
+    );
     Ok(())
 }
 
 fn memory_layout(site: &Site, matrix_place: usize, layout_place: usize) -> Check {
     use CooperativeMatrixLayout as Layout;
-    let layout = site.constant(layout_place).map(|layout| Layout(layout as u32));
-    let Some(layout) = layout.filter(|layout| layout.info().is_some()) else { return Ok(()) };
+    let layout = site
+        .constant(layout_place)
+        .map(|layout| Layout(layout as u32));
+    let Some(layout) = layout.filter(|layout| layout.info().is_some()) else {
+        return Ok(());
+    };
     let stride_place = layout_place + 1;
-    ensure!(site.has(stride_place), OPERAND_COUNT, "the {layout} layout needs a Stride");
+    ensure!(
+        site.has(stride_place),
+        OPERAND_COUNT,
+        "the {layout} layout needs a Stride"
+    );
     if matches!(layout, Layout::RowMajorKHR | Layout::ColumnMajorKHR) {
         return Ok(());
     }
     site.expect(stride_place, &Constant(&INT))?;
     let stride = site.constant(stride_place).unwrap_or(1);
-    ensure!(matches!(stride, 1 | 2 | 4), OPERAND_VALUE, "the Stride of {layout} must be 1, 2 or 4, found {stride}");
+    ensure!(
+        matches!(stride, 1 | 2 | 4),
+        OPERAND_VALUE,
+        "the Stride of {layout} must be 1, 2 or 4, found {stride}"
+    );
     // A block has four rows of 128 bits, and `stride` blocks interleave.
     let (matrix, stride) = (site.ty(matrix_place), stride as u32);
-    let (shape, block_columns) = (MatrixShape::of(site.m, matrix), (128 / matrix.width.max(1)).max(1));
+    let (shape, block_columns) = (
+        MatrixShape::of(site.m, matrix),
+        (128 / matrix.width.max(1)).max(1),
+    );
     let (rows, columns) = if layout == Layout::RowBlockedInterleavedARM {
         (4, block_columns * stride)
     } else {
@@ -120,7 +152,14 @@ fn callback(site: &Site, id: u32, what: &str, returns: &Spec, parameters: &[Spec
             0 => write!(f, "the result of {what}"),
             _ => write!(f, "parameter {position} of {what}"),
         });
-        expect!(spec.accepts(site, 0, ty), COOPERATIVE_FUNCTION.about(id), part, ty, "{}", spec.describe(site));
+        expect!(
+            spec.accepts(site, 0, ty),
+            COOPERATIVE_FUNCTION.about(id),
+            part,
+            ty,
+            "{}",
+            spec.describe(site)
+        );
     }
     Ok(declared.args().len().saturating_sub(1))
 }
@@ -128,7 +167,10 @@ fn callback(site: &Site, id: u32, what: &str, returns: &Spec, parameters: &[Spec
 fn tensor_addressing(site: &Site) -> Check {
     use TensorAddressingOperands as Mask;
     let kinds = site.inst.arg_kinds();
-    let Some(mut place) = kinds.iter().position(|&kind| kind == OperandKind::TensorAddressingOperands) else {
+    let Some(mut place) = kinds
+        .iter()
+        .position(|&kind| kind == OperandKind::TensorAddressingOperands)
+    else {
         return Ok(());
     };
     let mask = Mask(site.word(place));
@@ -138,14 +180,32 @@ fn tensor_addressing(site: &Site) -> Check {
     };
     operand(Mask::TensorView).map_or(Ok(()), |place| site.expect(place, &VIEW))?;
     let coordinates = Array(rank(site.m, site.ty(2)), &INT32);
-    let parameters = [Pointer(&[StorageClass::PhysicalStorageBuffer], &ANY), coordinates, coordinates];
-    let several = ELEMENT.vector_of(2).count(4).count(8).count(0).made_as(RESULT);
-    for (bit, what, returns) in
-        [(Mask::DecodeFunc, "DecodeFunc", COMPONENT), (Mask::DecodeVectorFunc, "DecodeVectorFunc", several)]
-    {
+    let parameters = [
+        Pointer(&[StorageClass::PhysicalStorageBuffer], &ANY),
+        coordinates,
+        coordinates,
+    ];
+    let several = ELEMENT
+        .vector_of(2)
+        .count(4)
+        .count(8)
+        .count(0)
+        .made_as(RESULT);
+    for (bit, what, returns) in [
+        (Mask::DecodeFunc, "DecodeFunc", COMPONENT),
+        (Mask::DecodeVectorFunc, "DecodeVectorFunc", several),
+    ] {
         let Some(place) = operand(bit) else { continue };
-        ensure!(site.result.exists(), OPERAND_VALUE, "a store cannot have {what}");
-        ensure!(mask.contains(Mask::DecodeFunc), OPERAND_VALUE, "{what} needs DecodeFunc too");
+        ensure!(
+            site.result.exists(),
+            OPERAND_VALUE,
+            "a store cannot have {what}"
+        );
+        ensure!(
+            mask.contains(Mask::DecodeFunc),
+            OPERAND_VALUE,
+            "{what} needs DecodeFunc too"
+        );
         callback(site, site.word(place), what, &returns, &parameters)?;
     }
     Ok(())
@@ -153,13 +213,25 @@ fn tensor_addressing(site: &Site) -> Check {
 
 fn used_as(site: &Site, place: usize, usage: Use) -> Check<MatrixShape> {
     let shape = MatrixShape::of(site.m, site.ty(place));
-    expect!(shape.may_be(usage), COOPERATIVE_SHAPE, site.name(place), site.ty(place), "of the use {usage}");
+    expect!(
+        shape.may_be(usage),
+        COOPERATIVE_SHAPE,
+        site.name(place),
+        site.ty(place),
+        "of the use {usage}"
+    );
     Ok(shape)
 }
 
 /// Checks that the matrix at `place` can have the scope and size of `expected`.
 fn shaped(site: &Site, place: usize, expected: MatrixShape) -> Check {
-    let size = |size| if size == 0 { "any".into() } else { u32::to_string(&size) };
+    let size = |size| {
+        if size == 0 {
+            "any".into()
+        } else {
+            u32::to_string(&size)
+        }
+    };
     expect!(
         MatrixShape::of(site.m, site.ty(place)).may_share_size(expected),
         COOPERATIVE_SHAPE,
@@ -173,41 +245,97 @@ fn shaped(site: &Site, place: usize, expected: MatrixShape) -> Check {
 }
 
 fn multiply_add(site: &Site) -> Check {
-    let (a, b) = (used_as(site, 0, Use::MatrixAKHR)?, used_as(site, 1, Use::MatrixBKHR)?);
+    let (a, b) = (
+        used_as(site, 0, Use::MatrixAKHR)?,
+        used_as(site, 1, Use::MatrixBKHR)?,
+    );
     let c = used_as(site, 2, Use::MatrixAccumulatorKHR)?;
-    shaped(site, 1, MatrixShape { rows: a.columns, columns: b.columns, ..a })?;
-    let product = MatrixShape { scope: a.scope.or(b.scope), columns: b.columns, ..a };
+    shaped(
+        site,
+        1,
+        MatrixShape {
+            rows: a.columns,
+            columns: b.columns,
+            ..a
+        },
+    )?;
+    let product = MatrixShape {
+        scope: a.scope.or(b.scope),
+        columns: b.columns,
+        ..a
+    };
     shaped(site, 2, product)?;
-    [product, c].into_iter().try_for_each(|expected| shaped(site, RESULT, expected))
+    [product, c]
+        .into_iter()
+        .try_for_each(|expected| shaped(site, RESULT, expected))
 }
 
 fn transpose(site: &Site) -> Check {
     let result = used_as(site, RESULT, Use::MatrixBKHR)?;
     used_as(site, 0, Use::MatrixAccumulatorKHR)?;
-    shaped(site, 0, MatrixShape { rows: result.columns, columns: result.rows, ..result })
+    shaped(
+        site,
+        0,
+        MatrixShape {
+            rows: result.columns,
+            columns: result.rows,
+            ..result
+        },
+    )
 }
 
 fn reduce(site: &Site) -> Check {
     use CooperativeMatrixReduce as Mode;
-    let (matrix, mode) = (used_as(site, 0, Use::MatrixAccumulatorKHR)?, Mode(site.word(1)));
+    let (matrix, mode) = (
+        used_as(site, 0, Use::MatrixAccumulatorKHR)?,
+        Mode(site.word(1)),
+    );
     used_as(site, RESULT, Use::MatrixAccumulatorKHR)?;
     let (rows, columns) = match mode {
         Mode::CooperativeMatrixReduce2x2 => (matrix.rows / 2, matrix.columns / 2),
         Mode::Row => (matrix.rows, 0),
         Mode::Column => (0, matrix.columns),
         _ if mode.contains(Mode::CooperativeMatrixReduce2x2) => {
-            return fail!(OPERAND_VALUE, "a 2x2 reduction cannot also be by rows or columns, found {mode}");
+            return fail!(
+                OPERAND_VALUE,
+                "a 2x2 reduction cannot also be by rows or columns, found {mode}"
+            );
         }
         _ => (0, 0),
     };
-    shaped(site, RESULT, MatrixShape { rows, columns, ..matrix })?;
-    let count = callback(site, site.word(2), "CombineFunc", &COMPONENT, &[COMPONENT; 2])?;
-    ensure!(count == 2, COOPERATIVE_FUNCTION.about(site.word(2)), "CombineFunc must have 2 parameters, found {count}");
+    shaped(
+        site,
+        RESULT,
+        MatrixShape {
+            rows,
+            columns,
+            ..matrix
+        },
+    )?;
+    let count = callback(
+        site,
+        site.word(2),
+        "CombineFunc",
+        &COMPONENT,
+        &[COMPONENT; 2],
+    )?;
+    ensure!(
+        count == 2,
+        COOPERATIVE_FUNCTION.about(site.word(2)),
+        "CombineFunc must have 2 parameters, found {count}"
+    );
     Ok(())
 }
 
 fn per_element(site: &Site) -> Check {
-    callback(site, site.word(1), "Func", &COMPONENT, &[INT32, INT32, COMPONENT]).map(drop)
+    callback(
+        site,
+        site.word(1),
+        "Func",
+        &COMPONENT,
+        &[INT32, INT32, COMPONENT],
+    )
+    .map(drop)
 }
 
 fn array_bits(array: Type) -> u64 {
@@ -228,23 +356,50 @@ fn array_cast(site: &Site) -> Check {
 
 fn sub_array(site: &Site) -> Check {
     let element = site.result.element();
-    expect!(site.ty(0).element() == element, OPERAND_TYPE, site.name(0), site.ty(0), "an array of {element}");
+    expect!(
+        site.ty(0).element() == element,
+        OPERAND_TYPE,
+        site.name(0),
+        site.ty(0),
+        "an array of {element}"
+    );
     Ok(())
 }
 
 /// Each invocation's array holds one row or column of the matrix, as it is or packed into words.
 fn matrix_line(site: &Site, matrix_place: usize, array_place: usize) -> Check {
-    let (matrix, array, name) = (site.ty(matrix_place), site.ty(array_place), site.name(matrix_place));
+    let (matrix, array, name) = (
+        site.ty(matrix_place),
+        site.ty(array_place),
+        site.name(matrix_place),
+    );
     let shape = MatrixShape::of(site.m, matrix);
-    let in_subgroup = shape.scope.is_none_or(|scope| scope == Scope::Subgroup.0.into());
-    expect!(in_subgroup, COOPERATIVE_SHAPE, name, matrix, "of the Subgroup scope");
-    let Some(usage) = shape.usage else { return Ok(()) };
+    let in_subgroup = shape
+        .scope
+        .is_none_or(|scope| scope == Scope::Subgroup.0.into());
+    expect!(
+        in_subgroup,
+        COOPERATIVE_SHAPE,
+        name,
+        matrix,
+        "of the Subgroup scope"
+    );
+    let Some(usage) = shape.usage else {
+        return Ok(());
+    };
     let is_factor = usage != Use::MatrixAccumulatorKHR;
-    let (integers, floats) = (INT.bits(if is_factor { 8 } else { 32 }), FLOAT.bits(16 | 32));
+    let (integers, floats) = (
+        INT.bits(if is_factor { 8 } else { 32 }),
+        FLOAT.bits(16 | 32),
+    );
     if !floats.cooperative().accepts(site, 0, matrix) {
         site.expect(matrix_place, &integers.cooperative())?;
     }
-    let length = if usage == Use::MatrixBKHR { shape.rows } else { shape.columns };
+    let length = if usage == Use::MatrixBKHR {
+        shape.rows
+    } else {
+        shape.columns
+    };
     let bits = u64::from(length) * u64::from(matrix.width);
     expect!(
         !is_factor || matches!(bits, 0 | 256),
@@ -253,22 +408,40 @@ fn matrix_line(site: &Site, matrix_place: usize, array_place: usize) -> Check {
         matrix,
         "256 bits along its inner dimension"
     );
-    let holds_components = array.element() == matrix.element() || UINT32.accepts(site, 0, array.element());
+    let holds_components =
+        array.element() == matrix.element() || UINT32.accepts(site, 0, array.element());
     let holds = holds_components && (array_bits(array) == bits || array.count == 0 || bits == 0);
     let name = site.name(array_place);
-    expect!(holds, COOPERATIVE_SHAPE, name, array, "{bits} bits of {} or of unsigned words", matrix.element());
+    expect!(
+        holds,
+        COOPERATIVE_SHAPE,
+        name,
+        array,
+        "{bits} bits of {} or of unsigned words",
+        matrix.element()
+    );
     Ok(())
 }
 
 /// `sizes` is the place of M, which K follows.
 fn vector_product(site: &Site, sizes: usize) -> Check {
-    site.expect(RESULT, &const { Either(&INT32.vector(), &FLOAT.bits(16 | 32).vector()) })?;
+    site.expect(
+        RESULT,
+        &const { Either(&INT32.vector(), &FLOAT.bits(16 | 32).vector()) },
+    )?;
     let interpretation = site.constant(1).map(|value| ComponentType(value as u32));
-    let is_packed =
-        matches!(interpretation, None | Some(ComponentType::SignedInt8PackedNV | ComponentType::UnsignedInt8PackedNV));
-    for (vector, size) in [(RESULT, sizes), (0, sizes + 1)].into_iter().take(if is_packed { 1 } else { 2 }) {
+    let is_packed = matches!(
+        interpretation,
+        None | Some(ComponentType::SignedInt8PackedNV | ComponentType::UnsignedInt8PackedNV)
+    );
+    for (vector, size) in [(RESULT, sizes), (0, sizes + 1)]
+        .into_iter()
+        .take(if is_packed { 1 } else { 2 })
+    {
         let (ty, count) = (site.ty(vector), site.constant(size));
-        let Some(count) = count.filter(|_| ty.count != 0) else { continue };
+        let Some(count) = count.filter(|_| ty.count != 0) else {
+            continue;
+        };
         expect!(
             count == ty.count.into(),
             COOPERATIVE_SHAPE,

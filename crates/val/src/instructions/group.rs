@@ -52,18 +52,32 @@ signatures! { Op;
 }
 
 fn broadcast_source(site: &Site, place: usize) -> Check {
-    site.expect(place, if site.m.version < Version::V1_5 { &Constant(&UINT) } else { &UINT })
+    site.expect(
+        place,
+        if site.m.version < Version::V1_5 {
+            &Constant(&UINT)
+        } else {
+            &UINT
+        },
+    )
 }
 
 fn rotation_cluster(site: &Site) -> Check {
     let size = site.constant(3).unwrap_or(1);
-    ensure!(size.is_power_of_two(), OPERAND_VALUE, "ClusterSize must be a power of two, found {size}");
+    ensure!(
+        size.is_power_of_two(),
+        OPERAND_VALUE,
+        "ClusterSize must be a power of two, found {size}"
+    );
     Ok(())
 }
 
 fn bit_count_operation(site: &Site) -> Check {
-    const ALLOWED: [GroupOperation; 3] =
-        [GroupOperation::Reduce, GroupOperation::InclusiveScan, GroupOperation::ExclusiveScan];
+    const ALLOWED: [GroupOperation; 3] = [
+        GroupOperation::Reduce,
+        GroupOperation::InclusiveScan,
+        GroupOperation::ExclusiveScan,
+    ];
     let operation = GroupOperation(site.word(1));
     ensure!(
         !site.m.is_vulkan() || ALLOWED.contains(&operation),
@@ -77,13 +91,18 @@ fn bit_count_operation(site: &Site) -> Check {
 fn reduction(site: &Site) -> Check {
     let operation = GroupOperation(site.word(1));
     let (needed, last) = match operation {
-        GroupOperation::Reduce | GroupOperation::InclusiveScan | GroupOperation::ExclusiveScan => (None, &CLUSTER_SIZE),
+        GroupOperation::Reduce | GroupOperation::InclusiveScan | GroupOperation::ExclusiveScan => {
+            (None, &CLUSTER_SIZE)
+        }
         GroupOperation::ClusteredReduce => (Some("a cluster size"), &CLUSTER_SIZE),
         _ => (Some("a ballot"), &const { INT.vector_of(4) }),
     };
     match needed {
         _ if site.has(3) => site.expect(3, last),
-        Some(needed) => fail!(OPERAND_COUNT, "{operation} needs {needed} as its last operand"),
+        Some(needed) => fail!(
+            OPERAND_COUNT,
+            "{operation} needs {needed} as its last operand"
+        ),
         None => Ok(()),
     }
 }

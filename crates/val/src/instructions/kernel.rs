@@ -7,16 +7,27 @@ use super::prelude::*;
 const PIPE: Spec = Declared(Op::TypePipe);
 const READ_PIPE: Spec = Checked(|site, place| pipe(site, place, &[AccessQualifier::ReadOnly]));
 const WRITE_PIPE: Spec = Checked(|site, place| pipe(site, place, &[AccessQualifier::WriteOnly]));
-const ONE_WAY_PIPE: Spec =
-    Checked(|site, place| pipe(site, place, &[AccessQualifier::ReadOnly, AccessQualifier::WriteOnly]));
+const ONE_WAY_PIPE: Spec = Checked(|site, place| {
+    pipe(
+        site,
+        place,
+        &[AccessQualifier::ReadOnly, AccessQualifier::WriteOnly],
+    )
+});
 const PIPE_STORAGE: Spec = Declared(Op::TypePipeStorage);
 const RESERVATION: Spec = Declared(Op::TypeReserveId);
 const PACKET: Spec = Pointer(&[StorageClass::Generic], &ANY);
 const EVENT: Spec = Declared(Op::TypeEvent);
-const COPIED: Spec = Pointer(&[StorageClass::Workgroup, StorageClass::CrossWorkgroup], &NUMBERS.any_encoding());
+const COPIED: Spec = Pointer(
+    &[StorageClass::Workgroup, StorageClass::CrossWorkgroup],
+    &NUMBERS.any_encoding(),
+);
 const DEVICE_EVENT: Spec = Declared(Op::TypeDeviceEvent);
 const QUEUE: Spec = Declared(Op::TypeQueue);
-const INVOKE: Spec = Defined(|m, def| def.op == Op::Function && m.result_type(def).is_void(), "a void function");
+const INVOKE: Spec = Defined(
+    |m, def| def.op == Op::Function && m.result_type(def).is_void(),
+    "a void function",
+);
 const RANGE: Spec = Declared(Op::TypeStruct);
 /// The LLVM translator passes an ND range, and the sizes of local memory, by pointer.
 const PASSED_RANGE: Spec = Either(&RANGE, &POINTER);
@@ -67,14 +78,31 @@ signatures! { Op;
 fn pipe(site: &Site, place: usize, allowed: &[AccessQualifier]) -> Check {
     let pipe = site.ty(place);
     let holds = pipe.op == Op::TypePipe && allowed.contains(&pipe.def().arg(0).into());
-    expect!(holds, OPERAND_TYPE, "Pipe", pipe, "a pipe that is {}", alternatives(allowed));
+    expect!(
+        holds,
+        OPERAND_TYPE,
+        "Pipe",
+        pipe,
+        "a pipe that is {}",
+        alternatives(allowed)
+    );
     Ok(())
 }
 
 fn copy_direction(site: &Site) -> Check {
     let (to, from) = (site.ty(1), site.ty(2));
-    let other = if to.storage == Some(StorageClass::Workgroup) { "CrossWorkgroup" } else { "Workgroup" };
+    let other = if to.storage == Some(StorageClass::Workgroup) {
+        "CrossWorkgroup"
+    } else {
+        "Workgroup"
+    };
     let holds = from.storage != to.storage && from.pointee() == to.pointee();
-    expect!(holds, OPERAND_TYPE, "Source", from, "a pointer into {other} to the pointee of Destination");
+    expect!(
+        holds,
+        OPERAND_TYPE,
+        "Source",
+        from,
+        "a pointer into {other} to the pointee of Destination"
+    );
     Ok(())
 }

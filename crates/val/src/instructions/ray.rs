@@ -13,14 +13,24 @@ const QUERY: Spec = Pointer(&[], &Declared(Op::TypeRayQueryKHR));
 const WHICH: Spec = Constant(&INT32);
 const HIT_NV: Spec = Pointer(&[], &Declared(Op::TypeHitObjectNV));
 const HIT_EXT: Spec = Pointer(&[], &Declared(Op::TypeHitObjectEXT));
-const HIT: Spec = Checked(|site, place| site.expect(place, if is_ext(site) { &HIT_EXT } else { &HIT_NV }));
+const HIT: Spec =
+    Checked(|site, place| site.expect(place, if is_ext(site) { &HIT_EXT } else { &HIT_NV }));
 /// The vendor's later queries take either kind of hit object.
 const EITHER_HIT: Spec = Either(&HIT_NV, &HIT_EXT);
-const PAYLOAD: Spec = Variable(&[StorageClass::RayPayloadKHR, StorageClass::IncomingRayPayloadKHR]);
-const CALLABLE_DATA: Spec = Variable(&[StorageClass::CallableDataKHR, StorageClass::IncomingCallableDataKHR]);
+const PAYLOAD: Spec = Variable(&[
+    StorageClass::RayPayloadKHR,
+    StorageClass::IncomingRayPayloadKHR,
+]);
+const CALLABLE_DATA: Spec = Variable(&[
+    StorageClass::CallableDataKHR,
+    StorageClass::IncomingCallableDataKHR,
+]);
 const ATTRIBUTES: Spec = Checked(|site, place| {
-    let class: &[_] =
-        if is_ext(site) { &[StorageClass::HitObjectAttributeEXT] } else { &[StorageClass::HitObjectAttributeNV] };
+    let class: &[_] = if is_ext(site) {
+        &[StorageClass::HitObjectAttributeEXT]
+    } else {
+        &[StorageClass::HitObjectAttributeNV]
+    };
     site.expect(place, &Variable(class))
 });
 
@@ -134,7 +144,10 @@ fn ray_flags(site: &Site, place: usize) -> Check {
     site.expect(place, &INT32)?;
     let flags = RayFlags(site.constant(place).unwrap_or(0) as u32);
     if flags.contains(RayFlags::ForceOpacityMicromap2StateKHR) {
-        site.require(Capability::RayTracingOpacityMicromapKHR, RayFlags::ForceOpacityMicromap2StateKHR)?;
+        site.require(
+            Capability::RayTracingOpacityMicromapKHR,
+            RayFlags::ForceOpacityMicromap2StateKHR,
+        )?;
     }
     Ok(())
 }
@@ -142,7 +155,13 @@ fn ray_flags(site: &Site, place: usize) -> Check {
 fn transform(site: &Site, place: usize) -> Check {
     let ty = site.ty(place);
     let holds = ty.is_matrix() && ty.count == 4 && VEC3.accepts(site, 0, ty.element());
-    expect!(holds, RESULT_TYPE, "Result Type", ty, "a matrix of 32-bit floats with 4 columns and 3 rows");
+    expect!(
+        holds,
+        RESULT_TYPE,
+        "Result Type",
+        ty,
+        "a matrix of 32-bit floats with 4 columns and 3 rows"
+    );
     Ok(())
 }
 

@@ -5,7 +5,8 @@ use spirvana_grammar::{Class, MemoryModel, Scope};
 use super::prelude::*;
 
 pub(super) const EXECUTION: Spec = Checked(execution);
-pub(super) const MEMORY: Spec = Checked(|site, place| check_memory_scope(site.m, site.inst, site.word(place)));
+pub(super) const MEMORY: Spec =
+    Checked(|site, place| check_memory_scope(site.m, site.inst, site.word(place)));
 
 const WITH_WORKGROUPS: Models = Models::WORKGROUP.with(Models::TESSELLATION_CONTROL);
 
@@ -29,7 +30,11 @@ pub(super) fn control_word(m: &Module, id: u32, what: &str) -> Check<Option<u32>
 pub(super) fn known_scope(m: &Module, id: u32) -> Check<Option<Scope>> {
     let scope = control_word(m, id, "a scope")?.map(Scope);
     if let Some(scope) = scope {
-        ensure!(scope.info().is_some(), SCOPE_NOT_ALLOWED.about(id), "{scope} is not a scope");
+        ensure!(
+            scope.info().is_some(),
+            SCOPE_NOT_ALLOWED.about(id),
+            "{scope} is not a scope"
+        );
     }
     Ok(scope)
 }
@@ -46,7 +51,10 @@ pub(super) fn limit(scope: Scope, allowed: &[Scope], what: &str, vuid: &str) -> 
 
 /// The entry point is at fault as much as the instruction, whose other rules still apply.
 fn limit_models(m: &Module, inst: Instruction, models: Models, what: &str, vuid: &str) {
-    m.report(inst, m.require_models(inst, models, what, move || SCOPE_MODEL.vuid(vuid)));
+    m.report(
+        inst,
+        m.require_models(inst, models, what, move || SCOPE_MODEL.vuid(vuid)),
+    );
 }
 
 fn execution(site: &Site, place: usize) -> Check {
@@ -55,39 +63,79 @@ fn execution(site: &Site, place: usize) -> Check {
 
 /// Checks `id` as an execution scope of `inst`.
 pub(crate) fn check_execution_scope(m: &Module, inst: Instruction, id: u32) -> Check {
-    let Some(scope) = known_scope(m, id)? else { return Ok(()) };
-    let is_non_uniform = inst.op.info().class == Class::NonUniform || inst.op == Op::GroupNonUniformRotateKHR;
+    let Some(scope) = known_scope(m, id)? else {
+        return Ok(());
+    };
+    let is_non_uniform =
+        inst.op.info().class == Class::NonUniform || inst.op == Op::GroupNonUniformRotateKHR;
     if m.is_vulkan() {
         if is_non_uniform && m.env.api_version() > Version::V1_0 {
-            limit(scope, &[Scope::Subgroup], "the scope of a group operation", "None-04642")?;
+            limit(
+                scope,
+                &[Scope::Subgroup],
+                "the scope of a group operation",
+                "None-04642",
+            )?;
         }
-        limit(scope, &[Scope::Workgroup, Scope::Subgroup], "an execution scope", "None-04636")?;
+        limit(
+            scope,
+            &[Scope::Workgroup, Scope::Subgroup],
+            "an execution scope",
+            "None-04636",
+        )?;
         if scope == Scope::Workgroup {
             let has_own_vuid = m.models(inst).without(WITH_WORKGROUPS) != Models::CALLABLE;
-            let vuid =
-                if inst.op == Op::ControlBarrier && has_own_vuid { "OpControlBarrier-04682" } else { "None-04637" };
-            limit_models(m, inst, WITH_WORKGROUPS, "the Workgroup execution scope", vuid);
+            let vuid = if inst.op == Op::ControlBarrier && has_own_vuid {
+                "OpControlBarrier-04682"
+            } else {
+                "None-04637"
+            };
+            limit_models(
+                m,
+                inst,
+                WITH_WORKGROUPS,
+                "the Workgroup execution scope",
+                vuid,
+            );
         }
     } else if is_non_uniform {
-        limit(scope, &[Scope::Workgroup, Scope::Subgroup], "the scope of a group operation", "")?;
+        limit(
+            scope,
+            &[Scope::Workgroup, Scope::Subgroup],
+            "the scope of a group operation",
+            "",
+        )?;
     }
     Ok(())
 }
 
 /// Checks `id` as a memory scope of `inst`.
 pub(crate) fn check_memory_scope(m: &Module, inst: Instruction, id: u32) -> Check {
-    let Some(scope) = known_scope(m, id)? else { return Ok(()) };
+    let Some(scope) = known_scope(m, id)? else {
+        return Ok(());
+    };
     let needed = match scope {
         Scope::QueueFamily => Some(Capability::VulkanMemoryModel),
-        Scope::Device if m.has(Capability::VulkanMemoryModel) => Some(Capability::VulkanMemoryModelDeviceScope),
+        Scope::Device if m.has(Capability::VulkanMemoryModel) => {
+            Some(Capability::VulkanMemoryModelDeviceScope)
+        }
         _ => None,
     };
     if let Some(capability) = needed {
-        ensure!(m.has(capability), OPERAND_CAPABILITY, "the {scope} memory scope needs the {capability} capability");
+        ensure!(
+            m.has(capability),
+            OPERAND_CAPABILITY,
+            "the {scope} memory scope needs the {capability} capability"
+        );
     }
     match scope {
         _ if !m.is_vulkan() => {}
-        Scope::CrossDevice => return fail!(SCOPE_NOT_ALLOWED.vuid("None-04638"), "Vulkan has no CrossDevice scope"),
+        Scope::CrossDevice => {
+            return fail!(
+                SCOPE_NOT_ALLOWED.vuid("None-04638"),
+                "Vulkan has no CrossDevice scope"
+            );
+        }
         Scope::Subgroup if m.env.api_version() == Version::V1_0 => {
             ensure!(
                 m.has(Capability::SubgroupBallotKHR) || m.has(Capability::SubgroupVoteKHR),
@@ -95,10 +143,24 @@ pub(crate) fn check_memory_scope(m: &Module, inst: Instruction, id: u32) -> Chec
                 "in Vulkan 1.0 the Subgroup memory scope needs the SubgroupBallotKHR or SubgroupVoteKHR capability"
             );
         }
-        Scope::ShaderCallKHR => limit_models(m, inst, Models::RAY_TRACING, "the ShaderCallKHR scope", "None-04640"),
+        Scope::ShaderCallKHR => limit_models(
+            m,
+            inst,
+            Models::RAY_TRACING,
+            "the ShaderCallKHR scope",
+            "None-04640",
+        ),
         Scope::Workgroup => {
-            limit_models(m, inst, WITH_WORKGROUPS, "the Workgroup memory scope", "None-07321");
-            if m.memory_model == MemoryModel::GLSL450 && m.models(inst).intersects(Models::TESSELLATION_CONTROL) {
+            limit_models(
+                m,
+                inst,
+                WITH_WORKGROUPS,
+                "the Workgroup memory scope",
+                "None-07321",
+            );
+            if m.memory_model == MemoryModel::GLSL450
+                && m.models(inst).intersects(Models::TESSELLATION_CONTROL)
+            {
                 let what = "with the GLSL450 memory model, the Workgroup memory scope";
                 limit_models(m, inst, Models::WORKGROUP, what, "ExecutionModel-07320");
             }

@@ -13,10 +13,14 @@ pub(super) const UNEQUAL_SEMANTICS: Spec = Checked(unequal_semantics);
 const ACQUIRES: Bits = Bits::Acquire.with(Bits::AcquireRelease);
 const RELEASES: Bits = Bits::Release.with(Bits::AcquireRelease);
 const ORDERS: Bits = ACQUIRES.with(RELEASES).with(Bits::SequentiallyConsistent);
-const VULKAN_STORAGE: Bits =
-    Bits::UniformMemory.with(Bits::WorkgroupMemory).with(Bits::ImageMemory).with(Bits::OutputMemory);
-const VULKAN_MODEL_ONLY: Bits =
-    Bits::OutputMemory.with(Bits::MakeAvailable).with(Bits::MakeVisible).with(Bits::Volatile);
+const VULKAN_STORAGE: Bits = Bits::UniformMemory
+    .with(Bits::WorkgroupMemory)
+    .with(Bits::ImageMemory)
+    .with(Bits::OutputMemory);
+const VULKAN_MODEL_ONLY: Bits = Bits::OutputMemory
+    .with(Bits::MakeAvailable)
+    .with(Bits::MakeVisible)
+    .with(Bits::Volatile);
 
 /// Fails on the first row that holds. A row is a condition, the VUID, and what is wrong.
 macro_rules! forbid {
@@ -31,17 +35,24 @@ fn follows_vulkan(m: &Module) -> bool {
 
 fn semantics(site: &Site, place: usize, is_unequal: bool) -> Check<Option<Bits>> {
     let (m, op, vulkan) = (site.m, site.op, follows_vulkan(site.m));
-    let Some(bits) = control_word(m, site.word(place), "memory semantics")?.map(Bits) else { return Ok(None) };
-    for (limited, capability) in
-        [(Bits::UniformMemory, Capability::Shader), (VULKAN_MODEL_ONLY, Capability::VulkanMemoryModel)]
-    {
+    let Some(bits) = control_word(m, site.word(place), "memory semantics")?.map(Bits) else {
+        return Ok(None);
+    };
+    for (limited, capability) in [
+        (Bits::UniformMemory, Capability::Shader),
+        (VULKAN_MODEL_ONLY, Capability::VulkanMemoryModel),
+    ] {
         if bits.intersects(limited) {
-            m.report(site.inst, site.require(capability, Bits(bits.0 & limited.0)));
+            m.report(
+                site.inst,
+                site.require(capability, Bits(bits.0 & limited.0)),
+            );
         }
     }
     let has = |others| bits.intersects(others);
     let is_barrier = !op.name().starts_with("OpAtomic");
-    let for_invocation = !is_unequal && site.constant(place - 1) == Some(Scope::Invocation.0.into());
+    let for_invocation =
+        !is_unequal && site.constant(place - 1) == Some(Scope::Invocation.0.into());
     forbid! { bits;
         (bits.0 & ORDERS.0).count_ones() > 1, "MemorySemantics-10865", "semantics can have only one memory order";
         vulkan && has(Bits::SequentiallyConsistent),
@@ -68,14 +79,18 @@ fn semantics(site: &Site, place: usize, is_unequal: bool) -> Check<Option<Bits>>
 }
 
 fn unequal_semantics(site: &Site, place: usize) -> Check {
-    let Some(bits) = semantics(site, place, true)? else { return Ok(()) };
+    let Some(bits) = semantics(site, place, true)? else {
+        return Ok(());
+    };
     forbid! { bits;
         bits.intersects(RELEASES), "UnequalMemorySemantics-10875", "a failed comparison cannot release";
     }
-    let Some(equal) = site.constant(place - 1).map(|equal| Bits(equal as u32)) else { return Ok(()) };
+    let Some(equal) = site.constant(place - 1).map(|equal| Bits(equal as u32)) else {
+        return Ok(());
+    };
     let (added, vulkan) = (bits.without(equal), follows_vulkan(site.m));
-    let is_stronger =
-        added.contains(Bits::SequentiallyConsistent) || bits.contains(Bits::Acquire) && !equal.intersects(ORDERS);
+    let is_stronger = added.contains(Bits::SequentiallyConsistent)
+        || bits.contains(Bits::Acquire) && !equal.intersects(ORDERS);
     forbid! { format_args!("{bits} after {equal}");
         is_stronger, "UnequalMemorySemantics-10876", "Unequal cannot have a stronger order than Equal";
         vulkan && added.intersects(VULKAN_STORAGE),

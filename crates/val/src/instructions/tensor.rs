@@ -24,19 +24,39 @@ signatures! { Op;
 
 /// The dimensions of a tensor, a layout or a view; zero if specialization decides.
 pub(super) fn rank(m: &Module, ty: Type) -> u32 {
-    m.constant(ty.def().arg(usize::from(ty.op == Op::TypeTensorARM))).unwrap_or(0) as u32
+    m.constant(ty.def().arg(usize::from(ty.op == Op::TypeTensorARM)))
+        .unwrap_or(0) as u32
 }
 
 fn ranked_tensor(site: &Site, place: usize) -> Check {
     let ty = site.ty(place);
-    expect!(ty.op == Op::TypeTensorARM && ty.def().arg(1) != 0, OPERAND_TYPE, "Tensor", ty, "a tensor with a rank");
+    expect!(
+        ty.op == Op::TypeTensorARM && ty.def().arg(1) != 0,
+        OPERAND_TYPE,
+        "Tensor",
+        ty,
+        "a tensor with a rank"
+    );
     Ok(())
 }
 
 fn access(site: &Site, data_place: usize, mask_place: usize) -> Check {
     let (tensor, data) = (site.ty(0), site.ty(data_place));
-    let (element, accessed) = (tensor.element(), if data.is_array() { data.element() } else { data });
-    expect!(accessed == element, OPERAND_TYPE, site.name(data_place), data, "{element} or an array of it");
+    let (element, accessed) = (
+        tensor.element(),
+        if data.is_array() {
+            data.element()
+        } else {
+            data
+        },
+    );
+    expect!(
+        accessed == element,
+        OPERAND_TYPE,
+        site.name(data_place),
+        data,
+        "{element} or an array of it"
+    );
     site.expect(1, &Array(rank(site.m, tensor), &INT))?;
 
     let mask = TensorOperands(site.word(mask_place));
@@ -51,7 +71,9 @@ fn access(site: &Site, data_place: usize, mask_place: usize) -> Check {
         site.title(),
         TensorOperands(mask.0 & forbidden.0)
     );
-    let is_shared = mask.intersects(TensorOperands::MakeElementAvailableARM | TensorOperands::MakeElementVisibleARM);
+    let is_shared = mask.intersects(
+        TensorOperands::MakeElementAvailableARM | TensorOperands::MakeElementVisibleARM,
+    );
     ensure!(
         !is_shared || mask.contains(TensorOperands::NonPrivateElementARM),
         OPERAND_VALUE,
@@ -59,7 +81,13 @@ fn access(site: &Site, data_place: usize, mask_place: usize) -> Check {
     );
     if mask.contains(TensorOperands::OutOfBoundsValueARM) {
         let value = site.ty(mask_place + 1);
-        expect!(value == element, OPERAND_TYPE, "the out-of-bounds value", value, "of type {element}");
+        expect!(
+            value == element,
+            OPERAND_TYPE,
+            "the out-of-bounds value",
+            value,
+            "of type {element}"
+        );
     }
     Ok(())
 }
@@ -75,8 +103,15 @@ fn queried_dimension(site: &Site) -> Check {
 }
 
 fn operands_per_dimension(site: &Site) -> Check {
-    let each = if site.op == Op::TensorLayoutSliceNV { 2 } else { 1 };
-    let (expected, found) = (rank(site.m, site.result) as usize * each, site.operands.len() - 1);
+    let each = if site.op == Op::TensorLayoutSliceNV {
+        2
+    } else {
+        1
+    };
+    let (expected, found) = (
+        rank(site.m, site.result) as usize * each,
+        site.operands.len() - 1,
+    );
     ensure!(
         expected == 0 || found == expected,
         OPERAND_COUNT,

@@ -7,7 +7,9 @@ pub(crate) const fn checker(op: Op) -> Option<Checker> {
     Some(match op {
         Op::Decorate => check_literal_form,
         Op::DecorateId => |m, inst| check_id_form(m, inst, 1),
-        Op::MemberDecorate | Op::MemberDecorateString => |m, inst| check_member(m, inst.arg(0), inst.arg(1)),
+        Op::MemberDecorate | Op::MemberDecorateString => {
+            |m, inst| check_member(m, inst.arg(0), inst.arg(1))
+        }
         Op::MemberDecorateIdEXT => check_member_id,
         Op::DecorationGroup => check_group_uses,
         Op::GroupDecorate | Op::GroupMemberDecorate => check_group_targets,
@@ -19,7 +21,11 @@ fn check_literal_form(_: &Module, inst: Instruction) -> Check {
     let kind = Decoration(inst.arg(1));
     // The producers of function variants write their condition with OpDecorate.
     let fits = !takes_ids(inst) || kind == Decoration::ConditionalINTEL;
-    ensure!(fits, ANNOTATION_FORM, "{kind} takes an id, so it needs OpDecorateId");
+    ensure!(
+        fits,
+        ANNOTATION_FORM,
+        "{kind} takes an id, so it needs OpDecorateId"
+    );
     Ok(())
 }
 
@@ -30,15 +36,28 @@ fn takes_ids(annotation: Instruction) -> bool {
 fn check_member_id(m: &Module, inst: Instruction) -> Check {
     check_member(m, inst.arg(0), inst.arg(1))?;
     let kind = Decoration(inst.arg(2));
-    ensure!(kind == Decoration::OffsetIdEXT, ANNOTATION_FORM, "{} gives only OffsetIdEXT, found {kind}", inst.op);
+    ensure!(
+        kind == Decoration::OffsetIdEXT,
+        ANNOTATION_FORM,
+        "{} gives only OffsetIdEXT, found {kind}",
+        inst.op
+    );
     check_id_form(m, inst, 2)
 }
 
 /// Checks `inst`, whose decoration is its argument at `position`.
 fn check_id_form(m: &Module, inst: Instruction, position: usize) -> Check {
     let (target, kind) = (m.def(inst.arg(0)), Decoration(inst.arg(position)));
-    ensure!(takes_ids(inst), ANNOTATION_FORM, "{kind} takes no id, so it needs OpDecorate");
-    ensure!(target.op != Op::DecorationGroup, DECORATION_GROUP, "a group cannot hold {kind}, which takes an id");
+    ensure!(
+        takes_ids(inst),
+        ANNOTATION_FORM,
+        "{kind} takes no id, so it needs OpDecorate"
+    );
+    ensure!(
+        target.op != Op::DecorationGroup,
+        DECORATION_GROUP,
+        "a group cannot hold {kind}, which takes an id"
+    );
     for operand in inst.ids().skip(1) {
         ensure!(
             m.def(operand).index() < target.index(),
@@ -53,7 +72,12 @@ fn check_id_form(m: &Module, inst: Instruction, position: usize) -> Check {
 
 fn check_member(m: &Module, id: u32, member: u32) -> Check {
     let ty = m.ty(id);
-    ensure!(ty.is_struct(), ANNOTATION_MEMBER.about(id), "only a structure has members, found {}", m.def(id).op.name());
+    ensure!(
+        ty.is_struct(),
+        ANNOTATION_MEMBER.about(id),
+        "only a structure has members, found {}",
+        m.def(id).op.name()
+    );
     ensure!(
         member < ty.count,
         ANNOTATION_MEMBER.about(id),
@@ -66,8 +90,14 @@ fn check_member(m: &Module, id: u32, member: u32) -> Check {
 fn check_group_uses(m: &Module, group: Instruction) -> Check {
     for user in m.uses(group.id()) {
         ensure!(
-            matches!(user.op, Op::Name | Op::Decorate | Op::DecorateId | Op::GroupDecorate | Op::GroupMemberDecorate)
-                || is_non_semantic(user),
+            matches!(
+                user.op,
+                Op::Name
+                    | Op::Decorate
+                    | Op::DecorateId
+                    | Op::GroupDecorate
+                    | Op::GroupMemberDecorate
+            ) || is_non_semantic(user),
             DECORATION_GROUP.at(user).about(group.id()),
             "{} cannot take the decoration group {}",
             user.op.name(),
@@ -86,13 +116,26 @@ fn check_group_targets(m: &Module, inst: Instruction) -> Check {
         group.op.name()
     );
     if inst.op == Op::GroupMemberDecorate {
-        return targets.chunks_exact(2).try_for_each(|pair| check_member(m, pair[0], pair[1]));
+        return targets
+            .chunks_exact(2)
+            .try_for_each(|pair| check_member(m, pair[0], pair[1]));
     }
-    if let Some(&id) = targets.iter().find(|&&id| m.def(id).op == Op::DecorationGroup) {
-        return fail!(DECORATION_GROUP.about(id), "a group cannot be applied to the group {}", m.name(id));
+    if let Some(&id) = targets
+        .iter()
+        .find(|&&id| m.def(id).op == Op::DecorationGroup)
+    {
+        return fail!(
+            DECORATION_GROUP.about(id),
+            "a group cannot be applied to the group {}",
+            m.name(id)
+        );
     }
     match repeated(targets.iter().copied()) {
-        Some(id) => fail!(DECORATION_GROUP, "the group is applied to {} twice", m.name(id)),
+        Some(id) => fail!(
+            DECORATION_GROUP,
+            "the group is applied to {} twice",
+            m.name(id)
+        ),
         None => Ok(()),
     }
 }

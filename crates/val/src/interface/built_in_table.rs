@@ -70,7 +70,10 @@ pub(super) enum Shape {
 impl Shape {
     pub fn fits(self, ty: Type) -> bool {
         let numbers = |scalar, count| {
-            ty.is_scalar_or_vector_of(scalar) && ty.width == 32 && ty.count == count && ty.is_vector() == (count > 1)
+            ty.is_scalar_or_vector_of(scalar)
+                && ty.width == 32
+                && ty.count == count
+                && ty.is_vector() == (count > 1)
         };
         match self {
             Self::Bool => ty.is_bool(),
@@ -103,7 +106,9 @@ impl fmt::Display for Shape {
             Self::AnyInt => f.write_str("an integer"),
             Self::Transform => f.write_str("a matrix with 4 columns of 3 32-bit floats"),
             Self::Array(element, 0) => write!(f, "an array whose elements are each {element}"),
-            Self::Array(element, length) => write!(f, "an array of {length} elements, each {element}"),
+            Self::Array(element, length) => {
+                write!(f, "an array of {length} elements, each {element}")
+            }
             Self::Any => f.write_str("any type"),
         }
     }
@@ -130,8 +135,22 @@ const fn row(
     outputs: Models,
     [model, storage, input, output, shape_vuid]: [u16; 5],
 ) -> Row {
-    let vuids = Vuids { model, storage, input, output, shape: shape_vuid };
-    Row { shape, inputs, outputs, vuids, arrayed: NONE, mesh: Mesh::Nothing, can_be_member: true }
+    let vuids = Vuids {
+        model,
+        storage,
+        input,
+        output,
+        shape: shape_vuid,
+    };
+    Row {
+        shape,
+        inputs,
+        outputs,
+        vuids,
+        arrayed: NONE,
+        mesh: Mesh::Nothing,
+        can_be_member: true,
+    }
 }
 
 /// An input whose rules for the model, the storage class and the type are numbered from `first`.
@@ -150,21 +169,52 @@ const fn everywhere(shape: Shape, first: u16) -> Row {
 
 /// A value that each vertex has.
 const fn per_vertex(shape: Shape, inputs: Models, vuids: [u16; 5]) -> Row {
-    Row { arrayed: PRIMITIVE.with(MESH), ..row(shape, inputs, PRE_RASTER, vuids) }
+    Row {
+        arrayed: PRIMITIVE.with(MESH),
+        ..row(shape, inputs, PRE_RASTER, vuids)
+    }
 }
 
 const fn indices(element: &'static Shape, mode: ExecutionMode, model: u16, length: u16) -> Row {
-    let row = row(Shape::Array(element, 0), NONE, Models::MESH_EXT, [model, model + 2, 0, 0, model + 3]);
-    Row { mesh: Mesh::Indices { mode, mode_vuid: model + 1, length }, ..row }
+    let row = row(
+        Shape::Array(element, 0),
+        NONE,
+        Models::MESH_EXT,
+        [model, model + 2, 0, 0, model + 3],
+    );
+    Row {
+        mesh: Mesh::Indices {
+            mode,
+            mode_vuid: model + 1,
+            length,
+        },
+        ..row
+    }
 }
 
 impl Row {
-    const fn per_primitive(self, arrayed: Models, [decoration, shape, length, block_length]: [u16; 4]) -> Self {
-        Self { arrayed, mesh: Mesh::PerPrimitive { decoration, shape, length, block_length }, ..self }
+    const fn per_primitive(
+        self,
+        arrayed: Models,
+        [decoration, shape, length, block_length]: [u16; 4],
+    ) -> Self {
+        Self {
+            arrayed,
+            mesh: Mesh::PerPrimitive {
+                decoration,
+                shape,
+                length,
+                block_length,
+            },
+            ..self
+        }
     }
 
     const fn never_a_member(self) -> Self {
-        Self { can_be_member: false, ..self }
+        Self {
+            can_be_member: false,
+            ..self
+        }
     }
 
     pub fn of(built_in: BuiltIn) -> Option<Self> {
@@ -176,19 +226,33 @@ impl Row {
         Some(match built_in {
             B::Position => per_vertex(Float(4), PRIMITIVE, [4318, 4320, 4319, 0, 4321]),
             B::PointSize => per_vertex(Float(1), PRIMITIVE, [4314, 4316, 4315, 0, 4317]),
-            B::ClipDistance => per_vertex(Array(&Float(1), 0), PRIMITIVE | FRAGMENT, [4187, 4190, 4188, 4189, 4191]),
-            B::CullDistance => per_vertex(Array(&Float(1), 0), PRIMITIVE | FRAGMENT, [4196, 4199, 4197, 4198, 4200]),
+            B::ClipDistance => per_vertex(
+                Array(&Float(1), 0),
+                PRIMITIVE | FRAGMENT,
+                [4187, 4190, 4188, 4189, 4191],
+            ),
+            B::CullDistance => per_vertex(
+                Array(&Float(1), 0),
+                PRIMITIVE | FRAGMENT,
+                [4196, 4199, 4197, 4198, 4200],
+            ),
 
-            B::PrimitiveId => row(Int(1), PRIMITIVE | FRAGMENT | OBJECT, GEOMETRY | MESH, [4330, 0, 4336, 4334, 4337])
-                .per_primitive(Models::ALL, [7040, 10595, 10596, 10597]),
+            B::PrimitiveId => row(
+                Int(1),
+                PRIMITIVE | FRAGMENT | OBJECT,
+                GEOMETRY | MESH,
+                [4330, 0, 4336, 4334, 4337],
+            )
+            .per_primitive(Models::ALL, [7040, 10595, 10596, 10597]),
             B::Layer => row(Int(1), FRAGMENT, layered, [4272, 0, 4274, 4275, 4276])
                 .per_primitive(Models::ALL, [7039, 10592, 10593, 10594]),
             B::ViewportIndex => row(Int(1), FRAGMENT, layered, [4404, 0, 4406, 4407, 4408])
                 .per_primitive(Models::ALL, [7060, 10601, 10602, 10603]),
-            B::PrimitiveShadingRateKHR => {
-                output(Int(1), VERTEX | GEOMETRY | MESH, 4484).per_primitive(MESH, [7059, 10598, 10599, 10600])
+            B::PrimitiveShadingRateKHR => output(Int(1), VERTEX | GEOMETRY | MESH, 4484)
+                .per_primitive(MESH, [7059, 10598, 10599, 10600]),
+            B::CullPrimitiveEXT => {
+                output(Bool, Models::MESH_EXT, 7034).per_primitive(MESH, [7038, 7036, 10589, 10590])
             }
-            B::CullPrimitiveEXT => output(Bool, Models::MESH_EXT, 7034).per_primitive(MESH, [7038, 7036, 10589, 10590]),
 
             B::VertexIndex => input(Int(1), VERTEX, 4398),
             B::InstanceIndex => input(Int(1), VERTEX, 4263),
@@ -201,8 +265,18 @@ impl Row {
             B::InvocationId => input(Int(1), CONTROL | GEOMETRY, 4257),
             B::PatchVertices => input(Int(1), Models::TESSELLATION, 4308),
             B::TessCoord => input(Float(3), EVALUATION, 4387),
-            B::TessLevelOuter => row(Array(&Float(1), 4), EVALUATION, CONTROL, [4390, 0, 4391, 4392, 4393]),
-            B::TessLevelInner => row(Array(&Float(1), 2), EVALUATION, CONTROL, [4394, 0, 4395, 4396, 4397]),
+            B::TessLevelOuter => row(
+                Array(&Float(1), 4),
+                EVALUATION,
+                CONTROL,
+                [4390, 0, 4391, 4392, 4393],
+            ),
+            B::TessLevelInner => row(
+                Array(&Float(1), 2),
+                EVALUATION,
+                CONTROL,
+                [4394, 0, 4395, 4396, 4397],
+            ),
 
             B::FragCoord => input(Float(4), FRAGMENT, 4210),
             B::FragDepth => output(Float(1), FRAGMENT, 4213),
@@ -214,7 +288,12 @@ impl Row {
             B::HelperInvocation => input(Bool, FRAGMENT, 4239),
             B::PointCoord => input(Float(2), FRAGMENT, 4311),
             B::SampleId => input(Int(1), FRAGMENT, 4354),
-            B::SampleMask => row(Array(&Int(1), 0), FRAGMENT, FRAGMENT, [4357, 4358, 0, 0, 4359]),
+            B::SampleMask => row(
+                Array(&Int(1), 0),
+                FRAGMENT,
+                FRAGMENT,
+                [4357, 4358, 0, 0, 4359],
+            ),
             B::SamplePosition => input(Float(2), FRAGMENT, 4360),
             B::ShadingRateKHR => input(Int(1), FRAGMENT, 4490),
             B::BaryCoordKHR => input(Float(3), FRAGMENT, 4154),
@@ -257,9 +336,15 @@ impl Row {
             B::WarpIDARM => everywhere(Int(1), 7603),
             B::ShaderIndexAMDX => everywhere(Int(1), 9175),
 
-            B::PrimitivePointIndicesEXT => indices(&Int(1), ExecutionMode::OutputPoints, 7041, 7046),
-            B::PrimitiveLineIndicesEXT => indices(&Int(2), ExecutionMode::OutputLinesEXT, 7047, 7052),
-            B::PrimitiveTriangleIndicesEXT => indices(&Int(3), ExecutionMode::OutputTrianglesEXT, 7053, 7058),
+            B::PrimitivePointIndicesEXT => {
+                indices(&Int(1), ExecutionMode::OutputPoints, 7041, 7046)
+            }
+            B::PrimitiveLineIndicesEXT => {
+                indices(&Int(2), ExecutionMode::OutputLinesEXT, 7047, 7052)
+            }
+            B::PrimitiveTriangleIndicesEXT => {
+                indices(&Int(3), ExecutionMode::OutputTrianglesEXT, 7053, 7058)
+            }
             B::TaskCountNV => output(Int(1), Models::TASK_NV, 4384),
             B::PrimitiveCountNV => output(Int(1), mesh_nv, 4327),
             B::PrimitiveIndicesNV => output(Array(&Int(1), 0), mesh_nv, 4338),

@@ -19,7 +19,10 @@ const EXCLUSIVE: [[Decoration; 2]; 7] = [
 ];
 
 pub(super) fn check(m: &Module) {
-    for run in m.all_decorations().chunk_by(|a, b| (a.target, a.member) == (b.target, b.member)) {
+    for run in m
+        .all_decorations()
+        .chunk_by(|a, b| (a.target, a.member) == (b.target, b.member))
+    {
         for decorated in run {
             m.report(decorated.inst, check_one(m, decorated));
         }
@@ -39,30 +42,54 @@ fn check_combination(m: &Module, run: &[Decorated]) -> Check {
         use Decoration as D;
         !matches!(
             decorated.kind,
-            D::FuncParamAttr | D::UserSemantic | D::CacheControlLoadINTEL | D::CacheControlStoreINTEL
-        ) && matches!(decorated.inst.op, Op::Decorate | Op::MemberDecorate | Op::MemberDecorateIdEXT)
-            && decorated.is_direct()
+            D::FuncParamAttr
+                | D::UserSemantic
+                | D::CacheControlLoadINTEL
+                | D::CacheControlStoreINTEL
+        ) && matches!(
+            decorated.inst.op,
+            Op::Decorate | Op::MemberDecorate | Op::MemberDecorateIdEXT
+        ) && decorated.is_direct()
     };
     if let Some(kind) = repeated(run.iter().filter(is_single).map(|decorated| decorated.kind)) {
-        return fail!(DECORATION_REPEATED, "{place} is decorated with {kind} more than once");
+        return fail!(
+            DECORATION_REPEATED,
+            "{place} is decorated with {kind} more than once"
+        );
     }
     let has = |kind| run.iter().any(|decorated| decorated.kind == kind);
     match EXCLUSIVE.iter().find(|&&[a, b]| has(a) && has(b)) {
-        Some([a, b]) => fail!(DECORATION_CONFLICT, "{place} can have {a} or {b}, found both"),
+        Some([a, b]) => fail!(
+            DECORATION_CONFLICT,
+            "{place} can have {a} or {b}, found both"
+        ),
         None => Ok(()),
     }
 }
 
 fn check_one(m: &Module, decorated: &Decorated) -> Check {
-    let &Decorated { kind, inst, target, member, .. } = decorated;
+    let &Decorated {
+        kind,
+        inst,
+        target,
+        member,
+        ..
+    } = decorated;
     if matches!(kind, Decoration::GLSLShared | Decoration::GLSLPacked) {
-        ensure!(!m.is_vulkan(), DECORATION_UNAVAILABLE.vuid("GLSLShared-04669"), "Vulkan has no {kind} layout");
+        ensure!(
+            !m.is_vulkan(),
+            DECORATION_UNAVAILABLE.vuid("GLSLShared-04669"),
+            "Vulkan has no {kind} layout"
+        );
     }
     if m.def(target).op == Op::DecorationGroup {
         return Ok(());
     }
     targets::check(m, decorated)?;
-    if let Some(storage) = Variable::named(m, target).map(|variable| variable.storage).or(m.type_of(target).storage) {
+    if let Some(storage) = Variable::named(m, target)
+        .map(|variable| variable.storage)
+        .or(m.type_of(target).storage)
+    {
         targets::check_storage_class(m, decorated, storage)?;
     }
     match kind {
@@ -73,9 +100,13 @@ fn check_one(m: &Module, decorated: &Decorated) -> Check {
                 "the Vulkan memory model has no {kind} decoration: it uses memory operands"
             );
         }
-        Decoration::NonWritable | Decoration::NonReadable if member.is_none() => check_access(m, decorated)?,
+        Decoration::NonWritable | Decoration::NonReadable if member.is_none() => {
+            check_access(m, decorated)?
+        }
         Decoration::Component if m.is_vulkan() => locations::check_component(m, decorated)?,
-        Decoration::UniformId => crate::instructions::check_execution_scope(m, m.def(target), decorated.value())?,
+        Decoration::UniformId => {
+            crate::instructions::check_execution_scope(m, m.def(target), decorated.value())?
+        }
         Decoration::FPRoundingMode if m.has(Capability::Shader) => check_rounding(m, decorated)?,
         Decoration::FPFastMathMode => {
             let mode = FPFastMathMode(decorated.value());
@@ -99,25 +130,39 @@ fn check_access(m: &Module, decorated: &Decorated) -> Check {
     let (target, kind) = (m.def(decorated.target), decorated.kind);
     let (pointer, is_read_only) = (m.result_type(target), kind == Decoration::NonWritable);
     let variable = Variable::named(m, decorated.target);
-    let resource = variable.map_or(pointer.pointee(), |variable| variable.data).without_outer_array();
+    let resource = variable
+        .map_or(pointer.pointee(), |variable| variable.data)
+        .without_outer_array();
     let allows_private = is_read_only && m.version >= Version::V1_4;
     let fits = match (target.op, pointer.storage) {
         (_, None) => false,
         (Op::RawAccessChainNV, _) => true,
-        (Op::BufferPointerEXT, storage) => !is_read_only || storage == Some(StorageClass::StorageBuffer),
+        (Op::BufferPointerEXT, storage) => {
+            !is_read_only || storage == Some(StorageClass::StorageBuffer)
+        }
         _ if allows_private && variable.is_some_and(Variable::is_private) => true,
-        (_, Some(StorageClass::UniformConstant | StorageClass::Function)) if resource.op == Op::TypeImage => {
+        (_, Some(StorageClass::UniformConstant | StorageClass::Function))
+            if resource.op == Op::TypeImage =>
+        {
             ImageType::new(resource).sampled == 2
         }
-        (_, Some(StorageClass::UniformConstant)) => resource.op == Op::TypeTensorARM || !resource.exists(),
-        (_, Some(StorageClass::Uniform | StorageClass::StorageBuffer)) => resource.is_any_block() || !resource.exists(),
+        (_, Some(StorageClass::UniformConstant)) => {
+            resource.op == Op::TypeTensorARM || !resource.exists()
+        }
+        (_, Some(StorageClass::Uniform | StorageClass::StorageBuffer)) => {
+            resource.is_any_block() || !resource.exists()
+        }
         _ => false,
     };
     ensure!(
         fits,
         DECORATION_TARGET.about(decorated.target),
         "{kind} applies to a storage image, a tensor, a buffer block{}, but {} is none of them",
-        if allows_private { ", or a Function or Private variable" } else { "" },
+        if allows_private {
+            ", or a Function or Private variable"
+        } else {
+            ""
+        },
         m.name(decorated.target)
     );
     Ok(())
@@ -137,7 +182,11 @@ fn check_rounding(m: &Module, decorated: &Decorated) -> Check {
         "the rounding mode must be RTE or RTZ, found {mode}"
     );
     let is_semantic = |user: &Instruction| m.block_of(*user).is_some() && !is_non_semantic(*user);
-    for user in m.uses(decorated.target).filter(is_semantic).filter(|user| user.op != Op::FConvert) {
+    for user in m
+        .uses(decorated.target)
+        .filter(is_semantic)
+        .filter(|user| user.op != Op::FConvert)
+    {
         let (pointer, stored) = (m.arg_type(user, 0), m.result_type(conversion));
         let is_external = matches!(
             pointer.storage,

@@ -42,13 +42,22 @@ pub(super) fn check(m: &Module) {
         }
     };
     find_roots(m, |ty, bits| demand(&mut demands, ty, bits));
-    let inherited = Packing::ALL.iter().fold(Demands::OFFSETS, |bits, &packing| bits | Demands::follows(packing));
+    let inherited = Packing::ALL
+        .iter()
+        .fold(Demands::OFFSETS, |bits, &packing| {
+            bits | Demands::follows(packing)
+        });
     for ty in aggregates().rev() {
         // SPIRV-Tools looks for missing strides through no array, and modules for other clients rely on that.
-        let strides = if ty.is_struct() || m.is_vulkan() { Demands::STRIDES } else { 0 };
+        let strides = if ty.is_struct() || m.is_vulkan() {
+            Demands::STRIDES
+        } else {
+            0
+        };
         let bits = demands[ty.position()].0 & (inherited | strides);
         if bits != 0 {
-            ty.members().for_each(|member| demand(&mut demands, member, bits));
+            ty.members()
+                .for_each(|member| demand(&mut demands, member, bits));
             demand(&mut demands, ty.element(), bits);
         }
     }
@@ -63,7 +72,10 @@ pub(super) fn check(m: &Module) {
         }
         for (layouts, packing) in layouts.iter_mut().zip(Packing::ALL) {
             if demands.has(Demands::follows(packing)) {
-                m.report(ty.def(), layouts.check(ty, demands.has(Demands::starts(packing))));
+                m.report(
+                    ty.def(),
+                    layouts.check(ty, demands.has(Demands::starts(packing))),
+                );
             }
         }
     }
@@ -71,24 +83,51 @@ pub(super) fn check(m: &Module) {
 
 /// Calls `demand` for the types that memory with an explicit layout is declared or accessed as.
 fn find_roots<'a>(m: &'a Module, mut demand: impl FnMut(Type<'a>, u8)) {
-    for variable in m.global_variables.iter().map(|&inst| Variable::new(m, inst)) {
+    for variable in m
+        .global_variables
+        .iter()
+        .map(|&inst| Variable::new(m, inst))
+    {
         let is_workgroup = variable.storage == StorageClass::Workgroup;
-        let block = if is_workgroup { variable.data } else { variable.data.without_outer_array() };
-        let is_block = if variable.storage == StorageClass::Uniform { block.is_any_block() } else { block.is_block() };
+        let block = if is_workgroup {
+            variable.data
+        } else {
+            variable.data.without_outer_array()
+        };
+        let is_block = if variable.storage == StorageClass::Uniform {
+            block.is_any_block()
+        } else {
+            block.is_block()
+        };
         if is_block && (!is_workgroup || m.has(Capability::WorkgroupMemoryExplicitLayoutKHR)) {
             let bits = packing_demands(m, variable.storage, block);
-            let packed = if m.is_vulkan() && !m.options.skip_block_layout { bits } else { 0 };
-            demand(block, if bits == 0 { 0 } else { Demands::OFFSETS | Demands::STRIDES | packed });
+            let packed = if m.is_vulkan() && !m.options.skip_block_layout {
+                bits
+            } else {
+                0
+            };
+            demand(
+                block,
+                if bits == 0 {
+                    0
+                } else {
+                    Demands::OFFSETS | Demands::STRIDES | packed
+                },
+            );
         }
     }
     let has_untyped = m.is_vulkan() && m.has(Capability::UntypedPointersKHR);
-    if m.options.skip_block_layout || !has_untyped && !m.has(Capability::PhysicalStorageBufferAddresses) {
+    if m.options.skip_block_layout
+        || !has_untyped && !m.has(Capability::PhysicalStorageBufferAddresses)
+    {
         return;
     }
     for inst in m.instructions() {
         let result = m.result_type(inst);
         let (pointer, ty) = match inst.op {
-            _ if result.storage == Some(StorageClass::PhysicalStorageBuffer) && result.op == Op::TypePointer => {
+            _ if result.storage == Some(StorageClass::PhysicalStorageBuffer)
+                && result.op == Op::TypePointer =>
+            {
                 (result, result.pointee())
             }
             _ if !has_untyped => continue,
@@ -99,10 +138,15 @@ fn find_roots<'a>(m: &'a Module, mut demand: impl FnMut(Type<'a>, u8)) {
             }
             _ => continue,
         };
-        let is_described =
-            pointer.op == Op::TypePointer && matches!(inst.op, Op::Load | Op::Store) && pointer != result;
+        let is_described = pointer.op == Op::TypePointer
+            && matches!(inst.op, Op::Load | Op::Store)
+            && pointer != result;
         if let Some(storage) = pointer.storage.filter(|_| !is_described) {
-            let ty = if ty.is_block_array() { ty.element() } else { ty };
+            let ty = if ty.is_block_array() {
+                ty.element()
+            } else {
+                ty
+            };
             demand(ty, packing_demands(m, storage, ty));
         }
     }
@@ -135,13 +179,23 @@ fn packing_demands(m: &Module, storage: StorageClass, ty: Type) -> u8 {
 fn check_presence(m: &Module, ty: Type, needs_strides: bool) -> Check {
     use Decoration as D;
     for (index, member, decorations) in ty.decorated_members() {
-        let has = |kinds: &[Decoration]| decorations.iter().any(|decorated| kinds.contains(&decorated.kind));
-        let has_matrix = needs_strides && member.contains(Contains::MATRIX) && member.without_arrays().is_matrix();
-        let lacks_stride =
-            || !m.has_decoration(member.id, D::ArrayStride) && !m.has_decoration(member.id, D::ArrayStrideIdEXT);
+        let has = |kinds: &[Decoration]| {
+            decorations
+                .iter()
+                .any(|decorated| kinds.contains(&decorated.kind))
+        };
+        let has_matrix = needs_strides
+            && member.contains(Contains::MATRIX)
+            && member.without_arrays().is_matrix();
+        let lacks_stride = || {
+            !m.has_decoration(member.id, D::ArrayStride)
+                && !m.has_decoration(member.id, D::ArrayStrideIdEXT)
+        };
         let missing = match () {
             () if !has(&[D::Offset, D::OffsetIdEXT]) => "an Offset",
-            () if needs_strides && member.op == Op::TypeArray && lacks_stride() => "an ArrayStride on its type",
+            () if needs_strides && member.op == Op::TypeArray && lacks_stride() => {
+                "an ArrayStride on its type"
+            }
             () if has_matrix && !has(&[D::MatrixStride]) => "a MatrixStride",
             () if has_matrix && !has(&[D::RowMajor, D::ColMajor]) => "RowMajor or ColMajor",
             () => continue,

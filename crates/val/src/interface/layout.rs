@@ -33,7 +33,11 @@ struct Extent {
 
 impl Extent {
     /// For a type whose size is unknown, or that is already reported.
-    const UNKNOWN: Self = Self { size: 0, alignment: 1, straddles: 0 };
+    const UNKNOWN: Self = Self {
+        size: 0,
+        alignment: 1,
+        straddles: 0,
+    };
 
     /// `straddles` for something that has this at `offset`.
     fn straddles_at(self, offset: u64) -> u16 {
@@ -51,7 +55,10 @@ struct MatrixLayout {
 impl MatrixLayout {
     fn of(decorations: &[Decorated]) -> Option<Self> {
         let stride = value(decorations, Decoration::MatrixStride)?;
-        Some(Self { stride, is_row_major: value(decorations, Decoration::RowMajor).is_some() })
+        Some(Self {
+            stride,
+            is_row_major: value(decorations, Decoration::RowMajor).is_some(),
+        })
     }
 }
 
@@ -80,7 +87,12 @@ impl fmt::Display for Layouts<'_> {
 impl<'a> Layouts<'a> {
     pub fn new(module: &'a Module<'a>, packing: Packing) -> Self {
         let is_relaxed = module.options.relax_block_layout && packing != Packing::Scalar;
-        Self { module, packing, is_relaxed, extents: FxHashMap::default() }
+        Self {
+            module,
+            packing,
+            is_relaxed,
+            extents: FxHashMap::default(),
+        }
     }
 
     /// Checks a structure or an array, after those inside it.
@@ -90,24 +102,44 @@ impl<'a> Layouts<'a> {
             _ if starts_buffer => self.extent(ty, None),
             _ => return Ok(()),
         };
-        self.extents.insert((ty.id, None), *extent.as_ref().unwrap_or(&Extent::UNKNOWN));
+        self.extents
+            .insert((ty.id, None), *extent.as_ref().unwrap_or(&Extent::UNKNOWN));
         let straddles = extent?.straddles & 1 != 0;
         if !(starts_buffer && straddles) {
             return Ok(());
         }
         let members = self.members(ty)?;
-        let culprit = members.iter().find(|member| member.extent.straddles_at(member.offset) & 1 != 0);
-        let part = culprit
-            .map_or("an element".into(), |member| format!("member {}, at offset {},", member.index, member.offset));
-        fail!(LAYOUT_STRADDLE, "in {ty}, {part} puts a vector across a 16-byte boundary, which {self} forbids")
+        let culprit = members
+            .iter()
+            .find(|member| member.extent.straddles_at(member.offset) & 1 != 0);
+        let part = culprit.map_or("an element".into(), |member| {
+            format!("member {}, at offset {},", member.index, member.offset)
+        });
+        fail!(
+            LAYOUT_STRADDLE,
+            "in {ty}, {part} puts a vector across a 16-byte boundary, which {self} forbids"
+        )
     }
 
     fn structure(&mut self, ty: Type) -> Check<Extent> {
-        let mut whole = Extent { alignment: self.aggregate_alignment(1), ..Extent::UNKNOWN };
+        let mut whole = Extent {
+            alignment: self.aggregate_alignment(1),
+            ..Extent::UNKNOWN
+        };
         let mut free = 0;
         check_runtime_array(self.module, ty)?;
-        for Member { index, ty: part, offset, extent } in self.members(ty)? {
-            let alignment = if self.is_relaxed && part.is_vector() { scalar_size(part) } else { extent.alignment };
+        for Member {
+            index,
+            ty: part,
+            offset,
+            extent,
+        } in self.members(ty)?
+        {
+            let alignment = if self.is_relaxed && part.is_vector() {
+                scalar_size(part)
+            } else {
+                extent.alignment
+            };
             ensure!(
                 offset % alignment == 0,
                 LAYOUT_ALIGNMENT.about(part.id),
@@ -122,11 +154,19 @@ impl<'a> Layouts<'a> {
             whole.alignment = whole.alignment.max(extent.alignment);
             whole.straddles |= extent.straddles_at(offset);
             // SPIRV-Tools lets a member follow a row-major matrix closely, so modules that do are in use.
-            let is_column_major =
-                || part.is_matrix() && self.module.member_decoration(ty.id, index, Decoration::RowMajor).is_none();
-            let is_padded =
-                self.packing != Packing::Scalar && (part.is_struct() || part.is_array() || is_column_major());
-            free = whole.size.checked_next_multiple_of(if is_padded { alignment } else { 1 }).unwrap_or(u64::MAX);
+            let is_column_major = || {
+                part.is_matrix()
+                    && self
+                        .module
+                        .member_decoration(ty.id, index, Decoration::RowMajor)
+                        .is_none()
+            };
+            let is_padded = self.packing != Packing::Scalar
+                && (part.is_struct() || part.is_array() || is_column_major());
+            free = whole
+                .size
+                .checked_next_multiple_of(if is_padded { alignment } else { 1 })
+                .unwrap_or(u64::MAX);
         }
         Ok(whole)
     }
@@ -168,7 +208,11 @@ impl<'a> Layouts<'a> {
             Op::TypeVector | Op::TypeVectorIdEXT => self.vector(scalar_size(ty), ty.count.into()),
             Op::TypeMatrix => self.matrix(ty, matrices)?,
             Op::TypePointer | Op::TypeUntypedPointerKHR => self.vector(8, 1),
-            _ => self.extents.get(&(ty.id, matrices)).copied().unwrap_or(Extent::UNKNOWN),
+            _ => self
+                .extents
+                .get(&(ty.id, matrices))
+                .copied()
+                .unwrap_or(Extent::UNKNOWN),
         };
         for &array in arrays.iter().rev() {
             extent = self.array(array, extent)?;
@@ -179,19 +223,45 @@ impl<'a> Layouts<'a> {
 
     fn vector(&self, component: u64, count: u64) -> Extent {
         let size = component * count;
-        let alignment =
-            if self.packing == Packing::Scalar { component } else { component * count.next_power_of_two().min(4) };
+        let alignment = if self.packing == Packing::Scalar {
+            component
+        } else {
+            component * count.next_power_of_two().min(4)
+        };
         // It may start at a multiple of 16, or wherever it ends before the next.
-        let straddles = if self.is_relaxed && count > 1 { u32::MAX << (17 - size.min(16)) } else { 0 };
-        Extent { size, alignment, straddles: straddles as u16 }
+        let straddles = if self.is_relaxed && count > 1 {
+            u32::MAX << (17 - size.min(16))
+        } else {
+            0
+        };
+        Extent {
+            size,
+            alignment,
+            straddles: straddles as u16,
+        }
     }
 
     fn matrix(&self, ty: Type, layout: Option<MatrixLayout>) -> Check<Extent> {
-        let (component, columns, rows) = (scalar_size(ty), u64::from(ty.count), u64::from(ty.element().count));
-        let Some(MatrixLayout { stride, is_row_major }) = layout else {
-            return Ok(Extent { alignment: component, ..Extent::UNKNOWN });
+        let (component, columns, rows) = (
+            scalar_size(ty),
+            u64::from(ty.count),
+            u64::from(ty.element().count),
+        );
+        let Some(MatrixLayout {
+            stride,
+            is_row_major,
+        }) = layout
+        else {
+            return Ok(Extent {
+                alignment: component,
+                ..Extent::UNKNOWN
+            });
         };
-        let (lines, length) = if is_row_major { (rows, columns) } else { (columns, rows) };
+        let (lines, length) = if is_row_major {
+            (rows, columns)
+        } else {
+            (columns, rows)
+        };
         let line = self.vector(component, length);
         let alignment = self.aggregate_alignment(line.alignment);
         ensure!(
@@ -199,7 +269,11 @@ impl<'a> Layouts<'a> {
             LAYOUT_ALIGNMENT.about(ty.id),
             "the MatrixStride of {ty} must be a multiple of {alignment} in {self}, found {stride}"
         );
-        Ok(Extent { size: lines.saturating_sub(1) * stride + line.size, alignment, straddles: 0 })
+        Ok(Extent {
+            size: lines.saturating_sub(1) * stride + line.size,
+            alignment,
+            straddles: 0,
+        })
     }
 
     fn array(&mut self, ty: Type, element: Extent) -> Check<Extent> {
@@ -207,8 +281,15 @@ impl<'a> Layouts<'a> {
         let Some(stride) = value(module.decorations(ty.id), Decoration::ArrayStride) else {
             // Only the device knows the size of a descriptor.
             let is_exempt = ty.contains(Contains::DESCRIPTOR) || ty.is_block_array();
-            ensure!(is_exempt, LAYOUT_MISSING.at(ty.def()), "{ty} needs an ArrayStride, as it is laid out explicitly");
-            return Ok(Extent { alignment, ..Extent::UNKNOWN });
+            ensure!(
+                is_exempt,
+                LAYOUT_MISSING.at(ty.def()),
+                "{ty} needs an ArrayStride, as it is laid out explicitly"
+            );
+            return Ok(Extent {
+                alignment,
+                ..Extent::UNKNOWN
+            });
         };
         ensure!(
             stride % alignment == 0,
@@ -222,33 +303,66 @@ impl<'a> Layouts<'a> {
             element.size.max(1)
         );
         let count = u64::from(ty.count);
-        let size = count.checked_sub(1).map_or(0, |before_last| before_last * stride + element.size);
+        let size = count
+            .checked_sub(1)
+            .map_or(0, |before_last| before_last * stride + element.size);
         // Only a vector that is a member can straddle, not one that is an element.
-        let repeats = if ty.element().is_vector() { 0 } else { count.clamp(1, 16) };
-        let straddles = (0..repeats).fold(0, |all, index| all | element.straddles_at(index * stride));
-        Ok(Extent { size, alignment, straddles })
+        let repeats = if ty.element().is_vector() {
+            0
+        } else {
+            count.clamp(1, 16)
+        };
+        let straddles =
+            (0..repeats).fold(0, |all, index| all | element.straddles_at(index * stride));
+        Ok(Extent {
+            size,
+            alignment,
+            straddles,
+        })
     }
 
     /// Whether the elements of `array` are structures whose members past `stride` fall into the gaps of later ones.
     /// SPIRV-Tools takes a structure to end with the member that is declared last, so that one must fit.
     fn can_interleave(&mut self, array: Type, stride: u64) -> Check<bool> {
-        let members = if array.element().is_struct() { self.members(array.element())? } else { return Ok(false) };
+        let members = if array.element().is_struct() {
+            self.members(array.element())?
+        } else {
+            return Ok(false);
+        };
         let end = |member: &Member| member.offset.saturating_add(member.extent.size);
-        if stride == 0 || members.iter().max_by_key(|member| member.index).is_none_or(|last| end(last) > stride) {
+        if stride == 0
+            || members
+                .iter()
+                .max_by_key(|member| member.index)
+                .is_none_or(|last| end(last) > stride)
+        {
             return Ok(false);
         }
         // Members that lie further apart than the first element and the last cannot meet.
-        let reach = u64::from(array.count).checked_sub(1).map_or(u64::MAX, |before_last| before_last * stride);
-        Ok(members.chunk_by(|a, b| b.offset.saturating_sub(end(a)) < reach).all(|near| {
-            let mut folded: Vec<_> = near.iter().map(|member| (member.offset % stride, member.extent.size)).collect();
-            folded.sort_unstable();
-            folded.push((folded[0].0 + stride, 0));
-            folded.array_windows().all(|&[(start, size), (next, _)]| size <= next - start)
-        }))
+        let reach = u64::from(array.count)
+            .checked_sub(1)
+            .map_or(u64::MAX, |before_last| before_last * stride);
+        Ok(members
+            .chunk_by(|a, b| b.offset.saturating_sub(end(a)) < reach)
+            .all(|near| {
+                let mut folded: Vec<_> = near
+                    .iter()
+                    .map(|member| (member.offset % stride, member.extent.size))
+                    .collect();
+                folded.sort_unstable();
+                folded.push((folded[0].0 + stride, 0));
+                folded
+                    .array_windows()
+                    .all(|&[(start, size), (next, _)]| size <= next - start)
+            }))
     }
 
     fn aggregate_alignment(&self, alignment: u64) -> u64 {
-        if self.packing == Packing::Extended { alignment.next_multiple_of(16) } else { alignment }
+        if self.packing == Packing::Extended {
+            alignment.next_multiple_of(16)
+        } else {
+            alignment
+        }
     }
 }
 
@@ -263,9 +377,13 @@ struct Member<'a> {
 fn check_runtime_array(m: &Module, ty: Type) -> Check {
     let offset = |member| value(m.member_decorations(ty.id, member), Decoration::Offset);
     if m.is_vulkan()
-        && let Some(member) = ty.members().position(|member| member.op == Op::TypeRuntimeArray)
+        && let Some(member) = ty
+            .members()
+            .position(|member| member.op == Op::TypeRuntimeArray)
         && let Some(start) = offset(member as u32)
-        && let Some(later) = (0..ty.count).filter_map(offset).find(|&other| other > start)
+        && let Some(later) = (0..ty.count)
+            .filter_map(offset)
+            .find(|&other| other > start)
     {
         return fail!(
             LAYOUT_OVERLAP.vuid("OpTypeRuntimeArray-04680"),
@@ -280,5 +398,8 @@ fn scalar_size(ty: Type) -> u64 {
 }
 
 fn value(decorations: &[Decorated], kind: Decoration) -> Option<u64> {
-    decorations.iter().find(|decorated| decorated.kind == kind).map(|decorated| decorated.value().into())
+    decorations
+        .iter()
+        .find(|decorated| decorated.kind == kind)
+        .map(|decorated| decorated.value().into())
 }

@@ -8,15 +8,26 @@ use crate::prelude::*;
 
 pub(super) fn check(m: &Module) {
     for function in &m.functions {
-        m.report(function.inst, check_function(m, function.inst.id(), !function.blocks.is_empty()));
+        m.report(
+            function.inst,
+            check_function(m, function.inst.id(), !function.blocks.is_empty()),
+        );
     }
     for &inst in &m.global_variables {
         m.report(inst, check_variable(m, Variable::new(m, inst)));
     }
-    for entry in m.entry_points.iter().filter(|entry| m.has_decoration(entry.id, Decoration::LinkageAttributes)) {
+    for entry in m
+        .entry_points
+        .iter()
+        .filter(|entry| m.has_decoration(entry.id, Decoration::LinkageAttributes))
+    {
         m.report(
             entry.inst,
-            fail!(LINKAGE.about(entry.id), "the entry point {} cannot have LinkageAttributes", m.name(entry.id)),
+            fail!(
+                LINKAGE.about(entry.id),
+                "the entry point {} cannot have LinkageAttributes",
+                m.name(entry.id)
+            ),
         );
     }
 }
@@ -28,8 +39,16 @@ fn is_imported(m: &Module, id: u32) -> bool {
 
 fn check_function(m: &Module, id: u32, has_body: bool) -> Check {
     match (has_body, is_imported(m, id)) {
-        (true, true) => fail!(LINKAGE, "{} has a body, so it cannot be imported", m.name(id)),
-        (false, false) => fail!(LINKAGE, "{} has no body, so it needs LinkageAttributes that import it", m.name(id)),
+        (true, true) => fail!(
+            LINKAGE,
+            "{} has a body, so it cannot be imported",
+            m.name(id)
+        ),
+        (false, false) => fail!(
+            LINKAGE,
+            "{} has no body, so it needs LinkageAttributes that import it",
+            m.name(id)
+        ),
         _ => Ok(()),
     }
 }

@@ -33,19 +33,30 @@ type Claims = SmallVec<[Claim; 32]>;
 const MOST_SPARSE_ELEMENTS: usize = 256;
 
 pub(super) fn check(m: &Module, entry: &EntryPoint, listed: &[Variable]) {
-    if !(Models::VERTEX | Models::TESSELLATION | Models::GEOMETRY | Models::FRAGMENT).contains(entry.model) {
+    if !(Models::VERTEX | Models::TESSELLATION | Models::GEOMETRY | Models::FRAGMENT)
+        .contains(entry.model)
+    {
         return;
     }
     let mut claims = Claims::new();
-    for &variable in listed.iter().filter(|variable| variable.is_input_or_output()) {
+    for &variable in listed
+        .iter()
+        .filter(|variable| variable.is_input_or_output())
+    {
         m.report(variable.inst, assign(m, entry, variable, &mut claims));
     }
     claims.sort_unstable();
     for pair in claims.windows(2) {
         let [first, second] = [&pair[0], &pair[1]];
-        if (first.space, first.component) == (second.space, second.component) && second.start < first.end {
+        if (first.space, first.component) == (second.space, second.component)
+            && second.start < first.end
+        {
             let storage = first.space.storage;
-            let vuid = if storage == StorageClass::Input { "OpEntryPoint-08721" } else { "OpEntryPoint-08722" };
+            let vuid = if storage == StorageClass::Input {
+                "OpEntryPoint-08721"
+            } else {
+                "OpEntryPoint-08722"
+            };
             let failure = fail!(
                 LOCATION_OVERLAP.vuid(vuid).about(first.variable),
                 "component {} of {storage} location {} is taken by both {} and {}",
@@ -61,10 +72,19 @@ pub(super) fn check(m: &Module, entry: &EntryPoint, listed: &[Variable]) {
 
 /// Tile images have locations of their own, which name color attachments.
 pub(super) fn check_tile_images(m: &Module, listed: &[Variable]) -> Check {
-    let images = listed.iter().filter(|variable| variable.storage == StorageClass::TileImageEXT);
-    match repeated(images.filter_map(|image| m.decoration(image.id, Decoration::Location)).map(Decorated::value)) {
+    let images = listed
+        .iter()
+        .filter(|variable| variable.storage == StorageClass::TileImageEXT);
+    match repeated(
+        images
+            .filter_map(|image| m.decoration(image.id, Decoration::Location))
+            .map(Decorated::value),
+    ) {
         Some(location) => {
-            fail!(LOCATION_OVERLAP.vuid("TileImageEXT-08723"), "more than one tile image has Location {location}")
+            fail!(
+                LOCATION_OVERLAP.vuid("TileImageEXT-08723"),
+                "more than one tile image has Location {location}"
+            )
         }
         None => Ok(()),
     }
@@ -82,7 +102,11 @@ fn is_per_vertex(entry: &EntryPoint, variable: Variable) -> bool {
 }
 
 fn assign(m: &Module, entry: &EntryPoint, variable: Variable, claims: &mut Claims) -> Check {
-    let ty = if is_per_vertex(entry, variable) { variable.data.without_outer_array() } else { variable.data };
+    let ty = if is_per_vertex(entry, variable) {
+        variable.data.without_outer_array()
+    } else {
+        variable.data
+    };
     if variable.has(Decoration::BuiltIn) || ty.has_built_in_member() {
         return Ok(());
     }
@@ -98,7 +122,10 @@ fn assign(m: &Module, entry: &EntryPoint, variable: Variable, claims: &mut Claim
             "{ty} has a location as a whole, so its members cannot have their own"
         );
         let is_plain = !ty.contains(
-            Contains::IMAGE_OR_SAMPLER | Contains::OTHER_OPAQUE | Contains::POINTER | Contains::RUNTIME_ARRAY,
+            Contains::IMAGE_OR_SAMPLER
+                | Contains::OTHER_OPAQUE
+                | Contains::POINTER
+                | Contains::RUNTIME_ARRAY,
         );
         let is_reported = ty.contains(Contains::PHYSICAL_BUFFER_POINTER);
         expect!(
@@ -112,21 +139,41 @@ fn assign(m: &Module, entry: &EntryPoint, variable: Variable, claims: &mut Claim
             storage: variable.storage,
             is_patch: find(Decoration::Patch).is_some(),
             index: find(Decoration::Index).unwrap_or(0),
-            stream: find(Decoration::Stream).filter(|_| has_streams).unwrap_or(0),
+            stream: find(Decoration::Stream)
+                .filter(|_| has_streams)
+                .unwrap_or(0),
         };
         let first = find(Decoration::Component).unwrap_or(0);
         claim(ty, location.into(), first, |component, start, end| {
-            claims.push(Claim { space, component, start, end, variable: variable.id });
+            claims.push(Claim {
+                space,
+                component,
+                start,
+                end,
+                variable: variable.id,
+            });
         });
         Ok(())
     };
     if let Some(location) = own(Decoration::Location) {
         return place(ty, location, &own);
     }
-    let vuid = if ty.is_struct() { "Location-04917" } else { "Location-04916" };
-    ensure!(ty.is_block(), LOCATION_ASSIGNMENT.vuid(vuid), "{variable} needs a Location");
+    let vuid = if ty.is_struct() {
+        "Location-04917"
+    } else {
+        "Location-04916"
+    };
+    ensure!(
+        ty.is_block(),
+        LOCATION_ASSIGNMENT.vuid(vuid),
+        "{variable} needs a Location"
+    );
     for (member, index) in ty.members().zip(0..) {
-        let find = |kind| m.member_decoration(ty.id, index, kind).map(Decorated::value).or_else(|| own(kind));
+        let find = |kind| {
+            m.member_decoration(ty.id, index, kind)
+                .map(Decorated::value)
+                .or_else(|| own(kind))
+        };
         let Some(location) = find(Decoration::Location) else {
             return fail!(
                 LOCATION_ASSIGNMENT.vuid("Location-04919").about(ty.id),
@@ -141,13 +188,24 @@ fn assign(m: &Module, entry: &EntryPoint, variable: Variable, claims: &mut Claim
 /// Calls `take` with each component, and the range of locations in which `ty` takes it.
 fn claim(ty: Type, start: u64, first: u32, mut take: impl FnMut(u32, u64, u64)) {
     let (end, inner) = (start + u64::from(ty.locations), ty.without_arrays());
-    let words = if inner.is_scalar() || inner.is_vector() { component_count(inner) } else { 4 };
+    let words = if inner.is_scalar() || inner.is_vector() {
+        component_count(inner)
+    } else {
+        4
+    };
     if words == 6 {
         for location in (start..end).step_by(2).take(MOST_SPARSE_ELEMENTS) {
-            (0..4).for_each(|component| take(component, location, location + if component < 2 { 2 } else { 1 }));
+            (0..4).for_each(|component| {
+                take(
+                    component,
+                    location,
+                    location + if component < 2 { 2 } else { 1 },
+                )
+            });
         }
     } else if start < end {
-        (first..first.saturating_add(words).min(4)).for_each(|component| take(component, start, end));
+        (first..first.saturating_add(words).min(4))
+            .for_each(|component| take(component, start, end));
     }
 }
 
@@ -172,7 +230,11 @@ pub(super) fn check_component(m: &Module, decorated: &Decorated) -> Check {
         whole,
         "a scalar or vector of numbers, or arrays of one"
     );
-    ensure!(first <= 3, rule("Component-04920"), "Component must be 3 at most, found {first}");
+    ensure!(
+        first <= 3,
+        rule("Component-04920"),
+        "Component must be 3 at most, found {first}"
+    );
     if ty.width == 64 {
         ensure!(
             ty.count <= 2,
@@ -187,7 +249,11 @@ pub(super) fn check_component(m: &Module, decorated: &Decorated) -> Check {
     }
     ensure!(
         component_count(ty) <= 4 - first,
-        rule(if ty.width == 64 { "Component-04922" } else { "Component-04921" }),
+        rule(if ty.width == 64 {
+            "Component-04922"
+        } else {
+            "Component-04921"
+        }),
         "{ty} takes {} components, but a location has only {} from Component {first} on",
         component_count(ty),
         4 - first

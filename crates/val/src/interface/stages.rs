@@ -41,7 +41,8 @@ fn check_mesh(entry: &EntryPoint, variable: Variable) -> Check {
         entry.model,
         variable.storage
     );
-    let is_mesh_output = entry.model == ExecutionModel::MeshEXT && variable.storage == StorageClass::Output;
+    let is_mesh_output =
+        entry.model == ExecutionModel::MeshEXT && variable.storage == StorageClass::Output;
     let ty = variable.data;
     expect!(
         !is_mesh_output || ty.is_array() || variable.has(Decoration::BuiltIn),
@@ -69,7 +70,12 @@ fn check_interpolation(entry: &EntryPoint, variable: Variable) -> Check {
         }
         _ => return Ok(()),
     };
-    for kind in [Decoration::Flat, Decoration::NoPerspective, Decoration::Sample, Decoration::Centroid] {
+    for kind in [
+        Decoration::Flat,
+        Decoration::NoPerspective,
+        Decoration::Sample,
+        Decoration::Centroid,
+    ] {
         ensure!(
             !variable.has(kind),
             INTERFACE_DECORATION.vuid(vuid),
@@ -90,7 +96,13 @@ fn check_per_vertex(entry: &EntryPoint, variable: Variable) -> Check {
             entry.model
         );
         let ty = variable.data;
-        expect!(ty.is_array(), INTERFACE_TYPE.vuid("Input-06778"), "a PerVertexKHR input", ty, "an array");
+        expect!(
+            ty.is_array(),
+            INTERFACE_TYPE.vuid("Input-06778"),
+            "a PerVertexKHR input",
+            ty,
+            "an array"
+        );
     }
     Ok(())
 }
@@ -102,7 +114,8 @@ fn check_vulkan(entry: &EntryPoint, variable: Variable) -> Check {
         "{variable} cannot pass a PhysicalStorageBuffer pointer between stages: convert it to integers"
     );
     ensure!(
-        !(variable.has(Decoration::Location) || variable.has(Decoration::Component)) || !variable.has_built_ins(),
+        !(variable.has(Decoration::Location) || variable.has(Decoration::Component))
+            || !variable.has_built_ins(),
         LOCATION_ASSIGNMENT.vuid("Location-04915"),
         "the built-in {variable} cannot have a Location or a Component"
     );

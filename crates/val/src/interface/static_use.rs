@@ -31,10 +31,21 @@ struct Usage {
 
 impl<'a> StaticUse<'a> {
     pub fn new(m: &'a Module<'a>, uses: &[VariableUse]) -> Self {
-        let (pool, functions) = (SmallVec::new(), smallvec![Usage::default(); m.functions.len()]);
-        let mut this =
-            Self { module: m, pool, functions, variable_stamps: smallvec![0; m.global_variables.len()], stamp: 0 };
-        m.calls.bottom_up.iter().for_each(|&function| this.summarize(function, uses));
+        let (pool, functions) = (
+            SmallVec::new(),
+            smallvec![Usage::default(); m.functions.len()],
+        );
+        let mut this = Self {
+            module: m,
+            pool,
+            functions,
+            variable_stamps: smallvec![0; m.global_variables.len()],
+            stamp: 0,
+        };
+        m.calls
+            .bottom_up
+            .iter()
+            .for_each(|&function| this.summarize(function, uses));
         this
     }
 
@@ -44,15 +55,22 @@ impl<'a> StaticUse<'a> {
         self.stamp += 1;
         let body = &m.functions[function as usize];
         let first = uses.partition_point(|mention| (mention.user as usize) < body.inst.index());
-        for mention in uses[first..].iter().take_while(|mention| (mention.user as usize) < body.end) {
+        for mention in uses[first..]
+            .iter()
+            .take_while(|mention| (mention.user as usize) < body.end)
+        {
             let mut next = Some(mention.variable);
             while let Some(variable) = next.filter(|&variable| self.is_new(variable)) {
                 self.pool.push(variable);
                 next = self.initializer(variable);
             }
         }
-        let is_short = |usage: &Usage| usage.is_complete && usage.variables.len() <= MOST_SUMMARIZED;
-        let is_complete = m.calls.callees(function).all(|callee| is_short(&self.functions[callee as usize]));
+        let is_short =
+            |usage: &Usage| usage.is_complete && usage.variables.len() <= MOST_SUMMARIZED;
+        let is_complete = m
+            .calls
+            .callees(function)
+            .all(|callee| is_short(&self.functions[callee as usize]));
         for callee in m.calls.callees(function).filter(|_| is_complete) {
             for position in self.functions[callee as usize].variables.clone() {
                 let variable = self.pool[position];
@@ -61,14 +79,23 @@ impl<'a> StaticUse<'a> {
                 }
             }
         }
-        self.functions[function as usize] = Usage { variables: start..self.pool.len(), is_complete, stamp: 0 };
+        self.functions[function as usize] = Usage {
+            variables: start..self.pool.len(),
+            is_complete,
+            stamp: 0,
+        };
     }
 
     /// The variable whose address `variable` starts with.
     fn initializer(&self, variable: u32) -> Option<u32> {
         let m = self.module;
-        let index = m.def(Variable::new(m, m.global_variables[variable as usize]).initializer()?).index();
-        m.global_variables.binary_search_by_key(&index, |inst| inst.index()).ok().map(|position| position as u32)
+        let index = m
+            .def(Variable::new(m, m.global_variables[variable as usize]).initializer()?)
+            .index();
+        m.global_variables
+            .binary_search_by_key(&index, |inst| inst.index())
+            .ok()
+            .map(|position| position as u32)
     }
 
     /// Whether the current list has not met `variable` before.
@@ -79,10 +106,16 @@ impl<'a> StaticUse<'a> {
 
     /// Calls `visit` once for each variable that `entry` uses.
     pub fn visit(&mut self, entry: &EntryPoint, mut visit: impl FnMut(Variable<'a>)) {
-        let (m, Some(root)) = (self.module, entry.function) else { return };
+        let (m, Some(root)) = (self.module, entry.function) else {
+            return;
+        };
         self.stamp += 1;
         m.calls.walk(root, |function| {
-            let Usage { variables, is_complete, stamp } = self.functions[function].clone();
+            let Usage {
+                variables,
+                is_complete,
+                stamp,
+            } = self.functions[function].clone();
             if stamp == self.stamp {
                 return false;
             }

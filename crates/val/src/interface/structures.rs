@@ -13,7 +13,11 @@ pub(super) fn check(m: &Module) {
             m.report(ty.def(), check_block_array(m, ty));
         }
     }
-    if m.is_vulkan() && m.all_decorations().iter().any(|decorated| decorated.kind == Decoration::Invariant) {
+    if m.is_vulkan()
+        && m.all_decorations()
+            .iter()
+            .any(|decorated| decorated.kind == Decoration::Invariant)
+    {
         for inst in m.instructions().filter(|inst| inst.op.is_variable()) {
             m.report(inst, check_invariance(Variable::new(m, inst)));
         }
@@ -21,7 +25,10 @@ pub(super) fn check(m: &Module) {
 }
 
 fn check_blocks(ty: Type) -> Check {
-    match ty.members().find(|&member| member.contains(Contains::ANY_BLOCK)) {
+    match ty
+        .members()
+        .find(|&member| member.contains(Contains::ANY_BLOCK))
+    {
         Some(member) if ty.is_any_block() => {
             fail!(
                 BLOCK_NESTING.about(member.id),
@@ -51,8 +58,10 @@ fn check_built_ins(m: &Module, ty: Type) -> Check {
         );
     }
     if ty.has_built_in_member()
-        && let Some(plain) =
-            (0..ty.count).find(|&member| m.member_decoration(ty.id, member, Decoration::BuiltIn).is_none())
+        && let Some(plain) = (0..ty.count).find(|&member| {
+            m.member_decoration(ty.id, member, Decoration::BuiltIn)
+                .is_none()
+        })
     {
         return fail!(
             BUILT_IN_STRUCTURE,
@@ -65,7 +74,9 @@ fn check_built_ins(m: &Module, ty: Type) -> Check {
 fn check_invariance(variable: Variable) -> Check {
     ensure!(
         variable.is_input_or_output() || !variable.data.has_invariant_member(),
-        DECORATION_STORAGE_CLASS.vuid("Invariant-04677").about(variable.data.id),
+        DECORATION_STORAGE_CLASS
+            .vuid("Invariant-04677")
+            .about(variable.data.id),
         "a structure with an Invariant member must be in Input or Output storage, found {}",
         variable.storage
     );

@@ -35,7 +35,11 @@ impl<'a> Chain<'a> {
         );
         Self {
             base: args[0],
-            base_type: if is_untyped { m.ty(inst.arg(0)) } else { m.type_of(args[0]).pointee() },
+            base_type: if is_untyped {
+                m.ty(inst.arg(0))
+            } else {
+                m.type_of(args[0]).pointee()
+            },
             element: has_element.then(|| args[1]),
             indexes: &args[1 + usize::from(has_element)..],
         }
@@ -45,7 +49,13 @@ impl<'a> Chain<'a> {
 /// The part of `composite` that the value `index` selects.
 #[inline(always)]
 pub(super) fn select<'a>(m: &Module, composite: Type<'a>, index: u32) -> Check<Type<'a>> {
-    expect!(m.type_of(index).is_int(), ACCESS_CHAIN_INDEX, "an index", m.type_of(index), "an integer scalar");
+    expect!(
+        m.type_of(index).is_int(),
+        ACCESS_CHAIN_INDEX,
+        "an index",
+        m.type_of(index),
+        "an integer scalar"
+    );
     if !composite.is_struct() {
         expect!(
             composite.part(0).is_some(),
@@ -57,7 +67,9 @@ pub(super) fn select<'a>(m: &Module, composite: Type<'a>, index: u32) -> Check<T
         return Ok(composite.element());
     }
     match m.signed_constant(index) {
-        Some(member) if (0..composite.count.into()).contains(&member) => Ok(composite.member(member as u32)),
+        Some(member) if (0..composite.count.into()).contains(&member) => {
+            Ok(composite.member(member as u32))
+        }
         Some(member) => fail!(
             ACCESS_CHAIN_INDEX.about(composite.id),
             "an index into {composite} must be below its {} members, found {member}",
@@ -87,10 +99,14 @@ impl Roots {
         for inst in m.instructions() {
             *roots.get_mut(inst.id()) = match inst.op {
                 Op::CopyObject => roots.get(inst.arg(0)),
-                op if op.is_variable() => Root { variable: inst.id(), is_copy: true },
-                op if is_chain(op) || op == Op::RawAccessChainNV => {
-                    Root { is_copy: false, ..roots.get(inst.arg(usize::from(op.is_untyped_access_chain()))) }
-                }
+                op if op.is_variable() => Root {
+                    variable: inst.id(),
+                    is_copy: true,
+                },
+                op if is_chain(op) || op == Op::RawAccessChainNV => Root {
+                    is_copy: false,
+                    ..roots.get(inst.arg(usize::from(op.is_untyped_access_chain())))
+                },
                 _ => continue,
             };
         }
@@ -111,8 +127,19 @@ pub(super) fn check(m: &Module, inst: Instruction) -> Check {
     let (chain, result) = (Chain::new(m, inst), m.result_type(inst));
     let base = m.type_of(chain.base);
     let is_untyped = inst.op.is_untyped_access_chain();
-    let expected = if is_untyped { Op::TypeUntypedPointerKHR } else { Op::TypePointer };
-    expect!(result.op == expected, ACCESS_CHAIN_TYPE, "Result Type", result, "an {}", expected.name());
+    let expected = if is_untyped {
+        Op::TypeUntypedPointerKHR
+    } else {
+        Op::TypePointer
+    };
+    expect!(
+        result.op == expected,
+        ACCESS_CHAIN_TYPE,
+        "Result Type",
+        result,
+        "an {}",
+        expected.name()
+    );
     let Some(storage) = base.storage.filter(|_| is_untyped || base.op == expected) else {
         return fail!(
             POINTER_EXPECTED.about(base.id),
@@ -157,12 +184,20 @@ pub(super) fn check(m: &Module, inst: Instruction) -> Check {
         result,
         "a pointer to {reached}, which the indexes reach"
     );
-    chain.element.map_or(Ok(()), |element| check_element(m, &chain, element, storage))
+    chain
+        .element
+        .map_or(Ok(()), |element| check_element(m, &chain, element, storage))
 }
 
 fn check_base_type(m: &Module, chain: &Chain) -> Check {
     let ty = chain.base_type;
-    expect!(ty.exists() && !ty.is_pointer(), ACCESS_CHAIN_TYPE, "Base Type", ty, "a type other than a pointer");
+    expect!(
+        ty.exists() && !ty.is_pointer(),
+        ACCESS_CHAIN_TYPE,
+        "Base Type",
+        ty,
+        "a type other than a pointer"
+    );
     // An array of blocks is an array of descriptors, and cannot be reinterpreted as memory, nor memory as one.
     let variable = root_variable(m, chain.base).filter(|_| root(m, chain.base).is_copy);
     let actual = variable.map_or(m.type_of(chain.base).pointee(), |variable| variable.data);
@@ -176,16 +211,26 @@ fn check_base_type(m: &Module, chain: &Chain) -> Check {
 
 fn check_element(m: &Module, chain: &Chain, element: u32, storage: StorageClass) -> Check {
     let base = m.type_of(chain.base);
-    expect!(m.type_of(element).is_int(), ACCESS_CHAIN_ELEMENT, "Element", m.type_of(element), "an integer scalar");
-    if let Some(step) = m.signed_constant(element).filter(|&step| step != 0 && chain.base_type.is_any_block()) {
+    expect!(
+        m.type_of(element).is_int(),
+        ACCESS_CHAIN_ELEMENT,
+        "Element",
+        m.type_of(element),
+        "an integer scalar"
+    );
+    if let Some(step) = m
+        .signed_constant(element)
+        .filter(|&step| step != 0 && chain.base_type.is_any_block())
+    {
         return fail!(
             ACCESS_CHAIN_ELEMENT,
             "Element must be 0 from a pointer to the block {}, found {step}",
             chain.base_type
         );
     }
-    let has_stride =
-        [Decoration::ArrayStride, Decoration::ArrayStrideIdEXT].iter().any(|&kind| m.has_decoration(base.id, kind));
+    let has_stride = [Decoration::ArrayStride, Decoration::ArrayStrideIdEXT]
+        .iter()
+        .any(|&kind| m.has_decoration(base.id, kind));
     ensure!(
         has_stride || !m.has(Capability::Shader) || !storage::has_explicit_layout(m, storage),
         ACCESS_CHAIN_ELEMENT.about(base.id),
@@ -215,7 +260,11 @@ pub(super) fn check_raw(m: &Module, inst: Instruction) -> Check {
     let result = m.result_type(inst);
     let is_buffer = matches!(
         result.storage,
-        Some(StorageClass::StorageBuffer | StorageClass::PhysicalStorageBuffer | StorageClass::Uniform)
+        Some(
+            StorageClass::StorageBuffer
+                | StorageClass::PhysicalStorageBuffer
+                | StorageClass::Uniform
+        )
     );
     expect!(
         result.op == Op::TypePointer && is_buffer,
@@ -224,9 +273,24 @@ pub(super) fn check_raw(m: &Module, inst: Instruction) -> Check {
         result,
         "a typed pointer into a buffer"
     );
-    let is_aggregate = matches!(result.pointee().op, Op::TypeArray | Op::TypeMatrix | Op::TypeStruct);
-    expect!(!is_aggregate, RAW_ACCESS_CHAIN, "Result Type", result, "a pointer to no array, matrix or structure");
-    expect!(m.arg_type(inst, 0).is_pointer(), POINTER_EXPECTED, "Base", m.arg_type(inst, 0), "a pointer");
+    let is_aggregate = matches!(
+        result.pointee().op,
+        Op::TypeArray | Op::TypeMatrix | Op::TypeStruct
+    );
+    expect!(
+        !is_aggregate,
+        RAW_ACCESS_CHAIN,
+        "Result Type",
+        result,
+        "a pointer to no array, matrix or structure"
+    );
+    expect!(
+        m.arg_type(inst, 0).is_pointer(),
+        POINTER_EXPECTED,
+        "Base",
+        m.arg_type(inst, 0),
+        "a pointer"
+    );
     let Some(stride) = m.constant(inst.arg(1)) else {
         return fail!(
             RAW_ACCESS_CHAIN.about(inst.arg(1)),
@@ -234,8 +298,17 @@ pub(super) fn check_raw(m: &Module, inst: Instruction) -> Check {
             m.name(inst.arg(1))
         );
     };
-    for (name, ty) in [("Index", m.arg_type(inst, 2)), ("Offset", m.arg_type(inst, 3))] {
-        expect!(ty.is_int_of(32), RAW_ACCESS_CHAIN, name, ty, "a 32-bit integer scalar");
+    for (name, ty) in [
+        ("Index", m.arg_type(inst, 2)),
+        ("Offset", m.arg_type(inst, 3)),
+    ] {
+        expect!(
+            ty.is_int_of(32),
+            RAW_ACCESS_CHAIN,
+            name,
+            ty,
+            "a 32-bit integer scalar"
+        );
     }
     let robustness = RawAccessChainOperands(inst.arg(4));
     let per_element = robustness.contains(RawAccessChainOperands::RobustnessPerElementNV);
@@ -245,9 +318,14 @@ pub(super) fn check_raw(m: &Module, inst: Instruction) -> Check {
         RAW_ACCESS_CHAIN,
         "robustness is per element or per component, found both"
     );
-    ensure!(!per_element || stride != 0, RAW_ACCESS_CHAIN, "robustness per element needs a Stride other than 0");
     ensure!(
-        !(per_element || per_component) || result.storage != Some(StorageClass::PhysicalStorageBuffer),
+        !per_element || stride != 0,
+        RAW_ACCESS_CHAIN,
+        "robustness per element needs a Stride other than 0"
+    );
+    ensure!(
+        !(per_element || per_component)
+            || result.storage != Some(StorageClass::PhysicalStorageBuffer),
         RAW_ACCESS_CHAIN,
         "PhysicalStorageBuffer storage has no bounds for {robustness} to check"
     );

@@ -45,28 +45,54 @@ pub(super) fn makes_variable_pointer(op: Op) -> bool {
 #[inline]
 pub(crate) fn check_logical_pointers(m: &Module, inst: Instruction) -> Check {
     let (may_be_variable, checks_operands) = match inst.op {
-        Op::Select | Op::Phi | Op::ReturnValue | Op::PtrAccessChain | Op::UntypedPtrAccessChainKHR => (true, true),
+        Op::Select
+        | Op::Phi
+        | Op::ReturnValue
+        | Op::PtrAccessChain
+        | Op::UntypedPtrAccessChainKHR => (true, true),
         Op::Function | Op::FunctionCall | Op::Load | Op::ConstantNull => (true, false),
         Op::InBoundsPtrAccessChain | Op::UntypedInBoundsPtrAccessChainKHR => (false, true),
         Op::Variable | Op::AccessChain | Op::Store | Op::CopyObject => return Ok(()),
         op => match op.info().class {
-            Class::Composite | Class::Conversion | Class::ConstantCreation | Class::NonUniform => (false, true),
+            Class::Composite | Class::Conversion | Class::ConstantCreation | Class::NonUniform => {
+                (false, true)
+            }
             _ => return Ok(()),
         },
     };
     if checks_operands {
-        for ty in inst.ids().map(|id| m.type_of(id)).filter(|ty| ty.is_pointer()) {
+        for ty in inst
+            .ids()
+            .map(|id| m.type_of(id))
+            .filter(|ty| ty.is_pointer())
+        {
             check_pointer(m, inst, ty, may_be_variable, "take")?;
         }
     }
     let result = m.result_type(inst);
-    if result.is_pointer() { check_pointer(m, inst, result, may_be_variable, "give") } else { Ok(()) }
+    if result.is_pointer() {
+        check_pointer(m, inst, result, may_be_variable, "give")
+    } else {
+        Ok(())
+    }
 }
 
-fn check_pointer(m: &Module, inst: Instruction, ty: Type, may_be_variable: bool, verb: &str) -> Check {
-    let Some(storage) = ty.storage.filter(|&storage| m.restricts_pointers(storage)) else { return Ok(()) };
+fn check_pointer(
+    m: &Module,
+    inst: Instruction,
+    ty: Type,
+    may_be_variable: bool,
+    verb: &str,
+) -> Check {
+    let Some(storage) = ty.storage.filter(|&storage| m.restricts_pointers(storage)) else {
+        return Ok(());
+    };
     let name = inst.op.name();
-    ensure!(may_be_variable, LOGICAL_POINTER.about(ty.id), "{name} cannot {verb} a logical pointer, found {ty}");
+    ensure!(
+        may_be_variable,
+        LOGICAL_POINTER.about(ty.id),
+        "{name} cannot {verb} a logical pointer, found {ty}"
+    );
     ensure!(
         storage::has_variable_pointers(m, storage),
         LOGICAL_POINTER.about(ty.id),
@@ -80,7 +106,13 @@ fn check_pointer(m: &Module, inst: Instruction, ty: Type, may_be_variable: bool,
 #[inline(always)]
 pub(super) fn accessible_pointer<'a>(m: &'a Module, id: u32) -> Check<Type<'a>> {
     let (ty, op) = (m.type_of(id), m.def(id).op);
-    expect!(ty.is_pointer(), POINTER_EXPECTED, "Pointer", ty, "a pointer");
+    expect!(
+        ty.is_pointer(),
+        POINTER_EXPECTED,
+        "Pointer",
+        ty,
+        "a pointer"
+    );
     ensure!(
         makes_plain_pointer(op)
             || m.addressing_model != AddressingModel::Logical

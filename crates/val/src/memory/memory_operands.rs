@@ -32,23 +32,35 @@ impl<'a> MemoryOperands<'a> {
     /// Those that start at `position` among the arguments of `inst`; an empty mask if it ends before.
     #[inline]
     pub fn at(inst: Instruction<'a>, position: usize) -> Self {
-        Self::starting(inst.args(), position).unwrap_or(Self { mask: MemoryAccess::None, following: &[] })
+        Self::starting(inst.args(), position).unwrap_or(Self {
+            mask: MemoryAccess::None,
+            following: &[],
+        })
     }
 
     #[inline]
     fn starting(words: &'a [u32], position: usize) -> Option<Self> {
         let (&mask, following) = words.get(position..)?.split_first()?;
-        Some(Self { mask: mask.into(), following })
+        Some(Self {
+            mask: mask.into(),
+            following,
+        })
     }
 
     /// The second set of a copy.
     pub fn next(self) -> Option<Self> {
-        Self::starting(self.following, (self.mask.0 & WITH_OPERAND.0).count_ones() as usize)
+        Self::starting(
+            self.following,
+            (self.mask.0 & WITH_OPERAND.0).count_ones() as usize,
+        )
     }
 
     fn operand(self, bit: MemoryAccess) -> Option<u32> {
         let position = (self.mask.0 & WITH_OPERAND.0 & (bit.0 - 1)).count_ones() as usize;
-        self.following.get(position).copied().filter(|_| self.mask.contains(bit))
+        self.following
+            .get(position)
+            .copied()
+            .filter(|_| self.mask.contains(bit))
     }
 }
 
@@ -62,7 +74,9 @@ pub(super) fn check(
     pointer: Type,
     accessed: Type,
 ) -> Check {
-    if operands.mask == MemoryAccess::None && pointer.storage != Some(StorageClass::PhysicalStorageBuffer) {
+    if operands.mask == MemoryAccess::None
+        && pointer.storage != Some(StorageClass::PhysicalStorageBuffer)
+    {
         return Ok(());
     }
     check_availability(m, inst, operands, access, pointer)?;
@@ -71,25 +85,52 @@ pub(super) fn check(
 
 /// Checks the memory operands of a load or store of a cooperative matrix or vector, if it has any.
 pub(super) fn check_cooperative(m: &Module, inst: Instruction, access: Access) -> Check {
-    match inst.arg_kinds().iter().position(|&kind| kind == OperandKind::MemoryAccess) {
-        Some(position) => check(m, inst, MemoryOperands::at(inst, position), access, m.arg_type(inst, 0), m.ty(0)),
+    match inst
+        .arg_kinds()
+        .iter()
+        .position(|&kind| kind == OperandKind::MemoryAccess)
+    {
+        Some(position) => check(
+            m,
+            inst,
+            MemoryOperands::at(inst, position),
+            access,
+            m.arg_type(inst, 0),
+            m.ty(0),
+        ),
         None => Ok(()),
     }
 }
 
-fn check_availability(m: &Module, inst: Instruction, operands: MemoryOperands, access: Access, pointer: Type) -> Check {
+fn check_availability(
+    m: &Module,
+    inst: Instruction,
+    operands: MemoryOperands,
+    access: Access,
+    pointer: Type,
+) -> Check {
     let is_shared = operands.mask.contains(MemoryAccess::NonPrivatePointer);
     for (bit, unsuited, name) in [
         (MemoryAccess::MakePointerAvailable, Access::Read, "a read"),
         (MemoryAccess::MakePointerVisible, Access::Write, "a write"),
     ] {
         if let Some(scope) = operands.operand(bit) {
-            ensure!(access != unsuited, MEMORY_OPERANDS, "{bit} does not apply to {name}");
-            ensure!(is_shared, MEMORY_OPERANDS, "{bit} needs NonPrivatePointer too");
+            ensure!(
+                access != unsuited,
+                MEMORY_OPERANDS,
+                "{bit} does not apply to {name}"
+            );
+            ensure!(
+                is_shared,
+                MEMORY_OPERANDS,
+                "{bit} needs NonPrivatePointer too"
+            );
             crate::instructions::check_memory_scope(m, inst, scope)?;
         }
     }
-    let Some(storage) = pointer.storage.filter(|_| is_shared) else { return Ok(()) };
+    let Some(storage) = pointer.storage.filter(|_| is_shared) else {
+        return Ok(());
+    };
     ensure!(
         matches!(
             storage,
@@ -117,10 +158,16 @@ fn check_alignment(operands: MemoryOperands, pointer: Type, accessed: Type) -> C
         );
         return Ok(());
     };
-    ensure!(alignment.is_power_of_two(), MEMORY_ALIGNMENT, "Aligned must be a power of two, found {alignment}");
+    ensure!(
+        alignment.is_power_of_two(),
+        MEMORY_ALIGNMENT,
+        "Aligned must be a power of two, found {alignment}"
+    );
     ensure!(
         !is_physical || alignment >= accessed.largest_scalar.into(),
-        MEMORY_ALIGNMENT.vuid("PhysicalStorageBuffer64-06314").about(accessed.id),
+        MEMORY_ALIGNMENT
+            .vuid("PhysicalStorageBuffer64-06314")
+            .about(accessed.id),
         "Aligned must be at least {}, the size of the largest scalar in {accessed}, found {alignment}",
         accessed.largest_scalar
     );

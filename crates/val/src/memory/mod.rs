@@ -21,7 +21,9 @@ use crate::prelude::*;
 
 pub(crate) const fn checker(op: Op) -> Option<Checker> {
     Some(match op {
-        Op::Variable | Op::UntypedVariableKHR => |m, inst| variables::check(m, Variable::new(m, inst)),
+        Op::Variable | Op::UntypedVariableKHR => {
+            |m, inst| variables::check(m, Variable::new(m, inst))
+        }
         Op::Load => access::load,
         Op::Store => access::store,
         Op::CopyMemory | Op::CopyMemorySized => access::copy,

@@ -9,20 +9,51 @@ use crate::prelude::*;
 pub(super) fn array_length(m: &Module, inst: Instruction) -> Check {
     let result = m.result_type(inst);
     let is_size = (result.is_int_of(32) || result.is_int_of(64)) && !result.signed;
-    expect!(is_size, ARRAY_LENGTH, "Result Type", result, "an unsigned integer of 32 or 64 bits");
+    expect!(
+        is_size,
+        ARRAY_LENGTH,
+        "Result Type",
+        result,
+        "an unsigned integer of 32 or 64 bits"
+    );
     let position = usize::from(inst.op == Op::UntypedArrayLengthKHR);
     let (pointer, member) = (m.arg_type(inst, position), inst.arg(position + 1));
     let structure = if inst.op == Op::ArrayLength {
-        expect!(pointer.pointee().is_struct(), ARRAY_LENGTH, "Structure", pointer, "a pointer to a structure");
+        expect!(
+            pointer.pointee().is_struct(),
+            ARRAY_LENGTH,
+            "Structure",
+            pointer,
+            "a pointer to a structure"
+        );
         pointer.pointee()
     } else {
-        expect!(pointer.op == Op::TypeUntypedPointerKHR, ARRAY_LENGTH, "Pointer", pointer, "an untyped pointer");
+        expect!(
+            pointer.op == Op::TypeUntypedPointerKHR,
+            ARRAY_LENGTH,
+            "Pointer",
+            pointer,
+            "an untyped pointer"
+        );
         m.ty(inst.arg(0))
     };
-    let ends_with_array = structure.members().next_back().is_some_and(|last| last.op == Op::TypeRuntimeArray);
-    expect!(ends_with_array, ARRAY_LENGTH, "Structure", structure, "a structure that ends with a runtime array");
+    let ends_with_array = structure
+        .members()
+        .next_back()
+        .is_some_and(|last| last.op == Op::TypeRuntimeArray);
+    expect!(
+        ends_with_array,
+        ARRAY_LENGTH,
+        "Structure",
+        structure,
+        "a structure that ends with a runtime array"
+    );
     let last = structure.count - 1;
-    ensure!(member == last, ARRAY_LENGTH.about(structure.id), "Array member must be {last}, the last, found {member}");
+    ensure!(
+        member == last,
+        ARRAY_LENGTH.about(structure.id),
+        "Array member must be {last}, the last, found {member}"
+    );
     let is_uniform = pointer.storage == Some(StorageClass::Uniform) && structure.is_block();
     ensure!(
         !(m.is_vulkan() && is_uniform),
@@ -33,16 +64,38 @@ pub(super) fn array_length(m: &Module, inst: Instruction) -> Check {
 }
 
 pub(super) fn comparison(m: &Module, inst: Instruction) -> Check {
-    let (result, first, second) = (m.result_type(inst), m.arg_type(inst, 0), m.arg_type(inst, 1));
+    let (result, first, second) = (
+        m.result_type(inst),
+        m.arg_type(inst, 0),
+        m.arg_type(inst, 1),
+    );
     let is_difference = inst.op == Op::PtrDiff;
-    let (fits, expected) =
-        if is_difference { (result.is_int(), "an integer") } else { (result.is_bool(), "a Boolean") };
-    expect!(fits, POINTER_COMPARISON, "Result Type", result, "{expected} scalar");
+    let (fits, expected) = if is_difference {
+        (result.is_int(), "an integer")
+    } else {
+        (result.is_bool(), "a Boolean")
+    };
+    expect!(
+        fits,
+        POINTER_COMPARISON,
+        "Result Type",
+        result,
+        "{expected} scalar"
+    );
     let Some(storage) = first.storage else {
-        return fail!(POINTER_EXPECTED.about(first.id), "Operand 1 must be a pointer, found {first}");
+        return fail!(
+            POINTER_EXPECTED.about(first.id),
+            "Operand 1 must be a pointer, found {first}"
+        );
     };
     if is_difference || first.op == Op::TypePointer && second.op == Op::TypePointer {
-        expect!(first == second, POINTER_COMPARISON, "Operand 2", second, "of type {first}, as Operand 1 is");
+        expect!(
+            first == second,
+            POINTER_COMPARISON,
+            "Operand 2",
+            second,
+            "of type {first}, as Operand 1 is"
+        );
     }
     expect!(
         second.storage == first.storage,
@@ -67,9 +120,24 @@ pub(super) fn comparison(m: &Module, inst: Instruction) -> Check {
 
 pub(super) fn buffer_pointer(m: &Module, inst: Instruction) -> Check {
     let (result, buffer) = (m.result_type(inst), m.arg_type(inst, 0));
-    let is_buffer = matches!(result.storage, Some(StorageClass::Uniform | StorageClass::StorageBuffer));
-    expect!(is_buffer, DESCRIPTOR_HEAP, "Result Type", result, "a pointer into Uniform or StorageBuffer storage");
-    expect!(buffer.op == Op::TypeUntypedPointerKHR, DESCRIPTOR_HEAP, "Buffer", buffer, "an untyped pointer");
+    let is_buffer = matches!(
+        result.storage,
+        Some(StorageClass::Uniform | StorageClass::StorageBuffer)
+    );
+    expect!(
+        is_buffer,
+        DESCRIPTOR_HEAP,
+        "Result Type",
+        result,
+        "a pointer into Uniform or StorageBuffer storage"
+    );
+    expect!(
+        buffer.op == Op::TypeUntypedPointerKHR,
+        DESCRIPTOR_HEAP,
+        "Buffer",
+        buffer,
+        "an untyped pointer"
+    );
     if let Some(variable) = chains::root_variable(m, inst.arg(0)) {
         ensure!(
             variable.built_in() == Some(BuiltIn::ResourceHeapEXT),

@@ -49,17 +49,25 @@ pub(super) fn may_hold_booleans(storage: StorageClass) -> bool {
 pub(super) fn small_type_capabilities(storage: StorageClass) -> [Option<Capability>; 2] {
     use Capability as C;
     match storage {
-        StorageClass::StorageBuffer | StorageClass::PhysicalStorageBuffer | StorageClass::ShaderRecordBufferKHR => {
-            [Some(C::StorageBuffer8BitAccess), Some(C::StorageBuffer16BitAccess)]
-        }
-        StorageClass::Uniform => {
-            [Some(C::UniformAndStorageBuffer8BitAccess), Some(C::UniformAndStorageBuffer16BitAccess)]
-        }
-        StorageClass::PushConstant => [Some(C::StoragePushConstant8), Some(C::StoragePushConstant16)],
+        StorageClass::StorageBuffer
+        | StorageClass::PhysicalStorageBuffer
+        | StorageClass::ShaderRecordBufferKHR => [
+            Some(C::StorageBuffer8BitAccess),
+            Some(C::StorageBuffer16BitAccess),
+        ],
+        StorageClass::Uniform => [
+            Some(C::UniformAndStorageBuffer8BitAccess),
+            Some(C::UniformAndStorageBuffer16BitAccess),
+        ],
+        StorageClass::PushConstant => [
+            Some(C::StoragePushConstant8),
+            Some(C::StoragePushConstant16),
+        ],
         StorageClass::Input | StorageClass::Output => [None, Some(C::StorageInputOutput16)],
-        StorageClass::Workgroup => {
-            [Some(C::WorkgroupMemoryExplicitLayout8BitAccessKHR), Some(C::WorkgroupMemoryExplicitLayout16BitAccessKHR)]
-        }
+        StorageClass::Workgroup => [
+            Some(C::WorkgroupMemoryExplicitLayout8BitAccessKHR),
+            Some(C::WorkgroupMemoryExplicitLayout16BitAccessKHR),
+        ],
         _ => [None, None],
     }
 }
@@ -67,18 +75,29 @@ pub(super) fn small_type_capabilities(storage: StorageClass) -> [Option<Capabili
 /// Checks that the storage class of `variable` exists in `entry`, which uses it.
 pub(super) fn check_model(m: &Module, variable: Variable, entry: &EntryPoint) -> Check {
     let (allowed, vuid) = match variable.storage {
-        StorageClass::Output if m.is_vulkan() => {
-            (Models::ALL.without(Models::GL_COMPUTE | Models::RAY_TRACING), "None-04644")
-        }
+        StorageClass::Output if m.is_vulkan() => (
+            Models::ALL.without(Models::GL_COMPUTE | Models::RAY_TRACING),
+            "None-04644",
+        ),
         StorageClass::Workgroup if m.is_vulkan() => (Models::WORKGROUP, "None-04645"),
         StorageClass::TileImageEXT if m.is_vulkan() => (Models::FRAGMENT, "None-08720"),
         StorageClass::RayPayloadKHR => (Models::TRACERS, "RayPayloadKHR-04698"),
-        StorageClass::IncomingRayPayloadKHR => (Models::HIT | Models::MISS, "IncomingRayPayloadKHR-04699"),
-        StorageClass::HitAttributeKHR => (Models::HIT | Models::INTERSECTION, "HitAttributeKHR-04701"),
-        StorageClass::CallableDataKHR => (Models::TRACERS | Models::CALLABLE, "CallableDataKHR-04704"),
-        StorageClass::IncomingCallableDataKHR => (Models::CALLABLE, "IncomingCallableDataKHR-04705"),
+        StorageClass::IncomingRayPayloadKHR => {
+            (Models::HIT | Models::MISS, "IncomingRayPayloadKHR-04699")
+        }
+        StorageClass::HitAttributeKHR => {
+            (Models::HIT | Models::INTERSECTION, "HitAttributeKHR-04701")
+        }
+        StorageClass::CallableDataKHR => {
+            (Models::TRACERS | Models::CALLABLE, "CallableDataKHR-04704")
+        }
+        StorageClass::IncomingCallableDataKHR => {
+            (Models::CALLABLE, "IncomingCallableDataKHR-04705")
+        }
         StorageClass::ShaderRecordBufferKHR => (Models::RAY_TRACING, "ShaderRecordBufferKHR-07119"),
-        StorageClass::HitObjectAttributeNV | StorageClass::HitObjectAttributeEXT => (Models::TRACERS, ""),
+        StorageClass::HitObjectAttributeNV | StorageClass::HitObjectAttributeEXT => {
+            (Models::TRACERS, "")
+        }
         StorageClass::TaskPayloadWorkgroupEXT => (Models::TASK_EXT | Models::MESH_EXT, ""),
         _ => return Ok(()),
     };

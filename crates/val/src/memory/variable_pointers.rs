@@ -18,7 +18,9 @@ pub(super) fn check(m: &Module) {
     // Each call may pass another buffer to a parameter without any pointer being chosen between buffers, so what
     // such a parameter points into counts as unknown.
     let merged = spread(m, &flow, |_| false);
-    let knowledge = spread(m, &flow, |parameter| merged[parameter].buffer == Buffer::Several);
+    let knowledge = spread(m, &flow, |parameter| {
+        merged[parameter].buffer == Buffer::Several
+    });
     for inst in m.instructions() {
         m.report_own(inst, check_instruction(m, inst, &knowledge));
     }
@@ -65,23 +67,36 @@ fn is_logical_pointer(m: &Module, ty: Type) -> bool {
 /// What a variable holds is a node of its own, at the variable's index plus the length of the module.
 fn flow(m: &Module) -> Graph {
     let node = |id| m.def(id).index();
-    let held = |pointer| chains::root_variable(m, pointer).map(|variable| m.binary.len() + variable.inst.index());
+    let held = |pointer| {
+        chains::root_variable(m, pointer).map(|variable| m.binary.len() + variable.inst.index())
+    };
     let carries = |id: &u32| is_logical_pointer(m, m.type_of(*id));
     let mut edges = Vec::new();
-    let mut add =
-        |from: Option<usize>, to: Option<usize>| edges.extend(from.zip(to).map(|(a, b)| (a as u32, b as u32)));
+    let mut add = |from: Option<usize>, to: Option<usize>| {
+        edges.extend(from.zip(to).map(|(a, b)| (a as u32, b as u32)))
+    };
     for inst in m.instructions() {
         let own = Some(inst.index());
         match inst.op {
             Op::Store if carries(&inst.arg(1)) => add(Some(node(inst.arg(1))), held(inst.arg(0))),
             Op::CopyMemory => add(held(inst.arg(1)), held(inst.arg(0))),
             Op::ReturnValue if carries(&inst.arg(0)) => {
-                add(Some(node(inst.arg(0))), m.function_of(inst).map(|function| m.functions[function].inst.index()));
+                add(
+                    Some(node(inst.arg(0))),
+                    m.function_of(inst)
+                        .map(|function| m.functions[function].inst.index()),
+                );
             }
             Op::FunctionCall => {
-                let Some(callee) = m.function_named(inst.arg(0)) else { continue };
+                let Some(callee) = m.function_named(inst.arg(0)) else {
+                    continue;
+                };
                 let parameters = parameters(m.functions[callee].inst);
-                for (argument, parameter) in inst.args()[1..].iter().zip(parameters).filter(|(id, _)| carries(id)) {
+                for (argument, parameter) in inst.args()[1..]
+                    .iter()
+                    .zip(parameters)
+                    .filter(|(id, _)| carries(id))
+                {
                     add(Some(node(*argument)), Some(parameter.index()));
                 }
                 add(Some(node(inst.arg(0))), own);
@@ -89,10 +104,19 @@ fn flow(m: &Module) -> Graph {
             _ if !carries(&inst.id()) => {}
             Op::Load => add(held(inst.arg(0)), own),
             Op::Variable | Op::UntypedVariableKHR => {
-                add(Variable::new(m, inst).initializer().filter(carries).map(node), held(inst.id()));
+                add(
+                    Variable::new(m, inst)
+                        .initializer()
+                        .filter(carries)
+                        .map(node),
+                    held(inst.id()),
+                );
             }
             Op::BufferPointerEXT => {}
-            _ => inst.ids().filter(carries).for_each(|id| add(Some(node(id)), own)),
+            _ => inst
+                .ids()
+                .filter(carries)
+                .for_each(|id| add(Some(node(id)), own)),
         }
     }
     Graph::from_edges(2 * m.binary.len(), edges.iter().copied())
@@ -100,14 +124,21 @@ fn flow(m: &Module) -> Graph {
 
 /// What `inst` alone says about the pointer that it gives.
 fn seed(m: &Module, inst: Instruction) -> Known {
-    let mut known = Known { is_variable: logical::makes_variable_pointer(inst.op), ..Known::default() };
+    let mut known = Known {
+        is_variable: logical::makes_variable_pointer(inst.op),
+        ..Known::default()
+    };
     if let Some(variable) = Variable::named(m, inst.id()) {
         known.is_block_array = variable.data.is_block_array();
         if variable.storage == StorageClass::StorageBuffer {
             known.buffer = Buffer::One(variable.id);
         }
     } else if chains::is_chain(inst.op) {
-        let Chain { base_type: mut ty, indexes, .. } = Chain::new(m, inst);
+        let Chain {
+            base_type: mut ty,
+            indexes,
+            ..
+        } = Chain::new(m, inst);
         for &index in indexes {
             known.is_inside_matrix |= ty.is_matrix();
             ty = chains::select(m, ty, index).unwrap_or(ty);
@@ -121,7 +152,10 @@ fn seed(m: &Module, inst: Instruction) -> Known {
 fn spread(m: &Module, flow: &Graph, hides_buffer: impl Fn(usize) -> bool) -> Vec<Known> {
     let mut knowledge = vec![Known::default(); flow.len()];
     let mut pending = Vec::new();
-    for inst in m.instructions().filter(|&inst| is_logical_pointer(m, m.result_type(inst))) {
+    for inst in m
+        .instructions()
+        .filter(|&inst| is_logical_pointer(m, m.result_type(inst)))
+    {
         knowledge[inst.index()] = seed(m, inst);
         pending.push(inst.index() as u32);
     }

@@ -23,19 +23,36 @@ pub(crate) struct Variable<'a> {
 impl<'a> Variable<'a> {
     #[inline(always)]
     pub fn new(m: &'a Module<'a>, inst: Instruction<'a>) -> Self {
-        let data = if inst.op == Op::Variable { m.result_type(inst).pointee() } else { m.ty(inst.arg(1)) };
-        Self { module: m, inst, id: inst.id(), storage: inst.arg(0).into(), data }
+        let data = if inst.op == Op::Variable {
+            m.result_type(inst).pointee()
+        } else {
+            m.ty(inst.arg(1))
+        };
+        Self {
+            module: m,
+            inst,
+            id: inst.id(),
+            storage: inst.arg(0).into(),
+            data,
+        }
     }
 
     /// The variable that `id` declares, if it is one.
     #[inline]
     pub fn named(m: &'a Module<'a>, id: u32) -> Option<Self> {
         let def = m.def(id);
-        if def.op.is_variable() { Some(Self::new(m, def)) } else { None }
+        if def.op.is_variable() {
+            Some(Self::new(m, def))
+        } else {
+            None
+        }
     }
 
     pub fn initializer(self) -> Option<u32> {
-        self.inst.args().get(if self.inst.op == Op::Variable { 1 } else { 2 }).copied()
+        self.inst
+            .args()
+            .get(if self.inst.op == Op::Variable { 1 } else { 2 })
+            .copied()
     }
 
     pub fn has(self, kind: Decoration) -> bool {
@@ -43,7 +60,9 @@ impl<'a> Variable<'a> {
     }
 
     pub fn built_in(self) -> Option<BuiltIn> {
-        self.module.decoration(self.id, Decoration::BuiltIn).map(|decorated| decorated.value().into())
+        self.module
+            .decoration(self.id, Decoration::BuiltIn)
+            .map(|decorated| decorated.value().into())
     }
 
     /// Whether it is a built-in, or a block of them, or an array of such blocks.
@@ -52,7 +71,10 @@ impl<'a> Variable<'a> {
     }
 
     pub fn is_heap(self) -> bool {
-        matches!(self.built_in(), Some(BuiltIn::SamplerHeapEXT | BuiltIn::ResourceHeapEXT))
+        matches!(
+            self.built_in(),
+            Some(BuiltIn::SamplerHeapEXT | BuiltIn::ResourceHeapEXT)
+        )
     }
 
     pub fn is_bound(self) -> bool {
@@ -82,7 +104,10 @@ pub(super) fn check(m: &Module, variable: Variable) -> Check {
     report(check_initializer(m, variable));
     report(check_contents(m, variable));
     report(small_types::check_variable(m, variable));
-    if matches!(variable.storage, StorageClass::TileImageEXT | StorageClass::TileAttachmentQCOM) {
+    if matches!(
+        variable.storage,
+        StorageClass::TileImageEXT | StorageClass::TileAttachmentQCOM
+    ) {
         report(check_tile(m, variable));
     }
     if m.is_vulkan() {
@@ -92,13 +117,32 @@ pub(super) fn check(m: &Module, variable: Variable) -> Check {
 }
 
 fn check_declaration(m: &Module, variable: Variable) -> Check {
-    let Variable { inst, storage, data, .. } = variable;
+    let Variable {
+        inst,
+        storage,
+        data,
+        ..
+    } = variable;
     let pointer = m.result_type(inst);
-    let expected = if inst.op == Op::Variable { Op::TypePointer } else { Op::TypeUntypedPointerKHR };
+    let expected = if inst.op == Op::Variable {
+        Op::TypePointer
+    } else {
+        Op::TypeUntypedPointerKHR
+    };
     let fits = pointer.op == expected && pointer.storage == Some(storage);
-    expect!(fits, VARIABLE_TYPE, "Result Type", pointer, "an {} into {storage} storage", expected.name());
+    expect!(
+        fits,
+        VARIABLE_TYPE,
+        "Result Type",
+        pointer,
+        "an {} into {storage} storage",
+        expected.name()
+    );
     ensure!(
-        !matches!(storage, StorageClass::Generic | StorageClass::PhysicalStorageBuffer),
+        !matches!(
+            storage,
+            StorageClass::Generic | StorageClass::PhysicalStorageBuffer
+        ),
         VARIABLE_STORAGE_CLASS,
         "{storage} storage is reached only through pointers: no variable can be declared in it"
     );
@@ -108,24 +152,39 @@ fn check_declaration(m: &Module, variable: Variable) -> Check {
         "a variable in Function storage must be inside a function"
     );
     if inst.op == Op::UntypedVariableKHR && !data.exists() {
-        ensure!(inst.args().len() < 2, VARIABLE_DATA_TYPE, "Data Type must be a type, found {}", m.name(inst.arg(1)));
+        ensure!(
+            inst.args().len() < 2,
+            VARIABLE_DATA_TYPE,
+            "Data Type must be a type, found {}",
+            m.name(inst.arg(1))
+        );
         let (is_needed, vuid) = match storage {
-            StorageClass::UniformConstant => (m.is_vulkan() && !variable.is_heap(), "OpUntypedVariableKHR-11347"),
+            StorageClass::UniformConstant => (
+                m.is_vulkan() && !variable.is_heap(),
+                "OpUntypedVariableKHR-11347",
+            ),
             StorageClass::Function | StorageClass::Private | StorageClass::Workgroup => {
                 (true, "OpUntypedVariableKHR-11167")
             }
             _ => (m.is_vulkan(), "OpUntypedVariableKHR-11167"),
         };
-        ensure!(!is_needed, VARIABLE_DATA_TYPE.vuid(vuid), "this variable in {storage} storage needs a Data Type");
+        ensure!(
+            !is_needed,
+            VARIABLE_DATA_TYPE.vuid(vuid),
+            "this variable in {storage} storage needs a Data Type"
+        );
     }
     Ok(())
 }
 
 fn check_initializer(m: &Module, variable: Variable) -> Check {
-    let Some(id) = variable.initializer() else { return Ok(()) };
+    let Some(id) = variable.initializer() else {
+        return Ok(());
+    };
     let (initializer, storage) = (m.def(id), variable.storage);
     ensure!(
-        initializer.op.is_constant() || Variable::named(m, id).is_some_and(|v| v.storage != StorageClass::Function),
+        initializer.op.is_constant()
+            || Variable::named(m, id).is_some_and(|v| v.storage != StorageClass::Function),
         VARIABLE_INITIALIZER.about(id),
         "Initializer must be a constant or a global variable, found {}",
         initializer.op.name()
@@ -139,7 +198,10 @@ fn check_initializer(m: &Module, variable: Variable) -> Check {
         variable.data
     );
     let is_allowed = match storage {
-        StorageClass::Output | StorageClass::Private | StorageClass::Function | StorageClass::Workgroup => true,
+        StorageClass::Output
+        | StorageClass::Private
+        | StorageClass::Function
+        | StorageClass::Workgroup => true,
         StorageClass::Input
         | StorageClass::TaskPayloadWorkgroupEXT
         | StorageClass::HitObjectAttributeNV
@@ -163,7 +225,11 @@ fn check_initializer(m: &Module, variable: Variable) -> Check {
 fn check_contents(m: &Module, variable: Variable) -> Check {
     let Variable { storage, data, .. } = variable;
     if data.contains(Contains::BOOL) && !storage::may_hold_booleans(storage) {
-        ensure!(variable.is_input_or_output(), VARIABLE_BOOLEAN, "{storage} storage cannot hold the Boolean in {data}");
+        ensure!(
+            variable.is_input_or_output(),
+            VARIABLE_BOOLEAN,
+            "{storage} storage cannot hold the Boolean in {data}"
+        );
         ensure!(
             variable.has_built_ins(),
             VARIABLE_BOOLEAN.vuid("Input-07290"),
@@ -174,11 +240,18 @@ fn check_contents(m: &Module, variable: Variable) -> Check {
         check_held_pointers(m, variable)?;
     }
     if !variable.is_private() {
-        let is_cooperative_vector = data.contains(Contains::VECTOR_ID) && !m.has(Capability::LongVectorEXT);
+        let is_cooperative_vector =
+            data.contains(Contains::VECTOR_ID) && !m.has(Capability::LongVectorEXT);
         for (is_held, what) in [
-            (data.contains(Contains::COOPERATIVE_MATRIX), "a cooperative matrix"),
+            (
+                data.contains(Contains::COOPERATIVE_MATRIX),
+                "a cooperative matrix",
+            ),
             (is_cooperative_vector, "a cooperative vector"),
-            (data.contains(Contains::SUB_BYTE_FLOAT), "a 4- or 6-bit float"),
+            (
+                data.contains(Contains::SUB_BYTE_FLOAT),
+                "a 4- or 6-bit float",
+            ),
         ] {
             ensure!(
                 !is_held,
@@ -199,7 +272,10 @@ fn check_held_pointers(m: &Module, variable: Variable) -> Check {
         "a variable can hold logical pointers into StorageBuffer or Workgroup storage only, but {data} has another"
     );
     for (pointers, capability) in [
-        (Contains::STORAGE_BUFFER_POINTER, Capability::VariablePointersStorageBuffer),
+        (
+            Contains::STORAGE_BUFFER_POINTER,
+            Capability::VariablePointersStorageBuffer,
+        ),
         (Contains::WORKGROUP_POINTER, Capability::VariablePointers),
     ] {
         if data.contains(pointers) {
@@ -220,11 +296,19 @@ fn check_held_pointers(m: &Module, variable: Variable) -> Check {
 
 fn check_tile(m: &Module, variable: Variable) -> Check {
     let Variable { storage, data, .. } = variable;
-    let image = Some(data.without_arrays()).filter(|ty| ty.op == Op::TypeImage).map(ImageType::new);
+    let image = Some(data.without_arrays())
+        .filter(|ty| ty.op == Op::TypeImage)
+        .map(ImageType::new);
     if storage == StorageClass::TileImageEXT {
         let rule = move || VARIABLE_TILE.vuid("None-08724");
         let is_tile = image.is_some_and(|image| image.dim == Dim::TileImageDataEXT);
-        expect!(is_tile, rule(), variable, data, "an image with the Dim TileImageDataEXT");
+        expect!(
+            is_tile,
+            rule(),
+            variable,
+            data,
+            "an image with the Dim TileImageDataEXT"
+        );
         ensure!(
             !m.is_vulkan() || variable.has(Decoration::Location),
             VARIABLE_TILE.vuid("TileImageEXT-08723"),
@@ -254,7 +338,10 @@ fn check_tile(m: &Module, variable: Variable) -> Check {
         VARIABLE_TILE.vuid("TileAttachmentQCOM-10696"),
         "the tile attachment {variable} cannot have a Component"
     );
-    let mut users = m.uses(variable.id).filter(|user| user.op == Op::Load).flat_map(|load| m.uses(load.id()));
+    let mut users = m
+        .uses(variable.id)
+        .filter(|user| user.op == Op::Load)
+        .flat_map(|load| m.uses(load.id()));
     match users.find(|user| user.op.name().starts_with("OpImageQuery")) {
         Some(query) => {
             fail!(

@@ -41,13 +41,17 @@ fn check_resource_type(variable: Variable) -> Check {
     let resource = data.without_outer_array();
     let (fits, vuid, expected) = match storage {
         StorageClass::UniformConstant => (
-            resource.contains(Contains::DESCRIPTOR) && !resource.is_array() && !resource.is_struct(),
+            resource.contains(Contains::DESCRIPTOR)
+                && !resource.is_array()
+                && !resource.is_struct(),
             "UniformConstant-04655",
             "an image, a sampler, an acceleration structure, a tensor, or an array of those",
         ),
-        StorageClass::Uniform | StorageClass::StorageBuffer => {
-            (resource.is_struct(), "Uniform-06807", "a structure or an array of structures")
-        }
+        StorageClass::Uniform | StorageClass::StorageBuffer => (
+            resource.is_struct(),
+            "Uniform-06807",
+            "a structure or an array of structures",
+        ),
         StorageClass::PushConstant => (data.is_struct(), "PushConstant-06808", "a structure"),
         _ => return Ok(()),
     };
@@ -60,7 +64,11 @@ fn check_resource_type(variable: Variable) -> Check {
     );
     let (fits, vuid, expected) = match storage {
         StorageClass::UniformConstant => return Ok(()),
-        StorageClass::Uniform => (resource.is_any_block(), "Uniform-06676", "Block or BufferBlock"),
+        StorageClass::Uniform => (
+            resource.is_any_block(),
+            "Uniform-06676",
+            "Block or BufferBlock",
+        ),
         _ => (resource.is_block(), "PushConstant-06675", "Block"),
     };
     ensure!(
@@ -72,12 +80,18 @@ fn check_resource_type(variable: Variable) -> Check {
 }
 
 pub(super) fn check_binding(variable: Variable) -> Check {
-    let is_resource =
-        matches!(variable.storage, StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::StorageBuffer);
+    let is_resource = matches!(
+        variable.storage,
+        StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::StorageBuffer
+    );
     if is_resource && !variable.is_heap() {
         for kind in [Decoration::DescriptorSet, Decoration::Binding] {
             let rule = move || VARIABLE_BINDING.vuid("UniformConstant-06677");
-            ensure!(variable.has(kind), rule(), "the resource {variable} needs a {kind} decoration");
+            ensure!(
+                variable.has(kind),
+                rule(),
+                "the resource {variable} needs a {kind} decoration"
+            );
         }
     }
     Ok(())
@@ -85,19 +99,36 @@ pub(super) fn check_binding(variable: Variable) -> Check {
 
 fn check_runtime_array(m: &Module, variable: Variable) -> Check {
     let Variable { storage, data, .. } = variable;
-    if !data.contains(Contains::RUNTIME_ARRAY) || storage == StorageClass::NodePayloadAMDX || variable.is_heap() {
+    if !data.contains(Contains::RUNTIME_ARRAY)
+        || storage == StorageClass::NodePayloadAMDX
+        || variable.is_heap()
+    {
         return Ok(());
     }
-    let rule = move || VARIABLE_RUNTIME_ARRAY.vuid("OpTypeRuntimeArray-04680").about(data.id);
+    let rule = move || {
+        VARIABLE_RUNTIME_ARRAY
+            .vuid("OpTypeRuntimeArray-04680")
+            .about(data.id)
+    };
     if data.op == Op::TypeRuntimeArray {
         ensure!(
-            matches!(storage, StorageClass::StorageBuffer | StorageClass::Uniform | StorageClass::UniformConstant),
+            matches!(
+                storage,
+                StorageClass::StorageBuffer | StorageClass::Uniform | StorageClass::UniformConstant
+            ),
             rule(),
             "a variable that is a runtime array must be in StorageBuffer, Uniform or UniformConstant storage, found {storage}"
         );
         let capability = Capability::RuntimeDescriptorArray;
-        ensure!(m.has(capability), rule(), "a runtime array of descriptors needs the {capability} capability");
-    } else if data.members().any(|member| member.op == Op::TypeRuntimeArray) {
+        ensure!(
+            m.has(capability),
+            rule(),
+            "a runtime array of descriptors needs the {capability} capability"
+        );
+    } else if data
+        .members()
+        .any(|member| member.op == Op::TypeRuntimeArray)
+    {
         let fits = match storage {
             StorageClass::StorageBuffer => data.is_block(),
             StorageClass::Uniform => data.is_any_block(),
@@ -113,7 +144,12 @@ fn check_runtime_array(m: &Module, variable: Variable) -> Check {
 }
 
 fn check_layout_is_allowed(m: &Module, variable: Variable) -> Check {
-    let Variable { inst, storage, data, .. } = variable;
+    let Variable {
+        inst,
+        storage,
+        data,
+        ..
+    } = variable;
     let is_allowed = match storage {
         StorageClass::Function | StorageClass::Private => m.version <= Version::V1_4,
         StorageClass::Workgroup => storage::has_explicit_layout(m, storage),
@@ -133,13 +169,19 @@ fn check_layout_is_allowed(m: &Module, variable: Variable) -> Check {
 fn check_numbers(m: &Module, variable: Variable) -> Check {
     let Variable { storage, data, .. } = variable;
     let is_interface = variable.is_input_or_output();
-    let is_buffer = storage::has_explicit_layout(m, storage) || storage == StorageClass::ShaderRecordBufferKHR;
+    let is_buffer =
+        storage::has_explicit_layout(m, storage) || storage == StorageClass::ShaderRecordBufferKHR;
     let is_workgroup = storage == StorageClass::Workgroup;
     let is_laid_out = is_buffer && (!is_workgroup || data.contains(Contains::ANY_BLOCK));
     for (is_misplaced, vuid, what) in [
-        (is_interface && data.contains(Contains::BFLOAT16), "OpTypeFloat-10370", "a BFloat16"),
         (
-            is_interface && (data.contains(Contains::FLOAT8) || data.contains(Contains::SUB_BYTE_FLOAT)),
+            is_interface && data.contains(Contains::BFLOAT16),
+            "OpTypeFloat-10370",
+            "a BFloat16",
+        ),
+        (
+            is_interface
+                && (data.contains(Contains::FLOAT8) || data.contains(Contains::SUB_BYTE_FLOAT)),
             "OpTypeFloat-10823",
             "a float of 8 bits or fewer",
         ),
@@ -148,7 +190,11 @@ fn check_numbers(m: &Module, variable: Variable) -> Check {
             "Type-12297",
             "a vector of more than four components",
         ),
-        (is_laid_out && data.contains(Contains::UNSIZED_VECTOR), "Function-12294", "a vector of specializable length"),
+        (
+            is_laid_out && data.contains(Contains::UNSIZED_VECTOR),
+            "Function-12294",
+            "a vector of specializable length",
+        ),
     ] {
         ensure!(
             !is_misplaced,

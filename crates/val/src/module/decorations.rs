@@ -54,7 +54,13 @@ fn direct(inst: Instruction) -> Option<Decorated> {
         }
         _ => return None,
     };
-    Some(Decorated { target: inst.arg(0), member, kind: rest[0].into(), parameters: &rest[1..], inst })
+    Some(Decorated {
+        target: inst.arg(0),
+        member,
+        kind: rest[0].into(),
+        parameters: &rest[1..],
+        inst,
+    })
 }
 
 impl<'a> Module<'a> {
@@ -62,14 +68,21 @@ impl<'a> Module<'a> {
     pub fn declare_annotations(&mut self, section: Range<usize>) {
         let annotations = self.binary.instructions_in(section);
         self.decorations.reserve_exact(annotations.len());
-        self.decorations.extend(annotations.clone().filter_map(direct));
+        self.decorations
+            .extend(annotations.clone().filter_map(direct));
         self.sort_decorations();
         let mut inherited = Vec::new();
-        for inst in annotations.filter(|inst| matches!(inst.op, Op::GroupDecorate | Op::GroupMemberDecorate)) {
+        for inst in annotations
+            .filter(|inst| matches!(inst.op, Op::GroupDecorate | Op::GroupMemberDecorate))
+        {
             for place in inst.args()[1..].chunks(if inst.op == Op::GroupDecorate { 1 } else { 2 }) {
                 let (target, member) = (place[0], place.get(1).copied());
                 let given = self.decorations(inst.arg(0)).iter();
-                inherited.extend(given.map(|&given| Decorated { target, member, ..given }));
+                inherited.extend(given.map(|&given| Decorated {
+                    target,
+                    member,
+                    ..given
+                }));
             }
         }
         if !inherited.is_empty() {
@@ -79,7 +92,8 @@ impl<'a> Module<'a> {
     }
 
     fn sort_decorations(&mut self) {
-        self.decorations.sort_by_key(|decorated| (decorated.target, decorated.member));
+        self.decorations
+            .sort_by_key(|decorated| (decorated.target, decorated.member));
         let mut start = 0;
         for run in self.decorations.chunk_by(|a, b| a.target == b.target) {
             self.ids.get_mut(run[0].target).decorations = (start, start + run.len() as u32);
@@ -109,7 +123,10 @@ impl<'a> Module<'a> {
     /// The decoration `kind` of `id` itself.
     #[inline]
     pub fn decoration(&self, id: u32, kind: Decoration) -> Option<&Decorated<'a>> {
-        let mut own = self.decorations(id).iter().take_while(|decorated| decorated.member.is_none());
+        let mut own = self
+            .decorations(id)
+            .iter()
+            .take_while(|decorated| decorated.member.is_none());
         own.find(|decorated| decorated.kind == kind)
     }
 
@@ -118,7 +135,14 @@ impl<'a> Module<'a> {
         self.decoration(id, kind).is_some()
     }
 
-    pub fn member_decoration(&self, id: u32, member: u32, kind: Decoration) -> Option<&Decorated<'a>> {
-        self.member_decorations(id, member).iter().find(|decorated| decorated.kind == kind)
+    pub fn member_decoration(
+        &self,
+        id: u32,
+        member: u32,
+        kind: Decoration,
+    ) -> Option<&Decorated<'a>> {
+        self.member_decorations(id, member)
+            .iter()
+            .find(|decorated| decorated.kind == kind)
     }
 }

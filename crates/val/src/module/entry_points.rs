@@ -27,8 +27,17 @@ pub(crate) struct EntryPoint<'a> {
 impl<'a> EntryPoint<'a> {
     pub(super) fn new(inst: Instruction<'a>) -> Self {
         let args = &inst.args()[usize::from(inst.op == Op::ConditionalEntryPointINTEL)..];
-        let (name_words, interface) = args[2..].split_at(strings::word_count(&args[2..]).unwrap_or(0));
-        Self { inst, model: args[0].into(), id: args[1], function: None, name_words, interface, modes: 0..0 }
+        let (name_words, interface) =
+            args[2..].split_at(strings::word_count(&args[2..]).unwrap_or(0));
+        Self {
+            inst,
+            model: args[0].into(),
+            id: args[1],
+            function: None,
+            name_words,
+            interface,
+            modes: 0..0,
+        }
     }
 
     pub fn name(&self) -> Cow<'a, str> {
@@ -52,10 +61,12 @@ impl<'a> Module<'a> {
             let EntryPoint { id, model, .. } = self.entry_points[position];
             let function = self.function_named(id);
             let first = self.modes.partition_point(|mode| mode.arg(0) < id);
-            self.entry_points[position].modes = first..self.modes.partition_point(|mode| mode.arg(0) <= id);
+            self.entry_points[position].modes =
+                first..self.modes.partition_point(|mode| mode.arg(0) <= id);
             self.entry_points[position].function = function;
             if let Some(root) = function {
-                self.functions[root].entry_models = self.functions[root].entry_models | Models::of(model);
+                self.functions[root].entry_models =
+                    self.functions[root].entry_models | Models::of(model);
                 self.calls.walk(root, |function| {
                     let models = &mut self.functions[function].models;
                     std::mem::replace(models, *models | Models::of(model)) != *models
@@ -71,7 +82,10 @@ impl<'a> Module<'a> {
 
     /// The instruction that gives `mode` to `entry`. The mode's operands start at its argument 2.
     pub fn mode(&self, entry: &EntryPoint, mode: ExecutionMode) -> Option<Instruction<'a>> {
-        self.modes(entry).iter().copied().find(|inst| inst.arg(1) == mode.0)
+        self.modes(entry)
+            .iter()
+            .copied()
+            .find(|inst| inst.arg(1) == mode.0)
     }
 
     pub fn has_mode(&self, entry: &EntryPoint, mode: ExecutionMode) -> bool {
@@ -81,7 +95,8 @@ impl<'a> Module<'a> {
     /// The models of the entry points that reach `inst`.
     #[inline]
     pub fn models(&self, inst: Instruction) -> Models {
-        self.function_of(inst).map_or(Models::NONE, |function| self.functions[function].models)
+        self.function_of(inst)
+            .map_or(Models::NONE, |function| self.functions[function].models)
     }
 
     /// Fails if an entry point whose model is not `allowed` reaches `inst`. `what` is the subject of the message.
@@ -94,25 +109,42 @@ impl<'a> Module<'a> {
         rule: impl FnOnce() -> C,
     ) -> Check {
         let others = self.models(inst).without(allowed);
-        ensure!(others == Models::NONE, rule(), "{what} needs the {allowed} execution model, but runs in {others}");
+        ensure!(
+            others == Models::NONE,
+            rule(),
+            "{what} needs the {allowed} execution model, but runs in {others}"
+        );
         Ok(())
     }
 
     /// An entry point that reaches `inst` and passes `test`. Each distinct test walks the call graph once.
     pub fn entry_reaching(&self, inst: Instruction, test: EntryTest) -> Option<&EntryPoint<'a>> {
         let function = self.function_of(inst)?;
-        let known = self.reach.borrow().iter().position(|reach| std::ptr::fn_addr_eq(reach.test, test));
+        let known = self
+            .reach
+            .borrow()
+            .iter()
+            .position(|reach| std::ptr::fn_addr_eq(reach.test, test));
         let position = known.unwrap_or_else(|| {
-            let reach = Reach { test, witnesses: self.witnesses(test) };
+            let reach = Reach {
+                test,
+                witnesses: self.witnesses(test),
+            };
             self.reach.borrow_mut().push(reach);
             self.reach.borrow().len() - 1
         });
-        self.entry_points.get(self.reach.borrow()[position].witnesses[function] as usize)
+        self.entry_points
+            .get(self.reach.borrow()[position].witnesses[function] as usize)
     }
 
     fn witnesses(&self, test: EntryTest) -> Vec<u32> {
         let mut witnesses = vec![NONE; self.functions.len()];
-        for (position, entry) in self.entry_points.iter().enumerate().filter(|(_, entry)| test(self, entry)) {
+        for (position, entry) in self
+            .entry_points
+            .iter()
+            .enumerate()
+            .filter(|(_, entry)| test(self, entry))
+        {
             let Some(root) = entry.function else { continue };
             self.calls.walk(root, |function| {
                 let is_new = witnesses[function] == NONE;

@@ -122,19 +122,35 @@ impl Module<'_> {
     pub(super) fn declare_type(&mut self, inst: Instruction) {
         let mut facts = self.describe(inst);
         (facts.id, facts.op, facts.own) = (inst.id(), inst.op, self.summarize_decorations(inst));
-        facts.contains =
-            facts.contains | facts.own | if has_null(inst) { Contains::NOTHING } else { Contains::NO_NULL };
+        facts.contains = facts.contains
+            | facts.own
+            | if has_null(inst) {
+                Contains::NOTHING
+            } else {
+                Contains::NO_NULL
+            };
         self.ids.get_mut(inst.id()).declared_type = self.types.len() as u32;
         self.types.push(facts);
     }
 
     fn describe(&self, inst: Instruction) -> Facts {
         let first = inst.arg(0);
-        let leaf = |contains| Facts { contains, locations: 1, ..NO_TYPE };
-        let length = || self.constant(inst.arg(1)).map_or(0, |length| length.try_into().unwrap_or(u32::MAX));
+        let leaf = |contains| Facts {
+            contains,
+            locations: 1,
+            ..NO_TYPE
+        };
+        let length = || {
+            self.constant(inst.arg(1))
+                .map_or(0, |length| length.try_into().unwrap_or(u32::MAX))
+        };
         match inst.op {
             Op::TypeVoid | Op::TypeFunction | Op::TypeGraphARM => leaf(Contains::NOTHING),
-            Op::TypeBool => Facts { scalar: inst.op, count: 1, ..leaf(Contains::BOOL) },
+            Op::TypeBool => Facts {
+                scalar: inst.op,
+                count: 1,
+                ..leaf(Contains::BOOL)
+            },
             Op::TypeInt | Op::TypeFloat => self.number(inst),
             Op::TypeVector => self.vector(first, inst.arg(1), Contains::NOTHING),
             Op::TypeVectorIdEXT => self.vector(first, length(), Contains::VECTOR_ID),
@@ -146,19 +162,32 @@ impl Module<'_> {
             Op::TypeRuntimeArray => self.array(first, 0, Contains::RUNTIME_ARRAY),
             Op::TypeNodePayloadArrayAMDX => self.array(first, 0, Contains::NOTHING),
             Op::TypeStruct => self.structure(inst.args()),
-            Op::TypePointer | Op::TypeUntypedPointerKHR => Facts { element: inst.arg(1), ..pointer(first.into()) },
-            Op::TypeImage | Op::TypeSampledImage | Op::TypeSampler => {
-                Facts { element: first, ..leaf(Contains::IMAGE_OR_SAMPLER | Contains::DESCRIPTOR) }
+            Op::TypePointer | Op::TypeUntypedPointerKHR => Facts {
+                element: inst.arg(1),
+                ..pointer(first.into())
+            },
+            Op::TypeImage | Op::TypeSampledImage | Op::TypeSampler => Facts {
+                element: first,
+                ..leaf(Contains::IMAGE_OR_SAMPLER | Contains::DESCRIPTOR)
+            },
+            Op::TypeTensorARM => Facts {
+                element: first,
+                ..leaf(Contains::OTHER_OPAQUE | Contains::DESCRIPTOR)
+            },
+            Op::TypeBufferEXT | Op::TypeAccelerationStructureKHR => {
+                leaf(Contains::OTHER_OPAQUE | Contains::DESCRIPTOR)
             }
-            Op::TypeTensorARM => Facts { element: first, ..leaf(Contains::OTHER_OPAQUE | Contains::DESCRIPTOR) },
-            Op::TypeBufferEXT | Op::TypeAccelerationStructureKHR => leaf(Contains::OTHER_OPAQUE | Contains::DESCRIPTOR),
             _ => leaf(Contains::OTHER_OPAQUE),
         }
     }
 
     fn number(&self, inst: Instruction) -> Facts {
         let (is_int, width) = (inst.op == Op::TypeInt, inst.arg(0));
-        let encoding = inst.args().get(1).filter(|_| !is_int).map(|&word| FPEncoding(word));
+        let encoding = inst
+            .args()
+            .get(1)
+            .filter(|_| !is_int)
+            .map(|&word| FPEncoding(word));
         let lacks = |capability| self.has(Capability::Shader) && !self.has(capability);
         let contains = match (is_int, width) {
             (true, 8) if lacks(Capability::Int8) => Contains::STORAGE_ONLY_8,
@@ -169,15 +198,35 @@ impl Module<'_> {
             (false, 16) if lacks(Capability::Float16) => Contains::STORAGE_ONLY_16,
             _ => Contains::NOTHING,
         };
-        let (signed, largest_scalar) = (is_int && inst.arg(1) != 0, (width / 8).clamp(1, u8::MAX.into()) as u8);
-        Facts { scalar: inst.op, width, signed, encoding, count: 1, locations: 1, largest_scalar, contains, ..NO_TYPE }
+        let (signed, largest_scalar) = (
+            is_int && inst.arg(1) != 0,
+            (width / 8).clamp(1, u8::MAX.into()) as u8,
+        );
+        Facts {
+            scalar: inst.op,
+            width,
+            signed,
+            encoding,
+            count: 1,
+            locations: 1,
+            largest_scalar,
+            contains,
+            ..NO_TYPE
+        }
     }
 
     /// `count` times the type `element`, with the same scalar.
     fn repeat(&self, element: u32, count: u32, kind: Contains) -> Facts {
         let part = self.part(element);
         let locations = part.locations.saturating_mul(count.max(1));
-        Facts { count, element, locations, storage: None, contains: part.contains | kind, ..part }
+        Facts {
+            count,
+            element,
+            locations,
+            storage: None,
+            contains: part.contains | kind,
+            ..part
+        }
     }
 
     fn vector(&self, component: u32, count: u32, kind: Contains) -> Facts {
@@ -187,17 +236,47 @@ impl Module<'_> {
             _ => Contains::LONG_VECTOR,
         };
         let vector = self.repeat(component, count, kind | length);
-        Facts { locations: if vector.width == 64 && count > 2 { 2 } else { 1 }, ..vector }
+        Facts {
+            locations: if vector.width == 64 && count > 2 {
+                2
+            } else {
+                1
+            },
+            ..vector
+        }
     }
 
     fn array(&self, element: u32, count: u32, kind: Contains) -> Facts {
-        let Facts { depth, locations, largest_scalar, contains, .. } = self.repeat(element, count, kind);
-        let innermost = if self.ty(element).is_array() { self.ty(element).innermost } else { element };
-        Facts { count, element, innermost, depth, locations, largest_scalar, contains, ..NO_TYPE }
+        let Facts {
+            depth,
+            locations,
+            largest_scalar,
+            contains,
+            ..
+        } = self.repeat(element, count, kind);
+        let innermost = if self.ty(element).is_array() {
+            self.ty(element).innermost
+        } else {
+            element
+        };
+        Facts {
+            count,
+            element,
+            innermost,
+            depth,
+            locations,
+            largest_scalar,
+            contains,
+            ..NO_TYPE
+        }
     }
 
     fn structure(&self, members: &[u32]) -> Facts {
-        let mut whole = Facts { count: members.len() as u32, depth: 1, ..NO_TYPE };
+        let mut whole = Facts {
+            count: members.len() as u32,
+            depth: 1,
+            ..NO_TYPE
+        };
         for member in members.iter().map(|&id| self.part(id)) {
             whole.depth = whole.depth.max(member.depth + 1);
             whole.locations = whole.locations.saturating_add(member.locations);
@@ -211,22 +290,31 @@ impl Module<'_> {
     #[inline]
     fn part(&self, id: u32) -> Facts {
         let known = self.ty(id);
-        if known.exists() { *known } else { pointer(self.def(id).arg(0).into()) }
+        if known.exists() {
+            *known
+        } else {
+            pointer(self.def(id).arg(0).into())
+        }
     }
 
     fn summarize_decorations(&self, ty: Instruction) -> Contains {
         let is_pointer = matches!(ty.op, Op::TypePointer | Op::TypeUntypedPointerKHR);
-        let summaries = self.decorations(ty.id()).iter().map(|decorated| match decorated.kind {
-            Decoration::Block => Contains::BLOCK,
-            Decoration::BufferBlock => Contains::BUFFER_BLOCK,
-            // The stride of a pointer describes the memory that it points to, and not the memory that holds it.
-            Decoration::ArrayStride if is_pointer => Contains::NOTHING,
-            Decoration::Offset | Decoration::ArrayStride | Decoration::MatrixStride => Contains::LAYOUT,
-            Decoration::Location => Contains::LOCATION,
-            Decoration::BuiltIn if decorated.member.is_some() => Contains::BUILT_IN_MEMBER,
-            Decoration::Invariant if decorated.member.is_some() => Contains::INVARIANT_MEMBER,
-            _ => Contains::NOTHING,
-        });
+        let summaries = self
+            .decorations(ty.id())
+            .iter()
+            .map(|decorated| match decorated.kind {
+                Decoration::Block => Contains::BLOCK,
+                Decoration::BufferBlock => Contains::BUFFER_BLOCK,
+                // The stride of a pointer describes the memory that it points to, and not the memory that holds it.
+                Decoration::ArrayStride if is_pointer => Contains::NOTHING,
+                Decoration::Offset | Decoration::ArrayStride | Decoration::MatrixStride => {
+                    Contains::LAYOUT
+                }
+                Decoration::Location => Contains::LOCATION,
+                Decoration::BuiltIn if decorated.member.is_some() => Contains::BUILT_IN_MEMBER,
+                Decoration::Invariant if decorated.member.is_some() => Contains::INVARIANT_MEMBER,
+                _ => Contains::NOTHING,
+            });
         summaries.fold(Contains::NOTHING, BitOr::bitor)
     }
 }
@@ -238,16 +326,32 @@ fn pointer(storage: StorageClass) -> Facts {
         StorageClass::PhysicalStorageBuffer => (Contains::PHYSICAL_BUFFER_POINTER, 8),
         _ => (Contains::OTHER_POINTER, 0),
     };
-    Facts { storage: Some(storage), locations: 1, largest_scalar, contains, ..NO_TYPE }
+    Facts {
+        storage: Some(storage),
+        locations: 1,
+        largest_scalar,
+        contains,
+        ..NO_TYPE
+    }
 }
 
 /// Whether the type that `inst` declares has a null value, given that its parts have.
 fn has_null(inst: Instruction) -> bool {
     match inst.op {
-        Op::TypePointer | Op::TypeUntypedPointerKHR => inst.arg(0) != StorageClass::PhysicalStorageBuffer.0,
+        Op::TypePointer | Op::TypeUntypedPointerKHR => {
+            inst.arg(0) != StorageClass::PhysicalStorageBuffer.0
+        }
         Op::TypeTensorARM => inst.args().len() == 3,
-        Op::TypeBool | Op::TypeInt | Op::TypeFloat | Op::TypeVector | Op::TypeVectorIdEXT | Op::TypeMatrix => true,
-        Op::TypeArray | Op::TypeStruct | Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => true,
+        Op::TypeBool
+        | Op::TypeInt
+        | Op::TypeFloat
+        | Op::TypeVector
+        | Op::TypeVectorIdEXT
+        | Op::TypeMatrix => true,
+        Op::TypeArray
+        | Op::TypeStruct
+        | Op::TypeCooperativeMatrixKHR
+        | Op::TypeCooperativeMatrixNV => true,
         Op::TypeEvent | Op::TypeDeviceEvent | Op::TypeReserveId | Op::TypeQueue => true,
         _ => false,
     }

@@ -24,13 +24,17 @@ pub(crate) struct Function<'a> {
 impl<'a> Function<'a> {
     /// Everything between its OpFunction and its OpFunctionEnd.
     pub fn instructions(&self) -> impl Iterator<Item = Instruction<'a>> + use<'a> {
-        self.inst.binary().instructions_in(self.inst.index() + 1..self.end)
+        self.inst
+            .binary()
+            .instructions_in(self.inst.index() + 1..self.end)
     }
 }
 
 /// The OpFunctionParameter instructions after an OpFunction.
 pub(crate) fn parameters(function: Instruction) -> impl Iterator<Item = Instruction> + Clone {
-    let head = function.following().take_while(|inst| !matches!(inst.op, Op::Label | Op::FunctionEnd));
+    let head = function
+        .following()
+        .take_while(|inst| !matches!(inst.op, Op::Label | Op::FunctionEnd));
     head.filter(|inst| inst.op == Op::FunctionParameter)
 }
 
@@ -54,8 +58,11 @@ pub(crate) struct Calls {
 
 impl Calls {
     pub fn callees(&self, function: u32) -> impl Iterator<Item = u32> + Clone {
-        let edges = self.edges[self.edges.partition_point(|&(caller, _)| caller < function)..].iter();
-        edges.take_while(move |&&(caller, _)| caller == function).map(|&(_, callee)| callee)
+        let edges =
+            self.edges[self.edges.partition_point(|&(caller, _)| caller < function)..].iter();
+        edges
+            .take_while(move |&&(caller, _)| caller == function)
+            .map(|&(_, callee)| callee)
     }
 
     /// Walks from the function at `root`. `enter` says whether a function is new to the walk.
@@ -72,7 +79,11 @@ impl Calls {
 impl<'a> Module<'a> {
     /// Adds the next block of the function that is being read.
     pub fn add_block(&mut self, label: usize, terminator: usize) {
-        self.blocks.push(Block { function: self.functions.len() as u32, label, terminator });
+        self.blocks.push(Block {
+            function: self.functions.len() as u32,
+            label,
+            terminator,
+        });
     }
 
     /// Adds a call from the function that is being read. Until [`Self::link`], the callee is an id.
@@ -83,13 +94,23 @@ impl<'a> Module<'a> {
     /// Adds the function that was read, from `inst` to the index `end`.
     pub fn add_function(&mut self, inst: Instruction<'a>, end: usize) {
         let blocks = self.functions.last().map_or(0, |last| last.blocks.end)..self.blocks.len();
-        self.functions.push(Function { inst, end, blocks, models: Models::NONE, entry_models: Models::NONE });
+        self.functions.push(Function {
+            inst,
+            end,
+            blocks,
+            models: Models::NONE,
+            entry_models: Models::NONE,
+        });
     }
 
     /// Ties calls and entry points to their functions, once all are added.
     pub fn link(&mut self) {
         let mut edges = std::mem::take(&mut self.calls.edges);
-        edges.retain_mut(|(_, callee)| self.function_named(*callee).map(|found| *callee = found as u32).is_some());
+        edges.retain_mut(|(_, callee)| {
+            self.function_named(*callee)
+                .map(|found| *callee = found as u32)
+                .is_some()
+        });
         edges.sort_unstable();
         edges.dedup();
         self.calls.edges = edges;
@@ -98,7 +119,11 @@ impl<'a> Module<'a> {
         let root = self.functions.len() as u32;
         let mut graph = Graph::with_capacity(root as usize + 1);
         (0..root).for_each(|function| graph.push_node(self.calls.callees(function)));
-        graph.push_node(self.entry_points.iter().filter_map(|entry| Some(entry.function? as u32)));
+        graph.push_node(
+            self.entry_points
+                .iter()
+                .filter_map(|entry| Some(entry.function? as u32)),
+        );
         self.calls.bottom_up = graph.postorder(root);
         self.calls.bottom_up.pop();
     }
@@ -106,13 +131,17 @@ impl<'a> Module<'a> {
     /// The position in [`Self::functions`] of the function whose id is `id`.
     pub fn function_named(&self, id: u32) -> Option<usize> {
         let index = self.binary.definition_index(id)?;
-        self.functions.binary_search_by_key(&index, |function| function.inst.index()).ok()
+        self.functions
+            .binary_search_by_key(&index, |function| function.inst.index())
+            .ok()
     }
 
     /// The position in [`Self::blocks`] of the block that holds `inst`.
     #[inline]
     pub fn block_of(&self, inst: Instruction) -> Option<usize> {
-        Some(self.places[inst.index()].block).filter(|&place| place != NONE).map(|place| place as usize)
+        Some(self.places[inst.index()].block)
+            .filter(|&place| place != NONE)
+            .map(|place| place as usize)
     }
 
     /// The position in [`Self::functions`] of the function that holds `inst`, in a block or as a parameter.
@@ -121,8 +150,11 @@ impl<'a> Module<'a> {
         match self.block_of(inst) {
             Some(block) => Some(self.blocks[block].function as usize),
             None => {
-                let next = self.functions.partition_point(|function| function.inst.index() < inst.index());
-                next.checked_sub(1).filter(|&last| inst.index() <= self.functions[last].end)
+                let next = self
+                    .functions
+                    .partition_point(|function| function.inst.index() < inst.index());
+                next.checked_sub(1)
+                    .filter(|&last| inst.index() <= self.functions[last].end)
             }
         }
     }

@@ -21,7 +21,15 @@ impl<'a> ImageType<'a> {
         let [_, dim, depth, arrayed, multisampled, sampled, format] =
             ty.def().args().first_chunk().copied().unwrap_or_default();
         let (dim, format) = (dim.into(), format.into());
-        Self { ty, dim, depth, arrayed: arrayed != 0, multisampled: multisampled != 0, sampled, format }
+        Self {
+            ty,
+            dim,
+            depth,
+            arrayed: arrayed != 0,
+            multisampled: multisampled != 0,
+            sampled,
+            format,
+        }
     }
 
     /// The components that address a point of one layer.

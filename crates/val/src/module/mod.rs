@@ -17,8 +17,8 @@ use smallvec::SmallVec;
 use spirvana_core::graph::Graph;
 use spirvana_core::{Binary, IdMap, Instruction, Quoter, strings};
 use spirvana_grammar::{
-    AddressingModel, Capability, CapabilitySet, ExtSet, Extension, ExtensionSet, MemoryModel, Op, StorageClass,
-    TargetEnv, Version,
+    AddressingModel, Capability, CapabilitySet, ExtSet, Extension, ExtensionSet, MemoryModel, Op,
+    StorageClass, TargetEnv, Version,
 };
 
 pub(crate) use self::decorations::{Decorated, is_annotation};
@@ -125,8 +125,11 @@ impl<'a> Module<'a> {
                 Op::Capability => module.capabilities.insert(inst.arg(0).into()),
                 Op::ConditionalCapabilityINTEL => module.capabilities.insert(inst.arg(1).into()),
                 Op::Extension | Op::ConditionalExtensionINTEL => {
-                    let name = strings::bytes(&inst.args()[usize::from(inst.op != Op::Extension)..]);
-                    Extension::from_name(name).into_iter().for_each(|extension| module.extensions.insert(extension));
+                    let name =
+                        strings::bytes(&inst.args()[usize::from(inst.op != Op::Extension)..]);
+                    Extension::from_name(name)
+                        .into_iter()
+                        .for_each(|extension| module.extensions.insert(extension));
                 }
                 Op::MemoryModel => break,
                 _ => {}
@@ -140,8 +143,13 @@ impl<'a> Module<'a> {
     pub fn declare(&mut self, inst: Instruction<'a>) {
         match inst.op {
             Op::ExtInstImport => self.imports.extend(inst.set()),
-            Op::MemoryModel => (self.addressing_model, self.memory_model) = (inst.arg(0).into(), inst.arg(1).into()),
-            Op::EntryPoint | Op::ConditionalEntryPointINTEL => self.entry_points.push(EntryPoint::new(inst)),
+            Op::MemoryModel => {
+                (self.addressing_model, self.memory_model) =
+                    (inst.arg(0).into(), inst.arg(1).into())
+            }
+            Op::EntryPoint | Op::ConditionalEntryPointINTEL => {
+                self.entry_points.push(EntryPoint::new(inst))
+            }
             Op::ExecutionMode | Op::ExecutionModeId => self.modes.push(inst),
             Op::Variable | Op::UntypedVariableKHR => self.global_variables.push(inst),
             op if op.is_type() => self.declare_type(inst),
@@ -162,7 +170,9 @@ impl<'a> Module<'a> {
         self.ids.get(id).home
     }
 
-    pub fn instructions(&self) -> impl DoubleEndedIterator<Item = Instruction<'a>> + Clone + use<'a> {
+    pub fn instructions(
+        &self,
+    ) -> impl DoubleEndedIterator<Item = Instruction<'a>> + Clone + use<'a> {
         self.binary.instructions()
     }
 
@@ -185,8 +195,10 @@ impl<'a> Module<'a> {
     /// Whether pointers into `storage` are logical: they have no address that a program could compute with.
     #[inline]
     pub fn is_logical(&self, storage: StorageClass) -> bool {
-        matches!(self.addressing_model, AddressingModel::Logical | AddressingModel::PhysicalStorageBuffer64)
-            && storage != StorageClass::PhysicalStorageBuffer
+        matches!(
+            self.addressing_model,
+            AddressingModel::Logical | AddressingModel::PhysicalStorageBuffer64
+        ) && storage != StorageClass::PhysicalStorageBuffer
     }
 
     /// Whether pointers into `storage` are logical, and no option lifts the limits on their use.
@@ -198,7 +210,8 @@ impl<'a> Module<'a> {
     /// The definition of `id`. For a word that is no id, it is the module's first instruction, an OpCapability.
     #[inline]
     pub fn def(&self, id: u32) -> Instruction<'a> {
-        self.binary.instruction(self.binary.definition_index(id).unwrap_or(0))
+        self.binary
+            .instruction(self.binary.definition_index(id).unwrap_or(0))
     }
 
     /// The value of an integer OpConstant or OpConstantNull, zero-extended. A specialization constant has none.
@@ -215,8 +228,13 @@ impl<'a> Module<'a> {
     /// [`Self::constant`], sign-extended if its type is signed.
     pub fn signed_constant(&self, id: u32) -> Option<i64> {
         let ty = self.type_of(id);
-        let unused = if ty.signed { 64 - ty.width.clamp(1, 64) } else { 0 };
-        self.constant(id).map(|bits| (bits as i64) << unused >> unused)
+        let unused = if ty.signed {
+            64 - ty.width.clamp(1, 64)
+        } else {
+            0
+        };
+        self.constant(id)
+            .map(|bits| (bits as i64) << unused >> unused)
     }
 
     /// The instructions that have `id` as an operand or as their result type, in order, once for each mention.
@@ -225,12 +243,17 @@ impl<'a> Module<'a> {
         let binary = self.binary;
         let uses = self.uses.get_or_init(|| {
             let mentions = binary.instructions().flat_map(|user| {
-                let definitions = user.ids().chain([user.type_id()]).filter_map(|id| binary.definition_index(id));
+                let definitions = user
+                    .ids()
+                    .chain([user.type_id()])
+                    .filter_map(|id| binary.definition_index(id));
                 definitions.map(move |definition| (definition as u32, user.index() as u32))
             });
             Graph::from_edges(binary.len(), mentions)
         });
-        let users = binary.definition_index(id).map_or(&[][..], |index| uses.successors(index as u32));
+        let users = binary
+            .definition_index(id)
+            .map_or(&[][..], |index| uses.successors(index as u32));
         users.iter().map(|&user| binary.instruction(user as usize))
     }
 

@@ -56,9 +56,14 @@ impl Models {
     /// The shader stages that run in workgroups.
     pub const WORKGROUP: Self = Self::GL_COMPUTE.with(Self::TASK).with(Self::MESH);
     /// The stages that can trace rays.
-    pub const TRACERS: Self = Self::RAY_GENERATION.with(Self::CLOSEST_HIT).with(Self::MISS);
+    pub const TRACERS: Self = Self::RAY_GENERATION
+        .with(Self::CLOSEST_HIT)
+        .with(Self::MISS);
     pub const HIT: Self = Self::ANY_HIT.with(Self::CLOSEST_HIT);
-    pub const RAY_TRACING: Self = Self::TRACERS.with(Self::HIT).with(Self::INTERSECTION).with(Self::CALLABLE);
+    pub const RAY_TRACING: Self = Self::TRACERS
+        .with(Self::HIT)
+        .with(Self::INTERSECTION)
+        .with(Self::CALLABLE);
 
     pub const fn with(self, other: Self) -> Self {
         Self(self.0 | other.0)

@@ -20,13 +20,19 @@ impl Module<'_> {
     /// The type that `id` declares.
     #[inline]
     pub fn ty(&self, id: u32) -> Type<'_> {
-        Type { module: self, facts: &self.types[self.ids.get(id).declared_type as usize] }
+        Type {
+            module: self,
+            facts: &self.types[self.ids.get(id).declared_type as usize],
+        }
     }
 
     /// The type of the value `id`.
     #[inline]
     pub fn type_of(&self, id: u32) -> Type<'_> {
-        Type { module: self, facts: &self.types[self.ids.get(id).value_type as usize] }
+        Type {
+            module: self,
+            facts: &self.types[self.ids.get(id).value_type as usize],
+        }
     }
 
     #[inline]
@@ -42,7 +48,10 @@ impl Module<'_> {
 
     /// All declared types, in order.
     pub fn types(&self) -> impl DoubleEndedIterator<Item = Type<'_>> + ExactSizeIterator {
-        self.types[1..].iter().map(|facts| Type { module: self, facts })
+        self.types[1..].iter().map(|facts| Type {
+            module: self,
+            facts,
+        })
     }
 }
 
@@ -63,7 +72,11 @@ impl<'a> Type<'a> {
     /// What a typed pointer points to.
     #[inline]
     pub fn pointee(self) -> Self {
-        self.module.ty(if self.op == Op::TypePointer { self.element } else { 0 })
+        self.module.ty(if self.op == Op::TypePointer {
+            self.element
+        } else {
+            0
+        })
     }
 
     /// The part at `index`, if this is a composite. The index matters only in a structure.
@@ -72,7 +85,9 @@ impl<'a> Type<'a> {
         match self.op {
             Op::TypeStruct => Some(self.member(index)),
             Op::TypeMatrix | Op::TypeNodePayloadArrayAMDX => Some(self.element()),
-            _ if self.is_vector() || self.is_array() || self.is_cooperative_matrix() => Some(self.element()),
+            _ if self.is_vector() || self.is_array() || self.is_cooperative_matrix() => {
+                Some(self.element())
+            }
             _ => None,
         }
     }
@@ -89,12 +104,20 @@ impl<'a> Type<'a> {
 
     /// The type inside all levels of sized and runtime arrays.
     pub fn without_arrays(self) -> Self {
-        if self.is_array() { self.module.ty(self.innermost) } else { self }
+        if self.is_array() {
+            self.module.ty(self.innermost)
+        } else {
+            self
+        }
     }
 
     /// The element if this is an array, as of descriptors or of vertices, and otherwise the type itself.
     pub fn without_outer_array(self) -> Self {
-        if self.is_array() { self.element() } else { self }
+        if self.is_array() {
+            self.element()
+        } else {
+            self
+        }
     }
 
     pub fn is_block_array(self) -> bool {
@@ -110,8 +133,14 @@ impl<'a> Type<'a> {
     pub fn decorated_members(self) -> impl Iterator<Item = (u32, Self, &'a [Decorated<'a>])> {
         let mut rest = self.module.decorations(self.id);
         (0..).zip(self.members()).map(move |(index, member)| {
-            let earlier = rest.iter().take_while(|decorated| decorated.member < Some(index)).count();
-            let count = rest[earlier..].iter().take_while(|decorated| decorated.member == Some(index)).count();
+            let earlier = rest
+                .iter()
+                .take_while(|decorated| decorated.member < Some(index))
+                .count();
+            let count = rest[earlier..]
+                .iter()
+                .take_while(|decorated| decorated.member == Some(index))
+                .count();
             let own;
             (own, rest) = rest[earlier..].split_at(count);
             (index, member, own)
@@ -120,13 +149,21 @@ impl<'a> Type<'a> {
 
     /// The members of a structure.
     pub fn members(self) -> impl DoubleEndedIterator<Item = Self> + ExactSizeIterator + Clone {
-        let ids = if self.is_struct() { self.def().args() } else { &[] };
+        let ids = if self.is_struct() {
+            self.def().args()
+        } else {
+            &[]
+        };
         ids.iter().map(move |&id| self.module.ty(id))
     }
 
     #[inline]
     pub fn member(self, index: u32) -> Self {
-        self.module.ty(if self.is_struct() { self.def().arg(index as usize) } else { 0 })
+        self.module.ty(if self.is_struct() {
+            self.def().arg(index as usize)
+        } else {
+            0
+        })
     }
 }
 
@@ -190,7 +227,10 @@ impl Facts {
 
     #[inline]
     pub fn is_cooperative_matrix(&self) -> bool {
-        matches!(self.op, Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV)
+        matches!(
+            self.op,
+            Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV
+        )
     }
 
     /// Whether it is a sized or a runtime array.
@@ -229,6 +269,10 @@ impl PartialEq for Type<'_> {
 
 impl fmt::Display for Type<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if self.exists() { self.module.name(self.id).fmt(f) } else { f.write_str("no type") }
+        if self.exists() {
+            self.module.name(self.id).fmt(f)
+        } else {
+            f.write_str("no type")
+        }
     }
 }

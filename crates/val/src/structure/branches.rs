@@ -18,7 +18,10 @@ pub(super) fn phi_types(m: &Module, inst: Instruction) -> Check {
         PHI_TYPE.about(ty.id),
         "a phi of logical pointers needs the capability VariablePointers or VariablePointersStorageBuffer"
     );
-    let is_handle = matches!(ty.op, Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage);
+    let is_handle = matches!(
+        ty.op,
+        Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage
+    );
     ensure!(
         !is_handle || m.options.before_hlsl_legalization || m.has(Capability::BindlessTextureNV),
         PHI_TYPE.about(ty.id),
@@ -26,15 +29,31 @@ pub(super) fn phi_types(m: &Module, inst: Instruction) -> Check {
     );
     for &value in inst.args().iter().step_by(2) {
         let found = m.type_of(value);
-        expect!(found == ty, PHI_TYPE.about(value), format_args!("the type of {}", m.name(value)), found, "{ty}");
+        expect!(
+            found == ty,
+            PHI_TYPE.about(value),
+            format_args!("the type of {}", m.name(value)),
+            found,
+            "{ty}"
+        );
     }
     Ok(())
 }
 
 pub(super) fn conditional(m: &Module, inst: Instruction) -> Check {
     let (condition, weights) = (m.arg_type(inst, 0), inst.args().len() - 3);
-    expect!(condition.is_bool(), BRANCH_OPERAND, "Condition", condition, "a Boolean");
-    ensure!(weights == 0 || weights == 2, BRANCH_OPERAND, "a branch has no weights or two, not {weights}");
+    expect!(
+        condition.is_bool(),
+        BRANCH_OPERAND,
+        "Condition",
+        condition,
+        "a Boolean"
+    );
+    ensure!(
+        weights == 0 || weights == 2,
+        BRANCH_OPERAND,
+        "a branch has no weights or two, not {weights}"
+    );
     ensure!(
         inst.arg(1) != inst.arg(2) || m.version < Version::V1_6,
         BRANCH_OPERAND,
@@ -44,17 +63,30 @@ pub(super) fn conditional(m: &Module, inst: Instruction) -> Check {
 }
 
 pub(super) fn switch(m: &Module, inst: Instruction) -> Check {
-    within_limit(inst.ids().count() as u32 - 2, m.options.limits.switch_branches, "cases")?;
+    within_limit(
+        inst.ids().count() as u32 - 2,
+        m.options.limits.switch_branches,
+        "cases",
+    )?;
     let selector = m.arg_type(inst, 0);
-    expect!(selector.is_int(), BRANCH_OPERAND, "Selector", selector, "an integer");
-    inst.operands().filter(|operand| !operand.kind.is_id()).try_for_each(|case| literal(selector, case.words))
+    expect!(
+        selector.is_int(),
+        BRANCH_OPERAND,
+        "Selector",
+        selector,
+        "an integer"
+    );
+    inst.operands()
+        .filter(|operand| !operand.kind.is_id())
+        .try_for_each(|case| literal(selector, case.words))
 }
 
 pub(super) fn loop_controls(inst: Instruction) -> Check {
     use LoopControl as L;
     let controls = L(inst.arg(2));
     ensure!(
-        !(controls.contains(L::DontUnroll) && controls.intersects(L::Unroll | L::PeelCount | L::PartialCount)),
+        !(controls.contains(L::DontUnroll)
+            && controls.intersects(L::Unroll | L::PeelCount | L::PartialCount)),
         LOOP_CONTROL,
         "DontUnroll cannot go with Unroll, PeelCount or PartialCount"
     );
@@ -75,7 +107,13 @@ pub(super) fn termination(m: &Module, inst: Instruction, allowed: Models) -> Che
 pub(super) fn abort(m: &Module, inst: Instruction) -> Check {
     let (stated, found) = (m.ty(inst.arg(0)), m.arg_type(inst, 1));
     let fits = stated.exists() && logically_match(stated, found);
-    expect!(fits, TERMINATION, "the type of Message", found, "a logical match for {stated}");
+    expect!(
+        fits,
+        TERMINATION,
+        "the type of Message",
+        found,
+        "a logical match for {stated}"
+    );
     Ok(())
 }
 

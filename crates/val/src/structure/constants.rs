@@ -14,10 +14,20 @@ pub(super) fn check(m: &Module, inst: Instruction) -> Check {
             expect!(ty.is_bool(), CONSTANT_TYPE, "Result Type", ty, "a Boolean");
         }
         Op::ConstantSampler => {
-            expect!(ty.op == Op::TypeSampler, CONSTANT_TYPE, "Result Type", ty, "a sampler");
+            expect!(
+                ty.op == Op::TypeSampler,
+                CONSTANT_TYPE,
+                "Result Type",
+                ty,
+                "a sampler"
+            );
         }
         Op::ConstantNull => {
-            ensure!(!ty.contains(Contains::NO_NULL), CONSTANT_TYPE.about(ty.id), "{ty} has no null value");
+            ensure!(
+                !ty.contains(Contains::NO_NULL),
+                CONSTANT_TYPE.about(ty.id),
+                "{ty} has no null value"
+            );
         }
         Op::ConstantSizeOfEXT => {
             expect!(
@@ -28,10 +38,22 @@ pub(super) fn check(m: &Module, inst: Instruction) -> Check {
                 "a 32-bit or 64-bit integer"
             );
             let measured = m.ty(inst.arg(0));
-            expect!(is_descriptor(measured.op), CONSTANT_TYPE, "Type", measured, "a descriptor type");
+            expect!(
+                is_descriptor(measured.op),
+                CONSTANT_TYPE,
+                "Type",
+                measured,
+                "a descriptor type"
+            );
         }
         Op::GraphConstantARM => {
-            expect!(ty.op == Op::TypeTensorARM, GRAPH_CONSTANT, "Result Type", ty, "a tensor");
+            expect!(
+                ty.op == Op::TypeTensorARM,
+                GRAPH_CONSTANT,
+                "Result Type",
+                ty,
+                "a tensor"
+            );
         }
         Op::ConstantComposite
         | Op::SpecConstantComposite
@@ -63,7 +85,11 @@ fn arithmetic_type(ty: Type) -> Check {
 /// `words` hold a number of the type `ty`.
 pub(super) fn literal(ty: Type, words: &[u32]) -> Check {
     let (last, unused) = (words[words.len() - 1], ty.width.wrapping_neg() % 32);
-    let extended = if ty.signed { ((last << unused) as i32 >> unused) as u32 } else { last << unused >> unused };
+    let extended = if ty.signed {
+        ((last << unused) as i32 >> unused) as u32
+    } else {
+        last << unused >> unused
+    };
     ensure!(
         last == extended,
         LITERAL_PADDING.about(ty.id),
@@ -74,7 +100,9 @@ pub(super) fn literal(ty: Type, words: &[u32]) -> Check {
 }
 
 fn composite(m: &Module, inst: Instruction, ty: Type) -> Check {
-    let is_uniform = ty.is_vector() || ty.is_cooperative_matrix() || matches!(ty.op, Op::TypeMatrix | Op::TypeArray);
+    let is_uniform = ty.is_vector()
+        || ty.is_cooperative_matrix()
+        || matches!(ty.op, Op::TypeMatrix | Op::TypeArray);
     expect!(
         is_uniform || ty.is_struct() || ty.op == Op::TypeTensorARM,
         CONSTANT_TYPE,
@@ -82,7 +110,10 @@ fn composite(m: &Module, inst: Instruction, ty: Type) -> Check {
         ty,
         "a composite"
     );
-    let is_replicated = matches!(inst.op, Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT);
+    let is_replicated = matches!(
+        inst.op,
+        Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT
+    );
     let expected = match ty.op {
         _ if is_replicated || m.has(Capability::LongCompositesINTEL) => None,
         Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => Some(1),
@@ -100,7 +131,9 @@ fn composite(m: &Module, inst: Instruction, ty: Type) -> Check {
 
     let is_specializable = inst.op.is_spec_constant();
     for (position, &id) in (0..).zip(inst.args()) {
-        let (op, found, rule) = (m.def(id).op, m.type_of(id), move || CONSTANT_CONSTITUENTS.about(id));
+        let (op, found, rule) = (m.def(id).op, m.type_of(id), move || {
+            CONSTANT_CONSTITUENTS.about(id)
+        });
         if op != Op::Constant {
             ensure!(
                 op.is_constant() || matches!(op, Op::Undef | Op::PoisonKHR),
@@ -117,13 +150,21 @@ fn composite(m: &Module, inst: Instruction, ty: Type) -> Check {
             );
         }
         let same = |part: Type| {
-            expect!(found == part, rule(), format_args!("the type of {}", m.name(id)), found, "{part}");
+            expect!(
+                found == part,
+                rule(),
+                format_args!("the type of {}", m.name(id)),
+                found,
+                "{part}"
+            );
             Ok(())
         };
         match ty.op {
             Op::TypeStruct if is_replicated => ty.members().try_for_each(same)?,
             Op::TypeStruct => same(ty.member(position))?,
-            Op::TypeTensorARM if m.constant(ty.def().arg(1)) != Some(1) => tensor_slice(m, ty, found, is_replicated)?,
+            Op::TypeTensorARM if m.constant(ty.def().arg(1)) != Some(1) => {
+                tensor_slice(m, ty, found, is_replicated)?
+            }
             _ => same(ty.element())?,
         }
     }
@@ -132,18 +173,25 @@ fn composite(m: &Module, inst: Instruction, ty: Type) -> Check {
 
 fn tensor_shape<'a>(m: &'a Module, tensor: Type<'a>) -> impl Iterator<Item = Option<u64>> {
     let shape = Some(m.def(tensor.def().arg(2))).filter(|shape| shape.op == Op::ConstantComposite);
-    shape.into_iter().flat_map(Instruction::ids).map(|size| m.constant(size))
+    shape
+        .into_iter()
+        .flat_map(Instruction::ids)
+        .map(|size| m.constant(size))
 }
 
 /// A constituent of a tensor is that tensor without its outermost dimension.
 fn tensor_slice(m: &Module, whole: Type, slice: Type, is_replicated: bool) -> Check {
-    let Some(rank) = m.constant(whole.def().arg(1)).filter(|_| !(is_replicated && slice == whole.element())) else {
+    let Some(rank) = m
+        .constant(whole.def().arg(1))
+        .filter(|_| !(is_replicated && slice == whole.element()))
+    else {
         return Ok(());
     };
     let mut sizes = tensor_shape(m, whole).skip(1).zip(tensor_shape(m, slice));
     let fits = slice.op == Op::TypeTensorARM
         && slice.element() == whole.element()
-        && m.constant(slice.def().arg(1)).is_none_or(|inner| inner == rank - 1)
+        && m.constant(slice.def().arg(1))
+            .is_none_or(|inner| inner == rank - 1)
         && sizes.all(|(outer, inner)| outer.zip(inner).is_none_or(|(outer, inner)| outer == inner));
     expect!(
         fits,
@@ -156,14 +204,22 @@ fn tensor_slice(m: &Module, whole: Type, slice: Type, is_replicated: bool) -> Ch
 }
 
 fn data(m: &Module, inst: Instruction, ty: Type) -> Check {
-    expect!(ty.op == Op::TypeArray && ty.element().is_int(), CONSTANT_DATA, "Result Type", ty, "an array of integers");
+    expect!(
+        ty.op == Op::TypeArray && ty.element().is_int(),
+        CONSTANT_DATA,
+        "Result Type",
+        ty,
+        "an array of integers"
+    );
     ensure!(
         !m.has_decoration(ty.id, Decoration::ArrayStride),
         CONSTANT_DATA.about(ty.id),
         "data is packed, so {ty} cannot have an ArrayStride"
     );
-    let (found, expected) =
-        (inst.args().len() as u64, (u64::from(ty.count) * u64::from(ty.element().width)).div_ceil(32));
+    let (found, expected) = (
+        inst.args().len() as u64,
+        (u64::from(ty.count) * u64::from(ty.element().width)).div_ceil(32),
+    );
     ensure!(found > 0, CONSTANT_DATA, "there is no data");
     ensure!(
         found == expected || ty.count == 0,
@@ -174,15 +230,32 @@ fn data(m: &Module, inst: Instruction, ty: Type) -> Check {
 }
 
 fn operation(m: &Module, op: Op) -> Check {
-    ensure!(op.is_spec_constant_operation(), CONSTANT_OPERATION, "{op} cannot compute a specialization constant");
+    ensure!(
+        op.is_spec_constant_operation(),
+        CONSTANT_OPERATION,
+        "{op} cannot compute a specialization constant"
+    );
     let needed = match op {
-        Op::UConvert if m.version >= Version::V1_4 || m.has_extension(Extension::AMD_gpu_shader_int16) => return Ok(()),
-        Op::SConvert | Op::FConvert | Op::CooperativeMatrixLengthKHR | Op::CooperativeMatrixLengthNV => return Ok(()),
+        Op::UConvert
+            if m.version >= Version::V1_4 || m.has_extension(Extension::AMD_gpu_shader_int16) =>
+        {
+            return Ok(());
+        }
+        Op::SConvert
+        | Op::FConvert
+        | Op::CooperativeMatrixLengthKHR
+        | Op::CooperativeMatrixLengthNV => return Ok(()),
         Op::QuantizeToF16 => Capability::Shader,
-        Op::FNegate | Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem | Op::FMod => Capability::Kernel,
+        Op::FNegate | Op::FAdd | Op::FSub | Op::FMul | Op::FDiv | Op::FRem | Op::FMod => {
+            Capability::Kernel
+        }
         _ if matches!(op.info().class, Class::Conversion | Class::Memory) => Capability::Kernel,
         _ => return Ok(()),
     };
-    ensure!(m.has(needed), CONSTANT_OPERATION, "{op} in a specialization constant needs the capability {needed}");
+    ensure!(
+        m.has(needed),
+        CONSTANT_OPERATION,
+        "{op} in a specialization constant needs the capability {needed}"
+    );
     Ok(())
 }

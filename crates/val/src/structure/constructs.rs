@@ -68,9 +68,16 @@ pub(super) fn check(flow: &Flow) {
     let (m, root) = (flow.m, flow.root());
     let mut graph = Graph::with_capacity(root as usize + 1);
     for node in 0..=root {
-        let declared =
-            flow.merges.get(node as usize).into_iter().flat_map(|merge| [merge.block, merge.continue_target]);
-        graph.push_node(declared.filter(|&block| block != NONE).chain(flow.graph.successors(node).iter().copied()));
+        let declared = flow
+            .merges
+            .get(node as usize)
+            .into_iter()
+            .flat_map(|merge| [merge.block, merge.continue_target]);
+        graph.push_node(
+            declared
+                .filter(|&block| block != NONE)
+                .chain(flow.graph.successors(node).iter().copied()),
+        );
     }
     let function = Construct {
         kind: Kind::Function,
@@ -85,10 +92,19 @@ pub(super) fn check(flow: &Flow) {
     let mut constructs = Vec::with_capacity(graph.len());
     constructs.push(function);
     let nodes = vec![Node::default(); graph.len()];
-    let mut structure = Structure { flow, dominators: &dominators, constructs, nodes };
+    let mut structure = Structure {
+        flow,
+        dominators: &dominators,
+        constructs,
+        nodes,
+    };
     let postorder = &dominators.graph_postorder()[..dominators.preorder().len() - 1];
-    (1..).zip(postorder.iter().rev()).for_each(|(place, &block)| structure.nodes[block as usize].order = place);
-    for blocks in postorder.chunk_by(|&a, &b| m.blocks[a as usize].function == m.blocks[b as usize].function) {
+    (1..)
+        .zip(postorder.iter().rev())
+        .for_each(|(place, &block)| structure.nodes[block as usize].order = place);
+    for blocks in
+        postorder.chunk_by(|&a, &b| m.blocks[a as usize].function == m.blocks[b as usize].function)
+    {
         m.report_module(structure.function(blocks));
     }
 }
@@ -96,13 +112,29 @@ pub(super) fn check(flow: &Flow) {
 impl Structure<'_> {
     /// `blocks` are the structurally reachable ones, in postorder.
     fn function(&mut self, blocks: &[u32]) -> Check {
-        blocks.iter().rev().try_for_each(|&block| self.header(block).and_then(|()| self.place(block)))?;
-        blocks.iter().rev().try_for_each(|&block| self.branches(block))?;
-        blocks.iter().rev().try_for_each(|&block| self.completed(block))
+        blocks
+            .iter()
+            .rev()
+            .try_for_each(|&block| self.header(block).and_then(|()| self.place(block)))?;
+        blocks
+            .iter()
+            .rev()
+            .try_for_each(|&block| self.branches(block))?;
+        blocks
+            .iter()
+            .rev()
+            .try_for_each(|&block| self.completed(block))
     }
 
     fn merge(&self, header: u32) -> Merge {
-        self.flow.merges.get(header as usize).copied().unwrap_or(Merge { block: NONE, continue_target: NONE })
+        self.flow
+            .merges
+            .get(header as usize)
+            .copied()
+            .unwrap_or(Merge {
+                block: NONE,
+                continue_target: NONE,
+            })
     }
 
     /// A header dominates the blocks that it names, and a block that diverges is a header.
@@ -127,19 +159,29 @@ impl Structure<'_> {
         }
         let is_selection = merge.block != NONE && merge.continue_target == NONE;
         if terminator.op == Op::Switch {
-            ensure!(is_selection, SELECTION_UNSTRUCTURED.at(terminator), "OpSwitch must follow an OpSelectionMerge");
+            ensure!(
+                is_selection,
+                SELECTION_UNSTRUCTURED.at(terminator),
+                "OpSwitch must follow an OpSelectionMerge"
+            );
             if let Some(&case) = targets.iter().find(|&&case| !owns(case)) {
                 return bypassed(SWITCH_CASE, "case", case);
             }
-            targets.iter().for_each(|&case| self.nodes[case as usize].is_case = case != merge.block);
+            targets
+                .iter()
+                .for_each(|&case| self.nodes[case as usize].is_case = case != merge.block);
         }
 
-        for named in [merge.block, merge.continue_target].into_iter().filter(|&named| named != NONE) {
+        for named in [merge.block, merge.continue_target]
+            .into_iter()
+            .filter(|&named| named != NONE)
+        {
             self.nodes[named as usize].is_named = true;
         }
         if terminator.op != Op::Branch {
-            let unnamed =
-                targets.iter().filter(|&&target| !std::mem::replace(&mut self.nodes[target as usize].is_named, true));
+            let unnamed = targets.iter().filter(|&&target| {
+                !std::mem::replace(&mut self.nodes[target as usize].is_named, true)
+            });
             ensure!(
                 unnamed.count() < 2 || is_selection,
                 SELECTION_UNSTRUCTURED.at(terminator),
@@ -153,43 +195,84 @@ impl Structure<'_> {
     fn place(&mut self, block: u32) -> Check {
         let parent = self.dominators.parent(block).unwrap_or(self.flow.root());
         let (above, declared) = (self.nodes[parent as usize], self.merge(parent));
-        let entered_from = if block == declared.block { above.outer } else { above.inner };
+        let entered_from = if block == declared.block {
+            above.outer
+        } else {
+            above.inner
+        };
         let outer = match self.nodes[block as usize] {
-            _ if block == declared.continue_target => self.open(Kind::Continue, block, parent, above.inner),
+            _ if block == declared.continue_target => {
+                self.open(Kind::Continue, block, parent, above.inner)
+            }
             Node { is_case: true, .. } => self.open(Kind::Case, block, parent, above.inner),
             _ => entered_from,
         };
         let inner = match self.merge(block) {
             Merge { block: NONE, .. } => outer,
-            Merge { continue_target: NONE, .. } if self.flow.terminator(block).op == Op::Switch => {
+            Merge {
+                continue_target: NONE,
+                ..
+            } if self.flow.terminator(block).op == Op::Switch => {
                 self.open(Kind::Switch, block, block, outer)
             }
-            Merge { continue_target: NONE, .. } => self.open(Kind::Selection, block, block, outer),
+            Merge {
+                continue_target: NONE,
+                ..
+            } => self.open(Kind::Selection, block, block, outer),
             _ => self.open(Kind::Loop, block, block, outer),
         };
         let node = &mut self.nodes[block as usize];
         (node.entered_from, node.outer, node.inner) = (entered_from, outer, inner);
         let limit = self.flow.m.options.limits.control_flow_nesting_depth;
-        within_limit(self.constructs[outer as usize].depth, limit, "levels of control flow")
+        within_limit(
+            self.constructs[outer as usize].depth,
+            limit,
+            "levels of control flow",
+        )
     }
 
     fn open(&mut self, kind: Kind, start: u32, header: u32, around: u32) -> u32 {
-        let same = Construct { kind, start, header, ..self.constructs[around as usize] };
-        let deeper = Construct { depth: same.depth + 1, ..same };
+        let same = Construct {
+            kind,
+            start,
+            header,
+            ..self.constructs[around as usize]
+        };
+        let deeper = Construct {
+            depth: same.depth + 1,
+            ..same
+        };
         self.constructs.push(match kind {
             Kind::Function | Kind::Case => same,
             Kind::Selection => deeper,
-            Kind::Switch => Construct { in_switch: header, ..deeper },
-            Kind::Loop => Construct { in_loop: header, in_switch: NONE, ..deeper },
-            Kind::Continue => Construct { in_loop: NONE, continuing: true, ..same },
+            Kind::Switch => Construct {
+                in_switch: header,
+                ..deeper
+            },
+            Kind::Loop => Construct {
+                in_loop: header,
+                in_switch: NONE,
+                ..deeper
+            },
+            Kind::Continue => Construct {
+                in_loop: NONE,
+                continuing: true,
+                ..same
+            },
         });
         self.constructs.len() as u32 - 1
     }
 
     fn branches(&mut self, block: u32) -> Check {
         let (flow, node) = (self.flow, self.nodes[block as usize]);
-        let (construct, targets) = (self.constructs[node.inner as usize], flow.graph.successors(block));
-        if let Some(&header) = targets.iter().find(|&&target| self.nodes[target as usize].order <= node.order) {
+        let (construct, targets) = (
+            self.constructs[node.inner as usize],
+            flow.graph.successors(block),
+        );
+        if let Some(&header) = targets
+            .iter()
+            .find(|&&target| self.nodes[target as usize].order <= node.order)
+        {
             return self.back_edge(block, header, construct);
         }
         ensure!(
@@ -197,16 +280,30 @@ impl Structure<'_> {
             LOOP_CONTINUE.at(flow.terminator(block)),
             "every path through a continue construct must reach its back edge, but this one ends"
         );
-        let (in_loop, in_switch) = (self.merge(construct.in_loop), self.merge(construct.in_switch));
-        let own_merge = if construct.kind == Kind::Selection { self.merge(construct.header).block } else { NONE };
+        let (in_loop, in_switch) = (
+            self.merge(construct.in_loop),
+            self.merge(construct.in_switch),
+        );
+        let own_merge = if construct.kind == Kind::Selection {
+            self.merge(construct.header).block
+        } else {
+            NONE
+        };
         for &target in targets {
             let there = self.nodes[target as usize];
             if there.entered_from == node.inner
-                || [own_merge, in_loop.block, in_loop.continue_target, in_switch.block].contains(&target)
+                || [
+                    own_merge,
+                    in_loop.block,
+                    in_loop.continue_target,
+                    in_switch.block,
+                ]
+                .contains(&target)
             {
                 continue;
             }
-            let is_sibling = there.is_case && self.constructs[there.outer as usize].header == construct.header;
+            let is_sibling =
+                there.is_case && self.constructs[there.outer as usize].header == construct.header;
             if construct.kind == Kind::Case && is_sibling {
                 self.fall_through(block, construct.start, target)?;
             } else if construct.kind == Kind::Function {
@@ -242,7 +339,10 @@ impl Structure<'_> {
             "the branch back to {name} must end the continue construct of that loop"
         );
         ensure!(
-            flow.graph.successors(block).iter().all(|&target| target == header || target == merge.block),
+            flow.graph
+                .successors(block)
+                .iter()
+                .all(|&target| target == header || target == merge.block),
             flow.cite(CONSTRUCT_EXIT, block, header),
             "beside the header {name}, a back-edge block can only go to that loop's merge block"
         );
@@ -265,7 +365,11 @@ impl Structure<'_> {
                 )
             }
             None if std::mem::replace(&mut self.nodes[next as usize].is_fallen_into, true) => {
-                fail!(flow.cite(SWITCH_CASE, block, next), "more than one case falls through to {}", flow.name(next))
+                fail!(
+                    flow.cite(SWITCH_CASE, block, next),
+                    "more than one case falls through to {}",
+                    flow.name(next)
+                )
             }
             None => Ok(()),
         }
@@ -282,7 +386,11 @@ impl Structure<'_> {
                 node.back_edges
             );
         }
-        if flow.terminator(block).op == Op::Switch { self.case_order(block) } else { Ok(()) }
+        if flow.terminator(block).op == Op::Switch {
+            self.case_order(block)
+        } else {
+            Ok(())
+        }
     }
 
     fn case_order(&self, header: u32) -> Check {
@@ -292,11 +400,20 @@ impl Structure<'_> {
             .map(|block| block as u32);
         let default = cases.next();
         let unlisted_default = default.filter(|&default| cases.clone().all(|case| case != default));
-        let falls_to = |case: u32| Some(self.nodes[case as usize]).filter(|node| node.is_case)?.falls_to;
+        let falls_to = |case: u32| {
+            Some(self.nodes[case as usize])
+                .filter(|node| node.is_case)?
+                .falls_to
+        };
         let mut cases = cases.peekable();
         while let Some(case) = cases.next() {
-            let next = falls_to(case)
-                .and_then(|next| if Some(next) == unlisted_default { falls_to(next) } else { Some(next) });
+            let next = falls_to(case).and_then(|next| {
+                if Some(next) == unlisted_default {
+                    falls_to(next)
+                } else {
+                    Some(next)
+                }
+            });
             if let Some(next) = next.filter(|_| cases.peek() != Some(&case)) {
                 ensure!(
                     cases.peek() == Some(&next),

@@ -10,13 +10,17 @@ use crate::prelude::*;
 
 pub(super) fn check_all(m: &Module) {
     if m.entry_points.is_empty() && !m.has(Capability::Linkage) && !m.has(Capability::GraphARM) {
-        m.report_module(fail!(SECTION_REQUIRED, "a module needs an OpEntryPoint or the Linkage capability"));
+        m.report_module(fail!(
+            SECTION_REQUIRED,
+            "a module needs an OpEntryPoint or the Linkage capability"
+        ));
     }
-    let mut built_in_sizes = m
-        .all_decorations()
-        .iter()
-        .filter(|decorated| decorated.kind == Decoration::BuiltIn && decorated.value() == BuiltIn::WorkgroupSize.0);
-    let built_in_size = built_in_sizes.next().map(|decorated| m.def(decorated.target));
+    let mut built_in_sizes = m.all_decorations().iter().filter(|decorated| {
+        decorated.kind == Decoration::BuiltIn && decorated.value() == BuiltIn::WorkgroupSize.0
+    });
+    let built_in_size = built_in_sizes
+        .next()
+        .map(|decorated| m.def(decorated.target));
     for entry in &m.entry_points {
         for result in [
             function(m, entry),
@@ -37,7 +41,11 @@ pub(super) fn check_all(m: &Module) {
             let rule = ENTRY_POINT_FUNCTION.about(caller.inst.id());
             m.report(
                 callee.inst,
-                fail!(rule, "an entry point cannot be called, but {} calls this one", m.name(caller.inst.id())),
+                fail!(
+                    rule,
+                    "an entry point cannot be called, but {} calls this one",
+                    m.name(caller.inst.id())
+                ),
             );
         }
     }
@@ -45,15 +53,28 @@ pub(super) fn check_all(m: &Module) {
         m.report_module(recursion(m));
     }
     if m.has(Capability::FloatControls2) {
-        m.all_decorations().iter().for_each(|decorated| m.report(decorated.inst, fast_math(m, decorated)));
+        m.all_decorations()
+            .iter()
+            .for_each(|decorated| m.report(decorated.inst, fast_math(m, decorated)));
     }
 }
 
 fn function(m: &Module, entry: &EntryPoint) -> Check {
-    let (function, rule) = (m.def(entry.id), move || ENTRY_POINT_FUNCTION.about(entry.id));
-    ensure!(function.op == Op::Function, rule(), "{} is not a function", m.name(entry.id));
+    let (function, rule) = (m.def(entry.id), move || {
+        ENTRY_POINT_FUNCTION.about(entry.id)
+    });
+    ensure!(
+        function.op == Op::Function,
+        rule(),
+        "{} is not a function",
+        m.name(entry.id)
+    );
     let result = m.result_type(function);
-    ensure!(result.is_void(), rule().vuid("None-04633"), "an entry point must return void, found {result}");
+    ensure!(
+        result.is_void(),
+        rule().vuid("None-04633"),
+        "an entry point must return void, found {result}"
+    );
     let has_parameters = m.def(function.arg(1)).args().len() > 1;
     ensure!(
         !has_parameters || entry.model == ExecutionModel::Kernel,
@@ -76,27 +97,53 @@ fn model(m: &Module, entry: &EntryPoint) -> Check {
 
 fn distinct(m: &Module) {
     for_each_repeat(
-        m.entry_points.iter().filter(|entry| entry.inst.op == Op::EntryPoint),
+        m.entry_points
+            .iter()
+            .filter(|entry| entry.inst.op == Op::EntryPoint),
         |entry| (entry.model, entry.name_words),
         |entry, first| {
             let rule = ENTRY_POINT_DUPLICATE.about(first.id);
             m.report(
                 entry.inst,
-                fail!(rule, "there is already a {} entry point called {:?}", entry.model, entry.name()),
+                fail!(
+                    rule,
+                    "there is already a {} entry point called {:?}",
+                    entry.model,
+                    entry.name()
+                ),
             );
         },
     );
-    let first_of = |models: Models| m.entry_points.iter().find(|entry| models.contains(entry.model));
-    let mixed = first_of(Models::TASK_NV | Models::MESH_NV).zip(first_of(Models::TASK_EXT | Models::MESH_EXT));
+    let first_of = |models: Models| {
+        m.entry_points
+            .iter()
+            .find(|entry| models.contains(entry.model))
+    };
+    let mixed = first_of(Models::TASK_NV | Models::MESH_NV)
+        .zip(first_of(Models::TASK_EXT | Models::MESH_EXT));
     if let Some((nv, ext)) = mixed {
         let rule = ENTRY_POINT_MODEL.vuid("MeshEXT-07102").about(ext.id);
-        m.report(nv.inst, fail!(rule, "a module cannot have both {} and {} entry points", nv.model, ext.model));
+        m.report(
+            nv.inst,
+            fail!(
+                rule,
+                "a module cannot have both {} and {} entry points",
+                nv.model,
+                ext.model
+            ),
+        );
     }
 }
 
 fn mode_choices(m: &Module, entry: &EntryPoint) -> Check {
-    for choice in CHOICES.iter().filter(|choice| choice.models.contains(entry.model)) {
-        let mut given = choice.modes.iter().filter_map(|&mode| Some((mode, m.mode(entry, mode)?)));
+    for choice in CHOICES
+        .iter()
+        .filter(|choice| choice.models.contains(entry.model))
+    {
+        let mut given = choice
+            .modes
+            .iter()
+            .filter_map(|&mode| Some((mode, m.mode(entry, mode)?)));
         match (given.next(), given.next()) {
             (Some((first, _)), Some((second, inst))) => {
                 return fail!(MODE_CONFLICT.at(inst), "{second} cannot go with {first}");
@@ -130,7 +177,12 @@ fn repeated_modes(m: &Module, entry: &EntryPoint) -> Check {
     };
     let mut result = Ok(());
     for_each_repeat(m.modes(entry).iter().copied(), subject, |inst, first| {
-        result = fail!(MODE_CONFLICT.at(inst), "{:?} already has the mode {}", entry.name(), Mode(first.arg(1)));
+        result = fail!(
+            MODE_CONFLICT.at(inst),
+            "{:?} already has the mode {}",
+            entry.name(),
+            Mode(first.arg(1))
+        );
     });
     result
 }
@@ -153,10 +205,20 @@ fn workgroup(m: &Module, entry: &EntryPoint, built_in: Option<Instruction>) -> C
         );
     }
     // The built-in overrides the modes.
-    let sizes = built_in.filter(|inst| inst.op.is_constant()).map_or(modes, |constant| [Some(constant), None]);
+    let sizes = built_in
+        .filter(|inst| inst.op.is_constant())
+        .map_or(modes, |constant| [Some(constant), None]);
     for inst in sizes.into_iter().flatten() {
-        let size = |word: u32| if inst.op == Op::ExecutionMode { Some(word.into()) } else { m.constant(word) };
-        if let Some([Some(x), Some(y), Some(z)]) = inst.args().last_chunk().map(|words| words.map(size)) {
+        let size = |word: u32| {
+            if inst.op == Op::ExecutionMode {
+                Some(word.into())
+            } else {
+                m.constant(word)
+            }
+        };
+        if let Some([Some(x), Some(y), Some(z)]) =
+            inst.args().last_chunk().map(|words| words.map(size))
+        {
             workgroup_size(m, entry, inst, [x, y, z])?;
         }
     }
@@ -165,14 +227,19 @@ fn workgroup(m: &Module, entry: &EntryPoint, built_in: Option<Instruction>) -> C
 
 fn workgroup_size(m: &Module, entry: &EntryPoint, inst: Instruction, [x, y, z]: [u64; 3]) -> Check {
     let rule = move || WORKGROUP_SIZE.at(inst);
-    ensure!(![x, y, z].contains(&0), rule(), "a workgroup of {x} by {y} by {z} is empty");
+    ensure!(
+        ![x, y, z].contains(&0),
+        rule(),
+        "a workgroup of {x} by {y} by {z} is empty"
+    );
     ensure!(
         (x | y) % 2 == 0 || !m.has_mode(entry, Mode::DerivativeGroupQuadsKHR),
         rule().vuid("DerivativeGroupQuadsKHR-10151"),
         "DerivativeGroupQuadsKHR needs an even width and height, found {x} by {y}"
     );
     ensure!(
-        x.wrapping_mul(y).wrapping_mul(z) % 4 == 0 || !m.has_mode(entry, Mode::DerivativeGroupLinearKHR),
+        x.wrapping_mul(y).wrapping_mul(z) % 4 == 0
+            || !m.has_mode(entry, Mode::DerivativeGroupLinearKHR),
         rule().vuid("DerivativeGroupLinearKHR-10152"),
         "DerivativeGroupLinearKHR needs a multiple of four invocations, found {x} by {y} by {z}"
     );
@@ -182,24 +249,44 @@ fn workgroup_size(m: &Module, entry: &EntryPoint, inst: Instruction, [x, y, z]: 
 /// In a postorder of the call graph, only a call that closes a cycle goes to a function that is not earlier.
 fn recursion(m: &Module) -> Check {
     let mut places = vec![NONE; m.functions.len()];
-    (0..).zip(&m.calls.bottom_up).for_each(|(place, &function)| places[function as usize] = place);
-    let is_cyclic = |&(caller, callee): &(u32, u32)| (places[caller as usize]..NONE).contains(&places[callee as usize]);
-    let Some((caller, callee)) = m.calls.edges.iter().copied().find(is_cyclic) else { return Ok(()) };
+    (0..)
+        .zip(&m.calls.bottom_up)
+        .for_each(|(place, &function)| places[function as usize] = place);
+    let is_cyclic = |&(caller, callee): &(u32, u32)| {
+        (places[caller as usize]..NONE).contains(&places[callee as usize])
+    };
+    let Some((caller, callee)) = m.calls.edges.iter().copied().find(is_cyclic) else {
+        return Ok(());
+    };
     let [caller, callee] = [caller, callee].map(|function| m.functions[function as usize].inst);
-    let rule = FUNCTION_RECURSION.vuid("None-04634").at(caller).about(callee.id());
-    fail!(rule, "{} is recursive, through its call to {}", m.name(caller.id()), m.name(callee.id()))
+    let rule = FUNCTION_RECURSION
+        .vuid("None-04634")
+        .at(caller)
+        .about(callee.id());
+    fail!(
+        rule,
+        "{} is recursive, through its call to {}",
+        m.name(caller.id()),
+        m.name(callee.id())
+    )
 }
 
 fn fast_math(m: &Module, decorated: &Decorated) -> Check {
     let what = match decorated.kind {
         Decoration::NoContraction => "NoContraction",
-        Decoration::FPFastMathMode if FPFastMathMode(decorated.value()).contains(FPFastMathMode::Fast) => {
+        Decoration::FPFastMathMode
+            if FPFastMathMode(decorated.value()).contains(FPFastMathMode::Fast) =>
+        {
             "the Fast flag"
         }
         _ => return Ok(()),
     };
-    let mut places = [m.def(decorated.target)].into_iter().chain(m.uses(decorated.target));
-    match places.find_map(|inst| m.entry_reaching(inst, |m, entry| m.has_mode(entry, Mode::FPFastMathDefault))) {
+    let mut places = [m.def(decorated.target)]
+        .into_iter()
+        .chain(m.uses(decorated.target));
+    match places.find_map(|inst| {
+        m.entry_reaching(inst, |m, entry| m.has_mode(entry, Mode::FPFastMathDefault))
+    }) {
         Some(entry) => fail!(
             FAST_MATH_DEFAULT.about(decorated.target),
             "{:?} has FPFastMathDefault, so it cannot use {what}",

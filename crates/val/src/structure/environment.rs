@@ -8,15 +8,25 @@ use crate::prelude::*;
 
 pub(super) fn capability(m: &Module, inst: Instruction) -> Check {
     let capability = Capability(inst.arg(usize::from(inst.op != Op::Capability)));
-    let Some(row) = capability.info() else { return Ok(()) };
+    let Some(row) = capability.info() else {
+        return Ok(());
+    };
     let supported = match m.env.api() {
         Api::Vulkan => in_vulkan(capability, m.env.api_version()),
         Api::OpenCl | Api::OpenClEmbedded => in_opencl(m, capability),
         Api::Universal | Api::OpenGl => true,
     };
     if !supported && !m.extensions.contains_any(row.extensions()) {
-        let advice = row.extensions().first().map(|_| format!(" without {}", alternatives(row.extensions())));
-        return fail!(CAPABILITY_UNSUPPORTED, "{} has no {capability} capability{}", m.env, advice.unwrap_or_default());
+        let advice = row
+            .extensions()
+            .first()
+            .map(|_| format!(" without {}", alternatives(row.extensions())));
+        return fail!(
+            CAPABILITY_UNSUPPORTED,
+            "{} has no {capability} capability{}",
+            m.env,
+            advice.unwrap_or_default()
+        );
     }
     ensure!(
         capability != Capability::CooperativeMatrixKHR
@@ -67,21 +77,35 @@ fn in_opencl(m: &Module, capability: Capability) -> bool {
     use Capability as C;
     let (version, has_images) = (m.env.api_version(), m.has(C::ImageBasic));
     match capability {
-        C::Addresses | C::Float16Buffer | C::Int16 | C::Int8 | C::Kernel | C::Linkage | C::Vector16 => true,
+        C::Addresses
+        | C::Float16Buffer
+        | C::Int16
+        | C::Int8
+        | C::Kernel
+        | C::Linkage
+        | C::Vector16 => true,
         C::ImageBasic | C::Float64 | C::Float16 => true,
         C::Int64 => m.env.api() == Api::OpenCl,
-        C::DeviceEnqueue | C::GenericPointer | C::Groups | C::Pipes => version >= Version::new(2, 0),
+        C::DeviceEnqueue | C::GenericPointer | C::Groups | C::Pipes => {
+            version >= Version::new(2, 0)
+        }
         C::SubgroupDispatch | C::PipeStorage => version >= Version::new(2, 2),
-        C::LiteralSampler | C::Sampled1D | C::Image1D | C::SampledBuffer | C::ImageBuffer => has_images,
+        C::LiteralSampler | C::Sampled1D | C::Image1D | C::SampledBuffer | C::ImageBuffer => {
+            has_images
+        }
         C::ImageReadWrite => version >= Version::new(2, 0),
         _ => false,
     }
 }
 
 pub(super) fn extension(m: &Module, inst: Instruction) -> Check {
-    let Some(extension) = Extension::from_name(strings::bytes(inst.args())) else { return Ok(()) };
+    let Some(extension) = Extension::from_name(strings::bytes(inst.args())) else {
+        return Ok(());
+    };
     let needed = match extension {
-        Extension::KHR_vulkan_memory_model | Extension::QCOM_cooperative_matrix_conversion => Version::V1_3,
+        Extension::KHR_vulkan_memory_model | Extension::QCOM_cooperative_matrix_conversion => {
+            Version::V1_3
+        }
         Extension::EXT_mesh_shader
         | Extension::EXT_shader_invocation_reorder
         | Extension::KHR_opacity_micromap
@@ -103,7 +127,8 @@ pub(super) fn extension(m: &Module, inst: Instruction) -> Check {
 }
 
 pub(super) fn import(m: &Module, inst: Instruction) -> Check {
-    let is_enabled = m.version >= Version::V1_6 || m.has_extension(Extension::KHR_non_semantic_info);
+    let is_enabled =
+        m.version >= Version::V1_6 || m.has_extension(Extension::KHR_non_semantic_info);
     ensure!(
         is_enabled || !inst.set().is_some_and(ExtSet::is_non_semantic),
         VERSION_OR_EXTENSION,
@@ -119,10 +144,21 @@ pub(super) fn memory_model(m: &Module) -> Check {
         MEMORY_MODEL,
         "with the VulkanMemoryModel capability the memory model must be Vulkan, found {memory}"
     );
-    let is_physical = matches!(addressing, AddressingModel::Physical32 | AddressingModel::Physical64);
+    let is_physical = matches!(
+        addressing,
+        AddressingModel::Physical32 | AddressingModel::Physical64
+    );
     if m.env.is_opencl() {
-        ensure!(is_physical, MEMORY_MODEL, "OpenCL needs Physical32 or Physical64 addressing, found {addressing}");
-        ensure!(memory == MemoryModel::OpenCL, MEMORY_MODEL, "OpenCL needs the OpenCL memory model, found {memory}");
+        ensure!(
+            is_physical,
+            MEMORY_MODEL,
+            "OpenCL needs Physical32 or Physical64 addressing, found {addressing}"
+        );
+        ensure!(
+            memory == MemoryModel::OpenCL,
+            MEMORY_MODEL,
+            "OpenCL needs the OpenCL memory model, found {memory}"
+        );
     }
     ensure!(
         !(is_physical && m.is_vulkan()),
@@ -133,6 +169,11 @@ pub(super) fn memory_model(m: &Module) -> Check {
 }
 
 pub(super) fn handle_width(inst: Instruction) -> Check {
-    ensure!(matches!(inst.arg(0), 32 | 64), BINDLESS_HANDLE_WIDTH, "a handle has 32 or 64 bits, not {}", inst.arg(0));
+    ensure!(
+        matches!(inst.arg(0), 32 | 64),
+        BINDLESS_HANDLE_WIDTH,
+        "a handle has 32 or 64 bits, not {}",
+        inst.arg(0)
+    );
     Ok(())
 }

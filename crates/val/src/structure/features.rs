@@ -20,7 +20,11 @@ pub(crate) struct Features {
 
 impl Default for Features {
     fn default() -> Self {
-        Self { failures: Vec::new(), seen_opcodes: [false; _], seen_values: [0; _] }
+        Self {
+            failures: Vec::new(),
+            seen_opcodes: [false; _],
+            seen_values: [0; _],
+        }
     }
 }
 
@@ -33,9 +37,18 @@ impl Features {
     }
 
     #[inline]
-    pub(super) fn note_operand(&mut self, m: &Module, inst: Instruction, kind: OperandKind, word: u32) {
+    pub(super) fn note_operand(
+        &mut self,
+        m: &Module,
+        inst: Instruction,
+        kind: OperandKind,
+        word: u32,
+    ) {
         if matches!(kind.category(), Category::ValueEnum | Category::BitEnum) {
-            let (seen, bit) = (&mut self.seen_values[kind as usize], 1u64.unbounded_shl(word));
+            let (seen, bit) = (
+                &mut self.seen_values[kind as usize],
+                1u64.unbounded_shl(word),
+            );
             if *seen & bit == 0 {
                 *seen |= bit;
                 self.keep(inst, operand(m, kind, word));
@@ -51,7 +64,9 @@ impl Features {
     }
 
     pub fn report(&mut self, m: &Module) {
-        self.failures.drain(..).for_each(|(index, failure)| m.report(m.binary.instruction(index), Err(failure)));
+        self.failures
+            .drain(..)
+            .for_each(|(index, failure)| m.report(m.binary.instruction(index), Err(failure)));
     }
 }
 
@@ -66,11 +81,16 @@ fn opcode(m: &Module, op: Op) -> Check {
     );
     ensure!(!is_reserved, OPCODE_RESERVED, "{op} is reserved");
     let info = op.info();
-    if !(info.extensions() == [Extension::AMD_shader_ballot] && m.has_extension(Extension::AMD_shader_ballot)) {
+    if !(info.extensions() == [Extension::AMD_shader_ballot]
+        && m.has_extension(Extension::AMD_shader_ballot))
+    {
         capabilities(m, info, op)?;
     }
     // A capability that came with an opcode answers for its version, but Shader is older than all of them.
-    if info.capabilities().is_empty() || info.last_version.is_some() || op == Op::TerminateInvocation {
+    if info.capabilities().is_empty()
+        || info.last_version.is_some()
+        || op == Op::TerminateInvocation
+    {
         version(m, info, op)?;
     }
     Ok(())
@@ -79,9 +99,13 @@ fn opcode(m: &Module, op: Op) -> Check {
 #[inline(never)]
 fn operand(m: &Module, kind: OperandKind, word: u32) -> Check {
     if kind.category() == Category::BitEnum {
-        return kind.bits(word).flatten().try_for_each(|row| enumerant(m, kind, row));
+        return kind
+            .bits(word)
+            .flatten()
+            .try_for_each(|row| enumerant(m, kind, row));
     }
-    kind.enumerant(word).map_or(Ok(()), |row| enumerant(m, kind, row))
+    kind.enumerant(word)
+        .map_or(Ok(()), |row| enumerant(m, kind, row))
 }
 
 fn enumerant(m: &Module, kind: OperandKind, row: &Enumerant) -> Check {
@@ -91,12 +115,21 @@ fn enumerant(m: &Module, kind: OperandKind, row: &Enumerant) -> Check {
         OperandKind::Capability => {}
         // Compilers declare these in every block of per-vertex built-ins, used or not.
         OperandKind::BuiltIn
-            if matches!(BuiltIn(row.value), BuiltIn::PointSize | BuiltIn::ClipDistance | BuiltIn::CullDistance) => {}
+            if matches!(
+                BuiltIn(row.value),
+                BuiltIn::PointSize | BuiltIn::ClipDistance | BuiltIn::CullDistance
+            ) => {}
         OperandKind::GroupOperation
-            if row.value <= GroupOperation::ExclusiveScan.0 && m.has_extension(Extension::AMD_shader_ballot) => {}
+            if row.value <= GroupOperation::ExclusiveScan.0
+                && m.has_extension(Extension::AMD_shader_ballot) => {}
         OperandKind::Decoration if row.value == Decoration::FPRoundingMode.0 && m.is_vulkan() => {
             let enabled = m.capabilities.contains_any(SIXTEEN_BIT_STORAGE);
-            ensure!(enabled, CAPABILITY_MISSING, "{what} needs the capability {}", alternatives(SIXTEEN_BIT_STORAGE));
+            ensure!(
+                enabled,
+                CAPABILITY_MISSING,
+                "{what} needs the capability {}",
+                alternatives(SIXTEEN_BIT_STORAGE)
+            );
         }
         _ => capabilities(m, row, what)?,
     }
@@ -107,7 +140,12 @@ fn enumerant(m: &Module, kind: OperandKind, row: &Enumerant) -> Check {
 fn capabilities(m: &Module, token: &Token, what: impl Display) -> Check {
     let needed = token.capabilities();
     let enabled = needed.is_empty() || m.capabilities.contains_any(needed);
-    ensure!(enabled, CAPABILITY_MISSING, "{what} needs the capability {}", alternatives(needed));
+    ensure!(
+        enabled,
+        CAPABILITY_MISSING,
+        "{what} needs the capability {}",
+        alternatives(needed)
+    );
     Ok(())
 }
 
@@ -134,6 +172,14 @@ fn outside_core(m: &Module, token: &Token, what: &dyn Display) -> Check {
         return Ok(());
     }
     let version = token.version.map(|first| format!("SPIR-V {first}"));
-    let sources = version.into_iter().chain(extensions.iter().map(|extension| format!("OpExtension \"{extension}\"")));
-    fail!(VERSION_OR_EXTENSION, "{what} needs {}", alternatives(sources))
+    let sources = version.into_iter().chain(
+        extensions
+            .iter()
+            .map(|extension| format!("OpExtension \"{extension}\"")),
+    );
+    fail!(
+        VERSION_OR_EXTENSION,
+        "{what} needs {}",
+        alternatives(sources)
+    )
 }

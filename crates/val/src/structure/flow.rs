@@ -52,7 +52,10 @@ pub(super) fn check(m: &Module, distant_uses: &[DistantUse]) {
     }
     for &DistantUse { user, id } in distant_uses {
         let user = m.binary.instruction(user as usize);
-        m.report(user, flow.dominates(m.def(id), m.block_of(user).unwrap_or(0) as u32, &dominators));
+        m.report(
+            user,
+            flow.dominates(m.def(id), m.block_of(user).unwrap_or(0) as u32, &dominators),
+        );
     }
     if m.has(Capability::Shader) && flow.graph.edges().any(|(from, _)| from != flow.root()) {
         constructs::check(&flow);
@@ -65,7 +68,10 @@ pub(super) fn check(m: &Module, distant_uses: &[DistantUse]) {
 impl<'a> Flow<'a> {
     fn new(m: &'a Module) -> Check<Self> {
         let count = m.blocks.len();
-        let (mut graph, mut merges) = (Graph::with_capacity(count + 1), PerBlock::with_capacity(count));
+        let (mut graph, mut merges) = (
+            Graph::with_capacity(count + 1),
+            PerBlock::with_capacity(count),
+        );
         let mut last_source: PerBlock<_> = smallvec![NONE; count];
         let mut is_merge_block: PerBlock<_> = smallvec![false; count];
         let mut targets = SmallVec::<[u32; 8]>::new();
@@ -80,15 +86,27 @@ impl<'a> Flow<'a> {
             graph.push_node(targets.drain(..));
 
             let inst = m.binary.instruction(block.terminator - 1);
-            let mut merge = Merge { block: NONE, continue_target: NONE };
+            let mut merge = Merge {
+                block: NONE,
+                continue_target: NONE,
+            };
             if inst.op.is_merge() {
                 let (label, rule) = (inst.arg(0), move || MERGE_BLOCK.at(inst).about(inst.arg(0)));
                 merge.block = target(m, inst, label)?;
                 let is_first = !std::mem::replace(&mut is_merge_block[merge.block as usize], true);
-                ensure!(is_first, rule(), "{} is already the merge block of another header", m.name(label));
+                ensure!(
+                    is_first,
+                    rule(),
+                    "{} is already the merge block of another header",
+                    m.name(label)
+                );
                 if inst.op == Op::LoopMerge {
                     merge.continue_target = target(m, inst, inst.arg(1))?;
-                    ensure!(merge.block != source, rule(), "a loop cannot merge at its own header");
+                    ensure!(
+                        merge.block != source,
+                        rule(),
+                        "a loop cannot merge at its own header"
+                    );
                     ensure!(
                         merge.block != merge.continue_target,
                         rule(),
@@ -98,9 +116,17 @@ impl<'a> Flow<'a> {
             }
             merges.push(merge);
         }
-        let definitions = m.functions.iter().filter(|function| !function.blocks.is_empty());
+        let definitions = m
+            .functions
+            .iter()
+            .filter(|function| !function.blocks.is_empty());
         graph.push_node(definitions.map(|function| function.blocks.start as u32));
-        Ok(Self { m, predecessors: graph.reversed(), graph, merges })
+        Ok(Self {
+            m,
+            predecessors: graph.reversed(),
+            graph,
+            merges,
+        })
     }
 
     pub fn root(&self) -> u32 {
@@ -108,11 +134,15 @@ impl<'a> Flow<'a> {
     }
 
     pub fn label(&self, block: u32) -> Instruction<'a> {
-        self.m.binary.instruction(self.m.blocks[block as usize].label)
+        self.m
+            .binary
+            .instruction(self.m.blocks[block as usize].label)
     }
 
     pub fn terminator(&self, block: u32) -> Instruction<'a> {
-        self.m.binary.instruction(self.m.blocks[block as usize].terminator)
+        self.m
+            .binary
+            .instruction(self.m.blocks[block as usize].terminator)
     }
 
     pub fn name(&self, block: u32) -> impl std::fmt::Display {
@@ -121,19 +151,34 @@ impl<'a> Flow<'a> {
 
     /// Blames the terminator of `block`, and shows the label of `other`.
     pub fn cite(&self, rule: Rule, block: u32, other: u32) -> Citation {
-        rule.at(self.terminator(block)).about(self.label(other).id())
+        rule.at(self.terminator(block))
+            .about(self.label(other).id())
     }
 
     fn order(&self, block: u32, dominators: &Dominators) -> Check {
-        if let Some(dominator) = dominators.parent(block).filter(|&parent| parent > block && parent != self.root()) {
+        if let Some(dominator) = dominators
+            .parent(block)
+            .filter(|&parent| parent > block && parent != self.root())
+        {
             let rule = BLOCK_ORDER.about(self.label(dominator).id());
-            return fail!(rule, "{} must come after {}, which dominates it", self.name(block), self.name(dominator));
+            return fail!(
+                rule,
+                "{} must come after {}, which dominates it",
+                self.name(block),
+                self.name(dominator)
+            );
         }
         Ok(())
     }
 
     /// `marks` holds, for each block, the index of the last phi that was waiting for a value from it.
-    fn phi(&self, block: u32, phi: Instruction, dominators: &Dominators, marks: &mut [u32]) -> Check {
+    fn phi(
+        &self,
+        block: u32,
+        phi: Instruction,
+        dominators: &Dominators,
+        marks: &mut [u32],
+    ) -> Check {
         let (m, predecessors) = (self.m, self.predecessors.successors(block));
         let (pairs, rest) = phi.args().as_chunks();
         ensure!(
@@ -143,12 +188,16 @@ impl<'a> Flow<'a> {
             predecessors.len(),
             pairs.len()
         );
-        predecessors.iter().for_each(|&predecessor| marks[predecessor as usize] = phi.index() as u32);
+        predecessors
+            .iter()
+            .for_each(|&predecessor| marks[predecessor as usize] = phi.index() as u32);
         for &[value, label] in pairs {
-            let parent = Some(m.def(label)).filter(|def| def.op == Op::Label).and_then(|def| m.block_of(def));
-            let Some(parent) =
-                parent.filter(|&parent| std::mem::replace(&mut marks[parent], NONE) == phi.index() as u32)
-            else {
+            let parent = Some(m.def(label))
+                .filter(|def| def.op == Op::Label)
+                .and_then(|def| m.block_of(def));
+            let Some(parent) = parent.filter(|&parent| {
+                std::mem::replace(&mut marks[parent], NONE) == phi.index() as u32
+            }) else {
                 return fail!(
                     PHI_PARENTS.about(label),
                     "{} is not a predecessor of this block, or is named twice",
@@ -164,11 +213,19 @@ impl<'a> Flow<'a> {
     fn dominates(&self, definition: Instruction, block: u32, dominators: &Dominators) -> Check {
         let (m, id) = (self.m, definition.id());
         let home = m.block_of(definition).map(|home| home as u32);
-        if home.map_or(definition.op != Op::FunctionParameter, |home| dominators.dominates(home, block)) {
+        if home.map_or(definition.op != Op::FunctionParameter, |home| {
+            dominators.dominates(home, block)
+        }) {
             return Ok(());
         }
-        let is_local = m.function_of(definition) == Some(m.blocks[block as usize].function as usize);
-        ensure!(is_local, ID_DOMINANCE.about(id), "{} belongs to another function", m.name(id));
+        let is_local =
+            m.function_of(definition) == Some(m.blocks[block as usize].function as usize);
+        ensure!(
+            is_local,
+            ID_DOMINANCE.about(id),
+            "{} belongs to another function",
+            m.name(id)
+        );
         if let Some(home) = home {
             ensure!(
                 !dominators.is_reachable(block),
@@ -184,11 +241,15 @@ impl<'a> Flow<'a> {
 
     fn reconvergence(&self, block: u32) -> Check {
         let (m, terminator) = (self.m, self.terminator(block));
-        if m.entry_reaching(terminator, |m, entry| m.has_mode(entry, ExecutionMode::MaximallyReconvergesKHR)).is_none()
+        if m.entry_reaching(terminator, |m, entry| {
+            m.has_mode(entry, ExecutionMode::MaximallyReconvergesKHR)
+        })
+        .is_none()
         {
             return Ok(());
         }
-        let is_degenerate = terminator.op == Op::BranchConditional && terminator.arg(1) == terminator.arg(2);
+        let is_degenerate =
+            terminator.op == Op::BranchConditional && terminator.arg(1) == terminator.arg(2);
         ensure!(
             !is_degenerate,
             MAXIMAL_RECONVERGENCE.at(terminator),
@@ -197,7 +258,8 @@ impl<'a> Flow<'a> {
         ensure!(
             self.predecessors.successors(block).len() < 2
                 || self.merges[block as usize].continue_target != NONE
-                || m.uses(self.label(block).id()).any(|user| user.op.is_merge() || user.op == Op::Switch),
+                || m.uses(self.label(block).id())
+                    .any(|user| user.op.is_merge() || user.op == Op::Switch),
             MAXIMAL_RECONVERGENCE,
             "under MaximallyReconvergesKHR, only a loop header, a merge block, a continue target or a case has several predecessors"
         );
@@ -222,7 +284,12 @@ fn target(m: &Module, inst: Instruction, label: u32) -> Check<u32> {
         return fail!(rule(), "{} is not a label", m.name(label));
     };
     let function = m.blocks[block].function as usize;
-    ensure!(m.function_of(inst) == Some(function), rule(), "{} belongs to another function", m.name(label));
+    ensure!(
+        m.function_of(inst) == Some(function),
+        rule(),
+        "{} belongs to another function",
+        m.name(label)
+    );
     ensure!(
         block != m.functions[function].blocks.start,
         rule(),

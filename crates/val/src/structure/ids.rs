@@ -30,7 +30,9 @@ impl Ids {
         let ty = m.result_type(inst);
         let of_type = Marks::of_type(ty);
         let mut marks = of_type;
-        let result = self.result(m, inst, ty).and_then(|()| self.operands(m, inst, block, &mut marks));
+        let result = self
+            .result(m, inst, ty)
+            .and_then(|()| self.operands(m, inst, block, &mut marks));
         m.report(inst, result);
         m.places.push(Place { block, marks });
         if inst.id() != 0 {
@@ -41,16 +43,33 @@ impl Ids {
     #[inline(always)]
     fn result(&mut self, m: &Module, inst: Instruction, ty: Type) -> Check {
         let bound = m.binary.header.bound;
-        ensure!(inst.id() < bound, ID_BOUND, "the id {} is not below the header's bound of {bound}", inst.id());
+        ensure!(
+            inst.id() < bound,
+            ID_BOUND,
+            "the id {} is not below the header's bound of {bound}",
+            inst.id()
+        );
         if inst.type_id() != 0 && matches!(ty.op, Op::Nop | Op::TypeFunction) {
             return self.bad_result_type(m, inst);
         }
         match inst.op {
             Op::TypeForwardPointer => drop(self.forward_pointers.insert(inst.arg(0))),
             Op::ExtInstWithForwardRefsKHR => {
-                let refers_forward = inst.ids().any(|id| !m.home(id).marks.intersects(Marks::DEFINED));
-                ensure!(is_non_semantic(inst), ID_FORWARD, "{} is only for non-semantic instructions", inst.op);
-                ensure!(refers_forward, ID_FORWARD, "{} must refer forward: use OpExtInst", inst.op);
+                let refers_forward = inst
+                    .ids()
+                    .any(|id| !m.home(id).marks.intersects(Marks::DEFINED));
+                ensure!(
+                    is_non_semantic(inst),
+                    ID_FORWARD,
+                    "{} is only for non-semantic instructions",
+                    inst.op
+                );
+                ensure!(
+                    refers_forward,
+                    ID_FORWARD,
+                    "{} must refer forward: use OpExtInst",
+                    inst.op
+                );
             }
             _ => {}
         }
@@ -71,13 +90,24 @@ impl Ids {
             }
             let Home { marks, position } = m.home(word);
             let is_value = marks.intersects(Marks::VALUE);
-            *taken = *taken | if is_value { marks } else { self.other(m, inst, operand, word)? };
+            *taken = *taken
+                | if is_value {
+                    marks
+                } else {
+                    self.other(m, inst, operand, word)?
+                };
             if marks.intersects(Marks::LOCAL) {
                 if position != block && block != NONE && inst.op != Op::Phi {
-                    self.mentions.distant_uses.push(DistantUse { user: inst.index() as u32, id: word });
+                    self.mentions.distant_uses.push(DistantUse {
+                        user: inst.index() as u32,
+                        id: word,
+                    });
                 }
             } else if marks.intersects(Marks::GLOBAL_VARIABLE) {
-                self.mentions.variable_uses.push(VariableUse { user: inst.index() as u32, variable: position });
+                self.mentions.variable_uses.push(VariableUse {
+                    user: inst.index() as u32,
+                    variable: position,
+                });
             }
         }
         Ok(())
@@ -86,9 +116,12 @@ impl Ids {
     /// Checks an operand that is no plain value, or is not defined yet.
     #[inline(never)]
     fn other(&mut self, m: &Module, inst: Instruction, position: usize, id: u32) -> Check<Marks> {
-        let Some(def) = self.definition(m, id)? else { return Ok(Marks::NONE) };
+        let Some(def) = self.definition(m, id)? else {
+            return Ok(Marks::NONE);
+        };
         ensure!(
-            m.home(id).marks.intersects(Marks::DEFINED) || self.may_refer_forward(inst, position, def),
+            m.home(id).marks.intersects(Marks::DEFINED)
+                || self.may_refer_forward(inst, position, def),
             ID_FORWARD.about(id),
             "{} is used before it is defined",
             m.name(id)
@@ -105,30 +138,47 @@ impl Ids {
     #[cold]
     fn bad_result_type(&mut self, m: &Module, inst: Instruction) -> Check {
         let ty = inst.type_id();
-        let Some(def) = self.definition(m, ty)? else { return Ok(()) };
+        let Some(def) = self.definition(m, ty)? else {
+            return Ok(());
+        };
         ensure!(
             def.op.is_type() && def.op != Op::TypeFunction,
             ID_KIND.about(ty),
             "{} is not a type that a value can have",
             m.name(ty)
         );
-        fail!(ID_FORWARD.about(ty), "{} is used before it is defined", m.name(ty))
+        fail!(
+            ID_FORWARD.about(ty),
+            "{} is used before it is defined",
+            m.name(ty)
+        )
     }
 
     /// None if `id` is known to be undefined.
     #[inline]
     fn definition<'a>(&mut self, m: &Module<'a>, id: u32) -> Check<Option<Instruction<'a>>> {
         let def = m.binary.definition(id);
-        ensure!(def.is_some() || !self.undefined.insert(id), ID_UNDEFINED, "{} is never defined", m.name(id));
+        ensure!(
+            def.is_some() || !self.undefined.insert(id),
+            ID_UNDEFINED,
+            "{} is never defined",
+            m.name(id)
+        );
         Ok(def)
     }
 
     fn may_refer_forward(&self, inst: Instruction, position: usize, def: Instruction) -> bool {
         match inst.op {
-            Op::Name | Op::MemberName | Op::Phi | Op::TypeForwardPointer | Op::ExtInstWithForwardRefsKHR => true,
+            Op::Name
+            | Op::MemberName
+            | Op::Phi
+            | Op::TypeForwardPointer
+            | Op::ExtInstWithForwardRefsKHR => true,
             Op::GroupDecorate | Op::GroupMemberDecorate => position > 0,
             Op::ExtInst => match (inst.set(), OpenClDebug(inst.arg(1))) {
-                (Some(ExtSet::OpenClDebug | ExtSet::LegacyDebug), OpenClDebug::DebugFunction) => position == 11,
+                (Some(ExtSet::OpenClDebug | ExtSet::LegacyDebug), OpenClDebug::DebugFunction) => {
+                    position == 11
+                }
                 (Some(ExtSet::OpenClDebug), OpenClDebug::DebugTypeComposite) => position >= 11,
                 (Some(ExtSet::LegacyDebug), OpenClDebug::DebugTypeComposite) => position >= 10,
                 _ => false,
@@ -156,8 +206,15 @@ fn home(m: &Module, def: Instruction, of_type: Marks, block: u32) -> Home {
         op if op.is_variable() => (Marks::GLOBAL_VARIABLE, m.global_variables.len() as u32),
         _ => (Marks::NONE, NONE),
     };
-    let value = if is_value(def) { Marks::VALUE } else { Marks::NONE };
-    Home { marks: Marks::DEFINED | value | role | of_type, position }
+    let value = if is_value(def) {
+        Marks::VALUE
+    } else {
+        Marks::NONE
+    };
+    Home {
+        marks: Marks::DEFINED | value | role | of_type,
+        position,
+    }
 }
 
 /// Whether any instruction may take the result of `def`.
@@ -171,7 +228,9 @@ fn is_value(def: Instruction) -> bool {
 fn describes(inst: Instruction) -> bool {
     match inst.op {
         Op::Name | Op::MemberName | Op::Line | Op::Source => true,
-        op if op.is_ext_inst() => inst.set().is_some_and(|set| set.is_debug_info() || set.is_non_semantic()),
+        op if op.is_ext_inst() => inst
+            .set()
+            .is_some_and(|set| set.is_debug_info() || set.is_non_semantic()),
         op => is_annotation(op),
     }
 }
@@ -181,7 +240,15 @@ fn operand_kind(m: &Module, inst: Instruction, position: usize, def: Instruction
     let (op, id) = (inst.operation(), def.id());
     let fits = match def.op {
         Op::Label => {
-            matches!(op, Op::Branch | Op::BranchConditional | Op::Switch | Op::SelectionMerge | Op::LoopMerge | Op::Phi)
+            matches!(
+                op,
+                Op::Branch
+                    | Op::BranchConditional
+                    | Op::Switch
+                    | Op::SelectionMerge
+                    | Op::LoopMerge
+                    | Op::Phi
+            )
         }
         Op::ExtInstImport => op.is_ext_inst() && position == 0,
         Op::ConstantStringAMDX | Op::SpecConstantStringAMDX => true,
@@ -198,8 +265,18 @@ fn operand_kind(m: &Module, inst: Instruction, position: usize, def: Instruction
     if fits {
         return Ok(());
     }
-    ensure!(!is_non_semantic(def), ID_NON_SEMANTIC.about(id), "{op} cannot use {}, which is non-semantic", m.name(id));
-    fail!(ID_KIND.about(id), "{op} cannot take {}, the result of {}", m.name(id), def.op)
+    ensure!(
+        !is_non_semantic(def),
+        ID_NON_SEMANTIC.about(id),
+        "{op} cannot use {}, which is non-semantic",
+        m.name(id)
+    );
+    fail!(
+        ID_KIND.about(id),
+        "{op} cannot take {}, the result of {}",
+        m.name(id),
+        def.op
+    )
 }
 
 fn takes_function(op: Op, position: usize) -> bool {
@@ -212,7 +289,11 @@ fn takes_function(op: Op, position: usize) -> bool {
         | Op::CooperativeMatrixReduceNV
         | Op::CooperativeMatrixLoadTensorNV
         | Op::TaskSequenceCreateALTERA => true,
-        _ => op.info().operands().iter().any(|operand| operand.name() == "Invoke"),
+        _ => op
+            .info()
+            .operands()
+            .iter()
+            .any(|operand| operand.name() == "Invoke"),
     }
 }
 
@@ -227,5 +308,9 @@ fn takes_type(op: Op) -> bool {
                 | Op::TypeForwardPointer
                 | Op::TypeStructContinuedINTEL
         )
-        || op.info().operands().iter().any(|operand| names_type(operand.name()))
+        || op
+            .info()
+            .operands()
+            .iter()
+            .any(|operand| names_type(operand.name()))
 }

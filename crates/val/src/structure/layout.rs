@@ -26,7 +26,11 @@ fn header(m: &Module) -> Check {
         m.version,
         env.version()
     );
-    ensure!(bound <= limit, UNIVERSAL_LIMIT, "the id bound is {bound}, above the limit of {limit}");
+    ensure!(
+        bound <= limit,
+        UNIVERSAL_LIMIT,
+        "the id bound is {bound}, above the limit of {limit}"
+    );
     Ok(())
 }
 
@@ -51,11 +55,23 @@ fn sections(m: &mut Module, ids: &mut Ids) -> Check {
             },
             _ => return fail!(rule(), "{op} must be in a function or a graph"),
         };
-        ensure!(section >= current, rule(), "{op} belongs with {}, before {}", section.name(), current.name());
+        ensure!(
+            section >= current,
+            rule(),
+            "{op} belongs with {}, before {}",
+            section.name(),
+            current.name()
+        );
         let is_single = matches!(op, Op::MemoryModel | Op::SamplerImageAddressingModeNV);
-        ensure!(!is_single || section > current, SECTION_REQUIRED.at(inst), "a module has only one {op}");
+        ensure!(
+            !is_single || section > current,
+            SECTION_REQUIRED.at(inst),
+            "a module has only one {op}"
+        );
         match section {
-            Section::Annotations if current < section => annotations = inst.index()..inst.index() + 1,
+            Section::Annotations if current < section => {
+                annotations = inst.index()..inst.index() + 1
+            }
             Section::Annotations => annotations.end = inst.index() + 1,
             // What is known of a type depends on its decorations.
             _ if !annotations.is_empty() => m.declare_annotations(std::mem::take(&mut annotations)),
@@ -72,7 +88,11 @@ fn sections(m: &mut Module, ids: &mut Ids) -> Check {
     }
 
     let has = |section| seen & 1 << section as u32 != 0;
-    ensure!(has(Section::MemoryModel), SECTION_REQUIRED, "the module has no OpMemoryModel");
+    ensure!(
+        has(Section::MemoryModel),
+        SECTION_REQUIRED,
+        "the module has no OpMemoryModel"
+    );
     ensure!(
         has(Section::HandleWidth) || !m.has(Capability::BindlessTextureNV),
         SECTION_REQUIRED,
@@ -103,9 +123,15 @@ enum Placement {
 }
 
 fn placement(inst: Instruction) -> Placement {
-    let Some(set) = inst.set() else { return Placement::Block };
+    let Some(set) = inst.set() else {
+        return Placement::Block;
+    };
     if !set.is_debug_info() {
-        return if set.is_non_semantic() { Placement::Anywhere } else { Placement::Block };
+        return if set.is_non_semantic() {
+            Placement::Anywhere
+        } else {
+            Placement::Block
+        };
     }
     match ShaderDebug(inst.arg(1)) {
         ShaderDebug::DebugScope
@@ -139,25 +165,50 @@ fn function<'a>(
 ) -> Check<Section> {
     let (mut stage, mut label) = (Stage::Parameters, 0);
     for inst in rest {
-        let (op, in_block, rule) = (inst.op, stage > Stage::BetweenBlocks, move || FUNCTION_LAYOUT.at(inst));
-        ids.read(m, inst, if in_block || op == Op::Label { m.blocks.len() as u32 } else { NONE });
+        let (op, in_block, rule) = (inst.op, stage > Stage::BetweenBlocks, move || {
+            FUNCTION_LAYOUT.at(inst)
+        });
+        ids.read(
+            m,
+            inst,
+            if in_block || op == Op::Label {
+                m.blocks.len() as u32
+            } else {
+                NONE
+            },
+        );
         match Role::of(op) {
             Role::Line => {}
             Role::Parameter => {
-                ensure!(stage == Stage::Parameters, rule(), "parameters must come before the function's first block");
+                ensure!(
+                    stage == Stage::Parameters,
+                    rule(),
+                    "parameters must come before the function's first block"
+                );
             }
             Role::Function | Role::FunctionEnd | Role::Label if in_block => {
-                return fail!(rule(), "the block before this {op} has no terminator, such as a branch or a return");
+                return fail!(
+                    rule(),
+                    "the block before this {op} has no terminator, such as a branch or a return"
+                );
             }
             Role::Function => break,
             Role::FunctionEnd => {
                 m.add_function(start, inst.index());
                 let has_body = stage != Stage::Parameters;
-                return Ok(if has_body { Section::FunctionDefinitions } else { Section::FunctionDeclarations });
+                return Ok(if has_body {
+                    Section::FunctionDefinitions
+                } else {
+                    Section::FunctionDeclarations
+                });
             }
             Role::Label => {
                 label = inst.index();
-                stage = if stage == Stage::Parameters { Stage::Variables } else { Stage::Phis };
+                stage = if stage == Stage::Parameters {
+                    Stage::Variables
+                } else {
+                    Stage::Phis
+                };
             }
             Role::Extended => {
                 let placement = placement(inst);
@@ -167,16 +218,28 @@ fn function<'a>(
                     "this debug instruction belongs with {}",
                     Section::Globals.name()
                 );
-                ensure!(in_block || placement == Placement::Function, rule(), "{op} must be in a block");
-                if in_block && !matches!(inst.set(), Some(ExtSet::LegacyDebug | ExtSet::OpenClDebug)) {
+                ensure!(
+                    in_block || placement == Placement::Function,
+                    rule(),
+                    "{op} must be in a block"
+                );
+                if in_block
+                    && !matches!(inst.set(), Some(ExtSet::LegacyDebug | ExtSet::OpenClDebug))
+                {
                     stage = Stage::Body;
                 }
             }
             Role::Global(section) => {
-                return fail!(SECTION_ORDER.at(inst), "{op} belongs with {}, not in a function", section.name());
+                return fail!(
+                    SECTION_ORDER.at(inst),
+                    "{op} belongs with {}, not in a function",
+                    section.name()
+                );
             }
             Role::InGraph => return fail!(GRAPH_LAYOUT.at(inst), "{op} must be in a graph"),
-            _ if !in_block => return fail!(rule(), "{op} must be in a block, which starts with OpLabel"),
+            _ if !in_block => {
+                return fail!(rule(), "{op} must be in a block, which starts with OpLabel");
+            }
             Role::Variable => {
                 let is_local = inst.arg(0) == StorageClass::Function.0;
                 ensure!(
@@ -209,12 +272,21 @@ fn function<'a>(
             Role::Local | Role::GlobalOrLocal | Role::Alias => stage = Stage::Body,
         }
     }
-    fail!(FUNCTION_LAYOUT.at(start), "the function has no OpFunctionEnd")
+    fail!(
+        FUNCTION_LAYOUT.at(start),
+        "the function has no OpFunctionEnd"
+    )
 }
 
 fn merge_position(merge: Instruction) -> Check {
-    let Some(next) = merge.following().next().map(|next| next.op) else { return Ok(()) };
-    let other = if merge.op == Op::LoopMerge { Op::Branch } else { Op::Switch };
+    let Some(next) = merge.following().next().map(|next| next.op) else {
+        return Ok(());
+    };
+    let other = if merge.op == Op::LoopMerge {
+        Op::Branch
+    } else {
+        Op::Switch
+    };
     ensure!(
         next == Op::BranchConditional || next == other,
         MERGE_POSITION.at(merge),

@@ -43,8 +43,12 @@ pub(crate) const fn checker(op: Op) -> Option<Checker> {
         Op::BranchConditional => branches::conditional,
         Op::Switch => branches::switch,
         Op::LoopMerge => |_, inst| branches::loop_controls(inst),
-        Op::Kill | Op::TerminateInvocation => |m, inst| branches::termination(m, inst, Models::FRAGMENT),
-        Op::IgnoreIntersectionKHR | Op::TerminateRayKHR => |m, inst| branches::termination(m, inst, Models::ANY_HIT),
+        Op::Kill | Op::TerminateInvocation => {
+            |m, inst| branches::termination(m, inst, Models::FRAGMENT)
+        }
+        Op::IgnoreIntersectionKHR | Op::TerminateRayKHR => {
+            |m, inst| branches::termination(m, inst, Models::ANY_HIT)
+        }
         Op::AbortKHR => branches::abort,
         Op::LifetimeStart | Op::LifetimeStop => branches::lifetime,
         Op::Undef | Op::PoisonKHR => constants::undefined,

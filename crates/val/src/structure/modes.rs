@@ -7,18 +7,37 @@ use crate::prelude::*;
 
 pub(super) fn check(m: &Module, inst: Instruction) -> Check {
     let (target, mode) = (inst.arg(0), Mode(inst.arg(1)));
-    let models = m.function_named(target).map_or(Models::NONE, |function| m.functions[function].entry_models);
-    ensure!(models != Models::NONE, MODE_TARGET.about(target), "{} is not an entry point", m.name(target));
+    let models = m
+        .function_named(target)
+        .map_or(Models::NONE, |function| m.functions[function].entry_models);
+    ensure!(
+        models != Models::NONE,
+        MODE_TARGET.about(target),
+        "{} is not an entry point",
+        m.name(target)
+    );
 
     let takes_ids = inst.arg_kinds().get(2) == Some(&OperandKind::IdRef);
-    let expected = if takes_ids { Op::ExecutionModeId } else { Op::ExecutionMode };
-    ensure!(inst.op == expected, MODE_OPERAND, "{mode} must be given by {expected}");
+    let expected = if takes_ids {
+        Op::ExecutionModeId
+    } else {
+        Op::ExecutionMode
+    };
+    ensure!(
+        inst.op == expected,
+        MODE_OPERAND,
+        "{mode} must be given by {expected}"
+    );
     operands(m, inst, mode, models)?;
 
     let (allowed, vuid) = allowed_models(m, mode);
     let others = models.without(allowed);
     if allowed == Models::NONE {
-        return fail!(MODE_TARGET.vuid(vuid), "{} does not have the {mode} mode", m.env);
+        return fail!(
+            MODE_TARGET.vuid(vuid),
+            "{} does not have the {mode} mode",
+            m.env
+        );
     }
     ensure!(
         others == Models::NONE,
@@ -31,12 +50,20 @@ pub(super) fn check(m: &Module, inst: Instruction) -> Check {
 fn allowed_models(m: &Module, mode: Mode) -> (Models, &'static str) {
     let models = match mode {
         Mode::OriginLowerLeft if m.is_vulkan() => return (Models::NONE, "OriginLowerLeft-04653"),
-        Mode::PixelCenterInteger if m.is_vulkan() => return (Models::NONE, "PixelCenterInteger-04654"),
-        Mode::NonCoherentTileAttachmentReadQCOM if m.is_vulkan() => return (Models::FRAGMENT, "Execution-10687"),
-        Mode::TileShadingRateQCOM if m.is_vulkan() => return (Models::GL_COMPUTE, "Execution-10688"),
+        Mode::PixelCenterInteger if m.is_vulkan() => {
+            return (Models::NONE, "PixelCenterInteger-04654");
+        }
+        Mode::NonCoherentTileAttachmentReadQCOM if m.is_vulkan() => {
+            return (Models::FRAGMENT, "Execution-10687");
+        }
+        Mode::TileShadingRateQCOM if m.is_vulkan() => {
+            return (Models::GL_COMPUTE, "Execution-10688");
+        }
         Mode::LocalSizeId if !m.options.allow_local_size_id => Models::NONE,
         Mode::LocalSize | Mode::LocalSizeId => Models::WORKGROUP | Models::KERNEL,
-        Mode::LocalSizeHint | Mode::LocalSizeHintId | Mode::VecTypeHint | Mode::ContractionOff => Models::KERNEL,
+        Mode::LocalSizeHint | Mode::LocalSizeHintId | Mode::VecTypeHint | Mode::ContractionOff => {
+            Models::KERNEL
+        }
         Mode::Invocations
         | Mode::InputPoints
         | Mode::InputLines
@@ -67,7 +94,10 @@ fn allowed_models(m: &Module, mode: Mode) -> (Models, &'static str) {
         | Mode::EarlyAndLateFragmentTestsAMD
         | Mode::StencilRefReplacingEXT
         | Mode::RequireFullQuadsKHR => Models::FRAGMENT,
-        _ if CHOICES.iter().any(|choice| choice.models == Models::FRAGMENT && choice.modes.contains(&mode)) => {
+        _ if CHOICES
+            .iter()
+            .any(|choice| choice.models == Models::FRAGMENT && choice.modes.contains(&mode)) =>
+        {
             Models::FRAGMENT
         }
         _ => Models::ALL,
@@ -83,11 +113,19 @@ pub(super) struct Choice {
 }
 
 const fn at_most_one(models: Models, modes: &'static [Mode]) -> Choice {
-    Choice { models, is_required: false, modes }
+    Choice {
+        models,
+        is_required: false,
+        modes,
+    }
 }
 
 const fn exactly_one(models: Models, modes: &'static [Mode]) -> Choice {
-    Choice { models, is_required: true, modes }
+    Choice {
+        models,
+        is_required: true,
+        modes,
+    }
 }
 
 pub(crate) const INTERLOCK_MODES: &[Mode] = &[
@@ -100,20 +138,47 @@ pub(crate) const INTERLOCK_MODES: &[Mode] = &[
 ];
 
 pub(super) const CHOICES: &[Choice] = &[
-    exactly_one(Models::FRAGMENT, &[Mode::OriginUpperLeft, Mode::OriginLowerLeft]),
-    at_most_one(Models::FRAGMENT, &[Mode::DepthGreater, Mode::DepthLess, Mode::DepthUnchanged]),
-    at_most_one(
+    exactly_one(
         Models::FRAGMENT,
-        &[Mode::StencilRefUnchangedFrontAMD, Mode::StencilRefLessFrontAMD, Mode::StencilRefGreaterFrontAMD],
+        &[Mode::OriginUpperLeft, Mode::OriginLowerLeft],
     ),
     at_most_one(
         Models::FRAGMENT,
-        &[Mode::StencilRefUnchangedBackAMD, Mode::StencilRefLessBackAMD, Mode::StencilRefGreaterBackAMD],
+        &[Mode::DepthGreater, Mode::DepthLess, Mode::DepthUnchanged],
+    ),
+    at_most_one(
+        Models::FRAGMENT,
+        &[
+            Mode::StencilRefUnchangedFrontAMD,
+            Mode::StencilRefLessFrontAMD,
+            Mode::StencilRefGreaterFrontAMD,
+        ],
+    ),
+    at_most_one(
+        Models::FRAGMENT,
+        &[
+            Mode::StencilRefUnchangedBackAMD,
+            Mode::StencilRefLessBackAMD,
+            Mode::StencilRefGreaterBackAMD,
+        ],
     ),
     at_most_one(Models::FRAGMENT, INTERLOCK_MODES),
-    at_most_one(Models::TESSELLATION, &[Mode::SpacingEqual, Mode::SpacingFractionalEven, Mode::SpacingFractionalOdd]),
-    at_most_one(Models::TESSELLATION, &[Mode::Triangles, Mode::Quads, Mode::Isolines]),
-    at_most_one(Models::TESSELLATION, &[Mode::VertexOrderCw, Mode::VertexOrderCcw]),
+    at_most_one(
+        Models::TESSELLATION,
+        &[
+            Mode::SpacingEqual,
+            Mode::SpacingFractionalEven,
+            Mode::SpacingFractionalOdd,
+        ],
+    ),
+    at_most_one(
+        Models::TESSELLATION,
+        &[Mode::Triangles, Mode::Quads, Mode::Isolines],
+    ),
+    at_most_one(
+        Models::TESSELLATION,
+        &[Mode::VertexOrderCw, Mode::VertexOrderCcw],
+    ),
     exactly_one(
         Models::GEOMETRY,
         &[
@@ -124,12 +189,32 @@ pub(super) const CHOICES: &[Choice] = &[
             Mode::InputTrianglesAdjacency,
         ],
     ),
-    exactly_one(Models::GEOMETRY, &[Mode::OutputPoints, Mode::OutputLineStrip, Mode::OutputTriangleStrip]),
-    exactly_one(Models::MESH_EXT, &[Mode::OutputPoints, Mode::OutputLinesEXT, Mode::OutputTrianglesEXT]),
+    exactly_one(
+        Models::GEOMETRY,
+        &[
+            Mode::OutputPoints,
+            Mode::OutputLineStrip,
+            Mode::OutputTriangleStrip,
+        ],
+    ),
+    exactly_one(
+        Models::MESH_EXT,
+        &[
+            Mode::OutputPoints,
+            Mode::OutputLinesEXT,
+            Mode::OutputTrianglesEXT,
+        ],
+    ),
     exactly_one(Models::MESH_EXT, &[Mode::OutputVertices]),
     exactly_one(Models::MESH_EXT, &[Mode::OutputPrimitivesEXT]),
-    at_most_one(Models::ALL, &[Mode::FPFastMathDefault, Mode::ContractionOff]),
-    at_most_one(Models::ALL, &[Mode::FPFastMathDefault, Mode::SignedZeroInfNanPreserve]),
+    at_most_one(
+        Models::ALL,
+        &[Mode::FPFastMathDefault, Mode::ContractionOff],
+    ),
+    at_most_one(
+        Models::ALL,
+        &[Mode::FPFastMathDefault, Mode::SignedZeroInfNanPreserve],
+    ),
 ];
 
 fn operands(m: &Module, inst: Instruction, mode: Mode, models: Models) -> Check {
@@ -137,16 +222,30 @@ fn operands(m: &Module, inst: Instruction, mode: Mode, models: Models) -> Check 
         return fast_math_default(m, inst);
     }
     for id in inst.ids().skip(1) {
-        let is_string = matches!(m.def(id).op, Op::ConstantStringAMDX | Op::SpecConstantStringAMDX);
-        ensure!(is_string || m.def(id).op.is_constant(), MODE_OPERAND.about(id), "{} is not a constant", m.name(id));
+        let is_string = matches!(
+            m.def(id).op,
+            Op::ConstantStringAMDX | Op::SpecConstantStringAMDX
+        );
+        ensure!(
+            is_string || m.def(id).op.is_constant(),
+            MODE_OPERAND.about(id),
+            "{} is not a constant",
+            m.name(id)
+        );
     }
     let is_vulkan_mesh = m.is_vulkan() && models.intersects(Models::MESH_EXT);
     match mode {
         Mode::OutputVertices | Mode::OutputPrimitivesEXT if is_vulkan_mesh && inst.arg(2) == 0 => {
-            let vuid = if mode == Mode::OutputVertices { "MeshEXT-07330" } else { "MeshEXT-07331" };
+            let vuid = if mode == Mode::OutputVertices {
+                "MeshEXT-07330"
+            } else {
+                "MeshEXT-07331"
+            };
             fail!(MODE_OPERAND.vuid(vuid), "{mode} must be at least 1")
         }
-        Mode::TileShadingRateQCOM if !(inst.arg(2).is_power_of_two() && inst.arg(3).is_power_of_two()) => {
+        Mode::TileShadingRateQCOM
+            if !(inst.arg(2).is_power_of_two() && inst.arg(3).is_power_of_two()) =>
+        {
             fail!(MODE_OPERAND, "the x and y rates must be powers of two")
         }
         Mode::OpacityMicromapIdKHR if !m.arg_type(inst, 2).is_bool() => {
@@ -160,8 +259,15 @@ fn fast_math_default(m: &Module, inst: Instruction) -> Check {
     use FPFastMathMode as F;
     let (ty, id) = (m.ty(inst.arg(2)), inst.arg(3));
     expect!(ty.is_float(), MODE_OPERAND, "Target Type", ty, "a float");
-    let Some(flags) = m.constant(id).filter(|_| m.type_of(id).width == 32).map(|flags| F(flags as u32)) else {
-        return fail!(MODE_OPERAND.about(id), "the flags must be a 32-bit integer that cannot be specialized");
+    let Some(flags) = m
+        .constant(id)
+        .filter(|_| m.type_of(id).width == 32)
+        .map(|flags| F(flags as u32))
+    else {
+        return fail!(
+            MODE_OPERAND.about(id),
+            "the flags must be a 32-bit integer that cannot be specialized"
+        );
     };
     ensure!(
         F::KIND.bits(flags.0).all(|bit| bit.is_ok()),
@@ -169,7 +275,11 @@ fn fast_math_default(m: &Module, inst: Instruction) -> Check {
         "{:#x} is not an FPFastMathMode",
         flags.0
     );
-    ensure!(!flags.contains(F::Fast), MODE_OPERAND.about(id), "the default flags cannot include Fast");
+    ensure!(
+        !flags.contains(F::Fast),
+        MODE_OPERAND.about(id),
+        "the default flags cannot include Fast"
+    );
     ensure!(
         !flags.contains(F::AllowTransform) || flags.contains(F::AllowContract | F::AllowReassoc),
         MODE_OPERAND.about(id),

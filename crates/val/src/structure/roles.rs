@@ -107,11 +107,15 @@ impl Role {
 
 const fn special_role(op: Op) -> Option<Role> {
     Some(match op {
-        Op::Undef | Op::PoisonKHR | Op::ConditionalCopyObjectINTEL | Op::ConstantPipeStorage => Role::GlobalOrLocal,
+        Op::Undef | Op::PoisonKHR | Op::ConditionalCopyObjectINTEL | Op::ConstantPipeStorage => {
+            Role::GlobalOrLocal
+        }
         Op::Variable | Op::UntypedVariableKHR => Role::Variable,
         Op::Line | Op::NoLine => Role::Line,
         Op::ExtInst | Op::ExtInstWithForwardRefsKHR => Role::Extended,
-        Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL => Role::Alias,
+        Op::AliasDomainDeclINTEL | Op::AliasScopeDeclINTEL | Op::AliasScopeListDeclINTEL => {
+            Role::Alias
+        }
         Op::Function => Role::Function,
         Op::FunctionParameter => Role::Parameter,
         Op::Label => Role::Label,

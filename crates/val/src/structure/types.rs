@@ -22,20 +22,29 @@ const EIGHT_BIT_STORAGE: &[Capability] = &[
 pub(super) fn check_all(m: &Module) {
     m.types().for_each(|ty| m.report(ty.def(), check(m, ty)));
     // Old producers use this extension, which only validators know, to say that they repeat types.
-    let mut extensions =
-        m.instructions().take_while(|inst| inst.op != Op::MemoryModel).filter(|inst| inst.op == Op::Extension);
-    if extensions.any(|inst| strings::bytes(inst.args()) == b"SPV_VALIDATOR_ignore_type_decl_unique") {
+    let mut extensions = m
+        .instructions()
+        .take_while(|inst| inst.op != Op::MemoryModel)
+        .filter(|inst| inst.op == Op::Extension);
+    if extensions
+        .any(|inst| strings::bytes(inst.args()) == b"SPV_VALIDATOR_ignore_type_decl_unique")
+    {
         return;
     }
-    let may_repeat =
-        |ty: &Type| ty.is_array() || ty.is_struct() || ty.is_pointer() || ty.op == Op::TypeNodePayloadArrayAMDX;
+    let may_repeat = |ty: &Type| {
+        ty.is_array() || ty.is_struct() || ty.is_pointer() || ty.op == Op::TypeNodePayloadArrayAMDX
+    };
     for_each_repeat(
         m.types().filter(|ty| !may_repeat(ty)).map(Type::def),
         |inst| (inst.op, inst.args()),
         |inst, first| {
             m.report(
                 inst,
-                fail!(TYPE_DUPLICATE.about(first.id()), "this type is already declared as {}", m.name(first.id())),
+                fail!(
+                    TYPE_DUPLICATE.about(first.id()),
+                    "this type is already declared as {}",
+                    m.name(first.id())
+                ),
             );
         },
     );
@@ -62,15 +71,25 @@ fn check(m: &Module, ty: Type) -> Check {
         }
         Op::TypeFunction => {
             let parameters = &ty.def().args()[1..];
-            ensure!(!parameters.iter().any(|&id| m.ty(id).is_void()), TYPE_FUNCTION, "a parameter cannot be void");
+            ensure!(
+                !parameters.iter().any(|&id| m.ty(id).is_void()),
+                TYPE_FUNCTION,
+                "a parameter cannot be void"
+            );
             within_limit(parameters.len() as u32, limits.function_args, "parameters")?;
         }
-        Op::TypePointer | Op::TypeUntypedPointerKHR if m.is_vulkan() => vulkan_pointer(m, ty.def())?,
+        Op::TypePointer | Op::TypeUntypedPointerKHR if m.is_vulkan() => {
+            vulkan_pointer(m, ty.def())?
+        }
         Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => cooperative_matrix(m, ty)?,
         Op::TypeBufferEXT => {
             let storage = StorageClass(ty.def().arg(0));
             let is_buffer = matches!(storage, StorageClass::Uniform | StorageClass::StorageBuffer);
-            ensure!(is_buffer, TYPE_BUFFER, "a buffer is in Uniform or StorageBuffer storage, not {storage}");
+            ensure!(
+                is_buffer,
+                TYPE_BUFFER,
+                "a buffer is in Uniform or StorageBuffer storage, not {storage}"
+            );
         }
         _ => {}
     }
@@ -78,13 +97,21 @@ fn check(m: &Module, ty: Type) -> Check {
 }
 
 pub(super) fn within_limit(count: u32, limit: u32, things: &str) -> Check {
-    ensure!(count <= limit, UNIVERSAL_LIMIT, "{count} {things} are more than the limit of {limit}");
+    ensure!(
+        count <= limit,
+        UNIVERSAL_LIMIT,
+        "{count} {things} are more than the limit of {limit}"
+    );
     Ok(())
 }
 
 fn number(m: &Module, ty: Type) -> Check {
     use {Capability as C, Extension as E};
-    ensure!(!(ty.signed && m.has(C::Kernel)), TYPE_NUMBER, "with the Kernel capability, Signedness must be 0");
+    ensure!(
+        !(ty.signed && m.has(C::Kernel)),
+        TYPE_NUMBER,
+        "with the Kernel capability, Signedness must be 0"
+    );
     let (needed, storage, extensions): (_, &[C], &[E]) = match (ty.is_int(), ty.width) {
         // An encoding is an operand, which has its own capability.
         _ if ty.width == 32 || ty.encoding.is_some() => return Ok(()),
@@ -93,14 +120,26 @@ fn number(m: &Module, ty: Type) -> Check {
         (true, 8) => (C::Int8, EIGHT_BIT_STORAGE, &[]),
         (true, 16) => (C::Int16, SIXTEEN_BIT_STORAGE, &[E::AMD_gpu_shader_int16]),
         (true, 64) => (C::Int64, &[], &[]),
-        (true, width) => return fail!(TYPE_NUMBER, "an integer has 8, 16, 32 or 64 bits, not {width}"),
-        (false, 16) if m.has(C::Float16Buffer) => return Ok(()),
-        (false, 16) => {
-            (C::Float16, SIXTEEN_BIT_STORAGE, &[E::AMD_gpu_shader_half_float, E::AMD_gpu_shader_half_float_fetch])
+        (true, width) => {
+            return fail!(
+                TYPE_NUMBER,
+                "an integer has 8, 16, 32 or 64 bits, not {width}"
+            );
         }
+        (false, 16) if m.has(C::Float16Buffer) => return Ok(()),
+        (false, 16) => (
+            C::Float16,
+            SIXTEEN_BIT_STORAGE,
+            &[
+                E::AMD_gpu_shader_half_float,
+                E::AMD_gpu_shader_half_float_fetch,
+            ],
+        ),
         (false, _) => (C::Float64, &[], &[]),
     };
-    let enabled = m.has(needed) || m.capabilities.contains_any(storage) || m.extensions.contains_any(extensions);
+    let enabled = m.has(needed)
+        || m.capabilities.contains_any(storage)
+        || m.extensions.contains_any(extensions);
     ensure!(
         enabled,
         CAPABILITY_MISSING,
@@ -112,13 +151,22 @@ fn number(m: &Module, ty: Type) -> Check {
 }
 
 fn runtime_array_rule(array: Type) -> Citation {
-    TYPE_RUNTIME_ARRAY.vuid("OpTypeRuntimeArray-04680").about(array.id)
+    TYPE_RUNTIME_ARRAY
+        .vuid("OpTypeRuntimeArray-04680")
+        .about(array.id)
 }
 
 fn vulkan_structure(m: &Module, ty: Type) -> Check {
     if ty.contains(Contains::RUNTIME_ARRAY) {
-        for (position, array) in (1..).zip(ty.members()).filter(|(_, member)| member.op == Op::TypeRuntimeArray) {
-            ensure!(position == ty.count, runtime_array_rule(array), "only the last member can be a runtime array");
+        for (position, array) in (1..)
+            .zip(ty.members())
+            .filter(|(_, member)| member.op == Op::TypeRuntimeArray)
+        {
+            ensure!(
+                position == ty.count,
+                runtime_array_rule(array),
+                "only the last member can be a runtime array"
+            );
             ensure!(
                 ty.is_any_block(),
                 runtime_array_rule(array),
@@ -134,7 +182,11 @@ fn vulkan_structure(m: &Module, ty: Type) -> Check {
                 Op::TypeSampledImage => m.has(Capability::BindlessTextureNV),
                 _ => true,
             };
-            let vuid = if has_heap { "DescriptorHeapEXT-11482" } else { "None-04667" };
+            let vuid = if has_heap {
+                "DescriptorHeapEXT-11482"
+            } else {
+                "None-04667"
+            };
             ensure!(
                 is_allowed,
                 TYPE_STRUCT.vuid(vuid).about(member.id),
@@ -149,7 +201,11 @@ fn vulkan_structure(m: &Module, ty: Type) -> Check {
 pub(super) fn is_descriptor(op: Op) -> bool {
     matches!(
         op,
-        Op::TypeBufferEXT | Op::TypeImage | Op::TypeSampler | Op::TypeAccelerationStructureKHR | Op::TypeTensorARM
+        Op::TypeBufferEXT
+            | Op::TypeImage
+            | Op::TypeSampler
+            | Op::TypeAccelerationStructureKHR
+            | Op::TypeTensorARM
     )
 }
 
@@ -158,7 +214,12 @@ fn vulkan_pointer(m: &Module, inst: Instruction) -> Check {
     let storage = S(inst.arg(0));
     let is_foreign = matches!(
         storage,
-        S::CrossWorkgroup | S::Generic | S::AtomicCounter | S::CodeSectionINTEL | S::DeviceOnlyINTEL | S::HostOnlyINTEL
+        S::CrossWorkgroup
+            | S::Generic
+            | S::AtomicCounter
+            | S::CodeSectionINTEL
+            | S::DeviceOnlyINTEL
+            | S::HostOnlyINTEL
     );
     ensure!(
         !is_foreign || inst.op != Op::TypePointer,
@@ -184,7 +245,12 @@ fn vulkan_pointer(m: &Module, inst: Instruction) -> Check {
 pub(super) fn forward_pointer(m: &Module, inst: Instruction) -> Check {
     let (pointer, storage) = (m.ty(inst.arg(0)), StorageClass(inst.arg(1)));
     let rule = move || TYPE_FORWARD_POINTER.about(inst.arg(0));
-    ensure!(pointer.op == Op::TypePointer, rule(), "{} is not an OpTypePointer", m.name(inst.arg(0)));
+    ensure!(
+        pointer.op == Op::TypePointer,
+        rule(),
+        "{} is not an OpTypePointer",
+        m.name(inst.arg(0))
+    );
     ensure!(
         pointer.storage == Some(storage),
         rule(),
@@ -207,7 +273,9 @@ pub(super) fn forward_pointer(m: &Module, inst: Instruction) -> Check {
 fn cooperative_matrix(m: &Module, ty: Type) -> Check {
     let needed = match ty.encoding {
         Some(FPEncoding::BFloat16KHR) => Some(Capability::BFloat16CooperativeMatrixKHR),
-        Some(FPEncoding::Float8E4M3EXT | FPEncoding::Float8E5M2EXT) => Some(Capability::Float8CooperativeMatrixEXT),
+        Some(FPEncoding::Float8E4M3EXT | FPEncoding::Float8E5M2EXT) => {
+            Some(Capability::Float8CooperativeMatrixEXT)
+        }
         _ => None,
     };
     if let Some(needed) = needed {
@@ -218,7 +286,9 @@ fn cooperative_matrix(m: &Module, ty: Type) -> Check {
             ty.element()
         );
     }
-    let Some(scope) = m.constant(ty.def().arg(1)).map(|scope| Scope(scope as u32)) else { return Ok(()) };
+    let Some(scope) = m.constant(ty.def().arg(1)).map(|scope| Scope(scope as u32)) else {
+        return Ok(());
+    };
     ensure!(
         matches!(scope, Scope::Workgroup | Scope::Subgroup) || !m.is_vulkan(),
         TYPE_COOPERATIVE_MATRIX.vuid("Scope-12243"),

@@ -22,11 +22,15 @@ pub fn run(request: &Request, folder: &Path) -> Outcome {
     if inputs.is_empty() {
         return Err(Error::options("the folders hold no *.spv file", None).into());
     }
-    let outputs: Vec<PathBuf> = inputs.iter().map(|input| folder.join(relative_path(input))).collect();
+    let outputs: Vec<PathBuf> = inputs
+        .iter()
+        .map(|input| folder.join(relative_path(input)))
+        .collect();
     refuse_clashes(&inputs, &outputs)?;
 
-    let results =
-        batch::run(&inputs, request.jobs, |position| optimize(request, &inputs[position].path, &outputs[position]));
+    let results = batch::run(&inputs, request.jobs, |position| {
+        optimize(request, &inputs[position].path, &outputs[position])
+    });
     let (mut before, mut after, mut failed) = (Size::default(), Size::default(), 0);
     for (input, result) in inputs.iter().zip(results) {
         match result {
@@ -50,44 +54,79 @@ pub fn run(request: &Request, folder: &Path) -> Outcome {
         after.instructions,
         started.elapsed().as_secs_f64(),
     );
-    if failed == 0 { Ok(()) } else { Err(Stop::Exit(1)) }
+    if failed == 0 {
+        Ok(())
+    } else {
+        Err(Stop::Exit(1))
+    }
 }
 
-fn optimize(request: &Request, input: &Path, output: &Path) -> Outcome<(Size, Size, Vec<Diagnostic>)> {
+fn optimize(
+    request: &Request,
+    input: &Path,
+    output: &Path,
+) -> Outcome<(Size, Size, Vec<Diagnostic>)> {
     let words = files::read_module(input, request.optimizer.options.env)?;
     let optimized = super::optimize(request, input, &words)?;
     output.parent().map_or(Ok(()), files::create_folder)?;
     files::write_module(output, &optimized.words)?;
-    Ok((Size::of(&words), Size::of(&optimized.words), optimized.warnings))
+    Ok((
+        Size::of(&words),
+        Size::of(&optimized.words),
+        optimized.warnings,
+    ))
 }
 
 /// Whether `input` was found only because the output folder is inside an input folder.
 fn is_earlier_output(input: &Input, output_folder: &Path) -> bool {
     let is_inside = |path: &Path| resolved(path).starts_with(output_folder);
-    input.folder.as_deref().is_some_and(|folder| !is_inside(folder) && is_inside(&input.path))
+    input
+        .folder
+        .as_deref()
+        .is_some_and(|folder| !is_inside(folder) && is_inside(&input.path))
 }
 
 /// The path below its folder; for a file that was named, its path if that stays below the current folder.
 fn relative_path(input: &Input) -> PathBuf {
-    let path = input.folder.as_ref().and_then(|folder| input.path.strip_prefix(folder).ok()).unwrap_or(&input.path);
-    let stays_below = path.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
+    let path = input
+        .folder
+        .as_ref()
+        .and_then(|folder| input.path.strip_prefix(folder).ok())
+        .unwrap_or(&input.path);
+    let stays_below = path
+        .components()
+        .all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
     let kept: PathBuf = if stays_below {
-        path.components().filter(|&part| part != Component::CurDir).collect()
+        path.components()
+            .filter(|&part| part != Component::CurDir)
+            .collect()
     } else {
         path.file_name().into_iter().collect()
     };
-    if files::is_assembly(&kept) { kept.with_extension("spv") } else { kept }
+    if files::is_assembly(&kept) {
+        kept.with_extension("spv")
+    } else {
+        kept
+    }
 }
 
 /// An output may replace its own input, and nothing else that the run reads or writes.
 fn refuse_clashes(inputs: &[Input], outputs: &[PathBuf]) -> Outcome {
-    let mut owners: HashMap<PathBuf, usize> = inputs.iter().map(|input| resolved(&input.path)).zip(0..).collect();
+    let mut owners: HashMap<PathBuf, usize> = inputs
+        .iter()
+        .map(|input| resolved(&input.path))
+        .zip(0..)
+        .collect();
     for (position, output) in outputs.iter().enumerate() {
         let owner = *owners.entry(resolved(output)).or_insert(position);
         if owner != position {
             let [first, second] = [owner, position].map(|position| inputs[position].path.display());
             let problem = format!("`{first}` and `{second}` both need `{}`", output.display());
-            return Err(Error::options(problem, "name a folder that holds both, or run them apart".to_owned()).into());
+            return Err(Error::options(
+                problem,
+                "name a folder that holds both, or run them apart".to_owned(),
+            )
+            .into());
         }
     }
     Ok(())

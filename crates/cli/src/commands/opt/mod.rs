@@ -20,14 +20,29 @@ pub fn run(parser: &mut Parser) -> Outcome {
     let mut request = Request::default();
     request.read(parser.raw_args()?.collect(), false)?;
     let refuse = |problem: &str, advice: &str| Err(Stop::usage(problem, advice));
-    match (&request.output, &request.output_folder, request.inputs.as_slice()) {
+    match (
+        &request.output,
+        &request.output_folder,
+        request.inputs.as_slice(),
+    ) {
         (Some(output), None, []) => one(&request, &arguments::input(None)?, output),
         (Some(output), None, [input]) => one(&request, input, output),
-        (Some(_), None, _) => refuse("there is more than one input", "use `--out-dir FOLDER` in place of `-o`"),
-        (None, Some(_), []) => refuse("no input is named", "`--out-dir FOLDER` is followed by files and folders"),
-        (None, Some(_), _) if request.report.is_some() => refuse("`--report` is about one module", "use `-o FILE`"),
+        (Some(_), None, _) => refuse(
+            "there is more than one input",
+            "use `--out-dir FOLDER` in place of `-o`",
+        ),
+        (None, Some(_), []) => refuse(
+            "no input is named",
+            "`--out-dir FOLDER` is followed by files and folders",
+        ),
+        (None, Some(_), _) if request.report.is_some() => {
+            refuse("`--report` is about one module", "use `-o FILE`")
+        }
         (None, Some(folder), _) => many::run(&request, folder),
-        (None, None, _) => refuse("no output is named", "add `-o FILE`, or `-o -` for standard output"),
+        (None, None, _) => refuse(
+            "no output is named",
+            "add `-o FILE`, or `-o -` for standard output",
+        ),
         (Some(_), Some(_), _) => refuse("both `-o` and `--out-dir` are given", "use one of them"),
     }
 }
@@ -41,7 +56,9 @@ fn one(request: &Request, input: &Path, output: &Path) -> Outcome {
 
 fn optimize(request: &Request, input: &Path, words: &[u32]) -> Outcome<Optimized> {
     let mut watcher = Watcher::new(request, input);
-    let optimized = request.optimizer.run_observed(words, |event, module| watcher.see(event, module));
+    let optimized = request
+        .optimizer
+        .run_observed(words, |event, module| watcher.see(event, module));
     let optimized = optimized.map_err(Stop::in_file(input))?;
     watcher.finish().map(|()| optimized)
 }

@@ -28,7 +28,9 @@ impl Request {
     pub fn read(&mut self, mut arguments: VecDeque<OsString>, in_config: bool) -> Outcome {
         while let Some(argument) = arguments.pop_front() {
             let flag = argument.to_string_lossy();
-            let (name, attached) = flag.split_once('=').map_or((&*flag, None), |(name, value)| (name, Some(value)));
+            let (name, attached) = flag
+                .split_once('=')
+                .map_or((&*flag, None), |(name, value)| (name, Some(value)));
             let mut value = || {
                 if attached.is_some() && argument.to_str().is_none() {
                     return Err(Stop::usage(
@@ -36,10 +38,16 @@ impl Request {
                         "put a space for the `=`",
                     ));
                 }
-                let value = attached.map(OsString::from).or_else(|| arguments.pop_front());
+                let value = attached
+                    .map(OsString::from)
+                    .or_else(|| arguments.pop_front());
                 value.ok_or_else(|| Stop::Misuse(format!("`{name}` needs a value")))
             };
-            let switch = || attached.map_or(Ok(true), |_| Err(Stop::Misuse(format!("`{name}` takes no value"))));
+            let switch = || {
+                attached.map_or(Ok(true), |_| {
+                    Err(Stop::Misuse(format!("`{name}` takes no value")))
+                })
+            };
             match name {
                 "-h" | "--help" => return Err(Stop::Help),
                 "--version" => return Err(Stop::Version),
@@ -52,16 +60,26 @@ impl Request {
                 "-j" | "--jobs" => self.jobs = Some(job_count(&value()?.to_string_lossy())?),
                 "-Oconfig" if in_config => {
                     let advice = "give each file on the command line";
-                    return Err(Stop::usage("a configuration file cannot use -Oconfig", advice));
+                    return Err(Stop::usage(
+                        "a configuration file cannot use -Oconfig",
+                        advice,
+                    ));
                 }
                 "-Oconfig" => self.read(config_flags(Path::new(&value()?))?, true)?,
                 "--" => self.inputs.extend(arguments.drain(..).map(PathBuf::from)),
-                _ if let Some(count) = flag.strip_prefix("-j") => self.jobs = Some(job_count(count)?),
+                _ if let Some(count) = flag.strip_prefix("-j") => {
+                    self.jobs = Some(job_count(count)?)
+                }
                 _ if flag.starts_with('-') && flag != "-" => {
-                    let value =
-                        arguments.pop_front_if(|next| Optimizer::takes_as_argument(&flag, &next.to_string_lossy()));
-                    let whole = value.map_or(flag.to_string(), |value| format!("{flag}={}", value.display()));
-                    self.optimizer.add_flag(&whole).map_err(|error| refusal(name, error))?;
+                    let value = arguments.pop_front_if(|next| {
+                        Optimizer::takes_as_argument(&flag, &next.to_string_lossy())
+                    });
+                    let whole = value.map_or(flag.to_string(), |value| {
+                        format!("{flag}={}", value.display())
+                    });
+                    self.optimizer
+                        .add_flag(&whole)
+                        .map_err(|error| refusal(name, error))?;
                 }
                 _ => self.inputs.push(argument.clone().into()),
             }
@@ -72,8 +90,13 @@ impl Request {
 
 /// The library does not know the command's own options, so an unknown one is looked for in the help.
 fn refusal(name: &str, error: Error) -> Stop {
-    let is_unknown = name.starts_with("--") && arguments::options_in(&super::help()).all(|known| known != name);
-    if is_unknown { Stop::UnknownFlag(name.into()) } else { error.into() }
+    let is_unknown =
+        name.starts_with("--") && arguments::options_in(&super::help()).all(|known| known != name);
+    if is_unknown {
+        Stop::UnknownFlag(name.into())
+    } else {
+        error.into()
+    }
 }
 
 fn set_once(place: &mut Option<PathBuf>, path: OsString, flag: &str) -> Outcome {
@@ -84,13 +107,20 @@ fn set_once(place: &mut Option<PathBuf>, path: OsString, flag: &str) -> Outcome 
 }
 
 fn job_count(text: &str) -> Outcome<NonZeroUsize> {
-    text.parse().map_err(|_| Stop::Misuse("-j must have a positive integer argument".into()))
+    text.parse()
+        .map_err(|_| Stop::Misuse("-j must have a positive integer argument".into()))
 }
 
 fn config_flags(path: &Path) -> Outcome<VecDeque<OsString>> {
     // Backslashes belong to paths here, and a carriage return is white space.
-    let text = files::read_text(path)?.replace('\\', r"\\").replace('\r', "\n");
+    let text = files::read_text(path)?
+        .replace('\\', r"\\")
+        .replace('\r', "\n");
     let words = shlex::split(&text);
     let unclosed = || Stop::in_file(path)(Error::options("a quotation mark is never closed", None));
-    Ok(words.ok_or_else(unclosed)?.into_iter().map(OsString::from).collect())
+    Ok(words
+        .ok_or_else(unclosed)?
+        .into_iter()
+        .map(OsString::from)
+        .collect())
 }

@@ -11,7 +11,8 @@ use crate::instructions::prelude::*;
 /// Which instruction of the two sets `def` is.
 #[inline]
 pub(super) fn kind(def: Instruction) -> Option<ShaderDebug> {
-    let is_debug = def.op.is_ext_inst() && matches!(def.set(), Some(ExtSet::ShaderDebug | ExtSet::OpenClDebug));
+    let is_debug = def.op.is_ext_inst()
+        && matches!(def.set(), Some(ExtSet::ShaderDebug | ExtSet::OpenClDebug));
     is_debug.then(|| def.arg(1).into())
 }
 
@@ -28,7 +29,8 @@ macro_rules! one_of {
 const SOURCE: Spec = one_of!(DebugSource);
 const BASIC: Spec = one_of!(DebugTypeBasic);
 const COMPOSITE: Spec = one_of!(DebugTypeComposite);
-const SCOPE: Spec = one_of!(DebugCompilationUnit DebugFunction DebugLexicalBlock DebugTypeComposite);
+const SCOPE: Spec =
+    one_of!(DebugCompilationUnit DebugFunction DebugLexicalBlock DebugTypeComposite);
 const INLINED_AT: Spec = one_of!(DebugInlinedAt);
 const LOCAL: Spec = one_of!(DebugLocalVariable);
 const EXPRESSION: Spec = one_of!(DebugExpression);
@@ -36,29 +38,48 @@ const FUNCTION_TYPE: Spec = one_of!(DebugTypeFunction);
 const DECLARATION: Spec = one_of!(DebugFunctionDeclaration);
 const CONSTANT: Spec = Defined(|_, def| def.op == Op::Constant, "an OpConstant");
 const OPTIONAL_CONSTANT: Spec = one_of!(DebugInfoNone; or Constant);
-const ANY_WORD: Spec = Defined(|m, def| def.op.is_constant() && is_word(m, def), "a 32-bit unsigned constant");
+const ANY_WORD: Spec = Defined(
+    |m, def| def.op.is_constant() && is_word(m, def),
+    "a 32-bit unsigned constant",
+);
 const TYPE: Spec = Defined(|_, def| is_type(def), "a debug type");
 const TYPE_OR_PARAMETER: Spec = Defined(|_, def| is_type(def) || is_parameter(def), "a debug type");
-const RETURNED: Spec =
-    Defined(|_, def| is_type(def) || is_parameter(def) || def.op == Op::TypeVoid, "a debug type or OpTypeVoid");
+const RETURNED: Spec = Defined(
+    |_, def| is_type(def) || is_parameter(def) || def.op == Op::TypeVoid,
+    "a debug type or OpTypeVoid",
+);
 const GLOBAL: Spec = Defined(
-    |_, def| def.op.is_variable() || def.op.is_constant() || kind(def) == Some(ShaderDebug::DebugInfoNone),
+    |_, def| {
+        def.op.is_variable()
+            || def.op.is_constant()
+            || kind(def) == Some(ShaderDebug::DebugInfoNone)
+    },
     "a variable, a constant or DebugInfoNone",
 );
-const STORAGE: Spec =
-    Defined(|_, def| def.op.is_variable() || def.op == Op::FunctionParameter, "a variable or a parameter");
+const STORAGE: Spec = Defined(
+    |_, def| def.op.is_variable() || def.op == Op::FunctionParameter,
+    "a variable or a parameter",
+);
 const INDEX: Spec = Defined(
     |m, def| {
         m.result_type(def).is_int()
-            || matches!(basic_variable(m, def), Some((_, Encoding::Signed | Encoding::Unsigned)))
+            || matches!(
+                basic_variable(m, def),
+                Some((_, Encoding::Signed | Encoding::Unsigned))
+            )
     },
     "an integer, or a debug variable of an integer type",
 );
 
 #[inline]
 pub(super) fn signature_in(set: ExtSet, number: u32) -> &'static Signature {
-    let own = if set == ExtSet::OpenClDebug { opencl::signature(number.into()) } else { None };
-    own.or_else(|| signature(number.into())).unwrap_or(&const { Signature::new(&[], VOID) })
+    let own = if set == ExtSet::OpenClDebug {
+        opencl::signature(number.into())
+    } else {
+        None
+    };
+    own.or_else(|| signature(number.into()))
+        .unwrap_or(&const { Signature::new(&[], VOID) })
 }
 
 signatures! { ShaderDebug;
@@ -115,26 +136,43 @@ mod opencl {
 
 /// DebugInfoNone stands for a type that is not described.
 fn is_type(def: Instruction) -> bool {
-    const COMMON: std::ops::RangeInclusive<ShaderDebug> = ShaderDebug::DebugTypeBasic..=ShaderDebug::DebugTypeTemplate;
+    const COMMON: std::ops::RangeInclusive<ShaderDebug> =
+        ShaderDebug::DebugTypeBasic..=ShaderDebug::DebugTypeTemplate;
     kind(def).is_some_and(|kind| {
-        kind == ShaderDebug::DebugInfoNone || COMMON.contains(&kind) || kind >= ShaderDebug::DebugTypeMatrix
+        kind == ShaderDebug::DebugInfoNone
+            || COMMON.contains(&kind)
+            || kind >= ShaderDebug::DebugTypeMatrix
     })
 }
 
 fn is_parameter(def: Instruction) -> bool {
-    matches!(kind(def), Some(ShaderDebug::DebugTypeTemplateParameter | ShaderDebug::DebugTypeTemplateTemplateParameter))
+    matches!(
+        kind(def),
+        Some(
+            ShaderDebug::DebugTypeTemplateParameter
+                | ShaderDebug::DebugTypeTemplateTemplateParameter
+        )
+    )
 }
 
 /// The number at `place` among the operands of the debug instruction `inst`, however its set writes it.
 pub(super) fn number(m: &Module, inst: Instruction, place: usize) -> Option<u64> {
     let word = inst.arg(place + 2);
-    if inst.arg_kinds().get(place + 2)?.is_id() { m.constant(word) } else { Some(word.into()) }
+    if inst.arg_kinds().get(place + 2)?.is_id() {
+        m.constant(word)
+    } else {
+        Some(word.into())
+    }
 }
 
 /// The size and the encoding of `def`, if that is a debug variable of a basic type.
 fn basic_variable(m: &Module, def: Instruction) -> Option<(u64, Encoding)> {
-    let is_variable = matches!(kind(def), Some(ShaderDebug::DebugGlobalVariable | ShaderDebug::DebugLocalVariable));
-    let ty = Some(m.def(def.arg(3))).filter(|&ty| is_variable && kind(ty) == Some(ShaderDebug::DebugTypeBasic))?;
+    let is_variable = matches!(
+        kind(def),
+        Some(ShaderDebug::DebugGlobalVariable | ShaderDebug::DebugLocalVariable)
+    );
+    let ty = Some(m.def(def.arg(3)))
+        .filter(|&ty| is_variable && kind(ty) == Some(ShaderDebug::DebugTypeBasic))?;
     Some((number(m, ty, 1)?, Encoding(number(m, ty, 2)? as u32)))
 }
 
@@ -164,18 +202,29 @@ fn length(site: &Site, place: usize) -> Check {
 
 fn at_most_four(site: &Site) -> Check {
     let count = number(site.m, site.inst, 1).unwrap_or(1);
-    ensure!((1..=4).contains(&count), OPERAND_VALUE, "{} must be 1 to 4, found {count}", site.name(1));
+    ensure!(
+        (1..=4).contains(&count),
+        OPERAND_VALUE,
+        "{} must be 1 to 4, found {count}",
+        site.name(1)
+    );
     Ok(())
 }
 
 fn enumerators(site: &Site) -> Check {
-    ensure!(site.constant(6).is_some_and(|size| size > 0), OPERAND_VALUE, "Size must be a positive integer");
-    (8..site.operands.len()).try_for_each(|place| site.expect(place, if place % 2 == 0 { &CONSTANT } else { &STRING }))
+    ensure!(
+        site.constant(6).is_some_and(|size| size > 0),
+        OPERAND_VALUE,
+        "Size must be a positive integer"
+    );
+    (8..site.operands.len())
+        .try_for_each(|place| site.expect(place, if place % 2 == 0 { &CONSTANT } else { &STRING }))
 }
 
 fn class(site: &Site, place: usize) -> Check {
     site.expect(place, &COMPOSITE)?;
-    let is_union = number(site.m, site.def(place), 1) == Some(ShaderDebugCompositeType::Union.0.into());
+    let is_union =
+        number(site.m, site.def(place), 1) == Some(ShaderDebugCompositeType::Union.0.into());
     ensure!(
         !is_union,
         OPERAND_ORIGIN.about(site.word(place)),
@@ -187,8 +236,15 @@ fn class(site: &Site, place: usize) -> Check {
 
 fn definition(site: &Site) -> Check {
     let (m, id) = (site.m, site.word(1));
-    let entry_block = m.function_named(id).and_then(|function| m.functions[function].blocks.clone().next());
+    let entry_block = m
+        .function_named(id)
+        .and_then(|function| m.functions[function].blocks.clone().next());
     let holds = entry_block.is_some() && m.block_of(site.inst) == entry_block;
-    ensure!(holds, DEBUG_POSITION.about(id), "DebugFunctionDefinition must be in the first block of {}", m.name(id));
+    ensure!(
+        holds,
+        DEBUG_POSITION.about(id),
+        "DebugFunctionDefinition must be in the first block of {}",
+        m.name(id)
+    );
     Ok(())
 }

@@ -7,8 +7,14 @@ use crate::instructions::prelude::*;
 const MEASURED: Spec = FLOATS.made_as(RESULT);
 const PAIR: Spec = Declared(Op::TypeStruct);
 const INTERPOLANT: Spec = Checked(interpolant);
-const INTERPOLATED: Spec = Checked(|site, place| site.expect(place, &FLOATS.bits(interpolation_widths(site.m))));
-const OFFSET: Spec = Checked(|site, place| site.expect(place, &FLOAT.vector_of(2).bits(interpolation_widths(site.m))));
+const INTERPOLATED: Spec =
+    Checked(|site, place| site.expect(place, &FLOATS.bits(interpolation_widths(site.m))));
+const OFFSET: Spec = Checked(|site, place| {
+    site.expect(
+        place,
+        &FLOAT.vector_of(2).bits(interpolation_widths(site.m)),
+    )
+});
 
 signatures! { Glsl;
     Round RoundEven Trunc FAbs FSign Floor Ceil Fract Sqrt InverseSqrt FMin FMax FClamp FMix Step SmoothStep Fma
@@ -44,31 +50,62 @@ signatures! { Glsl;
 
 fn square(site: &Site) -> Check {
     let matrix = site.ty(0);
-    expect!(matrix.count == matrix.element().count, OPERAND_TYPE, site.name(0), matrix, "a square matrix");
+    expect!(
+        matrix.count == matrix.element().count,
+        OPERAND_TYPE,
+        site.name(0),
+        matrix,
+        "a square matrix"
+    );
     Ok(())
 }
 
 fn exponent(m: &Module) -> Spec {
-    INTS.sized_as(0).bits(if m.has_extension(Extension::AMD_gpu_shader_int16) { 16 | 32 } else { 32 })
+    INTS.sized_as(0)
+        .bits(if m.has_extension(Extension::AMD_gpu_shader_int16) {
+            16 | 32
+        } else {
+            32
+        })
 }
 
 fn stored_exponent(site: &Site) -> Check {
     let (pointer, exponent) = (site.ty(1), exponent(site.m));
-    let holds = pointer.op == Op::TypeUntypedPointerKHR || exponent.accepts(site, 0, pointer.pointee());
-    expect!(holds, OPERAND_TYPE, site.name(1), pointer, "a pointer to {}", exponent.describe(site));
+    let holds =
+        pointer.op == Op::TypeUntypedPointerKHR || exponent.accepts(site, 0, pointer.pointee());
+    expect!(
+        holds,
+        OPERAND_TYPE,
+        site.name(1),
+        pointer,
+        "a pointer to {}",
+        exponent.describe(site)
+    );
     Ok(())
 }
 
 /// Checks that the result has two members: one of the operand's type, and `second`.
 fn value_and(site: &Site, second: &Spec) -> Check {
     let (pair, first) = (site.result, site.ty(0));
-    let holds = pair.count == 2 && pair.member(0) == first && second.accepts(site, 0, pair.member(1));
-    expect!(holds, RESULT_TYPE, "Result Type", pair, "a structure of {first} and a member {}", second.describe(site));
+    let holds =
+        pair.count == 2 && pair.member(0) == first && second.accepts(site, 0, pair.member(1));
+    expect!(
+        holds,
+        RESULT_TYPE,
+        "Result Type",
+        pair,
+        "a structure of {first} and a member {}",
+        second.describe(site)
+    );
     Ok(())
 }
 
 fn interpolation_widths(m: &Module) -> u8 {
-    if m.has_extension(Extension::AMD_gpu_shader_half_float) { 16 | 32 } else { 32 }
+    if m.has_extension(Extension::AMD_gpu_shader_half_float) {
+        16 | 32
+    } else {
+        32
+    }
 }
 
 fn interpolant(site: &Site, place: usize) -> Check {
@@ -76,8 +113,21 @@ fn interpolant(site: &Site, place: usize) -> Check {
     // HLSL compilers pass the loaded value, and legalization replaces it with its pointer.
     let value = site.def(place);
     let is_loaded = site.m.options.before_hlsl_legalization && value.op == Op::Load;
-    let (pointer, expected) =
-        (if is_loaded { site.m.arg_type(value, 0) } else { site.ty(place) }, Pointer(&[StorageClass::Input], &SAME));
-    expect!(expected.accepts(site, 0, pointer), OPERAND_TYPE, site.name(place), pointer, "{}", expected.describe(site));
+    let (pointer, expected) = (
+        if is_loaded {
+            site.m.arg_type(value, 0)
+        } else {
+            site.ty(place)
+        },
+        Pointer(&[StorageClass::Input], &SAME),
+    );
+    expect!(
+        expected.accepts(site, 0, pointer),
+        OPERAND_TYPE,
+        site.name(place),
+        pointer,
+        "{}",
+        expected.describe(site)
+    );
     Ok(())
 }

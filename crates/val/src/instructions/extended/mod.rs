@@ -13,8 +13,10 @@ use super::prelude::*;
 
 const STRING: Spec = Defined(|_, def| def.op == Op::String, "an OpString");
 /// How a non-semantic set writes a number.
-const WORD: Spec =
-    Defined(|m, def| def.op == Op::Constant && is_word(m, def), "an OpConstant of a 32-bit unsigned integer");
+const WORD: Spec = Defined(
+    |m, def| def.op == Op::Constant && is_word(m, def),
+    "an OpConstant of a 32-bit unsigned integer",
+);
 
 fn is_word(m: &Module, value: Instruction) -> bool {
     let ty = m.result_type(value);
@@ -61,11 +63,18 @@ pub(super) fn check_import(import: Instruction) -> Check {
     let known = match import.set() {
         // Later versions only add to this set, so a reader can skip what it does not know.
         Some(ExtSet::ShaderDebug) => 100..=u32::MAX,
-        Some(set @ (ExtSet::ClspvReflection | ExtSet::GraphDebug | ExtSet::ArmMl)) => 1..=set.revision(),
+        Some(set @ (ExtSet::ClspvReflection | ExtSet::GraphDebug | ExtSet::ArmMl)) => {
+            1..=set.revision()
+        }
         _ => return Ok(()),
     };
     let holds = version(import).is_some_and(|version| known.contains(&version));
-    ensure!(holds, EXTENDED_VERSION, "{:?} does not end in a known version of its set", import.string(0));
+    ensure!(
+        holds,
+        EXTENDED_VERSION,
+        "{:?} does not end in a known version of its set",
+        import.string(0)
+    );
     Ok(())
 }
 
@@ -74,6 +83,11 @@ fn since(site: &Site, first: u32) -> Check {
     let import = site.m.def(site.inst.arg(0));
     let imported = version(import).unwrap_or(first);
     let rule = EXTENDED_VERSION.about(import.id());
-    ensure!(imported >= first, rule, "this {} needs version {first} of its set, found {imported}", site.title());
+    ensure!(
+        imported >= first,
+        rule,
+        "this {} needs version {first} of its set, found {imported}",
+        site.title()
+    );
     Ok(())
 }

@@ -6,7 +6,13 @@ use spirvana_grammar::StorageClass as S;
 use crate::instructions::prelude::*;
 
 const WRITABLE: &[S] = &[S::Generic, S::CrossWorkgroup, S::Workgroup, S::Function];
-const READABLE: &[S] = &[S::UniformConstant, S::Generic, S::CrossWorkgroup, S::Workgroup, S::Function];
+const READABLE: &[S] = &[
+    S::UniformConstant,
+    S::Generic,
+    S::CrossWorkgroup,
+    S::Workgroup,
+    S::Function,
+];
 const EXPONENT: Spec = INTS.bits(32).sized_as(RESULT);
 const POINT: Spec = FLOATS.count(1).count(2).count(3).count(4);
 const HALF: Spec = FLOAT.bits(16);
@@ -55,12 +61,30 @@ signatures! { OpenCl;
 
 fn loaded_count(site: &Site) -> Check {
     let count = site.word(2);
-    expect!(site.result.count == count, RESULT_TYPE, "Result Type", site.result, "of {count} components, as n says");
+    expect!(
+        site.result.count == count,
+        RESULT_TYPE,
+        "Result Type",
+        site.result,
+        "of {count} components, as n says"
+    );
     Ok(())
 }
 
 fn format_string(site: &Site, place: usize) -> Check {
     const TEXT: Spec = Either(&INT.bits(8), &Array(0, &INT.bits(8)));
-    let is_relaxed = site.m.has_extension(Extension::EXT_relaxed_printf_string_address_space);
-    site.expect(place, &Pointer(if is_relaxed { READABLE } else { &[S::UniformConstant] }, &TEXT))
+    let is_relaxed = site
+        .m
+        .has_extension(Extension::EXT_relaxed_printf_string_address_space);
+    site.expect(
+        place,
+        &Pointer(
+            if is_relaxed {
+                READABLE
+            } else {
+                &[S::UniformConstant]
+            },
+            &TEXT,
+        ),
+    )
 }

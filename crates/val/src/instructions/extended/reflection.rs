@@ -52,17 +52,31 @@ fn sibling(site: &Site, place: usize, expected: ClspvReflection) -> Check {
 }
 
 pub(super) fn check_kernels(m: &Module) {
-    let (compute, others): (Vec<_>, Vec<_>) =
-        m.entry_points.iter().partition(|entry| entry.model == ExecutionModel::GLCompute);
-    let compute: FxHashSet<_> = compute.iter().map(|entry| (entry.id, entry.name())).collect();
+    let (compute, others): (Vec<_>, Vec<_>) = m
+        .entry_points
+        .iter()
+        .partition(|entry| entry.model == ExecutionModel::GLCompute);
+    let compute: FxHashSet<_> = compute
+        .iter()
+        .map(|entry| (entry.id, entry.name()))
+        .collect();
     let others: FxHashSet<_> = others.iter().map(|entry| entry.id).collect();
-    for kernel in m.instructions().filter(|&inst| is_call(inst, ClspvReflection::SET, ClspvReflection::Kernel.0)) {
+    for kernel in m
+        .instructions()
+        .filter(|&inst| is_call(inst, ClspvReflection::SET, ClspvReflection::Kernel.0))
+    {
         let (id, name) = (kernel.arg(2), m.def(kernel.arg(3)));
-        if name.op == Op::String && (others.contains(&id) || !compute.contains(&(id, name.string(0)))) {
+        if name.op == Op::String
+            && (others.contains(&id) || !compute.contains(&(id, name.string(0))))
+        {
             let (rule, name) = (OPERAND_ORIGIN.about(id), name.string(0));
             m.report(
                 kernel,
-                fail!(rule, "Kernel must be a GLCompute entry point named {name:?}, found {}", m.name(id)),
+                fail!(
+                    rule,
+                    "Kernel must be a GLCompute entry point named {name:?}, found {}",
+                    m.name(id)
+                ),
             );
         }
     }

@@ -7,11 +7,20 @@ use crate::instructions::prelude::*;
 use crate::instructions::scope::MEMORY;
 use crate::module::ImageType;
 
-const OFFSETS: Mask = Mask::ConstOffset.with(Mask::Offset).with(Mask::ConstOffsets).with(Mask::Offsets);
+const OFFSETS: Mask = Mask::ConstOffset
+    .with(Mask::Offset)
+    .with(Mask::ConstOffsets)
+    .with(Mask::Offsets);
 const FOUR_OFFSETS: Spec = Array(4, &INT32.vector_of(2));
 
 /// Checks the mask at `place`, which may be absent, and the ids that follow it.
-pub(super) fn check(site: &Site, image: &ImageType, texel: Type, access: Access, place: usize) -> Check {
+pub(super) fn check(
+    site: &Site,
+    image: &ImageType,
+    texel: Type,
+    access: Access,
+    place: usize,
+) -> Check {
     let mask = Mask(site.word(place));
     processing::check_ordinary_use(site)?;
     ensure!(
@@ -21,7 +30,11 @@ pub(super) fn check(site: &Site, image: &ImageType, texel: Type, access: Access,
     );
     for exclusive in [OFFSETS, Mask::Lod | Mask::Grad] {
         let given = Mask(mask.0 & exclusive.0);
-        ensure!(given.0.count_ones() <= 1, IMAGE_OPERANDS, "the image operands {given} exclude each other");
+        ensure!(
+            given.0.count_ones() <= 1,
+            IMAGE_OPERANDS,
+            "the image operands {given} exclude each other"
+        );
     }
     let mut next = place + 1;
     let mut left = mask.0;
@@ -41,36 +54,60 @@ pub(super) fn check(site: &Site, image: &ImageType, texel: Type, access: Access,
 fn check_use(site: &Site, image: &ImageType, access: Access, mask: Mask, bit: Mask) -> Check {
     use Access::*;
     let m = site.m;
-    let gathers_by_level =
-        matches!(site.op, Op::ImageGather | Op::ImageSparseGather) && m.has(Capability::ImageGatherBiasLodAMD);
+    let gathers_by_level = matches!(site.op, Op::ImageGather | Op::ImageSparseGather)
+        && m.has(Capability::ImageGatherBiasLodAMD);
     let stores_by_level = matches!(access, Read | Write) && m.has(Capability::ImageReadWriteLodAMD);
     let is_shared = mask.contains(Mask::NonPrivateTexel);
     let (is_taken, takers) = match bit {
-        Mask::Bias => (access == ImplicitLod || gathers_by_level, "sampling with an implicit level of detail"),
+        Mask::Bias => (
+            access == ImplicitLod || gathers_by_level,
+            "sampling with an implicit level of detail",
+        ),
         Mask::Lod => (
             matches!(access, ExplicitLod | Fetch) || gathers_by_level || stores_by_level,
             "a fetch, or sampling with an explicit level of detail",
         ),
-        Mask::Grad => (access == ExplicitLod, "sampling with an explicit level of detail"),
-        Mask::MinLod => (access == ImplicitLod || mask.contains(Mask::Grad), "an implicit level of detail, or Grad"),
-        Mask::ConstOffset => {
-            (!m.env.is_opencl() || !matches!(access, Read | Write | ExplicitLod), "other APIs than OpenCL")
-        }
+        Mask::Grad => (
+            access == ExplicitLod,
+            "sampling with an explicit level of detail",
+        ),
+        Mask::MinLod => (
+            access == ImplicitLod || mask.contains(Mask::Grad),
+            "an implicit level of detail, or Grad",
+        ),
+        Mask::ConstOffset => (
+            !m.env.is_opencl() || !matches!(access, Read | Write | ExplicitLod),
+            "other APIs than OpenCL",
+        ),
         Mask::ConstOffsets | Mask::Offsets => (access == Gather, "a gather"),
-        Mask::Sample => (matches!(access, Fetch | Read | Write), "a fetch, a read or a write"),
+        Mask::Sample => (
+            matches!(access, Fetch | Read | Write),
+            "a fetch, a read or a write",
+        ),
         Mask::MakeTexelAvailable => (access == Write && is_shared, "a write with NonPrivateTexel"),
         Mask::MakeTexelVisible => (access == Read && is_shared, "a read with NonPrivateTexel"),
         _ => (true, ""),
     };
-    ensure!(is_taken, IMAGE_OPERANDS, "the image operand {bit} is only for {takers}");
+    ensure!(
+        is_taken,
+        IMAGE_OPERANDS,
+        "the image operand {bit} is only for {takers}"
+    );
     if matches!(bit, Mask::Bias | Mask::Lod | Mask::MinLod) {
         image.require_dim(MIPMAPPED, "")?;
         image.require(!image.multisampled, "an MS of 0 to have levels of detail")?;
     }
-    image.require(bit != Mask::Sample || image.multisampled, "an MS of 1 to have samples")?;
-    image.require(!OFFSETS.contains(bit) || image.dim != Dim::Cube, "another Dim than Cube to take an offset")?;
-    let takes_any_offset =
-        !m.is_vulkan() || m.options.allow_offset_texture_operand || m.options.before_hlsl_legalization;
+    image.require(
+        bit != Mask::Sample || image.multisampled,
+        "an MS of 1 to have samples",
+    )?;
+    image.require(
+        !OFFSETS.contains(bit) || image.dim != Dim::Cube,
+        "another Dim than Cube to take an offset",
+    )?;
+    let takes_any_offset = !m.is_vulkan()
+        || m.options.allow_offset_texture_operand
+        || m.options.before_hlsl_legalization;
     ensure!(
         bit != Mask::Offset || access == Gather || takes_any_offset,
         IMAGE_OPERANDS.vuid("RuntimeSpirv-Offset-10213"),
@@ -80,7 +117,11 @@ fn check_use(site: &Site, image: &ImageType, access: Access, mask: Mask, bit: Ma
 }
 
 fn parameter(site: &Site, image: &ImageType, access: Access, bit: Mask) -> Spec {
-    const OFFSET_BY_AXES: [Spec; 3] = [INTS.bits(32).count(1), INTS.bits(32).count(2), INTS.bits(32).count(3)];
+    const OFFSET_BY_AXES: [Spec; 3] = [
+        INTS.bits(32).count(1),
+        INTS.bits(32).count(2),
+        INTS.bits(32).count(3),
+    ];
     let offset = &OFFSET_BY_AXES[image.axes() as usize - 1];
     match bit {
         Mask::Lod if matches!(access, Access::ExplicitLod | Access::Gather) => floats(site),
@@ -102,7 +143,11 @@ fn signedness(site: &Site, image: &ImageType, texel: Type, mask: Mask) -> Check 
         && let Some(is_signed) = image.integer_format()
     {
         let is_read_as_signed = mask.contains(Mask::SignExtend) || texel.signed && !extends_zero;
-        let access = if is_read_as_signed { "signed" } else { "unsigned" };
+        let access = if is_read_as_signed {
+            "signed"
+        } else {
+            "unsigned"
+        };
         ensure!(
             is_signed == is_read_as_signed,
             IMAGE_TEXEL.vuid("Image-04965").about(image.ty.id),

@@ -36,7 +36,13 @@ pub(super) struct Signature {
 
 impl Signature {
     pub const fn new(operands: &'static [Spec], result: Spec) -> Self {
-        Self { operands, rest: ANY, result, models: Models::ALL, then: None }
+        Self {
+            operands,
+            rest: ANY,
+            result,
+            models: Models::ALL,
+            then: None,
+        }
     }
 
     /// What each operand after the listed ones must be.
@@ -51,7 +57,10 @@ impl Signature {
 
     /// The rules that a row cannot state. They run once the row holds.
     pub const fn then(self, then: fn(&Site) -> Check) -> Self {
-        Self { then: Some(then), ..self }
+        Self {
+            then: Some(then),
+            ..self
+        }
     }
 
     #[inline(never)]
@@ -70,7 +79,8 @@ impl Signature {
         if self.models == Models::ALL {
             return Ok(());
         }
-        site.m.require_models(site.inst, self.models, site.title(), || INSTRUCTION_MODEL)
+        site.m
+            .require_models(site.inst, self.models, site.title(), || INSTRUCTION_MODEL)
     }
 }
 
@@ -88,8 +98,18 @@ pub(super) struct Site<'a> {
 impl<'a> Site<'a> {
     #[inline]
     fn new(m: &'a Module<'a>, inst: Instruction<'a>) -> Self {
-        let first = if inst.op.is_ext_inst() { 2 } else { usize::from(inst.op == Op::SpecConstantOp) };
-        Self { m, inst, op: inst.operation(), result: m.result_type(inst), operands: &inst.args()[first..] }
+        let first = if inst.op.is_ext_inst() {
+            2
+        } else {
+            usize::from(inst.op == Op::SpecConstantOp)
+        };
+        Self {
+            m,
+            inst,
+            op: inst.operation(),
+            result: m.result_type(inst),
+            operands: &inst.args()[first..],
+        }
     }
 
     /// The word at `place`; zero if there is none.
@@ -105,7 +125,11 @@ impl<'a> Site<'a> {
 
     #[inline]
     pub fn ty(&self, place: usize) -> Type<'a> {
-        if place == RESULT { self.result } else { self.m.type_of(self.word(place)) }
+        if place == RESULT {
+            self.result
+        } else {
+            self.m.type_of(self.word(place))
+        }
     }
 
     #[inline]
@@ -124,7 +148,11 @@ impl<'a> Site<'a> {
 
     /// Fails unless the module declares `capability`, which `what` needs.
     pub fn require(&self, capability: Capability, what: impl fmt::Display) -> Check {
-        ensure!(self.m.has(capability), OPERAND_CAPABILITY, "{what} needs the {capability} capability");
+        ensure!(
+            self.m.has(capability),
+            OPERAND_CAPABILITY,
+            "{what} needs the {capability} capability"
+        );
         Ok(())
     }
 
@@ -135,15 +163,25 @@ impl<'a> Site<'a> {
 
     /// The specification's name for the operand at `place`.
     pub fn name(&self, place: usize) -> impl fmt::Display {
-        fmt::from_fn(move |f| match self.info().operands().get(place).map(|operand| operand.name()) {
-            _ if place == RESULT => f.write_str("Result Type"),
-            Some(name) if !name.is_empty() && !name.contains(',') => f.write_str(&name.replace('~', "")),
-            _ => write!(f, "operand {}", place + 1),
+        fmt::from_fn(move |f| {
+            match self
+                .info()
+                .operands()
+                .get(place)
+                .map(|operand| operand.name())
+            {
+                _ if place == RESULT => f.write_str("Result Type"),
+                Some(name) if !name.is_empty() && !name.contains(',') => {
+                    f.write_str(&name.replace('~', ""))
+                }
+                _ => write!(f, "operand {}", place + 1),
+            }
         })
     }
 
     fn info(&self) -> &'static spirvana_grammar::InstructionInfo {
         let set = self.inst.set().filter(|_| self.op.is_ext_inst());
-        set.and_then(|set| set.instruction(self.inst.arg(1))).unwrap_or(self.op.info())
+        set.and_then(|set| set.instruction(self.inst.arg(1)))
+            .unwrap_or(self.op.info())
     }
 }

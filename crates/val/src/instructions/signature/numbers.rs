@@ -38,7 +38,14 @@ const WIDTH: u8 = 2;
 const SCALAR_TYPE: u8 = 4;
 
 const fn scalar(scalars: u8) -> Spec {
-    Spec::Numbers(Numbers { scalars, forms: SCALAR, widths: 0, counts: 0, ties: 0, anchor: 0 })
+    Spec::Numbers(Numbers {
+        scalars,
+        forms: SCALAR,
+        widths: 0,
+        counts: 0,
+        ties: 0,
+        anchor: 0,
+    })
 }
 
 // A singular is a scalar; a plural is a scalar or a vector. A float is one of IEEE 754 unless a row says otherwise.
@@ -113,7 +120,8 @@ impl Numbers {
         };
         self.scalars & scalar != 0
             && self.forms & form != 0
-            && (self.widths == 0 || ty.width.is_power_of_two() && u32::from(self.widths) & ty.width != 0)
+            && (self.widths == 0
+                || ty.width.is_power_of_two() && u32::from(self.widths) & ty.width != 0)
             && (self.counts == 0 || ty.count < 32 && self.counts >> ty.count & 1 != 0)
             && (self.ties == 0 || self.is_tied(site, ty))
     }
@@ -154,13 +162,23 @@ impl Numbers {
         ];
         write!(f, "a {} of ", chosen(self.forms, &forms))?;
         if self.widths != 0 {
-            let widths = (0..8).map(|bit| 1 << bit).filter(|width| self.widths & width != 0);
+            let widths = (0..8)
+                .map(|bit| 1 << bit)
+                .filter(|width| self.widths & width != 0);
             write!(f, "{}-bit ", alternatives(widths))?;
         }
         write!(f, "{} type", chosen(self.scalars, &scalars))?;
         if self.counts != 0 {
             let counts = alternatives((1..32).filter(|count| self.counts >> count & 1 != 0));
-            write!(f, " with {counts} {}", if self.forms == MATRIX { "columns" } else { "components" })?;
+            write!(
+                f,
+                " with {counts} {}",
+                if self.forms == MATRIX {
+                    "columns"
+                } else {
+                    "components"
+                }
+            )?;
         }
         if self.ties != 0 {
             let ties = [
@@ -194,9 +212,15 @@ pub struct MatrixShape {
 
 impl MatrixShape {
     pub fn of(m: &Module, ty: Type) -> Self {
-        let [scope, rows, columns, usage] = [1, 2, 3, 4].map(|position| m.constant(ty.def().arg(position)));
+        let [scope, rows, columns, usage] =
+            [1, 2, 3, 4].map(|position| m.constant(ty.def().arg(position)));
         let size = |size: Option<u64>| size.unwrap_or(0) as u32;
-        Self { scope, rows: size(rows), columns: size(columns), usage: usage.map(|usage| (usage as u32).into()) }
+        Self {
+            scope,
+            rows: size(rows),
+            columns: size(columns),
+            usage: usage.map(|usage| (usage as u32).into()),
+        }
     }
 
     pub fn may_share_scope(self, other: Self) -> bool {
@@ -204,7 +228,9 @@ impl MatrixShape {
     }
 
     pub fn may_share_size(self, other: Self) -> bool {
-        self.may_share_scope(other) && may_equal(self.rows, other.rows) && may_equal(self.columns, other.columns)
+        self.may_share_scope(other)
+            && may_equal(self.rows, other.rows)
+            && may_equal(self.columns, other.columns)
     }
 
     pub fn may_be(self, usage: CooperativeMatrixUse) -> bool {
@@ -215,12 +241,15 @@ impl MatrixShape {
 #[inline]
 pub(super) fn same_extent(site: &Site, ty: Type, anchor: Type) -> bool {
     if !ty.is_cooperative_matrix() && !anchor.is_cooperative_matrix() {
-        return ty.count == anchor.count || ty.is_vector() && anchor.is_vector() && may_equal(ty.count, anchor.count);
+        return ty.count == anchor.count
+            || ty.is_vector() && anchor.is_vector() && may_equal(ty.count, anchor.count);
     }
     let (from, to) = (MatrixShape::of(site.m, ty), MatrixShape::of(site.m, anchor));
     let may_change_use = site.m.has(Capability::CooperativeMatrixConversionsNV)
         && site.op.info().class == spirvana_grammar::Class::Conversion
         && site.op != Op::Bitcast
         && from.may_be(CooperativeMatrixUse::MatrixAccumulatorKHR);
-    ty.op == anchor.op && from.may_share_size(to) && (may_change_use || to.usage.is_none_or(|to| from.may_be(to)))
+    ty.op == anchor.op
+        && from.may_share_size(to)
+        && (may_change_use || to.usage.is_none_or(|to| from.may_be(to)))
 }

@@ -60,13 +60,19 @@ impl Spec {
             Self::Checked(check) => return check(site, place),
             _ => self.accepts(site, site.word(place), ty),
         };
-        if holds { Ok(()) } else { self.mismatch(site, place) }
+        if holds {
+            Ok(())
+        } else {
+            self.mismatch(site, place)
+        }
     }
 
     /// Whether the value `id`, of type `ty`, is allowed. For a type alone, `id` is zero.
     pub fn accepts(&self, site: &Site, id: u32, ty: Type) -> bool {
-        let within =
-            |classes: &[StorageClass]| ty.storage.is_some_and(|at| classes.is_empty() || classes.contains(&at));
+        let within = |classes: &[StorageClass]| {
+            ty.storage
+                .is_some_and(|at| classes.is_empty() || classes.contains(&at))
+        };
         match *self {
             Self::Any | Self::Checked(_) => true,
             Self::Numbers(ref numbers) => numbers.accepts(site, ty),
@@ -83,10 +89,13 @@ impl Spec {
             Self::Size => pointer_width(site.m).is_some_and(|width| ty.is_int_of(width)),
             Self::Declared(op) => ty.op == op,
             Self::Array(length, element) => {
-                ty.op == Op::TypeArray && may_equal(ty.count, length) && element.accepts(site, 0, ty.element())
+                ty.op == Op::TypeArray
+                    && may_equal(ty.count, length)
+                    && element.accepts(site, 0, ty.element())
             }
             Self::Pointer(classes, pointee) => {
-                within(classes) && (ty.op != Op::TypePointer || pointee.accepts(site, 0, ty.pointee()))
+                within(classes)
+                    && (ty.op != Op::TypePointer || pointee.accepts(site, 0, ty.pointee()))
             }
             Self::Either(a, b) => a.accepts(site, id, ty) || b.accepts(site, id, ty),
             Self::Constant(spec) => site.m.def(id).op.is_constant() && spec.accepts(site, id, ty),
@@ -97,15 +106,34 @@ impl Spec {
 
     #[cold]
     fn mismatch(&self, site: &Site, place: usize) -> Check {
-        let (name, id, ty, expected) = (site.name(place), site.word(place), site.ty(place), self.describe(site));
+        let (name, id, ty, expected) = (
+            site.name(place),
+            site.word(place),
+            site.ty(place),
+            self.describe(site),
+        );
         let origin_is_wrong = match self {
             Self::Constant(spec) => spec.accepts(site, id, ty),
             Self::Variable(_) | Self::Defined(..) => true,
             _ => false,
         };
-        ensure!(!origin_is_wrong, OPERAND_ORIGIN.about(id), "{name} must be {expected}, found {}", site.m.name(id));
-        let rule = if place == RESULT { RESULT_TYPE } else { OPERAND_TYPE };
-        Err(Failure::mismatch(rule, &name, ty, format_args!("{expected}")))
+        ensure!(
+            !origin_is_wrong,
+            OPERAND_ORIGIN.about(id),
+            "{name} must be {expected}, found {}",
+            site.m.name(id)
+        );
+        let rule = if place == RESULT {
+            RESULT_TYPE
+        } else {
+            OPERAND_TYPE
+        };
+        Err(Failure::mismatch(
+            rule,
+            &name,
+            ty,
+            format_args!("{expected}"),
+        ))
     }
 
     pub fn describe(&self, site: &Site) -> impl fmt::Display {
@@ -116,18 +144,34 @@ impl Spec {
         match *self {
             Self::Any | Self::Checked(_) => f.write_str("any type"),
             Self::Numbers(numbers) => numbers.describe(site, f),
-            Self::Same(place) => write!(f, "of the type of {} ({})", site.name(place), site.ty(place)),
+            Self::Same(place) => write!(
+                f,
+                "of the type of {} ({})",
+                site.name(place),
+                site.ty(place)
+            ),
             Self::LikeResult => SAME.write(site, f),
             Self::ComponentOf(place) => {
-                write!(f, "of the component type of {} ({})", site.name(place), site.ty(place).component())
+                write!(
+                    f,
+                    "of the component type of {} ({})",
+                    site.name(place),
+                    site.ty(place).component()
+                )
             }
             Self::Size => match pointer_width(site.m) {
                 Some(width) => write!(f, "a {width}-bit integer, as wide as a pointer"),
-                None => f.write_str("an integer as wide as a pointer, in a physical addressing model"),
+                None => {
+                    f.write_str("an integer as wide as a pointer, in a physical addressing model")
+                }
             },
             Self::Declared(op) => write!(f, "an {op}"),
-            Self::Array(0, element) => write!(f, "an array, each element {}", element.describe(site)),
-            Self::Array(length, element) => write!(f, "an array of {length}, each {}", element.describe(site)),
+            Self::Array(0, element) => {
+                write!(f, "an array, each element {}", element.describe(site))
+            }
+            Self::Array(length, element) => {
+                write!(f, "an array of {length}, each {}", element.describe(site))
+            }
             Self::Pointer(classes, pointee) => {
                 f.write_str("a pointer")?;
                 if !classes.is_empty() {

@@ -18,6 +18,10 @@ mod name_hash;
 mod opcode;
 mod rows;
 mod sets;
+pub mod views;
+
+// The generated views name this crate's types in a way that also holds in the crates that use `with_fields_of!`.
+extern crate self as spirvana_grammar;
 
 #[allow(non_camel_case_types, non_upper_case_globals, missing_docs)]
 mod names {

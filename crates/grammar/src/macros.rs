@@ -26,6 +26,8 @@ macro_rules! named_word {
             $(pub const $constant: Self = Self($value);)*
         }
 
+        impl crate::views::Word for $name {}
+
         impl From<u32> for $name {
             #[inline]
             fn from(word: u32) -> Self {

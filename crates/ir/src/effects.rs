@@ -100,9 +100,9 @@ impl Module {
             }
             VectorExtractDynamic | VectorInsertDynamic | ConvertFToU | ConvertFToS => E::MAY_TRAP,
             ExtInst | ExtInstWithForwardRefsKHR => self.extended_effects(id),
-            CooperativeMatrixMulAddKHR | CooperativeMatrixReduceNV | CooperativeMatrixConvertNV => {
-                E::CONVERGENT
-            }
+            CooperativeMatrixMulAddKHR
+            | CooperativeMatrixReduceEXT
+            | CooperativeMatrixConvertUseEXT => E::CONVERGENT,
             CooperativeMatrixTransposeNV
             | CompositeConstructCoopMatQCOM
             | CompositeExtractCoopMatQCOM => E::CONVERGENT,

@@ -1,4 +1,4 @@
-//! Named operands, so that passes need no operand numbers.
+//! Named operands, so that passes need no operand numbers. Their names, types and positions come from the grammar.
 //!
 //! `Load::of(module, id)` is `Some` if `id` is a load, and `Load::POINTER` is the position to give the editor.
 
@@ -6,6 +6,9 @@ use spirvana_grammar as grammar;
 use spirvana_grammar::Op;
 
 use crate::{Block, Function, Id, Ids, Module};
+
+/// What the grammar's fields call an operand that names a function.
+type FunctionId = Function;
 
 /// A type that an operand, or all operands from one on, can be read as.
 trait Field<'m> {
@@ -37,6 +40,7 @@ fields! { |module, words, at|
     grammar::SelectionControl => words[at].into(),
     grammar::LoopControl => words[at].into(),
     grammar::FunctionControl => words[at].into(),
+    Option<grammar::AccessQualifier> => words.get(at).map(|&word| word.into()),
     grammar::Dim => words[at].into(),
     grammar::ImageFormat => words[at].into(),
     grammar::ExecutionModel => words[at].into(),
@@ -45,8 +49,9 @@ fields! { |module, words, at|
     grammar::MemoryModel => words[at].into(),
 }
 
-macro_rules! views {
-    ($($name:ident $(<$lifetime:lifetime>)? [$($op:ident)|+] { $($field:ident $constant:ident: $ty:ty = $position:literal),* })*) => {$(
+/// Declares one view from the fields that the grammar gives it.
+macro_rules! view {
+    ($name:ident [$($op:ident)|+] $(<$lifetime:lifetime>)? { $($field:ident $constant:ident: $ty:ty = $position:literal),* }) => {
         #[doc = concat!("The operands of", $(" `Op", stringify!($op), "`",)+ ".")]
         #[derive(Clone, Copy, Debug)]
         #[allow(missing_docs)]
@@ -66,52 +71,56 @@ macro_rules! views {
                 })
             }
         }
-    )*};
+    };
+}
+
+/// Each row is a view's name and its opcodes. The fields are those of the first opcode.
+macro_rules! views {
+    ($($name:ident = $first:ident $(| $other:ident)*;)*) => {
+        $(grammar::with_fields_of! { $first, view, $name [$first $(| $other)*] })*
+    };
 }
 
 views! {
-    Variable [Variable] { class CLASS: grammar::StorageClass = 0, initializer INITIALIZER: Option<Id> = 1 }
-    UntypedVariable [UntypedVariableKHR] { class CLASS: grammar::StorageClass = 0, data_type DATA_TYPE: Option<Id> = 1 }
-    Load [Load] { pointer POINTER: Id = 0, access ACCESS: grammar::MemoryAccess = 1 }
-    Store [Store] { pointer POINTER: Id = 0, value VALUE: Id = 1, access ACCESS: grammar::MemoryAccess = 2 }
-    CopyMemory [CopyMemory] { target TARGET: Id = 0, source SOURCE: Id = 1, access ACCESS: grammar::MemoryAccess = 2 }
-    AccessChain<'m> [AccessChain | InBoundsAccessChain] { base BASE: Id = 0, indices INDICES: Ids<'m> = 1 }
-    PtrAccessChain<'m> [PtrAccessChain | InBoundsPtrAccessChain] { base BASE: Id = 0, element ELEMENT: Id = 1, indices INDICES: Ids<'m> = 2 }
-    ArrayLength [ArrayLength] { structure STRUCTURE: Id = 0, member MEMBER: u32 = 1 }
-    ControlBarrier [ControlBarrier] { execution EXECUTION: Id = 0 }
-    TexelPointer [ImageTexelPointer] { image IMAGE: Id = 0, coordinate COORDINATE: Id = 1, sample SAMPLE: Id = 2 }
+    Variable = Variable;
+    UntypedVariable = UntypedVariableKHR;
+    Load = Load;
+    Store = Store;
+    CopyMemory = CopyMemory;
+    AccessChain = AccessChain | InBoundsAccessChain;
+    PtrAccessChain = PtrAccessChain | InBoundsPtrAccessChain;
+    ArrayLength = ArrayLength;
+    ControlBarrier = ControlBarrier;
+    TexelPointer = ImageTexelPointer;
 
-    CopyObject [CopyObject] { value VALUE: Id = 0 }
-    CopyLogical [CopyLogical] { value VALUE: Id = 0 }
-    Conversion [FConvert | SConvert | UConvert | Bitcast] { value VALUE: Id = 0 }
-    Construct<'m> [CompositeConstruct] { parts PARTS: Ids<'m> = 0 }
-    Extract<'m> [CompositeExtract] { composite COMPOSITE: Id = 0, indices INDICES: &'m [u32] = 1 }
-    Insert<'m> [CompositeInsert] { value VALUE: Id = 0, composite COMPOSITE: Id = 1, indices INDICES: &'m [u32] = 2 }
-    Shuffle<'m> [VectorShuffle] { first FIRST: Id = 0, second SECOND: Id = 1, lanes LANES: &'m [u32] = 2 }
-    ExtractDynamic [VectorExtractDynamic] { vector VECTOR: Id = 0, index INDEX: Id = 1 }
-    InsertDynamic [VectorInsertDynamic] { vector VECTOR: Id = 0, value VALUE: Id = 1, index INDEX: Id = 2 }
-    Select [Select] { condition CONDITION: Id = 0, if_true IF_TRUE: Id = 1, if_false IF_FALSE: Id = 2 }
-    SampledImage [SampledImage] { image IMAGE: Id = 0, sampler SAMPLER: Id = 1 }
-    ExtInst<'m> [ExtInst | ExtInstWithForwardRefsKHR] { import IMPORT: Id = 0, number NUMBER: u32 = 1, operands OPERANDS: Ids<'m> = 2 }
+    CopyObject = CopyObject;
+    CopyLogical = CopyLogical;
+    Conversion = FConvert | SConvert | UConvert | Bitcast;
+    Construct = CompositeConstruct;
+    Extract = CompositeExtract;
+    Insert = CompositeInsert;
+    Shuffle = VectorShuffle;
+    ExtractDynamic = VectorExtractDynamic;
+    InsertDynamic = VectorInsertDynamic;
+    Select = Select;
+    SampledImage = SampledImage;
+    ExtInst = ExtInst | ExtInstWithForwardRefsKHR;
 
-    FunctionDefinition [Function] { control CONTROL: grammar::FunctionControl = 0, signature SIGNATURE: Id = 1 }
-    Call<'m> [FunctionCall] { callee CALLEE: Function = 0, arguments ARGUMENTS: Ids<'m> = 1 }
-    ReturnValue [ReturnValue] { value VALUE: Id = 0 }
-    Branch [Branch] { target TARGET: Block = 0 }
-    BranchConditional [BranchConditional] { condition CONDITION: Id = 0, if_true IF_TRUE: Block = 1, if_false IF_FALSE: Block = 2 }
-    Switch [Switch] { selector SELECTOR: Id = 0, default DEFAULT: Block = 1 }
-    SelectionMerge [SelectionMerge] { merge MERGE: Block = 0, control CONTROL: grammar::SelectionControl = 1 }
-    LoopMerge [LoopMerge] { merge MERGE: Block = 0, continue_target CONTINUE_TARGET: Block = 1, control CONTROL: grammar::LoopControl = 2 }
+    FunctionDefinition = Function;
+    Call = FunctionCall;
+    ReturnValue = ReturnValue;
+    Branch = Branch;
+    BranchConditional = BranchConditional;
+    Switch = Switch;
+    SelectionMerge = SelectionMerge;
+    LoopMerge = LoopMerge;
 
-    ImageType [TypeImage] {
-        sampled_type SAMPLED_TYPE: Id = 0, dim DIM: grammar::Dim = 1, depth DEPTH: u32 = 2, arrayed ARRAYED: u32 = 3,
-        multisampled MULTISAMPLED: u32 = 4, sampled SAMPLED: u32 = 5, format FORMAT: grammar::ImageFormat = 6
-    }
-    Name<'m> [Name] { target TARGET: Id = 0, text TEXT: &'m [u32] = 1 }
-    MemberName<'m> [MemberName] { target TARGET: Id = 0, member MEMBER: u32 = 1, text TEXT: &'m [u32] = 2 }
-    ModuleModel [MemoryModel] { addressing ADDRESSING: grammar::AddressingModel = 0, memory MEMORY: grammar::MemoryModel = 1 }
-    EntryPoint [EntryPoint] { model MODEL: grammar::ExecutionModel = 0, function FUNCTION: Function = 1 }
-    Mode<'m> [ExecutionMode | ExecutionModeId] { function FUNCTION: Function = 0, mode MODE: grammar::ExecutionMode = 1, parameters PARAMETERS: &'m [u32] = 2 }
+    ImageType = TypeImage;
+    Name = Name;
+    MemberName = MemberName;
+    ModuleModel = MemoryModel;
+    EntryPoint = EntryPoint;
+    Mode = ExecutionMode | ExecutionModeId;
 }
 
 /// The operands of `OpPhi`.

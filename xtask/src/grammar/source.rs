@@ -105,7 +105,8 @@ pub struct ExtendedSet {
 
 impl Grammar {
     pub fn read(folder: &Path) -> Result<Self> {
-        let core: Value = serde_json::from_str(&read(folder, "spirv.core.grammar.json")?)?;
+        let mut core: Value = serde_json::from_str(&read(folder, "spirv.core.grammar.json")?)?;
+        super::overlay::apply(&mut core)?;
         let mut kinds = list(&core, "operand_kinds").to_vec();
         kinds.push(json!({ "kind": "Continued", "category": "Literal" }));
         let mut sets = Vec::new();

@@ -38,10 +38,10 @@ signatures! { Op;
         [Defined(|_, def| def.op == Op::TypeCooperativeMatrixNV, "an OpTypeCooperativeMatrixNV")] -> UINT32;
     CooperativeMatrixMulAddKHR: [MATRIX, MATRIX, MATRIX] -> MATRIX, then multiply_add;
     CooperativeMatrixMulAddNV: [MATRIX_NV, MATRIX_NV, MATRIX_NV] -> MATRIX_NV, then multiply_add;
-    CooperativeMatrixConvertNV: [MATRIX.made_as(RESULT).sized_as(RESULT)] -> MATRIX;
+    CooperativeMatrixConvertUseEXT: [MATRIX.made_as(RESULT).sized_as(RESULT)] -> MATRIX;
     CooperativeMatrixTransposeNV: [MATRIX] -> MATRIX, then transpose;
-    CooperativeMatrixReduceNV: [MATRIX.made_as(RESULT), LITERAL, FUNCTION] -> MATRIX, then reduce;
-    CooperativeMatrixPerElementOpNV: [SAME, FUNCTION] -> MATRIX, then per_element;
+    CooperativeMatrixReduceEXT: [MATRIX.made_as(RESULT), LITERAL, FUNCTION] -> MATRIX, then reduce;
+    CooperativeMatrixPerElementOpEXT: [SAME, FUNCTION] -> MATRIX, then per_element;
 
     BitCastArrayQCOM: [WORD_ARRAY] -> WORD_ARRAY, then array_cast;
     ExtractSubArrayQCOM: [WORD_ARRAY, INT32] -> WORD_ARRAY, then sub_array;

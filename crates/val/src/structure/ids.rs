@@ -285,8 +285,8 @@ fn takes_function(op: Op, position: usize) -> bool {
         Op::EntryPoint
         | Op::ConditionalEntryPointINTEL
         | Op::ConstantFunctionPointerINTEL
-        | Op::CooperativeMatrixPerElementOpNV
-        | Op::CooperativeMatrixReduceNV
+        | Op::CooperativeMatrixPerElementOpEXT
+        | Op::CooperativeMatrixReduceEXT
         | Op::CooperativeMatrixLoadTensorNV
         | Op::TaskSequenceCreateALTERA => true,
         _ => op

@@ -8,6 +8,7 @@ mod annotations;
 mod builder;
 mod check;
 mod constants;
+mod cost;
 mod debug;
 mod definitions;
 mod edit;
@@ -26,6 +27,7 @@ mod write;
 
 pub use annotations::Decorated;
 pub use builder::Builder;
+pub use cost::Goal;
 pub use edit::{Cloner, SsaBuilder};
 pub use effects::Effects;
 pub use floats::{FloatFreedoms, FloatRules};
@@ -44,7 +46,7 @@ pub mod prelude {
 
     pub use crate::views::*;
     pub use crate::{
-        Arg, Block, BlockMap, Context, Cursor, Effects, Function, FunctionMap, Id, IdMap, IdSet,
-        Module, PassError, PassResult, Section, Type, Use, args,
+        Arg, Block, BlockMap, Context, Cursor, Effects, Function, FunctionMap, Goal, Id, IdMap,
+        IdSet, Module, PassError, PassResult, Section, Type, Use, args,
     };
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use spirvana_grammar::TargetEnv;
 
-use crate::{Id, Module};
+use crate::{Goal, Id, Module};
 
 /// One row of the pass table. The command line, `--help`, the C API and the manual all come from these.
 #[derive(Clone, Copy, Debug)]
@@ -19,6 +19,8 @@ pub struct Pass {
     pub help: &'static str,
     /// Whether it leaves nothing for a second run to do, which can then be skipped.
     pub is_idempotent: bool,
+    /// What it improves where it has a choice, unless its recipe says otherwise.
+    pub goal: Goal,
     /// The code.
     pub run: Run,
 }
@@ -55,6 +57,7 @@ impl Pass {
             printed: flag,
             help,
             is_idempotent: false,
+            goal: Goal::Neutral,
             run: Run::Plain(run),
         }
     }
@@ -73,6 +76,7 @@ impl Pass {
             printed: flag,
             help,
             is_idempotent: false,
+            goal: Goal::Neutral,
             run: Run::WithArgument {
                 syntax,
                 default,
@@ -116,6 +120,11 @@ impl Pass {
         }
     }
 
+    /// The same row, for a flag that runs its code with `goal`.
+    pub const fn for_goal(self, goal: Goal) -> Self {
+        Self { goal, ..self }
+    }
+
     /// The same row, printed under another name.
     pub const fn printed_as(self, printed: &'static str) -> Self {
         Self { printed, ..self }
@@ -137,6 +146,12 @@ pub struct Options {
     pub preserve_spec_constants: bool,
     /// The module is a front end's, which relies on passes to take images and samplers out of local variables.
     pub legalizes: bool,
+    /// Change no float result at all, even where the module's rules allow it.
+    pub strict_floats: bool,
+    /// The host never binds one buffer or image at two bindings, unless they are decorated Aliased.
+    pub assume_no_aliasing: bool,
+    /// No access is out of bounds, so nothing relies on robust access.
+    pub assume_in_bounds: bool,
     /// The highest id bound that the result may have.
     pub max_id_bound: u32,
     /// How many instructions loop peeling may add to a loop.
@@ -152,6 +167,9 @@ impl Default for Options {
             remove_outputs: false,
             preserve_spec_constants: false,
             legalizes: false,
+            strict_floats: false,
+            assume_no_aliasing: false,
+            assume_in_bounds: false,
             max_id_bound: 0x3F_FFFF,
             loop_peeling_threshold: 1000,
         }
@@ -188,6 +206,8 @@ impl Note {
 pub struct Context {
     /// The user's settings.
     pub options: Options,
+    /// What the running pass improves where it has a choice.
+    pub goal: Goal,
     /// What the user is always told.
     pub warnings: Vec<Note>,
     /// What was left alone and why, if the user asked for that.

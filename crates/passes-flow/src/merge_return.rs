@@ -154,7 +154,7 @@ fn merge_structured(module: &mut Module, function: Function) {
             module.before(terminator).store(flag, yes);
             match (returned(module, block), result) {
                 (Some(value), Some(variable)) => {
-                    drop(module.before(terminator).store(variable, value))
+                    module.before(terminator).store(variable, value);
                 }
                 (Some(value), None) => {
                     results.push(module.before(terminator).op(Op::CopyObject, ty, &[value]))

@@ -21,64 +21,84 @@ use spirvana_ir::{Action, Context, Module, Pass, PassResult};
 
 /// This crate's rows of the pass table.
 pub const PASSES: &[Pass] = &[
-    Pass::new(
-        "loop-unroll",
-        "Unroll the loops that are marked Unroll, and those that run once",
-        unroll::run,
-    ),
-    Pass::new(
-        "loop-unroll-aggressive",
-        "Also unroll marked loops with a break, a continue or any constant test, where that pays",
-        unroll::run_aggressive,
-    ),
-    Pass::new(
-        "loop-unroll-small",
-        "Unroll the constant loops that are no longer that way",
-        unroll::run_small,
-    ),
-    Pass::with_argument(
-        "loop-unroll-partial",
-        "N",
-        None,
-        "Unroll the loops that are marked Unroll, N times",
-        |text| with_number(text, unroll::run_partial),
-    )
-    .printed_as("loop-unroll"),
-    Pass::new(
-        "eliminate-loop-guards",
-        "Drop the countdown of naga and Tint from loops that are sure to end",
-        guards::run,
-    ),
-    Pass::new(
-        "loop-invariant-code-motion",
-        "Compute before a loop what is the same in each iteration",
-        invariants::run,
-    ),
-    Pass::new(
-        "loop-unswitch",
-        "Copy a loop for each way of a uniform branch that it does not change",
-        unswitch::run,
-    ),
-    Pass::new(
-        "loop-peeling",
-        "Split off the first or last iterations where a branch goes another way",
-        peeling::run,
-    ),
-    Pass::with_argument(
-        "loop-fission",
-        "N",
-        None,
-        "Split the innermost loops that need over N registers",
-        |text| with_number(text, fission::run),
-    ),
-    Pass::with_argument(
-        "loop-fusion",
-        "N",
-        None,
-        "Join adjacent loops that together need at most N registers",
-        |text| with_number(text, fusion::run),
-    ),
+    LOOP_UNROLL,
+    LOOP_UNROLL_AGGRESSIVE,
+    LOOP_UNROLL_SMALL,
+    LOOP_UNROLL_PARTIAL,
+    ELIMINATE_LOOP_GUARDS,
+    LOOP_INVARIANT_CODE_MOTION,
+    LOOP_UNSWITCH,
+    LOOP_PEELING,
+    LOOP_FISSION,
+    LOOP_FUSION,
 ];
+
+pub const LOOP_UNROLL: Pass = Pass::new(
+    "loop-unroll",
+    "Unroll the loops that are marked Unroll, and those that run once",
+    unroll::run,
+);
+
+pub const LOOP_UNROLL_AGGRESSIVE: Pass = Pass::new(
+    "loop-unroll-aggressive",
+    "Also unroll marked loops with a break, a continue or any constant test, where that pays",
+    unroll::run_aggressive,
+);
+
+pub const LOOP_UNROLL_SMALL: Pass = Pass::new(
+    "loop-unroll-small",
+    "Unroll the constant loops that are no longer that way",
+    unroll::run_small,
+);
+
+pub const LOOP_UNROLL_PARTIAL: Pass = Pass::with_argument(
+    "loop-unroll-partial",
+    "N",
+    None,
+    "Unroll the loops that are marked Unroll, N times",
+    |text| with_number(text, unroll::run_partial),
+)
+.printed_as("loop-unroll");
+
+pub const ELIMINATE_LOOP_GUARDS: Pass = Pass::new(
+    "eliminate-loop-guards",
+    "Drop the countdown of naga and Tint from loops that are sure to end",
+    guards::run,
+);
+
+pub const LOOP_INVARIANT_CODE_MOTION: Pass = Pass::new(
+    "loop-invariant-code-motion",
+    "Compute before a loop what is the same in each iteration",
+    invariants::run,
+);
+
+pub const LOOP_UNSWITCH: Pass = Pass::new(
+    "loop-unswitch",
+    "Copy a loop for each way of a uniform branch that it does not change",
+    unswitch::run,
+);
+
+pub const LOOP_PEELING: Pass = Pass::new(
+    "loop-peeling",
+    "Split off the first or last iterations where a branch goes another way",
+    peeling::run,
+);
+
+pub const LOOP_FISSION: Pass = Pass::with_argument(
+    "loop-fission",
+    "N",
+    None,
+    "Split the innermost loops that need over N registers",
+    |text| with_number(text, fission::run),
+);
+
+pub const LOOP_FUSION: Pass = Pass::with_argument(
+    "loop-fusion",
+    "N",
+    None,
+    "Join adjacent loops that together need at most N registers",
+    |text| with_number(text, fusion::run),
+);
 
 fn with_number(
     text: &str,

@@ -23,82 +23,112 @@ pub use crate::spec_defaults::set_default;
 
 /// This crate's rows of the pass table.
 pub const PASSES: &[Pass] = &[
-    Pass::new(
-        "simplify-instructions",
-        "Fold constants, and simplify each instruction as far as it goes",
-        simplify::run,
-    )
-    .also(&["eliminate-insert-extract"]),
-    Pass::new(
-        "simplify-instructions-aggressive",
-        "Simplify further, with shuffles and vector operations for lanes, and fewer casts",
-        simplify::run_further,
-    ),
-    Pass::new(
-        "ccp",
-        "Propagate constants along the branches that can be taken",
-        ccp::run,
-    ),
-    Pass::new(
-        "propagate-conditions",
-        "Decide tests and clamps by earlier branches and known ranges",
-        conditions::run,
-    ),
-    Pass::new(
-        "redundancy-elimination",
-        "Reuse values that were already computed on every path",
-        redundancy::run,
-    ),
-    Pass::new(
-        "redundancy-elimination-aggressive",
-        "Also share images, and values that two branches both compute",
-        redundancy::run_widely,
-    ),
-    Pass::new(
-        "local-redundancy-elimination",
-        "Reuse values that the same block already computed",
-        redundancy::run_locally,
-    ),
-    Pass::new(
-        "vector-dce",
-        "Stop computing vector components that nothing reads",
-        vector_dce::run,
-    ),
-    Pass::new(
-        "eliminate-dead-inserts",
-        "Remove insertions into composites that nothing reads",
-        dead_inserts::run,
-    ),
-    Pass::new(
-        "strength-reduction",
-        "Multiply and divide by powers of two with shifts",
-        strength_reduction::run,
-    ),
-    Pass::with_argument(
-        "set-spec-const-default-value",
-        "\"ID:VALUE ...\"",
-        None,
-        "Set the default values of specialization constants",
-        spec_defaults::parse,
-    ),
-    Pass::new(
-        "freeze-spec-const",
-        "Fix specialization constants at their default values",
-        freeze_spec_constants::run,
-    ),
-    Pass::new(
-        "fold-spec-const-op-composite",
-        "Compute the specialization constants that depend only on ordinary ones",
-        fold_spec_constants::run,
-    ),
-    Pass::new(
-        "unify-const",
-        "Keep one of each set of equal constants",
-        unify_constants::run,
-    ),
-    Pass::new(
-        "eliminate-dead-const",
-        "Remove unused constants",
-        dead_constants::run,
-    ),
+    SIMPLIFY_INSTRUCTIONS,
+    SIMPLIFY_INSTRUCTIONS_AGGRESSIVE,
+    CCP,
+    PROPAGATE_CONDITIONS,
+    REDUNDANCY_ELIMINATION,
+    REDUNDANCY_ELIMINATION_AGGRESSIVE,
+    LOCAL_REDUNDANCY_ELIMINATION,
+    VECTOR_DCE,
+    ELIMINATE_DEAD_INSERTS,
+    STRENGTH_REDUCTION,
+    SET_SPEC_CONST_DEFAULT_VALUE,
+    FREEZE_SPEC_CONST,
+    FOLD_SPEC_CONST_OP_COMPOSITE,
+    UNIFY_CONST,
+    ELIMINATE_DEAD_CONST,
 ];
+
+pub const SIMPLIFY_INSTRUCTIONS: Pass = Pass::new(
+    "simplify-instructions",
+    "Fold constants, and simplify each instruction as far as it goes",
+    simplify::run,
+)
+.also(&["eliminate-insert-extract"]);
+
+pub const SIMPLIFY_INSTRUCTIONS_AGGRESSIVE: Pass = Pass::new(
+    "simplify-instructions-aggressive",
+    "Simplify further, with shuffles and vector operations for lanes, and fewer casts",
+    simplify::run_further,
+);
+
+pub const CCP: Pass = Pass::new(
+    "ccp",
+    "Propagate constants along the branches that can be taken",
+    ccp::run,
+);
+
+pub const PROPAGATE_CONDITIONS: Pass = Pass::new(
+    "propagate-conditions",
+    "Decide tests and clamps by earlier branches and known ranges",
+    conditions::run,
+);
+
+pub const REDUNDANCY_ELIMINATION: Pass = Pass::new(
+    "redundancy-elimination",
+    "Reuse values that were already computed on every path",
+    redundancy::run,
+);
+
+pub const REDUNDANCY_ELIMINATION_AGGRESSIVE: Pass = Pass::new(
+    "redundancy-elimination-aggressive",
+    "Also share images, and values that two branches both compute",
+    redundancy::run_widely,
+);
+
+pub const LOCAL_REDUNDANCY_ELIMINATION: Pass = Pass::new(
+    "local-redundancy-elimination",
+    "Reuse values that the same block already computed",
+    redundancy::run_locally,
+);
+
+pub const VECTOR_DCE: Pass = Pass::new(
+    "vector-dce",
+    "Stop computing vector components that nothing reads",
+    vector_dce::run,
+);
+
+pub const ELIMINATE_DEAD_INSERTS: Pass = Pass::new(
+    "eliminate-dead-inserts",
+    "Remove insertions into composites that nothing reads",
+    dead_inserts::run,
+);
+
+pub const STRENGTH_REDUCTION: Pass = Pass::new(
+    "strength-reduction",
+    "Multiply and divide by powers of two with shifts",
+    strength_reduction::run,
+);
+
+pub const SET_SPEC_CONST_DEFAULT_VALUE: Pass = Pass::with_argument(
+    "set-spec-const-default-value",
+    "\"ID:VALUE ...\"",
+    None,
+    "Set the default values of specialization constants",
+    spec_defaults::parse,
+);
+
+pub const FREEZE_SPEC_CONST: Pass = Pass::new(
+    "freeze-spec-const",
+    "Fix specialization constants at their default values",
+    freeze_spec_constants::run,
+);
+
+pub const FOLD_SPEC_CONST_OP_COMPOSITE: Pass = Pass::new(
+    "fold-spec-const-op-composite",
+    "Compute the specialization constants that depend only on ordinary ones",
+    fold_spec_constants::run,
+);
+
+pub const UNIFY_CONST: Pass = Pass::new(
+    "unify-const",
+    "Keep one of each set of equal constants",
+    unify_constants::run,
+);
+
+pub const ELIMINATE_DEAD_CONST: Pass = Pass::new(
+    "eliminate-dead-const",
+    "Remove unused constants",
+    dead_constants::run,
+);

@@ -1,21 +1,25 @@
 //! The flags of `spirv-opt` that choose passes and settings.
 
+use std::borrow::Cow;
 use std::sync::{Arc, LazyLock};
 
 use rustc_hash::FxHashMap;
-use spirvana_ir::{Action, Pass, Run};
+use spirvana_ir::{Action, Goal, Pass, Run};
 
 use super::{Optimizer, RECIPES, Recipe, Step, passes};
 use crate::{Error, Result, did_you_mean};
 
 /// The settings that take a value.
 const VALUED_SETTINGS: [&str; 3] = ["--target-env", "--max-id-bound", "--loop-peeling-threshold"];
-const SWITCHES: [&str; 7] = [
+const SWITCHES: [&str; 10] = [
+    "--assume-in-bounds",
+    "--assume-no-aliasing",
     "--preserve-bindings",
     "--preserve-interface",
     "--preserve-spec-constants",
     "--remarks",
     "--skip-validation",
+    "--strict-floats",
     "--validate-after-all",
     "--verify",
 ];
@@ -82,19 +86,18 @@ impl Optimizer {
     }
 
     fn add_recipe(&mut self, recipe: &Recipe) -> Result<()> {
-        let mut group_start = None;
-        for word in recipe.passes.split_ascii_whitespace() {
-            match (word, self.steps.last_mut()) {
-                ("[", _) => group_start = Some(self.steps.len()),
-                ("]", Some(last)) => last.repeats_from = group_start.take(),
-                _ => {
-                    if !self.add_table_pass(word)? {
-                        return Err(Error::options(
-                            format!("{} lists `{word}`, which is no pass", recipe.flag),
-                            None,
-                        ));
-                    }
+        for phase in recipe.phases {
+            let first = self.steps.len();
+            for pass in phase.passes {
+                let mut step = step_of(pass, None)?;
+                if recipe.goal != Goal::Neutral {
+                    step.goal = recipe.goal;
                 }
+                self.steps.push(step);
+            }
+            if phase.repeats {
+                let last = self.steps.last_mut().expect("a phase has passes");
+                last.repeats_from = Some(first);
             }
         }
         Ok(())
@@ -128,6 +131,9 @@ impl Optimizer {
                     )
                 })?;
             }
+            ("--assume-in-bounds", None) => self.options.assume_in_bounds = true,
+            ("--assume-no-aliasing", None) => self.options.assume_no_aliasing = true,
+            ("--strict-floats", None) => self.options.strict_floats = true,
             ("--preserve-bindings", None) => self.options.preserve_bindings = true,
             ("--preserve-interface", None) => self.options.preserve_interface = true,
             ("--preserve-spec-constants", None) => self.options.preserve_spec_constants = true,
@@ -156,37 +162,37 @@ impl Optimizer {
         let Some(pass) = find_pass(name) else {
             return Ok(false);
         };
-        let refuse = |reason: &str| Error::options(format!("--{name} {reason}"), None);
-        let (action, printed, key): (Action, _, _) = match (pass.run, argument) {
-            (Run::Plain(run), None) => (Arc::new(run), pass.printed.into(), pass.flag.into()),
-            (Run::Plain(_), Some(_)) => return Err(refuse("takes no argument")),
-            (Run::WithArgument { parse, default, .. }, _) => {
-                let argument = argument.or(default).unwrap_or_default();
-                let printed = [
-                    pass.printed,
-                    if pass.printed.ends_with('=') {
-                        argument
-                    } else {
-                        ""
-                    },
-                ]
-                .concat();
-                (
-                    parse(argument).map_err(|reason| refuse(&reason))?,
-                    printed.into(),
-                    flag.to_owned().into(),
-                )
-            }
-        };
-        self.steps.push(Step {
-            name: printed,
-            key: Some(key),
-            is_idempotent: pass.is_idempotent,
-            action,
-            repeats_from: None,
-        });
+        self.steps.push(step_of(pass, argument)?);
         Ok(true)
     }
+}
+
+/// The step that runs `pass` with `argument`, or with its default.
+fn step_of(pass: &Pass, argument: Option<&str>) -> Result<Step> {
+    let refuse = |reason: &str| Error::options(format!("--{} {reason}", pass.flag), None);
+    let mut name = Cow::Borrowed(pass.printed);
+    let mut key = Cow::Borrowed(pass.flag);
+    let action: Action = match pass.run {
+        Run::Plain(_) if argument.is_some() => return Err(refuse("takes no argument")),
+        Run::Plain(run) => Arc::new(run),
+        Run::WithArgument { parse, default, .. } => {
+            // A missing argument is read as empty text, so that the pass says what it wants.
+            let argument = argument.or(default).unwrap_or("");
+            if name.ends_with('=') {
+                name.to_mut().push_str(argument);
+            }
+            key = format!("{key}={argument}").into();
+            parse(argument).map_err(|reason| refuse(&reason))?
+        }
+    };
+    Ok(Step {
+        name,
+        key: Some(key),
+        goal: pass.goal,
+        is_idempotent: pass.is_idempotent,
+        action,
+        repeats_from: None,
+    })
 }
 
 fn find_pass(name: &str) -> Option<&'static Pass> {

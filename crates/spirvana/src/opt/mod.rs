@@ -12,6 +12,7 @@
 mod blame;
 mod flags;
 mod interface;
+mod recipes;
 mod run;
 mod size;
 mod table;
@@ -20,13 +21,14 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use spirvana_ir::{Action, Context, Module, PassResult};
-pub use spirvana_ir::{Options, Pass, Run};
+pub use spirvana_ir::{Goal, Options, Pass, Run};
 pub use spirvana_passes_resources::LiveInputs;
 
 pub use self::interface::Interface;
+pub use self::recipes::{Phase, RECIPES, Recipe};
 pub use self::run::{Event, Optimized};
 pub use self::size::Size;
-pub use self::table::{RECIPES, Recipe, SUBJECTS, Subject, passes};
+pub use self::table::{SUBJECTS, Subject, passes};
 use crate::{TargetEnv, val};
 
 /// A list of passes with their settings. One optimiser can run on many modules, from many threads at once.
@@ -52,12 +54,20 @@ pub struct Optimizer {
 struct Step {
     /// What `--print-all` calls it.
     name: Cow<'static, str>,
-    /// Its flag with the argument. Steps with the same key do the same.
+    /// Its flag with the argument. Steps with the same key and goal do the same.
     key: Option<Cow<'static, str>>,
+    goal: Goal,
     is_idempotent: bool,
     action: Action,
     /// For the last step of a group that is repeated to a fixed point, the position of the first.
     repeats_from: Option<usize>,
+}
+
+impl Step {
+    /// What two steps that do the same have in common. A pass of the user's own is like no other.
+    fn identity(&self) -> Option<(&str, Goal)> {
+        Some((self.key.as_deref()?, self.goal))
+    }
 }
 
 impl Optimizer {
@@ -81,6 +91,7 @@ impl Optimizer {
         self.steps.push(Step {
             name: name.to_owned().into(),
             key: None,
+            goal: Goal::Neutral,
             is_idempotent: false,
             action: Arc::new(pass),
             repeats_from: None,

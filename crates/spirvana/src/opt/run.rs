@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use spirvana_core::{Binary, Quoter};
-use spirvana_ir::{Context, Module, Note, WriteError};
+use spirvana_ir::{Context, Goal, Module, Note, WriteError};
 
 use super::{Optimizer, Step};
 use crate::{Diagnostic, Error, ErrorKind, Result, Severity, guard, val};
@@ -152,17 +152,18 @@ impl Optimizer {
     ) -> Result<Context> {
         let mut context = Context {
             options: self.options.clone(),
+            goal: Goal::Neutral,
             warnings: Vec::new(),
             remarks: self.remarks.then(Vec::new),
         };
         context.options.legalizes |= self.validator.before_hlsl_legalization;
 
         // The passes that would find nothing to do until something changes.
-        let mut idle: Vec<&str> = Vec::new();
+        let mut idle: Vec<(&str, Goal)> = Vec::new();
         let (mut position, mut round) = (0, 1);
         while let Some(step) = self.steps.get(position) {
             observer(Event::Before(&step.name), module);
-            if !step.key.as_deref().is_some_and(|key| idle.contains(&key)) {
+            if !step.identity().is_some_and(|key| idle.contains(&key)) {
                 let revision = module.revision();
                 guard::contain(&step.name, || {
                     self.run_step(step, module, &mut context, input)
@@ -171,16 +172,14 @@ impl Optimizer {
                     idle.clear();
                 }
                 idle.extend(
-                    step.key
-                        .as_deref()
+                    step.identity()
                         .filter(|_| step.is_idempotent || module.revision() == revision),
                 );
             }
             observer(Event::After(&step.name), module);
             position += 1;
             if let Some(first) = step.repeats_from {
-                let is_idle =
-                    |step: &Step| step.key.as_deref().is_some_and(|key| idle.contains(&key));
+                let is_idle = |step: &Step| step.identity().is_some_and(|key| idle.contains(&key));
                 let is_done =
                     round == MOST_ROUNDS || self.steps[first..position].iter().all(is_idle);
                 (position, round) = if is_done {
@@ -217,6 +216,7 @@ impl Optimizer {
                 diagnose([(Severity::Error, note)], module, input),
             )
         };
+        context.goal = step.goal;
         (step.action)(module, context).map_err(|note| failure(note, "failed", module))?;
         module.repair_block_order();
         if self.validate_after_all {

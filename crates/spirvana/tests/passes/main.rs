@@ -1,4 +1,4 @@
-//! Runs the cases in `tests/passes/*.spvasm`, checking the IR and validating after every pass.
+//! Runs each case of `tests/passes/*.spvasm` as a test named `FILE::title`.
 //!
 //! A file is a preamble and then cases. A case's module is the preamble followed by its own text:
 //!
@@ -10,232 +10,142 @@
 //! ```
 //!
 //! After `expect` come the functions of the result, and the lines outside functions that went (`-`) or came (`+`).
-//! `UPDATE_EXPECT=1` rewrites those parts, and `ONLY=text` runs the files with that in their name.
+//! `UPDATE_EXPECT=1` records those parts anew, for the tests that run.
+//!
+//! The IR is checked and the module validated after every pass. Then both modules are executed, and must do the same.
+//! Where a pass is meant to change that, the case or the preamble has a line `;; differs: why`.
 
-mod bad_input;
-mod execution;
-mod generated;
-mod properties;
+#[path = "../common/mod.rs"]
+mod common;
+mod listing;
+mod manual;
 
-use std::fs;
-use std::path::{Path, PathBuf};
+use std::collections::HashMap;
+use std::process::ExitCode;
+use std::sync::Mutex;
 
-use spirvana::{AssembleOptions, DisassembleOptions, Optimizer, Result};
+use common::cases::{Case, CaseFile};
+use libtest_mimic::{Arguments, Failed, FormatSetting, Trial};
+use spirvana::verify::{self, Verdict};
+use spirvana::{AssembleOptions, Error, Optimizer};
 
-const CASE: &str = ";; case:";
-const EXPECT: &str = ";; expect:\n";
+/// The cases are small, so few trials reach most of their code.
+const TRIALS: usize = 8;
 
-#[test]
-fn passes_give_what_their_cases_expect() {
-    let only = std::env::var("ONLY").unwrap_or_default();
-    let chosen = files("tests/passes")
-        .into_iter()
-        .filter(|path| path.file_name().unwrap().to_string_lossy().contains(&only));
-    let failures: Vec<String> = chosen.flat_map(|path| check_file(&path)).collect();
-    assert!(failures.is_empty(), "{}", failures.join("\n"));
-}
+/// What the cases gave that differs from what they expect, by name. It is filled only under `UPDATE_EXPECT`.
+static NEW_RESULTS: Mutex<Vec<(String, String)>> = Mutex::new(Vec::new());
 
-/// The assembly files of a folder, given from this crate's.
-fn files(folder: &str) -> Vec<PathBuf> {
-    let entries = fs::read_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join(folder)).unwrap();
-    let mut paths: Vec<PathBuf> = entries.map(|entry| entry.unwrap().path()).collect();
-    paths.retain(|path| {
-        path.extension()
-            .is_some_and(|extension| extension == "spvasm")
-    });
-    paths.sort();
-    paths
-}
+fn main() -> ExitCode {
+    let records = std::env::var_os("UPDATE_EXPECT").is_some();
+    let files = CaseFile::all();
 
-fn check_file(path: &Path) -> Vec<String> {
-    let text = fs::read_to_string(path).unwrap().replace("\r\n", "\n");
-    let mut parts = text.split(CASE);
-    let preamble = parts.next().unwrap();
-    let (mut updated, mut failures) = (preamble.to_string(), Vec::new());
-    for case in parts {
-        let (input, expected) = case.split_once(EXPECT).unwrap_or((case, ""));
-        let flags = input
-            .lines()
-            .find_map(|line| line.strip_prefix(";; flags:"))
-            .expect("a case has flags");
-        let actual = outcome(&format!("{preamble};{input}"), flags).unwrap_or_else(|error| {
-            panic!(
-                "{}:{}\n{}",
-                path.display(),
-                case.lines().next().unwrap(),
-                error.render("case", false)
-            )
-        });
-        if actual.trim() != expected.trim() {
-            failures.push(format!(
-                "{}:{}\ngave:\n{actual}",
-                path.display(),
-                case.lines().next().unwrap()
-            ));
-        }
-        updated += &format!("{CASE}{input}{EXPECT}{actual}\n");
-    }
-    if std::env::var_os("UPDATE_EXPECT").is_some() {
-        fs::write(path, updated.trim_end().to_string() + "\n").unwrap();
-        failures.clear();
-    }
-    failures
-}
-
-fn outcome(text: &str, flags: &str) -> Result<String> {
-    let mut optimizer = Optimizer::default();
-    optimizer
-        .add_flag("--validate-after-all")?
-        .add_flags(split_flags(flags))?;
-    let input = spirvana::assemble(
-        text,
-        &AssembleOptions {
-            env: optimizer.options.env,
-            ..Default::default()
-        },
-    )?;
-    let output = match optimizer.run(&input) {
-        Err(error) if error.diagnostics()[0].message.contains(" failed: ") => {
-            return Ok(format!("; {error}\n"));
-        }
-        other => other?,
-    };
-    let mut shown: String = output
-        .warnings
-        .iter()
-        .map(|warning| format!("; {warning}\n"))
-        .collect();
-    if output.words == input {
-        return Ok(shown + "; unchanged\n");
-    }
-    let names = names_in(text, &input);
-    let ((old_globals, old_code), (new_globals, new_code)) =
-        (lines(&input, &names)?, lines(&output.words, &names)?);
-    for (sign, these, those) in [
-        ('-', &old_globals, &new_globals),
-        ('+', &new_globals, &old_globals),
-    ] {
-        shown.extend(
-            these
-                .iter()
-                .filter(|line| !those.contains(line))
-                .map(|line| format!("; {sign} {line}\n")),
-        );
-    }
-    shown.extend(
-        new_code
-            .iter()
-            .filter(|_| new_code != old_code)
-            .map(|line| format!("; {line}\n")),
-    );
-    Ok(shown)
-}
-
-/// Splits at spaces outside double quotes.
-fn split_flags(flags: &str) -> Vec<&str> {
-    let pieces = flags.split('"').enumerate();
-    pieces
-        .flat_map(|(n, piece)| {
-            if n % 2 == 1 {
-                vec![piece]
-            } else {
-                piece.split_whitespace().collect()
-            }
-        })
-        .collect()
-}
-
-/// The text's name for each id, by number. The assembler numbers ids as it first meets them.
-fn names_in<'a>(text: &'a str, words: &[u32]) -> Vec<&'a str> {
-    let mut names = vec![""];
-    let code = text.lines().map(|line| line.split(';').next().unwrap());
-    for name in code
-        .flat_map(str::split_whitespace)
-        .filter(|token| token.starts_with('%'))
-    {
-        if !names.contains(&name) {
-            names.push(name);
-        }
-    }
-    assert_eq!(
-        names.len(),
-        words[3] as usize,
-        "the names do not match the ids"
-    );
-    names
-}
-
-/// The lines before the first function, and the rest.
-fn lines(words: &[u32], names: &[&str]) -> Result<(Vec<String>, Vec<String>)> {
-    let options = DisassembleOptions {
-        header: false,
-        indent: false,
-        friendly_names: false,
-        ..Default::default()
-    };
-    let name = |token: &str| {
-        let number = token
-            .strip_prefix('%')
-            .and_then(|number| number.parse::<usize>().ok());
-        match number.map(|number| names.get(number).ok_or_else(|| number + 1 - names.len())) {
-            Some(Ok(name)) => name.to_string(),
-            Some(Err(nth)) => format!("%new{nth}"),
-            None => token.to_string(),
-        }
-    };
-    let text = spirvana::disassemble(words, &options)?;
-    let mut lines: Vec<String> = text
-        .lines()
-        .map(|line| line.split(' ').map(name).collect::<Vec<_>>().join(" "))
-        .collect();
-    let code = lines.split_off(
-        lines
-            .iter()
-            .position(|line| line.contains("= OpFunction "))
-            .unwrap_or(lines.len()),
-    );
-    Ok((lines, code))
-}
-
-/// `UPDATE_EXPECT=1` rewrites the tables.
-#[test]
-fn the_manual_lists_the_pass_table() {
-    const MARK: &str = "<!-- The rest is generated from the pass table: see CONTRIBUTING.md. -->\n";
-    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs/passes.md");
-    let page = fs::read_to_string(&path).unwrap().replace("\r\n", "\n");
-    let mut expected = format!("{}{MARK}\n## Recipes\n", page.split(MARK).next().unwrap());
-    for recipe in spirvana::opt::RECIPES {
-        Optimizer::default().add_flag(recipe.flag).unwrap();
-        let passes: Vec<&str> = recipe.passes.split_whitespace().collect();
-        expected += &format!(
-            "\n`{}`: {}.\n\n> {}\n",
-            recipe.flag,
-            recipe.help,
-            passes.join(" ")
-        );
-    }
-    for subject in spirvana::opt::SUBJECTS {
-        expected += &format!(
-            "\n## {}\n\n| Flag | What it does |\n|---|---|\n",
-            subject.title
-        );
-        let rows = subject
-            .passes
-            .iter()
-            .map(|pass| [format!("`{}`", pass.usage()), pass.help.into()]);
-        expected.extend(rows.map(|cells| {
-            format!(
-                "| {} |\n",
-                cells.map(|cell| cell.replace('|', "\\|")).join(" | ")
-            )
+    let mut trials = vec![Trial::test("the_manual_lists_the_pass_table", move || {
+        manual::check(records)
+    })];
+    for case in files.iter().flat_map(|file| file.cases.clone()) {
+        trials.push(Trial::test(case.name.clone(), move || {
+            check(&case, records)
         }));
     }
-    if std::env::var_os("UPDATE_EXPECT").is_some() {
-        fs::write(&path, &expected).unwrap();
-    } else {
+    let mut arguments = Arguments::from_args();
+    // There are hundreds of cases, so only those that fail get a line.
+    arguments.format.get_or_insert(FormatSetting::Terse);
+    let conclusion = libtest_mimic::run(&arguments, trials);
+
+    record_new_results(files);
+    conclusion.exit_code()
+}
+
+fn check(case: &Case, records: bool) -> Result<(), Failed> {
+    let lines = outcome(case).map_err(|error| error.render("case", false))?;
+    let actual: String = lines.iter().map(|line| format!("; {line}\n")).collect();
+    if actual.trim() == case.expected.trim() {
+        return Ok(());
+    }
+    if !records {
+        return Err(format!("expected:\n{}\ngave:\n{actual}", case.expected).into());
+    }
+    NEW_RESULTS
+        .lock()
+        .unwrap()
+        .push((case.name.clone(), actual));
+    Ok(())
+}
+
+/// The lines that are recorded for `case`.
+fn outcome(case: &Case) -> spirvana::Result<Vec<String>> {
+    let mut optimizer = Optimizer::default();
+    optimizer.validate_after_all = true;
+    optimizer.add_flags(&case.flags)?;
+    let options = AssembleOptions {
+        env: optimizer.options.env,
+        ..Default::default()
+    };
+    let input = spirvana::assemble(&case.assembly, &options)?;
+
+    let output = match optimizer.run(&input) {
+        Ok(output) => output,
+        Err(error) if is_refusal(&error) => return Ok(vec![error.to_string()]),
+        Err(error) => return Err(error),
+    };
+    let mut lines: Vec<String> = output.warnings.iter().map(ToString::to_string).collect();
+    if output.words == input {
+        lines.push("unchanged".into());
+        return Ok(lines);
+    }
+    if case.reason_to_differ().is_none() {
+        assert_same_behavior(&optimizer, &input, &output.words);
+    }
+    lines.extend(listing::changes(&case.assembly, &input, &output.words)?);
+    Ok(lines)
+}
+
+/// Whether a pass said that it cannot do what was asked. That is a result to record, unlike a broken module.
+fn is_refusal(error: &Error) -> bool {
+    error.diagnostics()[0].message.contains(" failed: ")
+}
+
+fn assert_same_behavior(optimizer: &Optimizer, input: &[u32], output: &[u32]) {
+    let mut options = verify::Options {
+        validator: optimizer.validator.clone(),
+        trials: Some(TRIALS),
+        ..Default::default()
+    };
+    options.validator.target_env = optimizer.options.env;
+    // A case that skips validation may hold an invalid module, which cannot run.
+    let Ok(report) = verify::verify(input, output, &options) else {
         assert!(
-            page == expected,
-            "docs/passes.md is out of date: run this test with UPDATE_EXPECT=1"
+            optimizer.skip_validation,
+            "a valid module could not be executed"
         );
+        return;
+    };
+    for entry in report.entry_points {
+        let findings: Vec<String> = entry
+            .diagnostics
+            .iter()
+            .map(|(_, found)| found.to_string())
+            .collect();
+        assert!(
+            entry.verdict != Verdict::Different,
+            "{}",
+            findings.join("\n")
+        );
+    }
+}
+
+fn record_new_results(files: Vec<CaseFile>) {
+    let mut results: HashMap<String, String> = NEW_RESULTS.lock().unwrap().drain(..).collect();
+    for mut file in files {
+        let mut is_changed = false;
+        for case in &mut file.cases {
+            if let Some(result) = results.remove(&case.name) {
+                case.expected = result;
+                is_changed = true;
+            }
+        }
+        if is_changed {
+            file.write();
+        }
     }
 }

@@ -4,7 +4,7 @@
 
 use spirvana::Optimizer;
 
-use super::execution::{compute, module};
+use crate::common::shaders::{compute, module};
 
 const OPENINGS: &[&str] = &[
     "",

@@ -1,12 +1,17 @@
 //! What holds for any module and any order of passes, tried on the modules of the cases and the examples.
 
+mod bad_input;
+#[path = "../common/mod.rs"]
+mod common;
+mod generated;
+
 use std::collections::HashMap;
 use std::sync::LazyLock;
 
 use spirvana::opt::{RECIPES, passes};
 use spirvana::{AssembleOptions, DisassembleOptions, Optimizer, TargetEnv};
 
-use crate::{CASE, EXPECT, files, split_flags};
+use crate::common::cases::{CaseFile, assembly_files};
 
 const STRIP: [&str; 2] = ["--strip-debug", "--strip-nonsemantic"];
 
@@ -21,33 +26,28 @@ pub struct Sample {
 /// The valid modules.
 pub static SAMPLES: LazyLock<Vec<Sample>> = LazyLock::new(|| {
     let mut samples = Vec::new();
-    for path in [files("tests/passes"), files("../../examples")].concat() {
-        let file = std::fs::read_to_string(&path).unwrap();
-        let parts: Vec<&str> = file.split(CASE).collect();
-        let cases = if parts.len() == 1 { &[""] } else { &parts[1..] };
-        for case in cases
-            .iter()
-            .map(|case| case.split(EXPECT.trim_end()).next().unwrap())
-        {
-            let flags = split_flags(
-                case.lines()
-                    .find_map(|line| line.strip_prefix(";; flags:"))
-                    .unwrap_or("-O"),
-            );
-            let env = Optimizer::default().add_flags(&flags).unwrap().options.env;
-            let name = format!(
-                "{}:{}",
-                path.file_name().unwrap().display(),
-                case.lines().next().unwrap_or_default()
-            );
-            let words = assemble(&format!("{};{case}", parts[0]), env);
-            samples.push(Sample {
-                name,
-                env,
-                words,
-                flags: flags.into_iter().map(String::from).collect(),
-            });
-        }
+    for case in CaseFile::all().into_iter().flat_map(|file| file.cases) {
+        let env = Optimizer::default()
+            .add_flags(&case.flags)
+            .unwrap()
+            .options
+            .env;
+        samples.push(Sample {
+            name: case.name,
+            env,
+            words: assemble(&case.assembly, env),
+            flags: case.flags,
+        });
+    }
+    for path in assembly_files("../../examples") {
+        let env = TargetEnv::default();
+        let words = assemble(&std::fs::read_to_string(&path).unwrap(), env);
+        samples.push(Sample {
+            name: path.display().to_string(),
+            env,
+            words,
+            flags: vec!["-O".into()],
+        });
     }
     samples.retain(|sample| Optimizer::new(sample.env).run(&sample.words).is_ok());
     assert!(samples.len() > 100);
@@ -297,7 +297,7 @@ fn legalizing_leaves_a_valid_module_where_it_cannot_decide_between_images() {
         %then = OpLabel %b = OpLoad %image %right OpStore %chosen %b OpBranch %join
         %join = OpLabel %used = OpLoad %image %chosen %texel = OpImageFetch %vec4 %used %zero OpStore %out %texel
         OpReturn OpFunctionEnd"#;
-    let words = super::execution::module(text);
+    let words = common::shaders::module(text);
     let legalized = Optimizer::default()
         .add_flags(["--legalize-hlsl"])
         .unwrap()

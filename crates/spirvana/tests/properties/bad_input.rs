@@ -2,7 +2,7 @@
 
 use spirvana::{Error, ErrorKind, Optimizer, link};
 
-use crate::properties::{Chance, SAMPLES};
+use crate::{Chance, SAMPLES};
 
 fn module(globals: &str, code: &str) -> Vec<u32> {
     let text = format!(

@@ -1,0 +1,1 @@
+//! What a module shows to the host and to other stages.

@@ -1,5 +1,7 @@
 //! What a module is checked against.
 
+use std::str::FromStr;
+
 use spirvana_grammar::TargetEnv;
 
 /// The target environment, and the rules that a device's features or a later pass relax.
@@ -35,6 +37,14 @@ pub struct Options {
     pub allow_vulkan_32_bit_bitwise: bool,
     /// Allows what the legalization passes repair. It implies `relax_logical_pointer`.
     pub before_hlsl_legalization: bool,
+    /// The room that a buffer or an acceleration structure takes in a descriptor heap.
+    pub buffer_descriptor_layout: Option<DescriptorLayout>,
+    /// The room that an image or a sampled image takes in a descriptor heap.
+    pub image_descriptor_layout: Option<DescriptorLayout>,
+    /// The room that a sampler takes in a descriptor heap.
+    pub sampler_descriptor_layout: Option<DescriptorLayout>,
+    /// The room that a tensor takes in a descriptor heap.
+    pub tensor_descriptor_layout: Option<DescriptorLayout>,
 }
 
 impl Options {
@@ -52,6 +62,17 @@ impl Options {
             "allow-offset-texture-operand" => &mut self.allow_offset_texture_operand,
             "allow-vulkan-32-bit-bitwise" => &mut self.allow_vulkan_32_bit_bitwise,
             "before-hlsl-legalization" => &mut self.before_hlsl_legalization,
+            _ => return None,
+        })
+    }
+
+    /// The layout that a flag such as `image-descriptor-layout` sets.
+    pub fn descriptor_layout(&mut self, flag: &str) -> Option<&mut Option<DescriptorLayout>> {
+        Some(match flag.strip_suffix("-descriptor-layout")? {
+            "buffer" => &mut self.buffer_descriptor_layout,
+            "image" => &mut self.image_descriptor_layout,
+            "sampler" => &mut self.sampler_descriptor_layout,
+            "tensor" => &mut self.tensor_descriptor_layout,
             _ => return None,
         })
     }
@@ -91,7 +112,35 @@ impl Default for Options {
             allow_offset_texture_operand: false,
             allow_vulkan_32_bit_bitwise: false,
             before_hlsl_legalization: false,
+            buffer_descriptor_layout: None,
+            image_descriptor_layout: None,
+            sampler_descriptor_layout: None,
+            tensor_descriptor_layout: None,
         }
+    }
+}
+
+/// The room that one kind of descriptor takes in a descriptor heap, which only a device knows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct DescriptorLayout {
+    /// Its size in bytes.
+    pub size: u32,
+    /// Its offset is a multiple of this.
+    pub alignment: u32,
+}
+
+/// Reads `SIZE:ALIGNMENT`.
+impl FromStr for DescriptorLayout {
+    type Err = &'static str;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        const EXPECTED: &str = "expected <size>:<align>, two positive numbers of bytes";
+        let positive = |digits: &str| digits.parse().ok().filter(|&number| number != 0);
+        let (size, alignment) = text.split_once(':').ok_or(EXPECTED)?;
+        Ok(Self {
+            size: positive(size).ok_or(EXPECTED)?,
+            alignment: positive(alignment).ok_or(EXPECTED)?,
+        })
     }
 }
 
@@ -130,6 +179,23 @@ impl Default for Limits {
             control_flow_nesting_depth: 1023,
             access_chain_indexes: 255,
             id_bound: 0x3F_FFFF,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_descriptor_layout_is_two_positive_numbers() {
+        let expected = DescriptorLayout {
+            size: 32,
+            alignment: 8,
+        };
+        assert_eq!("32:8".parse(), Ok(expected));
+        for text in ["32", "0:8", "32:0", "-1:8", "32:8:2", "a:b"] {
+            assert!(text.parse::<DescriptorLayout>().is_err(), "{text}");
         }
     }
 }

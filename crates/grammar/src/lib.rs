@@ -13,6 +13,7 @@
 mod macros;
 mod environment;
 mod expected;
+mod image_format;
 mod lookup;
 mod name_hash;
 mod opcode;

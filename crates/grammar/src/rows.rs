@@ -109,15 +109,6 @@ pub struct InstructionInfo {
 }
 
 impl InstructionInfo {
-    /// Whether its name starts with `OpType`.
-    #[inline]
-    pub(crate) const fn is_named_as_type(&self) -> bool {
-        matches!(
-            TEXT.as_bytes().split_at(self.token.name.0 as usize).1,
-            [b'O', b'p', b'T', b'y', b'p', b'e', ..]
-        )
-    }
-
     /// The operands after the result type and the result.
     #[inline]
     pub fn operands(&self) -> &'static [OperandInfo] {

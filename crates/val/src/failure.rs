@@ -164,7 +164,10 @@ pub(crate) struct Failure {
 impl Failure {
     #[cold]
     #[inline(never)]
+    #[cfg_attr(debug_assertions, track_caller)]
     pub fn new(citation: impl Into<Citation>, message: fmt::Arguments) -> Box<Self> {
+        #[cfg(debug_assertions)]
+        crate::sites::note(std::panic::Location::caller());
         Box::new(Self {
             citation: citation.into(),
             message: message.to_string(),
@@ -173,6 +176,7 @@ impl Failure {
 
     #[cold]
     #[inline(never)]
+    #[cfg_attr(debug_assertions, track_caller)]
     pub fn mismatch(
         citation: impl Into<Citation>,
         operand: &dyn fmt::Display,

@@ -12,7 +12,8 @@
 /// An array with what one of the functions gives for each opcode, made at compile time.
 macro_rules! by_opcode {
     ($($source:path),* $(,)?) => {{
-        let (mut table, mut index) = ([None; _], 0);
+        let mut table = [None; _];
+        let mut index = 0;
         while index < Op::ALL.len() {
             $(if let Some(row) = $source(Op::ALL[index]) {
                 assert!(table[index].replace(row).is_none(), "an opcode has one row");
@@ -34,12 +35,16 @@ mod module;
 mod options;
 mod repeats;
 mod report;
+#[cfg(debug_assertions)]
+#[doc(hidden)]
+pub mod sites;
 mod structure;
 
-use spirvana_core::{Binary, Diagnostic};
+use spirvana_core::{Binary, Diagnostic, Severity};
 
 pub use failure::Rule;
-pub use options::{Limits, Options};
+pub use options::*;
+pub use report::Warnings;
 
 use crate::mentions::Marks;
 use crate::prelude::*;
@@ -49,7 +54,7 @@ mod prelude {
     pub(crate) use smallvec::{SmallVec, smallvec};
     pub(crate) use spirvana_core::Instruction;
     pub(crate) use spirvana_grammar::{
-        Capability, Decoration, Extension, Op, StorageClass, Version,
+        Capability, Decoration, Extension, Op, StorageClass, Version, views,
     };
 
     pub(crate) use crate::Rule;
@@ -58,21 +63,32 @@ mod prelude {
     pub(crate) use crate::repeats::{for_each_repeat, repeated};
 }
 
-/// The rules that `binary` breaks: none if it is valid.
+/// The errors of `binary`: none if it is valid. It spends no time on warnings.
 pub fn validate(binary: &Binary, options: &Options) -> Vec<Diagnostic> {
-    let mut diagnostics = check(binary, options);
+    diagnose(binary, options, Warnings::Ignore)
+}
+
+/// The errors of `binary`, and then its warnings. It is valid if none has [`Severity::Error`].
+pub fn diagnose(binary: &Binary, options: &Options, warnings: Warnings) -> Vec<Diagnostic> {
+    let mut diagnostics = check(binary, options, warnings);
     if let Some(first) = diagnostics.first_mut() {
-        first
-            .help
-            .extend(advice::advise(first.code, options, |options| {
-                check(binary, options).is_empty()
-            }));
+        let passes_with = |relaxed: &Options| check(binary, relaxed, Warnings::Ignore).is_empty();
+        let is_valid_as_it_is = first.severity != Severity::Error;
+        if !is_valid_as_it_is {
+            let advice = advice::advise(first.code, options, passes_with);
+            first.help.extend(advice);
+        }
+    }
+    if warnings == Warnings::Deny {
+        for diagnostic in &mut diagnostics {
+            diagnostic.severity = Severity::Error;
+        }
     }
     diagnostics
 }
 
-fn check(binary: &Binary, options: &Options) -> Vec<Diagnostic> {
-    let mut module = Module::new(binary, options);
+fn check(binary: &Binary, options: &Options, warnings: Warnings) -> Vec<Diagnostic> {
+    let mut module = Module::new(binary, options, warnings);
     let mut ids = structure::Ids::default();
     match structure::read_layout(&mut module, &mut ids) {
         Ok(()) => check_contents(&module, &mut ids),
@@ -82,28 +98,24 @@ fn check(binary: &Binary, options: &Options) -> Vec<Diagnostic> {
 }
 
 /// The third and fourth phases.
-fn check_contents(
-    m: &Module,
-    structure::Ids {
-        mentions, features, ..
-    }: &mut structure::Ids,
-) {
+fn check_contents(m: &Module, ids: &mut structure::Ids) {
     if m.has_failed() {
         return;
     }
-    m.types()
-        .for_each(|ty| m.report_own(ty.def(), structure::check_type(m, ty)));
+    for ty in m.types() {
+        m.report_own(ty.def(), structure::check_type(m, ty));
+    }
     if m.has_failed() {
         return;
     }
-    features.report(m);
+    ids.features.report(m);
     for (inst, place) in m.instructions().zip(&m.places) {
         m.report_own(inst, check_instruction(m, inst, place.marks));
     }
-    structure::check_module(m, &mentions.distant_uses);
+    structure::check_module(m, &ids.mentions.distant_uses);
     memory::check_module(m);
     instructions::check_module(m);
-    interface::check_module(m, &mentions.variable_uses);
+    interface::check_module(m, &ids.mentions.variable_uses);
 }
 
 #[inline]

@@ -1,15 +1,31 @@
-//! Collects failures, less those that follow from another.
+//! Collects errors and warnings, leaves out those that follow from another, and turns the rest
+//! into diagnostics.
 
 use rustc_hash::FxHashSet;
-use spirvana_core::{Diagnostic, Instruction, Place};
+use spirvana_core::{Diagnostic, Instruction, Place, Severity};
 
 use crate::failure::{Check, Citation, Failure};
 use crate::module::Module;
 
+/// What to do about a rule that the specifications state, but that real compilers break and
+/// SPIRV-Tools lets pass.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Warnings {
+    /// Such rules are not checked.
+    Ignore,
+    /// A module that breaks one is valid, and gets a warning.
+    #[default]
+    Report,
+    /// A module that breaks one is invalid.
+    Deny,
+}
+
 #[derive(Default)]
 pub(crate) struct Report {
-    failures: Vec<Failure>,
-    /// The results of instructions that failed: what goes wrong with their uses is no news.
+    errors: Vec<Failure>,
+    warnings: Vec<Failure>,
+    /// The results of instructions that failed. An error in one of their users is not reported,
+    /// since it most likely has the same cause.
     faulty: FxHashSet<u32>,
 }
 
@@ -18,14 +34,14 @@ impl Module<'_> {
     #[inline]
     pub fn report(&self, inst: Instruction, result: Check) {
         if let Err(failure) = result {
-            self.record(Some(inst), *failure);
+            self.record(Severity::Error, Some(inst), *failure);
         }
     }
 
-    /// Records `result` if it is a failure of the module as a whole, or one that names its instruction.
+    /// Records `result` if it is a failure of the whole module, or one that names its instruction.
     pub fn report_module(&self, result: Check) {
         if let Err(failure) = result {
-            self.record(None, *failure);
+            self.record(Severity::Error, None, *failure);
         }
     }
 
@@ -35,80 +51,106 @@ impl Module<'_> {
         self.report_module(result);
     }
 
-    /// Records the result of checking `inst` itself, unless it fails only as one of its operands did.
+    /// Records the result of checking `inst` itself, unless one of its operands has failed too.
     #[inline]
     pub fn report_own(&self, inst: Instruction, result: Check) {
-        if let Err(failure) = result
-            && !self.mark_faulty(inst)
-        {
-            self.record(Some(inst), *failure);
+        if let Err(failure) = result {
+            if !self.has_faulty_operand(inst) {
+                self.record(Severity::Error, Some(inst), *failure);
+            }
+            if inst.id() != 0 {
+                self.report.borrow_mut().faulty.insert(inst.id());
+            }
         }
     }
 
+    /// Runs `check` if anybody will see a warning, and records its failure as one. It blames
+    /// `inst` unless the failure names another instruction.
+    #[inline]
+    pub fn warn(&self, inst: Instruction, check: impl FnOnce() -> Check) {
+        if self.wants_warnings()
+            && let Err(failure) = check()
+        {
+            self.record(Severity::Warning, Some(inst), *failure);
+        }
+    }
+
+    /// Whether work that can only lead to a warning is worth doing.
+    #[inline]
+    pub fn wants_warnings(&self) -> bool {
+        self.warnings != Warnings::Ignore
+    }
+
+    /// Whether an error has been recorded.
     pub fn has_failed(&self) -> bool {
-        !self.report.borrow().failures.is_empty()
-    }
-
-    /// Returns whether an operand was faulty before.
-    #[cold]
-    fn mark_faulty(&self, inst: Instruction) -> bool {
-        let faulty = &mut self.report.borrow_mut().faulty;
-        let follows = inst
-            .ids()
-            .chain([inst.type_id()])
-            .any(|id| faulty.contains(&id));
-        faulty.extend(Some(inst.id()).filter(|&id| id != 0));
-        follows
+        !self.report.borrow().errors.is_empty()
     }
 
     #[cold]
-    fn record(&self, checked: Option<Instruction>, mut failure: Failure) {
+    fn has_faulty_operand(&self, inst: Instruction) -> bool {
+        let faulty = &self.report.borrow().faulty;
+        faulty.contains(&inst.type_id()) || inst.ids().any(|id| faulty.contains(&id))
+    }
+
+    #[cold]
+    fn record(&self, severity: Severity, checked: Option<Instruction>, mut failure: Failure) {
         let citation = &mut failure.citation;
         citation.instruction = citation.instruction.or(checked.map(Instruction::index));
-        citation.vuid.take_if(|_| !self.is_vulkan());
-        let failures = &mut self.report.borrow_mut().failures;
-        let repeats = |Failure {
-                           citation: earlier, ..
-                       }: &Failure| {
-            (earlier.instruction, earlier.rule, &earlier.vuid)
-                == (citation.instruction, citation.rule, &citation.vuid)
+        if !self.is_vulkan() {
+            citation.vuid = None;
+        }
+
+        let mut report = self.report.borrow_mut();
+        let recorded = match severity {
+            Severity::Error => &mut report.errors,
+            _ => &mut report.warnings,
         };
-        if failures.len() < self.options.max_errors.max(1) && !failures.iter().any(repeats) {
-            failures.push(failure);
+        let is_full = recorded.len() >= self.options.max_errors.max(1);
+        let repeats = |earlier: &Failure| {
+            earlier.citation.instruction == citation.instruction
+                && earlier.citation.rule == citation.rule
+                && earlier.citation.vuid == citation.vuid
+        };
+        if !is_full && !recorded.iter().any(repeats) {
+            recorded.push(failure);
         }
     }
 
-    /// What was recorded, in the module's order.
+    /// The errors and then the warnings, each in the module's order.
     pub fn diagnostics(&self) -> Vec<Diagnostic> {
-        let mut failures = self.report.take().failures;
-        failures.sort_by_key(|failure| failure.citation.instruction);
-        failures
-            .into_iter()
-            .map(|failure| self.diagnostic(failure))
-            .collect()
+        let report = self.report.take();
+        let mut diagnostics = Vec::new();
+        for (severity, mut failures) in [
+            (Severity::Error, report.errors),
+            (Severity::Warning, report.warnings),
+        ] {
+            failures.sort_by_key(|failure| failure.citation.instruction);
+            for failure in failures {
+                diagnostics.push(self.diagnostic(severity, failure));
+            }
+        }
+        diagnostics
     }
 
-    fn diagnostic(&self, failure: Failure) -> Diagnostic {
+    fn diagnostic(&self, severity: Severity, failure: Failure) -> Diagnostic {
         let Citation {
             rule,
             vuid,
             related,
             instruction,
         } = failure.citation;
-        let related = self
-            .binary
-            .definition_index(related)
-            .filter(|&index| Some(index) != instruction);
-        let related = related.map(|index| self.quote(index).labelled("defined here"));
-        Diagnostic {
-            vuid: vuid.map(Into::into),
-            places: instruction
-                .map(|index| self.quote(index))
-                .into_iter()
-                .chain(related)
-                .collect(),
-            ..Diagnostic::error(rule.code(), failure.message)
+        let mut diagnostic = Diagnostic::new(severity, rule.code(), failure.message);
+        diagnostic.vuid = vuid.map(Into::into);
+        if let Some(index) = instruction {
+            diagnostic.places.push(self.quote(index));
         }
+        if let Some(index) = self.binary.definition_index(related)
+            && Some(index) != instruction
+        {
+            let definition = self.quote(index).labelled("defined here");
+            diagnostic.places.push(definition);
+        }
+        diagnostic
     }
 
     fn quote(&self, index: usize) -> Place {

@@ -1,9 +1,7 @@
 //! Facts about each type, worked out once where it is declared, from its parts and its decorations.
 
-use std::ops::BitOr;
-
 use spirvana_core::Instruction;
-use spirvana_grammar::{Capability, Decoration, FPEncoding, Op, StorageClass};
+use spirvana_grammar::{Capability, Decoration, FPEncoding, Op, StorageClass, views};
 
 use super::Module;
 
@@ -49,71 +47,66 @@ pub(super) const NO_TYPE: Facts = Facts {
     depth: 0,
     locations: 0,
     largest_scalar: 0,
-    own: Contains::NOTHING,
-    contains: Contains::NOTHING,
+    own: Contains::empty(),
+    contains: Contains::empty(),
     element: 0,
     innermost: 0,
 };
 
-/// Things that a type is or holds, at any depth but not behind a pointer.
-#[derive(Clone, Copy)]
-pub(crate) struct Contains(u32);
-
-impl Contains {
-    const NOTHING: Self = Self(0);
-    /// A type that OpConstantNull cannot make.
-    pub const NO_NULL: Self = Self(1);
-    pub const BOOL: Self = Self(1 << 1);
-    /// An 8-bit integer in a shader that may store it but lacks the capability to compute with it.
-    pub const STORAGE_ONLY_8: Self = Self(1 << 2);
-    /// Likewise a 16-bit integer or IEEE 754 float.
-    pub const STORAGE_ONLY_16: Self = Self(1 << 3);
-    pub const STORAGE_ONLY: Self = Self(0b11 << 2);
-    pub const BFLOAT16: Self = Self(1 << 4);
-    pub const FLOAT8: Self = Self(1 << 5);
-    /// A float of fewer than eight bits.
-    pub const SUB_BYTE_FLOAT: Self = Self(1 << 6);
-    /// A vector whose length is an id.
-    pub const VECTOR_ID: Self = Self(1 << 7);
-    /// A vector of more than four components.
-    pub const LONG_VECTOR: Self = Self(1 << 8);
-    /// A vector whose length is a specialization constant.
-    pub const UNSIZED_VECTOR: Self = Self(1 << 9);
-    pub const MATRIX: Self = Self(1 << 10);
-    pub const COOPERATIVE_MATRIX: Self = Self(1 << 11);
-    pub const RUNTIME_ARRAY: Self = Self(1 << 12);
-    pub const STORAGE_BUFFER_POINTER: Self = Self(1 << 13);
-    pub const WORKGROUP_POINTER: Self = Self(1 << 14);
-    pub const PHYSICAL_BUFFER_POINTER: Self = Self(1 << 15);
-    pub const OTHER_POINTER: Self = Self(1 << 16);
-    pub const POINTER: Self = Self(0b1111 << 13);
-    /// An image, a sampler or a sampled image.
-    pub const IMAGE_OR_SAMPLER: Self = Self(1 << 17);
-    /// Any other type that has no bit pattern.
-    pub const OTHER_OPAQUE: Self = Self(1 << 18);
-    pub const DESCRIPTOR: Self = Self(1 << 19);
-    const BLOCK: Self = Self(1 << 20);
-    const BUFFER_BLOCK: Self = Self(1 << 21);
-    /// A structure decorated with Block or BufferBlock.
-    pub const ANY_BLOCK: Self = Self(0b11 << 20);
-    /// An offset or a stride.
-    pub const LAYOUT: Self = Self(1 << 22);
-    /// A member with a Location.
-    pub const LOCATION: Self = Self(1 << 23);
-    const BUILT_IN_MEMBER: Self = Self(1 << 24);
-    const INVARIANT_MEMBER: Self = Self(1 << 25);
-
-    #[inline]
-    fn intersects(self, other: Self) -> bool {
-        self.0 & other.0 != 0
-    }
-}
-
-impl BitOr for Contains {
-    type Output = Self;
-
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+bitflags::bitflags! {
+    /// Things that a type is or holds, at any depth but not behind a pointer.
+    #[derive(Clone, Copy)]
+    pub(crate) struct Contains: u32 {
+        /// A type that OpConstantNull cannot make.
+        const NO_NULL = 1;
+        const BOOL = 1 << 1;
+        /// An 8-bit integer in a shader that may store it but lacks the capability to compute with it.
+        const STORAGE_ONLY_8 = 1 << 2;
+        /// Likewise a 16-bit integer or IEEE 754 float.
+        const STORAGE_ONLY_16 = 1 << 3;
+        const STORAGE_ONLY = Self::STORAGE_ONLY_8.bits() | Self::STORAGE_ONLY_16.bits();
+        const BFLOAT16 = 1 << 4;
+        const FLOAT8 = 1 << 5;
+        /// A float of fewer than eight bits.
+        const SUB_BYTE_FLOAT = 1 << 6;
+        /// A vector whose length is an id.
+        const VECTOR_ID = 1 << 7;
+        /// A vector of more than four components.
+        const LONG_VECTOR = 1 << 8;
+        /// A vector whose length is a specialization constant.
+        const UNSIZED_VECTOR = 1 << 9;
+        const MATRIX = 1 << 10;
+        const COOPERATIVE_MATRIX = 1 << 11;
+        const RUNTIME_ARRAY = 1 << 12;
+        const STORAGE_BUFFER_POINTER = 1 << 13;
+        const WORKGROUP_POINTER = 1 << 14;
+        const PHYSICAL_BUFFER_POINTER = 1 << 15;
+        const OTHER_POINTER = 1 << 16;
+        const POINTER = Self::STORAGE_BUFFER_POINTER.bits()
+            | Self::WORKGROUP_POINTER.bits()
+            | Self::PHYSICAL_BUFFER_POINTER.bits()
+            | Self::OTHER_POINTER.bits();
+        /// An image, a sampler or a sampled image.
+        const IMAGE_OR_SAMPLER = 1 << 17;
+        /// Any other type that has no bit pattern.
+        const OTHER_OPAQUE = 1 << 18;
+        const DESCRIPTOR = 1 << 19;
+        const BLOCK = 1 << 20;
+        const BUFFER_BLOCK = 1 << 21;
+        /// A structure decorated with Block or BufferBlock.
+        const ANY_BLOCK = Self::BLOCK.bits() | Self::BUFFER_BLOCK.bits();
+        /// An offset or a stride.
+        const LAYOUT = 1 << 22;
+        /// A member with a Location.
+        const LOCATION = 1 << 23;
+        const BUILT_IN_MEMBER = 1 << 24;
+        const INVARIANT_MEMBER = 1 << 25;
+        /// An array whose length is a specialization constant.
+        const UNSIZED_ARRAY = 1 << 26;
+        /// A number of 64 bits.
+        const WIDE = 1 << 27;
+        /// A number of fewer than 32 bits.
+        const NARROW = 1 << 28;
     }
 }
 
@@ -121,57 +114,79 @@ impl Module<'_> {
     /// Adds the type that `inst` declares. The capabilities and the decorations are known by now.
     pub(super) fn declare_type(&mut self, inst: Instruction) {
         let mut facts = self.describe(inst);
-        (facts.id, facts.op, facts.own) = (inst.id(), inst.op, self.summarize_decorations(inst));
-        facts.contains = facts.contains
-            | facts.own
-            | if has_null(inst) {
-                Contains::NOTHING
-            } else {
-                Contains::NO_NULL
-            };
+        facts.id = inst.id();
+        facts.op = inst.op;
+        facts.own = self.summarize_decorations(inst);
+        facts.contains |= facts.own;
+        if !has_null(inst) {
+            facts.contains |= Contains::NO_NULL;
+        }
         self.ids.get_mut(inst.id()).declared_type = self.types.len() as u32;
         self.types.push(facts);
     }
 
+    /// The facts that follow from the operands of `inst` alone.
     fn describe(&self, inst: Instruction) -> Facts {
-        let first = inst.arg(0);
-        let leaf = |contains| Facts {
-            contains,
-            locations: 1,
-            ..NO_TYPE
-        };
-        let length = || {
-            self.constant(inst.arg(1))
-                .map_or(0, |length| length.try_into().unwrap_or(u32::MAX))
-        };
+        let args = inst.args();
         match inst.op {
-            Op::TypeVoid | Op::TypeFunction | Op::TypeGraphARM => leaf(Contains::NOTHING),
+            Op::TypeVoid | Op::TypeFunction | Op::TypeGraphARM => leaf(Contains::empty()),
             Op::TypeBool => Facts {
                 scalar: inst.op,
                 count: 1,
                 ..leaf(Contains::BOOL)
             },
-            Op::TypeInt | Op::TypeFloat => self.number(inst),
-            Op::TypeVector => self.vector(first, inst.arg(1), Contains::NOTHING),
-            Op::TypeVectorIdEXT => self.vector(first, length(), Contains::VECTOR_ID),
-            Op::TypeMatrix => self.repeat(first, inst.arg(1), Contains::MATRIX),
-            Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => {
-                self.repeat(first, 0, Contains::COOPERATIVE_MATRIX)
+            Op::TypeInt => self.integer(views::TypeInt::read(args)),
+            Op::TypeFloat => self.float(views::TypeFloat::read(args)),
+            Op::TypeVector => {
+                let vector = views::TypeVector::read(args);
+                self.vector(
+                    vector.component_type,
+                    vector.component_count,
+                    Contains::empty(),
+                )
             }
-            Op::TypeArray => self.array(first, length(), Contains::NOTHING),
-            Op::TypeRuntimeArray => self.array(first, 0, Contains::RUNTIME_ARRAY),
-            Op::TypeNodePayloadArrayAMDX => self.array(first, 0, Contains::NOTHING),
-            Op::TypeStruct => self.structure(inst.args()),
-            Op::TypePointer | Op::TypeUntypedPointerKHR => Facts {
-                element: inst.arg(1),
-                ..pointer(first.into())
-            },
-            Op::TypeImage | Op::TypeSampledImage | Op::TypeSampler => Facts {
-                element: first,
-                ..leaf(Contains::IMAGE_OR_SAMPLER | Contains::DESCRIPTOR)
-            },
+            Op::TypeVectorIdEXT => {
+                let vector = views::TypeVectorIdEXT::read(args);
+                let count = self.length(vector.component_count);
+                self.vector(vector.component_type, count, Contains::VECTOR_ID)
+            }
+            Op::TypeMatrix => {
+                let matrix = views::TypeMatrix::read(args);
+                self.repeat(matrix.column_type, matrix.column_count, Contains::MATRIX)
+            }
+            Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => {
+                let matrix = views::TypeCooperativeMatrixKHR::read(args);
+                self.repeat(matrix.component_type, 0, Contains::COOPERATIVE_MATRIX)
+            }
+            Op::TypeArray => {
+                let array = views::TypeArray::read(args);
+                match self.length(array.length) {
+                    0 => self.array(array.element_type, 0, Contains::UNSIZED_ARRAY),
+                    length => self.array(array.element_type, length, Contains::empty()),
+                }
+            }
+            Op::TypeRuntimeArray => {
+                let array = views::TypeRuntimeArray::read(args);
+                self.array(array.element_type, 0, Contains::RUNTIME_ARRAY)
+            }
+            Op::TypeNodePayloadArrayAMDX => {
+                let array = views::TypeNodePayloadArrayAMDX::read(args);
+                self.array(array.payload_type, 0, Contains::empty())
+            }
+            Op::TypeStruct => self.structure(args),
+            Op::TypePointer | Op::TypeUntypedPointerKHR => {
+                // An untyped pointer has no word for its pointee, so that reads as no type.
+                let operands = views::TypePointer::read(args);
+                Facts {
+                    element: operands.ty,
+                    ..pointer(operands.class)
+                }
+            }
+            Op::TypeImage => texture(views::TypeImage::read(args).sampled_type),
+            Op::TypeSampledImage => texture(views::TypeSampledImage::read(args).image_type),
+            Op::TypeSampler => texture(0),
             Op::TypeTensorARM => Facts {
-                element: first,
+                element: views::TypeTensorARM::read(args).element_type,
                 ..leaf(Contains::OTHER_OPAQUE | Contains::DESCRIPTOR)
             },
             Op::TypeBufferEXT | Op::TypeAccelerationStructureKHR => {
@@ -181,38 +196,41 @@ impl Module<'_> {
         }
     }
 
-    fn number(&self, inst: Instruction) -> Facts {
-        let (is_int, width) = (inst.op == Op::TypeInt, inst.arg(0));
-        let encoding = inst
-            .args()
-            .get(1)
-            .filter(|_| !is_int)
-            .map(|&word| FPEncoding(word));
-        let lacks = |capability| self.has(Capability::Shader) && !self.has(capability);
-        let contains = match (is_int, width) {
-            (true, 8) if lacks(Capability::Int8) => Contains::STORAGE_ONLY_8,
-            (true, 16) if lacks(Capability::Int16) => Contains::STORAGE_ONLY_16,
-            (false, ..8) => Contains::SUB_BYTE_FLOAT,
-            (false, 8) => Contains::FLOAT8,
-            (false, 16) if encoding == Some(FPEncoding::BFloat16KHR) => Contains::BFLOAT16,
-            (false, 16) if lacks(Capability::Float16) => Contains::STORAGE_ONLY_16,
-            _ => Contains::NOTHING,
+    /// The value of the constant `id` as a count. It is zero if specialization decides it.
+    fn length(&self, id: u32) -> u32 {
+        let length = self.constant(id).unwrap_or(0);
+        length.try_into().unwrap_or(u32::MAX)
+    }
+
+    fn integer(&self, integer: views::TypeInt) -> Facts {
+        let contains = match integer.width {
+            8 if self.is_shader_without(Capability::Int8) => Contains::STORAGE_ONLY_8,
+            16 if self.is_shader_without(Capability::Int16) => Contains::STORAGE_ONLY_16,
+            _ => Contains::empty(),
         };
-        let (signed, largest_scalar) = (
-            is_int && inst.arg(1) != 0,
-            (width / 8).clamp(1, u8::MAX.into()) as u8,
-        );
         Facts {
-            scalar: inst.op,
-            width,
-            signed,
-            encoding,
-            count: 1,
-            locations: 1,
-            largest_scalar,
-            contains,
-            ..NO_TYPE
+            signed: integer.signedness != 0,
+            ..number(Op::TypeInt, integer.width, contains)
         }
+    }
+
+    fn float(&self, float: views::TypeFloat) -> Facts {
+        let encoding = float.floating_point_encoding;
+        let contains = match float.width {
+            ..8 => Contains::SUB_BYTE_FLOAT,
+            8 => Contains::FLOAT8,
+            16 if encoding == Some(FPEncoding::BFloat16KHR) => Contains::BFLOAT16,
+            16 if self.is_shader_without(Capability::Float16) => Contains::STORAGE_ONLY_16,
+            _ => Contains::empty(),
+        };
+        Facts {
+            encoding,
+            ..number(Op::TypeFloat, float.width, contains)
+        }
+    }
+
+    fn is_shader_without(&self, capability: Capability) -> bool {
+        self.has(Capability::Shader) && !self.has(capability)
     }
 
     /// `count` times the type `element`, with the same scalar.
@@ -232,7 +250,7 @@ impl Module<'_> {
     fn vector(&self, component: u32, count: u32, kind: Contains) -> Facts {
         let length = match count {
             0 => Contains::UNSIZED_VECTOR,
-            1..=4 => Contains::NOTHING,
+            1..=4 => Contains::empty(),
             _ => Contains::LONG_VECTOR,
         };
         let vector = self.repeat(component, count, kind | length);
@@ -281,7 +299,7 @@ impl Module<'_> {
             whole.depth = whole.depth.max(member.depth + 1);
             whole.locations = whole.locations.saturating_add(member.locations);
             whole.largest_scalar = whole.largest_scalar.max(member.largest_scalar);
-            whole.contains = whole.contains | member.contains;
+            whole.contains |= member.contains;
         }
         whole
     }
@@ -293,7 +311,7 @@ impl Module<'_> {
         if known.exists() {
             *known
         } else {
-            pointer(self.def(id).arg(0).into())
+            pointer(views::TypePointer::read(self.def(id).args()).class)
         }
     }
 
@@ -305,17 +323,49 @@ impl Module<'_> {
             .map(|decorated| match decorated.kind {
                 Decoration::Block => Contains::BLOCK,
                 Decoration::BufferBlock => Contains::BUFFER_BLOCK,
-                // The stride of a pointer describes the memory that it points to, and not the memory that holds it.
-                Decoration::ArrayStride if is_pointer => Contains::NOTHING,
+                // A pointer's stride describes the memory that it points to, not its own.
+                Decoration::ArrayStride if is_pointer => Contains::empty(),
                 Decoration::Offset | Decoration::ArrayStride | Decoration::MatrixStride => {
                     Contains::LAYOUT
                 }
                 Decoration::Location => Contains::LOCATION,
                 Decoration::BuiltIn if decorated.member.is_some() => Contains::BUILT_IN_MEMBER,
                 Decoration::Invariant if decorated.member.is_some() => Contains::INVARIANT_MEMBER,
-                _ => Contains::NOTHING,
+                _ => Contains::empty(),
             });
-        summaries.fold(Contains::NOTHING, BitOr::bitor)
+        summaries.collect()
+    }
+}
+
+/// A type that has no parts.
+fn leaf(contains: Contains) -> Facts {
+    Facts {
+        contains,
+        locations: 1,
+        ..NO_TYPE
+    }
+}
+
+/// An image, a sampled image or a sampler.
+fn texture(element: u32) -> Facts {
+    Facts {
+        element,
+        ..leaf(Contains::IMAGE_OR_SAMPLER | Contains::DESCRIPTOR)
+    }
+}
+
+fn number(scalar: Op, width: u32, contains: Contains) -> Facts {
+    let size = match width {
+        ..32 => Contains::NARROW,
+        64 => Contains::WIDE,
+        _ => Contains::empty(),
+    };
+    Facts {
+        scalar,
+        width,
+        count: 1,
+        largest_scalar: (width / 8).clamp(1, u8::MAX.into()) as u8,
+        ..leaf(contains | size)
     }
 }
 
@@ -339,9 +389,9 @@ fn pointer(storage: StorageClass) -> Facts {
 fn has_null(inst: Instruction) -> bool {
     match inst.op {
         Op::TypePointer | Op::TypeUntypedPointerKHR => {
-            inst.arg(0) != StorageClass::PhysicalStorageBuffer.0
+            views::TypePointer::read(inst.args()).class != StorageClass::PhysicalStorageBuffer
         }
-        Op::TypeTensorARM => inst.args().len() == 3,
+        Op::TypeTensorARM => views::TypeTensorARM::read(inst.args()).shape.is_some(),
         Op::TypeBool
         | Op::TypeInt
         | Op::TypeFloat

@@ -28,14 +28,15 @@ pub(crate) use self::functions::{Block, Calls, Function, parameters};
 pub(crate) use self::images::ImageType;
 pub(crate) use self::models::Models;
 pub(crate) use self::types::Type;
-use crate::Options;
 use crate::mentions::{Home, Place};
 use crate::report::Report;
+use crate::{Options, Warnings};
 
 pub(crate) struct Module<'a> {
     pub binary: &'a Binary<'a>,
     /// The caller's, with all that they and the environment imply.
     pub options: Options,
+    pub warnings: Warnings,
     pub env: TargetEnv,
     /// The module's own version.
     pub version: Version,
@@ -86,7 +87,7 @@ pub(crate) fn is_non_semantic(inst: Instruction) -> bool {
 
 impl<'a> Module<'a> {
     /// An index of the capabilities and extensions alone, which every later instruction is checked against.
-    pub fn new(binary: &'a Binary<'a>, options: &Options) -> Self {
+    pub fn new(binary: &'a Binary<'a>, options: &Options, warnings: Warnings) -> Self {
         let env = options.target_env;
         let mut options = options.clone();
         options.relax_logical_pointer |= options.before_hlsl_legalization;
@@ -97,6 +98,7 @@ impl<'a> Module<'a> {
         let mut module = Self {
             binary,
             options,
+            warnings,
             env,
             version: binary.header.version,
             capabilities: CapabilitySet::default(),

@@ -1,6 +1,7 @@
 //! Source-level debug information: keeping it true while the code changes.
 //!
-//! The three debug sets number their common instructions alike, so [`ShaderDebug`] names them in all three.
+//! The three debug sets number their common instructions alike, so [`ShaderDebug`] names them in
+//! all three.
 
 use smallvec::SmallVec;
 use spirvana_grammar::{Op, ShaderDebug};
@@ -11,9 +12,13 @@ use crate::{Arg, Block, Id, Location, Module, Section, Type, Use, args};
 
 /// Where `DebugDeclare` has its variable and `DebugValue` its value.
 const SUBJECT: usize = ExtInst::OPERANDS + 1;
+/// Where both have their `DebugExpression`.
 const EXPRESSION: usize = SUBJECT + 1;
 /// The number of the operation that reads through a pointer.
 const DEREF: u32 = 0;
+/// How many source variables are followed in one variable. Each store gets a `DebugValue` for each
+/// of them, so without a limit those would grow faster than the code.
+const MAX_DECLARES: usize = 16;
 
 impl Module {
     /// Whether `id` is an instruction of a debug-information set.
@@ -35,76 +40,79 @@ impl Module {
         self.imports.iter().any(|(_, set)| set.is_debug_info())
     }
 
-    /// The debug instructions that say which source variable lives in `variable`.
+    /// The debug instructions that say which source variables live in `variable`.
     pub fn debug_declares(&self, variable: Id) -> SmallVec<[Id; 2]> {
-        let describing = self
-            .weak_uses(variable)
+        self.weak_uses(variable)
             .filter(|found| found.position == SUBJECT)
-            .map(|found| found.user);
-        let declares =
-            |&user: &Id| match (self.debug_kind(user), self.operands(user).get(EXPRESSION)) {
-                (Some(ShaderDebug::DebugDeclare), Some(_)) => true,
-                // With an empty expression, the source variable is the pointer itself.
-                (Some(ShaderDebug::DebugValue), Some(expression)) => {
-                    self.words(expression).len() > ExtInst::OPERANDS
-                }
-                _ => false,
-            };
-        describing.filter(declares).collect()
+            .map(|found| found.user)
+            .filter(|&user| self.declares_memory(user))
+            .take(MAX_DECLARES)
+            .collect()
     }
 
-    /// Records after `anchor` that the source variable of `declare` now holds `value`, or that the part of it at the
-    /// constant `indices` does. `anchor` may be a label, a phi or a variable.
+    /// Whether `id` says that a source variable lives in the memory at its pointer.
+    fn declares_memory(&self, id: Id) -> bool {
+        let Some(expression) = self.operands(id).get(EXPRESSION) else {
+            return false;
+        };
+        match self.debug_kind(id) {
+            Some(ShaderDebug::DebugDeclare) => true,
+            // With an empty expression, the source variable is the pointer itself.
+            Some(ShaderDebug::DebugValue) => self.words(expression).len() > ExtInst::OPERANDS,
+            _ => false,
+        }
+    }
+
+    /// Records after `anchor` that the source variable of `declare` now holds `value`, or that the
+    /// part of it at the constant `indices` does. `anchor` may be a label, a phi or a variable.
     pub fn add_debug_value(&mut self, declare: Id, value: Id, indices: &[Id], anchor: Id) -> Id {
-        let expression = match self.debug_kind(declare) {
-            // That one went through the pointer, with an expression that dereferences it.
-            Some(ShaderDebug::DebugValue) => {
-                self.debug_global(declare, ShaderDebug::DebugExpression, &[])
-            }
-            _ => self.arg(declare, EXPRESSION),
+        let expression = if self.debug_kind(declare) == Some(ShaderDebug::DebugValue) {
+            // The expression of `declare` reads through a pointer, and `value` is none.
+            self.debug_global(declare, ShaderDebug::DebugExpression, &[])
+        } else {
+            self.arg(declare, EXPRESSION)
         };
         let record = self.create_debug_value(declare, value, expression, indices);
+
         // Slang states each value itself, right before it stores it.
-        let stated = self.record(anchor).previous;
-        if self.op(anchor) == Op::Store
-            && self.is_debug(stated)
-            && self.words(stated) == self.words(record)
-        {
+        let previous = self.record(anchor).previous;
+        let is_stated = self.op(anchor) == Op::Store
+            && self.is_debug(previous)
+            && self.words(previous) == self.words(record);
+        if is_stated {
             self.remove(record);
-            return stated;
+            return previous;
         }
-        let line = self
-            .location(anchor)
-            .line
-            .some()
-            .unwrap_or(self.location(declare).line);
-        self.set_location(
-            record,
-            Location {
-                line,
-                ..self.location(declare)
-            },
-        );
-        let is_leading =
+
+        let declared_at = self.location(declare);
+        let location = Location {
+            line: self
+                .location(anchor)
+                .line
+                .some()
+                .unwrap_or(declared_at.line),
+            scope: declared_at.scope,
+        };
+        self.set_location(record, location);
+
+        let starts_block =
             matches!(self.op(anchor), Op::Label | Op::Phi) || self.op(anchor).is_variable();
-        self.move_before(
-            record,
-            if is_leading {
-                self.body_start(self.block(anchor))
-            } else {
-                self.record(anchor).next
-            },
-        );
+        if starts_block {
+            self.move_before(record, self.body_start(self.block(anchor)));
+        } else {
+            self.move_after(record, anchor);
+        }
         record
     }
 
-    /// Records before `anchor` that the source variable of `declare`, or the part of it at the constant `indices`,
-    /// lives in the memory at `pointer`.
+    /// Records before `anchor` that the source variable of `declare`, or the part of it at the
+    /// constant `indices`, lives in the memory at `pointer`.
     pub fn add_debug_home(&mut self, declare: Id, pointer: Id, indices: &[Id], anchor: Id) {
-        let is_literal = self
+        // A non-semantic set has a constant wherever the older sets have a literal.
+        let takes_literals = self
             .extended(declare)
             .is_some_and(|(set, _)| !set.is_non_semantic());
-        let deref = if is_literal {
+        let deref = if takes_literals {
             Arg::Literal(DEREF)
         } else {
             self.u32_constant(DEREF).into()
@@ -117,21 +125,20 @@ impl Module {
         self.move_before(record, anchor);
     }
 
+    /// A `DebugValue` for the source variable of `declare`, which is not placed yet.
     fn create_debug_value(&mut self, declare: Id, value: Id, expression: Id, indices: &[Id]) -> Id {
         let mut args: SmallVec<[Arg; 8]> = self.args(declare).collect();
-        for &index in indices {
-            // An index must be an `OpConstant`, and folding may have left a null in the access chain.
-            args.push(
-                if self.op(index) == Op::ConstantNull {
-                    self.zero(self.ty(index))
-                } else {
-                    index
-                }
-                .into(),
-            );
-        }
         args[ExtInst::NUMBER] = ShaderDebug::DebugValue.0.into();
-        args[SUBJECT..=EXPRESSION].copy_from_slice(&args![value, expression]);
+        args[SUBJECT] = value.into();
+        args[EXPRESSION] = expression.into();
+        for &index in indices {
+            // An index must be an `OpConstant`, and folding may have left a null.
+            let constant = match self.op(index) {
+                Op::ConstantNull => self.zero(self.ty(index)),
+                _ => index,
+            };
+            args.push(constant.into());
+        }
         self.create(Op::ExtInst, self.ty(declare), args)
     }
 
@@ -140,18 +147,17 @@ impl Module {
         self.debug_global(like, ShaderDebug::DebugInfoNone, &[])
     }
 
-    /// The global debug instruction with these `operands`, of the same set as `like`: found, or else added. It is
-    /// for the few that passes need again and again.
+    /// The global debug instruction with these `operands`, of the same set as `like`: found, or
+    /// else added. It is for the few that passes need again and again.
     pub fn debug_global(&mut self, like: Id, kind: ShaderDebug, operands: &[Arg]) -> Id {
-        let args = args![self.arg(like, ExtInst::IMPORT), kind.0]
-            .into_iter()
-            .chain(operands.iter().copied());
-        let is_it =
+        let head = args![self.arg(like, ExtInst::IMPORT), kind.0];
+        let args = head.into_iter().chain(operands.iter().copied());
+        let is_wanted =
             |&id: &Id| self.is_debug(id) && !self.is_removed(id) && self.args(id).eq(args.clone());
-        if let Some(known) = self.debug_globals.iter().copied().find(is_it) {
+        if let Some(known) = self.debug_globals.iter().copied().find(is_wanted) {
             return known;
         }
-        let found = self.section(Section::Globals).find(is_it);
+        let found = self.section(Section::Globals).find(is_wanted);
         let id =
             found.unwrap_or_else(|| self.add(Section::Globals, Op::ExtInst, self.ty(like), args));
         self.debug_globals.push(id);
@@ -170,27 +176,31 @@ impl Module {
 
     /// Takes the removed `target` out of a debug instruction.
     pub(crate) fn drop_debug_use(&mut self, target: Id, Use { user, position }: Use) {
-        match self.debug_kind(user) {
+        let is_stated_value = self.debug_kind(user) == Some(ShaderDebug::DebugValue)
+            && position == SUBJECT
+            && self.storage_class(target).is_none();
+        if is_stated_value {
             // Without the record, a debugger would go on showing the value before.
-            Some(ShaderDebug::DebugValue)
-                if position == SUBJECT && self.storage_class(target).is_none() =>
-            {
-                // Any other type could keep a capability alive, or need one that the module lacks.
-                let is_plain = self.scalar_width(self.ty(target)) == Some(32)
-                    && !matches!(self.value_type(target), Type::Cooperative { .. });
-                let ty = if is_plain {
-                    self.ty(target)
-                } else {
-                    self.int_type(32, false)
-                };
-                let undef = self.undef(ty);
-                self.set_arg(user, position, undef);
-            }
-            _ if !self.is_global(user) => self.remove(user),
-            _ => {
-                let none = self.debug_none(user);
-                self.set_arg(user, position, none);
-            }
+            let unknown = self.unknown_debug_value(self.ty(target));
+            self.set_arg(user, position, unknown);
+        } else if self.is_global(user) {
+            let none = self.debug_none(user);
+            self.set_arg(user, position, none);
+        } else {
+            self.remove(user);
         }
+    }
+
+    /// An undefined value to stand for one of type `ty`. It has that type only if it is made of
+    /// 32-bit numbers: any other could keep a capability alive, or need one that the module lacks.
+    fn unknown_debug_value(&mut self, ty: Id) -> Id {
+        let is_plain = self.scalar_width(ty) == Some(32)
+            && !matches!(self.type_info(ty), Type::Cooperative { .. });
+        let ty = if is_plain {
+            ty
+        } else {
+            self.int_type(32, false)
+        };
+        self.undef(ty)
     }
 }

@@ -1,12 +1,19 @@
 //! What a module declares to the outside: capabilities, extensions, entry points and exports.
+//!
+//! What another stage or the host sees is read from the entry points' interface lists as they were
+//! loaded, never from the code. Vulkan counts a listed variable as statically used, so a pass may
+//! remove the last instruction that names one without switching anything off.
+
+use std::borrow::Cow;
 
 use spirvana_core::strings;
 use spirvana_grammar::{
-    Capability, Decoration, ExecutionModel, ExtSet, Extension, LinkageType, Op, StorageClass,
+    BuiltIn, Capability, Decoration, ExecutionModel, ExtSet, Extension, LinkageType, Op,
+    StorageClass,
 };
 
 use crate::views::{EntryPoint, Mode, ModuleModel, Variable};
-use crate::{Arg, Function, Id, Ids, Module, Section, args};
+use crate::{Arg, Function, Id, Ids, Module, Options, Section, args};
 
 /// Where `OpEntryPoint` has its name.
 const NAME: usize = EntryPoint::FUNCTION + 1;
@@ -45,14 +52,10 @@ impl Module {
 
     /// The `OpExtInstImport` of `set`, found or else added.
     pub fn import(&mut self, set: ExtSet) -> Id {
-        let found = self
-            .imports
-            .iter()
-            .find(|entry| entry.1 == set)
-            .map(|entry| entry.0);
-        found.unwrap_or_else(|| {
-            self.add_string_inst(Section::Imports, Op::ExtInstImport, set.import_name())
-        })
+        match self.imports.iter().find(|(_, imported)| *imported == set) {
+            Some(&(import, _)) => import,
+            None => self.add_string_inst(Section::Imports, Op::ExtInstImport, set.import_name()),
+        }
     }
 
     /// Adds an instruction whose only operand is `text`.
@@ -78,26 +81,27 @@ impl Module {
     }
 
     /// The name of an `OpEntryPoint`.
-    pub fn entry_point_name(&self, entry_point: Id) -> std::borrow::Cow<'_, str> {
+    pub fn entry_point_name(&self, entry_point: Id) -> Cow<'_, str> {
         self.string(entry_point, NAME)
     }
 
     /// The variables that an `OpEntryPoint` lists.
     pub fn interface(&self, entry_point: Id) -> Ids<'_> {
         let name_and_rest = &self.words(entry_point)[NAME..];
-        Ids(name_and_rest).after(strings::word_count(name_and_rest).unwrap_or(usize::MAX))
+        let name_length = strings::word_count(name_and_rest).unwrap_or(name_and_rest.len());
+        Ids(name_and_rest).after(name_length)
     }
 
     /// Has an `OpEntryPoint` list exactly `variables`.
     pub fn set_interface(&mut self, entry_point: Id, variables: &[Id]) {
-        let old = self.interface(entry_point);
-        if !old.iter().eq(variables.iter().copied()) {
-            let kept = self
-                .args(entry_point)
-                .take(self.words(entry_point).len() - old.len());
-            let args: Vec<Arg> = kept.chain(variables.iter().map(|&id| id.into())).collect();
-            self.set_args(entry_point, args);
+        let listed = self.interface(entry_point);
+        if listed.iter().eq(variables.iter().copied()) {
+            return;
         }
+        let list_start = self.words(entry_point).len() - listed.len();
+        let mut args: Vec<Arg> = self.args(entry_point).take(list_start).collect();
+        args.extend(variables.iter().copied().map(Arg::from));
+        self.set_args(entry_point, args);
     }
 
     /// Each `OpEntryPoint` that lists `variable`.
@@ -125,13 +129,72 @@ impl Module {
                 self.has_capability(Capability::RayTracingNV)
             }
             StorageClass::Input => {
-                self.has_capability(Capability::GeometryShaderPassthroughNV)
-                    && self.memory_has(variable, Decoration::PassthroughNV)
+                let is_passed_through = self
+                    .has_capability(Capability::GeometryShaderPassthroughNV)
+                    && self.memory_has(variable, Decoration::PassthroughNV);
+                is_passed_through || self.switches_on_sample_shading(variable)
             }
             StorageClass::Output => {
                 initializer.is_some() && self.entry_points_listing(variable).next().is_some()
             }
             _ => false,
+        }
+    }
+
+    /// Whether a fragment shader runs once for each sample because it lists the input `variable`.
+    fn switches_on_sample_shading(&self, variable: Id) -> bool {
+        let is_per_sample = matches!(
+            self.built_in(variable),
+            Some(BuiltIn::SampleId | BuiltIn::SamplePosition)
+        ) || self.memory_has(variable, Decoration::Sample);
+        is_per_sample
+            && self
+                .entry_points_listing(variable)
+                .filter_map(|entry_point| EntryPoint::of(self, entry_point))
+                .any(|entry_point| entry_point.model == ExecutionModel::Fragment)
+    }
+
+    /// The built-in that `variable` as a whole is.
+    fn built_in(&self, variable: Id) -> Option<BuiltIn> {
+        self.decoration_value(variable, Decoration::BuiltIn)
+            .map(BuiltIn)
+    }
+
+    /// Whether the entry points that list `variable` must go on listing it when no code names it.
+    pub fn must_stay_listed(&self, variable: Id, options: &Options) -> bool {
+        self.is_used_implicitly(variable)
+            || options.preserve_interface && self.is_seen_outside(variable)
+    }
+
+    /// Whether another stage or the host can see the global `variable`.
+    fn is_seen_outside(&self, variable: Id) -> bool {
+        use StorageClass as Class;
+        match self.storage_class(variable) {
+            None | Some(Class::Private | Class::Workgroup) => false,
+            // The host has no way to name a resource that has none of these. Front ends leave such
+            // variables for empty constant buffers and unused counters.
+            Some(Class::Uniform | Class::UniformConstant | Class::StorageBuffer) => [
+                Decoration::Binding,
+                Decoration::Location,
+                Decoration::BuiltIn,
+            ]
+            .into_iter()
+            .any(|kind| self.has_decoration(variable, kind)),
+            Some(_) => true,
+        }
+    }
+
+    /// Whether `variable` is an output that a pipeline may need to find, whatever its value is.
+    ///
+    /// The next stage's inputs need a match for each location, and transform feedback captures its
+    /// outputs. Of the built-ins, only the point size and the primitive id are ever required.
+    pub fn is_expected_output(&self, variable: Id) -> bool {
+        if self.storage_class(variable) != Some(StorageClass::Output) {
+            return false;
+        }
+        match self.built_in(variable) {
+            None | Some(BuiltIn::PointSize | BuiltIn::PrimitiveId) => true,
+            Some(_) => self.has_decoration(variable, Decoration::Offset),
         }
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use spirvana_grammar::TargetEnv;
 
-use crate::{Goal, Id, Module};
+use crate::{Goal, Id, Module, Section};
 
 /// One row of the pass table. The command line, `--help`, the C API and the manual all come from these.
 #[derive(Clone, Copy, Debug)]
@@ -100,11 +100,12 @@ impl Pass {
                 ..
             } => format!("={syntax}"),
         };
-        self.aliases
-            .iter()
-            .fold(format!("--{}{argument}", self.flag), |usage, alias| {
-                format!("{usage}, --{alias}")
-            })
+        let mut usage = format!("--{}{argument}", self.flag);
+        for alias in self.aliases {
+            usage.push_str(", --");
+            usage.push_str(alias);
+        }
+        usage
     }
 
     /// The same row with other flags too.
@@ -138,7 +139,7 @@ pub struct Options {
     pub env: TargetEnv,
     /// Keep every variable that has a binding, used or not.
     pub preserve_bindings: bool,
-    /// Keep every variable that an entry point lists, used or not.
+    /// Keep every listed variable that another stage or the host can see, used or not.
     pub preserve_interface: bool,
     /// Remove the outputs that nothing uses, though the next stage might declare them.
     pub remove_outputs: bool,
@@ -208,6 +209,12 @@ pub struct Context {
     pub options: Options,
     /// What the running pass improves where it has a choice.
     pub goal: Goal,
+    /// The user says that the input is a front end's, and is not legal yet.
+    pub is_before_legalization: bool,
+    /// The user says that the device takes a computed texel offset in any image instruction.
+    pub allows_computed_offsets: bool,
+    /// How many instructions the passes of this run have added by copying loops.
+    pub loop_growth: usize,
     /// What the user is always told.
     pub warnings: Vec<Note>,
     /// What was left alone and why, if the user asked for that.
@@ -215,6 +222,12 @@ pub struct Context {
 }
 
 impl Context {
+    /// Whether the module may hold phis of images and samplers for now. A front end relies on such
+    /// phis folding away, where a variable that holds an image would stay.
+    pub fn is_legalizing(&self) -> bool {
+        self.goal == Goal::Legality || self.is_before_legalization
+    }
+
     /// Tells the user something that they did not ask for.
     pub fn warn(&mut self, subject: Id, message: impl Into<String>) {
         self.warnings.push(Note::new(subject, message));
@@ -226,5 +239,13 @@ impl Context {
         if let Some(remarks) = &mut self.remarks {
             remarks.push(Note::new(subject, message()));
         }
+    }
+}
+
+impl Module {
+    /// How many instructions the module had when it was loaded. Limits on growth follow from this.
+    pub fn input_size(&self) -> usize {
+        // The loaded instructions have the first handles, and the sections' labels the next.
+        self.label(Section::Capabilities.block()).index() - 1
     }
 }

@@ -109,9 +109,6 @@ impl Optimizer {
 
     /// Runs `work`. If that trips over `input`, the error says what is wrong with the input.
     pub(crate) fn guarded<T>(&self, input: &Binary, work: impl FnOnce() -> Result<T>) -> Result<T> {
-        if self.skip_validation {
-            guard::silence_contained_panics();
-        }
         guard::blame_input(guard::contain("the optimiser", work), || {
             self.validate(input)
         })
@@ -152,9 +149,10 @@ impl Optimizer {
     ) -> Result<Context> {
         let mut context = Context {
             options: self.options.clone(),
-            goal: Goal::Neutral,
-            warnings: Vec::new(),
+            is_before_legalization: self.validator.before_hlsl_legalization,
+            allows_computed_offsets: self.validator.allow_offset_texture_operand,
             remarks: self.remarks.then(Vec::new),
+            ..Context::default()
         };
         context.options.legalizes |= self.validator.before_hlsl_legalization;
 

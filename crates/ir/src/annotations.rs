@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use spirvana_core::strings;
 use spirvana_grammar::{Decoration, Op};
 
-use crate::module::Record;
+use crate::module::Flags;
 use crate::views::{MemberName, Name};
 use crate::{Arg, Id, Module, Section, Use, args};
 
@@ -51,7 +51,7 @@ impl Module {
     /// False if `id` has no decoration, in one load.
     #[inline]
     pub fn may_be_decorated(&self, id: Id) -> bool {
-        self.has_flag(id, Record::DECORATED)
+        self.has_flag(id, Flags::DECORATED)
     }
 
     /// False if nothing in the module has the decoration `kind`.
@@ -304,8 +304,8 @@ impl Module {
             .take(if is_direct { 1 } else { usize::MAX })
             .collect();
         for target in targets {
-            self.record_mut(target).flags |= Record::DECORATED;
-            if self.has_flag(target, Record::INDEXED) {
+            self.record_mut(target).flags |= Flags::DECORATED;
+            if self.has_flag(target, Flags::INDEXED) {
                 self.unindex(target);
                 self.index(target);
             }

@@ -30,6 +30,9 @@ impl Id {
 pub struct Function(pub(crate) u32);
 
 impl Function {
+    /// The function whose blocks are the sections of the module.
+    pub(crate) const GLOBALS: Self = Self(0);
+
     /// Its position in tables that have a row for each function.
     #[inline]
     pub fn index(self) -> usize {
@@ -45,6 +48,21 @@ pub struct Block {
 }
 
 impl Block {
+    /// Where an instruction is that has not been placed.
+    pub(crate) const NOWHERE: Self = Self::head(Function::GLOBALS);
+
+    /// What holds the `OpFunction` and the parameters, and closes the function's list of blocks.
+    #[inline]
+    pub(crate) const fn head(function: Function) -> Self {
+        Self { function, index: 0 }
+    }
+
+    /// Whether it is the [`Self::head`] of its function.
+    #[inline]
+    pub(crate) fn is_head(self) -> bool {
+        self.index == 0
+    }
+
     /// The function that it is in.
     #[inline]
     pub fn function(self) -> Function {

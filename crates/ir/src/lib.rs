@@ -16,9 +16,12 @@ mod effects;
 mod entry_points;
 mod floats;
 mod handles;
+mod interface;
+pub mod legality;
 mod load;
 mod module;
 mod pass;
+mod placement;
 mod pointers;
 mod types;
 pub mod views;
@@ -27,7 +30,7 @@ mod write;
 
 pub use annotations::Decorated;
 pub use builder::Builder;
-pub use cost::Goal;
+pub use cost::{Cost, Goal};
 pub use edit::{Cloner, SsaBuilder};
 pub use effects::Effects;
 pub use floats::{FloatFreedoms, FloatRules};
@@ -35,6 +38,7 @@ pub use handles::{Arg, Block, BlockMap, Function, FunctionMap, Id, IdMap, IdSet,
 pub use load::LoadError;
 pub use module::{Location, Module, Section, Use};
 pub use pass::{Action, Context, Note, Options, Pass, PassError, PassResult, Run};
+pub use placement::Place;
 pub use pointers::PointerUse;
 pub use types::Type;
 pub use walk::Cursor;
@@ -46,7 +50,7 @@ pub mod prelude {
 
     pub use crate::views::*;
     pub use crate::{
-        Arg, Block, BlockMap, Context, Cursor, Effects, Function, FunctionMap, Goal, Id, IdMap,
-        IdSet, Module, PassError, PassResult, Section, Type, Use, args,
+        Arg, Block, BlockMap, Context, Cost, Cursor, Effects, Function, FunctionMap, Goal, Id,
+        IdMap, IdSet, Module, PassError, PassResult, Place, Section, Type, Use, args,
     };
 }

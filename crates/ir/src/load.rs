@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use spirvana_core::{Binary, Instruction};
 use spirvana_grammar::{Class, ExtSet, Op, ShaderDebug};
 
-use crate::module::{FunctionData, Record, Tag, UseLink};
+use crate::module::{Flags, FunctionData, Record, Tag, UseLink};
 use crate::{Arg, Block, Function, Id, Location, Module, Section};
 
 /// A module whose functions and blocks are not well formed enough to edit.
@@ -59,6 +59,7 @@ impl Module {
             .functions
             .iter_mut()
             .for_each(|function| function.flow_changed = false);
+        module.mark_stray_handles();
         module.revision = 0;
         Ok(module)
     }
@@ -113,7 +114,7 @@ impl<'a> Loader<'a> {
         };
         // Record zero is `Id::NONE` and heads the block of unplaced instructions. Slot zero ends use lists.
         module.records.push(Record::new(Op::Nop, Id::NONE));
-        module.start_block(Function(0), Id::NONE);
+        module.start_block(Function::GLOBALS, Id::NONE);
         let mut start = 1;
         module.records.extend(binary.instructions().map(|inst| {
             let length = inst.args().len() as u32;
@@ -129,7 +130,7 @@ impl<'a> Loader<'a> {
         module.links.resize(start as usize, UseLink::default());
         for _ in Section::ALL {
             let sentinel = module.create(Op::Nop, Id::NONE, []);
-            module.start_block(Function(0), sentinel);
+            module.start_block(Function::GLOBALS, sentinel);
         }
         let (function, block, location, undefined) = Default::default();
         Self {
@@ -148,7 +149,7 @@ impl<'a> Loader<'a> {
         let id = Module::loaded(inst.index());
         let debug_number = (inst.op.is_ext_inst() && inst.set().is_some_and(ExtSet::is_debug_info))
             .then(|| {
-                self.module.record_mut(id).flags |= Record::DEBUG;
+                self.module.record_mut(id).flags |= Flags::DEBUG;
                 ShaderDebug(inst.args()[1])
             });
         match (inst.op, debug_number) {
@@ -174,7 +175,7 @@ impl<'a> Loader<'a> {
         match (inst.op, self.function) {
             (Op::Function, None) => {
                 let function = self.module.start_function(id);
-                (self.function, self.block) = (Some(function), Some(Block { function, index: 0 }));
+                (self.function, self.block) = (Some(function), Some(Block::head(function)));
                 self.is_past_globals = true;
             }
             (Op::Function, Some(_)) => return Err("starts a function inside another"),
@@ -266,7 +267,7 @@ impl<'a> Loader<'a> {
     }
 
     fn discard(&mut self, id: Id) -> Id {
-        self.module.record_mut(id).flags |= Record::REMOVED;
+        self.module.record_mut(id).flags |= Flags::REMOVED;
         Id::NONE
     }
 

@@ -7,6 +7,7 @@
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
 
+use bitflags::bitflags;
 use spirvana_core::{Header, strings};
 use spirvana_grammar::{CapabilitySet, ExtSet, Op, Version};
 
@@ -42,7 +43,7 @@ pub struct Module {
 #[derive(Clone, Copy)]
 pub(crate) struct Record {
     pub op: Op,
-    pub flags: u8,
+    pub flags: Flags,
     /// The pool has room for `1 << room_log2` operands here, or for exactly `length` if that is more.
     pub room_log2: u8,
     pub ty: Id,
@@ -57,37 +58,51 @@ pub(crate) struct Record {
     pub location: Location,
 }
 
-impl Record {
-    /// Its `previous` and `next` still lead back to the list that it was in, so that cursors survive.
-    pub const REMOVED: u8 = 1;
-    /// An instruction of a debug-information set.
-    pub const DEBUG: u8 = 2;
-    /// It closes a block's list.
-    pub const SENTINEL: u8 = 4;
-    /// It has, or once had, a decoration.
-    pub const DECORATED: u8 = 8;
-    /// It is in the index of types and constants.
-    pub const INDEXED: u8 = 16;
+bitflags! {
+    /// What is known of a [`Record`] without reading anything else.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub(crate) struct Flags: u8 {
+        /// Its `previous` and `next` still lead back to the list that it was in, so that cursors
+        /// survive.
+        const REMOVED = 1;
+        /// An instruction of a debug-information set.
+        const DEBUG = 1 << 1;
+        /// It closes a block's list.
+        const SENTINEL = 1 << 2;
+        /// It has, or once had, a decoration.
+        const DECORATED = 1 << 3;
+        /// It is in the index of types and constants.
+        const INDEXED = 1 << 4;
+        /// An image or sampler that the input already used outside its block.
+        const STRAY = 1 << 5;
+    }
+}
 
+impl Record {
+    pub const DEBUG: Flags = Flags::DEBUG;
+    pub const DECORATED: Flags = Flags::DECORATED;
+    pub const INDEXED: Flags = Flags::INDEXED;
+
+    /// A record that has no operands, no uses and no place.
     #[inline]
     pub fn new(op: Op, ty: Id) -> Self {
-        let (previous, next, block, location) = Default::default();
         Self {
             op,
-            flags: 0,
+            flags: Flags::empty(),
             room_log2: 0,
             ty,
             start: 0,
             length: 0,
-            previous,
-            next,
-            block,
+            previous: Id::NONE,
+            next: Id::NONE,
+            block: Block::NOWHERE,
             uses: 0,
             weak_uses: 0,
-            location,
+            location: Location::default(),
         }
     }
 
+    /// Where its operands are in the pool.
     #[inline]
     pub fn slots(&self) -> std::ops::Range<usize> {
         self.start as usize..self.start as usize + self.length as usize
@@ -208,7 +223,7 @@ impl Section {
     #[inline]
     pub(crate) fn block(self) -> Block {
         Block {
-            function: Function(0),
+            function: Function::GLOBALS,
             index: self as u32,
         }
     }
@@ -235,8 +250,8 @@ impl Module {
     }
 
     #[inline]
-    pub(crate) fn has_flag(&self, id: Id, flag: u8) -> bool {
-        self.record(id).flags & flag != 0
+    pub(crate) fn has_flag(&self, id: Id, flag: Flags) -> bool {
+        self.record(id).flags.intersects(flag)
     }
 
     #[inline]
@@ -299,7 +314,7 @@ impl Module {
     /// Whether it was removed. Its opcode, type and operands can still be read.
     #[inline]
     pub fn is_removed(&self, id: Id) -> bool {
-        self.has_flag(id, Record::REMOVED)
+        self.has_flag(id, Flags::REMOVED)
     }
 
     /// The operands after the result type and the result, with handles in place of ids. Equal operands are equal words.

@@ -36,6 +36,7 @@ fields! { |module, words, at|
     &'m [u32] => &words[at..],
     u32 => words[at],
     grammar::MemoryAccess => words.get(at).copied().unwrap_or(0).into(),
+    grammar::ImageOperands => words.get(at).copied().unwrap_or(0).into(),
     grammar::StorageClass => words[at].into(),
     grammar::SelectionControl => words[at].into(),
     grammar::LoopControl => words[at].into(),
@@ -87,6 +88,8 @@ views! {
     Load = Load;
     Store = Store;
     CopyMemory = CopyMemory;
+    CopyMemorySized = CopyMemorySized;
+    MatrixLoad = CooperativeMatrixLoadKHR;
     AccessChain = AccessChain | InBoundsAccessChain;
     PtrAccessChain = PtrAccessChain | InBoundsPtrAccessChain;
     ArrayLength = ArrayLength;
@@ -104,6 +107,10 @@ views! {
     InsertDynamic = VectorInsertDynamic;
     Select = Select;
     SampledImage = SampledImage;
+    Arithmetic = IAdd | ISub | IMul | UDiv | SDiv | UMod | SMod | SRem | FAdd | FSub | FMul | FDiv;
+    ImageOf = Image;
+    ImageFetch = ImageFetch | ImageSparseFetch;
+    ImageRead = ImageRead | ImageSparseRead;
     ExtInst = ExtInst | ExtInstWithForwardRefsKHR;
 
     FunctionDefinition = Function;

@@ -4,7 +4,7 @@
 
 use spirvana_grammar::Op;
 
-use crate::module::Record;
+use crate::module::{Flags, Record};
 use crate::{Block, Function, Id, Module, Section};
 
 impl Module {
@@ -26,18 +26,18 @@ impl Module {
 
     /// The function's `OpFunctionParameter`s.
     pub fn parameters(&self, function: Function) -> impl Iterator<Item = Id> + Clone {
-        self.insts(Block { function, index: 0 })
+        self.insts(Block::head(function))
     }
 
     /// The function's parameters and the debug instructions among them.
     pub fn head_with_debug(&self, function: Function) -> impl Iterator<Item = Id> + Clone {
-        self.insts_with_debug(Block { function, index: 0 })
+        self.insts_with_debug(Block::head(function))
     }
 
     /// The entry block; none for a function that is only declared.
     #[inline]
     pub fn first_block(&self, function: Function) -> Option<Block> {
-        self.next_block(Block { function, index: 0 })
+        self.next_block(Block::head(function))
     }
 
     /// The entry block of a function that has a body.
@@ -48,7 +48,7 @@ impl Module {
 
     /// The block that is written last.
     pub fn last_block(&self, function: Function) -> Option<Block> {
-        self.previous_block(Block { function, index: 0 })
+        self.previous_block(Block::head(function))
     }
 
     /// The block that is written after `block`, or after the place where a removed `block` was.
@@ -111,10 +111,10 @@ impl Module {
     /// Every instruction of any kind, in the order in which they were made.
     pub fn everything(&self) -> impl Iterator<Item = Id> + Clone {
         let is_present = |record: &Record| {
-            record.flags & Record::REMOVED == 0 && record.block != Block::default()
+            !record.flags.contains(Flags::REMOVED) && record.block != Block::NOWHERE
         };
         let is_section =
-            |record: &Record| record.flags & Record::SENTINEL != 0 && record.op == Op::Nop;
+            |record: &Record| record.flags.contains(Flags::SENTINEL) && record.op == Op::Nop;
         (0..)
             .zip(&self.records)
             .filter(move |(_, record)| is_present(record) && !is_section(record))
@@ -221,7 +221,7 @@ impl Iterator for Between<'_> {
     #[inline]
     fn next(&mut self) -> Option<Id> {
         let next = self.module.record(self.front).next;
-        (next != self.back && !self.module.has_flag(next, Record::SENTINEL)).then(|| {
+        (next != self.back && !self.module.has_flag(next, Flags::SENTINEL)).then(|| {
             self.front = next;
             next
         })
@@ -232,7 +232,7 @@ impl DoubleEndedIterator for Between<'_> {
     #[inline]
     fn next_back(&mut self) -> Option<Id> {
         let previous = self.module.record(self.back).previous;
-        (previous != self.front && !self.module.has_flag(previous, Record::SENTINEL)).then(|| {
+        (previous != self.front && !self.module.has_flag(previous, Flags::SENTINEL)).then(|| {
             self.back = previous;
             previous
         })
@@ -247,7 +247,7 @@ impl DoubleEndedIterator for Between<'_> {
 pub struct Cursor {
     ahead: Id,
     crosses_blocks: bool,
-    skipped_flags: u8,
+    skipped_flags: Flags,
 }
 
 impl Cursor {
@@ -258,7 +258,7 @@ impl Cursor {
         Self {
             ahead,
             crosses_blocks: false,
-            skipped_flags: Record::REMOVED | Record::DEBUG,
+            skipped_flags: Flags::REMOVED | Flags::DEBUG,
         }
     }
 
@@ -267,7 +267,7 @@ impl Cursor {
         Self {
             ahead: module.definition(function),
             crosses_blocks: true,
-            skipped_flags: Record::REMOVED | Record::DEBUG,
+            skipped_flags: Flags::REMOVED | Flags::DEBUG,
         }
     }
 
@@ -280,7 +280,7 @@ impl Cursor {
     #[inline]
     pub fn with_debug(self) -> Self {
         Self {
-            skipped_flags: Record::REMOVED,
+            skipped_flags: Flags::REMOVED,
             ..self
         }
     }
@@ -290,7 +290,7 @@ impl Cursor {
     pub fn next(&mut self, module: &Module) -> Option<Id> {
         loop {
             let (id, record) = (self.ahead, module.record(self.ahead));
-            if record.flags & Record::SENTINEL != 0 {
+            if record.flags.contains(Flags::SENTINEL) {
                 let block = self
                     .crosses_blocks
                     .then(|| module.next_block(record.block))??;
@@ -298,7 +298,7 @@ impl Cursor {
                 continue;
             }
             self.ahead = record.next;
-            if record.flags & self.skipped_flags == 0 {
+            if !record.flags.intersects(self.skipped_flags) {
                 return Some(id);
             }
         }

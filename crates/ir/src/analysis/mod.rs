@@ -5,7 +5,6 @@ mod calls;
 mod cfg;
 mod divergence;
 mod structure;
-mod uniform;
 
 pub use aliases::Aliases;
 pub use calls::CallGraph;

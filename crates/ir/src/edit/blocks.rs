@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use spirvana_grammar::{Decoration, FunctionControl, Op};
 
-use crate::module::{BlockData, FunctionData, Record};
+use crate::module::{BlockData, Flags, FunctionData};
 use crate::views::Phi;
 use crate::{Arg, Block, BlockMap, Cursor, Function, Id, Module, Use, args};
 
@@ -32,15 +32,12 @@ impl Module {
         while let Some(block) = self.last_block(function) {
             self.remove_block(block);
         }
-        self.remove_block(Block { function, index: 0 });
+        self.remove_block(Block::head(function));
     }
 
     /// Adds an empty block at the end of `function`.
     pub fn add_block(&mut self, function: Function) -> Block {
-        self.add_block_after(
-            self.last_block(function)
-                .unwrap_or(Block { function, index: 0 }),
-        )
+        self.add_block_after(self.last_block(function).unwrap_or(Block::head(function)))
     }
 
     /// Adds an empty block that is written after `previous`.
@@ -86,7 +83,7 @@ impl Module {
 
     /// Moves `first` and all after it in its block to the end of `target`.
     pub fn move_tail(&mut self, mut first: Id, target: Block) {
-        while !self.has_flag(first, Record::SENTINEL) {
+        while !self.has_flag(first, Flags::SENTINEL) {
             let next = self.record(first).next;
             self.move_to_end(first, target);
             first = next;
@@ -243,7 +240,7 @@ impl Module {
         });
         let record = self.record_mut(label);
         (record.previous, record.next, record.block) = (label, label, Block { function, index });
-        record.flags |= Record::SENTINEL;
+        record.flags |= Flags::SENTINEL;
         self.revision += 1;
         Block { function, index }
     }

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::module::Record;
+use crate::module::{Flags, Record};
 use crate::{Arg, Block, Id, IdMap, Module};
 
 impl Module {
@@ -100,7 +100,7 @@ impl Cloner {
         } = module.record(original);
         let copy = Id(module.records.len() as u32);
         module.records.push(Record {
-            flags: flags & Record::DEBUG,
+            flags: flags & (Flags::DEBUG | Flags::STRAY),
             location,
             ..Record::new(op, ty)
         });

@@ -2,7 +2,7 @@
 
 use spirvana_grammar::{ExtSet, Op, Version};
 
-use crate::module::{FunctionData, Record, Tag, UseLink};
+use crate::module::{Flags, FunctionData, Record, Tag, UseLink};
 use crate::{Arg, Block, Id, Location, Module, Section, Use};
 
 impl Module {
@@ -17,7 +17,7 @@ impl Module {
         for arg in args {
             let slot = self.words.len();
             if slot == start && self.calls_debug_set(op, Some(arg)) {
-                self.record_mut(id).flags |= Record::DEBUG;
+                self.record_mut(id).flags |= Flags::DEBUG;
             }
             self.words.push(0);
             self.tags.push(Tag::Literal);
@@ -91,7 +91,7 @@ impl Module {
     #[inline]
     pub fn remove(&mut self, id: Id) {
         debug_assert!(
-            !self.has_flag(id, Record::SENTINEL),
+            !self.has_flag(id, Flags::SENTINEL),
             "blocks and functions are removed as a whole"
         );
         if !self.is_removed(id) {
@@ -134,10 +134,10 @@ impl Module {
     /// Marks as removed an instruction that is in no list.
     #[inline]
     pub(super) fn retire(&mut self, id: Id) {
-        if self.has_flag(id, Record::INDEXED) {
+        if self.has_flag(id, Flags::INDEXED) {
             self.unindex(id);
         }
-        self.record_mut(id).flags |= Record::REMOVED;
+        self.record_mut(id).flags |= Flags::REMOVED;
         self.unlink_operands(id);
         while let Some(found) = { self.weak_uses(id).next() } {
             self.drop_weak_use(id, found);
@@ -169,7 +169,7 @@ impl Module {
             block,
             ..
         } = self.record(id);
-        if block != Block::default() {
+        if block != Block::NOWHERE {
             self.record_mut(previous).next = next;
             self.record_mut(next).previous = previous;
             *self.count_mut(id) -= 1;
@@ -179,13 +179,13 @@ impl Module {
 
     pub(super) fn set_op(&mut self, id: Id, op: Op, first: Option<Arg>) {
         let (is_placed, is_debug) = (
-            self.block(id) != Block::default(),
+            self.block(id) != Block::NOWHERE,
             self.calls_debug_set(op, first),
         );
         *self.count_mut(id) -= u32::from(is_placed);
         let record = self.record_mut(id);
         record.op = op;
-        record.flags = record.flags & !Record::DEBUG | if is_debug { Record::DEBUG } else { 0 };
+        record.flags.set(Flags::DEBUG, is_debug);
         *self.count_mut(id) += u32::from(is_placed);
         self.touch(id);
     }

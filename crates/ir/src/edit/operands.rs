@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use spirvana_grammar::{Decoration, Op};
 
-use crate::module::{Record, Tag, UseLink};
+use crate::module::{Flags, Tag, UseLink};
 use crate::{Arg, Id, IdMap, Module, Use};
 
 impl Module {
@@ -170,7 +170,7 @@ impl Module {
     /// Wraps a change to the opcode, type or operands of `id`.
     #[inline]
     fn changing(&mut self, id: Id, change: impl FnOnce(&mut Self)) {
-        let was_indexed = self.has_flag(id, Record::INDEXED);
+        let was_indexed = self.has_flag(id, Flags::INDEXED);
         if was_indexed {
             self.unindex(id);
         }
@@ -240,7 +240,7 @@ impl Module {
             Op::EntryPoint => slot > record.start as usize + crate::views::EntryPoint::FUNCTION,
             op if crate::annotations::is_decoration(op) => is_first,
             _ => {
-                record.flags & Record::DEBUG != 0
+                record.flags.contains(Flags::DEBUG)
                     && (!self.is_global(target) || self.op(target).is_variable())
             }
         }

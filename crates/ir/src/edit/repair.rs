@@ -6,7 +6,6 @@ use spirvana_grammar::{AddressingModel, Capability, Decoration, Op, StorageClass
 
 use super::SsaBuilder;
 use crate::analysis::Cfg;
-use crate::views::Load;
 use crate::{Block, Function, Id, Module, Type, Use};
 
 /// The longest chain of pointers or handles that is computed again. It ends the cycles that an invalid module can have.
@@ -111,13 +110,6 @@ impl Module {
             }
         }
         false
-    }
-
-    /// Whether `id` loads an image, a sampler or the like from its descriptor, and so gives the same anywhere.
-    pub fn loads_descriptor(&self, id: Id) -> bool {
-        Load::of(self, id).is_some_and(|load| {
-            self.storage_class(load.pointer) == Some(StorageClass::UniformConstant)
-        })
     }
 }
 

@@ -1,0 +1,1 @@
+//! What the interface crate needs to know of a module.

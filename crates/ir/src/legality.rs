@@ -1,0 +1,1 @@
+//! What Vulkan does not take of a front end's code.

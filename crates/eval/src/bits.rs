@@ -4,23 +4,21 @@ use spirvana_grammar::{Glsl, Op};
 
 use crate::Operation::{Core, Glsl as Extended};
 use crate::lanewise::{broadcast, map};
-use crate::{Error, Format, Lane, Operation, Scalar, Shape, Value};
+use crate::{Error, Format, Modes, Operation, Scalar, Shape, Value};
 
 /// `None` if the operation is not one of these.
 pub(crate) fn evaluate(
+    modes: Modes,
     operation: Operation,
     result: Shape,
     operands: &[Value],
 ) -> Option<Result<Value, Error>> {
     Some(match (operation, operands) {
         (Core(Op::CopyObject), [x]) => Ok(*x),
-        (Core(Op::Select), [condition, x, y]) => Ok(Value::from_fn(result, |lane| {
-            if broadcast(condition, lane)? != 0 {
-                x
-            } else {
-                y
-            }
-            .get(lane)
+        (Core(Op::Select), [condition, if_true, if_false]) => Ok(Value::from_fn(result, |lane| {
+            let is_true = broadcast(condition, lane)?.bits != 0;
+            let arm = if is_true { if_true } else { if_false };
+            arm.get(lane)
         })),
         (Core(Op::CompositeConstruct), _) => concatenate(result, operands),
         (Core(Op::CompositeConstructReplicateEXT), [x]) => Ok(Value::from_fn(result, |lane| {
@@ -33,7 +31,9 @@ pub(crate) fn evaluate(
             at_index(result, index, |index| vector.insert(index, component))
         }
         (Core(Op::Transpose), [x]) => Ok(Value::from_fn(result, |lane| {
-            x.get(lane % result.rows() * result.columns() + lane / result.rows())
+            let row = lane % result.rows();
+            let column = lane / result.rows();
+            x.get(row * result.columns() + column)
         })),
         (Core(Op::Any), [x]) => Ok(find_truth(x, 1)),
         (Core(Op::All), [x]) => Ok(find_truth(x, 0)),
@@ -42,12 +42,15 @@ pub(crate) fn evaluate(
         }
         (Extended(Glsl::PackHalf2x16), [x]) => {
             let halves = x.shape().with_scalar(Scalar::Float(Format::Half));
-            crate::evaluate(Op::FConvert, halves, operands)
-                .and_then(|halves| bitcast(result, &halves))
+            let converted = modes
+                .for_packed_halves()
+                .evaluate(Op::FConvert, halves, operands);
+            converted.and_then(|halves| bitcast(result, &halves))
         }
         (Extended(Glsl::UnpackHalf2x16), [x]) => {
-            bitcast(result.with_scalar(Scalar::Float(Format::Half)), x)
-                .and_then(|halves| crate::evaluate(Op::FConvert, result, &[halves]))
+            let halves = bitcast(result.with_scalar(Scalar::Float(Format::Half)), x);
+            let modes = modes.for_packed_halves();
+            halves.and_then(|halves| modes.evaluate(Op::FConvert, result, &[halves]))
         }
         (Extended(Glsl::PackSnorm4x8 | Glsl::PackSnorm2x16), [x]) => pack(result, x, true),
         (Extended(Glsl::PackUnorm4x8 | Glsl::PackUnorm2x16), [x]) => pack(result, x, false),
@@ -68,6 +71,7 @@ fn concatenate(result: Shape, parts: &[Value]) -> Result<Value, Error> {
     Ok(Value::from_fn(result, |_| Some(lanes.next()??.bits)))
 }
 
+/// What `access` gives for a dynamic index. One that is out of range is undefined behavior.
 fn at_index(
     result: Shape,
     index: &Value,
@@ -94,91 +98,87 @@ fn find_truth(x: &Value, wanted: u64) -> Value {
     })
 }
 
-/// Lower lanes take lower bits.
-fn bitcast(result: Shape, x: &Value) -> Result<Value, Error> {
-    let (from, to) = (
-        x.shape().scalar().width() as usize,
-        result.scalar().width() as usize,
-    );
-    if from * x.shape().lanes() != to * result.lanes() || from.max(to) % from.min(to) != 0 {
+/// The same bits in other lanes. Lower lanes take lower bits.
+fn bitcast(result: Shape, source: &Value) -> Result<Value, Error> {
+    let from_width = source.shape().scalar().width() as usize;
+    let to_width = result.scalar().width() as usize;
+    let is_same_size = from_width * source.shape().lanes() == to_width * result.lanes();
+    let splits_evenly = from_width
+        .max(to_width)
+        .is_multiple_of(from_width.min(to_width));
+    if !is_same_size || !splits_evenly {
         return Err(Error::Unsupported);
     }
     Ok(Value::from_fn(result, |lane| {
-        let start = lane * to;
-        (0..to)
-            .step_by(from)
-            .map(|at| Some(x.get((start + at) / from)? >> (start % from) << at))
-            .sum()
+        // A lane is a piece of one wider lane, or is joined from several narrower ones.
+        let start = lane * to_width;
+        let mut bits = 0;
+        for offset in (0..to_width).step_by(from_width) {
+            let piece = source.get((start + offset) / from_width)? >> (start % from_width);
+            bits |= piece << offset;
+        }
+        Some(bits)
     }))
 }
 
 /// The integer fields of a word that packs `floats`, and the field that stands for 1.0.
-fn normalized_fields(floats: Shape, signed: bool) -> (Shape, f64) {
-    let field = Scalar::Int((32 / floats.lanes()) as u8);
-    (
-        floats.with_scalar(field),
-        (field.mask() >> u32::from(signed)) as f64,
-    )
+fn normalized_fields(floats: Shape, is_signed: bool) -> (Shape, f64) {
+    let field = Scalar::Int((u32::BITS as usize / floats.lanes()) as u8);
+    let (_, highest) = field.limits(is_signed);
+    (floats.with_scalar(field), highest as f64)
 }
 
-fn pack(result: Shape, x: &Value, signed: bool) -> Result<Value, Error> {
-    let (fields, one) = normalized_fields(x.shape(), signed);
-    let fields = map(fields, &[*x], |lanes| {
-        let clamped = lanes[0]
-            .float()
-            .ok_or(Error::Unsupported)?
-            .clamp(if signed { -1.0 } else { 0.0 }, 1.0);
-        Ok((!clamped.is_nan()).then(|| libm::roundevenf((clamped * one) as f32) as i64 as u64))
-    });
-    bitcast(result, &fields?)
+fn pack(result: Shape, floats: &Value, is_signed: bool) -> Result<Value, Error> {
+    let (fields, one) = normalized_fields(floats.shape(), is_signed);
+    let lowest = if is_signed { -1.0 } else { 0.0 };
+    let fields = map(fields, &[*floats], |lanes| {
+        let number = lanes[0].float().ok_or(Error::Unsupported)?;
+        let field = libm::roundevenf((number.clamp(lowest, 1.0) * one) as f32);
+        Ok((!number.is_nan()).then_some(field as i64 as u64))
+    })?;
+    bitcast(result, &fields)
 }
 
-fn unpack(result: Shape, x: &Value, signed: bool) -> Result<Value, Error> {
-    let (fields, one) = normalized_fields(result, signed);
-    map(result, &[bitcast(fields, x)?], |lanes| {
-        Ok(Some(
-            Format::Single.encode((widen(lanes[0], signed) as f64 / one).max(-1.0)),
-        ))
+fn unpack(result: Shape, word: &Value, is_signed: bool) -> Result<Value, Error> {
+    let (fields, one) = normalized_fields(result, is_signed);
+    map(result, &[bitcast(fields, word)?], |lanes| {
+        let number = lanes[0].integer(is_signed) as f64 / one;
+        Ok(Some(Format::Single.encode(number.max(-1.0))))
     })
 }
 
-fn widen(lane: Lane, signed: bool) -> i128 {
-    if signed {
-        lane.signed().into()
-    } else {
-        lane.bits.into()
-    }
-}
-
-/// Scalar factors are four packed bytes. A third operand is added with saturation.
+/// A dot product of integers. A third operand is added with saturation.
+///
+/// A factor of one lane is read as four packed bytes, so the caller must not pass a vector of one.
 fn integer_dot(result: Shape, operands: &[Value], signed: [bool; 2]) -> Result<Value, Error> {
-    let [x, y, accumulator @ ..] = operands else {
+    let [left, right, accumulator @ ..] = operands else {
         return Err(Error::Unsupported);
     };
+    let [is_left_signed, is_right_signed] = signed;
+    if !operands.iter().all(Value::is_defined) {
+        return Ok(Value::undefined(result));
+    }
     let components = |factor: &Value| match Shape::vector(Scalar::Int(8), 4) {
         Some(bytes) if factor.shape().lanes() == 1 => bitcast(bytes, factor),
         _ => Ok(*factor),
     };
-    if !operands.iter().all(Value::is_defined) {
-        return Ok(Value::undefined(result));
+    let left = components(left)?;
+    let right = components(right)?;
+    let mut sum = 0i128;
+    for (x, y) in left.lanes().flatten().zip(right.lanes().flatten()) {
+        let product = x
+            .integer(is_left_signed)
+            .wrapping_mul(y.integer(is_right_signed));
+        sum = sum.wrapping_add(product);
     }
-    let (x, y) = (components(x)?, components(y)?);
-    let pairs = x.lanes().flatten().zip(y.lanes().flatten());
-    let sum = pairs
-        .map(|(x, y)| widen(x, signed[0]).wrapping_mul(widen(y, signed[1])))
-        .fold(0, i128::wrapping_add);
     let Some(accumulator) = accumulator.first().and_then(|value| value.lane(0)) else {
         return Ok(Value::splat(result, sum as u64));
     };
-    let lowest = if signed[0] {
-        -i128::from(result.scalar().sign_bit())
-    } else {
-        0
-    };
-    let highest = lowest + i128::from(result.scalar().mask());
     // Only the last addition saturates: an overflow before it leaves the result undefined.
-    let total = (lowest..=highest)
-        .contains(&sum)
-        .then(|| (sum + widen(accumulator, signed[0])).clamp(lowest, highest));
-    Ok(Value::from_fn(result, |_| total.map(|total| total as u64)))
+    let (lowest, highest) = result.scalar().limits(is_left_signed);
+    if !(lowest..=highest).contains(&sum) {
+        return Ok(Value::undefined(result));
+    }
+    let total = (sum + accumulator.integer(is_left_signed)).clamp(lowest, highest);
+    Ok(Value::splat(result, total as u64))
 }

@@ -1,4 +1,5 @@
-//! What SPIR-V operations compute on constant bits. Folding, specialization and the interpreter all ask here.
+//! What SPIR-V operations compute on constant bits. Folding, ranges, trip counts, specialization
+//! and the interpreter all ask here. An instruction of a module is evaluated through its [`Modes`].
 //!
 //! ```
 //! use spirvana_eval::{Error, Scalar, Value, evaluate};
@@ -11,23 +12,27 @@
 //! assert!(!evaluate(Op::ShiftLeftLogical, shape, &[int(1), int(8)]).unwrap().is_defined());
 //! ```
 //!
-//! A [`Value`] is a scalar, vector or matrix of at most 16 lanes, and never allocates. Arrays, structures and
-//! pointers are the caller's. There are three kinds of answer:
+//! A [`Value`] is a scalar, vector or matrix of at most 16 lanes, and never allocates. Arrays,
+//! structures and pointers are the caller's. There are three kinds of answer:
 //!
-//! - A value. Its lanes are undefined where the specification says that the *resulting value* is undefined, or
-//!   where they depend on an undefined lane of an operand.
+//! - A value. Its lanes are undefined where the specification says that the *resulting value* is
+//!   undefined, or where they depend on an undefined lane of an operand.
 //! - [`Error::UndefinedBehavior`], where the specification says that *behavior* is undefined.
-//! - [`Error::Unsupported`], for operations that are not a function of their operands, or operands that do not fit.
+//! - [`Error::Unsupported`], for operations that are not a function of their operands, or operands
+//!   that do not fit.
 //!
-//! Floats follow IEEE 754 with subnormals, and round to nearest even after each step of a formula. A NaN keeps no
-//! payload, and takes the sign of a NaN operand. Results are the same on every host.
+//! Unless the modes say otherwise, floats follow IEEE 754 with subnormals, and round to nearest
+//! even after each step of a formula. A NaN keeps no payload, and takes the sign of a NaN operand.
+//! Results are the same on every host.
 
 mod bits;
 mod convert;
 mod float;
 mod integer;
 mod lanewise;
+mod layout;
 mod linear;
+mod modes;
 mod operation;
 mod real;
 #[cfg(test)]
@@ -35,6 +40,8 @@ mod tests;
 mod value;
 
 pub use float::Format;
+pub use layout::{Encoding, Layout, Top};
+pub use modes::Modes;
 pub use operation::Operation;
 use spirvana_grammar::{FPRoundingMode, Op};
 pub use value::{Lane, Scalar, Shape, Value};
@@ -48,42 +55,22 @@ pub enum Error {
     Unsupported,
 }
 
-/// Computes `operation` on the values of its id operands, giving a value of shape `result`.
-///
-/// Operations with literal operands are methods of [`Value`]. Those that give a structure are in [`evaluate_pair`].
+/// [`Modes::evaluate`] with the default modes, for a computation that is not a module's instruction.
 pub fn evaluate(
     operation: impl Into<Operation>,
     result: Shape,
     operands: &[Value],
 ) -> Result<Value, Error> {
-    let operation = operation.into();
-    let value = bits::evaluate(operation, result, operands)
-        .or_else(|| linear::evaluate(operation, result, operands))
-        .unwrap_or_else(|| lanewise::evaluate(operation, result, operands))?;
-    if value.shape() == result {
-        Ok(value)
-    } else {
-        Err(Error::Unsupported)
-    }
+    Modes::default().evaluate(operation, result, operands)
 }
 
-/// Computes an operation that gives two values: `OpIAddCarry`, `OpISubBorrow`, the extended multiplications, and
-/// `Modf` and `Frexp` in both their forms, without the pointer operand.
+/// [`Modes::evaluate_pair`] with the default modes.
 pub fn evaluate_pair(
     operation: impl Into<Operation>,
     results: [Shape; 2],
     operands: &[Value],
 ) -> Result<[Value; 2], Error> {
-    let operation = operation.into();
-    let member = |index: usize| {
-        lanewise::map(results[index], operands, |lanes| match operation {
-            Operation::Core(op) => integer::pair(op, lanes).map(|pair| Some(pair[index])),
-            Operation::Glsl(instruction) => {
-                real::pair(instruction, lanes).map(|pair| pair.map(|pair| pair[index]))
-            }
-        })
-    };
-    Ok([member(0)?, member(1)?])
+    Modes::default().evaluate_pair(operation, results, operands)
 }
 
 /// Computes a conversion that is decorated with `FPRoundingMode`.
@@ -93,7 +80,7 @@ pub fn convert(
     operand: Value,
     rounding: FPRoundingMode,
 ) -> Result<Value, Error> {
-    lanewise::map(result, &[operand], |lanes| {
-        convert::lane(op, result.scalar(), lanes[0], Some(rounding))
-    })
+    let modes = Modes::default()
+        .with_decoration(spirvana_grammar::Decoration::FPRoundingMode, &[rounding.0]);
+    modes.evaluate(op, result, &[operand])
 }

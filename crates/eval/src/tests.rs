@@ -1,4 +1,4 @@
-use spirvana_grammar::Glsl;
+use spirvana_grammar::{Decoration, ExecutionMode, FPEncoding, Glsl};
 
 use super::*;
 
@@ -316,4 +316,163 @@ fn swapped_operations_agree() {
         }
         assert!(answers > 0, "{operation:?}");
     }
+}
+
+/// The modes of an entry point that has `mode` for each of `widths`.
+fn declaring(mode: ExecutionMode, widths: &[u32]) -> Modes {
+    let add = |modes: Modes, &width| modes.with_execution_mode(mode, &[width]);
+    widths.iter().fold(Modes::default(), add)
+}
+
+/// Each line is `operation operands = result`. A `-` after the result stands for no answer.
+fn check_with(lines: &str, compute: impl Fn(Operation, Shape, &[Value]) -> Option<Value>) {
+    for line in lines.lines().map(str::trim) {
+        let (name, rest) = line.split_once(' ').unwrap();
+        let (operands, result) = rest.split_once('=').unwrap();
+        let operands: Vec<Value> = operands.split(',').map(value).collect();
+        let wanted = value(result.trim_end_matches(" -"));
+        let found = compute(operation(name), wanted.shape(), &operands);
+        assert_eq!(found, (!result.ends_with(" -")).then_some(wanted), "{line}");
+    }
+}
+
+fn check_under(modes: Modes, lines: &str) {
+    check_with(lines, |operation, shape, operands| {
+        modes.evaluate(operation, shape, operands).ok()
+    });
+}
+
+#[test]
+fn rounding_toward_zero() {
+    check_under(
+        declaring(ExecutionMode::RoundingModeRTZ, &[16, 32, 64]),
+        "OpFAdd f32 1 -1, f32 -1e-30 1e-30 = f32 0x3f7fffff 0xbf7fffff
+        OpFSub f64 1, f64 1e-300 = f64 0x3fefffffffffffff
+        OpFMul f32 3e38 inf, f32 2 2 = f32 0x7f7fffff inf
+        OpFMul f64 1e308 0x3, f64 2 0.5 = f64 0x7fefffffffffffff 0x1
+        OpFDiv f32 1 1 1, f32 3 -3 0 = f32 0x3eaaaaaa 0xbeaaaaaa inf
+        OpFDiv f64 1 1, f64 10 -10 = f64 0x3fb9999999999999 0xbfb9999999999999
+        OpDot f32 1 1, f32 1 -1e-30 = f32 0x3f7fffff
+        OpConvertUToF i32 0xffffffff = f32 0x4f7fffff
+        OpFConvert f32 2051 = f16 2050
+        PackHalf2x16 f32 2051 0 = i32 0x6801",
+    );
+}
+
+#[test]
+fn flushing_denormals() {
+    check_under(
+        declaring(ExecutionMode::DenormFlushToZero, &[32]),
+        "OpFMul f32 1e-20 -1e-20, f32 1e-20 1e-20 = f32 0 -0
+        OpFMul f32 1e-40, f32 1e30 = f32 0
+        OpFNegate f32 1e-40 = f32 -0
+        OpFAdd f16 0x1, f16 0x1 = f16 0x2
+        OpBitcast i32 1 = f32 0x1
+        UnpackHalf2x16 i32 0x3c000001 = f32 0 1
+        PackHalf2x16 f32 1e-6 0 = i32 0",
+    );
+}
+
+#[test]
+fn saturated_conversions() {
+    let saturating = Modes::default().with_decoration(Decoration::SaturatedConversion, &[]);
+    check_under(
+        saturating,
+        "OpSConvert i32 150 -150 5 = i8 127 -128 5
+        OpUConvert i32 300 200 = i8 255 200
+        OpConvertFToS f32 1e9 -inf NaN = i8 127 -128 0
+        OpConvertFToU f32 -3 2.7 = i8 0 2",
+    );
+    let kind = Decoration::SaturatedToLargestFloat8NormalConversionEXT;
+    let byte = Scalar::Float(Format::E4M3);
+    let modes = Modes::default().with_decoration(kind, &[]);
+    let converted = modes.evaluate(Op::FConvert, byte.into(), &[value("f32 inf")]);
+    assert_eq!(converted.unwrap().lane(0).unwrap().float(), Some(448.0));
+}
+
+#[test]
+fn exact_results_are_those_of_every_device() {
+    check_with(
+        "OpFAdd f32 1.5, f32 2 = f32 3.5
+        OpFAdd f32 1, f32 1e-30 = f32 1 -
+        OpFMul f64 1e-200, f64 1e-200 = f64 0 -
+        OpFAdd f32 1e-40, f32 1e-40 = f32 2e-40 -
+        OpFSub f32 inf, f32 inf = f32 NaN -
+        OpFDiv f32 6, f32 3 = f32 2 -
+        Sin f32 0 = f32 0 -
+        OpFOrdLessThan f32 0.1, f32 0.2 = b 1
+        OpFOrdLessThan f32 0, f32 1e-40 = b 1 -
+        OpConvertSToF i32 16777217 = f32 16777216 -
+        OpBitcast i32 1 = f32 0x1
+        OpSDiv i32 7, i32 2 = i32 3",
+        |operation, shape, operands| Modes::default().evaluate_if_exact(operation, shape, operands),
+    );
+}
+
+#[test]
+fn shared_results_hold_with_and_without_the_modes() {
+    let modes = declaring(ExecutionMode::RoundingModeRTZ, &[16])
+        .with_execution_mode(ExecutionMode::DenormFlushToZero, &[32]);
+    check_with(
+        "OpFAdd f16 1, f16 2 = f16 3
+        OpFAdd f16 2048, f16 3 = f16 2052 -
+        OpFAdd f32 1, f32 1e-30 = f32 1
+        OpFMul f32 1e-20, f32 1e-20 = f32 0 -
+        UnpackHalf2x16 i32 1 = f32 0 0 -
+        PackHalf2x16 f32 2051 0 = i32 0 -",
+        |operation, shape, operands| modes.evaluate_if_shared(operation, shape, operands),
+    );
+}
+
+#[test]
+fn one_operand_settles_just_what_every_other_operand_gives() {
+    let scalar = Scalar::Int(3);
+    let core = (0..256).filter_map(Op::from_number);
+    let extremes = [Glsl::UMin, Glsl::UMax, Glsl::SMin, Glsl::SMax];
+    let mut settled = 0;
+    for operation in core
+        .map(Operation::Core)
+        .chain(extremes.map(Operation::Glsl))
+    {
+        // These two take only Booleans.
+        if matches!(operation, Operation::Core(Op::LogicalAnd | Op::LogicalOr)) {
+            continue;
+        }
+        for (position, bits) in (0..2).flat_map(|position| (0..8).map(move |bits| (position, bits)))
+        {
+            let Some(result) = operation.settled_by(position, Lane { scalar, bits }) else {
+                continue;
+            };
+            assert!(operation.may_be_settled(), "{operation:?}");
+            settled += 1;
+            for other in 0..8 {
+                let mut operands = [Value::scalar(scalar, other); 2];
+                operands[position] = Value::scalar(scalar, bits);
+                let found = evaluate(operation, scalar.into(), &operands).ok();
+                let found = found.and_then(|value| value.get(0));
+                assert!(
+                    found.is_none_or(|found| found == result),
+                    "{operation:?} {operands:?}"
+                );
+            }
+        }
+    }
+    assert_eq!(settled, 42);
+    check("OpFOrdLessThan f32 ?, f32 NaN = b 0\nOpFUnordEqual f32 NaN, f32 ? = b 1");
+}
+
+#[test]
+fn an_encoding_has_one_width() {
+    let bfloat = Some(FPEncoding::BFloat16KHR);
+    assert_eq!(
+        Encoding::find(bfloat, 16),
+        Some(Encoding::Binary(Layout::BFLOAT16))
+    );
+    assert_eq!(Encoding::find(bfloat, 32), None);
+    assert_eq!(Encoding::find(None, 8), None);
+    assert_eq!(
+        Encoding::named(FPEncoding::Float6E2M3EXT).map(Encoding::width),
+        Some(6)
+    );
+    assert_eq!(Format::new(8, Some(FPEncoding::MXInt8EXT)), None);
 }

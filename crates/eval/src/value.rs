@@ -51,6 +51,17 @@ impl Scalar {
     pub fn sign_bit(self) -> u64 {
         1 << (self.width() - 1)
     }
+
+    /// The lowest and the highest integer of its width.
+    #[inline]
+    pub fn limits(self, is_signed: bool) -> (i128, i128) {
+        let lowest = if is_signed {
+            -i128::from(self.sign_bit())
+        } else {
+            0
+        };
+        (lowest, lowest + i128::from(self.mask()))
+    }
 }
 
 /// The type of a value: `columns` columns of `rows` scalars. A vector is one column.
@@ -132,6 +143,16 @@ impl Lane {
     pub fn signed(self) -> i64 {
         let unused = 64 - self.scalar.width();
         (self.bits << unused) as i64 >> unused
+    }
+
+    /// Its bits read as a signed or as an unsigned number.
+    #[inline]
+    pub fn integer(self, is_signed: bool) -> i128 {
+        if is_signed {
+            self.signed().into()
+        } else {
+            self.bits.into()
+        }
     }
 
     /// The number that it holds, if it is a float. Every format fits an `f64` exactly.
@@ -230,7 +251,10 @@ impl Value {
     pub fn set(&mut self, index: usize, bits: Option<u64>) {
         if index < self.shape.lanes() {
             self.bits[index] = bits.unwrap_or(0) & self.shape.scalar.mask();
-            self.undefined = self.undefined & !(1 << index) | u16::from(bits.is_none()) << index;
+            match bits {
+                Some(_) => self.undefined &= !(1 << index),
+                None => self.undefined |= 1 << index,
+            }
         }
     }
 
@@ -251,29 +275,27 @@ impl Value {
 
     /// `OpVectorShuffle`. A component that neither vector has is undefined.
     pub fn shuffle(&self, second: &Self, components: &[u32]) -> Option<Self> {
-        Some(Self::from_fn(
-            Shape::vector(self.shape.scalar, components.len())?,
-            |lane| {
-                let component = components[lane] as usize;
-                component
-                    .checked_sub(self.shape.lanes())
-                    .map_or_else(|| self.get(component), |index| second.get(index))
-            },
-        ))
+        let shape = Shape::vector(self.shape.scalar, components.len())?;
+        Some(Self::from_fn(shape, |lane| {
+            let component = components[lane] as usize;
+            match component.checked_sub(self.shape.lanes()) {
+                None => self.get(component),
+                Some(index) => second.get(index),
+            }
+        }))
     }
 
+    /// The shape of the column or component `index`, if there is one.
     fn part(&self, index: usize) -> Option<Shape> {
-        let Shape { rows, columns, .. } = self.shape;
-        let (count, rows) = if columns > 1 {
-            (columns, rows)
+        let whole = self.shape;
+        if whole.columns() > 1 {
+            (index < whole.columns()).then_some(Shape {
+                columns: 1,
+                ..whole
+            })
         } else {
-            (rows, 1)
-        };
-        (index < count.into()).then_some(Shape {
-            rows,
-            columns: 1,
-            ..self.shape
-        })
+            (index < whole.rows()).then_some(whole.scalar.into())
+        }
     }
 }
 

@@ -21,7 +21,7 @@ impl Folder {
         let op = module.op(id);
         let may_fold = match module.operands(id).get(0) {
             Some(first) if takes_only_values(op) => {
-                is_known(module, known(first)) || Operation::from(op).absorbing().is_some()
+                is_known(module, known(first)) || Operation::from(op).may_be_settled()
             }
             _ => {
                 matches!(op, Op::ExtInst | Op::SpecConstantOp)
@@ -49,7 +49,7 @@ impl Folder {
         let is_known = |operand| is_known(module, operand);
         let is_candidate = match operation {
             Operation::Core(Op::Select) => ids.clone().next().is_some_and(is_known),
-            _ if operation.absorbing().is_some() => ids.clone().any(is_known),
+            _ if operation.may_be_settled() => ids.clone().any(is_known),
             _ => count > 0 && ids.clone().all(is_known),
         };
         if !is_candidate || !is_understood(module, id) {
@@ -225,9 +225,8 @@ fn operand_values(
     ids: &[Id],
 ) -> Option<SmallVec<[Value; 3]>> {
     let unknown = |id| {
-        operation
-            .absorbing()
-            .and(shape(module, module.ty(id)))
+        shape(module, module.ty(id))
+            .filter(|_| operation.may_be_settled())
             .map(Value::undefined)
     };
     ids.iter()

@@ -43,7 +43,8 @@ pub enum Type<'m> {
         class: StorageClass,
         pointee: Id,
     },
-    /// A cooperative matrix or vector, whose number of components the module does not fix.
+    /// A cooperative matrix, or a vector whose length is given by an id. Specialization or the
+    /// device may decide how many components it has.
     Cooperative {
         component: Id,
     },
@@ -171,14 +172,33 @@ impl Module {
         }
     }
 
+    /// Whether `ty` is a Boolean, an integer or a float. A vector of one lane is not.
+    #[inline]
+    pub fn is_scalar(&self, ty: Id) -> bool {
+        matches!(self.op(ty), Op::TypeBool | Op::TypeInt | Op::TypeFloat)
+    }
+
+    /// Whether `ty` is a vector of any length, given by a literal or by an id.
+    #[inline]
+    pub fn is_vector(&self, ty: Id) -> bool {
+        matches!(self.op(ty), Op::TypeVector | Op::TypeVectorIdEXT)
+    }
+
+    /// The number of lanes of a vector. None for any other type, scalars too, and for a length that
+    /// specialization can change.
+    #[inline]
+    pub fn vector_length(&self, ty: Id) -> Option<u32> {
+        match (self.op(ty), self.words(ty)) {
+            (Op::TypeVector, &[_, count]) => Some(count),
+            (Op::TypeVectorIdEXT, &[_, count]) => self.constant_u32(Id(count)),
+            _ => None,
+        }
+    }
+
     /// The number of components of a vector; one for any other type.
     #[inline]
     pub fn lane_count(&self, ty: Id) -> u32 {
-        if let Type::Vector { count, .. } = self.type_info(ty) {
-            count
-        } else {
-            1
-        }
+        self.vector_length(ty).unwrap_or(1)
     }
 
     /// How many parts a composite has, if that is fixed before specialization.
@@ -218,14 +238,14 @@ impl Module {
     /// The type of the part that an access chain's `index` selects.
     #[inline]
     pub fn indexed_type(&self, ty: Id, index: Id) -> Option<Id> {
-        self.part_type(
-            ty,
-            if self.op(ty) == Op::TypeStruct {
-                self.constant_u32(index)?
-            } else {
-                0
-            },
-        )
+        // All parts of any other composite have one type, so its index need not be known.
+        let is_struct = self.op(ty) == Op::TypeStruct;
+        let index = if is_struct {
+            self.constant_u32(index)?
+        } else {
+            0
+        };
+        self.part_type(ty, index)
     }
 
     /// The type that the value `pointer` points to, if it is a typed pointer.
@@ -277,13 +297,26 @@ impl Module {
         self.intern(Op::TypeFloat, Id::NONE, &args![width])
     }
 
-    /// A vector type; `component` itself for a `count` of one.
+    /// A vector type with a literal length.
     pub fn vector_type(&mut self, component: Id, count: u32) -> Id {
         if count == 1 {
             component
         } else {
             self.intern(Op::TypeVector, Id::NONE, &args![component, count])
         }
+    }
+
+    /// The scalar, vector or matrix type that is arranged as `like` is, but is made of `scalar`.
+    pub fn with_scalar(&mut self, like: Id, scalar: Id) -> Id {
+        let (part, count) = match (self.op(like), self.words(like)) {
+            (Op::TypeVector, &[_, count]) => (scalar, Arg::Literal(count)),
+            (Op::TypeVectorIdEXT, &[_, count]) => (scalar, Arg::Id(Id(count))),
+            (Op::TypeMatrix, &[column, count]) => {
+                (self.with_scalar(Id(column), scalar), Arg::Literal(count))
+            }
+            _ => return scalar,
+        };
+        self.intern(self.op(like), Id::NONE, &[part.into(), count])
     }
 
     /// An array type without decorations.

@@ -1,1 +1,45 @@
 //! What a module shows to the host and to other stages.
+//!
+//! | Question | Where |
+//! |---|---|
+//! | How large and how aligned is a type, given its offsets and strides? | [`Layouts`] |
+//! | Which offsets would a set of rules give a structure? | [`pack`] |
+//! | What do the decorations of a structure's members say? | [`members`] |
+//! | Which locations and components does an input or output take? | [`Locations`] |
+//! | Has it an element for each vertex? | [`is_per_vertex`] |
+//! | Which descriptors does a variable stand for? | [`Descriptor`] |
+//! | Which variables does an entry point use? | [`StaticUse`] |
+//!
+//! A module is read through [`Declarations`], which the validator's words and the optimiser's IR
+//! both implement. It need not be valid: every question has an answer, and none panics or recurses.
+//! The types that remember their answers hold no reference to the module, so a pass can edit it
+//! between questions, provided that it changes no type that it has asked about.
+
+#![warn(missing_docs)]
+
+mod declarations;
+mod descriptors;
+mod layout;
+mod locations;
+mod measures;
+mod members;
+mod packing;
+mod stages;
+mod static_use;
+mod types;
+
+pub use declarations::{Declarations, Decorated, Specialized, with_defaults};
+pub use descriptors::{
+    Descriptor, DescriptorCount, DescriptorLayout, DescriptorLayouts, DescriptorType,
+};
+pub use layout::{Extent, LayoutRules, Layouts, StructLayout, array_stride};
+pub use locations::{
+    COMPONENTS, LocationCount, Locations, Place, Span, Start, Varying, component_count, lane_slot,
+    spans,
+};
+pub use measures::Measures;
+pub use members::{MatrixLayout, Member, Qualifiers, members};
+pub use packing::{Packed, pack};
+pub use stages::{is_patch, is_per_vertex, vertex_type};
+pub use static_use::{CallGraph, StaticUse};
+pub use types::{Type, scalar_size};

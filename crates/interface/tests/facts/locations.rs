@@ -1,5 +1,4 @@
-use spirvana_grammar::BuiltIn;
-use spirvana_grammar::ExecutionModel::*;
+use spirvana_grammar::{BuiltIn, ExecutionModel as Stage};
 use spirvana_interface::*;
 
 use crate::Module;
@@ -35,12 +34,12 @@ fn counts_add_up_over_parts() {
 fn the_outer_array_is_for_vertices_in_some_stages() {
     let array = "%data = OpTypeArray %vec4 %three";
     let stages = [
-        Vertex,
-        TessellationControl,
-        TessellationEvaluation,
-        Geometry,
-        Fragment,
-        MeshEXT,
+        Stage::Vertex,
+        Stage::TessellationControl,
+        Stage::TessellationEvaluation,
+        Stage::Geometry,
+        Stage::Fragment,
+        Stage::MeshEXT,
     ];
     let arrayed = |storage| {
         let (module, variable) = with_variable(storage, array);
@@ -52,7 +51,10 @@ fn the_outer_array_is_for_vertices_in_some_stages() {
 
     let decorated = format!("{array}\nOpDecorate %variable PerVertexKHR");
     let (module, variable) = with_variable("Input", &decorated);
-    assert_eq!(vertex_type(&module, variable, Fragment), module.id("vec4"));
+    assert_eq!(
+        vertex_type(&module, variable, Stage::Fragment),
+        module.id("vec4")
+    );
 }
 
 #[test]
@@ -68,7 +70,11 @@ fn patch_counts_on_the_variable_and_on_its_members() {
         );
         let (module, variable) = with_variable("Output", &text);
         assert!(is_patch(&module, variable));
-        assert!(!is_per_vertex(&module, variable, TessellationControl));
+        assert!(!is_per_vertex(
+            &module,
+            variable,
+            Stage::TessellationControl
+        ));
     }
 }
 
@@ -84,7 +90,7 @@ fn members_follow_each_other_unless_they_are_placed() {
         OpMemberDecorate %data 3 Component 2
         OpMemberDecorate %data 3 Centroid",
     );
-    let varyings = Locations::default().varyings(&module, variable, Vertex);
+    let varyings = Locations::default().varyings(&module, variable, Stage::Vertex);
     let places: Vec<_> = varyings.iter().map(|varying| varying.place).collect();
     let at = Place::Location;
     assert_eq!(
@@ -120,7 +126,7 @@ fn spans_leave_the_free_components() {
     let covered = |text: &str| {
         let text = format!("{text}\nOpDecorate %variable Location 1");
         let (module, variable) = with_variable("Output", &text);
-        let varying = Locations::default().varyings(&module, variable, Vertex)[0];
+        let varying = Locations::default().varyings(&module, variable, Stage::Vertex)[0];
         let mut all = Vec::new();
         spans(&module, &varying, |span| {
             all.push((span.locations, span.components))

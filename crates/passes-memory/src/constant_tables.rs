@@ -16,15 +16,18 @@ use crate::locals::{Accesses, functions_with_locals, initializer};
 
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     for function in functions_with_locals(module) {
-        let mut tables = FxHashMap::default();
-        for variable in module.local_variables(function).collect::<Vec<_>>() {
-            let Some((constant, stores)) = only_constant(module, variable) else {
+        // The first variable with each type and constant.
+        let mut firsts = FxHashMap::default();
+        let variables: Vec<Id> = module.local_variables(function).collect();
+        for variable in variables {
+            let Some(Table { constant, stores }) = Table::of(module, variable) else {
                 continue;
             };
-            stores.into_iter().for_each(|store| module.remove(store));
-            let first = *tables
-                .entry((module.ty(variable), constant))
-                .or_insert(variable);
+            for store in stores {
+                module.remove(store);
+            }
+            let key = (module.ty(variable), constant);
+            let first = *firsts.entry(key).or_insert(variable);
             if first != variable && module.same_decorations(first, variable) {
                 module.replace(variable, first);
             } else if initializer(module, variable).is_none() {
@@ -35,18 +38,30 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     Ok(())
 }
 
-/// The one value that `variable` is given, and the stores that give it.
-fn only_constant(module: &Module, variable: Id) -> Option<(Id, SmallVec<[Id; 2]>)> {
-    Accesses::of(module, variable)
-        .filter(|accesses| !accesses.other_writes && !accesses.other_instructions)?;
-    let users = module.pointer_uses(variable).map(|(found, _)| found.user);
-    let stores: SmallVec<[Id; 2]> = users.filter(|&user| module.op(user) == Op::Store).collect();
-    let mut values = stores
-        .iter()
-        .map(|&store| module.arg(store, Store::VALUE))
-        .chain(initializer(module, variable));
-    let constant = values.next().filter(move |&first| {
-        module.op(first).is_constant() && values.all(|other| other == first)
-    })?;
-    (module.pointee(variable) == Some(module.ty(constant))).then_some((constant, stores))
+/// A variable that is only ever given one constant.
+struct Table {
+    constant: Id,
+    stores: SmallVec<[Id; 2]>,
+}
+
+impl Table {
+    fn of(module: &Module, variable: Id) -> Option<Self> {
+        let accesses = Accesses::of(module, variable)?;
+        if accesses.other_writes || accesses.other_instructions {
+            return None;
+        }
+        let stored_value = |store: Id| module.arg(store, Store::VALUE);
+        let constant = initializer(module, variable).or(accesses.store.map(stored_value))?;
+        if !module.op(constant).is_constant()
+            || module.pointee(variable) != Some(module.ty(constant))
+        {
+            return None;
+        }
+
+        let users = module.pointer_uses(variable).map(|(found, _)| found.user);
+        let stores: SmallVec<[Id; 2]> =
+            users.filter(|&user| module.op(user) == Op::Store).collect();
+        let all_agree = stores.iter().all(|&store| stored_value(store) == constant);
+        all_agree.then_some(Self { constant, stores })
+    }
 }

@@ -14,6 +14,13 @@ use spirvana_ir::prelude::*;
 
 use crate::locals::{constant_index, functions_with_locals, inherit, is_volatile};
 
+/// A load or store that goes through an access chain or a copy of the variable's pointer.
+struct PartialAccess {
+    id: Id,
+    /// The literal indices of the part.
+    path: Path,
+}
+
 type Path = SmallVec<[u32; 4]>;
 
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
@@ -22,85 +29,86 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
         if !module.may_contain(function, &[Op::AccessChain, Op::InBoundsAccessChain]) {
             continue;
         }
-        for variable in module.local_variables(function).collect::<Vec<_>>() {
+        let variables: Vec<Id> = module.local_variables(function).collect();
+        for variable in variables {
             accesses.clear();
-            if find_partial_accesses(module, variable, &mut accesses).is_none() {
-                continue;
+            if find_partial_accesses(module, variable, &mut accesses).is_some() {
+                convert_all(module, variable, &accesses);
             }
-            // The chains that only loads went through are left for dead-code elimination.
-            let mut written_through = SmallVec::<[Id; 8]>::new();
-            for (access, path) in accesses.iter().rev() {
-                written_through.extend(
-                    Store::of(module, *access)
-                        .filter(|_| !path.is_empty())
-                        .map(|store| store.pointer),
-                );
-                convert(module, variable, *access, path);
-            }
-            written_through
-                .into_iter()
-                .for_each(|chain| module.remove_if_dead(chain));
         }
     }
     Ok(())
 }
 
-/// Lists the loads and stores that go through a chain. None if any use of the variable cannot be converted.
+/// Adds the partial accesses of `variable` to `accesses`. None if any use cannot be converted.
 fn find_partial_accesses(
     module: &Module,
     variable: Id,
-    accesses: &mut Vec<(Id, Path)>,
+    accesses: &mut Vec<PartialAccess>,
 ) -> Option<()> {
-    let whole = module
-        .pointee(variable)
-        .filter(|_| !module.is_volatile_memory(variable))?;
+    let whole = module.pointee(variable)?;
+    if module.is_volatile_memory(variable) {
+        return None;
+    }
     for (Use { user, position }, kind) in module.pointer_uses(variable) {
-        let pointer = module.arg(user, position);
         match (kind, module.op(user)) {
-            (PointerUse::Derives, _) => {}
+            (PointerUse::Derives, _) => continue,
             (PointerUse::Reads, Op::Load) | (PointerUse::Writes, Op::Store)
-                if !is_volatile(module, user) =>
-            {
-                if pointer != variable {
-                    accesses.push((
-                        user,
-                        constant_path(module, whole, &module.indices_from(variable, pointer)?)?,
-                    ));
-                }
-            }
+                if !is_volatile(module, user) => {}
             _ => return None,
+        }
+        let pointer = module.arg(user, position);
+        if pointer != variable {
+            let indices = module.indices_from(variable, pointer)?;
+            let path = constant_path(module, whole, &indices)?;
+            accesses.push(PartialAccess { id: user, path });
         }
     }
     Some(())
 }
 
+/// The values of `indices` into `ty`, if all are constants within bounds.
 fn constant_path(module: &Module, mut ty: Id, indices: &[Id]) -> Option<Path> {
-    let step = |&index| {
+    let mut path = Path::new();
+    for &index in indices {
         let position = constant_index(module, ty, index)?;
         ty = module.part_type(ty, position)?;
-        Some(position)
-    };
-    indices.iter().map(step).collect()
+        path.push(position);
+    }
+    Some(path)
 }
 
-fn convert(module: &mut Module, variable: Id, access: Id, path: &[u32]) {
-    if path.is_empty() {
-        return module.set_arg(access, Load::POINTER, variable);
+fn convert_all(module: &mut Module, variable: Id, accesses: &[PartialAccess]) {
+    // The chains that only loads went through are left for dead-code elimination.
+    let mut written_through = SmallVec::<[Id; 8]>::new();
+    // Uses are listed latest first.
+    for PartialAccess { id, path } in accesses.iter().rev() {
+        if path.is_empty() {
+            module.set_arg(*id, Load::POINTER, variable);
+        } else if let Some(store) = Store::of(module, *id) {
+            written_through.push(store.pointer);
+            convert_store(module, variable, *id, store.value, path);
+        } else {
+            convert_load(module, variable, *id, path);
+        }
     }
-    let whole = module.before(access).load(variable);
-    if let Some(store) = Store::of(module, access) {
-        let updated = module.before(access).insert(store.value, whole, path);
-        module.set_args(access, args![variable, updated]);
-        inherit(module, variable, whole, Decoration::RelaxedPrecision);
-        inherit(module, variable, updated, Decoration::RelaxedPrecision);
-    } else {
-        module.rewrite(
-            access,
-            Op::CompositeExtract,
-            args![whole]
-                .into_iter()
-                .chain(path.iter().map(|&at| at.into())),
-        );
-        inherit(module, access, whole, Decoration::RelaxedPrecision);
+    for chain in written_through {
+        module.remove_if_dead(chain);
     }
+}
+
+fn convert_store(module: &mut Module, variable: Id, store: Id, part: Id, path: &[u32]) {
+    let whole = module.before(store).load(variable);
+    let updated = module.before(store).insert(part, whole, path);
+    module.set_args(store, args![variable, updated]);
+    inherit(module, variable, whole, Decoration::RelaxedPrecision);
+    inherit(module, variable, updated, Decoration::RelaxedPrecision);
+}
+
+fn convert_load(module: &mut Module, variable: Id, load: Id, path: &[u32]) {
+    let whole = module.before(load).load(variable);
+    let indices = path.iter().copied().map(Arg::Literal);
+    let operands = args![whole].into_iter().chain(indices);
+    module.rewrite(load, Op::CompositeExtract, operands);
+    inherit(module, load, whole, Decoration::RelaxedPrecision);
 }

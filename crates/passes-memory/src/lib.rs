@@ -12,11 +12,11 @@ mod private_to_local;
 mod reduce_load_size;
 mod retype;
 mod scalar_replacement;
-mod single_block;
 mod single_store;
 mod ssa_rewrite;
+mod writes;
 
-use spirvana_ir::Pass;
+use spirvana_ir::{Goal, Pass};
 
 /// This crate's rows of the pass table.
 pub const PASSES: &[Pass] = &[
@@ -46,7 +46,7 @@ pub const SSA_REWRITE: Pass = Pass::new(
 pub const ELIMINATE_LOCAL_SINGLE_BLOCK: Pass = Pass::new(
     "eliminate-local-single-block",
     "Remove the loads and stores of local variables that their block makes needless",
-    single_block::run,
+    forward::locals::run,
 );
 
 pub const ELIMINATE_LOCAL_SINGLE_STORE: Pass = Pass::new(
@@ -56,13 +56,14 @@ pub const ELIMINATE_LOCAL_SINGLE_STORE: Pass = Pass::new(
 );
 
 pub const SCALAR_REPLACEMENT: Pass = Pass::with_argument(
-        "scalar-replacement",
-        "N",
-        Some("0"),
-        "Split local structs and arrays of at most N parts (0: any number) into one variable for each part",
-        scalar_replacement::with_limit,
-    )
-    .printed_as("scalar-replacement=");
+    "scalar-replacement",
+    "N",
+    Some("0"),
+    "Split local structs and arrays of at most N parts (0: any number) \
+     into one variable for each part",
+    scalar_replacement::with_limit,
+)
+.printed_as("scalar-replacement=");
 
 pub const CONVERT_LOCAL_ACCESS_CHAINS: Pass = Pass::new(
     "convert-local-access-chains",
@@ -79,7 +80,7 @@ pub const PRIVATE_TO_LOCAL: Pass = Pass::new(
 pub const FORWARD_MEMORY: Pass = Pass::new(
     "forward-memory",
     "Reuse what any memory is known to hold, and remove overwritten stores",
-    forward::run,
+    forward::memory::run,
 );
 
 pub const INITIALIZE_CONSTANT_TABLES: Pass = Pass::new(
@@ -97,8 +98,9 @@ pub const COMBINE_ACCESS_CHAINS: Pass = Pass::new(
 pub const COMBINE_ACCESS_CHAINS_FOR_SIZE: Pass = Pass::new(
     "combine-access-chains-for-size",
     "Join access chains where that takes fewer words",
-    combine_access_chains::for_size,
-);
+    combine_access_chains::run,
+)
+.for_goal(Goal::Size);
 
 pub const COPY_PROPAGATE_ARRAYS: Pass = Pass::new(
     "copy-propagate-arrays",

@@ -13,15 +13,25 @@ use spirvana_grammar::ShaderDebug;
 use spirvana_ir::prelude::*;
 use spirvana_ir::{Location, PointerUse};
 
+/// For each function that was asked about, whether it runs at most once in an invocation.
+type RunsOnce = FunctionMap<Option<bool>>;
+
+/// A `DebugDeclare` that is still to be added.
+struct Declare {
+    function: Function,
+    /// The `DebugLocalVariable`.
+    source_variable: Id,
+    local: Id,
+}
+
 pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
     let is_private = |&id: &Id| {
         Variable::of(module, id).is_some_and(|variable| variable.class == StorageClass::Private)
     };
-    let variables: Vec<Id> = module
-        .section(Section::Globals)
-        .filter(is_private)
-        .collect();
-    let mut runs_once = FunctionMap::default();
+    let globals = module.section(Section::Globals);
+    let variables: Vec<Id> = globals.filter(is_private).collect();
+
+    let mut runs_once = RunsOnce::default();
     let mut declares = Vec::new();
     for variable in variables {
         let mut uses: Vec<Use> = module.uses(variable).collect();
@@ -31,132 +41,153 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
             .filter_map(|found| module.function_of(found.user))
             .collect();
         homes.dedup();
-        match obstacle(module, variable, &homes, &mut runs_once) {
-            Some(reason) => {
-                context.remark(variable, || format!("the variable stays Private: {reason}"))
-            }
-            None if homes.is_empty() => {}
-            None => {
-                make_local(module, variable);
-                let described = describe_as_local(module, variable);
-                let mut uses = uses.into_iter().peekable();
-                for (nth, &home) in homes.iter().enumerate() {
-                    let local = if nth == 0 {
-                        variable
-                    } else {
-                        duplicate_with_name(module, variable)
-                    };
-                    module.move_after(local, module.label(module.entry(home)));
-                    while let Some(found) =
-                        uses.next_if(|found| module.function_of(found.user) == Some(home))
-                    {
-                        module.set_arg(found.user, found.position, local);
-                    }
-                    declares.extend(described.iter().map(|&source| (home, source, local)));
-                }
-            }
+
+        if let Some(reason) = obstacle(module, variable, &homes, &mut runs_once) {
+            context.remark(variable, || format!("the variable stays Private: {reason}"));
+        } else if !homes.is_empty() {
+            move_into(module, variable, &homes, uses, &mut declares);
         }
     }
-    declare_all(module, declares);
+    add_declares(module, declares);
     Ok(())
 }
 
+/// Why `variable` cannot move into `homes`, the functions that use it.
 fn obstacle(
     module: &Module,
     variable: Id,
     homes: &[Function],
-    known: &mut FunctionMap<Option<bool>>,
+    known: &mut RunsOnce,
 ) -> Option<&'static str> {
     let can_be_retyped = |(found, kind): (Use, PointerUse)| {
         kind != PointerUse::Escapes
             && !module.is_global(found.user)
             && !module.op(found.user).is_untyped_access_chain()
     };
-    let only_starts_invocations = |&home: &Function| {
-        let mut users = module.users(module.definition(home));
-        users.clone().any(|user| module.op(user) == Op::EntryPoint)
-            && users.all(|user| module.is_global(user))
-    };
     if module.has_decoration(variable, Decoration::LinkageAttributes)
         || !module.pointer_uses(variable).all(can_be_retyped)
     {
         return Some("its address is passed on");
     }
-    match homes {
-        &[home] => (!runs_once(module, home, known)).then_some("it keeps its value between calls"),
-        _ => (!homes.iter().all(only_starts_invocations)).then_some("several functions share it"),
+    if let &[home] = homes {
+        return (!runs_once(module, home, known)).then_some("it keeps its value between calls");
     }
+    let never_meet = homes.iter().all(|&home| is_only_entry_point(module, home));
+    (!never_meet).then_some("several functions share it")
 }
 
-/// Whether `function` runs at most once in an invocation: it and its callers are each called from one place, outside loops.
-fn runs_once(
-    module: &Module,
-    mut function: Function,
-    known: &mut FunctionMap<Option<bool>>,
-) -> bool {
-    let mut chain = SmallVec::<[Function; 8]>::new();
+/// Whether `function` is an entry point that nothing calls.
+fn is_only_entry_point(module: &Module, function: Function) -> bool {
+    let mut users = module.users(module.definition(function));
+    users.clone().any(|user| module.op(user) == Op::EntryPoint)
+        && users.all(|user| module.is_global(user))
+}
+
+/// Whether `function` runs at most once in an invocation: it and its callers are each called from
+/// one place, outside loops.
+fn runs_once(module: &Module, mut function: Function, known: &mut RunsOnce) -> bool {
+    // All the functions on the way up get the same answer.
+    let mut callees = SmallVec::<[Function; 8]>::new();
     let answer = loop {
         if let Some(answer) = known[function] {
             break answer;
         }
         // A function that calls itself meets this answer.
         known[function] = Some(false);
-        chain.push(function);
+        callees.push(function);
+
         let definition = module.definition(function);
+        if module.is_exported(definition) {
+            break false;
+        }
         let may_call = |&user: &Id| {
             !module.is_global(user) || module.op(user) == Op::ConstantFunctionPointerINTEL
         };
         let mut calls = module.users(definition).filter(may_call);
-        match (calls.next(), calls.next()) {
-            _ if module.is_exported(definition) => break false,
-            (None, _) => break true,
-            (Some(call), None)
-                if module.op(call) == Op::FunctionCall
-                    && !may_repeat(module, module.block(call)) =>
-            {
-                function = module.block(call).function();
-            }
-            _ => break false,
+        let Some(call) = calls.next() else {
+            break true;
+        };
+        if calls.next().is_some()
+            || module.op(call) != Op::FunctionCall
+            || may_repeat(module, module.block(call))
+        {
+            break false;
         }
+        function = module.block(call).function();
     };
-    chain
-        .into_iter()
-        .for_each(|function| known[function] = Some(answer));
+    for callee in callees {
+        known[callee] = Some(answer);
+    }
     answer
 }
 
+/// Whether `block` may be in a loop. A kernel need not declare its loops.
 fn may_repeat(module: &Module, block: Block) -> bool {
-    !module.has_capability(Capability::Shader)
-        || module.continue_target(block).is_some()
-        || module.cfg(block.function()).structure(module)[block]
-            .in_loop
-            .is_some()
+    if !module.has_capability(Capability::Shader) || module.continue_target(block).is_some() {
+        return true;
+    }
+    let cfg = module.cfg(block.function());
+    cfg.structure(module)[block].in_loop.is_some()
 }
 
+/// Moves `variable` into the first of `homes`, and a copy into each of the others. `uses` are in
+/// the order of `homes`.
+fn move_into(
+    module: &mut Module,
+    variable: Id,
+    homes: &[Function],
+    uses: Vec<Use>,
+    declares: &mut Vec<Declare>,
+) {
+    make_local(module, variable);
+    let source_variables = describe_as_local(module, variable);
+    let mut uses = uses.into_iter().peekable();
+    for &home in homes {
+        let local = if home == homes[0] {
+            variable
+        } else {
+            duplicate_with_name(module, variable)
+        };
+        module.move_after(local, module.label(module.entry(home)));
+        while let Some(found) = uses.next_if(|found| module.function_of(found.user) == Some(home)) {
+            module.set_arg(found.user, found.position, local);
+        }
+        for &source_variable in &source_variables {
+            declares.push(Declare {
+                function: home,
+                source_variable,
+                local,
+            });
+        }
+    }
+    debug_assert!(uses.next().is_none(), "every use is in one of the homes");
+}
+
+/// Gives `variable` and the pointers into it the class Function, and takes it out of interfaces.
 fn make_local(module: &mut Module, variable: Id) {
-    let derived = module
-        .pointer_uses(variable)
-        .filter(|&(_, kind)| kind == PointerUse::Derives);
-    for pointer in [variable]
-        .into_iter()
-        .chain(derived.map(|(found, _)| found.user))
-        .collect::<Vec<_>>()
-    {
-        let ty = module.pointer_type(
-            StorageClass::Function,
-            module.pointee(pointer).unwrap_or_default(),
-        );
+    let mut pointers = vec![variable];
+    for (found, kind) in module.pointer_uses(variable) {
+        if kind == PointerUse::Derives {
+            pointers.push(found.user);
+        }
+    }
+    for pointer in pointers {
+        let pointee = module.pointee(pointer).expect("untyped uses were refused");
+        let ty = module.pointer_type(StorageClass::Function, pointee);
         module.set_type(pointer, ty);
     }
     module.set_arg(variable, Variable::CLASS, StorageClass::Function.0);
     module.set_location(variable, Location::default());
-    while let Some(found) = {
-        module
-            .weak_uses(variable)
-            .find(|found| module.op(found.user) == Op::EntryPoint)
-    } {
-        module.swap_remove_args(found.user, found.position, 1);
+
+    while let Some(listing) = first_listing(module, variable) {
+        module.swap_remove_args(listing.user, listing.position, 1);
     }
+}
+
+/// A place where an entry point lists `variable`.
+fn first_listing(module: &Module, variable: Id) -> Option<Use> {
+    let mut uses = module.weak_uses(variable);
+    uses.find(|found| module.op(found.user) == Op::EntryPoint)
 }
 
 fn duplicate_with_name(module: &mut Module, variable: Id) -> Id {
@@ -169,43 +200,37 @@ fn duplicate_with_name(module: &mut Module, variable: Id) -> Id {
 
 /// Turns each `DebugGlobalVariable` of `variable` into a `DebugLocalVariable`, and returns them.
 fn describe_as_local(module: &mut Module, variable: Id) -> SmallVec<[Id; 1]> {
-    // Both start with the name, type, source, line, column and parent. A global has two more before its flags.
-    const SHARED: usize = ExtInst::OPERANDS + 6;
+    // Both start with the name, type, source, line, column and parent.
+    const COMMON_LENGTH: usize = ExtInst::OPERANDS + 6;
+    // A global then has its linkage name and its variable.
+    const GLOBAL_FLAGS: usize = COMMON_LENGTH + 2;
+
     let users = module.weak_uses(variable).map(|found| found.user);
-    let described: SmallVec<[Id; 1]> = users
+    let records: SmallVec<[Id; 1]> = users
         .filter(|&user| module.debug_kind(user) == Some(ShaderDebug::DebugGlobalVariable))
         .collect();
-    for &global in &described {
-        let mut args: Vec<Arg> = module
-            .args(global)
-            .take(SHARED)
-            .chain(module.args(global).nth(SHARED + 2))
-            .collect();
+    for &record in &records {
+        let mut args: Vec<Arg> = module.args(record).take(COMMON_LENGTH).collect();
+        args.extend(module.args(record).nth(GLOBAL_FLAGS));
         args[ExtInst::NUMBER] = ShaderDebug::DebugLocalVariable.0.into();
-        module.set_args(global, args);
+        module.set_args(record, args);
     }
-    described
+    records
 }
 
-/// Adds a `DebugDeclare` for each function, source variable and variable.
-fn declare_all(module: &mut Module, mut declares: Vec<(Function, Id, Id)>) {
-    declares.sort_by_key(|&(function, ..)| function);
-    for group in declares.chunk_by(|a, b| a.0 == b.0) {
-        let start = module.body_start(module.entry(group[0].0));
-        for &(_, source, local) in group {
-            let (void, import) = (module.ty(source), module.arg(source, ExtInst::IMPORT));
+/// They are added together, so that the end of a function's variables is found only once.
+fn add_declares(module: &mut Module, mut declares: Vec<Declare>) {
+    declares.sort_by_key(|declare| declare.function);
+    for group in declares.chunk_by(|one, next| one.function == next.function) {
+        let start = module.body_start(module.entry(group[0].function));
+        for declare in group {
+            let source = declare.source_variable;
+            let void = module.ty(source);
+            let import = module.arg(source, ExtInst::IMPORT);
+            let number = ShaderDebug::DebugDeclare.0;
             let expression = module.debug_global(source, ShaderDebug::DebugExpression, &[]);
-            module.before(start).inst(
-                Op::ExtInst,
-                void,
-                args![
-                    import,
-                    ShaderDebug::DebugDeclare.0,
-                    source,
-                    local,
-                    expression
-                ],
-            );
+            let operands = args![import, number, source, declare.local, expression];
+            module.before(start).inst(Op::ExtInst, void, operands);
         }
     }
 }

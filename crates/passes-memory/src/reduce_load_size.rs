@@ -17,60 +17,70 @@ use spirvana_ir::prelude::*;
 use crate::locals::only_hints;
 
 pub fn with_threshold(argument: &str) -> Result<Action, String> {
-    let threshold = argument
-        .parse()
-        .ok()
-        .filter(|&threshold: &f64| threshold >= 0.0);
-    let threshold = threshold.ok_or("must have no arguments or a non-negative double argument")?;
-    Ok(Arc::new(move |module, _| run(module, threshold)))
+    match argument.parse::<f64>() {
+        Ok(threshold) if threshold >= 0.0 => Ok(Arc::new(move |module, _| run(module, threshold))),
+        _ => Err("must have no arguments or a non-negative double argument".into()),
+    }
 }
 
 fn run(module: &mut Module, threshold: f64) -> PassResult {
-    let mut verdicts = FxHashMap::default();
+    // Each load is judged once, before any of its extracts is replaced.
+    let mut is_worth_splitting = FxHashMap::default();
     for function in module.bodies() {
         if !module.may_contain(function, &[Op::CompositeExtract]) {
             continue;
         }
         let mut cursor = Cursor::function(module, function);
-        while let Some(id) = cursor.next(module) {
-            if let Some(Extract {
-                composite: load, ..
-            }) = Extract::of(module, id)
-                && module.op(load) == Op::Load
-                && matches!(module.op(module.ty(load)), Op::TypeStruct | Op::TypeArray)
-                && *verdicts
-                    .entry(load)
-                    .or_insert_with(|| is_mostly_unused(module, load, threshold) == Some(true))
-                && let Some(part) = load_part(module, id)
-            {
-                module.replace(id, part);
+        while let Some(extract) = cursor.next(module) {
+            let Some(load) = extracted_load(module, extract) else {
+                continue;
+            };
+            let should_split = *is_worth_splitting.entry(load).or_insert_with(|| {
+                can_be_split(module, load) && is_mostly_unused(module, load, threshold)
+            });
+            if should_split && let Some(part) = load_part(module, extract) {
+                module.replace(extract, part);
             }
         }
     }
     Ok(())
 }
 
-fn is_mostly_unused(module: &Module, load: Id, threshold: f64) -> Option<bool> {
-    let Load { pointer, access } = Load::of(module, load)?;
-    let class = Variable::of(module, module.pointer_root(pointer))?.class;
-    let is_plain = only_hints(access) && module.effects(load).is_removable();
-    if !is_plain
-        || !matches!(
-            class,
-            StorageClass::Uniform | StorageClass::UniformConstant | StorageClass::Input
-        )
-    {
-        return None;
-    }
-    let first_index = |user| {
-        let indices = Extract::of(module, user)?.indices;
-        module
-            .nested_type(module.ty(load), indices)
-            .and(indices.first())
+/// The load of a struct or array that `id` extracts from.
+fn extracted_load(module: &Module, id: Id) -> Option<Id> {
+    let composite = Extract::of(module, id)?.composite;
+    let is_aggregate = matches!(
+        module.op(module.ty(composite)),
+        Op::TypeStruct | Op::TypeArray
+    );
+    (is_aggregate && module.op(composite) == Op::Load).then_some(composite)
+}
+
+fn can_be_split(module: &Module, load: Id) -> bool {
+    let Load { pointer, access } = Load::of(module, load).expect("it is a load");
+    let Some(variable) = Variable::of(module, module.pointer_root(pointer)) else {
+        return false;
     };
-    let mut used: Vec<&u32> = module.users(load).map(first_index).collect::<Option<_>>()?;
+    let is_uniform_or_input = matches!(
+        variable.class,
+        StorageClass::Uniform | StorageClass::UniformConstant | StorageClass::Input
+    );
+    is_uniform_or_input && only_hints(access) && module.effects(load).is_removable()
+}
+
+/// Whether only extracts use `load`, and take less than `threshold` of its parts.
+fn is_mostly_unused(module: &Module, load: Id, threshold: f64) -> bool {
+    let ty = module.ty(load);
+    let mut used = Vec::new();
+    for user in module.users(load) {
+        match Extract::of(module, user).map(|extract| extract.indices) {
+            Some(path @ &[first, ..]) if module.nested_type(ty, path).is_some() => used.push(first),
+            _ => return false,
+        }
+    }
     used.sort_unstable();
     used.dedup();
-    let count = module.part_count(module.ty(load)).unwrap_or(u64::MAX);
-    Some(threshold >= 1.0 || (used.len() as f64) < threshold * count as f64)
+    // An array whose length is not known yet may have any number of elements.
+    let count = module.part_count(ty).unwrap_or(u64::MAX);
+    threshold >= 1.0 || (used.len() as f64) < threshold * count as f64
 }

@@ -24,81 +24,59 @@ impl Retyper {
     pub fn refresh(&mut self, module: &mut Module, id: Id) {
         let mut next = Some(id);
         while let Some(id) = next {
-            if let Some(ty) = self
-                .derived_type(module, id)
-                .filter(|&ty| ty != module.ty(id))
-            {
-                self.change_type(module, id, ty);
-            } else if let Some(Store { pointer, value, .. }) = Store::of(module, id)
-                && let Some(ty) = module.pointee(pointer).filter(|&ty| ty != module.ty(value))
-                && let Some(converted) = convert(module.before(id), value, ty)
-            {
-                module.set_arg(id, Store::VALUE, converted);
+            match self.derived_type(module, id) {
+                Some(ty) if ty != module.ty(id) => self.change_type(module, id, ty),
+                _ => convert_stored_value(module, id),
             }
             next = self.pending.pop();
         }
     }
 
+    /// The type that `id` should have, if its operands decide that.
     fn derived_type(&mut self, module: &mut Module, id: Id) -> Option<Id> {
         match module.op(id) {
             Op::Load => module.pointee(module.arg(id, Load::POINTER)),
             Op::CopyObject => module.ty(module.arg(id, CopyObject::VALUE)).some(),
-            Op::CompositeExtract => Extract::of(module, id).and_then(|extract| {
+            Op::CompositeExtract => {
+                let extract = Extract::of(module, id)?;
                 module.nested_type(module.ty(extract.composite), extract.indices)
-            }),
+            }
             Op::Phi | Op::Select if module.storage_class(id).is_some() => {
-                let pointers = module
-                    .ids(id)
-                    .filter(|&operand| module.storage_class(operand).is_some());
-                let mut defined = pointers
-                    .filter(|&pointer| !matches!(module.op(pointer), Op::Undef | Op::ConstantNull));
-                let other = defined.find(|&pointer| module.ty(pointer) != module.ty(id))?;
+                let has_another_type = |&operand: &Id| {
+                    module.storage_class(operand).is_some()
+                        && !is_placeholder(module, operand)
+                        && module.ty(operand) != module.ty(id)
+                };
+                let other = module.ids(id).find(has_another_type)?;
                 self.retyped_choices.insert(id).then(|| module.ty(other))
             }
-            op if op.is_access_chain() => {
-                let base = module.arg(id, AccessChain::BASE);
-                let indices = module
-                    .operands(id)
-                    .after(1 + usize::from(PtrAccessChain::of(module, id).is_some()));
-                let pointee = indices
-                    .iter()
-                    .try_fold(module.pointee(base)?, |ty, index| {
-                        module.indexed_type(ty, index)
-                    })?;
-                let class = module.storage_class(base)?;
-                (module.value_type(id) != Type::Pointer { class, pointee })
-                    .then(|| module.pointer_type(class, pointee))
-            }
+            op if op.is_access_chain() => corrected_chain_type(module, id),
             _ => None,
         }
     }
 
     fn change_type(&mut self, module: &mut Module, id: Id, ty: Id) {
-        let old = module.ty(id);
+        let old_type = module.ty(id);
         module.set_type(id, ty);
         if matches!(module.op(id), Op::Phi | Op::Select) {
-            for (position, operand) in module.operands(id).to_vec().into_iter().enumerate() {
-                if matches!(module.op(operand), Op::Undef | Op::ConstantNull)
-                    && module.ty(operand) == old
-                {
-                    let placeholder = module.intern(module.op(operand), ty, &[]);
-                    module.set_arg(id, position, placeholder);
-                }
-            }
+            retype_placeholders(module, id, old_type);
         }
-        let mut as_before = None;
-        for Use { user, position } in module.uses(id).collect::<SmallVec<[Use; 8]>>() {
+
+        // The users that need the old type share one conversion, which is made for the first.
+        let mut conversion = None;
+        let uses: SmallVec<[Use; 8]> = module.uses(id).collect();
+        for Use { user, position } in uses {
             match module.op(user) {
                 Op::CopyLogical if module.ty(user) == ty => {
-                    module.rewrite(user, Op::CopyObject, args![id])
+                    module.rewrite(user, Op::CopyObject, args![id]);
                 }
                 Op::CopyLogical => {}
                 Op::Store | Op::CopyObject | Op::CompositeExtract => self.pending.push(user),
                 _ if module.storage_class(id).is_some() => self.pending.push(user),
                 _ => {
-                    if let Some(value) =
-                        *as_before.get_or_insert_with(|| convert(module.after(id), id, old))
-                    {
+                    let converted =
+                        *conversion.get_or_insert_with(|| convert(module.after(id), id, old_type));
+                    if let Some(value) = converted {
                         module.set_arg(user, position, value);
                     }
                 }
@@ -107,34 +85,98 @@ impl Retyper {
     }
 }
 
-/// Whether a value of type `from` can be converted to `to`: they differ at most in their decorations.
+/// The type that `chain` should have, if it has another.
+fn corrected_chain_type(module: &mut Module, chain: Id) -> Option<Id> {
+    let base = module.arg(chain, AccessChain::BASE);
+    let indices = match PtrAccessChain::of(module, chain) {
+        Some(stepping) => stepping.indices,
+        None => AccessChain::of(module, chain)?.indices,
+    };
+    let mut pointee = module.pointee(base)?;
+    for index in indices.iter() {
+        pointee = module.indexed_type(pointee, index)?;
+    }
+    let class = module.storage_class(base)?;
+    let is_right = module.value_type(chain) == Type::Pointer { class, pointee };
+    (!is_right).then(|| module.pointer_type(class, pointee))
+}
+
+/// Whether `pointer` points nowhere, and so can have any type.
+fn is_placeholder(module: &Module, pointer: Id) -> bool {
+    matches!(module.op(pointer), Op::Undef | Op::ConstantNull)
+}
+
+/// Gives the placeholders among the operands of a phi or selection its new type.
+fn retype_placeholders(module: &mut Module, choice: Id, old_type: Id) {
+    let operands = module.operands(choice).to_vec();
+    for (position, operand) in operands.into_iter().enumerate() {
+        if is_placeholder(module, operand) && module.ty(operand) == old_type {
+            let placeholder = module.intern(module.op(operand), module.ty(choice), &[]);
+            module.set_arg(choice, position, placeholder);
+        }
+    }
+}
+
+/// If `id` is a store, converts its value to the type that its pointer holds.
+#[inline]
+fn convert_stored_value(module: &mut Module, id: Id) {
+    if let Some(Store { pointer, value, .. }) = Store::of(module, id)
+        && let Some(ty) = module.pointee(pointer)
+        && ty != module.ty(value)
+        && let Some(converted) = convert(module.before(id), value, ty)
+    {
+        module.set_arg(id, Store::VALUE, converted);
+    }
+}
+
+/// Two types at the same position in two aggregates.
+#[derive(Clone, Copy)]
+struct TypePair {
+    from: Id,
+    to: Id,
+    /// How often the arrays around that position repeat it.
+    repeats: u64,
+    depth: u32,
+}
+
+/// Whether a value of type `from` can be converted to `to`: they differ at most in their
+/// decorations, and the conversion is not too large.
 pub fn is_convertible(module: &Module, from: Id, to: Id) -> bool {
-    let (mut pending, mut parts) = (
-        SmallVec::<[(Id, Id, u64, u32); 8]>::from_slice(&[(from, to, 1, 0)]),
-        0u64,
-    );
-    while let Some((from, to, repeats, depth)) = pending.pop() {
-        if from == to {
+    let mut pending = SmallVec::<[TypePair; 8]>::new();
+    pending.push(TypePair {
+        from,
+        to,
+        repeats: 1,
+        depth: 0,
+    });
+    let mut total_parts = 0u64;
+    while let Some(pair) = pending.pop() {
+        if pair.from == pair.to {
             continue;
         }
-        let Some(count) = module
-            .part_count(from)
-            .filter(|&count| module.part_count(to) == Some(count))
-        else {
-            return false;
+        let count = match module.part_count(pair.from) {
+            Some(count) if module.part_count(pair.to) == Some(count) => count,
+            _ => return false,
         };
-        parts = parts.saturating_add(repeats.saturating_mul(count));
-        match (module.type_info(from), module.type_info(to)) {
-            _ if parts > MAX_PARTS || depth == MAX_DEPTH => return false,
+        total_parts = total_parts.saturating_add(pair.repeats.saturating_mul(count));
+        if total_parts > MAX_PARTS || pair.depth == MAX_DEPTH {
+            return false;
+        }
+
+        let nested = |from, to, repeats| TypePair {
+            from,
+            to,
+            repeats,
+            depth: pair.depth + 1,
+        };
+        match (module.type_info(pair.from), module.type_info(pair.to)) {
             (Type::Array { element: from, .. }, Type::Array { element: to, .. }) => {
-                pending.push((from, to, repeats * count, depth + 1));
+                pending.push(nested(from, to, pair.repeats * count));
             }
             (Type::Struct { members: from }, Type::Struct { members: to }) => {
-                pending.extend(
-                    from.iter()
-                        .zip(to.iter())
-                        .map(|(from, to)| (from, to, repeats, depth + 1)),
-                );
+                for (from, to) in from.iter().zip(to.iter()) {
+                    pending.push(nested(from, to, pair.repeats));
+                }
             }
             _ => return false,
         }
@@ -142,28 +184,29 @@ pub fn is_convertible(module: &Module, from: Id, to: Id) -> bool {
     true
 }
 
+/// `value` as a `ty`, if it [is convertible](is_convertible).
 fn convert(mut builder: Builder, value: Id, ty: Id) -> Option<Id> {
-    is_convertible(builder.module, builder.module.ty(value), ty).then(|| {
-        match builder.module.version() >= Version::V1_4 {
-            true => builder.op(Op::CopyLogical, ty, &[value]),
-            false => rebuild(&mut builder, value, ty),
-        }
+    if !is_convertible(builder.module, builder.module.ty(value), ty) {
+        return None;
+    }
+    Some(if builder.module.version() >= Version::V1_4 {
+        builder.op(Op::CopyLogical, ty, &[value])
+    } else {
+        rebuild(&mut builder, value, ty)
     })
 }
 
-/// Recurses no deeper than [`MAX_DEPTH`].
+/// Converts `value` part by part. It recurses no deeper than [`MAX_DEPTH`].
 fn rebuild(builder: &mut Builder, value: Id, ty: Id) -> Id {
     if builder.module.ty(value) == ty {
         return value;
     }
-    let count = builder.module.part_count(ty).unwrap_or(0) as u32;
-    let convert_part = |position| {
-        let (part, ty) = (
-            builder.extract(value, &[position]),
-            builder.module.part_type(ty, position).unwrap_or_default(),
-        );
-        rebuild(builder, part, ty)
-    };
-    let parts: Vec<Id> = (0..count).map(convert_part).collect();
+    let count = builder.module.part_count(ty).expect("it is convertible");
+    let mut parts = Vec::new();
+    for position in 0..count as u32 {
+        let part = builder.extract(value, &[position]);
+        let part_type = builder.module.part_type(ty, position);
+        parts.push(rebuild(builder, part, part_type.expect("it is in bounds")));
+    }
     builder.op(Op::CompositeConstruct, ty, &parts)
 }

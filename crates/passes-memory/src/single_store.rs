@@ -1,4 +1,5 @@
-//! Replaces the loads of a local variable that has one store, or only its initializer, with the stored value.
+//! Replaces the loads of a local variable that has one store, or only its initializer, with the
+//! stored value.
 //!
 //! ```text
 //! x = a                       x = a
@@ -10,94 +11,98 @@
 use spirvana_ir::prelude::*;
 
 use crate::locals::{
-    Accesses, describe_by_values, functions_with_locals, initializer, whole_variable,
+    Accesses, VariableTable, describe_by_values, functions_with_locals, initializer, whole_variable,
 };
 
-struct Stored {
-    variable: Id,
-    /// The store, or the variable if it has an initializer.
-    definition: Id,
-    is_passed: bool,
-    loads_left: u32,
-    other_reads: bool,
-}
-
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
-    let (mut numbers, mut variables) = (IdMap::<Option<u32>>::default(), Vec::new());
+    let mut variables = VariableTable::default();
     for function in functions_with_locals(module) {
-        let first = variables.len();
-        for stored in module
-            .local_variables(function)
-            .filter_map(|variable| stored_once(module, variable))
-        {
-            numbers[stored.variable] = Some(variables.len() as u32);
-            variables.push(stored);
+        variables.clear();
+        for variable in module.local_variables(function) {
+            if let Some(stored) = StoredOnce::of(module, variable) {
+                variables.insert(variable, stored);
+            }
         }
-        if variables[first..]
-            .iter()
-            .any(|stored| stored.loads_left != 0)
-        {
-            replace_loads(module, function, &numbers, &mut variables);
+        if variables.iter().any(|(_, stored)| stored.loads_left != 0) {
+            replace_loads(module, function, &mut variables);
         }
-    }
-    for stored in variables
-        .iter()
-        .filter(|stored| stored.loads_left == 0 && !stored.other_reads)
-    {
-        describe_by_values(module, stored.variable);
+        // A variable that nothing reads any more will be removed.
+        for (variable, stored) in variables.iter() {
+            if stored.loads_left == 0 && !stored.other_reads {
+                describe_by_values(module, variable);
+            }
+        }
     }
     Ok(())
 }
 
-fn stored_once(module: &Module, variable: Id) -> Option<Stored> {
-    let accesses = Accesses::of(module, variable).filter(|accesses| !accesses.other_writes)?;
-    let definition = match (accesses.whole_stores, initializer(module, variable)) {
-        (0, Some(_)) => variable,
-        (1, None) => accesses.store,
-        _ => return None,
-    };
-    let Accesses {
-        whole_loads: loads_left,
-        other_reads,
-        ..
-    } = accesses;
-    Some(Stored {
-        variable,
-        definition,
-        is_passed: definition == variable,
-        loads_left,
-        other_reads,
-    })
+/// A variable that is given a value in one place.
+struct StoredOnce {
+    /// The store, or the variable if it has an initializer.
+    definition: Id,
+    /// Whether the walk has come past `definition`.
+    is_defined: bool,
+    loads_left: u32,
+    other_reads: bool,
+}
+
+impl StoredOnce {
+    fn of(module: &Module, variable: Id) -> Option<Self> {
+        let accesses = Accesses::of(module, variable)?;
+        let definition = match (accesses.whole_stores, initializer(module, variable)) {
+            _ if accesses.other_writes => return None,
+            (0, Some(_)) => variable,
+            (1, None) => accesses.store?,
+            _ => return None,
+        };
+        Some(Self {
+            definition,
+            is_defined: definition == variable,
+            loads_left: accesses.whole_loads,
+            other_reads: accesses.other_reads,
+        })
+    }
+
+    /// It is read anew for each load, since it may be a load that was itself replaced.
+    fn value(&self, module: &Module) -> Id {
+        match initializer(module, self.definition) {
+            Some(initial) => initial,
+            None => module.arg(self.definition, Store::VALUE),
+        }
+    }
 }
 
 fn replace_loads(
     module: &mut Module,
     function: Function,
-    numbers: &IdMap<Option<u32>>,
-    variables: &mut [Stored],
+    variables: &mut VariableTable<StoredOnce>,
 ) {
+    // Most loads are in the block of their store, so the graph is often not needed.
     let mut cfg = None;
     let mut cursor = Cursor::function(module, function);
-    while let Some(id) = cursor.next(module) {
-        if !matches!(module.op(id), Op::Load | Op::Store) {
+    while let Some(access) = cursor.next(module) {
+        if !matches!(module.op(access), Op::Load | Op::Store) {
             continue;
         }
-        let Some(number) = numbers[whole_variable(module, module.arg(id, Load::POINTER))] else {
+        let variable = whole_variable(module, module.arg(access, Load::POINTER));
+        let Some(stored) = variables.get_mut(variable) else {
             continue;
         };
-        let stored = &mut variables[number as usize];
-        let (from, to) = (module.block(stored.definition), module.block(id));
-        if id == stored.definition {
-            stored.is_passed = true;
-        } else if stored.is_passed
-            && (from == to
-                || cfg
-                    .get_or_insert_with(|| module.cfg(function))
-                    .dominates(from, to))
-        {
-            let value = initializer(module, stored.variable)
-                .unwrap_or_else(|| module.arg(stored.definition, Store::VALUE));
-            module.replace(id, value);
+        if access == stored.definition {
+            stored.is_defined = true;
+            continue;
+        }
+        if !stored.is_defined {
+            continue;
+        }
+        let defined_in = module.block(stored.definition);
+        let loaded_in = module.block(access);
+        let is_dominated = defined_in == loaded_in || {
+            let cfg = cfg.get_or_insert_with(|| module.cfg(function));
+            cfg.dominates(defined_in, loaded_in)
+        };
+        if is_dominated {
+            module.replace(access, stored.value(module));
             stored.loads_left -= 1;
         }
     }

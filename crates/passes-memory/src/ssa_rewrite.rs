@@ -12,47 +12,53 @@ use spirvana_ir::SsaBuilder;
 use spirvana_ir::prelude::*;
 
 use crate::locals::{
-    Accesses, describe_by_values, functions_with_locals, inherit, initializer, whole_variable,
+    Accesses, VariableTable, describe_by_values, functions_with_locals, inherit, initializer,
+    whole_variable,
 };
 
 pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
     let mut rewriter = Rewriter::default();
     for function in functions_with_locals(module) {
         rewriter.choose_variables(module, context, function);
-        if rewriter.variables.iter().any(|variable| variable.is_loaded) {
+        if rewriter.variables.iter().any(|(_, local)| local.is_loaded) {
             rewriter.forward_within_blocks(module, function);
             rewriter.forward_across_blocks(module, context, function);
         }
-        rewriter.describe(module);
+        if module.has_debug_info() {
+            rewriter.describe(module);
+        }
     }
     Ok(())
 }
 
+/// The lists are those of one function. They are kept for the next, to save allocations.
 #[derive(Default)]
 struct Rewriter {
-    variables: Vec<Promoted>,
-    /// The position of each in `variables`.
-    numbers: IdMap<Option<u32>>,
+    variables: VariableTable<Local>,
     /// For each variable and block that has stores, the last.
     writes: Vec<Access>,
     /// The loads that see what came into their block, as they are written.
     reads: Vec<Access>,
-    /// The value of each of `reads`.
-    values: IdMap<Id>,
+    /// The value of each of `reads`, unless its variable stays in memory.
+    values: IdMap<Option<Id>>,
     phis: Vec<Access>,
 }
 
-struct Promoted {
-    id: Id,
+/// A variable that is to be promoted.
+struct Local {
     is_loaded: bool,
-    /// The block of the latest access in the walk, and the value after it.
+    /// It turned out to need a phi that its type does not allow.
+    stays_in_memory: bool,
+    /// The block of the latest store in the walk, and the value after it.
     latest: Option<(Block, Id)>,
     /// The position in `writes` of the latest store.
-    write: Option<usize>,
+    latest_write: Option<usize>,
 }
 
+/// A load, store or phi of a variable.
 #[derive(Clone, Copy)]
 struct Access {
+    /// The variable's position in the table.
     variable: u32,
     id: Id,
 }
@@ -60,66 +66,56 @@ struct Access {
 impl Rewriter {
     fn choose_variables(&mut self, module: &Module, context: &mut Context, function: Function) {
         self.variables.clear();
-        for id in module.local_variables(function) {
-            match Accesses::of(module, id) {
+        self.writes.clear();
+        self.reads.clear();
+        self.phis.clear();
+        for variable in module.local_variables(function) {
+            let reason = match Accesses::of(module, variable) {
                 Some(accesses) if accesses.is_whole() => {
-                    self.numbers[id] = Some(self.variables.len() as u32);
-                    let latest =
-                        initializer(module, id).map(|value| (module.entry(function), value));
-                    self.variables.push(Promoted {
-                        id,
+                    let local = Local {
                         is_loaded: accesses.whole_loads != 0,
-                        latest,
-                        write: None,
-                    });
+                        stays_in_memory: false,
+                        latest: initial_write(module, function, variable),
+                        latest_write: None,
+                    };
+                    self.variables.insert(variable, local);
+                    continue;
                 }
-                Some(_) => context.remark(
-                    id,
-                    || "the variable stays in memory: it is accessed in parts",
-                ),
-                None => context.remark(
-                    id,
-                    || "the variable stays in memory: it is volatile, or its address is passed on",
-                ),
-            }
+                Some(_) => "it is accessed in parts",
+                None => "it is volatile, or its address is passed on",
+            };
+            remark_on(context, variable, reason);
         }
     }
 
+    /// Replaces the loads that follow a store in their block, and lists the other accesses.
     fn forward_within_blocks(&mut self, module: &mut Module, function: Function) {
-        self.writes.clear();
-        self.reads.clear();
         let mut cursor = Cursor::function(module, function);
         while let Some(id) = cursor.next(module) {
             if !matches!(module.op(id), Op::Load | Op::Store) {
                 continue;
             }
-            let Some(number) = self.numbers[whole_variable(module, module.arg(id, Load::POINTER))]
-            else {
+            let whole = whole_variable(module, module.arg(id, Load::POINTER));
+            let Some(variable) = self.variables.position(whole) else {
                 continue;
             };
-            let Some(variable) = self.variables.get_mut(number as usize) else {
-                continue;
-            };
-            let (block, access) = (
-                module.block(id),
-                Access {
-                    variable: number,
-                    id,
-                },
-            );
+            let (_, local) = self.variables.at(variable);
+            let block = module.block(id);
+            let access = Access { variable, id };
+
             if let Some(store) = Store::of(module, id) {
-                variable.latest = Some((block, store.value));
-                match variable
-                    .write
-                    .filter(|&write| module.block(self.writes[write].id) == block)
-                {
-                    Some(write) => self.writes[write] = access,
-                    None => {
-                        variable.write = Some(self.writes.len());
+                local.latest = Some((block, store.value));
+                match local.latest_write {
+                    Some(write) if module.block(self.writes[write].id) == block => {
+                        self.writes[write] = access;
+                    }
+                    _ => {
+                        local.latest_write = Some(self.writes.len());
                         self.writes.push(access);
                     }
                 }
-            } else if let Some((_, value)) = variable.latest.filter(|&(latest, _)| latest == block)
+            } else if let Some((stored_in, value)) = local.latest
+                && stored_in == block
             {
                 module.replace(id, value);
             } else {
@@ -128,6 +124,7 @@ impl Rewriter {
         }
     }
 
+    /// Finds the value at the start of the block of each of `reads`, one variable at a time.
     fn forward_across_blocks(
         &mut self,
         module: &mut Module,
@@ -138,44 +135,35 @@ impl Rewriter {
             return;
         }
         let mut ssa = SsaBuilder::new(module, function);
-        let mut reads = self.reads.clone();
-        reads.sort_by_key(|read| read.variable);
+        let mut reads_by_variable = self.reads.clone();
+        reads_by_variable.sort_by_key(|read| read.variable);
         self.writes.sort_by_key(|write| write.variable);
-        let mut later_writes = &self.writes[..];
-        for reads in reads.chunk_by(|a, b| a.variable == b.variable) {
-            let (number, ty) = (reads[0].variable, module.ty(reads[0].id));
-            let variable = &mut self.variables[number as usize];
-            later_writes =
-                &later_writes[later_writes.partition_point(|write| write.variable < number)..];
-            let stores = later_writes
-                .iter()
-                .take_while(|write| write.variable == number);
-            let stored =
-                stores.map(|store| (module.block(store.id), module.arg(store.id, Store::VALUE)));
-            let initial =
-                initializer(module, variable.id).map(|value| (module.entry(function), value));
-            let blocks = reads.iter().map(|read| module.block(read.id));
-            ssa.define(ty, initial.into_iter().chain(stored), blocks.clone());
+
+        for reads in reads_by_variable.chunk_by(|one, next| one.variable == next.variable) {
+            let position = reads[0].variable;
+            let ty = module.ty(reads[0].id);
+            let (variable, local) = self.variables.at(position);
+
+            let stored = accesses_of(&self.writes, position)
+                .map(|store| (module.block(store), module.arg(store, Store::VALUE)));
+            let initial = initial_write(module, function, variable);
+            let mut read_blocks = reads.iter().map(|read| module.block(read.id));
+            ssa.define(ty, initial.into_iter().chain(stored), read_blocks.clone());
 
             if !allows_phi(module, context, ty)
-                && blocks
-                    .into_iter()
-                    .any(|block| ssa.join_before(block).is_some())
+                && read_blocks.any(|block| ssa.join_before(block).is_some())
             {
-                context.remark(
-                    variable.id,
-                    || "the variable stays in memory: its type cannot go through a phi",
-                );
-                self.numbers[variable.id] = None;
+                remark_on(context, variable, "its type cannot go through a phi");
+                local.stays_in_memory = true;
                 continue;
             }
             for read in reads {
-                self.values[read.id] = ssa.value_at_start(module, module.block(read.id));
+                self.values[read.id] = Some(ssa.value_at_start(module, module.block(read.id)));
             }
             for &phi in ssa.phis() {
-                inherit(module, variable.id, phi, Decoration::RelaxedPrecision);
+                inherit(module, variable, phi, Decoration::RelaxedPrecision);
                 self.phis.push(Access {
-                    variable: number,
+                    variable: position,
                     id: phi,
                 });
             }
@@ -184,51 +172,77 @@ impl Rewriter {
         ssa.finish(module);
     }
 
-    /// A value may be another of the loads. That one is written earlier, so no use moves twice.
+    /// A value may be another of the loads. That one is written earlier and is already replaced, so
+    /// no use moves twice.
     fn replace_reads(&mut self, module: &mut Module) {
         for &Access { id: load, .. } in &self.reads {
-            let mut value = self.values[load];
+            let Some(mut value) = self.values[load] else {
+                continue;
+            };
             while module.is_removed(value) {
-                value = self.values[value];
+                value = self.values[value].expect("only replaced loads are removed");
             }
-            if value != Id::NONE && value != load {
-                self.values[load] = value;
+            // In an unreachable cycle, a load may be its own value.
+            if value != load {
+                self.values[load] = Some(value);
                 module.replace(load, value);
             }
         }
     }
 
+    /// Has the debugger follow the stored values and the phis, since the variables will go.
     fn describe(&mut self, module: &mut Module) {
-        if module.has_debug_info() {
-            let describe = |variable: &Promoted| {
-                self.numbers[variable.id].map(|_| describe_by_values(module, variable.id))
-            };
-            let declares: Vec<_> = self.variables.iter().map(describe).collect();
-            self.phis.retain(|phi| !module.is_removed(phi.id));
-            self.phis.sort_by_key(|phi| module.block(phi.id));
-            let mut anchor = Id::NONE;
-            for &Access { variable, id: phi } in self.phis.iter().rev() {
-                for &declare in declares[variable as usize].iter().flatten() {
-                    let after = if module.block_of(anchor) == module.block_of(phi) {
-                        anchor
-                    } else {
-                        phi
-                    };
-                    anchor = module.add_debug_value(declare, phi, &[], after);
-                }
+        let mut declares = Vec::new();
+        for (variable, local) in self.variables.iter() {
+            declares.push((!local.stays_in_memory).then(|| describe_by_values(module, variable)));
+        }
+
+        self.phis.retain(|phi| !module.is_removed(phi.id));
+        self.phis.sort_by_key(|phi| module.block(phi.id));
+        // Each record goes after the one before, which saves finding the end of the phis again.
+        let mut last_record = None;
+        for &Access { variable, id: phi } in self.phis.iter().rev() {
+            for &declare in declares[variable as usize].iter().flatten() {
+                let anchor = match last_record {
+                    Some(record) if module.block(record) == module.block(phi) => record,
+                    _ => phi,
+                };
+                last_record = Some(module.add_debug_value(declare, phi, &[], anchor));
             }
         }
-        self.phis.clear();
     }
 }
 
-/// A variable that holds a logical pointer needs variable pointers, which allow the phi too. A phi of images or
-/// samplers is invalid in a shader, and is made only for a module that needs legalizing, because it can still fold
-/// away. Vulkan forbids storing them, so there every module with such a variable does.
+/// The initializer of `variable`, as a write in the entry block.
+fn initial_write(module: &Module, function: Function, variable: Id) -> Option<(Block, Id)> {
+    initializer(module, variable).map(|value| (module.entry(function), value))
+}
+
+/// The accesses of one variable, from a list that is sorted by variable.
+fn accesses_of(sorted: &[Access], variable: u32) -> impl Iterator<Item = Id> + Clone {
+    let start = sorted.partition_point(|access| access.variable < variable);
+    let own = sorted[start..]
+        .iter()
+        .take_while(move |access| access.variable == variable);
+    own.map(|access| access.id)
+}
+
+fn remark_on(context: &mut Context, variable: Id, reason: &str) {
+    context.remark(variable, || {
+        format!("the variable stays in memory: {reason}")
+    });
+}
+
+/// Whether a phi of `ty` may be made.
 fn allows_phi(module: &Module, context: &Context, ty: Id) -> bool {
-    module.suits_phi(ty)
-        || matches!(module.type_info(ty), Type::Pointer { .. })
-        || context.options.env.is_vulkan()
-        || !module.has_capability(Capability::Shader) && module.op(ty) != Op::TypeSampledImage
-        || context.options.legalizes
+    // A variable that holds a logical pointer needs variable pointers, which allow the phi too.
+    if module.suits_phi(ty) || matches!(module.type_info(ty), Type::Pointer { .. }) {
+        return true;
+    }
+    // A phi of images or samplers is invalid in a shader, but it can still fold away, so a module
+    // that needs legalizing gets one. Vulkan forbids storing them, so there every module with such
+    // a variable needs it.
+    let needs_legalizing = context.is_legalizing() || context.options.env.is_vulkan();
+    let is_kernel = !module.has_capability(Capability::Shader);
+    needs_legalizing || is_kernel && module.op(ty) != Op::TypeSampledImage
 }

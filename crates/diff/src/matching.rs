@@ -3,214 +3,253 @@
 use rustc_hash::FxHashMap;
 use spirvana_core::Instruction;
 use spirvana_grammar::Op;
+use spirvana_grammar::views::Variable;
 
-use crate::differences;
-use crate::side::{Side, Traits, hash, shape};
+use crate::sequences::{Hunk, differences};
+use crate::side::{Side, hash, shape};
 
 /// What one round pairs gives the next more to go on.
 const CODE_ROUNDS: usize = 2;
 
+/// Something that two instructions may have in common.
+#[derive(Clone, Copy)]
+enum Evidence {
+    /// The definition, name, role and decorations.
+    Everything,
+    NameAndRole,
+    Name,
+    Role,
+    /// The definition. It says too little about a variable, which is only a type and a class.
+    Content,
+    /// The opcode and the operands, as far as those are paired.
+    Shape,
+    ShapeAndName,
+    Opcode,
+    ResultType,
+}
+
+/// What pairs globals before anything is known of the code.
+const GLOBAL_EVIDENCE: [Evidence; 5] = [
+    Evidence::Everything,
+    Evidence::NameAndRole,
+    Evidence::Name,
+    Evidence::Role,
+    Evidence::Content,
+];
+
+/// What pairs the instructions of two paired functions.
+const CODE_EVIDENCE: [Evidence; 3] = [
+    Evidence::ShapeAndName,
+    Evidence::Opcode,
+    Evidence::ResultType,
+];
+
+#[derive(Clone, Copy)]
+enum Which {
+    Old,
+    New,
+}
+
 #[derive(Default)]
 pub struct Matches {
+    /// From old ids to new ones.
     pub forward: FxHashMap<u32, u32>,
+    /// From new ids to old ones.
     pub backward: FxHashMap<u32, u32>,
 }
 
-/// What equal instructions have in common, on the old side (`false`) or the new.
-type Key<'k> = &'k dyn Fn(&Matcher, bool, Instruction) -> Option<u64>;
-
-/// A [`Key`] that needs only one side.
-type TraitKey<'k> = &'k dyn Fn(Traits, Instruction) -> Option<u64>;
-
 struct Matcher<'a> {
-    sides: [&'a Side<'a>; 2],
+    old: &'a Side<'a>,
+    new: &'a Side<'a>,
     matches: Matches,
 }
 
 pub fn match_ids<'a>(old: &'a Side<'a>, new: &'a Side<'a>) -> Matches {
     let mut matcher = Matcher {
-        sides: [old, new],
+        old,
+        new,
         matches: Matches::default(),
     };
-    let known = |value: u64, inst: Instruction| {
-        let class = inst.op.is_variable().then(|| inst.arg(0));
-        (value != 0).then(|| hash((value, inst.op, class)))
-    };
-    let by_traits: [TraitKey; 5] = [
-        &|traits, _| {
-            Some(hash((
-                traits.content,
-                traits.name,
-                traits.role,
-                traits.decorations,
-            )))
-        },
-        &|traits, inst| {
-            known(traits.name, inst)
-                .zip(known(traits.role, inst))
-                .map(hash)
-        },
-        &|traits, inst| known(traits.name, inst),
-        &|traits, inst| known(traits.role, inst),
-        &|traits, inst| (!inst.op.is_variable()).then_some(traits.content),
-    ];
-    for key in by_traits {
-        matcher.pair_globals(&|matcher, is_new, inst| key(matcher.traits(is_new, inst.id()), inst));
+    for evidence in GLOBAL_EVIDENCE {
+        matcher.pair_globals(evidence);
     }
     matcher.pair_types_of_pairs();
     for _ in 0..CODE_ROUNDS {
-        matcher.pair_globals(&|matcher, is_new, inst| Some(matcher.shape(is_new, inst)));
+        matcher.pair_globals(Evidence::Shape);
         matcher.pair_functions();
     }
     matcher.matches
 }
 
-impl Matcher<'_> {
-    fn traits(&self, is_new: bool, id: u32) -> Traits {
-        self.sides[usize::from(is_new)].traits.get(id)
-    }
-
-    /// The old number of an id that has a match.
-    fn matched(&self, is_new: bool, id: u32) -> Option<u32> {
-        if is_new {
-            self.matches.backward.get(&id).copied()
-        } else {
-            self.matches.forward.contains_key(&id).then_some(id)
-        }
-    }
-
-    /// An operand without a match counts by its name and opcode.
-    fn shape(&self, is_new: bool, inst: Instruction) -> u64 {
-        let outline = |id| {
-            hash((
-                self.traits(is_new, id).name,
-                inst.binary().definition(id).map(|definition| definition.op),
-            ))
-        };
-        shape(inst, |id| {
-            self.matched(is_new, id)
-                .map_or_else(|| outline(id), u64::from)
-        })
-    }
-
-    fn pair(&mut self, old: u32, new: u32) -> bool {
-        let is_free = old != 0
-            && new != 0
-            && self.matched(false, old).is_none()
-            && self.matched(true, new).is_none();
-        if is_free {
-            self.matches.forward.insert(old, new);
-            self.matches.backward.insert(new, old);
-        }
-        is_free
-    }
-
-    /// Pairs the globals that have equal keys, in their order.
-    fn pair_globals(&mut self, key: Key) {
-        let [old, new] = [false, true].map(|is_new| {
-            let free = self.sides[usize::from(is_new)]
-                .globals
-                .iter()
-                .filter(|inst| self.matched(is_new, inst.id()).is_none());
-            free.filter_map(|&inst| Some((key(self, is_new, inst)?, inst.id())))
-                .collect::<Vec<_>>()
-        });
+impl<'a> Matcher<'a> {
+    /// Pairs the globals that have equal evidence, in their order.
+    fn pair_globals(&mut self, evidence: Evidence) {
+        // The first of equal ones is popped first.
         let mut waiting = FxHashMap::<u64, Vec<u32>>::default();
-        new.into_iter()
+        for (key, id) in self
+            .unpaired_globals(Which::New, evidence)
+            .into_iter()
             .rev()
-            .for_each(|(key, id)| waiting.entry(key).or_default().push(id));
-        for (key, id) in old {
-            self.pair(id, waiting.get_mut(&key).and_then(Vec::pop).unwrap_or(0));
+        {
+            waiting.entry(key).or_default().push(id);
+        }
+        for (key, old_id) in self.unpaired_globals(Which::Old, evidence) {
+            if let Some(new_id) = waiting.get_mut(&key).and_then(Vec::pop) {
+                self.pair(old_id, new_id);
+            }
         }
     }
 
-    /// A changed struct is still the type of the same variable.
+    /// The key and id of each global that has no partner yet and has this kind of evidence.
+    fn unpaired_globals(&self, which: Which, evidence: Evidence) -> Vec<(u64, u32)> {
+        let globals = self.side(which).globals.iter();
+        let unpaired = globals.filter(|inst| self.paired_number(which, inst.id()).is_none());
+        unpaired
+            .filter_map(|&inst| Some((self.key(which, inst, evidence)?, inst.id())))
+            .collect()
+    }
+
+    /// A struct that was changed is still the type of the same variable, so it is paired through that.
     fn pair_types_of_pairs(&mut self) {
-        let [old, new] = self.sides.map(|side| side.binary);
-        let counterpart =
-            |inst: &Instruction| new.definition(*self.matches.forward.get(&inst.id())?);
-        let mut pending: Vec<_> = self.sides[0]
-            .globals
-            .iter()
-            .filter_map(|inst| Some((*inst, counterpart(inst)?)))
-            .collect();
-        while let Some((a, b)) = pending.pop() {
-            for (x, y) in [(a.type_id(), b.type_id())]
-                .into_iter()
-                .chain(a.ids().zip(b.ids()))
-            {
-                let parts = old
-                    .definition(x)
-                    .zip(new.definition(y))
-                    .filter(|(x, y)| x.op == y.op && x.op.is_type());
-                pending.extend(
-                    parts
-                        .filter(|(x, _)| !matches!(x.op, Op::TypeInt | Op::TypeFloat))
-                        .filter(|_| self.pair(x, y)),
-                );
+        let old = self.old.binary;
+        let new = self.new.binary;
+        let with_partner = |&inst: &Instruction<'a>| {
+            let partner = *self.matches.forward.get(&inst.id())?;
+            Some((inst, new.definition(partner)?))
+        };
+        let mut pending: Vec<_> = self.old.globals.iter().filter_map(with_partner).collect();
+
+        while let Some((old_user, new_user)) = pending.pop() {
+            let result_types = [(old_user.type_id(), new_user.type_id())];
+            let operands = old_user.ids().zip(new_user.ids());
+            for (old_id, new_id) in result_types.into_iter().chain(operands) {
+                let Some((old_type, new_type)) = old.definition(old_id).zip(new.definition(new_id))
+                else {
+                    continue;
+                };
+                // A number of another width or sign is another type, not the same one changed.
+                let is_number = matches!(old_type.op, Op::TypeInt | Op::TypeFloat);
+                let is_same_kind = old_type.op == new_type.op && old_type.op.is_type();
+                if is_same_kind && !is_number && self.pair(old_id, new_id) {
+                    pending.push((old_type, new_type));
+                }
             }
         }
     }
 
     fn pair_functions(&mut self) {
-        let [old, new] = self.sides;
+        let Self { old, new, .. } = *self;
         for function in old.globals.iter().filter(|inst| inst.op == Op::Function) {
-            let other = self
-                .matches
-                .forward
-                .get(&function.id())
-                .and_then(|id| new.bodies.get(id));
-            if let Some((old_body, new_body)) = old.bodies.get(&function.id()).zip(other) {
-                let keys: [Key; 3] = [
-                    &|matcher, is_new, inst| {
-                        Some(hash((
-                            matcher.shape(is_new, inst),
-                            matcher.traits(is_new, inst.id()).name,
-                        )))
-                    },
-                    &|_, _, inst| Some(hash(inst.op)),
-                    &|matcher, is_new, inst| {
-                        Some(
-                            matcher
-                                .matched(is_new, inst.type_id())
-                                .map_or(hash(inst.op), u64::from),
-                        )
-                    },
-                ];
-                self.pair_code(old_body, new_body, &keys);
+            let old_body = old.bodies.get(&function.id());
+            let partner = self.matches.forward.get(&function.id());
+            let new_body = partner.and_then(|id| new.bodies.get(id));
+            if let Some((old_body, new_body)) = old_body.zip(new_body) {
+                self.pair_code(old_body, new_body, &CODE_EVIDENCE);
             }
         }
     }
 
-    /// Pairs the results of the longest runs that are equal by the first key, and tries the next key on what is between.
-    fn pair_code(&mut self, old: &[Instruction], new: &[Instruction], keys: &[Key]) {
-        let Some((key, weaker)) = keys
-            .split_first()
-            .filter(|_| !old.is_empty() && !new.is_empty())
-        else {
+    /// Pairs the results in the longest runs that are equal by the first kind of evidence, and
+    /// tries the weaker kinds on what lies between the runs.
+    fn pair_code(&mut self, old: &[Instruction], new: &[Instruction], kinds: &[Evidence]) {
+        let Some((&evidence, weaker)) = kinds.split_first() else {
             return;
         };
-        let [old_keys, new_keys] = [(false, old), (true, new)].map(|(is_new, code)| {
-            code.iter()
-                .map(|&inst| key(self, is_new, inst))
-                .collect::<Vec<_>>()
-        });
-        let gaps = differences(&old_keys, &new_keys);
-        let mut from = (0, 0);
-        for (removed, added) in gaps
-            .iter()
-            .cloned()
-            .chain([(old.len()..old.len(), new.len()..new.len())])
-        {
-            for (a, b) in old[from.0..removed.start]
-                .iter()
-                .zip(&new[from.1..added.start])
-            {
-                self.pair(a.id(), b.id());
-            }
-            from = (removed.end, added.end);
+        if old.is_empty() || new.is_empty() {
+            return;
         }
-        gaps.into_iter()
-            .for_each(|(removed, added)| self.pair_code(&old[removed], &new[added], weaker));
+        let keys = |which, code: &[Instruction]| -> Vec<Option<u64>> {
+            code.iter()
+                .map(|&inst| self.key(which, inst, evidence))
+                .collect()
+        };
+        let gaps = differences(&keys(Which::Old, old), &keys(Which::New, new));
+
+        let mut old_start = 0;
+        let mut new_start = 0;
+        for gap in &gaps {
+            self.pair_run(
+                &old[old_start..gap.removed.start],
+                &new[new_start..gap.added.start],
+            );
+            old_start = gap.removed.end;
+            new_start = gap.added.end;
+        }
+        self.pair_run(&old[old_start..], &new[new_start..]);
+
+        for Hunk { removed, added } in gaps {
+            self.pair_code(&old[removed], &new[added], weaker);
+        }
+    }
+
+    fn pair_run(&mut self, old: &[Instruction], new: &[Instruction]) {
+        debug_assert_eq!(old.len(), new.len(), "what lies between hunks is equal");
+        for (old_inst, new_inst) in old.iter().zip(new) {
+            self.pair(old_inst.id(), new_inst.id());
+        }
+    }
+
+    /// Pairs two ids if neither has a partner, and says whether it did. Zero stands for no result.
+    fn pair(&mut self, old: u32, new: u32) -> bool {
+        let is_taken =
+            self.matches.forward.contains_key(&old) || self.matches.backward.contains_key(&new);
+        if is_taken || old == 0 || new == 0 {
+            return false;
+        }
+        self.matches.forward.insert(old, new);
+        self.matches.backward.insert(new, old);
+        true
+    }
+
+    /// A hash of the evidence, if `inst` has any of that kind.
+    fn key(&self, which: Which, inst: Instruction, evidence: Evidence) -> Option<u64> {
+        let traits = self.side(which).traits.get(inst.id());
+        // A name or a role counts only between instructions of one opcode and storage class.
+        let class = inst
+            .op
+            .is_variable()
+            .then(|| Variable::read(inst.args()).class);
+        let of_kind = |value: u64| (value != 0).then(|| hash((value, inst.op, class)));
+        match evidence {
+            Evidence::Everything => Some(hash(traits)),
+            Evidence::NameAndRole => Some(hash((of_kind(traits.name)?, of_kind(traits.role)?))),
+            Evidence::Name => of_kind(traits.name),
+            Evidence::Role => of_kind(traits.role),
+            Evidence::Content => (!inst.op.is_variable()).then_some(traits.content),
+            Evidence::Shape => Some(self.shape(which, inst)),
+            Evidence::ShapeAndName => Some(hash((self.shape(which, inst), traits.name))),
+            Evidence::Opcode => Some(hash(inst.op)),
+            Evidence::ResultType => {
+                let ty = self.paired_number(which, inst.type_id());
+                Some(ty.map_or(hash(inst.op), u64::from))
+            }
+        }
+    }
+
+    /// A hash of `inst`, in which an operand without a partner counts by its name and opcode.
+    fn shape(&self, which: Which, inst: Instruction) -> u64 {
+        shape(inst, |id| match self.paired_number(which, id) {
+            Some(number) => number.into(),
+            None => {
+                let name = self.side(which).traits.get(id).name;
+                let op = inst.binary().definition(id).map(|definition| definition.op);
+                hash((name, op))
+            }
+        })
+    }
+
+    /// For an id that has a partner, the number that the pair has in the old module.
+    fn paired_number(&self, which: Which, id: u32) -> Option<u32> {
+        match which {
+            Which::Old => self.matches.forward.contains_key(&id).then_some(id),
+            Which::New => self.matches.backward.get(&id).copied(),
+        }
+    }
+
+    fn side(&self, which: Which) -> &'a Side<'a> {
+        match which {
+            Which::Old => self.old,
+            Which::New => self.new,
+        }
     }
 }

@@ -17,55 +17,54 @@ enum Extent<'m> {
     Computed(Id),
 }
 
-/// A constant that is the `WorkgroupSize` built-in overrides the size of every entry point in its module. Where the
-/// inputs disagree, each such constant becomes an execution mode of the entry points that came with it.
+/// A constant that is the `WorkgroupSize` built-in overrides the size of every entry point in its
+/// module. Where the inputs disagree, each such constant becomes an execution mode of the entry
+/// points that came with it.
 pub fn keep_workgroup_sizes(module: &mut Module, owners: &Owners) -> Result {
-    let is_override = |&id: &Id| {
-        matches!(
-            module.op(id),
-            Op::ConstantComposite | Op::SpecConstantComposite
-        ) && module.decoration_value(id, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize.0)
-    };
-    let overrides: Vec<Id> = module
-        .section(Section::Globals)
-        .filter(is_override)
-        .collect();
+    let globals = module.section(Section::Globals);
+    let overrides: Vec<Id> = globals.filter(|&id| overrides_size(module, id)).collect();
+    if overrides.is_empty() {
+        return Ok(());
+    }
     let by_input: FxHashMap<usize, Id> = overrides
         .iter()
         .map(|&id| (owners.of(module, id), id))
         .collect();
-    let entries = module
-        .entry_points()
-        .filter(|(_, entry)| has_workgroups(entry.model));
-    let entries: Vec<(Function, Option<Id>)> = entries
-        .map(|(id, entry)| {
-            (
-                entry.function,
-                by_input.get(&owners.of(module, id)).copied(),
-            )
-        })
-        .collect();
 
-    let declared = entries
+    // Everything that states a size, and the entry points that get theirs from a constant.
+    let mut statements = overrides.clone();
+    let mut overridden = Vec::new();
+    for (id, entry) in module
+        .entry_points()
+        .filter(|(_, entry)| has_workgroups(entry.model))
+    {
+        match by_input.get(&owners.of(module, id)) {
+            Some(&size) => overridden.push((entry.function, size)),
+            None => statements.extend(size_modes(module, entry.function)),
+        }
+    }
+    let first_size = extents(module, overrides[0]);
+    if statements
         .iter()
-        .filter(|entry| entry.1.is_none())
-        .flat_map(|entry| size_modes(module, entry.0));
-    let mut sizes = overrides
-        .iter()
-        .copied()
-        .chain(declared)
-        .map(|id| extents(module, id));
-    let first = sizes.next();
-    if overrides.is_empty() || sizes.all(|size| Some(size) == first) {
+        .all(|&id| extents(module, id) == first_size)
+    {
         return Ok(());
     }
-    for (function, size) in entries {
-        size.map_or(Ok(()), |size| declare_size(module, owners, function, size))?;
+
+    for (function, size) in overridden {
+        declare_size(module, owners, function, size)?;
     }
-    overrides
-        .iter()
-        .for_each(|&id| module.remove_decorations(id, |found| found.kind == Decoration::BuiltIn));
+    for id in overrides {
+        module.remove_decorations(id, |found| found.kind == Decoration::BuiltIn);
+    }
     Ok(())
+}
+
+fn overrides_size(module: &Module, id: Id) -> bool {
+    matches!(
+        module.op(id),
+        Op::ConstantComposite | Op::SpecConstantComposite
+    ) && module.decoration_value(id, Decoration::BuiltIn) == Some(BuiltIn::WorkgroupSize.0)
 }
 
 fn has_workgroups(stage: ExecutionModel) -> bool {
@@ -131,36 +130,49 @@ fn declare_size(module: &mut Module, owners: &Owners, function: Function, size: 
             return Err(Diagnostic::error("mismatch", message).with_help(help.to_owned()));
         }
     };
-    size_modes(module, function)
-        .into_iter()
-        .for_each(|old| module.remove(old));
-    let args = args![module.definition(function), mode.0]
-        .into_iter()
-        .chain(parameters);
-    module.add(Section::ExecutionModes, op, Id::NONE, args);
+    for old_mode in size_modes(module, function) {
+        module.remove(old_mode);
+    }
+    let head = args![module.definition(function), mode.0];
+    module.add(
+        Section::ExecutionModes,
+        op,
+        Id::NONE,
+        head.into_iter().chain(parameters),
+    );
     Ok(())
 }
 
 /// A shader may list each built-in only once, so a callee from another input takes its caller's variable.
 pub fn merge_variables(module: &mut Module, owners: &Owners) {
-    let shaders = module
-        .entry_points()
-        .filter(|(_, entry)| entry.model != ExecutionModel::Kernel);
-    for entry_point in shaders.map(|(id, _)| id).collect::<Vec<_>>() {
-        let mut firsts = FxHashMap::default();
-        let built_ins = module
-            .interface(entry_point)
-            .iter()
-            .filter(|&id| module.memory_has(id, Decoration::BuiltIn));
-        let key = |id| (module.ty(id), module.words(id), module.decoration_set(id));
-        let pairs = built_ins.map(|id| (id, *firsts.entry(key(id)).or_insert(id)));
-        let repeats: Vec<_> = pairs
-            .filter(|&(id, first)| owners.of(module, id) != owners.of(module, first))
-            .collect();
-        drop(firsts);
-        for (repeat, first) in repeats {
+    for (entry_point, entry) in module.entry_points().collect::<Vec<_>>() {
+        if entry.model == ExecutionModel::Kernel {
+            continue;
+        }
+        for (repeat, first) in repeated_built_ins(module, owners, entry_point) {
             redirect(module, repeat, first);
             module.remove(repeat);
         }
     }
+}
+
+/// Each listed built-in variable that equals an earlier one from another input, with that one.
+fn repeated_built_ins(module: &Module, owners: &Owners, entry_point: Id) -> Vec<(Id, Id)> {
+    let mut firsts = FxHashMap::default();
+    let mut repeats = Vec::new();
+    for variable in module.interface(entry_point).iter() {
+        if !module.memory_has(variable, Decoration::BuiltIn) {
+            continue;
+        }
+        let key = (
+            module.ty(variable),
+            module.words(variable),
+            module.decoration_set(variable),
+        );
+        let first = *firsts.entry(key).or_insert(variable);
+        if owners.of(module, variable) != owners.of(module, first) {
+            repeats.push((variable, first));
+        }
+    }
+    repeats
 }

@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 use spirvana_core::{Binary, Diagnostic, Header, Instruction};
-use spirvana_grammar::{AddressingModel, MemoryModel, Op};
+use spirvana_grammar::{AddressingModel, MemoryModel, Op, views};
 use spirvana_ir::{Id, Module};
 
 use crate::{Input, Options, Result};
@@ -29,37 +29,25 @@ impl Owners {
     }
 }
 
-pub fn concatenate(inputs: &[Input], options: &Options) -> Result<(Vec<u32>, Owners)> {
-    let binaries: Vec<Binary> = inputs.iter().map(parse).collect::<Result<_>>()?;
-    let first = binaries
-        .first()
-        .ok_or_else(|| Diagnostic::error("usage", "there is nothing to link"))?;
-    for (input, binary) in inputs.iter().zip(&binaries) {
-        let clash = |what: &str, expected: String, found: String| {
-            Diagnostic::error(
-                "mismatch",
-                format!(
-                    "{} has {what} {expected}, and {} has {found}",
-                    inputs[0].name, input.name
-                ),
-            )
-        };
-        let (expected, found) = (first.header.version, binary.header.version);
-        if expected != found && !options.use_highest_version {
-            let help = "`--use-highest-version` links them all the same".to_owned();
-            return Err(
-                clash("SPIR-V version", expected.to_string(), found.to_string()).with_help(help),
-            );
-        }
-        let (found, expected) = (models(input, binary)?, models(&inputs[0], first)?);
-        if expected != found {
-            return Err(clash(
-                "the models",
-                format!("{expected:?}"),
-                format!("{found:?}"),
-            ));
-        }
+pub fn parse<'a>(input: &Input<'a>) -> Result<Binary<'a>> {
+    let refuse = |reason: &str| Diagnostic::error("malformed", format!("{}: {reason}", input.name));
+    let binary = Binary::parse(input.words).map_err(|error| refuse(&error.to_string()))?;
+    if binary.header.schema != 0 {
+        return Err(refuse("the header's schema word is not zero"));
     }
+    Ok(binary)
+}
+
+/// The words of one module that holds all of `binaries`, which are the parsed `inputs`.
+pub fn concatenate(
+    inputs: &[Input],
+    binaries: &[Binary],
+    options: &Options,
+) -> Result<(Vec<u32>, Owners)> {
+    let highest_version = binaries.iter().map(|binary| binary.header.version).max();
+    let version =
+        highest_version.ok_or_else(|| Diagnostic::error("usage", "there is nothing to link"))?;
+    check_compatible(inputs, binaries, options)?;
 
     let mut stream = Stream {
         words: vec![0; Header::WORD_COUNT],
@@ -72,27 +60,11 @@ pub fn concatenate(inputs: &[Input], options: &Options) -> Result<(Vec<u32>, Own
         .map(|binary| stream.reserve(binary.len()))
         .collect();
     // The loader sorts declarations into their sections, provided that they come before all functions.
-    for wants_code in [false, true] {
-        for (owner, binary) in binaries.iter().enumerate() {
-            let code_start = binary
-                .instructions()
-                .position(|inst| inst.op == Op::Function)
-                .unwrap_or(binary.len());
-            let part = binary
-                .instructions()
-                .filter(|inst| (inst.index() >= code_start) == wants_code);
-            for inst in part.filter(|inst| owner == 0 || inst.op != Op::MemoryModel) {
-                stream.push(inst, owner as u32, first_ids[owner]);
-            }
-            // One input's last line must not run on into the next.
-            stream.words.push(1 << 16 | Op::NoLine.number());
-            stream.owners.push(owner as u32);
+    for part in [Part::Declarations, Part::Functions] {
+        for (owner, (binary, &first_id)) in (0..).zip(binaries.iter().zip(&first_ids)) {
+            stream.push_part(binary, part, owner, first_id);
         }
     }
-    let version = binaries
-        .iter()
-        .map(|binary| binary.header.version)
-        .fold(first.header.version, Ord::max);
     let header = Header {
         version,
         generator: GENERATOR,
@@ -100,48 +72,100 @@ pub fn concatenate(inputs: &[Input], options: &Options) -> Result<(Vec<u32>, Own
         schema: 0,
     };
     stream.words[..Header::WORD_COUNT].copy_from_slice(&header.words());
-    Ok((
-        stream.words,
-        Owners {
-            names: inputs.iter().map(|input| input.name.into()).collect(),
-            by_index: stream.owners,
-        },
-    ))
+
+    let owners = Owners {
+        names: inputs.iter().map(|input| input.name.into()).collect(),
+        by_index: stream.owners,
+    };
+    Ok((stream.words, owners))
 }
 
-fn parse<'a>(input: &Input<'a>) -> Result<Binary<'a>> {
-    let refuse =
-        |reason: String| Diagnostic::error("malformed", format!("{}: {reason}", input.name));
-    let binary = Binary::parse(input.words).map_err(|error| refuse(error.to_string()))?;
-    if binary.header.schema == 0 {
-        Ok(binary)
-    } else {
-        Err(refuse("the header's schema word is not zero".into()))
+/// Each input must have the version and the models of the first.
+fn check_compatible(inputs: &[Input], binaries: &[Binary], options: &Options) -> Result {
+    let first_version = binaries[0].header.version;
+    let first_models = models(&inputs[0], &binaries[0])?;
+    for (input, binary) in inputs.iter().zip(binaries) {
+        let clash = |expected: String, found: String| {
+            let message = format!(
+                "{} has {expected}, and {} has {found}",
+                inputs[0].name, input.name
+            );
+            Diagnostic::error("mismatch", message)
+        };
+        let version = binary.header.version;
+        if version != first_version && !options.use_highest_version {
+            let error = clash(
+                format!("SPIR-V version {first_version}"),
+                version.to_string(),
+            );
+            return Err(
+                error.with_help("`--use-highest-version` links them all the same".to_owned())
+            );
+        }
+        let models = models(input, binary)?;
+        if models != first_models {
+            return Err(clash(
+                format!("the models {first_models:?}"),
+                format!("{models:?}"),
+            ));
+        }
     }
+    Ok(())
 }
 
 fn models(input: &Input, binary: &Binary) -> Result<(AddressingModel, MemoryModel)> {
-    let found = binary
+    let Some(inst) = binary
         .instructions()
-        .find(|inst| inst.op == Op::MemoryModel);
-    let inst = found.ok_or_else(|| {
-        Diagnostic::error("mismatch", format!("{} has no OpMemoryModel", input.name))
-    })?;
-    Ok((inst.arg(0).into(), inst.arg(1).into()))
+        .find(|inst| inst.op == Op::MemoryModel)
+    else {
+        let message = format!("{} has no OpMemoryModel", input.name);
+        return Err(Diagnostic::error("mismatch", message));
+    };
+    let models = views::MemoryModel::read(inst.args());
+    Ok((models.addressing, models.memory))
+}
+
+#[derive(Clone, Copy)]
+enum Part {
+    Declarations,
+    Functions,
 }
 
 struct Stream {
     words: Vec<u32>,
+    /// The input of each instruction.
     owners: Vec<u32>,
-    /// New numbers for ids that their input does not define.
+    /// New numbers for ids that their input does not define, by input and old number.
     undefined: FxHashMap<(u32, u32), u32>,
     bound: u32,
 }
 
 impl Stream {
+    /// Takes `count` id numbers, and gives the first.
     fn reserve(&mut self, count: usize) -> u32 {
+        let first = self.bound;
         self.bound += count as u32;
-        self.bound - count as u32
+        first
+    }
+
+    fn push_part(&mut self, binary: &Binary, part: Part, owner: u32, first_id: u32) {
+        let first_function = binary
+            .instructions()
+            .position(|inst| inst.op == Op::Function);
+        let code_start = first_function.unwrap_or(binary.len());
+        let range = match part {
+            Part::Declarations => 0..code_start,
+            Part::Functions => code_start..binary.len(),
+        };
+        for inst in binary.instructions_in(range) {
+            let is_repeated_model = owner != 0 && inst.op == Op::MemoryModel;
+            if !is_repeated_model {
+                self.push(inst, owner, first_id);
+            }
+        }
+        // One input's last line must not run on into the next. The high half is the word count.
+        self.words.push((1 << 16) | Op::NoLine.number());
+        self.owners.push(owner);
     }
 
     /// An id's new number is its definition's position after `first_id`, so claimed bounds do not add up.

@@ -5,6 +5,7 @@ mod concatenate;
 mod symbols;
 mod variant_table;
 mod variants;
+mod versions;
 
 use spirvana_core::{Binary, Diagnostic};
 use spirvana_ir::prelude::*;
@@ -46,22 +47,18 @@ pub struct Options {
 /// # Errors
 /// If an input is malformed, the inputs do not fit together, or a symbol is missing, ambiguous or of the wrong type.
 pub fn link(inputs: &[Input], options: &Options) -> Result<Vec<u32>> {
-    let (words, owners) = concatenate::concatenate(inputs, options)?;
-    let mut module = Module::load(&Binary::parse(&words)?)
-        .map_err(|error| Diagnostic::error("layout", error.to_string()))?;
-    if let Some(id) = module.find_cycle() {
-        let message = format!(
-            "an {} in {} depends on itself",
-            module.op(id),
-            owners.name(&module, id)
-        );
-        return Err(Diagnostic::error("definition", message));
-    }
-    let variants = options
-        .variants
-        .as_ref()
-        .map(|table| variants::Plan::new(&module, &owners, table))
-        .transpose()?;
+    let binaries = inputs
+        .iter()
+        .map(concatenate::parse)
+        .collect::<Result<Vec<_>>>()?;
+    let (words, owners) = concatenate::concatenate(inputs, &binaries, options)?;
+    let mut module = load(&words, &owners)?;
+
+    // The plan needs to know which input declared what, which merging the duplicates forgets.
+    let variants = match &options.variants {
+        Some(table) => Some(variants::Plan::new(&module, &owners, table)?),
+        None => None,
+    };
     run_pass(&mut module, spirvana_passes_module::remove_duplicates)?;
 
     if variants.is_none() {
@@ -79,9 +76,24 @@ pub fn link(inputs: &[Input], options: &Options) -> Result<Vec<u32>> {
         module.add_string_inst(Section::Processes, Op::ModuleProcessed, PROCESS);
     }
     module.renumber([]);
-    module
+    let linked = module
         .write(u32::MAX)
-        .map_err(|error| Diagnostic::error("limit", error.to_string()))
+        .map_err(|error| Diagnostic::error("limit", error.to_string()))?;
+    versions::check_raised(inputs, &binaries, &linked)?;
+    Ok(linked)
+}
+
+fn load(words: &[u32], owners: &Owners) -> Result<Module> {
+    let binary = Binary::parse(words)?;
+    let module =
+        Module::load(&binary).map_err(|error| Diagnostic::error("layout", error.to_string()))?;
+    // The inputs are not validated, and the passes would never end on a cycle of definitions.
+    if let Some(id) = module.find_cycle() {
+        let input = owners.name(&module, id);
+        let message = format!("an {} in {input} depends on itself", module.op(id));
+        return Err(Diagnostic::error("definition", message));
+    }
+    Ok(module)
 }
 
 fn run_pass(module: &mut Module, pass: fn(&mut Module, &mut Context) -> PassResult) -> Result {

@@ -1,5 +1,6 @@
 //! Which devices each variant is for, and the CSV files that say so.
 
+use csv::StringRecord;
 use spirvana_core::Diagnostic;
 
 use crate::Result;
@@ -35,65 +36,97 @@ impl Variants {
     }
 }
 
+/// Reads the columns called `names`: the first as text, and the others as one list of numbers.
 /// Columns are found by their names, so their order is free and others may stand between them.
 fn rows(csv: &str, names: &[&str]) -> Result<Vec<(String, Vec<u32>)>> {
-    let refuse = |row: usize, reason: String| {
-        Diagnostic::error("malformed-csv", format!("row {row}: {reason}"))
+    let mut records = filled_records(csv)?.into_iter();
+    let (header_row, header) = records.next().unwrap_or((1, StringRecord::new()));
+    let position = |name: &&str| {
+        header
+            .iter()
+            .position(|cell| cell.eq_ignore_ascii_case(name))
     };
-    let mut format = csv::ReaderBuilder::new();
-    let reader = format
+    let Some(columns) = names.iter().map(position).collect::<Option<Vec<usize>>>() else {
+        let reason = format!("expected the columns {}, between commas", names.join(","));
+        return Err(refusal(header_row, &reason));
+    };
+
+    let mut rows = Vec::new();
+    for (row, record) in records {
+        // A spreadsheet may pad a row with empty cells.
+        let has_extra_cells = record
+            .iter()
+            .skip(header.len())
+            .any(|cell| !cell.is_empty());
+        if record.len() < header.len() || has_extra_cells {
+            let reason = format!(
+                "it has {} columns, and the header has {}",
+                record.len(),
+                header.len()
+            );
+            return Err(refusal(row, &reason));
+        }
+        let mut numbers = Vec::new();
+        for (&column, &name) in columns.iter().zip(names).skip(1) {
+            let parts = match name {
+                "features" => record[column].split_terminator('/').collect(),
+                _ => vec![&record[column]],
+            };
+            for part in parts {
+                let not_integer = |_| refusal(row, &format!("{part:?} is not an integer"));
+                numbers.push(part.parse().map_err(not_integer)?);
+            }
+        }
+        rows.push((record[columns[0]].to_owned(), numbers));
+    }
+    Ok(rows)
+}
+
+/// The records that hold anything, each with the number of its row.
+fn filled_records(csv: &str) -> Result<Vec<(usize, StringRecord)>> {
+    let reader = csv::ReaderBuilder::new()
         .has_headers(false)
         .flexible(true)
         .trim(csv::Trim::All)
         .from_reader(csv.as_bytes());
-    let records = reader.into_records().collect::<csv::Result<Vec<_>>>();
-    let records = records.map_err(|error| Diagnostic::error("malformed-csv", error.to_string()))?;
-    let mut records = records
-        .iter()
-        .zip(1..)
-        .filter(|(record, _)| !record.as_slice().is_empty());
-
-    let header = records.next();
-    let find = |name: &&str| {
-        header?
-            .0
-            .iter()
-            .position(|cell| cell.eq_ignore_ascii_case(name))
-    };
-    let columns: Vec<usize> = names
-        .iter()
-        .map(find)
-        .collect::<Option<_>>()
-        .ok_or_else(|| {
-            refuse(
-                header.map_or(1, |(_, row)| row),
-                format!("expected the columns {}, between commas", names.join(",")),
-            )
-        })?;
-    let width = header.map_or(0, |(header, _)| header.len());
-    let read = |(record, row): (&csv::StringRecord, usize)| {
-        if record.len() < width || record.iter().skip(width).any(|cell| !cell.is_empty()) {
-            return Err(refuse(
-                row,
-                format!(
-                    "it has {} columns, and the header has {width}",
-                    record.len()
-                ),
-            ));
+    let mut records = Vec::new();
+    for (row, record) in (1..).zip(reader.into_records()) {
+        let record = record.map_err(|error| refusal(row, &error.to_string()))?;
+        if !record.as_slice().is_empty() {
+            records.push((row, record));
         }
-        let parts = columns
-            .iter()
-            .zip(names)
-            .skip(1)
-            .flat_map(|(&column, &name)| match name {
-                "features" => record[column].split_terminator('/').collect(),
-                _ => vec![&record[column]],
-            });
-        let numbers = parts.map(|part| {
-            part.parse()
-                .map_err(|_| refuse(row, format!("{part:?} is not an integer")))
-        });
-        Ok((record[columns[0]].into(), numbers.collect::<Result<_>>()?))
-    };
-    records.map(read).collect()
+    }
+    Ok(records)
+}
+
+fn refusal(row: usize, reason: &str) -> Diagnostic {
+    Diagnostic::error("malformed-csv", format!("row {row}: {reason}"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn architectures_are_read_by_column_name() {
+        let mut table = Variants::default();
+        table
+            .read_architectures("op,module,family,category,architecture\n170,a.spv,2,1,9,,\n")
+            .unwrap();
+        assert_eq!(
+            table.architectures,
+            [("a.spv".to_owned(), vec![1, 2, 170, 9])]
+        );
+    }
+
+    #[test]
+    fn an_error_names_the_row_and_the_cause() {
+        let error = |csv| Variants::default().read_targets(csv).unwrap_err().message;
+        assert!(error("").starts_with("row 1: expected the columns module,target,features"));
+        assert!(error("module,target,features\na,1").starts_with("row 2: it has 2 columns"));
+        assert_eq!(
+            error("module,target,features\na,1,2/x"),
+            r#"row 2: "x" is not an integer"#
+        );
+    }
 }

@@ -8,21 +8,25 @@
 
 use spirvana_ir::prelude::*;
 
+use crate::strip::remove_where;
+
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
-    let of_kind = |module: &Module, ops: &[Op]| -> Vec<Id> {
-        module
-            .section(Section::Annotations)
-            .filter(|&id| ops.contains(&module.op(id)))
-            .collect()
-    };
-    for application in of_kind(module, &[Op::GroupDecorate, Op::GroupMemberDecorate]) {
-        for target in module.ids(application).skip(1).collect::<Vec<_>>() {
+    let applies_group =
+        |&id: &Id| matches!(module.op(id), Op::GroupDecorate | Op::GroupMemberDecorate);
+    let applications: Vec<Id> = module
+        .section(Section::Annotations)
+        .filter(applies_group)
+        .collect();
+    for application in applications {
+        let is_target = |&operand: &Id| module.op(operand) != Op::DecorationGroup;
+        let targets: Vec<Id> = module.ids(application).filter(is_target).collect();
+        for target in targets {
             module.leave_groups(target);
         }
         module.remove(application);
     }
-    for group in of_kind(module, &[Op::DecorationGroup]) {
-        module.remove(group);
-    }
+    remove_where(module, Section::Annotations, |module, id| {
+        module.op(id) == Op::DecorationGroup
+    });
     Ok(())
 }

@@ -13,18 +13,22 @@ use spirvana_ir::prelude::*;
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     let mut cursor = Cursor::section(module, Section::Globals);
     while let Some(id) = cursor.next(module) {
-        let is_zero =
-            |part| module.op(part) == Op::ConstantNull || module.constant_bits(part) == Some(0);
-        if module.op(id) == Op::ConstantComposite
-            && module.ids(id).all(is_zero)
-            && !module.may_be_decorated(id)
-            && !module.is_continued(id)
-            && module.users(id).all(|user| takes_whole_value(module, user))
+        if is_plain_zero(module, id) && module.users(id).all(|user| takes_whole_value(module, user))
         {
             module.rewrite(id, Op::ConstantNull, []);
         }
     }
     Ok(())
+}
+
+/// Whether `id` is a composite constant of zeros, and nothing more is said of it.
+fn is_plain_zero(module: &Module, id: Id) -> bool {
+    let is_zero =
+        |part| module.op(part) == Op::ConstantNull || module.constant_bits(part) == Some(0);
+    module.op(id) == Op::ConstantComposite
+        && module.ids(id).all(is_zero)
+        && !module.may_be_decorated(id)
+        && !module.is_continued(id)
 }
 
 fn takes_whole_value(module: &Module, user: Id) -> bool {

@@ -27,7 +27,7 @@ use std::sync::Mutex;
 use common::cases::{Case, CaseFile};
 use libtest_mimic::{Arguments, Failed, FormatSetting, Trial};
 use spirvana::verify::{self, Verdict};
-use spirvana::{AssembleOptions, Error, Optimizer};
+use spirvana::{AssembleOptions, Optimizer};
 
 /// The cases are small, so few trials reach most of their code.
 const TRIALS: usize = 8;
@@ -85,7 +85,7 @@ fn outcome(case: &Case) -> spirvana::Result<Vec<String>> {
 
     let output = match optimizer.run(&input) {
         Ok(output) => output,
-        Err(error) if is_refusal(&error) => return Ok(vec![error.to_string()]),
+        Err(error) if common::is_refusal(&error) => return Ok(vec![error.to_string()]),
         Err(error) => return Err(error),
     };
     let mut lines: Vec<String> = output.warnings.iter().map(ToString::to_string).collect();
@@ -98,11 +98,6 @@ fn outcome(case: &Case) -> spirvana::Result<Vec<String>> {
     }
     lines.extend(listing::changes(&case.assembly, &input, &output.words)?);
     Ok(lines)
-}
-
-/// Whether a pass said that it cannot do what was asked. That is a result to record, unlike a broken module.
-fn is_refusal(error: &Error) -> bool {
-    error.diagnostics()[0].message.contains(" failed: ")
 }
 
 fn assert_same_behavior(optimizer: &Optimizer, input: &[u32], output: &[u32]) {

@@ -1,26 +1,12 @@
-//! Looks for miscompiles: seeded programs are executed before and after random orders of passes.
+//! Writes seeded programs as a front end would. They always end, and have no undefined behaviour.
 //!
-//! `PROGRAMS=5000` looks for longer.
+//! Floats hold only small whole numbers. Their sums and products are then exact in any order, so
+//! every rewrite that the float rules allow must give the same result.
 
-use spirvana::Optimizer;
+use fastrand::Rng;
 
-use crate::common::shaders::{compute, module};
+use crate::common::shaders::compute;
 
-const OPENINGS: &[&str] = &[
-    "",
-    "-O",
-    "-Os",
-    "-O3",
-    "--ssa-rewrite",
-    "--merge-return --inline-entry-points-exhaustive --private-to-local --scalar-replacement --ssa-rewrite",
-];
-const PASSES: &str = "ccp cfg-cleanup code-sink combine-access-chains convert-local-access-chains copy-propagate-arrays
-    eliminate-dead-branches eliminate-dead-code-aggressive eliminate-dead-inserts eliminate-local-single-block
-    eliminate-local-single-store if-conversion inline-entry-points-exhaustive loop-fission=4 loop-fusion=60
-    loop-invariant-code-motion loop-peeling loop-unroll loop-unroll-aggressive loop-unroll-partial=2 loop-unswitch
-    merge-blocks merge-return flatten-branches simplify-exits inline-for-size pass-by-value
-    private-to-local reduce-load-size redundancy-elimination scalar-replacement simplify-instructions ssa-rewrite
-    strength-reduction vector-dce";
 const ARITHMETIC: &[&str] = &[
     "IAdd",
     "ISub",
@@ -37,137 +23,108 @@ const COMPARISONS: &[&str] = &[
     "SGreaterThan",
     "SLessThanEqual",
 ];
+const FLOAT_ARITHMETIC: &[&str] = &["FAdd", "FSub", "FMul"];
+const FLOAT_COMPARISONS: &[&str] = &[
+    "FOrdEqual",
+    "FUnordNotEqual",
+    "FOrdLessThan",
+    "FOrdGreaterThanEqual",
+];
 
-#[test]
-fn random_pass_orders_keep_what_generated_programs_do() {
-    let count = std::env::var("PROGRAMS").map_or(24, |count| count.parse().unwrap());
-    let options = spirvana::verify::Options {
-        trials: Some(6),
-        ..Default::default()
+/// How deeply statements nest, and so how many loop counters a function needs.
+const MAX_NESTING: usize = 3;
+/// With operands below 8, no float expression this deep passes 2^24, where floats stop being exact.
+const FLOAT_DEPTH: usize = 2;
+
+const GLOBALS: &str = "%takes_pointer = OpTypeFunction %uint %local
+    %array = OpTypeArray %uint %u4
+    %local_array = OpTypePointer Function %array
+    %digits = OpConstantComposite %array %u1 %u0 %u7 %u2
+    %pair = OpTypeVector %float 2
+    %private = OpTypePointer Private %uint
+    %kept = OpVariable %private Private %u1";
+
+/// A compute shader with one helper function.
+pub fn program(seed: u64) -> String {
+    let mut generator = Generator {
+        random: Rng::with_seed(seed),
+        text: String::new(),
+        names: 0,
+        loops: Vec::new(),
+        is_in_main: false,
     };
-    for seed in 0..count {
-        let mut generator = Generator {
-            state: seed,
-            ..Generator::default()
-        };
-        let text = generator.program();
-        let before = module(&text);
-        for _ in 0..3 {
-            let passes: Vec<&str> = PASSES.split_whitespace().collect();
-            let mut flags: Vec<String> = generator
-                .pick(OPENINGS)
-                .split_whitespace()
-                .map(String::from)
-                .collect();
-            flags.extend((0..8).map(|_| format!("--{}", generator.pick(&passes))));
-            let after = Optimizer::default().add_flags(&flags).unwrap().run(&before);
-            let report =
-                after.and_then(|after| spirvana::verify::verify(&before, &after.words, &options));
-            let verdict = report.as_ref().map(|report| report.verdict());
-            assert_eq!(
-                verdict,
-                Ok(spirvana::verify::Verdict::Same),
-                "{text}\nseed {seed}: {}\n{report:?}",
-                flags.join(" ")
-            );
-        }
-    }
+    let helper = generator.helper();
+    generator.is_in_main = true;
+    let main = generator.main();
+    compute(1, &format!("{GLOBALS}\n{helper}"), &main)
 }
 
-/// Writes programs as a front end would, that always end and have no undefined behaviour.
-#[derive(Default)]
 struct Generator {
-    state: u64,
+    random: Rng,
+    /// The function that is being written.
     text: String,
+    /// How many names have been made.
     names: usize,
-    /// The counter, merge block and continue target of each loop around the code being written.
-    loops: Vec<[String; 3]>,
-    in_main: bool,
+    /// The loops around the code that is being written.
+    loops: Vec<Loop>,
+    is_in_main: bool,
+}
+
+#[derive(Clone)]
+struct Loop {
+    counter: String,
+    merge: String,
+    continue_target: String,
 }
 
 impl Generator {
-    fn below(&mut self, end: usize) -> usize {
-        self.state = self
-            .state
-            .wrapping_mul(6_364_136_223_846_793_005)
-            .wrapping_add(1_442_695_040_888_963_407);
-        (self.state >> 33) as usize % end
-    }
-
-    fn pick<'a>(&mut self, choices: &[&'a str]) -> &'a str {
-        choices[self.below(choices.len())]
-    }
-
-    fn name(&mut self) -> String {
-        self.names += 1;
-        format!("%n{}", self.names)
-    }
-
-    fn line(&mut self, line: &str) {
-        self.text.extend([line, "\n"]);
-    }
-
-    fn value(&mut self, instruction: &str) -> String {
-        let name = self.name();
-        self.line(&format!("{name} = Op{instruction}"));
-        name
-    }
-
-    /// What the names of the current function's variables start with.
-    fn scope(&self) -> &'static str {
-        if self.in_main { "%main" } else { "%helper" }
-    }
-
-    fn program(&mut self) -> String {
-        self.line(
-            "%helper = OpFunction %uint None %takes_pointer\n%helper_0 = OpFunctionParameter %local\n%start = OpLabel",
-        );
+    fn helper(&mut self) -> String {
+        self.line("%helper = OpFunction %uint None %takes_pointer");
+        self.line("%helper_0 = OpFunctionParameter %local");
+        self.line("%start = OpLabel");
         self.body();
-        self.leave();
-        let helper = std::mem::take(&mut self.text) + "OpFunctionEnd";
-        self.in_main = true;
+        self.return_value();
+        self.line("OpFunctionEnd");
+        std::mem::take(&mut self.text)
+    }
+
+    fn main(&mut self) -> String {
         self.line("%main_0 = OpVariable %local Function %u3");
         self.body();
-        for index in 0..3 {
-            let value = self.value(&format!(
-                "Load %uint {}",
-                ["%main_0", "%main_1", "%kept"][index]
-            ));
-            let pointer = self.value(&format!("AccessChain %word %buffer %u0 %u{}", index + 5));
+        // The variables end up in the buffer, past the elements that statements use.
+        for (element, variable) in (5..).zip(["%main_0", "%main_1", "%kept"]) {
+            let value = self.value(&format!("Load %uint {variable}"));
+            let pointer = self.value(&format!("AccessChain %word %buffer %u0 %u{element}"));
             self.line(&format!("OpStore {pointer} {value}"));
         }
-        let globals = "%takes_pointer = OpTypeFunction %uint %local
-            %array = OpTypeArray %uint %u4
-            %local_array = OpTypePointer Function %array
-            %digits = OpConstantComposite %array %u1 %u0 %u7 %u2
-            %private = OpTypePointer Private %uint
-            %kept = OpVariable %private Private %u1";
-        compute(1, &format!("{globals}\n{helper}"), &self.text)
+        std::mem::take(&mut self.text)
     }
 
     fn body(&mut self) {
         let scope = self.scope();
+        self.line(&format!("{scope}_1 = OpVariable %local Function %u2"));
         self.line(&format!(
-            "{scope}_1 = OpVariable %local Function %u2\n{scope}_array = OpVariable %local_array Function %digits"
+            "{scope}_array = OpVariable %local_array Function %digits"
         ));
-        (0..3)
-            .for_each(|depth| self.line(&format!("{scope}_i{depth} = OpVariable %local Function")));
-        (0..4).for_each(|_| self.statement(3));
+        for depth in 0..MAX_NESTING {
+            self.line(&format!("{scope}_i{depth} = OpVariable %local Function"));
+        }
+        for _ in 0..4 {
+            self.statement(MAX_NESTING);
+        }
     }
 
-    fn leave(&mut self) {
-        let line = if self.in_main {
-            "OpReturn".into()
-        } else {
-            format!("OpReturnValue {}", self.expression(1))
-        };
-        self.line(&line);
+    fn return_value(&mut self) {
+        let value = self.expression(1);
+        self.line(&format!("OpReturnValue {value}"));
     }
 
     fn statement(&mut self, depth: usize) {
-        match if depth == 0 { 0 } else { self.below(7) } {
+        let kinds = if depth == 0 { 3 } else { 7 };
+        match self.random.usize(..kinds) {
             0..=2 => {
-                let (value, pointer) = (self.expression(3), self.pointer(1));
+                let value = self.expression(3);
+                let pointer = self.pointer(1);
                 self.line(&format!("OpStore {pointer} {value}"));
             }
             3 | 4 => self.selection(depth - 1),
@@ -176,8 +133,8 @@ impl Generator {
     }
 
     fn selection(&mut self, depth: usize) {
-        let [first, second, merge] = [(); 3].map(|()| self.name());
-        let branch = match self.below(4) {
+        let [first, second, merge] = self.names();
+        let branch = match self.random.usize(..4) {
             0 => format!(
                 "OpSwitch {} {merge} 1 {first} 2 {second}",
                 self.expression(1)
@@ -187,10 +144,13 @@ impl Generator {
         self.line(&format!("OpSelectionMerge {merge} None\n{branch}"));
         for label in [first, second] {
             self.line(&format!("{label} = OpLabel"));
-            (0..self.below(3)).for_each(|_| self.statement(depth));
-            match (self.below(12), self.loops.last().cloned()) {
-                (0, _) if !self.in_main => self.leave(),
-                (exit @ (1 | 2), Some(names)) => self.line(&format!("OpBranch {}", names[exit])),
+            for _ in 0..self.random.usize(..3) {
+                self.statement(depth);
+            }
+            match (self.random.usize(..12), self.loops.last().cloned()) {
+                (0, _) if !self.is_in_main => self.return_value(),
+                (1, Some(around)) => self.line(&format!("OpBranch {}", around.merge)),
+                (2, Some(around)) => self.line(&format!("OpBranch {}", around.continue_target)),
                 _ => self.line(&format!("OpBranch {merge}")),
             }
         }
@@ -198,26 +158,30 @@ impl Generator {
     }
 
     fn counted_loop(&mut self, depth: usize) {
-        let [header, test, body, next, merge] = [(); 5].map(|()| self.name());
-        let (counter, control) = (
-            format!("{}_i{}", self.scope(), self.loops.len()),
-            self.pick(&["None", "Unroll"]),
-        );
+        let [header, test, body, next, merge] = self.names();
+        let counter = format!("{}_i{}", self.scope(), self.loops.len());
+        let control = self.pick(&["None", "Unroll"]);
+        self.line(&format!("OpStore {counter} %u0\nOpBranch {header}"));
         self.line(&format!(
-            "OpStore {counter} %u0\nOpBranch {header}\n{header} = OpLabel"
+            "{header} = OpLabel\nOpLoopMerge {merge} {next} {control}\nOpBranch {test}"
         ));
-        self.line(&format!(
-            "OpLoopMerge {merge} {next} {control}\nOpBranch {test}\n{test} = OpLabel"
-        ));
-        let (count, limit) = (self.value(&format!("Load %uint {counter}")), self.index(1));
+
+        self.line(&format!("{test} = OpLabel"));
+        let count = self.value(&format!("Load %uint {counter}"));
+        let limit = self.index(1);
         let goes_on = self.value(&format!("ULessThan %bool {count} {limit}"));
-        self.line(&format!(
-            "OpBranchConditional {goes_on} {body} {merge}\n{body} = OpLabel"
-        ));
-        self.loops
-            .push([counter.clone(), merge.clone(), next.clone()]);
-        (0..2).for_each(|_| self.statement(depth));
+        self.line(&format!("OpBranchConditional {goes_on} {body} {merge}"));
+
+        self.line(&format!("{body} = OpLabel"));
+        self.loops.push(Loop {
+            counter: counter.clone(),
+            merge: merge.clone(),
+            continue_target: next.clone(),
+        });
+        self.statement(depth);
+        self.statement(depth);
         self.loops.pop();
+
         self.line(&format!("OpBranch {next}\n{next} = OpLabel"));
         let count = self.value(&format!("Load %uint {counter}"));
         let count = self.value(&format!("IAdd %uint {count} %u1"));
@@ -228,38 +192,50 @@ impl Generator {
 
     /// A value below 4.
     fn index(&mut self, depth: usize) -> String {
-        if depth == 0 || self.below(3) != 0 {
-            return format!("%u{}", self.below(4));
+        if depth == 0 || self.random.usize(..3) != 0 {
+            return format!("%u{}", self.random.usize(..4));
         }
         let value = self.expression(depth - 1);
         self.value(&format!("BitwiseAnd %uint {value} %u3"))
     }
 
     fn pointer(&mut self, depth: usize) -> String {
-        let base = match self.below(6) {
+        let type_and_base = match self.random.usize(..6) {
             0 => return "%kept".into(),
-            1 | 2 => return format!("{}_{}", self.scope(), self.below(2)),
+            1 | 2 => return format!("{}_{}", self.scope(), self.random.usize(..2)),
             3 => format!("%local {}_array", self.scope()),
             _ => "%word %buffer %u0".into(),
         };
         let index = self.index(depth);
-        self.value(&format!("AccessChain {base} {index}"))
+        self.value(&format!("AccessChain {type_and_base} {index}"))
     }
 
     fn condition(&mut self, depth: usize) -> String {
-        let (op, left, right) = (
-            self.pick(COMPARISONS),
-            self.expression(depth),
-            self.expression(0),
-        );
-        self.value(&format!("{op} %bool {left} {right}"))
+        let comparison = if self.random.usize(..4) == 0 {
+            format!(
+                "{} %bool {} {}",
+                self.pick(FLOAT_COMPARISONS),
+                self.float(1),
+                self.float(0)
+            )
+        } else {
+            format!(
+                "{} %bool {} {}",
+                self.pick(COMPARISONS),
+                self.expression(depth),
+                self.expression(0)
+            )
+        };
+        self.value(&comparison)
     }
 
+    /// An integer.
     fn expression(&mut self, depth: usize) -> String {
         let inner = depth.saturating_sub(1);
-        let instruction = match self.below(if depth == 0 { 4 } else { 11 }) {
-            0 => return format!("%u{}", self.below(8)),
-            1 if let Some([counter, ..]) = self.loops.last() => format!("Load %uint {counter}"),
+        let kinds = if depth == 0 { 4 } else { 12 };
+        let instruction = match self.random.usize(..kinds) {
+            0 => return format!("%u{}", self.random.usize(..8)),
+            1 if let Some(around) = self.loops.last() => format!("Load %uint {}", around.counter),
             1..=3 => format!("Load %uint {}", self.pointer(depth)),
             4 => format!(
                 "Select %uint {} {} {}",
@@ -271,9 +247,13 @@ impl Generator {
                 "{} %uint {} %u{}",
                 self.pick(BY_CONSTANT),
                 self.expression(inner),
-                1 + self.below(7)
+                self.random.usize(1..8)
             ),
-            6 if self.in_main => format!("FunctionCall %uint %helper %main_{}", self.below(2)),
+            6 if self.is_in_main => format!(
+                "FunctionCall %uint %helper %main_{}",
+                self.random.usize(..2)
+            ),
+            7 => format!("ConvertFToS %uint {}", self.float(FLOAT_DEPTH)),
             _ => format!(
                 "{} %uint {} {}",
                 self.pick(ARITHMETIC),
@@ -282,5 +262,74 @@ impl Generator {
             ),
         };
         self.value(&instruction)
+    }
+
+    /// A float that is a whole number.
+    fn float(&mut self, depth: usize) -> String {
+        let inner = depth.saturating_sub(1);
+        let kinds = if depth == 0 { 2 } else { 9 };
+        let instruction = match self.random.usize(..kinds) {
+            0 => return format!("%f{}", self.random.usize(..8)),
+            1 => {
+                let integer = self.expression(0);
+                let small = self.value(&format!("BitwiseAnd %uint {integer} %u7"));
+                format!("ConvertUToF %float {small}")
+            }
+            2 => format!("FNegate %float {}", self.float(inner)),
+            3 => format!("Dot %float {} {}", self.pair(inner), self.pair(inner)),
+            4 => {
+                let lanes = format!(
+                    "{} %pair {} {}",
+                    self.pick(FLOAT_ARITHMETIC),
+                    self.pair(inner),
+                    self.pair(inner)
+                );
+                format!(
+                    "CompositeExtract %float {} {}",
+                    self.value(&lanes),
+                    self.random.usize(..2)
+                )
+            }
+            _ => format!(
+                "{} %float {} {}",
+                self.pick(FLOAT_ARITHMETIC),
+                self.float(inner),
+                self.float(inner)
+            ),
+        };
+        self.value(&instruction)
+    }
+
+    fn pair(&mut self, depth: usize) -> String {
+        let first = self.float(depth);
+        let second = self.float(depth);
+        self.value(&format!("CompositeConstruct %pair {first} {second}"))
+    }
+
+    /// Writes an instruction, which is given without its `Op`, and returns the name of its result.
+    fn value(&mut self, instruction: &str) -> String {
+        let [name] = self.names();
+        self.line(&format!("{name} = Op{instruction}"));
+        name
+    }
+
+    fn line(&mut self, line: &str) {
+        self.text.extend([line, "\n"]);
+    }
+
+    fn names<const COUNT: usize>(&mut self) -> [String; COUNT] {
+        std::array::from_fn(|_| {
+            self.names += 1;
+            format!("%n{}", self.names)
+        })
+    }
+
+    fn pick(&mut self, choices: &[&'static str]) -> &'static str {
+        self.random.choice(choices).expect("there are choices")
+    }
+
+    /// What the names of the current function's variables start with.
+    fn scope(&self) -> &'static str {
+        if self.is_in_main { "%main" } else { "%helper" }
     }
 }

@@ -1,32 +1,22 @@
 //! Has each entry point list exactly the global variables that its call tree refers to: the inputs
 //! and outputs, and from SPIR-V 1.4 all others too.
 //!
-//! A variable that acts without being named, such as an initialized output, stays listed. Under
-//! `--preserve-interface` the pass only adds.
+//! A variable that acts without being named, such as an initialized output, stays listed. So does
+//! all that the host or another stage can see, under `--preserve-interface`.
 
-use rustc_hash::FxHashSet;
-use spirvana_ir::analysis::CallGraph;
 use spirvana_ir::prelude::*;
 
 pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
-    let variables_by_function = variables_by_function(module);
-    let calls = CallGraph::new(module);
     // The used variables of one entry point that are not in its new list yet. It ends up empty.
     let mut missing = IdSet::new(module);
-
-    for (entry_point, EntryPoint { function, .. }) in module.entry_points().collect::<Vec<_>>() {
-        let mut used = Vec::new();
-        for callee in calls.reachable_from(function) {
-            let variables = variables_by_function[callee].iter().copied();
-            used.extend(variables.filter(|&variable| missing.insert(variable)));
-        }
+    for (entry_point, mut used) in module.static_use() {
+        used.retain(|&variable| belongs_in_interface(module, variable) && missing.insert(variable));
 
         // What stays keeps its order, so that a list that is right already does not change.
         let mut listed = Vec::new();
         for variable in module.interface(entry_point).iter() {
             let is_used = missing.remove(variable);
-            if is_used || context.options.preserve_interface || module.is_used_implicitly(variable)
-            {
+            if is_used || stays_though_unused(module, context, variable) {
                 listed.push(variable);
             }
         }
@@ -39,45 +29,14 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
     Ok(())
 }
 
-/// The variables that each function names, of those that an entry point must list.
-fn variables_by_function(module: &Module) -> FunctionMap<Vec<Id>> {
-    let mut variables = FunctionMap::<Vec<Id>>::new(module);
-    for variable in module
-        .section(Section::Globals)
-        .filter(|&id| belongs_in_interface(module, id))
-    {
-        for function in functions_using(module, variable) {
-            if variables[function].last() != Some(&variable) {
-                variables[function].push(variable);
-            }
-        }
-    }
-    variables
-}
-
-fn belongs_in_interface(module: &Module, id: Id) -> bool {
-    if !module.op(id).is_variable() {
-        return false;
-    }
-    let class = module.storage_class(id);
+fn belongs_in_interface(module: &Module, variable: Id) -> bool {
+    let class = module.storage_class(variable);
     module.version() >= Version::V1_4
         || matches!(class, Some(StorageClass::Input | StorageClass::Output))
 }
 
-/// The functions that refer to `variable`, or to a global that is made from its address.
-fn functions_using(module: &Module, variable: Id) -> Vec<Function> {
-    let mut functions = Vec::new();
-    let mut pending = vec![variable];
-    let mut seen = FxHashSet::default();
-    while let Some(global) = pending.pop() {
-        for user in module.users(global) {
-            match module.function_of(user) {
-                Some(function) => functions.push(function),
-                // A global extended instruction only describes the variable.
-                None if module.op(user).is_ext_inst() => {}
-                None => pending.extend(seen.insert(user).then_some(user)),
-            }
-        }
-    }
-    functions
+fn stays_though_unused(module: &Module, context: &Context, variable: Id) -> bool {
+    // Whoever legalizes a shader has not asked to change what the next stage can declare.
+    let is_expected = context.goal == Goal::Legality && module.is_expected_output(variable);
+    is_expected || module.must_stay_listed(variable, &context.options)
 }

@@ -2,7 +2,7 @@
 
 use spirvana::{Error, ErrorKind, Optimizer, link};
 
-use crate::samples::{SAMPLES, seeded_random};
+use crate::samples::SAMPLES;
 
 fn module(globals: &str, code: &str) -> Vec<u32> {
     let text = format!(
@@ -116,19 +116,21 @@ fn a_panic_is_blamed_on_an_invalid_input_or_else_on_the_pass() {
 fn a_damaged_module_gets_a_result_or_is_blamed() {
     const HEADER_WORDS: usize = 5;
     const BOUND_WORD: usize = 3;
-    let mut random = seeded_random();
     let optimizer = trusting(&["-O"]);
-    for sample in SAMPLES.iter().flat_map(|sample| [sample; 4]) {
-        let mut words = sample.words.clone();
-        let position = random.usize(HEADER_WORDS..words.len());
-        words[position] = random.u32(..words[BOUND_WORD]);
-        let is_internal = optimizer
-            .run(&words)
-            .is_err_and(|error| error.kind() == ErrorKind::Internal);
-        assert!(
-            !is_internal,
-            "{}, with {} at {position}",
-            sample.name, words[position]
-        );
+    for sample in SAMPLES.iter() {
+        let mut random = sample.random();
+        for _ in 0..4 {
+            let mut words = sample.words.clone();
+            let position = random.usize(HEADER_WORDS..words.len());
+            words[position] = random.u32(..words[BOUND_WORD]);
+            let is_internal = optimizer
+                .run(&words)
+                .is_err_and(|error| error.kind() == ErrorKind::Internal);
+            assert!(
+                !is_internal,
+                "{}, with {} at {position}",
+                sample.name, words[position]
+            );
+        }
     }
 }

@@ -5,15 +5,15 @@ use std::collections::HashMap;
 use spirvana::Optimizer;
 use spirvana::opt::RECIPES;
 
-use crate::samples::{SAMPLES, Sample, assemble, disassemble, seeded_random};
+use crate::samples::{SAMPLES, Sample, assemble, disassemble};
 
 const STRIP: [&str; 2] = ["--strip-debug", "--strip-nonsemantic"];
 
 #[test]
 fn debug_information_does_not_change_the_code() {
-    let mut random = seeded_random();
     let mut failures = Vec::new();
     for sample in SAMPLES.iter() {
+        let mut random = sample.random();
         let run_and_strip = |words: &[u32], flags: &[String]| {
             let mut optimizer = Optimizer::new(sample.env);
             optimizer.add_flags(flags)?.add_flags(STRIP)?;

@@ -21,8 +21,12 @@ const TO_VALUES: [&str; 5] = [
     "--ssa-rewrite",
 ];
 
-/// These are meant to change what a program computes.
-const CHANGE_BEHAVIOR: [&str; 2] = ["--relax-float-ops", "--convert-relaxed-to-half"];
+/// These are meant to change what a program computes, or what it does out of bounds.
+const CHANGE_BEHAVIOR: [&str; 3] = [
+    "--graphics-robust-access",
+    "--relax-float-ops",
+    "--convert-relaxed-to-half",
+];
 
 #[test]
 fn each_recipe_keeps_what_generated_programs_do() {

@@ -13,15 +13,15 @@ mod samples;
 
 use spirvana::Optimizer;
 
-use crate::samples::{SAMPLES, random_flags, seeded_random};
+use crate::samples::{SAMPLES, random_flags};
 
 /// How many passes a random order has.
 const ORDER_LENGTH: usize = 8;
 
 #[test]
 fn output_is_the_same_from_run_to_run() {
-    let mut random = seeded_random();
     for sample in SAMPLES.iter() {
+        let mut random = sample.random();
         let mut optimizer = Optimizer::new(sample.env);
         optimizer.remarks = true;
         optimizer.add_flags(&sample.flags).unwrap();
@@ -38,17 +38,22 @@ fn output_is_the_same_from_run_to_run() {
 
 #[test]
 fn passes_in_any_order_leave_a_valid_module() {
-    let mut random = seeded_random();
     let mut failures = Vec::new();
-    for sample in SAMPLES.iter().flat_map(|sample| [sample; 2]) {
-        let flags = random_flags(&mut random, ORDER_LENGTH);
-        let mut optimizer = Optimizer::new(sample.env);
-        optimizer.validate_after_all = true;
-        optimizer.add_flags(&flags).unwrap();
-        if let Err(error) = optimizer.run(&sample.words)
-            && !common::is_refusal(&error)
-        {
-            failures.push(format!("{}\n{}\n{error}", sample.name, flags.join(" ")));
+    for sample in SAMPLES.iter() {
+        let mut random = sample.random();
+        for _ in 0..2 {
+            let flags = random_flags(&mut random, ORDER_LENGTH);
+            let mut optimizer = Optimizer::new(sample.env);
+            // Legalizing goes through forms that are not legal, so only its result is checked.
+            optimizer.validate_after_all = !flags.iter().any(|flag| flag == "--legalize-hlsl");
+            optimizer.add_flags(&flags).unwrap();
+            let validator = Optimizer::new(sample.env);
+            let outcome = optimizer.run(&sample.words);
+            if let Err(error) = outcome.and_then(|output| validator.run(&output.words))
+                && !common::is_refusal(&error)
+            {
+                failures.push(format!("{}\n{}\n{error}", sample.name, flags.join(" ")));
+            }
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));

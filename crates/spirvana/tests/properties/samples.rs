@@ -65,8 +65,15 @@ pub fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |text| text.parse().unwrap())
 }
 
-pub fn seeded_random() -> Rng {
-    Rng::with_seed(setting("SEED", 0))
+impl Sample {
+    /// Choices that depend on its name, so that a new case does not change those of the others.
+    pub fn random(&self) -> Rng {
+        let mut random = Rng::with_seed(setting("SEED", 0));
+        for byte in self.name.bytes() {
+            random = Rng::with_seed(random.u64(..) ^ u64::from(byte));
+        }
+        random
+    }
 }
 
 pub fn random_flags(random: &mut Rng, count: usize) -> Vec<String> {

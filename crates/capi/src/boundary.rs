@@ -87,8 +87,12 @@ pub extern "C" fn spvBinaryDestroy(_: Option<Box<Buffer<u32>>>) {}
 #[unsafe(no_mangle)]
 pub extern "C" fn spvTextDestroy(_: Option<Box<Buffer<u8>>>) {}
 
-/// Runs `work`, and turns a panic into a failure without printing it.
+/// Runs `work`, and turns a panic into a failure.
 pub fn guard<T>(work: impl FnOnce() -> Outcome<T>) -> Outcome<T> {
+    spirvana_core::guard::contain("the library", || Ok(work()))?
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn spirvanaSilenceContainedPanics() {
     spirvana::silence_contained_panics();
-    spirvana::contain("the library", || Ok(work()))?
 }

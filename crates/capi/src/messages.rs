@@ -3,7 +3,8 @@
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::io::Write;
 
-use spirvana::{Diagnostic, Location, Severity, escape_controls};
+use spirvana::{Diagnostic, Location, Severity};
+use spirvana_core::escape_controls;
 
 use crate::boundary::{Out, cleared, string};
 use crate::status::{Outcome, Status};
@@ -110,7 +111,8 @@ impl Consumer {
         }
     }
 
-    /// The result code. The first error goes to `out` if there is one, and otherwise all go to the consumer.
+    /// The result code. The first error goes to `out` if there is one, and otherwise all go to the
+    /// consumer.
     pub fn conclude(self, outcome: Outcome, out: Out<Option<Box<Message>>>) -> Status {
         let out = cleared(out);
         let Err(failure) = outcome else {

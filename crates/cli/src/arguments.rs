@@ -1,10 +1,12 @@
 //! What the arguments of several commands have in common.
 
+use std::fmt::Display;
 use std::io::IsTerminal;
 use std::path::PathBuf;
 
 use lexopt::{Parser, ValueExt};
-use spirvana::{TargetEnv, did_you_mean};
+use spirvana::TargetEnv;
+use spirvana_core::did_you_mean;
 
 use crate::files;
 use crate::stop::{Outcome, Stop};
@@ -22,6 +24,13 @@ pub const RELAXATIONS: &str = "Rules of validation to relax:
   --allow-offset-texture-operand      Allow the Offset image operand outside gathers in Vulkan
   --allow-vulkan-32-bit-bitwise       Allow bit operations on other widths than 32 in Vulkan
   --before-hlsl-legalization          Allow what `opt --legalize-hlsl` repairs
+";
+
+/// The part of the help of every tool that optimises.
+pub const ASSUMPTIONS: &str = "What the optimiser may assume:
+  --strict-floats                     Change no float result, even where the specifications allow it
+  --assume-no-aliasing                The host binds no memory to two storage buffers at once
+  --assume-in-bounds                  No buffer access is out of bounds, even under robust access
 ";
 
 /// The value of `--target-env`.
@@ -44,17 +53,18 @@ pub fn options_in(help: &str) -> impl Iterator<Item = &str> {
         .filter(|word| word.starts_with("--") && word.len() > 2)
 }
 
-/// Advice on a name that is not among `names`: those that it shortens, or the one that it misspells or spells out.
+/// Advice on a name that is not among `names`: those that it shortens, or the one that it misspells
+/// or spells out.
 pub fn suggestion(given: &str, names: &[&str]) -> Option<String> {
-    let offer = |is_meant: &dyn Fn(&str) -> bool| {
-        let meant: Vec<_> = names
-            .iter()
-            .filter(|name| is_meant(name))
-            .map(|name| format!("`{name}`"))
-            .collect();
-        (!meant.is_empty()).then(|| format!("did you mean {}?", meant.join(" or ")))
-    };
-    offer(&|name| name.starts_with(given))
+    let longer = names.iter().filter(|name| name.starts_with(given));
+    let shorter = names.iter().filter(|name| given.starts_with(**name));
+    offer(longer)
         .or_else(|| did_you_mean(given, names.iter().copied()))
-        .or_else(|| offer(&|name| given.starts_with(name)))
+        .or_else(|| offer(shorter))
+}
+
+/// Asks whether one of `names` is meant, if there are any.
+fn offer(names: impl Iterator<Item = impl Display>) -> Option<String> {
+    let quoted: Vec<String> = names.map(|name| format!("`{name}`")).collect();
+    (!quoted.is_empty()).then(|| format!("did you mean {}?", quoted.join(" or ")))
 }

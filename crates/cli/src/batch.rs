@@ -2,59 +2,18 @@
 
 use std::cmp::Reverse;
 use std::num::NonZeroUsize;
-use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::{panic, thread};
 
 use indicatif::{ProgressBar, ProgressStyle};
-use walkdir::WalkDir;
 
-use crate::stop::{Outcome, Stop};
+use crate::folders::Input;
 
 /// As much as the main thread usually has.
 const STACK_BYTES: usize = 8 << 20;
 
-pub struct Input {
-    pub path: PathBuf,
-    /// The folder on the command line that it was found in.
-    pub folder: Option<PathBuf>,
-    size: u64,
-}
-
-/// The files among `paths`, and the `*.spv` files in and below the folders among them, in order of their names.
-pub fn expand(paths: &[PathBuf]) -> Outcome<Vec<Input>> {
-    let mut inputs = Vec::new();
-    let size = |path: &Path| path.metadata().map_or(0, |metadata| metadata.len());
-    for path in paths {
-        if !path.is_dir() {
-            inputs.push(Input {
-                path: path.clone(),
-                folder: None,
-                size: size(path),
-            });
-            continue;
-        }
-        for entry in WalkDir::new(path).sort_by_file_name() {
-            let found = entry
-                .map_err(|error| Stop::io(&format!("list {}", path.display()), &error.into()))?
-                .into_path();
-            if found
-                .extension()
-                .is_some_and(|extension| extension.eq_ignore_ascii_case("spv"))
-                && found.is_file()
-            {
-                inputs.push(Input {
-                    size: size(&found),
-                    path: found,
-                    folder: Some(path.clone()),
-                });
-            }
-        }
-    }
-    Ok(inputs)
-}
-
-/// What `work` gives for the position of each input, in their order. `jobs` defaults to the number of cores. The
-/// largest inputs start first, so that none is left running alone at the end.
+/// What `work` gives for the position of each input, in their order. `jobs` defaults to the number
+/// of cores.
 pub fn run<T: Send>(
     inputs: &[Input],
     jobs: Option<NonZeroUsize>,
@@ -63,44 +22,50 @@ pub fn run<T: Send>(
     if inputs.len() == 1 {
         return vec![work(0)];
     }
+    // The largest inputs start first, so that none is left running alone at the end.
     let mut queue: Vec<usize> = (0..inputs.len()).collect();
     queue.sort_by_key(|&position| Reverse(inputs[position].size));
-    let style = ProgressStyle::with_template("{wide_bar} {percent:>3}% {elapsed}")
-        .expect("the template is right");
-    let progress = ProgressBar::new(inputs.iter().map(|input| input.size).sum()).with_style(style);
 
+    let progress = progress_bar(inputs);
     let next = AtomicUsize::new(0);
-    let drain = || {
-        let positions =
-            std::iter::from_fn(|| queue.get(next.fetch_add(1, Ordering::Relaxed)).copied());
-        let done = positions.map(|position| (position, work(position)));
-        done.inspect(|(position, _)| progress.inc(inputs[*position].size))
-            .collect::<Vec<_>>()
+    let drain_queue = || {
+        let mut results = Vec::new();
+        while let Some(&position) = queue.get(next.fetch_add(1, Ordering::Relaxed)) {
+            results.push((position, work(position)));
+            progress.inc(inputs[position].size);
+        }
+        results
     };
-    let jobs = jobs
-        .or(std::thread::available_parallelism().ok())
-        .map_or(1, NonZeroUsize::get)
-        .min(inputs.len());
-    let mut results = std::thread::scope(|scope| {
-        // A thread that the system refuses leaves its share to the others.
-        let spawn = |_| {
-            std::thread::Builder::new()
-                .stack_size(STACK_BYTES)
-                .spawn_scoped(scope, drain)
-                .ok()
-        };
-        let helpers: Vec<_> = (1..jobs).map_while(spawn).collect();
-        let mut results = drain();
+    let jobs = jobs.or_else(|| thread::available_parallelism().ok());
+    let thread_count = jobs.map_or(1, NonZeroUsize::get).min(inputs.len());
+    let mut results = thread::scope(|scope| {
+        let mut helpers = Vec::new();
+        for _ in 1..thread_count {
+            let builder = thread::Builder::new().stack_size(STACK_BYTES);
+            // A thread that the system refuses leaves its share to the others.
+            let Ok(helper) = builder.spawn_scoped(scope, drain_queue) else {
+                break;
+            };
+            helpers.push(helper);
+        }
+        let mut results = drain_queue();
         for helper in helpers {
-            results.extend(
-                helper
-                    .join()
-                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-            );
+            match helper.join() {
+                Ok(share) => results.extend(share),
+                Err(payload) => panic::resume_unwind(payload),
+            }
         }
         results
     });
     progress.finish_and_clear();
     results.sort_by_key(|(position, _)| *position);
     results.into_iter().map(|(_, result)| result).collect()
+}
+
+/// A bar that counts bytes, which tell the time better than files do.
+fn progress_bar(inputs: &[Input]) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {percent:>3}% {elapsed}")
+        .expect("the template is right");
+    let total_bytes = inputs.iter().map(|input| input.size).sum();
+    ProgressBar::new(total_bytes).with_style(style)
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use lexopt::{Parser, ValueExt};
 use serde_json::{Value, json};
-use spirvana::{Diagnostic, Location};
+use spirvana::{Diagnostic, Location, Severity};
 
 use crate::files;
 use crate::stop::{self, Outcome, Stop};
@@ -21,6 +21,19 @@ pub enum Format {
 pub struct Findings {
     pub file: String,
     pub diagnostics: Vec<Diagnostic>,
+}
+
+impl Findings {
+    pub fn has_error(&self) -> bool {
+        self.diagnostics
+            .iter()
+            .any(|diagnostic| diagnostic.severity == Severity::Error)
+    }
+
+    /// Prints the diagnostics on standard error.
+    pub fn report(&self) {
+        stop::report(&self.file, &self.diagnostics);
+    }
 }
 
 impl Format {
@@ -41,8 +54,7 @@ impl Format {
     pub fn print(self, all: &[Findings]) -> Outcome {
         let document = match self {
             Self::Text => {
-                all.iter()
-                    .for_each(|findings| stop::report(&findings.file, &findings.diagnostics));
+                all.iter().for_each(Findings::report);
                 return Ok(());
             }
             Self::Json => all.iter().map(json_file).collect(),
@@ -53,29 +65,28 @@ impl Format {
 }
 
 fn json_file(findings: &Findings) -> Value {
-    json!({ "file": findings.file, "diagnostics": spirvana::json::diagnostics(&findings.diagnostics) })
+    let diagnostics = spirvana::json::diagnostics(&findings.diagnostics);
+    json!({ "file": findings.file, "diagnostics": diagnostics })
 }
 
+/// One run, with a result for each diagnostic and a description of each rule that they cite.
 fn sarif_log(all: &[Findings]) -> Value {
-    let found = || {
-        all.iter().flat_map(|findings| {
-            findings
-                .diagnostics
-                .iter()
-                .map(|found| (&findings.file, found))
-        })
-    };
-    let codes: BTreeSet<_> = found().map(|(_, diagnostic)| diagnostic.code).collect();
-    let rules = spirvana::val::rules().filter(|rule| codes.contains(rule.code()));
-    let rules: Value = rules
+    let mut results = Vec::new();
+    let mut codes = BTreeSet::new();
+    for findings in all {
+        for diagnostic in &findings.diagnostics {
+            results.push(sarif_result(&findings.file, diagnostic));
+            codes.insert(diagnostic.code);
+        }
+    }
+    let rules: Value = spirvana::val::rules()
+        .filter(|rule| codes.contains(rule.code()))
         .map(|rule| json!({ "id": rule.code(), "shortDescription": { "text": rule.summary() } }))
         .collect();
+    let driver = json!({ "name": "Spirvana", "version": spirvana::VERSION, "rules": rules });
     json!({
         "version": "2.1.0",
-        "runs": [{
-            "tool": { "driver": { "name": "Spirvana", "version": spirvana::VERSION, "rules": rules } },
-            "results": found().map(|(file, diagnostic)| sarif_result(file, diagnostic)).collect::<Value>(),
-        }],
+        "runs": [{ "tool": { "driver": driver }, "results": results }],
     })
 }
 
@@ -91,7 +102,9 @@ fn sarif_result(file: &str, diagnostic: &Diagnostic) -> Value {
             Location::Text { line, column, .. } => {
                 json!({ "startLine": line, "startColumn": column })
             }
-            Location::Instruction { offset, .. } => json!({ "byteOffset": offset * 4 }),
+            Location::Instruction { offset, .. } => {
+                json!({ "byteOffset": offset * size_of::<u32>() })
+            }
         };
         locations.push(sarif_location(file, Some(region), &place.text));
     }
@@ -100,15 +113,14 @@ fn sarif_result(file: &str, diagnostic: &Diagnostic) -> Value {
     } else {
         locations.remove(0)
     };
-    let vuid = diagnostic
-        .vuid
-        .as_ref()
-        .map(|vuid| format!(" [{vuid}]"))
-        .unwrap_or_default();
+    let text = match &diagnostic.vuid {
+        Some(vuid) => format!("{} [{vuid}]", diagnostic.message),
+        None => diagnostic.message.clone(),
+    };
     json!({
         "ruleId": diagnostic.code,
         "level": diagnostic.severity.name(),
-        "message": { "text": format!("{}{vuid}", diagnostic.message) },
+        "message": { "text": text },
         "locations": [first],
         "relatedLocations": locations,
     })
@@ -120,12 +132,12 @@ fn sarif_location(path: &str, region: Option<Value>, text: &str) -> Value {
         .remove(b'.')
         .remove(b'-')
         .remove(b'_');
-    let uri = percent_encoding::utf8_percent_encode(
-        &path.replace(std::path::MAIN_SEPARATOR, "/"),
-        RESERVED,
-    )
-    .to_string();
-    let mut location = json!({ "physicalLocation": { "artifactLocation": { "uri": uri } }, "message": { "text": text } });
+    let path = path.replace(std::path::MAIN_SEPARATOR, "/");
+    let uri = percent_encoding::utf8_percent_encode(&path, RESERVED).to_string();
+    let mut location = json!({
+        "physicalLocation": { "artifactLocation": { "uri": uri } },
+        "message": { "text": text },
+    });
     if let Some(region) = region {
         location["physicalLocation"]["region"] = region;
     }

@@ -5,10 +5,11 @@ mod batch;
 mod commands;
 mod files;
 mod findings;
+mod folders;
+mod interrupt;
 mod stop;
 
 use std::collections::BTreeSet;
-use std::ffi::OsStr;
 use std::path::Path;
 use std::process::ExitCode;
 
@@ -31,14 +32,10 @@ fn main() -> ExitCode {
     outcome.map_or_else(Stop::report, |()| ExitCode::SUCCESS)
 }
 
-/// The tool that the executable is named after, as in `spirv-opt`, or else the one that the first argument names.
+/// The tool that the executable is named after, as in `spirv-opt`, or else the one that the first
+/// argument names.
 fn choose_command(parser: &mut Parser) -> Outcome<&'static Command> {
-    let stem = parser
-        .bin_name()
-        .map(Path::new)
-        .and_then(Path::file_stem)
-        .and_then(OsStr::to_str);
-    if let Some(command) = stem.and_then(|stem| Command::named(stem.strip_prefix("spirv-")?).ok()) {
+    if let Some(command) = parser.bin_name().and_then(command_of_executable) {
         return Ok(command);
     }
     let no_tool = Stop::usage(
@@ -63,6 +60,12 @@ fn choose_command(parser: &mut Parser) -> Outcome<&'static Command> {
     }
 }
 
+/// The tool for an executable such as `bin/spirv-opt.exe`.
+fn command_of_executable(path: &str) -> Option<&'static Command> {
+    let stem = Path::new(path).file_stem()?.to_str()?;
+    Command::named(stem.strip_prefix("spirv-")?).ok()
+}
+
 /// Deals with the stops that need a tool's help text.
 fn answer(stop: Stop, help: impl Fn() -> String) -> Outcome {
     match stop {
@@ -84,7 +87,7 @@ fn answer(stop: Stop, help: impl Fn() -> String) -> Outcome {
             let form = help
                 .lines()
                 .find_map(|line| line.strip_prefix("Usage: "))
-                .unwrap_or_default();
+                .expect("every help text shows the usage");
             Err(Stop::usage(
                 problem,
                 format!("the form is `{form}`; `--help` describes the options"),
@@ -101,6 +104,7 @@ fn overview() -> String {
         .collect();
     format!(
         "Tools for SPIR-V modules.\n\nUsage: spirvana TOOL [OPTIONS] [FILES]\n\nTools:\n{tools}\n\
-         `spirvana TOOL --help` lists a tool's options. Under the name `spirv-TOOL`, this program is that tool.\n"
+         `spirvana TOOL --help` lists a tool's options. \
+         Under the name `spirv-TOOL`, this program is that tool.\n"
     )
 }

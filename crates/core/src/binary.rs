@@ -31,7 +31,8 @@ impl Header {
     }
 }
 
-/// A module whose instructions all match the grammar. Nothing else is checked: an id may be undefined.
+/// A module whose instructions all match the grammar. Nothing else is checked: an id may be
+/// undefined.
 pub struct Binary<'a> {
     pub header: Header,
     pub(crate) words: Cow<'a, [u32]>,
@@ -41,7 +42,8 @@ pub struct Binary<'a> {
     pub(crate) definitions: IdMap<u32>,
 }
 
-/// What the parser notes of one instruction. An [`Instruction`] dereferences to it, for the sake of `op`.
+/// What the parser notes of one instruction. An [`Instruction`] dereferences to it, for the sake of
+/// `op`.
 #[derive(Clone, Copy)]
 pub struct Record {
     pub op: Op,
@@ -132,7 +134,8 @@ impl<'a> Instruction<'a> {
         self.record.start as usize..self.record.start as usize + usize::from(self.record.count)
     }
 
-    /// The opcode of what it computes: for an OpSpecConstantOp the one that it names, and for any other its own.
+    /// The opcode of what it computes: for an OpSpecConstantOp the one that it names, and for any
+    /// other its own.
     #[inline]
     pub fn operation(self) -> Op {
         match self.op {
@@ -239,6 +242,14 @@ impl<'a> Instruction<'a> {
             .zip(self.arg_kinds())
             .filter(|(_, kind)| kind.is_id())
             .map(|(&id, _)| id)
+    }
+
+    /// The labels that a branch or a switch may go to, in the order of its operands.
+    pub fn branch_targets(self) -> impl Iterator<Item = u32> + use<'a> {
+        debug_assert!(self.op.is_branch());
+        // All but a plain branch start with a condition or a selector.
+        let has_condition = self.op != Op::Branch;
+        self.ids().skip(usize::from(has_condition))
     }
 
     /// How to read one of its operands of `kind`, if that is a number.

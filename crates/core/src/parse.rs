@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use rustc_hash::FxHashSet;
 use spirvana_grammar::{
     Category, ExpectedOperands, ExtSet, MAGIC, Op, OperandInfo, OperandKind, Version,
 };
@@ -65,12 +66,13 @@ impl<'a> Binary<'a> {
             records: Vec::with_capacity(words.len() / 4),
             definitions: IdMap::new(bound, words.len()),
             expected: ExpectedOperands::default(),
+            unknown_imports: FxHashSet::default(),
         };
         let mut offset = Header::WORD_COUNT;
         while offset < words.len() {
             offset += match parser.instruction(offset) {
                 Ok(word_count) => word_count,
-                Err(kind) if leniency.unknown_instructions && kind.needs_newer_grammar() => {
+                Err(kind) if leniency.unknown_instructions && parser.may_skip(offset, &kind) => {
                     (words[offset] >> 16) as usize
                 }
                 Err(kind) => {
@@ -107,6 +109,8 @@ struct Parser<'a> {
     records: Vec<Record>,
     definitions: IdMap<u32>,
     expected: ExpectedOperands,
+    /// The ids of the skipped imports of sets that the grammar does not have.
+    unknown_imports: FxHashSet<u32>,
 }
 
 impl Parser<'_> {
@@ -254,6 +258,21 @@ impl Parser<'_> {
                 .map_err(|bad| UnknownValue(kind, bad))?,
         }
         Ok(1)
+    }
+
+    /// Whether the instruction at `offset` fails only because the grammar lacks it or its extended
+    /// set.
+    #[cold]
+    fn may_skip(&mut self, offset: usize, fault: &ParseErrorKind) -> bool {
+        match fault {
+            UnknownSet(_) => {
+                let result = self.words[offset + 1];
+                self.unknown_imports.insert(result);
+                true
+            }
+            NotASet(import) => self.unknown_imports.contains(import),
+            _ => fault.needs_newer_grammar(),
+        }
     }
 
     fn definition(&self, id: u32) -> Option<&Record> {

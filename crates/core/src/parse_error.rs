@@ -15,6 +15,14 @@ pub struct ParseError {
     pub op: Option<Op>,
 }
 
+impl ParseError {
+    /// Whether the fault is in the header, and not in an instruction.
+    pub fn is_in_header(&self) -> bool {
+        self.offset == 0
+    }
+}
+
+/// What is wrong. `Display` explains each.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ParseErrorKind {
@@ -45,7 +53,10 @@ impl ParseErrorKind {
     pub fn needs_newer_grammar(&self) -> bool {
         matches!(
             self,
-            Self::UnknownOpcode(_) | Self::UnknownValue(..) | Self::UnknownExtInst(..)
+            Self::UnknownOpcode(_)
+                | Self::UnknownValue(..)
+                | Self::UnknownSet(_)
+                | Self::UnknownExtInst(..)
         )
     }
 }

@@ -2,10 +2,10 @@
 
 use std::fmt::Write;
 
-use spirvana_core::{Binary, Header};
+use spirvana_core::{Binary, Header, escape_controls};
 pub use spirvana_diff::{Change, Diff, Options};
 
-use crate::{DisassembleOptions, Result, escape_controls};
+use crate::{DisassembleOptions, Result};
 
 /// Where the opcode starts in an indented line.
 const OPCODE_COLUMN: usize = 15;
@@ -95,5 +95,6 @@ pub fn render(diff: &Diff, style: &Style) -> String {
 }
 
 fn header_text(header: Header) -> String {
-    crate::disassemble(&header.words(), &DisassembleOptions::default()).unwrap_or_default()
+    crate::disassemble(&header.words(), &DisassembleOptions::default())
+        .expect("the header of a parsed module is a module without instructions")
 }

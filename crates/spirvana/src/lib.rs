@@ -2,27 +2,21 @@
 //!
 //! Modules go in and out as 32-bit words. [`words_from_bytes`] reads them from a file's contents.
 //!
-//! The features `opt`, `link`, `json` and `tools` are on by default. Without them, the crate is the assembler, the
-//! disassembler, the validator and the grammar.
+//! The features `opt`, `link`, `json` and `tools` are on by default. Without them, the crate is the
+//! assembler, the disassembler, the validator and the grammar.
 
 #![warn(missing_docs)]
 
 #[cfg(feature = "tools")]
-pub mod cfg;
-#[cfg(feature = "tools")]
 pub mod diff;
-mod error;
-#[cfg(feature = "tools")]
-pub mod explain;
-mod guard;
+
 #[cfg(feature = "json")]
 pub mod json;
 #[cfg(feature = "link")]
 pub mod link;
 #[cfg(feature = "tools")]
 pub mod lint;
-#[cfg(feature = "tools")]
-pub mod objdump;
+
 #[cfg(feature = "opt")]
 pub mod opt;
 #[cfg(feature = "tools")]
@@ -40,24 +34,29 @@ pub mod val;
 #[cfg(feature = "tools")]
 pub mod verify;
 
-pub use error::{Error, ErrorKind, Result};
-pub use guard::{contain, silence_contained_panics};
 #[cfg(feature = "opt")]
 pub use opt::Optimizer;
 #[cfg(feature = "opt")]
 pub use specialize::Specializer;
+#[cfg(feature = "opt")]
+use spirvana_core::did_you_mean;
+use spirvana_core::guard;
+pub use spirvana_core::guard::silence_contained_panics;
 pub use spirvana_core::{
-    Diagnostic, Location, Place, Severity, SourceLine, did_you_mean, escape_controls,
-    text_from_bytes,
+    Diagnostic, Error, ErrorKind, Location, Place, Result, Severity, SourceLine, escape_controls,
 };
 pub use spirvana_grammar as grammar;
 pub use spirvana_grammar::TargetEnv;
 #[cfg(feature = "opt")]
 pub use spirvana_ir as ir;
 pub use text::{
-    AssembleOptions, DisassembleOptions, assemble, declared_env, disassemble, disassemble_to_bytes,
+    AssembleOptions, DisassembleOptions, assemble, declared_env, disassemble, disassemble_prefix,
+    disassemble_to_bytes,
 };
 pub use val::validate;
+#[cfg(feature = "tools")]
+#[doc(inline)]
+pub use {spirvana_cfg as cfg, spirvana_explain as explain, spirvana_objdump as objdump};
 
 /// The version of this library.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
@@ -83,7 +82,7 @@ pub fn words_as_bytes(words: &[u32]) -> &[u8] {
 pub fn target_env(name: &str) -> Result<TargetEnv> {
     TargetEnv::from_name(name).ok_or_else(|| {
         let names: Vec<_> = TargetEnv::ALL.iter().map(|env| env.name()).collect();
-        let help = did_you_mean(name, names.iter().copied());
+        let help = spirvana_core::did_you_mean(name, names.iter().copied());
         let help = help.unwrap_or_else(|| format!("the environments are {}", names.join(", ")));
         Error::options(format!("`{name}` is not a target environment"), help)
     })

@@ -1,12 +1,15 @@
 //! Making many variants of one module by fixing its specialization constants.
 
-use spirvana_core::Binary;
+mod limits;
+
+use spirvana_core::{Binary, did_you_mean};
 use spirvana_ir::prelude::*;
 
-use crate::{Error, Optimizer, Result, did_you_mean};
+use crate::{Diagnostic, Error, ErrorKind, Optimizer, Result};
 
-/// Enough to carry the values through the code and drop what they decide: branches, loops that are shorter when written
-/// out, and the local arrays that those indexed. Other loops are left for the driver to unroll.
+/// Enough to carry the values through the code and drop what they decide: branches, loops that are
+/// shorter when written out, and the local arrays that those indexed. Other loops are left for the
+/// driver to unroll.
 const CLEAN_UP: [&str; 9] = [
     "--fold-spec-const-op-composite",
     "--ccp",
@@ -19,7 +22,8 @@ const CLEAN_UP: [&str; 9] = [
     "--merge-blocks",
 ];
 
-/// A module that is parsed and validated once, and then specialized any number of times, from any thread.
+/// A module that is parsed and validated once, and then specialized any number of times, from any
+/// thread.
 ///
 /// It works on values in SSA form, so optimise the module once beforehand.
 pub struct Specializer {
@@ -37,11 +41,21 @@ pub struct SpecConstant {
     /// Its `OpName`.
     pub name: Option<String>,
     id: Id,
+    /// Whether some values could make the module invalid.
+    is_constrained: bool,
+}
+
+/// A value for one constant, with the key that the caller named it by.
+#[derive(Clone, Copy)]
+struct Setting<'a> {
+    constant: &'a SpecConstant,
+    key: &'a str,
+    value: &'a str,
 }
 
 impl Specializer {
-    /// Reads a module under the environment and settings of `optimizer`, whose passes run on each variant before the
-    /// clean-up. `Optimizer::new(env)` is the usual one.
+    /// Reads a module under the environment and settings of `optimizer`, whose passes run on each
+    /// variant before the clean-up. `Optimizer::new(env)` is the usual one.
     ///
     /// # Errors
     /// [`crate::ErrorKind::Binary`] or [`crate::ErrorKind::Invalid`] for a bad module.
@@ -51,15 +65,8 @@ impl Specializer {
         optimizer
             .add_flag("--preserve-spec-constants")?
             .add_flags(CLEAN_UP)?;
-        let constants = module.section(Section::Globals).filter_map(|id| {
-            Some(SpecConstant {
-                spec_id: module.decoration_value(id, Decoration::SpecId)?,
-                name: module.name(id).map(String::from),
-                id,
-            })
-        });
         Ok(Self {
-            constants: constants.collect(),
+            constants: settable_constants(&module),
             input,
             module,
             optimizer,
@@ -71,69 +78,158 @@ impl Specializer {
         &self.constants
     }
 
-    /// The module with some constants fixed; the others stay specializable. Each pair is a `SpecId` or a name, and a
-    /// value as in assembly text, or `true` or `false`. As in Vulkan, a `SpecId` that the module lacks has no effect.
+    /// The module with some constants fixed; the others stay specializable. Each pair is a `SpecId`
+    /// or a name, and a value as in assembly text, or `true` or `false`. As in Vulkan, a `SpecId`
+    /// that the module lacks has no effect.
     ///
     /// # Errors
-    /// [`crate::ErrorKind::Options`] if the module has no constant of such a name, or a value is not of its type.
+    /// [`crate::ErrorKind::Options`] if the module has no constant of such a name, or a value is
+    /// not of its type. [`ErrorKind::Invalid`] if a value makes the module invalid, as a workgroup
+    /// size of 0 does.
     pub fn specialize(&self, values: &[(impl AsRef<str>, impl AsRef<str>)]) -> Result<Vec<u32>> {
-        self.optimizer
-            .guarded(&self.input, || self.make_variant(values))
+        let mut settings = Vec::new();
+        for (key, value) in values {
+            let key = key.as_ref();
+            let value = value.as_ref();
+            let spec_id = self.spec_id(key)?;
+            // Constants that share a `SpecId` are set together.
+            let named = self
+                .constants
+                .iter()
+                .filter(|constant| constant.spec_id == spec_id);
+            settings.extend(named.map(|constant| Setting {
+                constant,
+                key,
+                value,
+            }));
+        }
+        self.optimizer.guarded(&self.input, || {
+            self.make_variant(&settings)
+                .map_err(|error| self.blame(&settings, error))
+        })
     }
 
-    fn make_variant(&self, values: &[(impl AsRef<str>, impl AsRef<str>)]) -> Result<Vec<u32>> {
+    fn make_variant(&self, settings: &[Setting]) -> Result<Vec<u32>> {
         let mut module = self.module.clone();
-        for (key, value) in values
-            .iter()
-            .map(|(key, value)| (key.as_ref(), value.as_ref()))
-        {
-            for id in self.find(key)? {
-                let set = if module.is_constant(id) {
-                    Err("it is given twice".into())
-                } else {
-                    spirvana_passes_values::set_default(&mut module, id, value)
-                };
-                set.map_err(|reason| {
-                    Error::options(format!("cannot set `{key}`: {reason}"), None)
-                })?;
-                spirvana_passes_values::freeze(&mut module, id);
-            }
+        for setting in settings {
+            setting.apply(&mut module)?;
         }
         self.optimizer
             .transform(&mut module, &self.input, |_, _| {})?;
-        self.optimizer.write(&mut module, &self.input)
+
+        let may_be_invalid = settings
+            .iter()
+            .any(|setting| setting.constant.is_constrained);
+        if may_be_invalid && let Some(problem) = limits::find_empty(&module) {
+            return Err(Error::new(
+                ErrorKind::Invalid,
+                [Diagnostic::error("specialize", problem)],
+            ));
+        }
+        let words = self.optimizer.write(&mut module, &self.input)?;
+        if may_be_invalid && !self.optimizer.skip_validation {
+            let mut options = self.optimizer.validator.clone();
+            options.target_env = self.optimizer.options.env;
+            options.limits.id_bound = self.optimizer.options.max_id_bound;
+            crate::validate(&words, &options)?;
+        }
+        Ok(words)
     }
 
-    /// Constants that share a `SpecId` are set together.
-    fn find(&self, key: &str) -> Result<impl Iterator<Item = Id>> {
-        let by_name = || {
-            self.constants
-                .iter()
-                .find(|constant| constant.name.as_deref() == Some(key))
-        };
-        let spec_id = key
-            .parse()
-            .ok()
-            .or_else(|| Some(by_name()?.spec_id))
-            .ok_or_else(|| {
-                let names = self
-                    .constants
-                    .iter()
-                    .filter_map(|constant| constant.name.as_deref());
-                let advice =
-                    "optimising removes unused ones, unless `--preserve-spec-constants` is given";
-                let help = did_you_mean(key, names).unwrap_or(advice.into());
-                Error::options(
-                    format!("the module has no specialization constant `{key}`"),
-                    help,
-                )
-            })?;
-        Ok(self
+    /// Rewrites the error for an invalid variant so that it names the constants at fault.
+    fn blame(&self, settings: &[Setting], error: Error) -> Error {
+        if error.kind() != ErrorKind::Invalid {
+            return error;
+        }
+        let fault = &error.diagnostics()[0];
+        // A setting is innocent if the same fault remains without it.
+        let mut needed = settings.to_vec();
+        for suspect in settings
+            .iter()
+            .filter(|setting| setting.constant.is_constrained)
+        {
+            let mut others = needed.clone();
+            others.retain(|setting| setting.constant != suspect.constant);
+            let is_same = |other: Error| other.diagnostics()[0].message == fault.message;
+            if self.make_variant(&others).is_err_and(is_same) {
+                needed = others;
+            }
+        }
+        needed.retain(|setting| setting.constant.is_constrained);
+        let culprits: Vec<String> = needed.iter().map(Setting::describe).collect();
+
+        let message = format!("cannot set {}: {}", culprits.join(" and "), fault.message);
+        let mut blame = Diagnostic::error(fault.code, message);
+        blame.vuid = fault.vuid.clone();
+        // The variant is in no file, so its instructions are mentioned rather than quoted.
+        for place in &fault.places {
+            blame
+                .help
+                .push(format!("the variant would have `{}`", place.text));
+        }
+        Error::new(ErrorKind::Invalid, [blame])
+    }
+
+    /// The `SpecId` that `key` spells, or that of the constant with this name.
+    fn spec_id(&self, key: &str) -> Result<u32> {
+        if let Ok(spec_id) = key.parse() {
+            return Ok(spec_id);
+        }
+        let has_name = |constant: &&SpecConstant| constant.name.as_deref() == Some(key);
+        if let Some(constant) = self.constants.iter().find(has_name) {
+            return Ok(constant.spec_id);
+        }
+        let names = self
             .constants
             .iter()
-            .filter(move |constant| constant.spec_id == spec_id)
-            .map(|constant| constant.id))
+            .filter_map(|constant| constant.name.as_deref());
+        let advice = "optimising removes unused ones, unless `--preserve-spec-constants` is given";
+        let help = did_you_mean(key, names).unwrap_or(advice.into());
+        Err(Error::options(
+            format!("the module has no specialization constant `{key}`"),
+            help,
+        ))
     }
+}
+
+impl Setting<'_> {
+    /// Makes the constant an ordinary one with this value.
+    fn apply(&self, module: &mut Module) -> Result<()> {
+        let id = self.constant.id;
+        let refuse =
+            |reason: &str| Error::options(format!("cannot set `{}`: {reason}", self.key), None);
+        if module.is_constant(id) {
+            return Err(refuse("it is given twice"));
+        }
+        spirvana_passes_values::set_default(module, id, self.value)
+            .map_err(|reason| refuse(&reason))?;
+        spirvana_passes_values::freeze(module, id);
+        Ok(())
+    }
+
+    fn describe(&self) -> String {
+        let spec_id = self.constant.spec_id;
+        match &self.constant.name {
+            Some(name) => format!("`{name}` (SpecId {spec_id}) to {}", self.value),
+            None => format!("the constant with SpecId {spec_id} to {}", self.value),
+        }
+    }
+}
+
+fn settable_constants(module: &Module) -> Vec<SpecConstant> {
+    let mut constants = Vec::new();
+    let mut is_clear = IdSet::new(module);
+    for id in module.section(Section::Globals) {
+        if let Some(spec_id) = module.decoration_value(id, Decoration::SpecId) {
+            constants.push(SpecConstant {
+                spec_id,
+                name: module.name(id).map(String::from),
+                id,
+                is_constrained: limits::is_constrained(module, id, &mut is_clear),
+            });
+        }
+    }
+    constants
 }
 
 /// Works out once what each variant would otherwise work out for itself.

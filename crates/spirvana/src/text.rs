@@ -1,6 +1,6 @@
 //! The assembler and the disassembler.
 
-pub use spirvana_core::{AssembleOptions, DisassembleOptions, declared_env};
+pub use spirvana_core::{AssembleOptions, DisassembleOptions, declared_env, disassemble_prefix};
 
 use crate::{Error, ErrorKind, Result};
 
@@ -19,7 +19,8 @@ pub fn assemble(text: impl AsRef<[u8]>, options: &AssembleOptions) -> Result<Vec
         .map_err(|diagnostic| Error::new(ErrorKind::Text, [diagnostic]))
 }
 
-/// The assembly text of a module in either byte order. Bytes of a string that are not UTF-8 become U+FFFD.
+/// The assembly text of a module in either byte order. Bytes of a string that are not UTF-8 become
+/// U+FFFD.
 ///
 /// # Errors
 /// [`ErrorKind::Binary`] if the words do not follow the grammar.

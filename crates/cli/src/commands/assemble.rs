@@ -26,8 +26,10 @@ Options:
 }
 
 pub fn run(parser: &mut Parser) -> Outcome {
-    let (mut input, mut output) = (None, PathBuf::from("out.spv"));
-    let (mut env, mut preserve_numeric_ids) = (None, false);
+    let mut input = None;
+    let mut output = PathBuf::from("out.spv");
+    let mut env = None;
+    let mut preserve_numeric_ids = false;
     while let Some(argument) = parser.next()? {
         match argument {
             Short('o') => output = parser.value()?.into(),
@@ -42,12 +44,10 @@ pub fn run(parser: &mut Parser) -> Outcome {
     let env = env
         .or_else(|| spirvana::declared_env(&text))
         .unwrap_or_default();
-    let words = spirvana::assemble(
-        &text,
-        &AssembleOptions {
-            env,
-            preserve_numeric_ids,
-        },
-    );
-    files::write_module(&output, &words.map_err(Stop::in_file(&input))?)
+    let options = AssembleOptions {
+        env,
+        preserve_numeric_ids,
+    };
+    let words = spirvana::assemble(&text, &options).map_err(Stop::in_file(&input))?;
+    files::write_module(&output, &words)
 }

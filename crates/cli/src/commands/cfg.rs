@@ -23,7 +23,9 @@ Options:
 }
 
 pub fn run(parser: &mut Parser) -> Outcome {
-    let (mut options, mut input, mut output) = (Options::default(), None, files::standard_stream());
+    let mut options = Options::default();
+    let mut input = None;
+    let mut output = files::standard_stream();
     while let Some(argument) = parser.next()? {
         match argument {
             Short('o') => output = parser.value()?.into(),
@@ -34,8 +36,6 @@ pub fn run(parser: &mut Parser) -> Outcome {
     }
     let input = arguments::input(input)?;
     let words = files::read_module(&input, TargetEnv::default())?;
-    files::write(
-        &output,
-        to_dot(&words, &options).map_err(Stop::in_file(&input))?,
-    )
+    let graph = to_dot(&words, &options).map_err(Stop::in_file(&input))?;
+    files::write(&output, graph)
 }

@@ -27,7 +27,10 @@ Options:
 }
 
 pub fn run(parser: &mut Parser) -> Outcome {
-    let (mut options, mut paths, mut is_plain) = (Options::default(), Vec::new(), false);
+    let mut options = Options::default();
+    let mut paths = Vec::new();
+    // `--no-color` wins wherever it stands.
+    let mut is_plain = false;
     let mut style = Style {
         color: stop::wants_color(&std::io::stdout()),
         ..Style::default()
@@ -53,8 +56,10 @@ pub fn run(parser: &mut Parser) -> Outcome {
         ));
     };
     let read = |path: &Path| files::read_module(path, TargetEnv::default());
-    let (old, new) = (read(old_path)?, read(new_path)?);
+    let old = read(old_path)?;
+    let new = read(new_path)?;
     let difference = diff(&old, &new, &options).map_err(|error| {
+        // The error does not say which of the two is malformed.
         let is_old_whole = spirvana::disassemble(&old, &DisassembleOptions::default()).is_ok();
         Stop::in_file(if is_old_whole { new_path } else { old_path })(error)
     })?;

@@ -32,8 +32,10 @@ Options:
 }
 
 pub fn run(parser: &mut Parser) -> Outcome {
-    let (mut input, mut output) = (None, files::standard_stream());
-    let (mut options, mut color) = (DisassembleOptions::default(), None);
+    let mut input = None;
+    let mut output = files::standard_stream();
+    let mut options = DisassembleOptions::default();
+    let mut color = None;
     while let Some(argument) = parser.next()? {
         match argument {
             Short('o') => output = parser.value()?.into(),
@@ -57,10 +59,22 @@ pub fn run(parser: &mut Parser) -> Outcome {
     }
     let input = arguments::input(input)?;
     let words = files::read_module(&input, TargetEnv::default())?;
-    let text = spirvana::disassemble_to_bytes(&words, &options).map_err(Stop::in_file(&input))?;
-    if options.color {
-        files::print_colored(text)
-    } else {
-        files::write(&output, text)
+    let write = |text: Vec<u8>| {
+        if options.color {
+            files::print_colored(text)
+        } else {
+            files::write(&output, text)
+        }
+    };
+    match spirvana::disassemble_to_bytes(&words, &options) {
+        Ok(text) => write(text),
+        Err(error) => {
+            // What precedes the fault helps to find it. A file is written whole or not at all.
+            if files::is_standard_stream(&output) {
+                // The fault in the module is the error to report, even if printing fails too.
+                let _ = write(spirvana::disassemble_prefix(&words, &options));
+            }
+            Err(Stop::in_file(&input)(error))
+        }
     }
 }

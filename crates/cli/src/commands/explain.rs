@@ -24,7 +24,9 @@ Options:
 }
 
 pub fn run(parser: &mut Parser) -> Outcome {
-    let (mut name, mut env, mut json) = (None, TargetEnv::default(), false);
+    let mut name = None;
+    let mut env = TargetEnv::default();
+    let mut json = false;
     while let Some(argument) = parser.next()? {
         match argument {
             Long("target-env") => env = arguments::target_env(parser)?,

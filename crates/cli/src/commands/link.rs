@@ -1,6 +1,6 @@
 //! `spirvana link`.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use lexopt::Arg::{Long, Short, Value};
 use lexopt::Parser;
@@ -31,8 +31,10 @@ Options:
 }
 
 pub fn run(parser: &mut Parser) -> Outcome {
-    let (mut options, mut paths, mut output) =
-        (Options::default(), Vec::new(), PathBuf::from("out.spv"));
+    let mut options = Options::default();
+    let mut paths = Vec::new();
+    let mut tables = Vec::new();
+    let mut output = PathBuf::from("out.spv");
     let mut env = TargetEnv::default();
     while let Some(argument) = parser.next()? {
         match argument {
@@ -43,10 +45,14 @@ pub fn run(parser: &mut Parser) -> Outcome {
             Long("allow-pointer-mismatch") => options.allow_pointer_mismatch = true,
             Long("use-highest-version") => options.use_highest_version = true,
             Long("verify-ids") => {}
-            Long("fnvar-targets") => read_table(parser, &mut options, Variants::read_targets)?,
-            Long("fnvar-architectures") => {
-                read_table(parser, &mut options, Variants::read_architectures)?
+            Long("fnvar-targets") => {
+                tables.push(read_table(parser, &mut options, Variants::read_targets)?)
             }
+            Long("fnvar-architectures") => tables.push(read_table(
+                parser,
+                &mut options,
+                Variants::read_architectures,
+            )?),
             Long("fnvar-capabilities") => {
                 options.variants.get_or_insert_default().check_capabilities = true
             }
@@ -57,10 +63,11 @@ pub fn run(parser: &mut Parser) -> Outcome {
     if paths.is_empty() {
         return Err(Stop::Misuse("no input is named".into()));
     }
-    let modules = paths
-        .iter()
-        .map(|path| Ok((files::display_name(path), files::read_module(path, env)?)));
-    let modules: Vec<_> = modules.collect::<Outcome<_>>()?;
+    files::refuse_overwrite(&output, &tables)?;
+    let mut modules = Vec::new();
+    for path in &paths {
+        modules.push((files::display_name(path), files::read_module(path, env)?));
+    }
     let inputs: Vec<Input> = modules
         .iter()
         .map(|(name, words)| Input { name, words })
@@ -68,15 +75,16 @@ pub fn run(parser: &mut Parser) -> Outcome {
     files::write_module(&output, &link(&inputs, &options)?)
 }
 
+/// Reads the CSV file that the next argument names into `options`, and gives its path.
 fn read_table(
     parser: &mut Parser,
     options: &mut Options,
     read: fn(&mut Variants, &str) -> Result<(), Diagnostic>,
-) -> Outcome {
-    let path = parser.value()?;
-    let text = files::read_text(Path::new(&path))?;
-    let outcome = read(options.variants.get_or_insert_default(), &text);
-    outcome.map_err(|diagnostic| {
-        Stop::in_file(Path::new(&path))(Error::new(ErrorKind::Options, [diagnostic]))
-    })
+) -> Outcome<PathBuf> {
+    let path = PathBuf::from(parser.value()?);
+    let text = files::read_text(&path)?;
+    read(options.variants.get_or_insert_default(), &text)
+        .map_err(|diagnostic| Error::new(ErrorKind::Options, [diagnostic]))
+        .map_err(Stop::in_file(&path))?;
+    Ok(path)
 }

@@ -25,8 +25,10 @@ Options:
 }
 
 pub fn run(parser: &mut Parser) -> Outcome {
-    let (mut env, mut format, mut denies_warnings, mut input) =
-        (TargetEnv::default(), Format::default(), false, None);
+    let mut env = TargetEnv::default();
+    let mut format = Format::default();
+    let mut denies_warnings = false;
+    let mut input = None;
     while let Some(argument) = parser.next()? {
         match argument {
             Long("target-env") => env = arguments::target_env(parser)?,
@@ -37,8 +39,8 @@ pub fn run(parser: &mut Parser) -> Outcome {
         }
     }
     let input = arguments::input(input)?;
-    let diagnostics = spirvana::lint::lint(&files::read_module(&input, env)?, env)
-        .map_err(Stop::in_file(&input))?;
+    let words = files::read_module(&input, env)?;
+    let diagnostics = spirvana::lint::lint(&words, env).map_err(Stop::in_file(&input))?;
     let fails = denies_warnings && !diagnostics.is_empty();
     let printed = format.print(&[Findings {
         file: files::display_name(&input),

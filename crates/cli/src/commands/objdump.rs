@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use lexopt::Arg::{Long, Short, Value};
 use lexopt::Parser;
 use spirvana::objdump::{Source, provenance};
-use spirvana::{Diagnostic, TargetEnv, escape_controls};
+use spirvana::{Diagnostic, TargetEnv};
+use spirvana_core::escape_controls;
 
 use crate::stop::{self, Outcome, Stop};
 use crate::{arguments, files};
@@ -28,14 +29,13 @@ Options:
 }
 
 pub fn run(parser: &mut Parser) -> Outcome {
-    let [
-        mut source,
-        mut entry_points,
-        mut commands,
-        mut list,
-        mut force,
-    ] = [false; 5];
-    let (mut input, mut folder) = (None, files::standard_stream());
+    let mut source = false;
+    let mut entry_points = false;
+    let mut commands = false;
+    let mut list = false;
+    let mut force = false;
+    let mut input = None;
+    let mut folder = files::standard_stream();
     while let Some(argument) = parser.next()? {
         match argument {
             Long("source") => source = true,
@@ -51,13 +51,11 @@ pub fn run(parser: &mut Parser) -> Outcome {
     let input = arguments::input(input)?;
     let extracts = !files::is_standard_stream(&folder);
     source |= list || extracts;
-    let found = provenance(&files::read_module(&input, TargetEnv::default())?)
-        .map_err(Stop::in_file(&input))?;
+    let words = files::read_module(&input, TargetEnv::default())?;
+    let found = provenance(&words).map_err(Stop::in_file(&input))?;
     let warn = |code, problem: &str, advice: &str| {
-        stop::report(
-            &files::display_name(&input),
-            &[Diagnostic::warning(code, problem).with_help(advice.to_owned())],
-        );
+        let warning = Diagnostic::warning(code, problem).with_help(advice.to_owned());
+        stop::report(&files::display_name(&input), &[warning]);
     };
 
     if !(source || entry_points || commands) {
@@ -91,38 +89,32 @@ pub fn run(parser: &mut Parser) -> Outcome {
         );
     }
     if extracts {
-        return extract(&embedded, &folder, force);
+        return extract(&embedded, &input, &folder, force);
     }
-    embedded.iter().try_for_each(|file| {
-        files::print(
-            [
-                escape_controls(&file.name).as_bytes(),
-                b":\n",
-                &file.text,
-                b"\n\n",
-            ]
-            .concat(),
-        )
-    })
+    for file in embedded {
+        let heading = format!("{}:\n", escape_controls(&file.name));
+        files::print([heading.as_bytes(), &file.text, b"\n\n"].concat())?;
+    }
+    Ok(())
 }
 
 fn print_lines<'a>(lines: impl IntoIterator<Item = &'a String>) -> Outcome {
-    files::print(
-        lines
-            .into_iter()
-            .map(|line| escape_controls(line) + "\n")
-            .collect::<String>(),
-    )
+    let text: String = lines
+        .into_iter()
+        .map(|line| escape_controls(line) + "\n")
+        .collect();
+    files::print(text)
 }
 
 /// Writes all of the files, or none if one is in the way.
-fn extract(sources: &[&Source], folder: &Path, force: bool) -> Outcome {
+fn extract(sources: &[&Source], input: &Path, folder: &Path, force: bool) -> Outcome {
     let paths: Vec<PathBuf> = sources
         .iter()
         .map(|source| folder.join(source.relative_path()))
         .collect();
     let mut taken = HashSet::new();
     for path in &paths {
+        files::refuse_overwrite(path, [input])?;
         let refuse = |problem: &str, advice: &str| {
             Err(Stop::usage(
                 format!("`{}` {problem}", path.display()),
@@ -134,13 +126,13 @@ fn extract(sources: &[&Source], folder: &Path, force: bool) -> Outcome {
                 "is the place of two sources",
                 "print them with `--outdir -`",
             );
-        } else if path
-            .ancestors()
-            .take_while(|&part| part != folder)
-            .any(Path::is_symlink)
-        {
+        }
+        // The module chooses the path, so a link on it could lead the text anywhere.
+        let mut below_folder = path.ancestors().take_while(|&part| part != folder);
+        if below_folder.any(Path::is_symlink) {
             return refuse("leads through a symbolic link", "extract into a new folder");
-        } else if !force && path.exists() {
+        }
+        if !force && path.exists() {
             return refuse("exists", "add `--force` to overwrite it");
         }
     }

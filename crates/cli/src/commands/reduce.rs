@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::Duration;
+use std::{io, thread};
 
 use indicatif::ProgressBar;
 use lexopt::Arg::{Long, Short, Value};
@@ -11,8 +13,12 @@ use spirvana::Error;
 use spirvana::opt::Size;
 use spirvana::reduce::{Options, reduce};
 
+use crate::interrupt::Hold;
 use crate::stop::{self, Outcome, Stop};
 use crate::{arguments, files};
+
+/// How often a running test is looked at, to see whether it has ended or should be stopped.
+const POLLING_INTERVAL: Duration = Duration::from_millis(1);
 
 pub fn help() -> String {
     "Shrink a module, keeping it valid, while a test still succeeds on it.
@@ -35,13 +41,16 @@ Options:
 }
 
 pub fn run(parser: &mut Parser) -> Outcome {
-    let (mut options, mut output, mut prefix, mut positional) =
-        (Options::default(), None, None, Vec::new());
+    let mut options = Options::default();
+    let mut output = None;
+    let mut prefix = None;
+    let mut positional = Vec::new();
     while let Some(argument) = parser.next()? {
         match argument {
             Short('o') => output = Some(PathBuf::from(parser.value()?)),
             Long("step-limit") => options.step_limit = Some(parser.value()?.parse()?),
             Long("target-function") => {
+                // As for spirv-reduce, zero stands for the whole module.
                 options.target_function = Some(parser.value()?.parse()?).filter(|&id| id != 0)
             }
             Long("temp-file-prefix") => prefix = Some(parser.value()?.string()?),
@@ -52,75 +61,113 @@ pub fn run(parser: &mut Parser) -> Outcome {
             other => return Err(other.into()),
         }
     }
-    let (Some(output), [input, test, test_arguments @ ..]) = (output, &positional[..]) else {
+    let (Some(output), [input, program, arguments @ ..]) = (output, &positional[..]) else {
         return Err(Stop::Misuse(
             "an input, an output and a test are needed".into(),
         ));
     };
+    files::refuse_overwrite(&output, [program])?;
     let input = Path::new(input);
     let words = files::read_module(input, options.validator.target_env)?;
-    let scratch =
-        tempfile::tempdir().map_err(|error| Stop::io("make a temporary folder", &error))?;
 
-    let progress = ProgressBar::new_spinner();
-    let (mut tests, mut best, mut interruption) = (0, Size::of(&words), None);
-    let mut try_candidate = |candidate: &[u32]| -> Outcome<bool> {
-        tests += 1;
-        progress.set_message(format!(
-            "test {tests}; best so far: {} instructions, {} bytes",
-            best.instructions, best.bytes
-        ));
-        let path = prefix
-            .as_ref()
-            .map_or(scratch.path().join("candidate.spv"), |prefix| {
-                format!("{prefix}{tests:04}.spv").into()
-            });
-        files::write_module(&path, candidate)?;
-        let is_interesting = succeeds(test, test_arguments, &path)?;
-        if is_interesting && !files::is_standard_stream(&output) {
-            best = Size::of(candidate);
-            files::write_module(&output, candidate)?;
-        }
-        Ok(is_interesting)
+    let mut tester = Tester {
+        program,
+        arguments,
+        input,
+        output: &output,
+        prefix,
+        count: 0,
+        best: Size::of(&words),
+        progress: ProgressBar::new_spinner(),
     };
+    // The library passes on only its own kind of error, so the real one waits here.
+    let mut failure = None;
     let reduced = reduce(&words, &options, |candidate| {
-        try_candidate(candidate).map_err(|stop| {
-            interruption = Some(stop);
+        tester.try_candidate(candidate).map_err(|stop| {
+            failure = Some(stop);
             Error::options("the test could not run", None)
         })
     });
-    progress.finish_and_clear();
+    tester.progress.finish_and_clear();
     let reduced =
-        reduced.map_err(|error| interruption.unwrap_or_else(|| Stop::in_file(input)(error)))?;
+        reduced.map_err(|error| failure.unwrap_or_else(|| Stop::in_file(input)(error)))?;
     files::write_module(&output, &reduced.words)?;
 
-    let [before, after] = [&words, &reduced.words].map(|words| Size::of(words));
+    let before = Size::of(&words);
+    let after = Size::of(&reduced.words);
+    let ending = if reduced.is_complete {
+        ""
+    } else {
+        "; stopped by the step limit"
+    };
     stop::inform(&format!(
-        "{} -> {} instructions, {} -> {} bytes, in {} tests{}\n",
-        before.instructions,
-        after.instructions,
-        before.bytes,
-        after.bytes,
-        reduced.tests,
-        if reduced.is_complete {
-            ""
-        } else {
-            "; stopped by the step limit"
-        },
+        "{} -> {} instructions, {} -> {} bytes, in {} tests{ending}\n",
+        before.instructions, after.instructions, before.bytes, after.bytes, reduced.tests,
     ));
     Ok(())
 }
 
-fn succeeds(test: &OsString, arguments: &[OsString], candidate: &Path) -> Outcome<bool> {
-    let mut command = Command::new(test);
-    command
-        .args(arguments)
-        .arg(candidate)
-        .stdin(Stdio::null())
-        .stdout(Stdio::null())
-        .stderr(Stdio::null());
-    Ok(command
-        .status()
-        .map_err(|error| Stop::io(&format!("run {}", test.display()), &error))?
-        .success())
+/// Runs the user's test on candidates, and keeps the best in the output file.
+struct Tester<'a> {
+    program: &'a OsString,
+    arguments: &'a [OsString],
+    input: &'a Path,
+    output: &'a Path,
+    /// How the names of candidates start, if they are to be kept.
+    prefix: Option<String>,
+    /// How many tests have started.
+    count: u32,
+    best: Size,
+    progress: ProgressBar,
+}
+
+impl Tester<'_> {
+    fn try_candidate(&mut self, candidate: &[u32]) -> Outcome<bool> {
+        self.count += 1;
+        self.progress.set_message(format!(
+            "test {}; best so far: {} instructions, {} bytes",
+            self.count, self.best.instructions, self.best.bytes
+        ));
+        let is_interesting = self.is_interesting(candidate)?;
+        if is_interesting {
+            self.best = Size::of(candidate);
+            if !files::is_standard_stream(self.output) {
+                files::write_module(self.output, candidate)?;
+            }
+        }
+        Ok(is_interesting)
+    }
+
+    fn is_interesting(&self, candidate: &[u32]) -> Outcome<bool> {
+        // The hold outlives the folder, so an interrupt takes effect when the folder is gone.
+        let hold = Hold::new();
+        let scratch =
+            tempfile::tempdir().map_err(|error| Stop::io("make a temporary folder", &error))?;
+        let path = match &self.prefix {
+            Some(prefix) => format!("{prefix}{:04}.spv", self.count).into(),
+            None => scratch.path().join("candidate.spv"),
+        };
+        files::refuse_overwrite(&path, [self.input, self.output])?;
+        files::write_module(&path, candidate)?;
+        self.run_test(&path, &hold)
+            .map_err(|error| Stop::io(&format!("run {}", self.program.display()), &error))
+    }
+
+    /// Whether the test succeeds on the file `candidate`. An interrupt ends it.
+    fn run_test(&self, candidate: &Path, hold: &Hold) -> io::Result<bool> {
+        let mut test = Command::new(self.program)
+            .args(self.arguments)
+            .arg(candidate)
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()?;
+        while test.try_wait()?.is_none() {
+            if hold.is_interrupted() {
+                test.kill()?;
+            }
+            thread::sleep(POLLING_INTERVAL);
+        }
+        Ok(test.wait()?.success())
+    }
 }

@@ -8,6 +8,7 @@ use lexopt::Arg::{Long, Short, Value};
 use lexopt::Parser;
 
 use crate::files;
+use crate::interrupt::Hold;
 use crate::stop::{Outcome, Stop};
 
 /// The programs of SPIRV-Tools, without their `spirv-`.
@@ -27,7 +28,8 @@ Options:
 }
 
 pub fn run(parser: &mut Parser) -> Outcome {
-    let (mut folder, mut force) = (None, false);
+    let mut folder = None;
+    let mut force = false;
     while let Some(argument) = parser.next()? {
         match argument {
             Short('f') | Long("force") => force = true,
@@ -50,6 +52,8 @@ pub fn run(parser: &mut Parser) -> Outcome {
         ));
     }
     files::create_folder(&folder)?;
+    // Each shim is made under a temporary name, and then takes the place of any old program.
+    let _hold = Hold::new();
     for shim in shims.iter().filter(|shim| !is_current(shim)) {
         let linked =
             tempfile::Builder::new().make_in(&folder, |temporary| link(&program, temporary));

@@ -4,15 +4,17 @@ use std::path::{Path, PathBuf};
 
 use lexopt::Arg::{Long, Short, Value};
 use lexopt::{Parser, ValueExt};
-use spirvana::val::{Limits, Options};
+use spirvana::val::{Limits, Options, Warnings};
 
 use crate::arguments::{self, RELAXATIONS};
 use crate::findings::{Findings, Format};
+use crate::folders::Listing;
 use crate::stop::{self, Outcome, Stop};
 use crate::{batch, files};
 
 pub fn help() -> String {
-    let (limits, errors) = (Limits::default(), Options::default().max_errors);
+    let limits = Limits::default();
+    let errors = Options::default().max_errors;
     format!(
         "Check modules against the rules of SPIR-V and of a target environment.
 
@@ -24,11 +26,18 @@ Reads standard input if there is neither, or for `-`.
 Options:
   --target-env ENV                    Whose rules apply, such as vulkan1.3 [default: spv1.6]
   --format text|json|sarif            json and sarif go to standard output [default: text]
+  --deny-warnings                     Make each warning an error
   --max-errors N                      How many errors to report for each module [default: {errors}]
   --raw-id                            Numbers for all ids in messages, not names
   -j N, --jobs N                      How many files to check at once [default: one for each core]
 
 {RELAXATIONS}
+The size and alignment in bytes of the descriptors in a descriptor heap:
+  --buffer-descriptor-layout SIZE:ALIGN     Buffers and acceleration structures
+  --image-descriptor-layout SIZE:ALIGN      Images, sampled or not
+  --sampler-descriptor-layout SIZE:ALIGN    Samplers
+  --tensor-descriptor-layout SIZE:ALIGN     Tensors
+
 Limits:
   --max-struct-members N              [default: {}]
   --max-struct-depth N                [default: {}]
@@ -53,18 +62,25 @@ Limits:
 }
 
 pub fn run(parser: &mut Parser) -> Outcome {
-    let (mut options, mut format, mut jobs, mut paths) =
-        (Options::default(), Format::default(), None, Vec::new());
+    let mut options = Options::default();
+    let mut warnings = Warnings::Report;
+    let mut format = Format::default();
+    let mut jobs = None;
+    let mut paths = Vec::new();
     while let Some(argument) = parser.next()? {
         match argument {
             Long("target-env") => options.target_env = arguments::target_env(parser)?,
             Long("format") => format = Format::parse(parser)?,
+            Long("deny-warnings") => warnings = Warnings::Deny,
             Long("max-errors") => options.max_errors = parser.value()?.parse()?,
             Long("raw-id") => options.friendly_names = false,
             Short('j') | Long("jobs") => jobs = Some(parser.value()?.parse()?),
             Long(name) if let Some(switch) = options.switch(name) => *switch = true,
             Long(name) if let Some(limit) = options.limit(name) => {
                 *limit = parser.value()?.parse()?
+            }
+            Long(name) if let Some(layout) = options.descriptor_layout(name) => {
+                *layout = Some(parser.value()?.parse()?)
             }
             Value(path) => paths.push(PathBuf::from(path)),
             other => return Err(other.into()),
@@ -73,42 +89,39 @@ pub fn run(parser: &mut Parser) -> Outcome {
     if paths.is_empty() {
         paths.push(arguments::input(None)?);
     }
-    let inputs = batch::expand(&paths)?;
-    if inputs.is_empty() {
-        return Err(Stop::usage(
-            format!("there is no *.spv file in {}", paths[0].display()),
-            "name the files themselves",
-        ));
+    let Listing { inputs, obstacles } = Listing::of(&paths);
+    if inputs.is_empty() && !obstacles.iter().any(Findings::has_error) {
+        obstacles.iter().for_each(Findings::report);
+        let problem = format!("there is no *.spv file in {}", paths[0].display());
+        return Err(Stop::usage(problem, "name the files themselves"));
     }
 
-    let all = batch::run(&inputs, jobs, |position| {
-        check(&inputs[position].path, &options)
-    });
-    let failed = all
-        .iter()
-        .filter(|findings| !findings.diagnostics.is_empty())
-        .count();
+    let check = |position: usize| check(&inputs[position].path, &options, warnings);
+    let mut all = batch::run(&inputs, jobs, check);
+    let failed = all.iter().filter(|findings| findings.has_error()).count();
+    all.extend(obstacles);
     let printed = format.print(&all);
-    if failed > 0 && all.len() > 1 && format == Format::Text {
+    if failed > 0 && inputs.len() > 1 && format == Format::Text {
         stop::inform(&format!(
             "{failed} of {} modules failed validation\n",
-            all.len()
+            inputs.len()
         ));
     }
     match printed {
-        // A reader that has had enough does not make a module valid.
-        Ok(()) | Err(Stop::Exit(_)) if failed > 0 => Err(Stop::Exit(1)),
+        // A reader that closes the pipe early does not make a module valid.
+        Ok(()) | Err(Stop::Exit(_)) if all.iter().any(Findings::has_error) => Err(Stop::Exit(1)),
         other => other,
     }
 }
 
-fn check(path: &Path, options: &Options) -> Findings {
+/// All that there is to say about the file at `path`, including that it cannot be read.
+fn check(path: &Path, options: &Options, warnings: Warnings) -> Findings {
     let outcome = files::read_module(path, options.target_env)
-        .and_then(|words| Ok(spirvana::validate(&words, options)?));
-    let diagnostics = if let Err(Stop::Error(_, error)) = outcome {
-        error.diagnostics().to_vec()
-    } else {
-        Vec::new()
+        .and_then(|words| Ok(spirvana::val::diagnose(&words, options, warnings)?));
+    let diagnostics = match outcome {
+        Ok(warnings) => warnings,
+        Err(Stop::Error(_, error)) => error.diagnostics().to_vec(),
+        Err(_) => unreachable!("reading and validating stop only with an error"),
     };
     Findings {
         file: files::display_name(path),

@@ -16,8 +16,8 @@ use printer::Printer;
 /// The column of opcodes.
 const MARGIN: usize = 15;
 
-/// Two steps for each nested construct that the specification allows. Deeper blocks are not indented, or the text
-/// would be quadratic in the module.
+/// Two steps for each nested construct that the specification allows. Deeper blocks are not
+/// indented, or the text would be quadratic in the module.
 const DEPTH_LIMIT: usize = 2 * 1024;
 
 /// How to disassemble. The default is that of the command line.
@@ -39,7 +39,8 @@ pub struct DisassembleOptions {
     pub comments: bool,
     /// Colour the text with ANSI codes.
     pub color: bool,
-    /// Show control characters in strings as escapes, for a terminal. Such strings do not assemble back.
+    /// Show control characters in strings as escapes, for a terminal. Such strings do not assemble
+    /// back.
     pub escape_controls: bool,
     /// Write instructions that the grammar does not have as `OpUnknown`, and do not fail.
     pub handle_unknown_opcodes: bool,
@@ -72,11 +73,7 @@ pub fn disassemble_to_bytes(
     words: &[u32],
     options: &DisassembleOptions,
 ) -> Result<Vec<u8>, ParseError> {
-    let leniency = Leniency {
-        unknown_instructions: options.handle_unknown_opcodes,
-        unpaired_phis: true,
-    };
-    let binary = &Binary::parse_leniently(words, leniency)?;
+    let binary = &Binary::parse_leniently(words, options.leniency())?;
     let names = if options.friendly_names {
         FriendlyNames::new(binary)
     } else {
@@ -96,6 +93,26 @@ pub fn disassemble_to_bytes(
     };
     disassembler.module();
     Ok(disassembler.printer.out)
+}
+
+/// The text of the instructions before the first malformed one, which is all of them in a sound
+/// module. It is empty if the header is malformed.
+pub fn disassemble_prefix(words: &[u32], options: &DisassembleOptions) -> Vec<u8> {
+    match disassemble_to_bytes(words, options) {
+        Ok(text) => text,
+        Err(error) if error.is_in_header() => Vec::new(),
+        Err(error) => disassemble_to_bytes(&words[..error.offset], options)
+            .expect("the parser accepted these words before it stopped"),
+    }
+}
+
+impl DisassembleOptions {
+    fn leniency(&self) -> Leniency {
+        Leniency {
+            unknown_instructions: self.handle_unknown_opcodes,
+            unpaired_phis: true,
+        }
+    }
 }
 
 fn into_string(text: Vec<u8>) -> String {
@@ -200,7 +217,8 @@ impl Disassembler<'_> {
         }
     }
 
-    /// Writes what the parser skipped from the word at `offset` up to the instruction at index `next`.
+    /// Writes what the parser skipped from the word at `offset` up to the instruction at index
+    /// `next`.
     fn unknown_instructions(&mut self, mut offset: usize, next: usize) {
         let words = self.binary.words();
         let end = if next < self.binary.len() {

@@ -17,7 +17,12 @@ const LEAD: &[u8] = b" %";
 /// Operands up to this long are copied as one block.
 const BLOCK: usize = 32;
 
-/// A name for every id of a module, unique within it, as SPIRV-Tools chooses them. Most are just the id's number.
+/// An id whose name would have more bytes than this keeps its number. That also stops the names of
+/// deeply nested types from growing quadratically.
+const LONGEST_NAME: usize = 256;
+
+/// A name for every id of a module, unique within it, as SPIRV-Tools chooses them. Most are just
+/// the id's number.
 #[derive(Default)]
 pub struct FriendlyNames {
     /// The name of each id that is defined or named, each after a [`LEAD`].
@@ -46,7 +51,6 @@ impl FriendlyNames {
             taken: HashTable::with_capacity((word_count / 16).clamp(28, 1024)),
             name: Vec::with_capacity(128),
             has_numerals: false,
-            budget: (word_count * 64 + (1 << 20)).min(1 << 30),
         };
         binary
             .instructions()
@@ -143,8 +147,6 @@ struct Namer {
     name: Vec<u8>,
     /// Whether any name could be mistaken for the number of an id.
     has_numerals: bool,
-    /// The names of deeply nested types grow quadratically. Past this many bytes in all, types keep their numbers.
-    budget: usize,
 }
 
 impl Namer {
@@ -158,9 +160,7 @@ impl Namer {
             return;
         }
         self.name.clear();
-        if self.names.text.len() < self.budget {
-            self.describe(instruction);
-        }
+        self.describe(instruction);
         match (self.name.is_empty(), self.has_numerals) {
             (true, false) => self.names.keep_number(id),
             (true, true) => self.push_number(id).claim(id),
@@ -194,12 +194,14 @@ impl Namer {
 
     /// Gives `id` the name that was put together, with a suffix if that is taken.
     fn claim(&mut self, id: u32) {
+        if self.name.len() > LONGEST_NAME {
+            self.name.clear();
+            self.push_number(id);
+        }
         for byte in &mut self.name {
-            *byte = if byte.is_ascii_alphanumeric() {
-                *byte
-            } else {
-                b'_'
-            };
+            if !byte.is_ascii_alphanumeric() {
+                *byte = b'_';
+            }
         }
         if self.name[0].is_ascii_digit() {
             self.reserve_numeral();
@@ -343,7 +345,8 @@ impl Namer {
         }
     }
 
-    /// GLSL's names for the built-ins of shaders in SPIR-V 1.0, and the grammar's for those of kernels.
+    /// GLSL's names for the built-ins of shaders in SPIR-V 1.0, and the grammar's for those of
+    /// kernels.
     fn built_in(&mut self, built_in: BuiltIn) {
         let name = built_in.info().map_or("", |row| row.name());
         let is_between = |first, last| (first..=last).contains(&built_in);

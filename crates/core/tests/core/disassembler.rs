@@ -42,7 +42,8 @@ fn names_of_nested_types_stay_linear() {
             .collect();
         reprint(&text, plain()).len()
     };
-    assert!(size(4000) < 4 * size(1000));
+    // A line has two names of at most 256 bytes, and on average they are half that.
+    assert!(size(4000) < 4000 * 320);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use spirvana::opt::{RECIPES, SUBJECTS};
 
-use crate::arguments::RELAXATIONS;
+use crate::arguments::{ASSUMPTIONS, RELAXATIONS};
 
 const USAGE: &str = "Optimise or legalise a module.
 
@@ -21,7 +21,7 @@ Options:
   --target-env ENV               What the module is for, such as vulkan1.3 [default: spv1.6]
   -Oconfig=FILE                  Take flags from FILE, in which # starts a comment
   --preserve-bindings            Keep every variable that has a binding
-  --preserve-interface           Keep every variable that an entry point lists
+  --preserve-interface           Keep the variables that another stage or the host sees
   --preserve-spec-constants      Keep every specialization constant
   --max-id-bound N               The highest id bound allowed [default and least: 4194303]
   --loop-peeling-threshold N     How many instructions peeling may add to a loop [default: 1000]
@@ -36,7 +36,7 @@ Options:
 ";
 
 pub fn help() -> String {
-    let mut help = format!("{USAGE}\n{RELAXATIONS}\nRecipes:\n");
+    let mut help = format!("{USAGE}\n{ASSUMPTIONS}\n{RELAXATIONS}\nRecipes:\n");
     for recipe in RECIPES {
         let _ = writeln!(help, "  {:<30} {}", recipe.flag, recipe.help);
     }

@@ -1,26 +1,41 @@
 //! `spirvana opt --out-dir`: many modules in one call.
 
 use std::collections::HashMap;
-use std::io::Write;
 use std::path::{Component, Path, PathBuf};
 use std::time::Instant;
 
+use spirvana::Diagnostic;
 use spirvana::opt::Size;
-use spirvana::{Diagnostic, Error};
 
 use super::Request;
-use crate::batch::{self, Input};
-use crate::files;
+use crate::batch;
+use crate::files::{self, Identity};
+use crate::findings::Findings;
+use crate::folders::{Input, Listing};
 use crate::stop::{self, Outcome, Stop};
+
+/// What became of a module that was optimised and written.
+struct Done {
+    before: Size,
+    after: Size,
+    warnings: Vec<Diagnostic>,
+}
 
 pub fn run(request: &Request, folder: &Path) -> Outcome {
     let started = Instant::now();
-    let mut inputs = batch::expand(&request.inputs)?;
+    let Listing {
+        mut inputs,
+        obstacles,
+    } = Listing::of(&request.inputs);
+    obstacles.iter().for_each(Findings::report);
     if let Ok(folder) = folder.canonicalize() {
         inputs.retain(|input| !is_earlier_output(input, &folder));
     }
     if inputs.is_empty() {
-        return Err(Error::options("the folders hold no *.spv file", None).into());
+        return Err(Stop::usage(
+            "the folders hold no *.spv file",
+            "name the files themselves",
+        ));
     }
     let outputs: Vec<PathBuf> = inputs
         .iter()
@@ -31,12 +46,17 @@ pub fn run(request: &Request, folder: &Path) -> Outcome {
     let results = batch::run(&inputs, request.jobs, |position| {
         optimize(request, &inputs[position].path, &outputs[position])
     });
-    let (mut before, mut after, mut failed) = (Size::default(), Size::default(), 0);
+    let mut before = Size::default();
+    let mut after = Size::default();
+    let mut optimized = 0;
+    let mut failed = obstacles.iter().filter(|found| found.has_error()).count();
     for (input, result) in inputs.iter().zip(results) {
         match result {
-            Ok((old, new, warnings)) => {
-                stop::report(&files::display_name(&input.path), &warnings);
-                (before, after) = (before + old, after + new);
+            Ok(done) => {
+                stop::report(&files::display_name(&input.path), &done.warnings);
+                before = before + done.before;
+                after = after + done.after;
+                optimized += 1;
             }
             Err(stop) => {
                 stop.report();
@@ -44,94 +64,100 @@ pub fn run(request: &Request, folder: &Path) -> Outcome {
             }
         }
     }
-    let _ = writeln!(
-        std::io::stderr(),
-        "{} optimised, {failed} failed; {} -> {} bytes, {} -> {} instructions; {:.2} s",
-        inputs.len() - failed,
+    stop::inform(&format!(
+        "{optimized} optimised, {failed} failed; {} -> {} bytes, {} -> {} instructions; {:.2} s\n",
         before.bytes,
         after.bytes,
         before.instructions,
         after.instructions,
         started.elapsed().as_secs_f64(),
-    );
-    if failed == 0 {
-        Ok(())
-    } else {
-        Err(Stop::Exit(1))
-    }
-}
-
-fn optimize(
-    request: &Request,
-    input: &Path,
-    output: &Path,
-) -> Outcome<(Size, Size, Vec<Diagnostic>)> {
-    let words = files::read_module(input, request.optimizer.options.env)?;
-    let optimized = super::optimize(request, input, &words)?;
-    output.parent().map_or(Ok(()), files::create_folder)?;
-    files::write_module(output, &optimized.words)?;
-    Ok((
-        Size::of(&words),
-        Size::of(&optimized.words),
-        optimized.warnings,
-    ))
-}
-
-/// Whether `input` was found only because the output folder is inside an input folder.
-fn is_earlier_output(input: &Input, output_folder: &Path) -> bool {
-    let is_inside = |path: &Path| resolved(path).starts_with(output_folder);
-    input
-        .folder
-        .as_deref()
-        .is_some_and(|folder| !is_inside(folder) && is_inside(&input.path))
-}
-
-/// The path below its folder; for a file that was named, its path if that stays below the current folder.
-fn relative_path(input: &Input) -> PathBuf {
-    let path = input
-        .folder
-        .as_ref()
-        .and_then(|folder| input.path.strip_prefix(folder).ok())
-        .unwrap_or(&input.path);
-    let stays_below = path
-        .components()
-        .all(|part| matches!(part, Component::Normal(_) | Component::CurDir));
-    let kept: PathBuf = if stays_below {
-        path.components()
-            .filter(|&part| part != Component::CurDir)
-            .collect()
-    } else {
-        path.file_name().into_iter().collect()
-    };
-    if files::is_assembly(&kept) {
-        kept.with_extension("spv")
-    } else {
-        kept
-    }
-}
-
-/// An output may replace its own input, and nothing else that the run reads or writes.
-fn refuse_clashes(inputs: &[Input], outputs: &[PathBuf]) -> Outcome {
-    let mut owners: HashMap<PathBuf, usize> = inputs
-        .iter()
-        .map(|input| resolved(&input.path))
-        .zip(0..)
-        .collect();
-    for (position, output) in outputs.iter().enumerate() {
-        let owner = *owners.entry(resolved(output)).or_insert(position);
-        if owner != position {
-            let [first, second] = [owner, position].map(|position| inputs[position].path.display());
-            let problem = format!("`{first}` and `{second}` both need `{}`", output.display());
-            return Err(Error::options(
-                problem,
-                "name a folder that holds both, or run them apart".to_owned(),
-            )
-            .into());
-        }
+    ));
+    if failed > 0 {
+        return Err(Stop::Exit(1));
     }
     Ok(())
 }
 
-fn resolved(path: &Path) -> PathBuf {
-    path.canonicalize().unwrap_or_else(|_| path.to_owned())
+fn optimize(request: &Request, input: &Path, output: &Path) -> Outcome<Done> {
+    files::refuse_overwrite(output, &request.configs)?;
+    let words = files::read_module(input, request.optimizer.options.env)?;
+    let optimized = super::optimize(request, input, &words)?;
+    if let Some(folder) = output.parent() {
+        files::create_folder(folder)?;
+    }
+    files::write_module(output, &optimized.words)?;
+    Ok(Done {
+        before: Size::of(&words),
+        after: Size::of(&optimized.words),
+        warnings: optimized.warnings,
+    })
+}
+
+/// Whether `input` was found only because the output folder is inside an input folder.
+fn is_earlier_output(input: &Input, output_folder: &Path) -> bool {
+    let is_inside = |path: &Path| {
+        path.canonicalize()
+            .is_ok_and(|real| real.starts_with(output_folder))
+    };
+    match &input.folder {
+        Some(folder) => !is_inside(folder) && is_inside(&input.path),
+        None => false,
+    }
+}
+
+/// Where the result goes in the output folder. A file that was found keeps its path below its
+/// folder. One that was named keeps its path if that stays below the current folder, and otherwise
+/// only its name.
+fn relative_path(input: &Input) -> PathBuf {
+    let path = match &input.folder {
+        Some(folder) => input
+            .path
+            .strip_prefix(folder)
+            .expect("it was found in there"),
+        None => &input.path,
+    };
+    let parts = path.components().filter(|&part| part != Component::CurDir);
+    let stays_below = parts
+        .clone()
+        .all(|part| matches!(part, Component::Normal(_)));
+    let mut kept: PathBuf = if stays_below {
+        parts.collect()
+    } else {
+        path.file_name().into_iter().collect()
+    };
+    if files::is_assembly(&kept) {
+        kept.set_extension("spv");
+    }
+    kept
+}
+
+/// An output may replace its own input, and nothing else that the run reads or writes.
+fn refuse_clashes(inputs: &[Input], outputs: &[PathBuf]) -> Outcome {
+    // For each file, the positions of the inputs that it is or that go to it.
+    let mut claims: HashMap<Identity, Vec<usize>> = HashMap::new();
+    for (position, input) in inputs.iter().enumerate() {
+        if let Some(file) = Identity::of(&input.path) {
+            claims.entry(file).or_default().push(position);
+        }
+    }
+    for (position, output) in outputs.iter().enumerate() {
+        let Some(file) = Identity::of(output) else {
+            continue;
+        };
+        let claimants = claims.entry(file).or_default();
+        if let Some(&rival) = claimants.iter().find(|&&other| other != position) {
+            let problem = format!(
+                "`{}` and `{}` both need `{}`",
+                inputs[rival].path.display(),
+                inputs[position].path.display(),
+                output.display()
+            );
+            return Err(Stop::usage(
+                problem,
+                "name a folder that holds both, or run them apart",
+            ));
+        }
+        claimants.push(position);
+    }
+    Ok(())
 }

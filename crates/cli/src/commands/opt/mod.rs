@@ -47,18 +47,26 @@ pub fn run(parser: &mut Parser) -> Outcome {
     }
 }
 
+/// Optimises one module into `output`, which may be `input` itself.
 fn one(request: &Request, input: &Path, output: &Path) -> Outcome {
+    files::refuse_overwrite(output, &request.configs)?;
+    if let Some(report) = &request.report {
+        files::refuse_overwrite(report, [input, output])?;
+        files::refuse_overwrite(report, &request.configs)?;
+    }
     let words = files::read_module(input, request.optimizer.options.env)?;
     let optimized = optimize(request, input, &words)?;
     stop::report(&files::display_name(input), &optimized.warnings);
     files::write_module(output, &optimized.words)
 }
 
+/// Runs the passes, and shows of them what `request` asks for.
 fn optimize(request: &Request, input: &Path, words: &[u32]) -> Outcome<Optimized> {
     let mut watcher = Watcher::new(request, input);
     let optimized = request
         .optimizer
         .run_observed(words, |event, module| watcher.see(event, module));
     let optimized = optimized.map_err(Stop::in_file(input))?;
-    watcher.finish().map(|()| optimized)
+    watcher.finish()?;
+    Ok(optimized)
 }

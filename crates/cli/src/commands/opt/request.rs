@@ -14,6 +14,8 @@ use crate::{arguments, files};
 pub struct Request {
     pub optimizer: Optimizer,
     pub inputs: Vec<PathBuf>,
+    /// The files that `-Oconfig` named.
+    pub configs: Vec<PathBuf>,
     pub output: Option<PathBuf>,
     pub output_folder: Option<PathBuf>,
     pub report: Option<PathBuf>,
@@ -24,13 +26,15 @@ pub struct Request {
 }
 
 impl Request {
-    /// The flags of `spirv-opt` follow no common convention (`-Os` is one flag), so they are read whole.
+    /// The flags of `spirv-opt` follow no common convention (`-Os` is one flag), so they are read
+    /// whole.
     pub fn read(&mut self, mut arguments: VecDeque<OsString>, in_config: bool) -> Outcome {
         while let Some(argument) = arguments.pop_front() {
             let flag = argument.to_string_lossy();
-            let (name, attached) = flag
-                .split_once('=')
-                .map_or((&*flag, None), |(name, value)| (name, Some(value)));
+            let (name, attached) = match flag.split_once('=') {
+                Some((name, value)) => (name, Some(value)),
+                None => (&*flag, None),
+            };
             let mut value = || {
                 if attached.is_some() && argument.to_str().is_none() {
                     return Err(Stop::usage(
@@ -43,10 +47,9 @@ impl Request {
                     .or_else(|| arguments.pop_front());
                 value.ok_or_else(|| Stop::Misuse(format!("`{name}` needs a value")))
             };
-            let switch = || {
-                attached.map_or(Ok(true), |_| {
-                    Err(Stop::Misuse(format!("`{name}` takes no value")))
-                })
+            let switch = || match attached {
+                Some(_) => Err(Stop::Misuse(format!("`{name}` takes no value"))),
+                None => Ok(true),
             };
             match name {
                 "-h" | "--help" => return Err(Stop::Help),
@@ -65,7 +68,11 @@ impl Request {
                         advice,
                     ));
                 }
-                "-Oconfig" => self.read(config_flags(Path::new(&value()?))?, true)?,
+                "-Oconfig" => {
+                    let path = PathBuf::from(value()?);
+                    self.read(config_flags(&path)?, true)?;
+                    self.configs.push(path);
+                }
                 "--" => self.inputs.extend(arguments.drain(..).map(PathBuf::from)),
                 _ if let Some(count) = flag.strip_prefix("-j") => {
                     self.jobs = Some(job_count(count)?)
@@ -74,9 +81,10 @@ impl Request {
                     let value = arguments.pop_front_if(|next| {
                         Optimizer::takes_as_argument(&flag, &next.to_string_lossy())
                     });
-                    let whole = value.map_or(flag.to_string(), |value| {
-                        format!("{flag}={}", value.display())
-                    });
+                    let whole = match value {
+                        Some(value) => format!("{flag}={}", value.display()),
+                        None => flag.to_string(),
+                    };
                     self.optimizer
                         .add_flag(&whole)
                         .map_err(|error| refusal(name, error))?;
@@ -88,7 +96,8 @@ impl Request {
     }
 }
 
-/// The library does not know the command's own options, so an unknown one is looked for in the help.
+/// The library does not know the command's own options, so an unknown one is looked for in the
+/// help.
 fn refusal(name: &str, error: Error) -> Stop {
     let is_unknown =
         name.starts_with("--") && arguments::options_in(&super::help()).all(|known| known != name);
@@ -111,16 +120,15 @@ fn job_count(text: &str) -> Outcome<NonZeroUsize> {
         .map_err(|_| Stop::Misuse("-j must have a positive integer argument".into()))
 }
 
+/// The arguments in an `-Oconfig` file, split as a shell would split them.
 fn config_flags(path: &Path) -> Outcome<VecDeque<OsString>> {
     // Backslashes belong to paths here, and a carriage return is white space.
     let text = files::read_text(path)?
         .replace('\\', r"\\")
         .replace('\r', "\n");
-    let words = shlex::split(&text);
-    let unclosed = || Stop::in_file(path)(Error::options("a quotation mark is never closed", None));
-    Ok(words
-        .ok_or_else(unclosed)?
-        .into_iter()
-        .map(OsString::from)
-        .collect())
+    let Some(words) = shlex::split(&text) else {
+        let error = Error::options("a quotation mark is never closed", None);
+        return Err(Stop::in_file(path)(error));
+    };
+    Ok(words.into_iter().map(OsString::from).collect())
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use spirvana::ir::Module;
-use spirvana::opt::{Event, Size};
+use spirvana::opt::Event;
 use spirvana::report::{Detail, PassRecord, Report};
 
 use super::Request;
@@ -18,15 +18,14 @@ pub struct Watcher<'a> {
 
 impl<'a> Watcher<'a> {
     pub fn new(request: &'a Request, input: &'a Path) -> Self {
-        let detail = match request {
-            Request {
-                report: Some(_), ..
-            } => Some(Detail::Changes),
-            Request { stats: true, .. } => Some(Detail::Sizes),
-            Request {
-                time_report: true, ..
-            } => Some(Detail::Times),
-            _ => None,
+        let detail = if request.report.is_some() {
+            Some(Detail::Changes)
+        } else if request.stats {
+            Some(Detail::Sizes)
+        } else if request.time_report {
+            Some(Detail::Times)
+        } else {
+            None
         };
         Self {
             request,
@@ -46,34 +45,34 @@ impl<'a> Watcher<'a> {
         }
     }
 
+    /// Prints the table and writes the page, as far as they are asked for.
     pub fn finish(&self) -> Outcome {
         let Some(report) = &self.report else {
             return Ok(());
         };
         let name = files::display_name(self.input);
         if self.request.stats || self.request.time_report {
-            let rows: String = report
-                .passes()
-                .iter()
-                .chain([&report.total()])
-                .map(|record| self.row(record))
-                .collect();
-            let time = if self.request.time_report {
-                "        ms"
-            } else {
-                ""
-            };
-            let sizes = if self.request.stats {
-                "  instructions   change       bytes    change"
-            } else {
-                ""
-            };
-            stop::inform(&format!("{name}\n{:<36}{time}{sizes}\n{rows}", "pass"));
+            stop::inform(&format!("{name}\n{}", self.table(report)));
         }
-        self.request
-            .report
-            .as_ref()
-            .map_or(Ok(()), |path| files::write(path, report.to_html(&name)))
+        if let Some(path) = &self.request.report {
+            files::write(path, report.to_html(&name))?;
+        }
+        Ok(())
+    }
+
+    fn table(&self, report: &Report) -> String {
+        let mut table = format!("{:<36}", "pass");
+        if self.request.time_report {
+            table += "        ms";
+        }
+        if self.request.stats {
+            table += "  instructions   change       bytes    change";
+        }
+        table += "\n";
+        for record in report.passes() {
+            table += &self.row(record);
+        }
+        table + &self.row(&report.total())
     }
 
     fn row(&self, record: &PassRecord) -> String {
@@ -82,23 +81,20 @@ impl<'a> Watcher<'a> {
             row += &format!("{:>10.3}", record.time.as_secs_f64() * 1e3);
         }
         if self.request.stats {
-            let change = |old: usize, new: usize| {
-                if old == new {
-                    String::new()
-                } else {
-                    format!("{:+}", new as i64 - old as i64)
-                }
-            };
-            let Size {
-                instructions,
-                bytes,
-            } = record.after;
-            row += &format!(
-                "{instructions:>14}{:>9}",
-                change(record.before.instructions, instructions)
-            );
-            row += &format!("{bytes:>12}{:>10}", change(record.before.bytes, bytes));
+            let PassRecord { before, after, .. } = record;
+            let instruction_change = change(before.instructions, after.instructions);
+            let byte_change = change(before.bytes, after.bytes);
+            row += &format!("{:>14}{instruction_change:>9}", after.instructions);
+            row += &format!("{:>12}{byte_change:>10}", after.bytes);
         }
         format!("{}\n", row.trim_end())
+    }
+}
+
+/// The signed difference, or nothing if there is none.
+fn change(old: usize, new: usize) -> String {
+    match new as i64 - old as i64 {
+        0 => String::new(),
+        difference => format!("{difference:+}"),
     }
 }

@@ -1,22 +1,24 @@
-//! What the grammar says about an opcode, an enumerant, an extended instruction or an extension, and what a rule of
-//! the validator asks.
+//! What the grammar says about an opcode, an enumerant, an extended instruction or an extension,
+//! and what a rule of the validator asks.
 //!
 //! ```
-//! use spirvana::{TargetEnv, explain::explain};
+//! use spirvana_explain::explain;
+//! use spirvana_grammar::TargetEnv;
 //!
 //! assert_eq!(explain("OpImageGather", TargetEnv::Vulkan1_3)?.capabilities, ["Shader"]);
-//! # Ok::<(), spirvana::Error>(())
+//! # Ok::<(), spirvana_core::Error>(())
 //! ```
 
-use std::fmt;
+#![warn(missing_docs)]
 
-use serde_json::json;
+mod display;
 
-use crate::grammar::{
+use spirvana_core::{Error, Result, did_you_mean};
+use spirvana_grammar::{
     Capability, CapabilitySet, ExtSet, Extension, InstructionInfo, Op, OperandInfo, OperandKind,
-    Quantifier, Token, Version,
+    Quantifier, TargetEnv, Token, Version,
 };
-use crate::{Error, Result, TargetEnv, did_you_mean, val};
+use spirvana_val::rules;
 
 /// The facts about one name. `Display` lays them out for a person.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -24,7 +26,8 @@ use crate::{Error, Result, TargetEnv, did_you_mean, val};
 pub struct Explanation {
     /// The canonical name.
     pub name: &'static str,
-    /// `Opcode`, `Extension`, `OperandKind`, `Rule`, or the operand kind or extended set that it belongs to.
+    /// `Opcode`, `Extension`, `OperandKind`, `Rule`, or the operand kind or extended set that it
+    /// belongs to.
     pub kind: &'static str,
     /// What a rule asks.
     pub summary: Option<&'static str>,
@@ -34,7 +37,8 @@ pub struct Explanation {
     pub aliases: Vec<&'static str>,
     /// The operands of an instruction, or those that follow an enumerant.
     pub operands: Vec<Operand>,
-    /// Any one of these enables it in the environment. For a capability, the ones that it directly implies.
+    /// Any one of these enables it in the environment. For a capability, the ones that it directly
+    /// implies.
     pub capabilities: Vec<&'static str>,
     /// Every capability that a capability implies, directly or not.
     pub implies: Vec<&'static str>,
@@ -59,11 +63,12 @@ pub struct Operand {
     pub quantifier: &'static str,
 }
 
-/// Explains a name such as `OpLoad`, `BuiltIn.Layer`, `GLSL.std.450.FMix`, `SPV_KHR_multiview`, `StorageClass` or
-/// `result-type`. The part before the last dot may be left out where only one kind or set has the name.
+/// Explains a name such as `OpLoad`, `BuiltIn.Layer`, `GLSL.std.450.FMix`, `SPV_KHR_multiview`,
+/// `StorageClass` or `result-type`. The part before the last dot may be left out where only one
+/// kind or set has the name.
 ///
 /// # Errors
-/// [`ErrorKind::Options`](crate::ErrorKind::Options) if the name is unknown or ambiguous.
+/// [`ErrorKind::Options`](spirvana_core::ErrorKind::Options) if the name is unknown or ambiguous.
 pub fn explain(name: &str, env: TargetEnv) -> Result<Explanation> {
     if let Some(extension) = Extension::from_name(name) {
         let provides = names_where(|token| token.extensions().contains(&extension));
@@ -87,7 +92,7 @@ pub fn explain(name: &str, env: TargetEnv) -> Result<Explanation> {
             ..Explanation::default()
         });
     }
-    if let Some(rule) = val::rules().find(|rule| rule.code() == name) {
+    if let Some(rule) = rules().find(|rule| rule.code() == name) {
         let summary = Some(rule.summary());
         return Ok(Explanation {
             name: rule.code(),
@@ -121,22 +126,20 @@ pub fn explain(name: &str, env: TargetEnv) -> Result<Explanation> {
     }
 }
 
+/// Advice on a name that nothing has.
 fn suggestion(name: &str) -> String {
-    let mut names = names_where(|_| true);
-    let groups = Extension::ALL
-        .iter()
-        .map(|row| row.name())
-        .chain(OperandKind::ALL.iter().map(|kind| kind.name()));
-    names.extend(
-        entries()
-            .map(|entry| entry.token.name())
-            .chain(groups)
-            .map(str::to_owned),
-    );
-    did_you_mean(name, names.iter().map(String::as_str).chain(val::rules().map(|rule| rule.code())))
-        .unwrap_or("try a name such as OpLoad, BuiltIn.Layer or SPV_KHR_multiview, or a validation error's code".into())
+    let full_names = names_where(|_| true);
+    let mut known: Vec<&str> = full_names.iter().map(String::as_str).collect();
+    known.extend(entries().map(|entry| entry.token.name()));
+    known.extend(Extension::ALL.iter().map(|extension| extension.name()));
+    known.extend(OperandKind::ALL.iter().map(|kind| kind.name()));
+    known.extend(rules().map(|rule| rule.code()));
+    let examples = "try a name such as OpLoad, BuiltIn.Layer or SPV_KHR_multiview, \
+        or a validation error's code";
+    did_you_mean(name, known).unwrap_or(examples.into())
 }
 
+/// The full names of the grammar's rows that pass `test`.
 fn names_where(test: impl Fn(&Token) -> bool) -> Vec<String> {
     entries()
         .filter(|entry| test(entry.token))
@@ -156,6 +159,7 @@ struct Entry {
 
 const OPCODE: &str = "Opcode";
 
+/// Every opcode, enumerant and extended instruction.
 fn entries() -> impl Iterator<Item = Entry> {
     let instruction = |group, token: &'static InstructionInfo| Entry {
         group,
@@ -197,52 +201,61 @@ impl Entry {
         }
     }
 
+    /// All operands in the order of the binary, where the result type and the result come first.
+    fn all_operands(self) -> Vec<Operand> {
+        let mut operands = Vec::new();
+        if self.has_type {
+            operands.push(OperandInfo::new(OperandKind::IdResultType, Quantifier::One));
+        }
+        if self.has_result {
+            operands.push(OperandInfo::new(OperandKind::IdResult, Quantifier::One));
+        }
+        operands.extend_from_slice(self.operands);
+        operands.into_iter().map(Operand::from).collect()
+    }
+
     fn explain(self, env: TargetEnv) -> Explanation {
-        let leading = [
-            (self.has_type, OperandKind::IdResultType),
-            (self.has_result, OperandKind::IdResult),
-        ];
-        let leading = leading
-            .into_iter()
-            .filter(|row| row.0)
-            .map(|row| OperandInfo::new(row.1, Quantifier::One));
-        let capabilities = self.token.capabilities_in(env).filter_map(Capability::info);
+        let token = self.token;
+        let capabilities = token.capabilities_in(env).filter_map(Capability::info);
+        let extensions = token.extensions().iter();
         let mut explanation = Explanation {
-            name: self.token.name(),
+            name: token.name(),
             kind: self.group,
-            value: Some(self.token.value),
-            aliases: self.token.aliases().collect(),
-            operands: leading
-                .chain(self.operands.iter().copied())
-                .map(Operand::from)
-                .collect(),
+            value: Some(token.value),
+            aliases: token.aliases().collect(),
+            operands: self.all_operands(),
             capabilities: capabilities.map(|row| row.name()).collect(),
-            extensions: self
-                .token
-                .extensions()
-                .iter()
-                .map(|extension| extension.name())
-                .collect(),
-            version: self.token.version,
-            last_version: self.token.last_version,
+            extensions: extensions.map(|extension| extension.name()).collect(),
+            version: token.version,
+            last_version: token.last_version,
             ..Explanation::default()
         };
         if self.group == Capability::KIND.name() {
-            let mut implied = CapabilitySet::default();
-            implied.extend(self.token.capabilities().iter().copied());
-            let rows = Capability::KIND
-                .enumerants()
-                .iter()
-                .filter(|row| implied.contains(Capability(row.value)));
-            explanation.implies = rows.map(|row| row.name()).collect();
-            explanation.provides =
-                names_where(|token| token.capabilities().contains(&Capability(self.token.value)));
-            explanation
-                .provides
-                .retain(|name| !name.starts_with("Capability."));
+            explanation.implies = implied_by(token);
+            explanation.provides = enabled_by(Capability(token.value));
         }
         explanation
     }
+}
+
+/// The names of all that `capability` implies, directly or not.
+fn implied_by(capability: &Token) -> Vec<&'static str> {
+    // A set takes in what its members imply.
+    let mut implied = CapabilitySet::default();
+    implied.extend(capability.capabilities().iter().copied());
+    let rows = Capability::KIND.enumerants().iter();
+    rows.filter(|row| implied.contains(Capability(row.value)))
+        .map(|row| row.name())
+        .collect()
+}
+
+/// What `capability` enables. Another capability that lists it implies it, and is left out.
+fn enabled_by(capability: Capability) -> Vec<String> {
+    entries()
+        .filter(|entry| entry.group != Capability::KIND.name())
+        .filter(|entry| entry.token.capabilities().contains(&capability))
+        .map(|entry| entry.full_name())
+        .collect()
 }
 
 impl From<OperandInfo> for Operand {
@@ -257,76 +270,5 @@ impl From<OperandInfo> for Operand {
             name: place.name(),
             quantifier,
         }
-    }
-}
-
-impl Explanation {
-    /// A JSON object with a member for each field.
-    pub fn to_json(&self) -> String {
-        let operand = |row: &Operand| json!({ "kind": row.kind, "name": row.name, "quantifier": row.quantifier });
-        let object = json!({
-            "name": self.name,
-            "kind": self.kind,
-            "summary": self.summary,
-            "value": self.value,
-            "aliases": self.aliases,
-            "operands": self.operands.iter().map(operand).collect::<Vec<_>>(),
-            "capabilities": self.capabilities,
-            "implies": self.implies,
-            "extensions": self.extensions,
-            "version": self.version.map(|version| version.to_string()),
-            "last_version": self.last_version.map(|version| version.to_string()),
-            "provides": self.provides,
-        });
-        format!("{object:#}")
-    }
-}
-
-impl fmt::Display for Explanation {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        const NEXT_LINE: &str = "\n                ";
-        let value = self
-            .value
-            .map(|value| format!(" {value}"))
-            .unwrap_or_default();
-        writeln!(f, "{} ({}{value})", self.name, self.kind)?;
-        let operand = |row: &Operand| {
-            format!("{}{}  {}", row.kind, row.quantifier, row.name)
-                .trim_end()
-                .to_owned()
-        };
-        let versions = match (self.version, self.last_version) {
-            (Some(first), Some(last)) => format!("SPIR-V {first} to {last}"),
-            (Some(first), None) => format!("SPIR-V {first} and later"),
-            (None, _) => String::new(),
-        };
-        let is_capability = self.kind == Capability::KIND.name();
-        let rows = [
-            ("Asks", self.summary.unwrap_or_default().to_owned()),
-            ("Also called", self.aliases.join(", ")),
-            (
-                "Operands",
-                self.operands
-                    .iter()
-                    .map(operand)
-                    .collect::<Vec<_>>()
-                    .join(NEXT_LINE),
-            ),
-            (
-                "Enabled by",
-                if is_capability {
-                    String::new()
-                } else {
-                    self.capabilities.join(" or ")
-                },
-            ),
-            ("Implies", self.implies.join(", ")),
-            ("Core in", versions),
-            ("Extensions", self.extensions.join(" or ")),
-            ("Provides", self.provides.join(NEXT_LINE)),
-        ];
-        rows.iter()
-            .filter(|(_, text)| !text.is_empty())
-            .try_for_each(|(label, text)| writeln!(f, "  {label:14}{text}"))
     }
 }

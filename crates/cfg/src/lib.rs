@@ -1,11 +1,11 @@
 //! Control flow as a Graphviz graph.
 
+#![warn(missing_docs)]
+
 use std::fmt::Write;
 
-use spirvana_core::{Binary, FriendlyNames, Instruction};
+use spirvana_core::{Binary, FriendlyNames, Instruction, Result, escape_controls};
 use spirvana_grammar::Op;
-
-use crate::{Result, escape_controls};
 
 const LEGEND: &str = r#"legend_merge_src [shape=plaintext, label=""];
 legend_merge_dest [shape=plaintext, label=""];
@@ -22,14 +22,16 @@ pub struct Options {
     pub instructions: bool,
 }
 
-/// The blocks and branches of a module in the DOT language. Merge edges are dashed and continue edges dotted.
+/// The blocks and branches of a module in the DOT language. Merge edges are dashed and continue
+/// edges dotted.
 ///
 /// # Errors
-/// [`crate::ErrorKind::Binary`] if the words do not follow the grammar.
+/// [`ErrorKind::Binary`](spirvana_core::ErrorKind::Binary) if the words do not follow the grammar.
 pub fn to_dot(words: &[u32], options: &Options) -> Result<String> {
     let binary = Binary::parse(words)?;
     let names = FriendlyNames::new(&binary);
     let mut dot = format!("digraph {{\n{LEGEND}");
+    // The function whose first block comes next.
     let mut entered = None;
     for inst in binary.instructions() {
         match inst.op {
@@ -44,6 +46,7 @@ pub fn to_dot(words: &[u32], options: &Options) -> Result<String> {
     Ok(dot + "}\n")
 }
 
+/// The instructions after `label` in its block.
 fn block(label: Instruction) -> impl Iterator<Item = Instruction> {
     label
         .following()
@@ -64,10 +67,8 @@ fn write_node(
     if options.instructions {
         dot.push_str(r"\n");
         for inst in block(label) {
-            let text = escape_controls(&inst.to_text(Some(names)))
-                .replace('\\', r"\\")
-                .replace('"', "\\\"");
-            let _ = write!(dot, r"{}\l", text.replace('&', "&amp;"));
+            // `\l` ends a line and aligns it to the left.
+            let _ = write!(dot, r"{}\l", escape(&inst.to_text(Some(names))));
         }
     }
     dot.push_str(if entry_of.is_some() || options.instructions {
@@ -77,20 +78,25 @@ fn write_node(
     });
 }
 
+/// `text` as it must stand in a quoted label, where Graphviz reads escapes and HTML entities.
+fn escape(text: &str) -> String {
+    escape_controls(text)
+        .replace('\\', r"\\")
+        .replace('"', "\\\"")
+        .replace('&', "&amp;")
+}
+
 fn write_edges(dot: &mut String, label: Instruction) {
-    let mut edge =
-        |target: u32, style: &str| _ = writeln!(dot, "{} -> {target}{style};", label.id());
+    let source = label.id();
     for branch in block(label).filter(|inst| inst.op.is_branch()) {
-        let conditions = usize::from(branch.op != Op::Branch);
-        branch
-            .ids()
-            .skip(conditions)
-            .for_each(|target| edge(target, ""));
+        for target in branch.branch_targets() {
+            let _ = writeln!(dot, "{source} -> {target};");
+        }
     }
+    // A merge instruction names the merge block, and in a loop then the continue target.
     for merge in block(label).filter(|inst| inst.op.is_merge()) {
-        merge
-            .ids()
-            .zip([" [style=dashed]", " [style=dotted]"])
-            .for_each(|(target, style)| edge(target, style));
+        for (target, style) in merge.ids().zip(["dashed", "dotted"]) {
+            let _ = writeln!(dot, "{source} -> {target} [style={style}];");
+        }
     }
 }

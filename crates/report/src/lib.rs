@@ -1,23 +1,26 @@
 //! What each pass of a run did: its time, its effect on size, and its changes.
-//!
-//! ```
-//! # fn page(optimizer: &spirvana::Optimizer, words: &[u32]) -> spirvana::Result<String> {
-//! let mut report = spirvana::report::Report::new(spirvana::report::Detail::Changes);
-//! optimizer.run_observed(words, |event, module| report.observe(event, module))?;
-//! Ok(report.to_html("shader.spv"))
-//! # }
-//! ```
+
+#![warn(missing_docs)]
 
 mod flow_chart;
 mod page;
 
 use std::time::{Duration, Instant};
 
-use spirvana_core::Binary;
+use spirvana_core::{Binary, Size};
 use spirvana_diff::{Change, compare_lines};
 use spirvana_ir::Module;
 
-use crate::opt::{Event, Size};
+/// A moment in a run of the optimiser.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Moment<'a> {
+    /// A pass is about to run.
+    BeforePass,
+    /// The pass with this name has run.
+    AfterPass(&'a str),
+    /// All passes have run.
+    End,
+}
 
 /// How much to record. Each level includes those before it, and costs more.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -61,27 +64,28 @@ pub struct Report {
 impl Report {
     /// An empty report.
     pub fn new(detail: Detail) -> Self {
-        let (passes, revision, size, lines, flow_charts) = Default::default();
         Self {
             detail,
-            passes,
+            passes: Vec::new(),
             started: Instant::now(),
-            revision,
-            size,
-            lines,
-            flow_charts,
+            revision: None,
+            size: Size::default(),
+            lines: Vec::new(),
+            flow_charts: Vec::new(),
         }
     }
 
-    /// Takes an event of [`crate::Optimizer::run_observed`].
-    pub fn observe(&mut self, event: Event, module: &Module) {
+    /// Takes an event of the optimiser's `run_observed`.
+    pub fn observe<'a>(&mut self, moment: impl Into<Moment<'a>>, module: &Module) {
         let time = self.started.elapsed();
-        let (before, is_first) = (self.size, self.revision.is_none());
+        let moment = moment.into();
+        let before = self.size;
+        let is_first = self.revision.is_none();
         let changes = self.look_at(module);
-        if self.detail == Detail::Changes && (is_first || event == Event::End) {
+        if self.detail == Detail::Changes && (is_first || moment == Moment::End) {
             self.flow_charts.push(flow_chart::render(module));
         }
-        if let Event::After(name) = event {
+        if let Moment::AfterPass(name) = moment {
             self.passes.push(PassRecord {
                 name: name.into(),
                 time,
@@ -118,12 +122,16 @@ impl Report {
 
     /// Brings the size and lines up to date, and returns how the lines changed.
     fn look_at(&mut self, module: &Module) -> Vec<(Change, String)> {
-        if self.revision.replace(module.revision()) == Some(module.revision())
-            || self.detail == Detail::Times
-        {
+        let is_unchanged = self.revision == Some(module.revision());
+        self.revision = Some(module.revision());
+        if is_unchanged || self.detail == Detail::Times {
             return Vec::new();
         }
-        let words = module.snapshot().unwrap_or_default();
+        // Between passes a module may be unfit to write, as when it has run out of ids. The
+        // optimiser reports that if it lasts.
+        let Ok(words) = module.snapshot() else {
+            return Vec::new();
+        };
         self.size = Size::of(&words);
         if self.detail == Detail::Sizes {
             return Vec::new();
@@ -131,13 +139,12 @@ impl Report {
         let Ok(binary) = Binary::parse(&words) else {
             return Vec::new();
         };
-        let old = std::mem::replace(
-            &mut self.lines,
-            binary
-                .instructions()
-                .map(|inst| inst.to_text(None))
-                .collect(),
-        );
-        compare_lines(&old, &self.lines)
+        let lines: Vec<String> = binary
+            .instructions()
+            .map(|inst| inst.to_text(None))
+            .collect();
+        let changes = compare_lines(&self.lines, &lines);
+        self.lines = lines;
+        changes
     }
 }

@@ -2,9 +2,7 @@
 
 use std::fmt;
 
-use spirvana_core::ParseError;
-
-use crate::Diagnostic;
+use crate::{Diagnostic, ParseError};
 
 /// A result whose error is [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -61,27 +59,20 @@ impl Error {
         &self.diagnostics
     }
 
-    /// Every diagnostic with its places quoted, for an input called `file`, as the command line prints them.
+    /// Every diagnostic with its places quoted, for an input called `file`, as the command line
+    /// prints them.
     pub fn render(&self, file: &str, color: bool) -> String {
-        self.diagnostics
-            .iter()
-            .map(|diagnostic| diagnostic.render(file, color))
-            .collect::<Vec<_>>()
-            .join("\n\n")
+        let render = |diagnostic: &Diagnostic| diagnostic.render(file, color);
+        let paragraphs: Vec<String> = self.diagnostics.iter().map(render).collect();
+        paragraphs.join("\n\n")
     }
 }
 
 /// One line for each diagnostic.
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(
-            &self
-                .diagnostics
-                .iter()
-                .map(Diagnostic::to_string)
-                .collect::<Vec<_>>()
-                .join("\n"),
-        )
+        let lines: Vec<String> = self.diagnostics.iter().map(Diagnostic::to_string).collect();
+        f.write_str(&lines.join("\n"))
     }
 }
 

@@ -1,19 +1,27 @@
-//! A module's control flow as SVG: blocks from top to bottom in structured order, with edges as arcs beside them.
+//! A module's control flow as SVG: blocks from top to bottom in structured order, with edges as
+//! arcs beside them.
 
 use std::fmt::Write;
 
 use html_escape::encode_text;
 use spirvana_ir::prelude::*;
 
+/// A longer chart would be too heavy for a browser.
 const MOST_BLOCKS: usize = 1000;
+/// Deeper blocks would leave the chart.
 const MOST_INDENTS: usize = 12;
+
+// Lengths in pixels.
 const ROW: usize = 26;
 const BOX_WIDTH: usize = 150;
+const HALF_BOX_HEIGHT: usize = 9;
 const LEFT: usize = 60;
 const INDENT: usize = 16;
 
+/// The chart of every function that has a body.
 pub fn render(module: &Module) -> String {
-    let (mut shapes, mut rows) = (String::new(), 0);
+    let mut shapes = String::new();
+    let mut rows = 0;
     for function in module.bodies() {
         let name = module
             .name(module.definition(function))
@@ -54,12 +62,9 @@ fn draw_function(
     let mut places = BlockMap::<Option<(usize, usize)>>::new(module, function);
     for (row, &block) in (first_row..).zip(blocks) {
         let outer = structure[block].header.and_then(|header| places[header]);
-        let (x, y) = (
-            outer.map_or(LEFT, |(x, _)| {
-                (x + INDENT).min(LEFT + MOST_INDENTS * INDENT)
-            }),
-            row * ROW + 9,
-        );
+        let x = outer.map_or(LEFT, |(outer_x, _)| outer_x + INDENT);
+        let x = x.min(LEFT + MOST_INDENTS * INDENT);
+        let y = row * ROW + HALF_BOX_HEIGHT;
         places[block] = Some((x, y));
         let number = module
             .number(module.label(block))
@@ -68,7 +73,7 @@ fn draw_function(
         let _ = write!(
             shapes,
             "<rect x='{x}' y='{}' width='{BOX_WIDTH}' height='17' rx='3'/>",
-            y - 9
+            y - HALF_BOX_HEIGHT
         );
         let _ = write!(
             shapes,
@@ -91,7 +96,8 @@ fn draw_function(
     blocks.len()
 }
 
-/// An edge back is an arc on the left, one to the next row is straight, and any other is an arc on the right.
+/// An edge back is an arc on the left, one to the next row is straight, and any other is an arc on
+/// the right.
 fn draw_edge(
     shapes: &mut String,
     (x, y): (usize, usize),
@@ -115,7 +121,8 @@ fn draw_edge(
             y + 8
         )
     } else {
-        let (x, to_x) = (x + BOX_WIDTH, to_x + BOX_WIDTH);
+        let x = x + BOX_WIDTH;
+        let to_x = to_x + BOX_WIDTH;
         let bend = x.max(to_x) + 2 * reach;
         write!(
             shapes,

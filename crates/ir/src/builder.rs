@@ -182,18 +182,16 @@ impl Builder<'_> {
         self.inst(Op::CompositeInsert, self.module.ty(composite), args)
     }
 
-    /// The scalar `condition` as an `OpSelect` of type `ty` takes it: before version 1.4, once for each lane.
+    /// The scalar `condition` as an `OpSelect` of type `ty` takes it: before version 1.4, once for
+    /// each lane.
     pub fn condition_for(&mut self, ty: Id, condition: Id) -> Id {
-        let lanes = self.module.lane_count(ty);
-        if lanes == 1 || self.module.version() >= Version::V1_4 {
+        let needs_lanes = self.module.version() < Version::V1_4;
+        let Some(lanes) = self.module.vector_length(ty).filter(|_| needs_lanes) else {
             return condition;
-        }
-        let ty = self.module.vector_type(self.module.ty(condition), lanes);
-        self.inst(
-            Op::CompositeConstruct,
-            ty,
-            (0..lanes).map(|_| condition.into()),
-        )
+        };
+        let conditions = self.module.with_scalar(ty, self.module.ty(condition));
+        let parts = std::iter::repeat_n(Arg::Id(condition), lanes as usize);
+        self.inst(Op::CompositeConstruct, conditions, parts)
     }
 
     /// Adds an `OpBranch`.

@@ -18,7 +18,7 @@ pub enum Goal {
     Neutral,
     /// Less work at run time, even for more code.
     Speed,
-    /// Fewer words, even for more work at run time.
+    /// Fewer words, even for a little more work at run time.
     Size,
     /// A module that Vulkan takes, whatever that costs. The input is a front end's, and may not be
     /// legal yet.
@@ -36,7 +36,8 @@ impl Goal {
     pub fn accepts(self, change: Cost) -> bool {
         match self {
             Self::Speed => change.work < 0 || change.work == 0 && change.words <= 0,
-            Self::Size => change.words < 0 || change.words == 0 && change.work <= 0,
+            // A word is worth one simple operation, so that a smaller shader is never much slower.
+            Self::Size => change.words <= 0 && change.work.saturating_add(change.words) <= 0,
             Self::Neutral | Self::Legality => change.work <= 0 && change.words <= 0,
         }
     }

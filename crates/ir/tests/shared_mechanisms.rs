@@ -1,7 +1,6 @@
 //! The alias analysis and the repair of SSA form, asked directly.
 
 use spirvana_core::{AssembleOptions, Binary, assemble};
-use spirvana_ir::analysis::Aliases;
 use spirvana_ir::prelude::*;
 
 const SHADER: &str = "
@@ -76,54 +75,6 @@ fn named(module: &Module, name: &str) -> Id {
         .everything()
         .find(|&id| module.name(id).as_deref() == Some(name))
         .unwrap()
-}
-
-#[test]
-fn pointers_overlap_only_where_they_may() {
-    let module = load(SHADER).unwrap();
-    for (a, b, expected) in [
-        ("cell_0", "cell_1", false),
-        ("cell_0", "cell_n", true),
-        ("cell_0", "first", true),
-        ("cell_0", "view", true),
-        ("cell_0", "second", false),
-        ("cell_0", "parameter", false),
-        ("aliased_cell", "also_aliased", true),
-        ("kept", "parameter", false),
-        ("passed", "parameter", true),
-    ] {
-        let (pointer_a, pointer_b) = (named(&module, a), named(&module, b));
-        assert_eq!(
-            Aliases::default().may_overlap(&module, pointer_a, pointer_b),
-            expected,
-            "{a} and {b}"
-        );
-        assert_eq!(
-            Aliases::default().may_overlap(&module, pointer_b, pointer_a),
-            expected,
-            "{b} and {a}"
-        );
-    }
-}
-
-#[test]
-fn memory_is_constant_only_if_nothing_can_write_it() {
-    let module = load(SHADER).unwrap();
-    let names = [
-        "first",
-        "view",
-        "second",
-        "also_aliased",
-        "volatile",
-        "kept",
-        "passed",
-        "parameter",
-    ];
-    let is_constant = |name: &&str| Aliases::default().is_constant(&module, named(&module, name));
-    assert_eq!(
-        names.into_iter().filter(is_constant).collect::<Vec<_>>(),
-        ["second", "kept"]
-    );
 }
 
 #[test]

@@ -1,5 +1,5 @@
-//! Moves loads and access chains down to the last block that all their uses share, so that they run on fewer paths
-//! and their values are held for less time.
+//! `--code-sink`: moves loads and access chains down to the last block that all their uses share, so
+//! that they run on fewer paths and their values are held for less time.
 //!
 //! ```text
 //! %v = OpLoad %float %uniform          OpBranchConditional %c %then %end
@@ -7,105 +7,111 @@
 //! %then: OpStore %out %v           =>         OpStore %out %v
 //! ```
 //!
-//! Only loads of memory that cannot change move. Nothing moves into or past a loop. Nor does anything leave its
-//! construct, after which more invocations run together and may no longer agree on the index of a descriptor.
+//! Only loads of memory that cannot change move. Nothing moves into or past a loop, where it might
+//! run more often, nor out of its construct.
 
 use spirvana_ir::analysis::{Aliases, Cfg};
 use spirvana_ir::prelude::*;
 
-pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
-    let mut aliases = Aliases::default();
+pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
+    let mut aliases = Aliases::new(&context.options);
     for function in module.bodies() {
-        let cfg = module.cfg(function);
-        let mut tree = Tree::new(module, &cfg, function);
-        // Users go first, so that what they need can follow them.
-        for &block in cfg.reverse_postorder().iter().rev() {
-            for id in module.insts(block).rev().collect::<Vec<_>>() {
-                let may_move =
-                    Load::of(module, id).map_or(module.op(id).is_access_chain(), |load| {
-                        module.effects(id).is_removable()
-                            && aliases.is_constant(module, load.pointer)
-                    });
-                if may_move && let Some(target) = tree.destination(module, id) {
-                    let anchor = tree.rows[target]
-                        .start
-                        .some()
-                        .unwrap_or_else(|| module.body_start(target));
-                    module.move_before(id, anchor);
-                    tree.rows[target].start = id;
-                    module.drop_debug_uses(id, |block| !cfg.dominates(target, block));
-                }
-            }
-        }
+        sink_in(module, function, &mut aliases);
     }
     Ok(())
+}
+
+fn sink_in(module: &mut Module, function: Function, aliases: &mut Aliases) {
+    let cfg = module.cfg(function);
+    let tree = Tree::new(module, &cfg, function);
+    // What was last moved to each block. The next goes before it, since it may be an operand.
+    let mut first_sunk = BlockMap::<Option<Id>>::new(module, function);
+    // Users go first, so that what they need can follow them.
+    for &block in cfg.reverse_postorder().iter().rev() {
+        let is_candidate = |&id: &Id| module.op(id) == Op::Load || module.op(id).is_access_chain();
+        let candidates: Vec<Id> = module.insts(block).rev().filter(is_candidate).collect();
+        for id in candidates {
+            let Some(target) = tree.destination(module, id) else {
+                continue;
+            };
+            if !aliases.may_move(module, id, Place::Below(target)) {
+                continue;
+            }
+            let anchor = first_sunk[target].unwrap_or_else(|| module.body_start(target));
+            module.move_before(id, anchor);
+            first_sunk[target] = Some(id);
+            module.drop_debug_uses(id, |block| !cfg.dominates(target, block));
+        }
+    }
 }
 
 /// The dominator tree, with shortcuts that let a search climb it in logarithmic time.
 struct Tree<'a> {
     cfg: &'a Cfg,
-    rows: BlockMap<Row>,
+    nodes: BlockMap<Node>,
 }
 
 #[derive(Clone, Copy, Default)]
-struct Row {
+struct Node {
     depth: u32,
+    /// A dominator further up. The distances follow a skew-binary pattern: 1, 1, 3, 1, 1, 3, 7.
     shortcut: Block,
     /// The highest dominator from which code may sink to this block.
     top: Block,
-    /// What was last moved here.
-    start: Id,
 }
 
 impl<'a> Tree<'a> {
     fn new(module: &Module, cfg: &'a Cfg, function: Function) -> Self {
-        let mut rows = BlockMap::<Row>::new(module, function);
+        let mut nodes = BlockMap::<Node>::new(module, function);
         for block in cfg.dominator_preorder() {
-            rows[block] = Row {
+            let mut node = Node {
+                depth: 0,
                 shortcut: block,
                 top: block,
-                ..Row::default()
             };
-            let Some(parent) = cfg.immediate_dominator(block) else {
-                continue;
-            };
-            let (above, near) = (rows[parent], rows[rows[parent].shortcut]);
-            let spans_match = above.depth - near.depth == near.depth - rows[near.shortcut].depth;
-            rows[block].shortcut = if spans_match { near.shortcut } else { parent };
-            rows[block].depth = above.depth + 1;
-
-            let is_entered_once = match module.header_merging_at(block) {
-                Some(header) => header == parent && module.continue_target(block).is_none(),
-                None => cfg.predecessors(block).len() == 1,
-            };
-            if is_entered_once && module.continue_target(parent).is_none() {
-                rows[block].top = above.top;
+            if let Some(parent) = cfg.immediate_dominator(block) {
+                // Two shortcuts of the same length above the parent are joined into one.
+                let above = nodes[parent];
+                let near = nodes[above.shortcut];
+                let far = nodes[near.shortcut];
+                let are_equally_long = above.depth - near.depth == near.depth - far.depth;
+                node.shortcut = if are_equally_long {
+                    near.shortcut
+                } else {
+                    parent
+                };
+                node.depth = above.depth + 1;
+                if may_sink_from_parent(module, cfg, parent, block) {
+                    node.top = above.top;
+                }
             }
+            nodes[block] = node;
         }
-        Self { cfg, rows }
+        Self { cfg, nodes }
     }
 
+    /// The lowest block other than its own that `id` can sink to and still dominate its uses.
     fn destination(&self, module: &Module, id: Id) -> Option<Block> {
         let home = module.block(id);
-        let mut blocks = module.uses(id).map(|found| module.block_of_use(found));
-        let first = blocks.next()??;
-        let shared = blocks.try_fold(first, |shared, used| {
-            let used = used.filter(|&used| used != home)?;
-            self.climb(shared, |block| self.cfg.dominates(block, used))
-        })?;
-        let target = self.climb(shared, |block| {
-            self.cfg.dominates(self.rows[block].top, home)
-        })?;
+        let mut shared = None;
+        for found in module.uses(id) {
+            let used = module.block_of_use(found).filter(|&used| used != home)?;
+            let dominates_use = |block| self.cfg.dominates(block, used);
+            shared = match shared {
+                Some(shared) => Some(self.climb(shared, dominates_use)?),
+                None => Some(used),
+            };
+        }
+        let is_within_reach = |block| self.cfg.dominates(self.nodes[block].top, home);
+        let target = self.climb(shared?, is_within_reach)?;
         (target != home && self.cfg.dominates(home, target)).then_some(target)
     }
 
-    /// The nearest dominator of `block` that `is_high_enough` accepts, as it must all above that.
+    /// The nearest dominator of `block` that `is_high_enough` accepts. It must accept all above that.
     fn climb(&self, mut block: Block, is_high_enough: impl Fn(Block) -> bool) -> Option<Block> {
         while !is_high_enough(block) {
-            let (parent, shortcut) = (
-                self.cfg.immediate_dominator(block)?,
-                self.rows[block].shortcut,
-            );
+            let parent = self.cfg.immediate_dominator(block)?;
+            let shortcut = self.nodes[block].shortcut;
             block = if is_high_enough(shortcut) {
                 parent
             } else {
@@ -113,5 +119,17 @@ impl<'a> Tree<'a> {
             };
         }
         Some(block)
+    }
+}
+
+/// Whether `block` runs at most once after its immediate dominator, with no loop or end of a
+/// construct around the parent in between.
+fn may_sink_from_parent(module: &Module, cfg: &Cfg, parent: Block, block: Block) -> bool {
+    if module.continue_target(parent).is_some() {
+        return false;
+    }
+    match module.header_merging_at(block) {
+        Some(header) => header == parent && module.continue_target(block).is_none(),
+        None => cfg.predecessors(block).len() == 1,
     }
 }

@@ -1,4 +1,13 @@
 //! Moving an instruction up to where it also serves its equal on another path.
+//!
+//! ```text
+//! if (c) f(a * b);            t = a * b;
+//! else   g(a * b);     =>     if (c) f(t); else g(t);
+//! ```
+//!
+//! That adds no work if every path runs one of the two. Otherwise the goal decides.
+
+use std::iter::successors;
 
 use spirvana_ir::analysis::Cfg;
 use spirvana_ir::prelude::*;
@@ -8,74 +17,68 @@ const MOST_LEVELS: usize = 32;
 /// How many instructions of its block one that can trap may overtake.
 const MOST_OVERTAKEN: usize = 32;
 
-/// Moves `earlier` to the nearest block that dominates both it and its equal `later`, if that adds next to no work to
-/// any path. Returns whether it did.
-pub(crate) fn hoist(module: &mut Module, cfg: &Cfg, earlier: Id, later: Id) -> bool {
-    let target = common_block(module, cfg, earlier, later).filter(|&target| {
-        let is_at_hand = |operand| {
-            module
-                .block_of(operand)
-                .is_none_or(|home| cfg.dominates(home, target))
-        };
-        module.ids(earlier).all(is_at_hand)
-            && (is_free(module, earlier) || runs_either_way(module, cfg, target, [earlier, later]))
-            && !relies_on_uniformity(module, earlier)
-            // Moved into a loop that both have left, it would run in every iteration.
-            && !module.is_after_loop_of(target, module.block(later))
-    });
-    if let Some(target) = target {
-        module.move_before(
-            earlier,
-            module
-                .merge_inst(target)
-                .unwrap_or(module.terminator(target)),
-        );
+/// Moves `earlier` to the nearest block that dominates both it and its equal `later`, and says
+/// whether it did. Neither may read memory that can change.
+pub(crate) fn hoist(module: &mut Module, cfg: &Cfg, goal: Goal, earlier: Id, later: Id) -> bool {
+    // A copy or a phi may be in the class of what it passes on, but is not the same operation.
+    if module.op(earlier) != module.op(later) {
+        return false;
     }
-    target.is_some()
+    let Some(target) = common_block(module, cfg, earlier, later) else {
+        return false;
+    };
+    let is_at_hand = |operand| {
+        let home = module.block_of(operand);
+        home.is_none_or(|home| cfg.dominates(home, target))
+    };
+    if !module.ids(earlier).all(is_at_hand) {
+        return false;
+    }
+    // Moved into a loop that both have left, it would run in every iteration.
+    if module.is_after_loop_of(target, module.block(later)) {
+        return false;
+    }
+
+    let cost = module.cost(earlier);
+    let (place, added_work) = if runs_either_way(module, cfg, target, [earlier, later]) {
+        (Place::BeforeBranch, 0)
+    } else {
+        (Place::Speculative, cost.work)
+    };
+    let change = Cost {
+        work: added_work,
+        words: -cost.words,
+    };
+    if !goal.accepts(change) || !module.may_run(earlier, place) {
+        return false;
+    }
+    module.move_before(earlier, module.exit_start(target));
+    true
 }
 
+/// The nearest block above that of `later` that dominates `earlier` too.
 fn common_block(module: &Module, cfg: &Cfg, earlier: Id, later: Id) -> Option<Block> {
-    let op = module.op(later);
-    if op != module.op(earlier) || matches!(op, Op::Phi | Op::SampledImage | Op::Image) {
-        return None;
-    }
-    let from = module.block_of(earlier)?;
-    let above = std::iter::successors(Some(module.block(later)), |&block| {
-        cfg.immediate_dominator(block)
-    });
-    above
-        .skip(1)
+    let home = module.block_of(earlier)?;
+    let parent = cfg.immediate_dominator(module.block(later));
+    successors(parent, |&block| cfg.immediate_dominator(block))
         .take(MOST_LEVELS)
-        .find(|&above| cfg.dominates(above, from))
-}
-
-fn is_free(module: &Module, id: Id) -> bool {
-    match Load::of(module, id) {
-        Some(Load { pointer, .. }) => module.is_always_readable(pointer),
-        None => module.effects(id).is_speculatable() && module.only_rearranges(id),
-    }
+        .find(|&block| cfg.dominates(block, home))
 }
 
 /// Whether one of the `twins` is sure to run after the branch that ends `target`.
 fn runs_either_way(module: &Module, cfg: &Cfg, target: Block, twins: [Id; 2]) -> bool {
-    let is_in_arm = |&id: &Id| cfg.predecessors(module.block(id)).eq([target]);
-    // What can trap must not overtake something that may end the invocation.
-    let is_reached = |&id: &Id| {
-        let before = std::iter::successors(module.previous(id), |&id| module.previous(id));
-        before.enumerate().all(|(nth, before)| {
-            nth < MOST_OVERTAKEN && module.effects(before) != Effects::ANYTHING
-        })
-    };
-    cfg.successors(target).len() == 2
-        && twins.iter().all(is_in_arm)
-        && (module.effects(twins[0]).is_speculatable() || twins.iter().all(is_reached))
+    let is_in_arm = |id| cfg.predecessors(module.block(id)).eq([target]);
+    if cfg.successors(target).len() != 2 || !twins.into_iter().all(is_in_arm) {
+        return false;
+    }
+    // What does no harm may overtake anything.
+    module.may_run(twins[0], Place::Speculative)
+        || twins.into_iter().all(|id| is_sure_to_run(module, id))
 }
 
-/// What the invocations of each arm agree on may differ between the arms.
-fn relies_on_uniformity(module: &Module, id: Id) -> bool {
-    module
-        .decorations(id)
-        .any(|found| matches!(found.kind, Decoration::Uniform | Decoration::UniformId))
-        || module.relies_on_convergence(id)
-        || module.needs_uniform_index(id)
+/// Whether nothing before `id` in its block may end the invocation, as a call may.
+fn is_sure_to_run(module: &Module, id: Id) -> bool {
+    successors(module.previous(id), |&id| module.previous(id))
+        .enumerate()
+        .all(|(count, id)| count < MOST_OVERTAKEN && module.effects(id) != Effects::ANYTHING)
 }

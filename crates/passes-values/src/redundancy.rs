@@ -1,4 +1,4 @@
-//! `--redundancy-elimination` and `--local-redundancy-elimination`: value numbering.
+//! `--redundancy-elimination` and its local and aggressive forms: value numbering.
 //!
 //! ```text
 //! %a = OpFAdd %float %x %y          %a = OpFAdd %float %x %y
@@ -6,104 +6,91 @@
 //! OpStore %out %b
 //! ```
 //!
-//! Instructions are in one class if they apply the same operation to operands of the same classes, with the same
-//! decorations, and nothing else bears on their results. A phi of one class is in that class. An instruction is
-//! replaced by one of its class that dominates it.
+//! Instructions are in one class if they apply the same operation to operands of the same classes,
+//! with the same decorations, and nothing else bears on their results. A copy, or a phi whose values
+//! are all of one class, is in that class. An instruction is replaced by one of its class that
+//! dominates it. Equal loads of an image are in one class, so that equal samples are too, but each
+//! block keeps its own load.
 //!
-//! `--redundancy-elimination-aggressive` also shares the loads of images and samplers. Where neither of two equal
-//! instructions dominates the other, it moves one up to where it does, if that adds next to no work to any path.
+//! Under a goal that makes trades, where neither of two equal instructions dominates the other, one
+//! may move up to where it does.
 
 use std::hash::Hasher;
 
 use hashbrown::HashTable;
 use rustc_hash::FxHasher;
 use spirvana_eval::Operation;
-use spirvana_grammar::Class;
 use spirvana_ir::analysis::{Aliases, Cfg};
 use spirvana_ir::prelude::*;
 
 use crate::hoist::hoist;
 
-pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
-    Numbering::new(module, false).run(module)
+pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
+    Numbering::new(module, context, Reach::Function).run(module);
+    Ok(())
 }
 
-pub fn run_locally(module: &mut Module, _: &mut Context) -> PassResult {
-    Numbering::new(module, true).run(module)
+pub fn run_locally(module: &mut Module, context: &mut Context) -> PassResult {
+    Numbering::new(module, context, Reach::Block).run(module);
+    Ok(())
 }
 
-pub fn run_widely(module: &mut Module, _: &mut Context) -> PassResult {
-    Numbering {
-        is_wide: true,
-        ..Numbering::new(module, false)
+pub fn run_widely(module: &mut Module, context: &mut Context) -> PassResult {
+    if !context.goal.trades() {
+        context.goal = Goal::Speed;
     }
-    .run(module)
+    run(module, context)
 }
 
 struct Numbering {
-    is_local: bool,
-    /// Whether it also shares images and samplers, and hoists.
-    is_wide: bool,
+    goal: Goal,
+    /// How far apart the flag lets two equal instructions be.
+    reach: Reach,
     /// The first instruction of each class in the function.
     leaders: HashTable<Leader>,
     classes: IdMap<Membership>,
     aliases: Aliases,
 }
 
-/// Small, because the table has room for every instruction of the function.
+/// Where equal instructions give equal results.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Reach {
+    /// Anywhere in the function.
+    Function,
+    /// In one block.
+    Block,
+    /// Only where one may take the place of the other, as with derivatives.
+    Company,
+}
+
+/// It is kept small, because the table has room for every instruction of the function.
 struct Leader {
     id: Id,
-    scope: u32,
     hash: u32,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Membership {
-    /// Nothing for a leader.
+    /// [`Id::NONE`] for a leader.
     leader: Id,
-    /// For a leader, the member that was kept last; nothing if that is the leader. Blocks are visited down the
-    /// dominator tree, so no earlier member dominates what is still to come.
+    /// For a leader, the member that was kept last, or [`Id::NONE`] if that is the leader. Blocks
+    /// are visited down the dominator tree, so the members between dominate nothing that is still
+    /// to come.
     latest: Id,
 }
 
-/// Where equal instructions give equal results.
-#[derive(Clone, Copy)]
-enum Scope {
-    Function,
-    Block(Block),
-    /// In the same iteration of this loop, and only where one dominates the other.
-    Iteration(Option<Block>),
-}
-
-impl Scope {
-    /// A different number for each scope of a function.
-    fn number(self) -> u32 {
-        match self {
-            Self::Function => 0,
-            Self::Iteration(None) => 1,
-            Self::Block(block) => block.index() as u32 * 2 + 2,
-            Self::Iteration(Some(header)) => header.index() as u32 * 2 + 3,
-        }
-    }
-}
-
-/// The table reads both ends of a hash.
-fn widen(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
-}
-
 impl Numbering {
-    fn new(module: &Module, is_local: bool) -> Self {
+    fn new(module: &Module, context: &Context, reach: Reach) -> Self {
         Self {
-            is_local,
-            is_wide: false,
+            goal: context.goal,
+            reach,
             leaders: HashTable::new(),
             classes: IdMap::new(module),
-            aliases: Aliases::default(),
+            aliases: Aliases::new(&context.options),
         }
     }
 
-    fn run(mut self, module: &mut Module) -> PassResult {
+    fn run(mut self, module: &mut Module) {
         for function in module.bodies() {
             self.leaders = HashTable::with_capacity(module.size(function));
             let cfg = module.cfg(function);
@@ -114,141 +101,144 @@ impl Numbering {
                 }
             }
         }
-        Ok(())
     }
 
+    /// Finds the class of `id`, and replaces it with another member if it can.
     #[inline]
     fn visit(&mut self, module: &mut Module, cfg: &Cfg, id: Id) {
-        let leader = self.passed_on(module, id).or_else(|| {
-            let scope = self.scope(module, cfg, id)?;
-            self.look_up(module, cfg, id, scope)
+        let leader = self.class_passed_on(module, id).or_else(|| {
+            let reach = self.reach_of(module, id)?;
+            self.look_up(module, cfg, id, reach)
         });
-        let Some(leader) = leader else { return };
-        let latest = self.classes[leader]
-            .latest
-            .some()
-            .filter(|&latest| module.function_of(latest) == module.function_of(id));
-        let latest = latest.unwrap_or(leader);
+        let Some(leader) = leader else {
+            return;
+        };
+        // The class of a constant has members in many functions.
+        let latest = match self.classes[leader].latest.some() {
+            Some(latest) if module.function_of(latest) == module.function_of(id) => latest,
+            _ => leader,
+        };
         let available = [leader, latest]
             .into_iter()
             .find(|&other| self.is_available(module, cfg, other, id));
-        match available
-            .or_else(|| (self.is_wide && hoist(module, cfg, latest, id)).then_some(latest))
+        if let Some(other) = available {
+            module.replace(id, other);
+        } else if self.goal.trades()
+            && self.reach == Reach::Function
+            && self.aliases.ignores_writes(module, latest)
+            && hoist(module, cfg, self.goal, latest, id)
         {
-            Some(other) => module.replace(id, other),
-            None => (self.classes[id].leader, self.classes[leader].latest) = (leader, id),
+            module.replace(id, latest);
+        } else {
+            self.classes[id].leader = leader;
+            self.classes[leader].latest = id;
         }
     }
 
+    /// The leader of the class of a copy, or of a phi whose values are all of one class.
     #[inline]
-    fn leader(&self, id: Id) -> Id {
-        self.classes[id].leader.some().unwrap_or(id)
-    }
-
-    /// The class of a copy, or of a phi whose values are all of one class.
-    #[inline]
-    fn passed_on(&self, module: &Module, id: Id) -> Option<Id> {
+    fn class_passed_on(&self, module: &Module, id: Id) -> Option<Id> {
         let leader = match module.op(id) {
             Op::CopyObject => self.leader(module.arg(id, CopyObject::VALUE)),
             Op::Phi => {
-                let mut leaders = Phi::of(module, id)?
-                    .values()
-                    .map(|value| self.leader(value));
+                let values = Phi::of(module, id)?.values();
+                let mut leaders = values.map(|value| self.leader(value));
                 let first = leaders.next()?;
                 leaders.all(|leader| leader == first).then_some(first)?
             }
             _ => return None,
         };
-        (leader != id && module.same_decorations(id, leader) && module.can_replace(id, leader))
-            .then_some(leader)
+        (leader != id && module.same_decorations(id, leader)).then_some(leader)
     }
 
     /// None if `id` must be computed anew each time.
     #[inline]
-    fn scope(&mut self, module: &Module, cfg: &Cfg, id: Id) -> Option<Scope> {
-        let block = module.block(id);
-        // Drivers trace an image or a sampler back to its descriptor, and count on finding the load beside the use.
+    fn reach_of(&mut self, module: &Module, id: Id) -> Option<Reach> {
         match module.op(module.ty(id)) {
-            Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage if self.is_wide => {
-                return handle_scope(module, id);
-            }
-            Op::Nop | Op::TypeVoid | Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage => {
-                return None;
-            }
+            Op::Nop | Op::TypeVoid => return None,
+            _ if module.is_handle(id) && !module.is_bound_to_block(id) => return None,
             _ => {}
         }
         let effects = module.effects(id);
-        let is_repeatable = match Load::of(module, id) {
-            Some(load) => effects.is_removable() && self.aliases.is_constant(module, load.pointer),
-            None => effects.is_repeatable(),
-        };
-        let takes_derivatives = || {
-            effects.without(Effects::CONVERGENT).is_repeatable()
-                && matches!(module.op(id).info().class, Class::Image | Class::Derivative)
-        };
-        match is_repeatable {
-            true if !self.is_local => Some(Scope::Function),
-            true => Some(Scope::Block(block)),
-            false if module.op(id) == Op::Phi => Some(Scope::Block(block)),
-            false if !takes_derivatives() => None,
-            // Whoever runs the later one ran the dominating one with it, unless they left a loop at different times.
-            false if self.is_local || module.continue_target(block).is_some() => {
-                Some(Scope::Block(block))
-            }
-            false => Some(Scope::Iteration(cfg.structure(module)[block].in_loop)),
+        if effects.is_repeatable() {
+            return Some(self.reach);
         }
+        // Equal phis choose alike only at one join.
+        if module.op(id) == Op::Phi {
+            return Some(Reach::Block);
+        }
+        let beside_itself = Place::ServingTwinIn(module.block(id));
+        if !self.aliases.may_move(module, id, beside_itself) {
+            return None;
+        }
+        if effects.contains(Effects::CONVERGENT) && self.reach == Reach::Function {
+            return Some(Reach::Company);
+        }
+        Some(self.reach)
     }
 
     /// The leader of the class of `id`, or none after making `id` the leader of a new one.
     #[inline]
-    fn look_up(&mut self, module: &Module, cfg: &Cfg, id: Id, scope: Scope) -> Option<Id> {
-        let unordered = self.unordered_key(module, id);
-        let mut hasher = FxHasher::default();
-        hasher.write_usize(module.ty(id).index() << 16 | module.op(id) as usize);
-        match unordered {
-            Some(operands) => operands
-                .iter()
-                .for_each(|operand| hasher.write_usize(operand.index())),
-            None => self
-                .key(module, id)
-                .for_each(|word| hasher.write_usize(word)),
-        }
-        let (needs_dominance, scope) = (matches!(scope, Scope::Iteration(_)), scope.number());
-        hasher.write_u32(scope);
-        let hash = hasher.finish() as u32;
+    fn look_up(&mut self, module: &Module, cfg: &Cfg, id: Id, reach: Reach) -> Option<Id> {
+        let commuted = self.commuted_key(module, id);
+        let block = (reach == Reach::Block).then(|| module.block(id));
+        let hash = self.hash(module, id, commuted, block);
+        let has_same_operands = |other| match commuted {
+            Some(_) => self.commuted_key(module, other) == commuted,
+            None => self.key(module, other).eq(self.key(module, id)),
+        };
         let is_equal = |other: &Leader| {
-            (
-                other.hash,
-                other.scope,
-                module.op(other.id),
-                module.ty(other.id),
-            ) == (hash, scope, module.op(id), module.ty(id))
-                && self.unordered_key(module, other.id) == unordered
-                && (unordered.is_some() || self.key(module, other.id).eq(self.key(module, id)))
+            other.hash == hash
+                && module.op(other.id) == module.op(id)
+                && module.ty(other.id) == module.ty(id)
+                && block.is_none_or(|block| module.block(other.id) == block)
+                && has_same_operands(other.id)
                 && module.same_decorations(other.id, id)
         };
-        match self
-            .leaders
-            .find(widen(hash), is_equal)
-            .map(|found| found.id)
-        {
-            Some(leader) if !needs_dominance || self.is_available(module, cfg, leader, id) => {
-                return Some(leader);
-            }
-            Some(leader) => {
-                self.leaders
-                    .find_mut(widen(hash), |found| found.id == leader)?
-                    .id = id
+        let Some(&Leader { id: leader, .. }) = self.leaders.find(widen(hash), is_equal) else {
+            let rehash = |entry: &Leader| widen(entry.hash);
+            self.leaders
+                .insert_unique(widen(hash), Leader { id, hash }, rehash);
+            return None;
+        };
+        let can_serve = || {
+            self.is_available(module, cfg, leader, id)
+                && module.may_run(leader, Place::ServingTwinIn(module.block(id)))
+        };
+        if reach != Reach::Company || can_serve() {
+            return Some(leader);
+        }
+        // The old leader can serve nothing that is still to come, so `id` starts a new class.
+        let entry = self.leaders.find_mut(widen(hash), |it| it.id == leader);
+        entry.expect("the leader was just found").id = id;
+        None
+    }
+
+    #[inline]
+    fn hash(
+        &self,
+        module: &Module,
+        id: Id,
+        commuted: Option<[Id; 2]>,
+        block: Option<Block>,
+    ) -> u32 {
+        let mut hasher = FxHasher::default();
+        hasher.write_usize(module.ty(id).index() << u16::BITS | module.op(id) as usize);
+        match commuted {
+            Some([low, high]) => {
+                hasher.write_usize(low.index());
+                hasher.write_usize(high.index());
             }
             None => {
-                _ = self
-                    .leaders
-                    .insert_unique(widen(hash), Leader { id, scope, hash }, |found| {
-                        widen(found.hash)
-                    })
+                for word in self.key(module, id) {
+                    hasher.write_usize(word);
+                }
             }
         }
-        None
+        if let Some(block) = block {
+            hasher.write_usize(block.index());
+        }
+        hasher.finish() as u32
     }
 
     /// The operands, each replaced with the leader of its class.
@@ -260,41 +250,39 @@ impl Numbering {
         })
     }
 
-    /// For an operation that commutes, its key in ascending order.
+    /// For an operation that commutes, the leaders of its operands in ascending order.
     #[inline]
-    fn unordered_key(&self, module: &Module, id: Id) -> Option<[Id; 2]> {
-        let (operation, operands) = (Operation::from(module.op(id)), module.operands(id));
+    fn commuted_key(&self, module: &Module, id: Id) -> Option<[Id; 2]> {
+        let operation = Operation::from(module.op(id));
         if operation.swapped() != Some(operation) {
             return None;
         }
-        let (first, second) = (self.leader(operands.get(0)?), self.leader(operands.get(1)?));
+        let first = self.leader(module.arg(id, Arithmetic::OPERAND_1));
+        let second = self.leader(module.arg(id, Arithmetic::OPERAND_2));
         Some([first.min(second), first.max(second)])
     }
 
-    /// Whether `id` can use `other`, which was visited before it.
+    #[inline]
+    fn leader(&self, id: Id) -> Id {
+        self.classes[id].leader.some().unwrap_or(id)
+    }
+
+    /// Whether the users of `id` can use `other`, which is of its class and was visited before it.
     fn is_available(&self, module: &Module, cfg: &Cfg, other: Id, id: Id) -> bool {
         let block = module.block(id);
-        // In the block of a phi, only another phi is sure to come first.
-        module
-            .block_of(other)
-            .is_none_or(|from| match from == block {
-                true => module.op(id) != Op::Phi || module.op(other) == Op::Phi,
-                false => !self.is_local && cfg.dominates(from, block),
-            })
+        let Some(home) = module.block_of(other) else {
+            return true;
+        };
+        if home == block {
+            // In the block of a phi, only another phi is sure to come first.
+            let comes_first = module.op(id) != Op::Phi || module.op(other) == Op::Phi;
+            return comes_first && module.can_replace(id, other);
+        }
+        self.reach != Reach::Block && !module.is_bound_to_block(other) && cfg.dominates(home, block)
     }
 }
 
-/// Only the load of a whole variable, which a driver can trace from anywhere, is shared between blocks.
-fn handle_scope(module: &Module, id: Id) -> Option<Scope> {
-    let block = Scope::Block(module.block(id));
-    let Some(Load { pointer, .. }) = Load::of(module, id) else {
-        return matches!(module.op(id), Op::SampledImage | Op::Image).then_some(block);
-    };
-    (module.storage_class(pointer) == Some(StorageClass::UniformConstant)
-        && module.effects(id).is_removable())
-    .then_some(if module.op(pointer) == Op::Variable {
-        Scope::Function
-    } else {
-        block
-    })
+/// The table reads both ends of a hash, and a [`Leader`] has room for only half of one.
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << u32::BITS | u64::from(hash)
 }

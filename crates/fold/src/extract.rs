@@ -5,39 +5,43 @@ use spirvana_grammar::Glsl;
 use spirvana_ir::FloatRules;
 use spirvana_ir::prelude::*;
 
+use crate::shuffle::Source;
 use crate::values::{self, value};
-use crate::{Folded, Folder, Indices, memory, rewrite, rewrite_and_prune, shuffle};
+use crate::{Folded, Folder, Indices, both_orders, memory, rewrite, rewrite_and_prune, shuffle};
 
 /// How many insertions into other parts one extraction looks past, which keeps long chains linear.
 const MAX_SKIPPED_INSERTS: usize = 256;
 
+/// Takes the part from one step further back.
 pub(crate) fn simplify(folder: &Folder, module: &mut Module, id: Id) -> Option<Folded> {
     let Extract { composite, indices } = Extract::of(module, id)?;
     let Some((&first, rest)) = indices.split_first() else {
         return Some(Folded::Into(composite));
     };
-    let (source, indices): (Id, Indices) = match module.op(composite) {
+    let (source, path): (Id, Indices) = match module.op(composite) {
         Op::CompositeInsert => {
-            past_inserts(module, composite, indices).map(|(source, left)| (source, left.into()))?
+            let (source, path) = past_inserts(module, composite, indices)?;
+            (source, path.into())
         }
         Op::CompositeConstruct => {
             let (part, lane) = constituent(module, composite, first)?;
             (part, lane.iter().chain(rest).copied().collect())
         }
-        Op::CompositeConstructReplicateEXT => (module.arg(composite, 0), rest.into()),
-        Op::VectorShuffle => match shuffle::source(module, composite, first as usize)? {
-            Some((vector, lane)) => (vector, [lane][..].into()),
-            None => return Some(Folded::Into(module.undef(module.ty(id)))),
+        Op::CompositeConstructReplicateEXT => (module.operands(composite).get(0)?, rest.into()),
+        Op::VectorShuffle => match shuffle::source(module, composite, first)? {
+            Source::Lane(vector, lane) => (vector, Indices::from_slice(&[lane])),
+            Source::Undefined => return Some(Folded::Into(module.undef(module.ty(id)))),
         },
+        Op::Undef => return Some(Folded::Into(module.undef(module.ty(id)))),
         Op::ExtInst => (mixed_in(folder, module, composite, first)?, indices.into()),
         Op::CopyLogical => return before_logical_copy(module, id, composite),
         Op::Load => return memory::extract_from_load(module, id, composite),
         _ => return None,
     };
-    if indices.is_empty() {
+    if path.is_empty() {
         Some(Folded::Into(source))
     } else {
-        rewrite(module, id, Op::CompositeExtract, &[source], &indices)
+        rewrite(module, id, Op::CompositeExtract, &[source], &path)
     }
 }
 
@@ -50,80 +54,88 @@ fn past_inserts<'i>(module: &Module, start: Id, indices: &'i [u32]) -> Option<(I
                 return Some((insert.value, &indices[insert.indices.len()..]));
             }
             Some(insert) if !insert.indices.starts_with(indices) => source = insert.composite,
+            // The chain ends here, or this insertion changes a piece of the wanted part.
             _ => return (source != start).then_some((source, indices)),
         }
     }
     None
 }
 
-/// The operand of an `OpCompositeConstruct` that holds part `index`, and the lane if a vector supplied several parts.
+/// The operand of an `OpCompositeConstruct` that holds part `index`. If that operand is a vector
+/// that gave a vector several lanes, also the lane within it.
 pub(crate) fn constituent(
     module: &Module,
     construct: Id,
     mut index: u32,
 ) -> Option<(Id, Option<u32>)> {
     let parts = Construct::of(module, construct)?.parts;
-    match module.value_type(construct) {
-        Type::Vector { .. } => parts.iter().find_map(|part| {
-            let is_vector = module.part_type(module.ty(part), 0).is_some();
-            // How many lanes a part has may be unknown until specialization.
-            let Some(count) = module
-                .part_count(module.ty(part))
-                .or((!is_vector).then_some(1))
-            else {
-                return Some(None);
-            };
-            let found =
-                (u64::from(index) < count).then_some(Some((part, is_vector.then_some(index))));
-            index = index.wrapping_sub(count as u32);
-            found
-        })?,
-        Type::Cooperative { .. } => None,
-        _ => Some((parts.get(index as usize)?, None)),
+    if !module.is_vector(module.ty(construct)) {
+        // The device decides which elements of a cooperative matrix an index reaches.
+        let is_cooperative = matches!(module.value_type(construct), Type::Cooperative { .. });
+        let part = parts.get(index as usize).filter(|_| !is_cooperative)?;
+        return Some((part, None));
     }
+    for part in parts.iter() {
+        let is_vector = module.is_vector(module.ty(part));
+        let length = if is_vector {
+            module.vector_length(module.ty(part))?
+        } else {
+            1
+        };
+        if index < length {
+            return Some((part, is_vector.then_some(index)));
+        }
+        index -= length;
+    }
+    None
 }
 
 /// The vector that `FMix` takes all of in `lane`.
 fn mixed_in(folder: &Folder, module: &Module, mix: Id, lane: u32) -> Option<Id> {
-    let (Operation::Glsl(Glsl::FMix), operands) = values::operation(module, mix) else {
+    let (operation, operands) = values::operation(module, mix);
+    if operation != Operation::Glsl(Glsl::FMix) {
+        return None;
+    }
+    let [from, to, weights] = operands.to_vec()[..] else {
         return None;
     };
-    let (weights, lane) = match constituent(module, operands.get(2)?, lane) {
-        Some((part, lane)) => (part, lane.unwrap_or(0)),
-        None => (operands.get(2)?, lane),
+    let (weights, lane) = constituent(module, weights, lane).unwrap_or((weights, Some(lane)));
+    let weight = value(module, weights)?.lane(lane.unwrap_or(0) as usize)?;
+    let taken = match weight.float()? {
+        0.0 => from,
+        1.0 => to,
+        _ => return None,
     };
-    let weight = value(module, weights)?.lane(lane as usize)?.float()?;
-    let position = [0.0, 1.0].iter().position(|&extreme| extreme == weight)?;
-    operands
-        .get(position)
-        .filter(|_| ignores_zero_terms(folder, module, mix))
+    ignores_zero_terms(folder, module, mix).then_some(taken)
 }
 
 /// A dot product with a unit vector along an axis is a component of the other vector.
 pub(crate) fn dot_with_axis(folder: &Folder, module: &mut Module, id: Id) -> Option<Folded> {
-    let (vector, lane) = [(0, 1), (1, 0)].into_iter().find_map(|(vector, axis)| {
-        let axis = value(module, module.arg(id, axis))?;
-        let mut terms = (0..)
-            .zip(axis.lanes().map(|lane| lane?.float()))
-            .filter(|&(_, weight)| weight != Some(0.0));
-        let (lane, weight) = terms.next()?;
-        (weight == Some(1.0) && terms.next().is_none()).then(|| (module.arg(id, vector), lane))
-    })?;
-    if module.scalar_type(module.ty(vector)) != module.ty(id)
-        || !ignores_zero_terms(folder, module, id)
-    {
+    let mut orders = both_orders(module, id).into_iter();
+    let (vector, lane) = orders.find_map(|(vector, other)| Some((vector, axis(module, other)?)))?;
+    // A dot product may give a wider type than its operands have.
+    let keeps_type = module.scalar_type(module.ty(vector)) == module.ty(id);
+    if !keeps_type || !ignores_zero_terms(folder, module, id) {
         return None;
     }
+    module.remove_decorations(id, |found| found.kind == Decoration::FPFastMathMode);
     rewrite(module, id, Op::CompositeExtract, &[vector], &[lane])
+}
+
+/// The lane in which the constant `vector` is 1, if it is 0 in all others.
+fn axis(module: &Module, vector: Id) -> Option<u32> {
+    let vector = value(module, vector)?;
+    let weights = vector.lanes().map(|lane| lane?.float());
+    let mut terms = (0..)
+        .zip(weights)
+        .filter(|&(_, weight)| weight != Some(0.0));
+    let (lane, weight) = terms.next()?;
+    (weight == Some(1.0) && terms.next().is_none()).then_some(lane)
 }
 
 /// Whether `id` may take `x * 1 + y * 0` for `x`.
 fn ignores_zero_terms(folder: &Folder, module: &Module, id: Id) -> bool {
-    folder
-        .floats
-        .freedoms(module, id)
-        .contains(FloatRules::SPECIAL_VALUES)
-        && !folder.floats.flushes_denormals(module, id)
+    folder.allows(module, id, FloatRules::SPECIAL_VALUES)
 }
 
 /// Takes the part first, so that only it is copied.
@@ -137,22 +149,13 @@ fn before_logical_copy(module: &mut Module, id: Id, copy: Id) -> Option<Folded> 
     rewrite(module, id, Op::CopyLogical, &[part], &[])
 }
 
-/// A part of a part that nothing else needs is taken from the whole, and a part of an undefined value is undefined.
+/// A part of a part that nothing else needs is taken from the whole.
 pub(crate) fn from_part(module: &mut Module, id: Id) -> Option<Folded> {
     let Extract { composite, indices } = Extract::of(module, id)?;
-    if module.op(composite) == Op::Undef {
-        return Some(Folded::Into(module.undef(module.ty(id))));
-    }
-    let outer = Extract::of(module, composite).filter(|_| module.only_use(composite).is_some())?;
-    let (whole, path) = (
-        outer.composite,
-        outer
-            .indices
-            .iter()
-            .chain(indices)
-            .copied()
-            .collect::<Indices>(),
-    );
+    let outer = Extract::of(module, composite)?;
+    module.only_use(composite)?;
+    let whole = outer.composite;
+    let path: Indices = outer.indices.iter().chain(indices).copied().collect();
     module.keep_non_uniform(composite, id);
     rewrite_and_prune(module, id, Op::CompositeExtract, &[whole], &path)
 }

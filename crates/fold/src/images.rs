@@ -6,27 +6,28 @@ use spirvana_ir::prelude::*;
 use crate::Folded;
 use crate::values::value;
 
+/// The image operands that come before `Offset`, with the number of ids that each takes.
+const BEFORE_OFFSET: [(ImageOperands, usize); 3] = [
+    (ImageOperands::Bias, 1),
+    (ImageOperands::Lod, 1),
+    (ImageOperands::Grad, 2),
+];
+
 /// A constant `Offset` becomes `ConstOffset`, which needs no capability; one of zero goes.
 pub(crate) fn constant_offset(module: &mut Module, id: Id) -> Option<Folded> {
-    let mask_position = module
-        .args(id)
-        .position(|arg| matches!(arg, Arg::Literal(_)))?;
+    // The mask is the first literal of every image instruction that has one.
+    let is_literal = |arg| matches!(arg, Arg::Literal(_));
+    let mask_position = module.args(id).position(is_literal)?;
     let mask = ImageOperands(module.words(id)[mask_position]);
     if !mask.contains(ImageOperands::Offset) || mask.contains(ImageOperands::ConstOffset) {
         return None;
     }
-    let earlier = [
-        ImageOperands::Bias,
-        ImageOperands::Lod,
-        ImageOperands::Grad,
-        ImageOperands::Grad,
-    ];
-    let position = mask_position
-        + 1
-        + earlier
-            .iter()
-            .filter(|&&operand| mask.contains(operand))
-            .count();
+    let mut position = mask_position + 1;
+    for (operand, id_count) in BEFORE_OFFSET {
+        if mask.contains(operand) {
+            position += id_count;
+        }
+    }
     let offset = value(module, module.operands(id).get(position)?)?;
 
     let mut args: Vec<Arg> = module.args(id).collect();
@@ -34,6 +35,7 @@ pub(crate) fn constant_offset(module: &mut Module, id: Id) -> Option<Folded> {
     if offset.lanes().flatten().all(|lane| lane.bits == 0) {
         args.remove(position);
     } else {
+        // The two are neighbours in the order of operands, so the id stays where it is.
         mask = mask.with(ImageOperands::ConstOffset);
     }
     args[mask_position] = mask.0.into();
@@ -43,6 +45,7 @@ pub(crate) fn constant_offset(module: &mut Module, id: Id) -> Option<Folded> {
 
 /// The image of a sampled image that was just made is the one that it was made of.
 pub(crate) fn of_sampled_image(module: &Module, id: Id) -> Option<Folded> {
-    let SampledImage { image, .. } = SampledImage::of(module, module.arg(id, 0))?;
+    let sampled_image = module.operands(id).get(0)?;
+    let SampledImage { image, .. } = SampledImage::of(module, sampled_image)?;
     (module.ty(image) == module.ty(id)).then_some(Folded::Into(image))
 }

@@ -1,8 +1,9 @@
 //! Folding: what one instruction can be replaced with, judging by its operands alone.
 //!
-//! Algebra is data, in `rules/table.rs`. Constants are computed by `spirvana_eval`. Composites, choices, loads and image
-//! operands are plain functions, a file for each.
+//! Algebra is data, in `rules/table.rs`. Constants are computed by `spirvana_eval`. Composites,
+//! choices, loads and image operands are plain functions, a file for each.
 
+mod chains;
 mod choices;
 mod constants;
 mod construct;
@@ -17,17 +18,23 @@ mod signs;
 pub mod values;
 mod vectorize;
 
-use spirvana_ir::FloatRules;
+use spirvana_eval::{Modes, Scalar};
+use spirvana_grammar::Class;
 use spirvana_ir::prelude::*;
+use spirvana_ir::{FloatFreedoms, FloatRules, Goal};
 
 pub use crate::memory::load_part;
 
 /// Folds the instructions of one module.
 pub struct Folder {
     floats: FloatRules,
+    /// The execution modes of all entry points together.
+    modes: Modes,
+    /// Whether to take the steps that add instructions in the hope of removing more.
+    reshapes: bool,
 }
 
-/// How an instruction was simplified. Operands that it no longer needs are left for dead-code elimination.
+/// How an instruction was simplified.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Folded {
     /// It equals this value, which the caller puts in its place.
@@ -39,37 +46,73 @@ pub enum Folded {
 }
 
 impl Folder {
-    /// Reads the module's floating-point rules.
-    pub fn new(module: &Module) -> Self {
+    /// Reads the module's floating-point rules, and the user's settings and goal.
+    pub fn new(module: &Module, context: &Context) -> Self {
         Self {
-            floats: FloatRules::new(module),
+            floats: FloatRules::for_pass(module, &context.options),
+            modes: values::execution_modes(module),
+            reshapes: matches!(context.goal, Goal::Speed | Goal::Size),
         }
     }
 
     /// Takes one step to simplify `id`, which must be in a reachable block.
     #[inline]
     pub fn simplify(&self, module: &mut Module, id: Id) -> Option<Folded> {
-        match module.op(id) {
-            Op::Load
-            | Op::AccessChain
-            | Op::Branch
-            | Op::BranchConditional
-            | Op::SelectionMerge
-            | Op::Variable => None,
+        let folded = match module.op(id) {
+            Op::Load | Op::Branch | Op::SelectionMerge | Op::Variable => None,
+            Op::AccessChain => signs::bypass(module, id),
+            Op::BranchConditional => choices::branch_on_negation(module, id),
             Op::Store => memory::store(module, id),
             Op::Phi => choices::phi(module, id),
             Op::CopyObject => copies::copy(module, id),
-            op => self
-                .constant(module, id, |operand| operand)
-                .map(Folded::Into)
-                .or_else(|| self.rewrite(module, id, op)),
+            _ => match self.constant(module, id, |operand| operand) {
+                Some(constant) => Some(Folded::Into(constant)),
+                None => self.shorten(module, id),
+            },
+        };
+        folded.or_else(|| self.reshape(module, id))
+    }
+
+    /// The steps that always pay, for an instruction that is not constant.
+    fn shorten(&self, module: &mut Module, id: Id) -> Option<Folded> {
+        match module.op(id) {
+            Op::CompositeExtract => {
+                extract::simplify(self, module, id).or_else(|| extract::from_part(module, id))
+            }
+            Op::CompositeConstruct => construct::from_extracts(module, id),
+            Op::CompositeInsert => construct::from_inserts(module, id),
+            Op::VectorShuffle => shuffle::simplify(module, id),
+            Op::VectorExtractDynamic | Op::VectorInsertDynamic => shuffle::fix_index(module, id),
+            Op::Bitcast => copies::bitcast(module, id).or_else(|| signs::absorb(module, id)),
+            Op::Image => images::of_sampled_image(module, id),
+            op if op.info().class == Class::Image => images::constant_offset(module, id),
+            Op::Select => choices::select(module, id).or_else(|| self.by_algebra(module, id)),
+            Op::Dot => {
+                extract::dot_with_axis(self, module, id).or_else(|| self.by_algebra(module, id))
+            }
+            Op::FMul => self
+                .by_algebra(module, id)
+                .or_else(|| vectorize::scaling(module, id)),
+            _ => self
+                .by_algebra(module, id)
+                .or_else(|| signs::bypass(module, id)),
         }
     }
 
-    /// Like [`Self::simplify`], and where that finds nothing, tries the steps that `spirv-opt` does not take.
+    fn by_algebra(&self, module: &mut Module, id: Id) -> Option<Folded> {
+        rules::apply(self, module, id)
+            .or_else(|| chains::gather_constants(self, module, id))
+            .or_else(|| choices::into_both_arms(self, module, id))
+    }
+
+    /// The steps that regroup the lanes of vectors. They pay only together with the passes that
+    /// share and remove values, so they are left to a recipe that has a goal.
     #[inline]
-    pub fn simplify_further(&self, module: &mut Module, id: Id) -> Option<Folded> {
-        self.simplify(module, id).or_else(|| match module.op(id) {
+    fn reshape(&self, module: &mut Module, id: Id) -> Option<Folded> {
+        if !self.reshapes {
+            return None;
+        }
+        match module.op(id) {
             Op::CompositeConstruct => {
                 vectorize::construction(module, id).or_else(|| lanes::rebuild(module, id))
             }
@@ -77,43 +120,30 @@ impl Folder {
                 lanes::rebuild(module, id).or_else(|| construct::insert_part(module, id))
             }
             Op::VectorShuffle => lanes::rebuild(module, id),
-            Op::CompositeExtract => extract::from_part(module, id),
-            Op::Bitcast => signs::absorb(module, id),
             Op::Load => memory::load_vector(module, id),
-            Op::Image => images::of_sampled_image(module, id),
-            Op::BranchConditional => choices::branch_on_negation(module, id),
-            Op::Store | Op::Phi | Op::Branch | Op::SelectionMerge => None,
-            Op::FMul => vectorize::scaling(module, id)
-                .or_else(|| rules::apply(self, &rules::FURTHER, module, id)),
-            _ => rules::apply(self, &rules::FURTHER, module, id)
-                .or_else(|| signs::bypass(module, id)),
-        })
+            _ => None,
+        }
     }
 
-    fn rewrite(&self, module: &mut Module, id: Id, op: Op) -> Option<Folded> {
-        let folded = match op {
-            Op::CompositeExtract => return extract::simplify(self, module, id),
-            Op::CompositeConstruct => return construct::from_extracts(module, id),
-            Op::CompositeInsert => return construct::from_inserts(module, id),
-            Op::VectorShuffle => return shuffle::simplify(module, id),
-            Op::VectorExtractDynamic | Op::VectorInsertDynamic => {
-                return shuffle::fix_index(module, id);
-            }
-            Op::Bitcast => return copies::bitcast(module, id),
-            Op::Select => choices::select(module, id),
-            Op::Dot => extract::dot_with_axis(self, module, id),
-            _ if op.info().class == spirvana_grammar::Class::Image => {
-                return images::constant_offset(module, id);
-            }
-            _ => None,
-        };
-        folded
-            .or_else(|| rules::apply(self, &rules::USUAL, module, id))
-            .or_else(|| choices::into_both_arms(self, module, id))
+    /// Whether the float instruction `id` may be rewritten by an identity that `needs` some
+    /// freedoms. Even `x * 1` is not `x` on a device that flushes denormals, so a pinned instruction
+    /// allows none.
+    fn allows(&self, module: &Module, id: Id, needs: FloatFreedoms) -> bool {
+        if self.floats.is_pinned(id) || !self.floats.freedoms(module, id).contains(needs) {
+            return false;
+        }
+        let modes = values::with_decorations(self.modes, module, id);
+        let keeps_identities =
+            |value| match values::scalar(module, module.scalar_type(module.ty(value))) {
+                Some(Scalar::Float(format)) => modes.keeps_identities(format),
+                _ => true,
+            };
+        modes == Modes::default() || keeps_identities(id) && module.ids(id).all(keeps_identities)
     }
 }
 
-/// Makes `id` an `op` of `operands` and then `literals`.
+/// Makes `id` an `op` of `operands` and then `literals`. It returns an option only so that a step
+/// can end with it.
 fn rewrite(
     module: &mut Module,
     id: Id,
@@ -121,18 +151,14 @@ fn rewrite(
     operands: &[Id],
     literals: &[u32],
 ) -> Option<Folded> {
-    module.rewrite(
-        id,
-        op,
-        operands
-            .iter()
-            .map(|&id| id.into())
-            .chain(literals.iter().map(|&word| word.into())),
-    );
+    let operands = operands.iter().map(|&operand| Arg::Id(operand));
+    let literals = literals.iter().map(|&word| Arg::Literal(word));
+    module.rewrite(id, op, operands.chain(literals));
     Some(Folded::Rewritten)
 }
 
-/// Like [`rewrite`], and removes the operands that are then unused, so that they count as nobody's users.
+/// Like [`rewrite`], and removes the operands that are then unused. Left in place, they would hide
+/// from later steps that a value has only one use.
 fn rewrite_and_prune(
     module: &mut Module,
     id: Id,
@@ -140,11 +166,19 @@ fn rewrite_and_prune(
     operands: &[Id],
     literals: &[u32],
 ) -> Option<Folded> {
-    let old: Parts = module.ids(id).collect();
+    let old_operands: Parts = module.ids(id).collect();
     let folded = rewrite(module, id, op, operands, literals);
-    old.into_iter()
-        .for_each(|operand| module.remove_if_dead(operand));
+    for operand in old_operands {
+        module.remove_if_dead(operand);
+    }
     folded
+}
+
+/// The two operands of `id`, which has no others, in both orders.
+fn both_orders(module: &Module, id: Id) -> [(Id, Id); 2] {
+    let left = module.arg(id, 0);
+    let right = module.arg(id, 1);
+    [(left, right), (right, left)]
 }
 
 /// Literal indices or lanes, copied out of the module.

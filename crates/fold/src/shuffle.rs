@@ -1,5 +1,6 @@
 //! Shuffles, and other choices of lanes.
 
+use smallvec::SmallVec;
 use spirvana_ir::prelude::*;
 
 use crate::{Folded, Indices, rewrite};
@@ -7,18 +8,26 @@ use crate::{Folded, Indices, rewrite};
 /// The component literal for a lane without a source.
 const UNDEFINED: u32 = u32::MAX;
 
-/// The vector and lane that give `lane` of `shuffle`. The inner option is empty for an undefined lane.
-pub(crate) fn source(module: &Module, shuffle: Id, lane: usize) -> Option<Option<(Id, u32)>> {
+/// Where a shuffle takes a lane from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Source {
+    /// A vector, and a lane of it.
+    Lane(Id, u32),
+    Undefined,
+}
+
+/// The source of `lane` of `shuffle`. None if that depends on specialization.
+pub(crate) fn source(module: &Module, shuffle: Id, lane: u32) -> Option<Source> {
     let Shuffle {
         first,
         second,
         lanes,
     } = Shuffle::of(module, shuffle)?;
-    let split = module.part_count(module.ty(first))? as u32;
-    Some(match *lanes.get(lane)? {
-        UNDEFINED => None,
-        lane if lane < split => Some((first, lane)),
-        lane => Some((second, lane - split)),
+    let first_length = module.vector_length(module.ty(first))?;
+    Some(match *lanes.get(lane as usize)? {
+        UNDEFINED => Source::Undefined,
+        component if component < first_length => Source::Lane(first, component),
+        component => Source::Lane(second, component - first_length),
     })
 }
 
@@ -30,15 +39,17 @@ pub(crate) fn simplify(module: &mut Module, id: Id) -> Option<Folded> {
 
 /// A shuffle that keeps each lane of one vector in place is that vector.
 fn identity(module: &Module, id: Id) -> Option<Folded> {
-    let (vector, 0) = source(module, id, 0)?? else {
+    let Source::Lane(vector, 0) = source(module, id, 0)? else {
         return None;
     };
-    let is_in_place = |lane: u32| source(module, id, lane as usize) == Some(Some((vector, lane)));
-    (module.ty(vector) == module.ty(id) && (1..module.lane_count(module.ty(id))).all(is_in_place))
-        .then_some(Folded::Into(vector))
+    let count = Shuffle::of(module, id)?.lanes.len() as u32;
+    let is_in_place = |lane| source(module, id, lane) == Some(Source::Lane(vector, lane));
+    let is_same = module.ty(vector) == module.ty(id) && (1..count).all(is_in_place);
+    is_same.then_some(Folded::Into(vector))
 }
 
-/// Where the operand at `side` is a shuffle whose wanted lanes all come from one vector, reads that vector instead.
+/// Where the operand at `side` is a shuffle whose wanted lanes all come from one vector, reads that
+/// vector instead.
 fn bypass(module: &mut Module, id: Id, side: usize) -> Option<Folded> {
     let Shuffle {
         first,
@@ -46,46 +57,52 @@ fn bypass(module: &mut Module, id: Id, side: usize) -> Option<Folded> {
         lanes,
     } = Shuffle::of(module, id)?;
     let mut vectors = [first, second];
-    let inner = Some(vectors[side]).filter(|&inner| module.op(inner) == Op::VectorShuffle)?;
-    let split = module.part_count(module.ty(first))? as u32;
-    let mut origin = None;
-    let mut sources = smallvec::SmallVec::<[Option<(usize, u32)>; 4]>::new();
-    for &lane in lanes {
-        let (from, index) = if lane < split {
-            (Shuffle::FIRST, lane)
-        } else {
-            (Shuffle::SECOND, lane - split)
-        };
-        sources.push(match lane {
-            UNDEFINED => None,
-            _ if from != side => Some((from, index)),
-            _ => match source(module, inner, index as usize)? {
-                Some((vector, _)) if *origin.get_or_insert(vector) != vector => return None,
-                found => found.map(|(_, index)| (side, index)),
-            },
-        });
+    let inner = vectors[side];
+    if module.op(inner) != Op::VectorShuffle {
+        return None;
     }
+
+    // For each lane that is defined: the side that it comes from, and its index there afterwards.
+    let mut picks = SmallVec::<[Option<(usize, u32)>; 4]>::new();
+    let mut origin = None;
+    let first_length = module.vector_length(module.ty(first))?;
+    for &component in lanes {
+        let (from, index) = match component.checked_sub(first_length) {
+            None => (Shuffle::FIRST, component),
+            Some(index) => (Shuffle::SECOND, index),
+        };
+        let pick = if component == UNDEFINED {
+            None
+        } else if from != side {
+            Some((from, index))
+        } else if let Source::Lane(vector, index) = source(module, inner, index)? {
+            if *origin.get_or_insert(vector) != vector {
+                return None;
+            }
+            Some((side, index))
+        } else {
+            None
+        };
+        picks.push(pick);
+    }
+
+    // If no lane comes from the inner shuffle, any vector can take its place.
     vectors[side] = origin.unwrap_or_else(|| module.null(module.ty(inner)));
-    let split = module.part_count(module.ty(vectors[Shuffle::FIRST]))? as u32;
-    let literal = |found: &Option<(usize, u32)>| {
-        found.map_or(UNDEFINED, |(from, index)| index + split * from as u32)
+    let first_length = module.vector_length(module.ty(vectors[Shuffle::FIRST]))?;
+    let component = |pick| match pick {
+        None => UNDEFINED,
+        Some((Shuffle::FIRST, index)) => index,
+        Some((_, index)) => first_length + index,
     };
-    rewrite(
-        module,
-        id,
-        Op::VectorShuffle,
-        &vectors,
-        &sources.iter().map(literal).collect::<Indices>(),
-    )
+    let components: Indices = picks.into_iter().map(component).collect();
+    rewrite(module, id, Op::VectorShuffle, &vectors, &components)
 }
 
 /// A dynamic index that is constant and in range becomes a literal.
 pub(crate) fn fix_index(module: &mut Module, id: Id) -> Option<Folded> {
     let literal = |vector, index| {
-        let count = module.part_count(module.ty(vector))?;
-        module
-            .constant_u32(index)
-            .filter(|&index| u64::from(index) < count)
+        let length = module.vector_length(module.ty(vector))?;
+        module.constant_u32(index).filter(|&index| index < length)
     };
     if let Some(InsertDynamic {
         vector,

@@ -5,94 +5,102 @@ use spirvana_eval::Operation;
 use spirvana_ir::prelude::*;
 
 use crate::lanes::Lane;
-use crate::values::{is_understood, operation, shape};
-use crate::{Folded, Parts, rewrite_and_prune};
+use crate::values::{is_understood, operation, scalar};
+use crate::{Folded, Parts, both_orders, rewrite_and_prune};
 
-/// A vector of the same operation in each lane is that operation on vectors, if those take fewer steps to build.
+/// For each operand of an operation, what that operand is in each lane.
+type Columns = SmallVec<[Parts; 3]>;
+
+/// A vector of the same operation in each lane is that operation on vectors, if those take fewer
+/// steps to build.
 pub(crate) fn construction(module: &mut Module, id: Id) -> Option<Folded> {
-    let (parts, ty) = (Construct::of(module, id)?.parts.to_vec(), module.ty(id));
+    let parts = Construct::of(module, id)?.parts.to_vec();
+    let ty = module.ty(id);
     let first = *parts.first()?;
-    if module.op(ty) != Op::TypeVector
-        || module.lane_count(ty) as usize != parts.len()
-        || !are_alike(module, &parts)
-    {
+    let has_part_for_each_lane =
+        module.op(ty) == Op::TypeVector && module.vector_length(ty) == Some(parts.len() as u32);
+    if !has_part_for_each_lane || parts.len() < 2 || !are_alike(module, &parts) {
         return None;
     }
+    // The work moves to the construction, which may run more often if it is in another block.
     let is_here = |&part: &Id| module.block(part) == module.block(id);
-    if !parts.iter().all(is_here)
-        || module.may_be_decorated(id) && !module.same_decorations(id, first)
-    {
+    let has_other_decorations = module.may_be_decorated(id) && !module.same_decorations(id, first);
+    if !parts.iter().all(is_here) || has_other_decorations {
         return None;
     }
-    let count = operation(module, first).1.len();
-    let column = |position| {
-        parts
-            .iter()
-            .map(|&part| operation(module, part).1.get(position))
-            .collect::<Option<Parts>>()
-    };
-    let columns: SmallVec<[Parts; 3]> = (0..count).map(column).collect::<Option<_>>()?;
-    let is_scalar = |column: &Parts| {
-        let ty = module.ty(column[0]);
-        shape(module, ty).is_some_and(|it| it.lanes() == 1)
-            && column.iter().all(|&lane| module.ty(lane) == ty)
-    };
-    // Each column that is not constant takes a new construction, where each part goes.
-    let built = columns
-        .iter()
-        .filter(|column| !column.iter().all(|&lane| module.is_constant(lane)));
-    let lasting = built.clone().filter(|column| !is_promising(module, column));
-    if !columns.iter().all(is_scalar)
-        || built.count() > parts.len()
-        || lasting.count() >= parts.len()
-    {
+    let columns = columns(module, &parts)?;
+    if !pays(module, &columns, parts.len()) {
         return None;
     }
-    let mut args: SmallVec<[Arg; 5]> = module
-        .args(first)
-        .take(module.words(first).len() - count)
-        .collect();
+
+    // An extended instruction starts with its set and its number.
+    let leading = module.words(first).len() - columns.len();
+    let mut args: SmallVec<[Arg; 5]> = module.args(first).take(leading).collect();
     for column in &columns {
-        let ty = module.vector_type(module.ty(column[0]), column.len() as u32);
-        args.push(
-            module
-                .before(id)
-                .op(Op::CompositeConstruct, ty, column)
-                .into(),
-        );
+        let vector_type = module.with_scalar(ty, module.ty(column[0]));
+        let vector = module
+            .before(id)
+            .op(Op::CompositeConstruct, vector_type, column);
+        args.push(vector.into());
     }
-    if !module.same_decorations(id, first) {
-        module.copy_decorations(first, id, |_| true);
-    }
+    module.copy_decorations(first, id, |_| true);
     module.rewrite(id, module.op(first), args);
-    parts
-        .into_iter()
-        .for_each(|part| module.remove_if_dead(part));
+    for part in parts {
+        module.remove_if_dead(part);
+    }
     Some(Folded::Rewritten)
 }
 
 /// Whether all are the same operation, which works lane by lane, and each has one use.
 fn are_alike(module: &Module, parts: &[Id]) -> bool {
-    let kind = operation(module, parts[0]).0;
-    let takes_scalars = matches!(
+    let (kind, _) = operation(module, parts[0]);
+    // The offset and the count of a bit field are scalars even where the base is a vector.
+    let needs_scalars = matches!(
         kind,
         Operation::Core(Op::BitFieldInsert | Op::BitFieldSExtract | Op::BitFieldUExtract)
     );
-    kind.is_lanewise()
-        && !takes_scalars
-        && parts.iter().all(|&part| {
-            operation(module, part).0 == kind
-                && module.only_use(part).is_some()
-                && is_understood(module, part)
-                && module.same_decorations(part, parts[0])
-        })
+    let is_alike = |&part: &Id| {
+        operation(module, part).0 == kind
+            && module.only_use(part).is_some()
+            && is_understood(module, part)
+            && module.same_decorations(part, parts[0])
+    };
+    kind.is_lanewise() && !needs_scalars && parts.iter().all(is_alike)
+}
+
+/// The operands of `parts`, if those at each position are scalars of one type.
+fn columns(module: &Module, parts: &[Id]) -> Option<Columns> {
+    let mut columns = Columns::new();
+    let (_, first_operands) = operation(module, parts[0]);
+    for (position, first) in first_operands.iter().enumerate() {
+        let ty = module.ty(first);
+        scalar(module, ty)?;
+        let operand_of = |&part: &Id| {
+            let operand = operation(module, part).1.get(position)?;
+            (module.ty(operand) == ty).then_some(operand)
+        };
+        columns.push(parts.iter().map(operand_of).collect::<Option<_>>()?);
+    }
+    Some(columns)
+}
+
+/// One operation goes for each lane, and a construction comes for each column that is not constant.
+/// A tie is taken only if some of those constructions are likely to fold away in turn.
+fn pays(module: &Module, columns: &Columns, lanes: usize) -> bool {
+    let is_constant = |column: &Parts| column.iter().all(|&lane| module.is_constant(lane));
+    let built = columns.iter().filter(|column| !is_constant(column));
+    let lasting = built.clone().filter(|column| !is_promising(module, column));
+    built.count() <= lanes && lasting.count() < lanes
 }
 
 /// Whether a vector of `column` is likely to fold further.
 fn is_promising(module: &Module, column: &[Id]) -> bool {
-    let origin = |&scalar: &Id| Lane::of(module, scalar, None).origin.map(|it| it.0);
-    are_alike(module, column)
-        || origin(&column[0]).is_some_and(|first| column.iter().all(|it| origin(it) == Some(first)))
+    let origin = |scalar| Some(Lane::of(module, scalar, None).origin?.vector);
+    let is_from_one_vector = || {
+        let first = origin(column[0]);
+        first.is_some() && column.iter().all(|&scalar| origin(scalar) == first)
+    };
+    are_alike(module, column) || is_from_one_vector()
 }
 
 /// A product with a vector of equal lanes needs only the scalar.
@@ -100,13 +108,16 @@ pub(crate) fn scaling(module: &mut Module, id: Id) -> Option<Folded> {
     if module.op(module.ty(id)) != Op::TypeVector {
         return None;
     }
-    let (vector, factor) = [(0, 1), (1, 0)].into_iter().find_map(|(vector, splat)| {
-        let parts = Construct::of(module, module.arg(id, splat))?.parts;
-        let factor = parts
-            .get(0)
-            .filter(|&first| parts.iter().all(|part| part == first))?;
-        Some((module.arg(id, vector), factor))
-            .filter(|_| !matches!(module.op(module.ty(factor)), Op::TypeVector))
-    })?;
+    let mut orders = both_orders(module, id).into_iter();
+    let (vector, factor) =
+        orders.find_map(|(vector, other)| Some((vector, repeated_scalar(module, other)?)))?;
     rewrite_and_prune(module, id, Op::VectorTimesScalar, &[vector, factor], &[])
+}
+
+/// The scalar that each lane of `vector` is constructed from.
+fn repeated_scalar(module: &Module, vector: Id) -> Option<Id> {
+    let parts = Construct::of(module, vector)?.parts;
+    let first = parts.get(0)?;
+    let is_repeated = parts.iter().all(|part| part == first);
+    (is_repeated && module.is_scalar(module.ty(first))).then_some(first)
 }

@@ -5,7 +5,7 @@ use std::hash::Hasher;
 use hashbrown::HashTable;
 use rustc_hash::FxHasher;
 use smallvec::SmallVec;
-use spirvana_grammar::Op;
+use spirvana_grammar::{Capability, Extension, Op};
 
 use crate::module::Record;
 use crate::{Arg, Cursor, Function, Id, Module, Section, Type, args};
@@ -39,11 +39,7 @@ impl Module {
             }
             Op::ConstantTrue => Some(1),
             Op::ConstantFalse => Some(0),
-            Op::ConstantNull => matches!(
-                self.op(self.ty(id)),
-                Op::TypeBool | Op::TypeInt | Op::TypeFloat
-            )
-            .then_some(0),
+            Op::ConstantNull => self.is_scalar(self.ty(id)).then_some(0),
             _ => None,
         }
     }
@@ -57,10 +53,8 @@ impl Module {
     /// The value of an integer constant, read as signed.
     #[inline]
     pub fn constant_i64(&self, id: Id) -> Option<i64> {
-        Some(sign_extend(
-            self.constant_bits(id)?,
-            self.scalar_width(self.ty(id))?,
-        ))
+        let bits = self.constant_bits(id)?;
+        Some(sign_extend(bits, self.scalar_width(self.ty(id))?))
     }
 
     /// The value of a Boolean constant.
@@ -69,22 +63,21 @@ impl Module {
         self.constant_bits(id).map(|bits| bits != 0)
     }
 
-    /// A part of a composite constant, null or undef. Like the constants below, it is found or else added.
+    /// A part of a composite constant, null or undef. Like the constants below, it is found or else
+    /// added.
     pub fn constant_part(&mut self, id: Id, index: u32) -> Option<Id> {
-        let ty = self.part_type(self.ty(id), index)?;
+        let whole = self.ty(id);
+        let ty = self.part_type(whole, index)?;
+        let count = self
+            .vector_length(whole)
+            .map(u64::from)
+            .or(self.part_count(whole));
+        if count.is_some_and(|count| u64::from(index) >= count) {
+            return None;
+        }
         match self.op(id) {
-            _ if self
-                .part_count(self.ty(id))
-                .is_some_and(|count| u64::from(index) >= count) =>
-            {
-                None
-            }
-            Op::ConstantComposite
-                if matches!(self.value_type(id), Type::Cooperative { .. })
-                    && self.words(id).len() == 1 =>
-            {
-                self.operands(id).get(0)
-            }
+            // The one constituent of a cooperative matrix fills all of it.
+            Op::ConstantComposite if self.is_cooperative_matrix(whole) => self.operands(id).get(0),
             Op::ConstantComposite => self.operands(id).get(index as usize),
             Op::ConstantCompositeReplicateEXT => self.operands(id).get(0),
             Op::ConstantNull => Some(self.zero(ty)),
@@ -96,22 +89,22 @@ impl Module {
     /// The Boolean, integer or float constant with the low bits of `value`.
     pub fn scalar_constant(&mut self, ty: Id, value: u64) -> Id {
         let Some(width) = self.scalar_width(ty) else {
-            return self.intern(
-                if value & 1 == 1 {
-                    Op::ConstantTrue
-                } else {
-                    Op::ConstantFalse
-                },
-                ty,
-                &[],
-            );
+            let is_true = value & 1 == 1;
+            let op = if is_true {
+                Op::ConstantTrue
+            } else {
+                Op::ConstantFalse
+            };
+            return self.intern(op, ty, &[]);
         };
+        // A literal fills its last word by the signedness of its type.
         let value = match self.type_info(ty) {
             Type::Int { signed: true, .. } => sign_extend(value, width) as u64,
             _ => truncate(value, width),
         };
         let words = args![value as u32, (value >> 32) as u32];
-        self.intern(Op::Constant, ty, &words[..if width > 32 { 2 } else { 1 }])
+        let word_count = if width > 32 { 2 } else { 1 };
+        self.intern(Op::Constant, ty, &words[..word_count])
     }
 
     /// A 32-bit unsigned constant.
@@ -135,17 +128,31 @@ impl Module {
     /// A scalar or vector constant with `value` in every lane.
     pub fn splat_constant(&mut self, ty: Id, value: u64) -> Id {
         let scalar = self.scalar_constant(self.scalar_type(ty), value);
-        match self.type_info(ty) {
-            Type::Vector { count, .. } => {
-                self.composite_constant(ty, &SmallVec::<[Id; 8]>::from_elem(scalar, count as usize))
-            }
-            _ => scalar,
+        if let Some(length) = self.vector_length(ty) {
+            let lanes = SmallVec::<[Id; 8]>::from_elem(scalar, length as usize);
+            self.composite_constant(ty, &lanes)
+        } else if self.is_cooperative_matrix(ty) {
+            self.composite_constant(ty, &[scalar])
+        } else if self.is_vector(ty) {
+            // Its length is not known before specialization.
+            self.require_extension(Extension::EXT_replicated_composites);
+            self.require_capability(Capability::ReplicatedCompositesEXT);
+            self.intern(Op::ConstantCompositeReplicateEXT, ty, &args![scalar])
+        } else {
+            scalar
         }
+    }
+
+    fn is_cooperative_matrix(&self, ty: Id) -> bool {
+        matches!(
+            self.op(ty),
+            Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV
+        )
     }
 
     /// Zero or false for a scalar, and `OpConstantNull` for any other type.
     pub fn zero(&mut self, ty: Id) -> Id {
-        if matches!(self.op(ty), Op::TypeBool | Op::TypeInt | Op::TypeFloat) {
+        if self.is_scalar(ty) {
             self.scalar_constant(ty, 0)
         } else {
             self.null(ty)
@@ -162,8 +169,8 @@ impl Module {
         self.intern(Op::Undef, ty, &[])
     }
 
-    /// The type, constant or undef with these contents, found or else added. It never finds a specialization constant,
-    /// nor an array or struct that has decorations.
+    /// The type, constant or undef with these contents, found or else added. It never finds a
+    /// specialization constant, nor an array or struct that has decorations.
     pub fn intern(&mut self, op: Op, ty: Id, args: &[Arg]) -> Id {
         let words = args.iter().map(|&arg| match arg {
             Arg::Id(Id(word)) | Arg::Literal(word) => word,
@@ -174,14 +181,16 @@ impl Module {
 
     /// The one that the index holds of all that equal `id`; `id` itself if the index holds none.
     pub fn canonical(&mut self, id: Id) -> Id {
+        if !self.is_indexable(id) {
+            return id;
+        }
         let words: SmallVec<[u32; 8]> = self.words(id).into();
-        self.is_indexable(id)
-            .then(|| self.find(self.op(id), self.ty(id), words.iter().copied()))
-            .flatten()
-            .unwrap_or(id)
+        let found = self.find(self.op(id), self.ty(id), words.iter().copied());
+        found.unwrap_or(id)
     }
 
-    /// Builds the index now rather than when it is first needed, so that clones of the module start with it.
+    /// Builds the index now rather than when it is first needed, so that clones of the module
+    /// start with it.
     pub fn build_index(&mut self) {
         if self.index.is_none() {
             let constants = self.count(Function::default(), Op::Constant);
@@ -228,6 +237,7 @@ impl Module {
         )
     }
 
+    /// Whether `id` is the same as any other instruction with its contents.
     fn is_indexable(&self, id: Id) -> bool {
         match self.op(id) {
             Op::TypeStruct | Op::ConstantComposite if self.is_continued(id) => false,
@@ -238,24 +248,28 @@ impl Module {
         }
     }
 
+    /// Adds `id` to the index, unless that is not built yet or holds an equal instruction.
     pub(crate) fn index(&mut self, id: Id) {
         if self.index.is_none() || !self.is_indexable(id) {
             return;
         }
-        let (op, ty, words) = (self.op(id), self.ty(id), self.words(id).iter().copied());
+        let op = self.op(id);
+        let ty = self.ty(id);
+        let words = self.words(id).iter().copied();
         let hash = hash(op, ty, words.clone());
-        if let (None, Some(index)) = (self.look_up(hash, op, ty, words), &mut self.index) {
+        if self.look_up(hash, op, ty, words).is_none()
+            && let Some(index) = &mut self.index
+        {
             index.insert_unique(hash, (id, hash), |entry| entry.1);
             self.record_mut(id).flags |= Record::INDEXED;
         }
     }
 
+    /// Takes `id` out of the index. It must still have the contents that it was added with.
     pub(crate) fn unindex(&mut self, id: Id) {
         let hash = hash(self.op(id), self.ty(id), self.words(id).iter().copied());
-        if let Some(Ok(entry)) = self
-            .index
-            .as_mut()
-            .map(|index| index.find_entry(hash, |entry| entry.0 == id))
+        if let Some(index) = &mut self.index
+            && let Ok(entry) = index.find_entry(hash, |entry| entry.0 == id)
         {
             entry.remove();
         }
@@ -274,14 +288,8 @@ fn hash(op: Op, ty: Id, words: impl Iterator<Item = u32>) -> u64 {
 /// The low `width` bits of a literal number.
 #[inline]
 pub(crate) fn bits(words: &[u32], width: u32) -> u64 {
-    truncate(
-        words
-            .iter()
-            .take(2)
-            .rev()
-            .fold(0, |bits, &word| bits << 32 | u64::from(word)),
-        width,
-    )
+    let word = |position: usize| words.get(position).map_or(0, |&word| u64::from(word));
+    truncate(word(1) << 32 | word(0), width)
 }
 
 #[inline]

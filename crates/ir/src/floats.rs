@@ -1,26 +1,38 @@
 //! Which liberties may be taken with each floating-point instruction.
+//!
+//! The module grants freedoms by its kind, its execution modes and its decorations. Beyond that, an
+//! instruction may be *pinned*: its result must be just what the device would have computed.
+
+mod invariant;
 
 use rustc_hash::FxHashMap;
-use spirvana_grammar::{Capability, Decoration, ExecutionMode, FPFastMathMode, FPRoundingMode};
+use spirvana_grammar::{Capability, Decoration, ExecutionMode, FPFastMathMode};
 
 use crate::views::Mode;
-use crate::{Function, Id, Ids, Module, Section, Type};
+use crate::{Function, Id, Module, Options, Section, Type};
 
 /// What a rewrite may assume or change, as the bits of `FPFastMathMode`.
 pub type FloatFreedoms = FPFastMathMode;
 
-/// The module's floating-point rules. An instruction may run under any entry point, so the strictest one counts.
+/// The widths of the IEEE 754 types, which are those that execution modes apply to.
+const WIDTHS: [u32; 3] = [16, 32, 64];
+
+/// The module's floating-point rules. An instruction may run under any entry point, so the
+/// strictest one counts.
 #[derive(Clone, Debug)]
 pub struct FloatRules {
-    /// For 16, 32 and 64 bits.
-    widths: [WidthRules; 3],
+    /// For each of [`WIDTHS`], the freedoms of an instruction without decorations.
+    defaults: [FloatFreedoms; 3],
+    pinned: Pinned,
 }
 
-#[derive(Clone, Copy, Debug)]
-struct WidthRules {
-    freedoms: FloatFreedoms,
-    rounds_to_zero: bool,
-    flushes_denormals: bool,
+/// The instructions whose results may not change at all.
+#[derive(Clone, Debug)]
+enum Pinned {
+    Nothing,
+    /// A flag for each instruction that existed when the rules were read.
+    Flagged(Vec<bool>),
+    Everything,
 }
 
 impl FloatRules {
@@ -35,119 +47,118 @@ impl FloatRules {
         .with(FloatFreedoms::AllowReassoc)
         .with(FloatFreedoms::AllowTransform);
 
-    /// Reads the capabilities and execution modes. Shaders are free unless they say otherwise, and kernels are not.
+    /// What the module itself allows. A pass uses [`Self::for_pass`].
     pub fn new(module: &Module) -> Self {
-        let freedoms = match module.has_capability(Capability::Shader) {
-            // Two shaders must give an invariant output the same bits, but how terms regroup depends on their other uses.
-            true if module.may_mention(Decoration::Invariant) => {
-                Self::ALL.without(FloatFreedoms::AllowReassoc)
-            }
-            true => Self::ALL,
-            false => FloatFreedoms::None,
-        };
-        let mut rules = Self {
-            widths: [WidthRules {
-                freedoms,
-                rounds_to_zero: false,
-                flushes_denormals: false,
-            }; 3],
-        };
-        // For each entry point that states a default, the widths that it states one for.
-        let mut stated = FxHashMap::<Function, [bool; 3]>::default();
-        for id in module.section(Section::ExecutionModes) {
-            let Some(mode) = Mode::of(module, id) else {
-                continue;
-            };
-            let slot = rules.apply(module, mode);
-            if mode.mode == ExecutionMode::FPFastMathDefault {
-                let widths = stated.entry(mode.function).or_default();
-                slot.into_iter().for_each(|slot| widths[slot] = true);
-            }
+        Self {
+            defaults: default_freedoms(module),
+            pinned: invariant::sources(module).map_or(Pinned::Nothing, Pinned::Flagged),
         }
-        // One default takes the client's freedoms from all types.
-        for (slot, width) in rules.widths.iter_mut().enumerate() {
-            if stated.values().any(|widths| !widths[slot]) {
-                width.freedoms = FloatFreedoms::None;
-            }
-        }
-        rules
     }
 
-    /// Returns the slot of the width that the mode names.
-    fn apply(
-        &mut self,
-        module: &Module,
-        Mode {
-            mode, parameters, ..
-        }: Mode,
-    ) -> Option<usize> {
-        let (width, flags) = match (mode, Ids(parameters).get(0).zip(Ids(parameters).get(1))) {
-            (ExecutionMode::FPFastMathDefault, Some((ty, flags))) => {
-                (module.scalar_width(ty), module.constant_u32(flags))
-            }
-            _ => (parameters.first().copied(), None),
-        };
-        let slot = slot(width?)?;
-        let rules = &mut self.widths[slot];
-        match mode {
-            ExecutionMode::FPFastMathDefault => rules.freedoms.0 &= expand(flags.unwrap_or(0)).0,
-            ExecutionMode::SignedZeroInfNanPreserve => {
-                rules.freedoms = rules.freedoms.without(Self::SPECIAL_VALUES)
-            }
-            ExecutionMode::RoundingModeRTZ => rules.rounds_to_zero = true,
-            ExecutionMode::DenormFlushToZero => rules.flushes_denormals = true,
-            _ => {}
+    /// What both the module and the user allow.
+    pub fn for_pass(module: &Module, options: &Options) -> Self {
+        if !options.strict_floats {
+            return Self::new(module);
         }
-        Some(slot)
+        Self {
+            defaults: [FloatFreedoms::None; 3],
+            pinned: Pinned::Everything,
+        }
+    }
+
+    /// Whether `id` must give just the bits that the device would compute for it. That holds under
+    /// `--strict-floats`, and for whatever may feed an `Invariant` output.
+    ///
+    /// Two shaders must give such an output the same bits. But whether a rewrite applies depends on
+    /// what was inlined, unrolled or shared around it, so none that changes a result is safe. That
+    /// includes computing `sin(1.0)` here, when another shader leaves it to the device.
+    #[inline]
+    pub fn is_pinned(&self, id: Id) -> bool {
+        match &self.pinned {
+            Pinned::Nothing => false,
+            // A newer instruction may have taken over from one that was flagged.
+            Pinned::Flagged(flags) => flags.get(id.index()).is_none_or(|&flag| flag),
+            Pinned::Everything => true,
+        }
     }
 
     /// What may be assumed of, and done to, the instruction `id`.
     pub fn freedoms(&self, module: &Module, id: Id) -> FloatFreedoms {
-        let mut freedoms = self.rules(module, id).fold(Self::ALL, |all, rules| {
-            FPFastMathMode(all.0 & rules.freedoms.0)
-        });
-        if module.may_be_decorated(id) {
-            if let Some(flags) = module.decoration_value(id, Decoration::FPFastMathMode) {
-                freedoms = expand(flags);
-            }
-            if module.has_decoration(id, Decoration::NoContraction) {
-                freedoms = FloatFreedoms::None;
+        if self.is_pinned(id) || module.has_decoration(id, Decoration::NoContraction) {
+            return FloatFreedoms::None;
+        }
+        if let Some(flags) = module.decoration_value(id, Decoration::FPFastMathMode) {
+            return stated_freedoms(flags);
+        }
+        // Each float type among the result and the operands has a say.
+        let mut freedoms = Self::ALL;
+        for value in std::iter::once(id).chain(module.ids(id)) {
+            let scalar = module.scalar_type(module.ty(value));
+            if matches!(module.type_info(scalar), Type::Float { .. }) {
+                let slot = slot_of_type(module, scalar);
+                freedoms.0 &= slot
+                    .map_or(FloatFreedoms::None, |slot| self.defaults[slot])
+                    .0;
             }
         }
         freedoms
     }
+}
 
-    /// Whether `id` may round to nearest even, as constant evaluation does. If not, only exact results may be folded.
-    pub fn rounds_to_nearest(&self, module: &Module, id: Id) -> bool {
-        match module.decoration_value(id, Decoration::FPRoundingMode) {
-            Some(mode) => FPRoundingMode(mode) == FPRoundingMode::RTE,
-            None => !self.rules(module, id).any(|rules| rules.rounds_to_zero),
+/// Shaders are free unless they say otherwise, and kernels are not.
+fn default_freedoms(module: &Module) -> [FloatFreedoms; 3] {
+    if !module.has_capability(Capability::Shader) {
+        return [FloatFreedoms::None; 3];
+    }
+    let mut defaults = [FloatRules::ALL; 3];
+    // An entry point that states a default for one type leaves the others no freedom.
+    let mut stated = FxHashMap::<Function, [FloatFreedoms; 3]>::default();
+    let modes = module.section(Section::ExecutionModes);
+    for mode in modes.filter_map(|id| Mode::of(module, id)) {
+        match (mode.mode, mode.parameters) {
+            (ExecutionMode::FPFastMathDefault, &[ty, flags]) => {
+                let own = stated
+                    .entry(mode.function)
+                    .or_insert([FloatFreedoms::None; 3]);
+                if let Some(slot) = slot_of_type(module, Id(ty))
+                    && let Some(flags) = module.constant_u32(Id(flags))
+                {
+                    own[slot] = stated_freedoms(flags);
+                }
+            }
+            (ExecutionMode::SignedZeroInfNanPreserve, &[width]) => {
+                if let Some(slot) = slot_of_width(width) {
+                    defaults[slot] = defaults[slot].without(FloatRules::SPECIAL_VALUES);
+                }
+            }
+            _ => {}
         }
     }
-
-    /// Whether `id` must flush denormals to zero.
-    pub fn flushes_denormals(&self, module: &Module, id: Id) -> bool {
-        self.rules(module, id).any(|rules| rules.flushes_denormals)
+    for own in stated.values() {
+        for (default, allowed) in defaults.iter_mut().zip(own) {
+            default.0 &= allowed.0;
+        }
     }
+    defaults
+}
 
-    /// The rules for each float width among the result and operands of `id`.
-    fn rules<'a>(&'a self, module: &'a Module, id: Id) -> impl Iterator<Item = &'a WidthRules> {
-        std::iter::once(id)
-            .chain(module.ids(id))
-            .filter_map(
-                |value| match module.type_info(module.scalar_type(module.ty(value))) {
-                    Type::Float { width, .. } => Some(&self.widths[slot(width).unwrap_or(0)]),
-                    _ => None,
-                },
-            )
+fn slot_of_width(width: u32) -> Option<usize> {
+    WIDTHS.iter().position(|&known| known == width)
+}
+
+/// None for a type with another encoding, such as bfloat16.
+fn slot_of_type(module: &Module, ty: Id) -> Option<usize> {
+    match module.type_info(ty) {
+        Type::Float {
+            width,
+            is_ieee: true,
+        } => slot_of_width(width),
+        _ => None,
     }
 }
 
-fn slot(width: u32) -> Option<usize> {
-    [16, 32, 64].iter().position(|&known| known == width)
-}
-
-fn expand(flags: u32) -> FloatFreedoms {
+/// The freedoms that the bits of an `FPFastMathMode` operand grant.
+fn stated_freedoms(flags: u32) -> FloatFreedoms {
     if FPFastMathMode(flags).contains(FPFastMathMode::Fast) {
         FloatRules::ALL
     } else {

@@ -13,11 +13,11 @@
 use spirvana_fold::Folder;
 use spirvana_ir::prelude::*;
 
-pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
+pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
     let known = module.handle_count();
     let (exits, blocks, lowered, constants) = Default::default();
     let mut solver = Solver {
-        folder: Folder::new(module),
+        folder: Folder::new(module, context),
         values: IdMap::new(module),
         exits,
         blocks,

@@ -12,8 +12,8 @@ use spirvana_ir::prelude::*;
 
 use crate::freeze_spec_constants::make_ordinary;
 
-pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
-    let folder = Folder::new(module);
+pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
+    let folder = Folder::new(module, context);
     let mut is_known = IdSet::new(module);
     let mut cursor = Cursor::section(module, Section::Globals);
     while let Some(id) = cursor.next(module) {

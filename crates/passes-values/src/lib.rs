@@ -16,7 +16,7 @@ mod strength_reduction;
 mod unify_constants;
 mod vector_dce;
 
-use spirvana_ir::Pass;
+use spirvana_ir::{Goal, Pass};
 
 pub use crate::freeze_spec_constants::freeze;
 pub use crate::spec_defaults::set_default;
@@ -49,9 +49,10 @@ pub const SIMPLIFY_INSTRUCTIONS: Pass = Pass::new(
 
 pub const SIMPLIFY_INSTRUCTIONS_AGGRESSIVE: Pass = Pass::new(
     "simplify-instructions-aggressive",
-    "Simplify further, with shuffles and vector operations for lanes, and fewer casts",
-    simplify::run_further,
-);
+    "Also turn work on single lanes into shuffles and vector operations",
+    simplify::run,
+)
+.for_goal(Goal::Size);
 
 pub const CCP: Pass = Pass::new(
     "ccp",

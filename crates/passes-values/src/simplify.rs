@@ -7,47 +7,37 @@
 //! OpStore %out %c
 //! ```
 //!
-//! Each step is one of `spirvana_fold`. Definitions are visited before their uses, so one sweep does all but what
-//! comes round a loop through a phi. Instructions that lose their last use are left for dead-code elimination.
+//! Each step is one of `spirvana_fold`. Definitions are visited before their uses, so one sweep
+//! does all but what comes round a loop through a phi.
 //!
-//! `--simplify-instructions-aggressive` also takes the steps that `spirv-opt` does not: it turns lanes that are taken
-//! apart and put together into shuffles and vector operations, and drops casts between signed and unsigned.
+//! With speed or size as its goal, as `--simplify-instructions-aggressive` has, it also turns lanes
+//! that are taken apart and put together into shuffles and vector operations.
 
 use spirvana_fold::{Folded, Folder};
 use spirvana_ir::prelude::*;
 
-/// Far more than real code needs. It bounds the work on very long chains, and on the cycles of an invalid module.
+/// Far more than real code needs. It bounds the work on very long chains, and on the cycles of an
+/// invalid module.
 const STEPS_PER_INSTRUCTION: usize = 64;
 
-pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
-    simplify(module, false)
-}
-
-pub fn run_further(module: &mut Module, _: &mut Context) -> PassResult {
-    simplify(module, true)
-}
-
-fn simplify(module: &mut Module, goes_further: bool) -> PassResult {
-    let (entered, is_sweeping, pending, is_pending) = Default::default();
-    let steps_left = module.handle_count() * STEPS_PER_INSTRUCTION;
-    let mut pass = Simplifier {
-        folder: Folder::new(module),
-        goes_further,
-        steps_left,
-        entered,
-        is_sweeping,
-        pending,
-        is_pending,
+pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
+    let mut simplifier = Simplifier {
+        folder: Folder::new(module, context),
+        steps_left: module.handle_count() * STEPS_PER_INSTRUCTION,
+        entered: BlockMap::default(),
+        is_sweeping: false,
+        pending: Vec::new(),
+        is_pending: IdSet::default(),
     };
     for function in module.bodies() {
-        pass.function(module, function);
+        simplifier.sweep(module, function);
+        simplifier.finish_pending(module);
     }
     Ok(())
 }
 
 struct Simplifier {
     folder: Folder,
-    goes_further: bool,
     steps_left: usize,
     /// The blocks that the sweep has entered.
     entered: BlockMap<bool>,
@@ -58,8 +48,9 @@ struct Simplifier {
 }
 
 impl Simplifier {
-    fn function(&mut self, module: &mut Module, function: Function) {
-        (self.entered, self.is_sweeping) = (BlockMap::new(module, function), true);
+    fn sweep(&mut self, module: &mut Module, function: Function) {
+        self.entered = BlockMap::new(module, function);
+        self.is_sweeping = true;
         for &block in module.cfg(function).reverse_postorder() {
             self.entered[block] = true;
             let mut cursor = Cursor::block(module, block);
@@ -68,6 +59,9 @@ impl Simplifier {
             }
         }
         self.is_sweeping = false;
+    }
+
+    fn finish_pending(&mut self, module: &mut Module) {
         while let Some(id) = self.pending.pop() {
             self.is_pending.remove(id);
             if !module.is_removed(id) {
@@ -76,47 +70,38 @@ impl Simplifier {
         }
     }
 
+    /// Folds `id` as far as it goes.
     #[inline]
     fn visit(&mut self, module: &mut Module, id: Id) {
-        let known = module.handle_count();
+        let first_new = module.handle_count();
         let mut has_changed = false;
         while self.steps_left > 0
-            && let Some(folded) = self.step(module, id)
+            && let Some(folded) = self.folder.simplify(module, id)
         {
             self.steps_left -= 1;
-            if matches!(folded, Folded::Into(value) if value == id || !module.can_replace(id, value))
+            if let Folded::Into(value) = folded
+                && (value == id || !module.can_replace(id, value))
             {
                 return;
             }
-            if !std::mem::replace(&mut has_changed, true) {
+            if !has_changed {
+                has_changed = true;
                 self.revisit_users(module, id);
             }
             match folded {
-                Folded::Into(value) if self.goes_further => {
+                Folded::Into(value) => {
                     module.replace_uses(id, value);
+                    // Operands that are left unused would hide that a value has only one use.
                     module.remove_if_dead(id);
                     return module.remove(id);
                 }
-                Folded::Into(value) => return module.replace(id, value),
                 Folded::Away => return module.remove(id),
-                Folded::Rewritten => {
-                    std::iter::successors(module.previous(id), |&built| module.previous(built))
-                        .take_while(|built| built.index() >= known)
-                        .for_each(|built| self.revisit(built))
-                }
+                Folded::Rewritten => self.revisit_built(module, id, first_new),
             }
         }
     }
 
-    #[inline]
-    fn step(&self, module: &mut Module, id: Id) -> Option<Folded> {
-        if self.goes_further {
-            self.folder.simplify_further(module, id)
-        } else {
-            self.folder.simplify(module, id)
-        }
-    }
-
+    /// Queues the users of `id` that the sweep is not going to reach anyway.
     fn revisit_users(&mut self, module: &Module, id: Id) {
         for user in module.users(id) {
             let is_ahead = self.is_sweeping && module.op(user) != Op::Phi;
@@ -127,6 +112,14 @@ impl Simplifier {
             {
                 self.revisit(user);
             }
+        }
+    }
+
+    /// Queues the instructions that were built right before `id`.
+    fn revisit_built(&mut self, module: &Module, mut id: Id, first_new: usize) {
+        while let Some(built) = module.previous(id).filter(|it| it.index() >= first_new) {
+            self.revisit(built);
+            id = built;
         }
     }
 

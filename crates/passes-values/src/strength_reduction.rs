@@ -45,7 +45,7 @@ fn reduce(module: &mut Module, id: Id, position: usize, op: Op) -> Option<()> {
     } else {
         let shape = powers.shape().with_scalar(Scalar::Int(32));
         let uint = module.int_type(32, false);
-        let ty = module.vector_type(uint, shape.lanes() as u32);
+        let ty = module.with_scalar(module.ty(id), uint);
         constant(
             module,
             ty,

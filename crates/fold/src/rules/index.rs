@@ -1,4 +1,8 @@
-//! Finds the few rules that can match an instruction, from its opcode and those of its first two operands.
+//! Finds the few rules that can match an instruction, from its opcode and those of its first two
+//! operands.
+//!
+//! Each operand is sorted into a [`Kind`]. For each operation and kind, a bit set says which rules
+//! could accept such an operand, so two look-ups and an `&` leave the rules worth trying.
 
 use std::sync::LazyLock;
 
@@ -6,16 +10,21 @@ use spirvana_eval::Operation;
 use spirvana_ir::Ids;
 use spirvana_ir::prelude::*;
 
-use super::table::{FURTHER_RULES, RULES};
-use super::term::{Rule, Term, Variant};
+use super::table::RULES;
+use super::term::{Term, Variant};
 
 /// Rules use only the opcodes before this one.
 const CORE_OPS: usize = Op::DPdx as usize;
 
-/// The kinds of operand are these two, and two for each opcode that patterns nest: the second is for an
-/// instruction that has a constant among its own operands.
-const OTHER: u8 = 0;
-const CONSTANT: u8 = 1;
+/// A class of operands. Beyond the two below, each opcode that patterns nest has two kinds in a
+/// row: the second is for an instruction that has a constant among its own operands.
+type Kind = u8;
+/// In a pattern, any operand. In the module, one that no pattern asks for by name.
+const OTHER: Kind = 0;
+const CONSTANT: Kind = 1;
+
+/// A bit for each candidate of one [`Root`].
+type Candidates = u64;
 
 /// A rule with the order of its root's operands chosen.
 pub(super) struct Candidate {
@@ -23,158 +32,167 @@ pub(super) struct Candidate {
     pub(super) is_swapped: bool,
 }
 
-/// The candidates for one operation. Sets of them have a bit for each.
+/// The candidates for one operation.
 #[derive(Default)]
 struct Root {
     candidates: Vec<Candidate>,
-    /// By kind, those that ask for it in the first and in the second operand. `OTHER` has those that take any.
-    wanting: Vec<[u64; 2]>,
-    wanting_equal_operands: u64,
+    /// By kind, those that ask for it in the first and in the second operand.
+    wanting: Vec<[Candidates; 2]>,
+    wanting_equal_operands: Candidates,
 }
 
-pub(crate) struct Index {
+struct Index {
     /// By [`slot`].
     roots: Vec<Root>,
     /// By opcode.
-    kinds: [u8; CORE_OPS],
-    last_kind: u8,
+    kinds: [Kind; CORE_OPS],
+    last_kind: Kind,
 }
 
-pub(crate) static USUAL: LazyLock<Index> = LazyLock::new(|| Index::new(RULES));
-pub(crate) static FURTHER: LazyLock<Index> = LazyLock::new(|| Index::new(FURTHER_RULES));
+static INDEX: LazyLock<Index> = LazyLock::new(Index::new);
 
 /// The rules worth trying on an `operation` of `operands`, in the table's order.
 #[inline]
 pub(super) fn candidates(
-    index: &'static Index,
     module: &Module,
     operation: Operation,
     operands: Ids,
 ) -> impl Iterator<Item = &'static Candidate> + use<> {
-    let root = slot(operation)
-        .and_then(|slot| index.roots.get(slot))
-        .filter(|root| !root.candidates.is_empty());
-    let mut left = root.map_or(0, |root| {
-        let (first, second) = (
-            operands.get(0).unwrap_or_default(),
-            operands.get(1).unwrap_or_default(),
-        );
-        let accepting = |position: usize, operand| {
-            let wanting = |kind: u8| {
-                root.wanting
-                    .get(usize::from(kind))
-                    .map_or(0, |sets| sets[position])
-            };
-            let kind = index.kind(module, operand);
-            let with_constant = Some(wanting(kind + 1)).filter(|&set| {
-                kind > CONSTANT && set != 0 && module.ids(operand).any(|id| module.is_constant(id))
-            });
-            wanting(OTHER) | wanting(kind) | with_constant.unwrap_or(0)
-        };
-        accepting(0, first)
-            & accepting(1, second)
-            & !if first == second {
-                0
-            } else {
-                root.wanting_equal_operands
-            }
-    });
+    let index: &'static Index = &INDEX;
+    let root = slot(operation).and_then(|slot| index.roots.get(slot));
+    let root = root.filter(|root| !root.candidates.is_empty());
+    let mut untried = root.map_or(0, |root| index.matching(module, root, operands));
     std::iter::from_fn(move || {
-        let next = root?.candidates.get(left.trailing_zeros() as usize)?;
-        left &= left - 1;
+        let next = root?.candidates.get(untried.trailing_zeros() as usize)?;
+        untried &= untried - 1;
         Some(next)
     })
 }
 
 impl Index {
-    fn new(rules: &'static [Rule]) -> Self {
+    fn new() -> Self {
         let mut index = Self {
             roots: Vec::new(),
             kinds: [OTHER; _],
             last_kind: CONSTANT,
         };
-        for variant in rules.iter().flat_map(|rule| rule.variants()) {
+        for variant in RULES.iter().flat_map(|rule| rule.variants()) {
             let Term::Apply(head, operands) = &variant.rule.pattern else {
-                continue;
+                unreachable!("a pattern is an operation");
             };
             let operation = variant.operation(head);
             let are_equal = matches!(operands, [Term::Any(x), Term::Any(y), ..] if x == y);
-            let [first, second] = [0, 1].map(|at| {
-                operands
-                    .get(at)
-                    .map_or(OTHER, |term| index.wanted_kind(variant, term))
-            });
-            index.add(
-                operation,
-                Candidate {
-                    variant,
-                    is_swapped: false,
-                },
-                [first, second],
-                are_equal,
-            );
+            let mut kind_at = |position: usize| match operands.get(position) {
+                Some(term) => index.wanted_kind(variant, term),
+                None => OTHER,
+            };
+            let first = kind_at(0);
+            let second = kind_at(1);
+            let candidate = |is_swapped| Candidate {
+                variant,
+                is_swapped,
+            };
+            index
+                .root(operation)
+                .add(candidate(false), [first, second], are_equal);
             if let Some(swapped) = operation.swapped() {
-                index.add(
-                    swapped,
-                    Candidate {
-                        variant,
-                        is_swapped: true,
-                    },
-                    [second, first],
-                    are_equal,
-                );
+                index
+                    .root(swapped)
+                    .add(candidate(true), [second, first], are_equal);
             }
         }
         index
     }
 
-    fn add(&mut self, operation: Operation, candidate: Candidate, kinds: [u8; 2], are_equal: bool) {
-        let Some(slot) = slot(operation) else { return };
-        self.roots
-            .resize_with(self.roots.len().max(slot + 1), Root::default);
-        let root = &mut self.roots[slot];
-        let bit = 1 << root.candidates.len();
-        root.candidates.push(candidate);
-        root.wanting_equal_operands |= if are_equal { bit } else { 0 };
-        for (position, kind) in kinds.map(usize::from).into_iter().enumerate() {
-            root.wanting
-                .resize(root.wanting.len().max(kind + 1), [0; 2]);
-            root.wanting[kind][position] |= bit;
+    fn root(&mut self, operation: Operation) -> &mut Root {
+        let slot = slot(operation).expect("rules use only the early opcodes");
+        if slot >= self.roots.len() {
+            self.roots.resize_with(slot + 1, Root::default);
         }
+        &mut self.roots[slot]
     }
 
-    fn wanted_kind(&mut self, variant: Variant, term: &Term) -> u8 {
-        let kind = match term {
+    /// The kind of operand that `term` matches. An opcode gets its kinds when it is first seen.
+    fn wanted_kind(&mut self, variant: Variant, term: &Term) -> Kind {
+        let (head, operands) = match term {
+            Term::Apply(head, operands) => (head, operands),
             Term::Any(_) => return OTHER,
-            Term::Apply(head, _) => match variant.operation(head) {
-                Operation::Core(op) => &mut self.kinds[op as usize],
-                Operation::Glsl(_) => &mut self.kinds[Op::ExtInst as usize],
-            },
             _ => return CONSTANT,
         };
+        let op = match variant.operation(head) {
+            Operation::Core(op) => op,
+            Operation::Glsl(_) => Op::ExtInst,
+        };
+        let kind = &mut self.kinds[op as usize];
         if *kind == OTHER {
             *kind = self.last_kind + 1;
             self.last_kind += 2;
         }
-        *kind
-            + u8::from(
-                matches!(term, Term::Apply(_, operands) if operands.iter().any(Term::is_constant)),
-            )
+        let has_constant = operands.iter().any(Term::is_constant);
+        *kind + Kind::from(has_constant)
+    }
+
+    /// The candidates of `root` that accept the kinds of `operands`.
+    #[inline]
+    fn matching(&self, module: &Module, root: &Root, operands: Ids) -> Candidates {
+        let mut found = Candidates::MAX;
+        for (position, operand) in operands.iter().take(2).enumerate() {
+            found &= self.accepting(module, root, position, operand);
+        }
+        if operands.get(0) != operands.get(1) {
+            found &= !root.wanting_equal_operands;
+        }
+        found
     }
 
     #[inline]
-    fn kind(&self, module: &Module, operand: Id) -> u8 {
+    fn accepting(&self, module: &Module, root: &Root, position: usize, operand: Id) -> Candidates {
+        let taking_any = root.wanting(OTHER, position);
         if module.is_constant(operand) {
-            CONSTANT
+            return taking_any | root.wanting(CONSTANT, position);
+        }
+        let kind = match self.kinds.get(module.op(operand) as usize) {
+            None | Some(&OTHER) => return taking_any,
+            Some(&kind) => kind,
+        };
+        let found = taking_any | root.wanting(kind, position);
+        let needing_constant = root.wanting(kind + 1, position);
+        if needing_constant != 0 && module.ids(operand).any(|id| module.is_constant(id)) {
+            found | needing_constant
         } else {
-            *self
-                .kinds
-                .get(module.op(operand) as usize)
-                .unwrap_or(&OTHER)
+            found
         }
     }
 }
 
+impl Root {
+    fn add(&mut self, candidate: Candidate, kinds: [Kind; 2], are_equal: bool) {
+        let number = self.candidates.len();
+        assert!(
+            number < Candidates::BITS as usize,
+            "too many rules for one operation"
+        );
+        self.candidates.push(candidate);
+        if are_equal {
+            self.wanting_equal_operands |= 1 << number;
+        }
+        for (position, kind) in kinds.map(usize::from).into_iter().enumerate() {
+            if kind >= self.wanting.len() {
+                self.wanting.resize(kind + 1, [0; 2]);
+            }
+            self.wanting[kind][position] |= 1 << number;
+        }
+    }
+
+    #[inline]
+    fn wanting(&self, kind: Kind, position: usize) -> Candidates {
+        self.wanting
+            .get(usize::from(kind))
+            .map_or(0, |sets| sets[position])
+    }
+}
+
+/// Where [`Index::roots`] has `operation`: core opcodes first, then the extended instructions.
 #[inline]
 fn slot(operation: Operation) -> Option<usize> {
     match operation {

@@ -4,43 +4,39 @@ use smallvec::SmallVec;
 use spirvana_eval::{Lane, Operation, Scalar, Shape, Value};
 use spirvana_ir::prelude::*;
 
-use super::index::{Candidate, Index, candidates};
+use super::index::{Candidate, candidates};
 use super::term::{Bindings, Domain, Number, Term, VARIABLES, Variant};
 use crate::values::{self, forget_wrapping, is_understood, shape, value};
 use crate::{Folded, Folder, rewrite};
 
 #[inline]
-pub(crate) fn apply(
-    folder: &Folder,
-    index: &'static Index,
-    module: &mut Module,
-    id: Id,
-) -> Option<Folded> {
+pub(crate) fn apply(folder: &Folder, module: &mut Module, id: Id) -> Option<Folded> {
     let (operation, operands) = values::operation(module, id);
-    candidates(index, module, operation, operands)
+    candidates(module, operation, operands)
         .find_map(|candidate| try_candidate(folder, module, id, candidate))
 }
 
-/// Tries each order of the operands of the nested operations, with a bit of `swaps` for each that has two orders.
+/// Tries each order of the operands of the nested operations that commute.
 fn try_candidate(
     folder: &Folder,
     module: &mut Module,
     root: Id,
     candidate: &Candidate,
 ) -> Option<Folded> {
-    let (variant, rule) = (candidate.variant, candidate.variant.rule);
-
-    let (mut swaps, mut orders) = (0, 1);
+    let variant = candidate.variant;
+    let rule = variant.rule;
+    let mut swaps = 0;
+    // How many orders there are shows only as attempts get deep enough into the pattern.
+    let mut orders = 1;
     while swaps < orders {
-        let (choices, variables, nested, number) = Default::default();
         let mut found = Match {
             variant,
             root,
             swaps,
-            choices,
-            variables,
-            nested,
-            number,
+            choices: 0,
+            variables: [None; VARIABLES],
+            nested: SmallVec::new(),
+            number: None,
         };
         if found.operands(module, &rule.pattern, root, candidate.is_swapped)
             && found.is_allowed(folder, module)
@@ -62,10 +58,11 @@ fn try_candidate(
 struct Match {
     variant: Variant,
     root: Id,
+    /// A bit for each nested operation that commutes, set if its operands are read in reverse.
     swaps: u32,
     /// How many bits of `swaps` were read.
     choices: u32,
-    variables: [Id; VARIABLES],
+    variables: [Option<Id>; VARIABLES],
     /// The matched instructions below the root.
     nested: SmallVec<[Id; 2]>,
     /// The constant that matched a number.
@@ -73,11 +70,12 @@ struct Match {
 }
 
 impl Match {
+    /// Whether the operands of `id` match those of `pattern`.
     fn operands(&mut self, module: &Module, pattern: &Term, id: Id, is_swapped: bool) -> bool {
-        let (Term::Apply(_, terms), (_, operands)) = (pattern, values::operation(module, id))
-        else {
-            return false;
+        let Term::Apply(_, terms) = pattern else {
+            unreachable!("only an operation has operands");
         };
+        let (_, operands) = values::operation(module, id);
         terms.iter().enumerate().all(|(position, term)| {
             let position = if is_swapped && position < 2 {
                 1 - position
@@ -90,11 +88,12 @@ impl Match {
         })
     }
 
+    /// Whether `id` matches `term`. A variable is bound to the first value that it meets.
     fn term(&mut self, module: &Module, term: &Term, id: Id) -> bool {
         match *term {
             Term::Constant(_) | Term::Number(_) if !module.is_constant(id) => false,
             Term::Any(index) | Term::Constant(index) => {
-                [Id::NONE, id].contains(&std::mem::replace(&mut self.variables[index], id))
+                *self.variables[index].get_or_insert(id) == id
             }
             Term::Number(number) => {
                 self.number = Some((number, id));
@@ -113,67 +112,76 @@ impl Match {
         }
     }
 
-    /// Whether the matched instructions permit the rule, and it makes the code no longer.
-    fn is_allowed(&self, folder: &Folder, module: &Module) -> bool {
-        let (root, rule) = (self.root, self.variant.rule);
-        let mut matched = self.nested.iter().copied().chain([root]);
-        let (computes, adds_instruction) = match &rule.replacement {
-            Term::Apply(_, operands) if !rule.replacement.is_constant() => (
-                true,
-                operands
-                    .iter()
-                    .any(|term| matches!(term, Term::Apply(..)) && !term.is_constant()),
-            ),
-            _ => (false, false),
-        };
-        let is_relaxed = |id| module.has_decoration(id, Decoration::RelaxedPrecision);
-        // Only here does the opcode not imply the domain. One condition cannot stand for a vector of truths either.
-        let is_out_of_domain = self.variant.domain == Domain::Bool
-            && Select::of(module, root)
-                .is_some_and(|select| module.ty(select.condition) != module.ty(root));
-        if is_out_of_domain
-            || !matched.clone().all(|id| is_understood(module, id))
-            || adds_instruction && !self.pays_for_an_instruction(module)
-            || computes && is_relaxed(root) && !matched.clone().all(is_relaxed)
-        {
-            return false;
-        }
-        self.variant.domain != Domain::Float
-            || matched.all(|id| {
-                let freedoms = folder.floats.freedoms(module, id);
-                // The root does the work of all afterwards, and must not do it more freely than one of them asked.
-                let is_kept = !computes
-                    || !module.may_be_decorated(id)
-                        && !module.has_decoration(root, Decoration::FPFastMathMode)
-                    || freedoms.contains(folder.floats.freedoms(module, root));
-                freedoms.contains(rule.needs)
-                    && is_kept
-                    && !folder.floats.flushes_denormals(module, id)
-            })
+    fn variable(&self, index: usize) -> Id {
+        self.variables[index].expect("a rule uses only the variables of its pattern")
     }
 
-    /// Gathering constants is worth an exchange of one instruction for another. Anything else must save one.
+    /// Whether the matched instructions permit the rule, and it makes the code no longer.
+    fn is_allowed(&self, folder: &Folder, module: &Module) -> bool {
+        let root = self.root;
+        let replacement = &self.variant.rule.replacement;
+        let matched = || self.nested.iter().copied().chain([root]);
+        if !matched().all(|id| is_understood(module, id)) || !self.is_in_domain(module) {
+            return false;
+        }
+        let adds_instruction = match replacement {
+            Term::Apply(_, operands) => operands.iter().any(is_instruction),
+            _ => false,
+        };
+        if adds_instruction && !self.pays_for_an_instruction(module) {
+            return false;
+        }
+
+        // If the root takes over the work of the others, it must not do that work more freely.
+        let takes_over = is_instruction(replacement);
+        let is_relaxed = |id| module.has_decoration(id, Decoration::RelaxedPrecision);
+        if takes_over && is_relaxed(root) && !matched().all(is_relaxed) {
+            return false;
+        }
+        if self.variant.domain != Domain::Float {
+            return true;
+        }
+        let mut needs = self.variant.rule.needs;
+        if takes_over && matched().any(|id| module.may_be_decorated(id)) {
+            needs = needs.with(folder.floats.freedoms(module, root));
+        }
+        matched().all(|id| folder.allows(module, id, needs))
+    }
+
+    /// Whether the root works on the kind of scalar that the rule is for. Only a selection's opcode
+    /// does not tell.
+    fn is_in_domain(&self, module: &Module) -> bool {
+        let Some(Select { condition, .. }) = Select::of(module, self.root) else {
+            return true;
+        };
+        // These rules put the condition in place of the result, so the two need one type.
+        self.variant.domain != Domain::Bool || module.ty(condition) == module.ty(self.root)
+    }
+
+    /// Whether enough matched instructions become unused to make up for a new one. Gathering
+    /// constants is worth an exchange of one instruction for another. Anything else must save one.
     fn pays_for_an_instruction(&self, module: &Module) -> bool {
-        let freed = self
-            .nested
-            .iter()
-            .filter(|&&id| module.users(id).all(|user| user == self.root))
-            .count();
-        freed > usize::from(self.variant.rule.pattern.first_constant().is_none())
+        let is_freed = |&&id: &&Id| module.users(id).all(|user| user == self.root);
+        let freed = self.nested.iter().filter(is_freed).count();
+        let gathers_constants = self.variant.rule.pattern.first_constant().is_some();
+        freed >= if gathers_constants { 1 } else { 2 }
     }
 
     fn replace(&self, module: &mut Module) -> Option<Folded> {
-        let (root, ty) = (self.root, module.ty(self.root));
+        let root = self.root;
+        let ty = module.ty(root);
         match (&self.variant.rule.replacement, self.number) {
-            (&Term::Any(index), _) if module.ty(self.variables[index]) == ty => {
-                Some(Folded::Into(self.variables[index]))
-            }
-            // The operand has the other signedness.
             (&Term::Any(index), _) => {
+                let operand = self.variable(index);
+                if module.ty(operand) == ty {
+                    return Some(Folded::Into(operand));
+                }
+                // The operand has the other signedness.
                 forget_wrapping(module, root);
-                rewrite(module, root, Op::Bitcast, &[self.variables[index]], &[])
+                rewrite(module, root, Op::Bitcast, &[operand], &[])
             }
             (Term::Null, _) => Some(Folded::Into(module.null(ty))),
+            // The matched constant serves as the result.
             (&Term::Number(wanted), Some((number, id)))
                 if wanted == number && module.ty(id) == ty =>
             {
@@ -207,19 +215,22 @@ impl Match {
         Some((op, args))
     }
 
+    /// The value for `term`: a variable, a new constant, or a new instruction before the root.
     fn operand(&self, module: &mut Module, term: &Term) -> Option<Id> {
         match term {
-            &Term::Any(index) | &Term::Constant(index) => Some(self.variables[index]),
+            &Term::Any(index) | &Term::Constant(index) => Some(self.variable(index)),
             _ if term.is_constant() => {
                 let like = term
                     .first_constant()
-                    .map_or(self.root, |index| self.variables[index]);
+                    .map_or(self.root, |index| self.variable(index));
                 self.constant(module, term, module.ty(like))
             }
             _ => {
-                let ((op, args), ty) = (self.instruction(module, term)?, module.ty(self.root));
+                let (op, args) = self.instruction(module, term)?;
+                let ty = module.ty(self.root);
                 let id = module.before(self.root).inst(op, ty, args);
                 forget_wrapping(module, self.root);
+                // The root may be uniform although this part of it is not.
                 module.copy_decorations(self.root, id, |found| {
                     !matches!(found.kind, Decoration::Uniform | Decoration::UniformId)
                 });
@@ -242,21 +253,29 @@ impl Match {
     }
 }
 
+/// Whether `term` stands for an instruction that is left to run.
+fn is_instruction(term: &Term) -> bool {
+    matches!(term, Term::Apply(..)) && !term.is_constant()
+}
+
 /// Whether each lane of the constant `id` is `number`. Both zeros are 0.
 fn is_number(module: &Module, id: Id, number: Number) -> bool {
-    match (module.op(id), module.constant_bits(id)) {
-        (Op::ConstantNull, _) => number == Number::Small(0),
-        (Op::ConstantComposite | Op::ConstantCompositeReplicateEXT, _) => module
-            .operands(id)
-            .iter()
-            .all(|lane| module.constant_bits(lane).is_some() && is_number(module, lane, number)),
-        (_, Some(bits)) => values::scalar(module, module.ty(id)).is_some_and(|scalar| {
-            bits == number.bits(scalar)
-                || number == Number::Small(0)
-                    && matches!(scalar, Scalar::Float(_))
-                    && bits == scalar.sign_bit()
-        }),
-        _ => false,
+    let is_zero_wanted = number == Number::Small(0);
+    let is_scalar_match = |id| {
+        let Some(bits) = module.constant_bits(id) else {
+            return false;
+        };
+        values::scalar(module, module.ty(id)).is_some_and(|scalar| {
+            let is_minus_zero = matches!(scalar, Scalar::Float(_)) && bits == scalar.sign_bit();
+            bits == number.bits(scalar) || is_zero_wanted && is_minus_zero
+        })
+    };
+    match module.op(id) {
+        Op::ConstantNull => is_zero_wanted,
+        Op::ConstantComposite | Op::ConstantCompositeReplicateEXT => {
+            module.operands(id).iter().all(is_scalar_match)
+        }
+        _ => is_scalar_match(id),
     }
 }
 
@@ -269,7 +288,7 @@ struct Constants<'a> {
 
 impl Bindings for Constants<'_> {
     fn variable(&self, index: usize) -> Option<Value> {
-        value(self.module, self.found.variables[index])
+        value(self.module, self.found.variables[index]?)
     }
 
     fn result(&self) -> Shape {
@@ -281,8 +300,9 @@ impl Bindings for Constants<'_> {
     }
 }
 
-/// Whether combining float constants stayed in range, where the steps that it replaces may well have.
-pub(super) fn is_safe_constant(operation: Operation, operands: &[Value], result: &Value) -> bool {
+/// Whether combining float constants gave a normal number, or a zero that is no underflow. Applied
+/// one after the other, as the program had them, they may well have stayed in range.
+pub(crate) fn is_safe_constant(operation: Operation, operands: &[Value], result: &Value) -> bool {
     let Scalar::Float(format) = result.shape().scalar() else {
         return true;
     };

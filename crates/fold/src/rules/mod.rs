@@ -8,5 +8,4 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-pub(crate) use index::{FURTHER, USUAL};
-pub(crate) use matcher::apply;
+pub(crate) use matcher::{apply, is_safe_constant};

@@ -4,9 +4,9 @@
 //! |---|---|
 //! | `x`, `y`, `z` | Any value; the same one wherever the name repeats |
 //! | `p` | Any Boolean |
-//! | `a`, `b`, `c` | Any constant. In a guard or a replacement, operations on constants are computed. |
+//! | `a`, `b`, `c` | Any constant. A guard or a replacement computes with them. |
 //! | `0`, `(-1)`, `true` | That number in every lane, of whatever type its neighbour has |
-//! | `WIDTH`, `MIN`, `MAX` | The size in bits, and the limits as a signed integer |
+//! | `WIDTH`, `MIN` | The size in bits, and the lowest signed integer |
 //! | `NULL` | In a replacement, `OpConstantNull` |
 //! | `(x + y)`, `(-x)`, `(x == y)` | The integer or the float operation, as the rule's domain says |
 //! | `(UDiv x y)`, `(glsl FMix x y z)` | That operation |
@@ -39,6 +39,7 @@ pub(crate) enum Domain {
     Float,
 }
 
+/// A pattern, a guard or a replacement. A variable is an index below [`VARIABLES`].
 pub(crate) enum Term {
     Any(usize),
     Constant(usize),
@@ -52,9 +53,9 @@ pub(crate) enum Number {
     Small(i8),
     Width,
     Min,
-    Max,
 }
 
+/// The operation of a term, which may depend on the [`Variant`].
 pub(crate) enum Head {
     ByDomain { int: Op, float: Op },
     Core(&'static [Op]),
@@ -101,6 +102,7 @@ impl Term {
         }
     }
 
+    /// The length of its longest list of operations.
     fn columns(&self) -> usize {
         let Self::Apply(head, operands) = self else {
             return 1;
@@ -127,7 +129,6 @@ impl Number {
             (Self::Small(number), _) => number as u64 & scalar.mask(),
             (Self::Width, scalar) => scalar.width().into(),
             (Self::Min, scalar) => scalar.sign_bit(),
-            (Self::Max, scalar) => scalar.sign_bit() - 1,
         }
     }
 }
@@ -146,12 +147,8 @@ pub(crate) trait Bindings {
 impl Variant {
     pub(crate) fn operation(self, head: &Head) -> Operation {
         match *head {
-            Head::ByDomain { int, float } => if self.domain == Domain::Float {
-                float
-            } else {
-                int
-            }
-            .into(),
+            Head::ByDomain { float, .. } if self.domain == Domain::Float => float.into(),
+            Head::ByDomain { int, .. } => int.into(),
             Head::Core(list) => list[self.column % list.len()].into(),
             Head::Glsl(list) => list[self.column % list.len()].into(),
         }
@@ -186,10 +183,10 @@ impl Variant {
             Term::Apply(head, terms) => (self.operation(head), terms),
         };
         let mut operands = SmallVec::<[Value; 3]>::new();
-        terms.iter().try_for_each(|term| {
-            self.compute(term, bindings)
-                .map(|value| operands.push(value))
-        })?;
+        for term in *terms {
+            operands.push(self.compute(term, bindings)?);
+        }
+        // A number has no type of its own, and takes that of the last operand that has one.
         let neighbour = terms
             .iter()
             .rposition(|term| !matches!(term, Term::Number(_)));
@@ -227,7 +224,6 @@ macro_rules! term {
     (NULL) => { Term::Null };
     (WIDTH) => { Term::Number(Number::Width) };
     (MIN) => { Term::Number(Number::Min) };
-    (MAX) => { Term::Number(Number::Max) };
     ((-1)) => { Term::Number(Number::Small(-1)) };
     ((-$x:tt)) => { term!(@ SNegate FNegate $x) };
     (($x:tt + $y:tt)) => { term!(@ IAdd FAdd $x $y) };

@@ -6,11 +6,14 @@ use spirvana_eval::{Format, Operation, Scalar, Shape, Value};
 use spirvana_grammar::FPFastMathMode as Freedoms;
 
 use super::matcher::is_safe_constant;
-use super::table::{FURTHER_RULES, RULES};
+use super::table::RULES;
 use super::term::{Bindings, Domain, Term, VARIABLES, Variant};
 
 /// The rules whose pattern never has a defined value.
 const CHOOSE_FOR_UNDEFINED: [&str; 3] = ["divide-by-zero", "shift-out", "shift-out-sign"];
+
+/// The freedoms under which the laws of real numbers apply.
+const REGROUPING: Freedoms = Freedoms::AllowReassoc.with(Freedoms::AllowTransform);
 
 struct Trial {
     values: [Option<Value>; VARIABLES],
@@ -36,9 +39,7 @@ impl Trial {
         let [Some(x), Some(y)] = [before, after].map(|value| value.lane(0)?.float()) else {
             return before == after;
         };
-        let rounds_differently = self
-            .needs
-            .intersects(Freedoms::AllowReassoc | Freedoms::AllowRecip);
+        let rounds_differently = self.needs.intersects(REGROUPING.with(Freedoms::AllowRecip));
         before == after
             || x.is_nan() && y.is_nan()
             || x == y && self.needs.contains(Freedoms::NSZ)
@@ -103,8 +104,9 @@ fn samples(variant: Variant, variables: usize) -> Vec<(Scalar, Vec<u64>)> {
         }
         Domain::Float => {
             let mut numbers = vec![1.0, -1.0, 0.3, -7.0];
-            // Reassociation holds for real numbers, and promises nothing where a step overflows or divides by zero.
-            let reassociates = variant.rule.needs.contains(Freedoms::AllowReassoc);
+            // Reassociation holds for real numbers, and promises nothing where a step overflows
+            // or divides by zero.
+            let reassociates = variant.rule.needs.intersects(REGROUPING);
             if !reassociates {
                 numbers.extend([
                     0.0,
@@ -176,11 +178,7 @@ fn check(variant: Variant) -> usize {
 
 #[test]
 fn every_rule_agrees_with_eval() {
-    for variant in RULES
-        .iter()
-        .chain(FURTHER_RULES)
-        .flat_map(|rule| rule.variants())
-    {
+    for variant in RULES.iter().flat_map(|rule| rule.variants()) {
         let name = variant.rule.name;
         assert_eq!(
             check(variant) == 0,

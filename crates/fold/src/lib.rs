@@ -21,7 +21,7 @@ mod vectorize;
 use spirvana_eval::{Modes, Scalar};
 use spirvana_grammar::Class;
 use spirvana_ir::prelude::*;
-use spirvana_ir::{FloatFreedoms, FloatRules, Goal};
+use spirvana_ir::{FloatFreedoms, FloatRules};
 
 pub use crate::memory::load_part;
 
@@ -51,7 +51,7 @@ impl Folder {
         Self {
             floats: FloatRules::for_pass(module, &context.options),
             modes: values::execution_modes(module),
-            reshapes: matches!(context.goal, Goal::Speed | Goal::Size),
+            reshapes: context.goal.trades(),
         }
     }
 

@@ -23,6 +23,7 @@ const STEPS_PER_INSTRUCTION: usize = 64;
 pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
     let mut simplifier = Simplifier {
         folder: Folder::new(module, context),
+        prunes: context.goal.trades(),
         steps_left: module.handle_count() * STEPS_PER_INSTRUCTION,
         entered: BlockMap::default(),
         is_sweeping: false,
@@ -38,6 +39,9 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
 
 struct Simplifier {
     folder: Folder,
+    /// Whether operands that lose their last use go at once, and not in dead-code elimination. The
+    /// steps that regroup lanes need that, to see which values have only one use.
+    prunes: bool,
     steps_left: usize,
     /// The blocks that the sweep has entered.
     entered: BlockMap<bool>,
@@ -91,8 +95,9 @@ impl Simplifier {
             match folded {
                 Folded::Into(value) => {
                     module.replace_uses(id, value);
-                    // Operands that are left unused would hide that a value has only one use.
-                    module.remove_if_dead(id);
+                    if self.prunes {
+                        module.remove_if_dead(id);
+                    }
                     return module.remove(id);
                 }
                 Folded::Away => return module.remove(id),

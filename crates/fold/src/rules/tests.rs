@@ -10,7 +10,7 @@ use super::table::RULES;
 use super::term::{Bindings, Domain, Term, VARIABLES, Variant};
 
 /// The rules whose pattern never has a defined value.
-const CHOOSE_FOR_UNDEFINED: [&str; 3] = ["divide-by-zero", "shift-out", "shift-out-sign"];
+const CHOOSE_FOR_UNDEFINED: [&str; 1] = ["divide-by-zero"];
 
 /// The freedoms under which the laws of real numbers apply.
 const REGROUPING: Freedoms = Freedoms::AllowReassoc.with(Freedoms::AllowTransform);

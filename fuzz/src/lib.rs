@@ -23,18 +23,17 @@ pub fn unless_refused<T>(result: Result<T>) -> Option<T> {
         .ok()
 }
 
-/// Most changes to bytes break the word counts, and get no further than the parser. Most of these keep them.
+/// Most changes to bytes break the word counts, and get no further than the parser. Most of these
+/// keep them.
 pub fn mutate(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize {
-    let mut state = u64::from(seed);
-    let mut below = |limit: usize| {
-        state = state.wrapping_mul(0x5851_F42D_4C95_7F2D).wrapping_add(1);
-        (state >> 33) as usize % limit
-    };
+    let mut random = fastrand::Rng::with_seed(seed.into());
+    let mut below = |limit: usize| random.usize(..limit);
     let mut module = instructions(&words(data.get(HEADER_BYTES..size).unwrap_or_default()));
     if module.is_empty() || below(4) == 0 {
         return libfuzzer_sys::fuzzer_mutate(data, size, max_size);
     }
     let here = below(module.len());
+    // An instruction nearby, whose operands are likely to make sense here too.
     let other = module[(here + module.len() * 8 - 8 + below(16)) % module.len()].clone();
     let position = below(module[here].len());
     match below(10) {

@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::ops::{Deref, Range};
 
+use spirvana_grammar::views::{SpecConstantOp, Switch};
 use spirvana_grammar::{ExtSet, Op, OperandKind, Version};
 
 use crate::{IdMap, NumberType, strings};
@@ -131,7 +132,8 @@ pub struct Instruction<'a> {
 impl<'a> Instruction<'a> {
     #[inline]
     fn arg_range(self) -> Range<usize> {
-        self.record.start as usize..self.record.start as usize + usize::from(self.record.count)
+        let start = self.record.start as usize;
+        start..start + usize::from(self.record.count)
     }
 
     /// The opcode of what it computes: for an OpSpecConstantOp the one that it names, and for any
@@ -139,7 +141,11 @@ impl<'a> Instruction<'a> {
     #[inline]
     pub fn operation(self) -> Op {
         match self.op {
-            Op::SpecConstantOp if let Some(op) = Op::from_number(self.arg(0)) => op,
+            Op::SpecConstantOp
+                if let Some(op) = Op::from_number(self.arg(SpecConstantOp::OPCODE)) =>
+            {
+                op
+            }
             op => op,
         }
     }
@@ -217,9 +223,11 @@ impl<'a> Instruction<'a> {
     /// The operands after the result type and the result. A pair comes as its two halves.
     #[inline]
     pub fn operands(self) -> impl Iterator<Item = Operand<'a>> + Clone {
-        let (mut words, mut kinds) = (self.args(), self.arg_kinds());
+        let mut words = self.args();
+        let mut kinds = self.arg_kinds();
         std::iter::from_fn(move || {
             let kind = *kinds.split_off_first()?;
+            // The later words of a string or a wide number are marked as continuing it.
             let is_continued = |kind: &&OperandKind| **kind == OperandKind::Continued;
             let more = if kind.is_id() {
                 0
@@ -257,9 +265,10 @@ impl<'a> Instruction<'a> {
         let ty = match kind {
             OperandKind::LiteralInteger => return Some(NumberType::WORD),
             OperandKind::LiteralFloat => return Some(NumberType::FLOAT),
-            OperandKind::LiteralContextDependentNumber if self.op == Op::Switch => {
-                self.binary.definition(self.args()[0])?.type_id()
-            }
+            OperandKind::LiteralContextDependentNumber if self.op == Op::Switch => self
+                .binary
+                .definition(self.arg(Switch::SELECTOR))?
+                .type_id(),
             OperandKind::LiteralContextDependentNumber => self.type_id(),
             _ => return None,
         };
@@ -270,14 +279,11 @@ impl<'a> Instruction<'a> {
 
     /// Appends its words to `words`, with what `number` gives in place of each id.
     pub fn write_renumbered(self, words: &mut Vec<u32>, mut number: impl FnMut(u32) -> u32) {
+        // Before the arguments, every word but the opcode is an id.
         let leading = (0..self.record.prefix).map(|position| position != 0);
         let are_ids = leading.chain(self.arg_kinds().iter().map(|kind| kind.is_id()));
-        words.extend(
-            self.words()
-                .iter()
-                .zip(are_ids)
-                .map(|(&word, is_id)| if is_id { number(word) } else { word }),
-        );
+        let renumber = |(&word, is_id): (&u32, bool)| if is_id { number(word) } else { word };
+        words.extend(self.words().iter().zip(are_ids).map(renumber));
     }
 
     /// The string that starts at `position` in [`Self::args`].
@@ -304,6 +310,7 @@ impl PartialEq for Instruction<'_> {
 
 impl Eq for Instruction<'_> {}
 
+/// One operand. Only a string or a wide number has more than one word.
 #[derive(Clone, Copy, Debug)]
 pub struct Operand<'a> {
     pub kind: OperandKind,

@@ -93,15 +93,17 @@ impl std::error::Error for Diagnostic {}
 
 impl From<ParseError> for Diagnostic {
     fn from(error: ParseError) -> Self {
-        let help = "the module may be newer than this tool; `dis --handle-unknown-opcodes` shows it all the same";
-        let help = error.kind.needs_newer_grammar().then(|| help.to_owned());
-        let diagnostic = Self::error("malformed-binary", error.kind.to_string()).with_help(help);
-        let text = error.op.map_or("", |op| op.name());
-        if error.offset == 0 {
-            diagnostic
-        } else {
-            diagnostic.at(Place::instruction(error.index, error.offset, text))
+        let mut diagnostic = Self::error("malformed-binary", error.kind.to_string());
+        if error.kind.needs_newer_grammar() {
+            let help = "the module may be newer than this tool; \
+                `dis --handle-unknown-opcodes` shows it all the same";
+            diagnostic.help.push(help.to_owned());
         }
+        if error.is_in_header() {
+            return diagnostic;
+        }
+        let text = error.op.map_or("", |op| op.name());
+        diagnostic.at(Place::instruction(error.index, error.offset, text))
     }
 }
 
@@ -123,9 +125,9 @@ pub struct Place {
 impl Place {
     /// A whole instruction, given its index, its word offset and its disassembly.
     pub fn instruction(index: usize, offset: usize, text: impl Into<String>) -> Self {
-        let (location, text) = (Location::Instruction { index, offset }, text.into());
+        let text = text.into();
         Self {
-            location,
+            location: Location::Instruction { index, offset },
             highlight: 0..text.len(),
             text,
             label: String::new(),
@@ -136,15 +138,10 @@ impl Place {
     /// The bytes `span` of `text`, as far as they are on one line.
     pub fn in_text(text: &[u8], span: Range<usize>) -> Self {
         let (before, after) = text.split_at(span.start);
-        let head = before
-            .rsplit(|&byte| byte == b'\n')
-            .next()
-            .unwrap_or_default();
-        let rest = after
-            .split(|&byte| byte == b'\n')
-            .next()
-            .unwrap_or_default()
-            .trim_ascii_end();
+        let line_start = memchr::memrchr(b'\n', before).map_or(0, |newline| newline + 1);
+        let line_end = memchr::memchr(b'\n', after).unwrap_or(after.len());
+        let head = &before[line_start..];
+        let rest = after[..line_end].trim_ascii_end();
         let (marked, tail) = rest.split_at(span.len().min(rest.len()));
         let [head, marked, tail] = [head, marked, tail].map(String::from_utf8_lossy);
         let line = before.iter().filter(|&&byte| byte == b'\n').count() + 1;
@@ -205,15 +202,24 @@ pub struct SourceLine {
 
 /// The one of `names` that `given` is most likely a misspelling of.
 pub fn nearest_name<'a>(given: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    let (given, limit) = (given.to_lowercase(), given.len().div_ceil(3));
-    let candidates = names
-        .into_iter()
-        .filter(|name| name.len().abs_diff(given.len()) <= limit);
-    let scored = candidates.map(|name| (strsim::osa_distance(&given, &name.to_lowercase()), name));
-    scored
-        .filter(|&(distance, _)| distance <= limit)
-        .min_by_key(|&(distance, _)| distance)
-        .map(|(_, name)| name)
+    // With more than a third of its letters wrong, it is another word.
+    let mut most_edits = given.len().div_ceil(3);
+    let given = given.to_lowercase();
+    let mut nearest = None;
+    for name in names {
+        if name.len().abs_diff(given.len()) > most_edits {
+            continue;
+        }
+        let edits = strsim::osa_distance(&given, &name.to_lowercase());
+        if edits == 0 {
+            return Some(name);
+        }
+        if edits <= most_edits {
+            nearest = Some(name);
+            most_edits = edits - 1;
+        }
+    }
+    nearest
 }
 
 /// [`nearest_name`] as advice for [`Diagnostic::with_help`].

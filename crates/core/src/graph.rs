@@ -11,6 +11,7 @@ type Scratch<T> = SmallVec<[T; 64]>;
 /// Adjacency lists in two flat arrays. Nodes are added in order, each with all of its edges.
 #[derive(Clone, Debug)]
 pub struct Graph {
+    /// The edges of a node are `targets[starts[node]..starts[node + 1]]`.
     starts: Vec<u32>,
     targets: Vec<u32>,
 }
@@ -27,11 +28,15 @@ impl Graph {
 
     /// A graph of `nodes` nodes. Each node keeps its edges in the order given.
     pub fn from_edges(nodes: usize, edges: impl Iterator<Item = (u32, u32)> + Clone) -> Self {
+        // A counting sort. Each node's count is stored two places on, so that after summing,
+        // `starts[node + 1]` is where its edges begin. Placing them moves that to where they end.
         let mut starts = vec![0; nodes + 2];
         edges
             .clone()
             .for_each(|(from, _)| starts[from as usize + 2] += 1);
-        (2..nodes + 2).for_each(|node| starts[node] += starts[node - 1]);
+        for node in 2..nodes + 2 {
+            starts[node] += starts[node - 1];
+        }
         let mut targets = vec![0; starts[nodes + 1] as usize];
         edges.for_each(|(from, to)| {
             let free = &mut starts[from as usize + 1];
@@ -59,7 +64,9 @@ impl Graph {
 
     #[inline]
     pub fn successors(&self, node: u32) -> &[u32] {
-        &self.targets[self.starts[node as usize] as usize..self.starts[node as usize + 1] as usize]
+        let start = self.starts[node as usize] as usize;
+        let end = self.starts[node as usize + 1] as usize;
+        &self.targets[start..end]
     }
 
     pub fn edges(&self) -> impl Iterator<Item = (u32, u32)> + Clone {
@@ -108,6 +115,7 @@ impl Graph {
     }
 }
 
+/// A step of a depth-first walk. The root's parent is [`NONE`].
 #[derive(Clone, Copy, Debug)]
 pub enum Visit {
     Enter { node: u32, parent: u32 },
@@ -141,31 +149,29 @@ impl Dominators {
             ..
         } = search;
 
-        // A dominator is found before all that it dominates, so subtrees are sized backwards and placed forwards.
-        for n in (1..found.len()).rev() {
-            let SearchNode {
-                dominator,
-                subtree_size,
-                ..
-            } = found[n];
-            found[dominator as usize].subtree_size += subtree_size;
+        // The search numbers a dominator before all that it dominates, so one backward pass sizes
+        // every subtree.
+        for number in (1..found.len()).rev() {
+            let dominator = found[number].dominator as usize;
+            found[dominator].subtree_size += found[number].subtree_size;
         }
-        let mut nodes = vec![
-            TreeNode {
-                parent: NONE,
-                start: NONE,
-                end: 0
-            };
-            graph.len()
-        ];
+
+        // In reverse postorder a parent comes before its children, and each takes the next free
+        // part of its range.
+        let unreachable = TreeNode {
+            parent: NONE,
+            start: NONE,
+            end: 0,
+        };
+        let mut nodes = vec![unreachable; graph.len()];
         let mut preorder = vec![root; found.len()];
         nodes[root as usize] = TreeNode {
             parent: NONE,
             start: 0,
             end: 1,
         };
-        for &n in postorder.iter().rev().skip(1) {
-            let entry = &found[n as usize];
+        for &number in postorder.iter().rev().skip(1) {
+            let entry = &found[number as usize];
             let parent = found[entry.dominator as usize].node;
             let start = nodes[parent as usize].end;
             nodes[parent as usize].end += entry.subtree_size;
@@ -176,9 +182,9 @@ impl Dominators {
             };
             preorder[start as usize] = entry.node;
         }
-        postorder
-            .iter_mut()
-            .for_each(|n| *n = found[*n as usize].node);
+        for number in &mut postorder {
+            *number = found[*number as usize].node;
+        }
         Self {
             nodes,
             preorder,
@@ -191,11 +197,13 @@ impl Dominators {
         self.nodes[node as usize].start != NONE
     }
 
-    /// Whether every path from the root to `b` passes `a`. False if either is unreachable.
+    /// Whether every path from the root to `node` passes `dominator`. False if either is
+    /// unreachable.
     #[inline]
-    pub fn dominates(&self, a: u32, b: u32) -> bool {
-        let (a, b) = (&self.nodes[a as usize], &self.nodes[b as usize]);
-        a.start <= b.start && b.start < a.end
+    pub fn dominates(&self, dominator: u32, node: u32) -> bool {
+        let subtree = &self.nodes[dominator as usize];
+        let position = self.nodes[node as usize].start;
+        subtree.start <= position && position < subtree.end
     }
 
     /// The immediate dominator; none for the root and for unreachable nodes.
@@ -204,7 +212,8 @@ impl Dominators {
         Some(self.nodes[node as usize].parent).filter(|&parent| parent != NONE)
     }
 
-    /// The reachable nodes, each directly followed by those that it dominates. Siblings are in reverse postorder.
+    /// The reachable nodes, each directly followed by those that it dominates. Siblings are in
+    /// reverse postorder.
     pub fn preorder(&self) -> &[u32] {
         &self.preorder
     }
@@ -214,7 +223,7 @@ impl Dominators {
         &self.postorder
     }
 
-    /// `node` and all that it dominates.
+    /// `node` and all that it dominates; nothing if it is unreachable.
     pub fn subtree(&self, node: u32) -> &[u32] {
         let node = self.nodes[node as usize];
         self.preorder
@@ -233,8 +242,11 @@ struct SemiDominators {
 
 struct SearchNode {
     node: u32,
+    /// At first the parent in the walk, and in the end the immediate dominator.
     dominator: u32,
+    /// The semidominator: the lowest node from which a path leads here through higher nodes only.
     semi: u32,
+    /// A node higher up in the walk's tree. Path compression moves it towards the root.
     ancestor: u32,
     /// The least semidominator on the compressed path up to `ancestor`.
     least: u32,
@@ -242,16 +254,19 @@ struct SearchNode {
 }
 
 impl SemiDominators {
+    /// Numbers the nodes in the order in which a walk from `root` enters them.
     fn number(graph: &Graph, root: u32) -> Self {
-        let (mut numbers, mut nodes) = (vec![NONE; graph.len()], Vec::with_capacity(graph.len()));
+        let mut numbers = vec![NONE; graph.len()];
+        let mut nodes = Vec::with_capacity(graph.len());
         let mut finished = Vec::with_capacity(graph.len());
         graph.depth_first(root, |visit| match visit {
             Visit::Leave(node) => finished.push(numbers[node as usize]),
             Visit::Enter { node, parent } => {
-                let (own, parent) = (
-                    nodes.len() as u32,
-                    numbers.get(parent as usize).copied().unwrap_or(0),
-                );
+                let own = nodes.len() as u32;
+                let parent = match parent {
+                    NONE => own,
+                    parent => numbers[parent as usize],
+                };
                 numbers[node as usize] = own;
                 nodes.push(SearchNode {
                     node,
@@ -270,22 +285,28 @@ impl SemiDominators {
         }
     }
 
+    /// Finds each node's immediate dominator.
     fn run(&mut self, predecessors: &Graph) {
         let mut path = Scratch::new();
-        for n in (1..self.nodes.len()).rev() {
-            let mut semi = self.nodes[n].dominator;
-            for &predecessor in predecessors.successors(self.nodes[n].node) {
+        for current in (1..self.nodes.len()).rev() {
+            let mut semi = self.nodes[current].dominator;
+            for &predecessor in predecessors.successors(self.nodes[current].node) {
                 let number = self.numbers[predecessor as usize];
                 if number != NONE {
-                    semi = semi.min(self.least_above(number, n as u32, &mut path));
+                    semi = semi.min(self.least_above(number, current as u32, &mut path));
                 }
             }
-            (self.nodes[n].semi, self.nodes[n].least) = (semi, semi);
+            self.nodes[current].semi = semi;
+            self.nodes[current].least = semi;
         }
-        for n in 1..self.nodes.len() {
-            while self.nodes[n].dominator > self.nodes[n].semi {
-                self.nodes[n].dominator = self.nodes[self.nodes[n].dominator as usize].dominator;
+        // The immediate dominator is the nearest common ancestor of the parent and the
+        // semidominator.
+        for current in 1..self.nodes.len() {
+            let mut dominator = self.nodes[current].dominator;
+            while dominator > self.nodes[current].semi {
+                dominator = self.nodes[dominator as usize].dominator;
             }
+            self.nodes[current].dominator = dominator;
         }
     }
 
@@ -296,6 +317,7 @@ impl SemiDominators {
             path.push(top);
             top = self.nodes[top].ancestor as usize;
         }
+        // Compress the path, so that the next query skips it.
         while let Some(below) = path.pop() {
             self.nodes[below].least = self.nodes[below].least.min(self.nodes[top].least);
             self.nodes[below].ancestor = self.nodes[top].ancestor;
@@ -317,11 +339,8 @@ mod tests {
 
     #[test]
     fn dominators_match_their_definition() {
-        let mut state = 1u32;
-        let mut random = |limit: u32| {
-            state = state.wrapping_mul(1_664_525).wrapping_add(1_013_904_223);
-            (state >> 8) % limit
-        };
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut random = |limit: u32| rng.u32(..limit);
         for _ in 0..300 {
             let size = 2 + random(10);
             let edges: Vec<_> = (0..size + random(size * 2))

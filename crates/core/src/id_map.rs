@@ -2,7 +2,12 @@
 
 use rustc_hash::FxHashMap;
 
-/// A value for every id, the default until it is set. Small ids index an array; the rest are hashed.
+/// How many ids the array may cover for each word of the module. Optimised modules have gaps among
+/// their ids.
+const DENSE_IDS_PER_WORD: usize = 4;
+
+/// A value for every id, the default until it is set. Small ids index an array; the rest are
+/// hashed.
 #[derive(Clone, Debug, Default)]
 pub struct IdMap<T> {
     dense: Vec<T>,
@@ -14,7 +19,7 @@ impl<T: Copy + Default> IdMap<T> {
     /// A map for a module of `word_count` words that claims `bound`.
     pub fn new(bound: u32, word_count: usize) -> Self {
         Self {
-            dense: vec![T::default(); (bound as usize).min(word_count * 4)],
+            dense: vec![T::default(); (bound as usize).min(word_count * DENSE_IDS_PER_WORD)],
             sparse: FxHashMap::default(),
             unset: T::default(),
         }

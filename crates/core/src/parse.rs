@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use rustc_hash::FxHashSet;
+use spirvana_grammar::views::{ExtInst, Switch, TypeFloat, TypeInt};
 use spirvana_grammar::{
     Category, ExpectedOperands, ExtSet, MAGIC, Op, OperandInfo, OperandKind, Version,
 };
@@ -73,10 +74,12 @@ impl<'a> Binary<'a> {
             offset += match parser.instruction(offset) {
                 Ok(word_count) => word_count,
                 Err(kind) if leniency.unknown_instructions && parser.may_skip(offset, &kind) => {
-                    (words[offset] >> 16) as usize
+                    let (_, word_count) = split_first_word(words[offset]);
+                    word_count
                 }
                 Err(kind) => {
-                    let op = Op::from_number(words[offset] & 0xFFFF);
+                    let (opcode, _) = split_first_word(words[offset]);
+                    let op = Op::from_number(opcode);
                     return Err(ParseError {
                         kind,
                         offset,
@@ -102,6 +105,13 @@ impl<'a> Binary<'a> {
     }
 }
 
+/// The opcode and the word count that the first word of an instruction holds.
+#[inline]
+pub(crate) fn split_first_word(word: u32) -> (u32, usize) {
+    (word & 0xFFFF, (word >> 16) as usize)
+}
+
+/// The parts of a [`Binary`] while they are being filled.
 struct Parser<'a> {
     words: &'a [u32],
     leniency: Leniency,
@@ -117,20 +127,17 @@ impl Parser<'_> {
     /// Parses the instruction at `offset` and returns its word count.
     #[inline]
     fn instruction(&mut self, offset: usize) -> Result<usize, ParseErrorKind> {
-        let (word_count, opcode) = (
-            (self.words[offset] >> 16) as u16,
-            self.words[offset] & 0xFFFF,
-        );
-        let [_, operands @ ..] = self.words[offset..]
-            .get(..word_count.into())
-            .ok_or(Truncated)?
-        else {
+        let (opcode, word_count) = split_first_word(self.words[offset]);
+        let words = self.words[offset..].get(..word_count).ok_or(Truncated)?;
+        let [_, operands @ ..] = words else {
             return Err(ZeroWordCount);
         };
         let Some(op) = Op::from_number(opcode) else {
             return Err(UnknownOpcode(opcode));
         };
-        let (info, end) = (op.info(), offset + usize::from(word_count));
+        let info = op.info();
+        let end = offset + word_count;
+        // Split off the result type and the result. Zero stands for one that the opcode lacks.
         let (ty, id, mut rest) = match (info.has_type, info.has_result, operands) {
             (true, _, [0, ..] | [_, 0, ..]) | (false, true, [0, ..]) => return Err(ZeroId),
             (true, _, [ty, id, rest @ ..]) => (*ty, *id, rest),
@@ -139,20 +146,14 @@ impl Parser<'_> {
             (true, _, []) => return Err(MissingOperand(OperandKind::IdResultType)),
             _ => return Err(MissingOperand(OperandKind::IdResult)),
         };
-        let prefix = (usize::from(word_count) - rest.len()) as u8;
-        let (index, start, count) = (
-            self.records.len() as u32,
-            (end - rest.len()) as u32,
-            rest.len() as u16,
-        );
         let mut record = Record {
             op,
-            index,
+            index: self.records.len() as u32,
             ty,
             id,
-            start,
-            count,
-            prefix,
+            start: (end - rest.len()) as u32,
+            count: rest.len() as u16,
+            prefix: (word_count - rest.len()) as u8,
             set: None,
         };
 
@@ -170,10 +171,12 @@ impl Parser<'_> {
             } else if kind == OperandKind::LiteralInteger && op != Op::Switch {
                 rest = after;
             } else {
+                // The grammar calls a case's literal an integer, but it is as wide as the selector.
                 if op == Op::Switch {
                     kind = OperandKind::LiteralContextDependentNumber;
                 }
-                let Some(after) = rest.get(self.literal(kind, rest, &mut record)?..) else {
+                let length = self.literal(kind, rest, &mut record)?;
+                let Some(after) = rest.get(length..) else {
                     return Err(ShortLiteral);
                 };
                 rest = after;
@@ -194,7 +197,7 @@ impl Parser<'_> {
             *definition = self.records.len() as u32 + 1;
         }
         self.records.push(record);
-        Ok(end - offset)
+        Ok(word_count)
     }
 
     /// Checks the operand that starts `words`, which is no id, and returns its word count.
@@ -205,7 +208,8 @@ impl Parser<'_> {
         words: &[u32],
         record: &mut Record,
     ) -> Result<usize, ParseErrorKind> {
-        let (word, first_argument) = (words[0], self.words[record.start as usize]);
+        let word = words[0];
+        let args = &self.words[record.start as usize..];
         match kind {
             OperandKind::LiteralString => {
                 if record.op == Op::ExtInstImport {
@@ -216,29 +220,33 @@ impl Parser<'_> {
                 return strings::word_count(words).ok_or(UnterminatedString);
             }
             OperandKind::LiteralContextDependentNumber if record.op == Op::Switch => {
+                let selector = Switch::read(args).selector;
                 let ty = self
-                    .definition(first_argument)
-                    .and_then(|selector| self.definition(selector.ty));
-                let integer = ty.filter(|ty| ty.op == Op::TypeInt);
-                return integer
-                    .map(|ty| self.number_words(ty))
-                    .ok_or(BadSelector(first_argument));
+                    .definition(selector)
+                    .and_then(|value| self.definition(value.ty));
+                return match ty {
+                    Some(ty) if ty.op == Op::TypeInt => Ok(self.number_words(ty)),
+                    _ => Err(BadSelector(selector)),
+                };
             }
             OperandKind::LiteralContextDependentNumber => {
-                let scalar = self
-                    .definition(record.ty)
-                    .filter(|ty| matches!(ty.op, Op::TypeInt | Op::TypeFloat));
-                return scalar
-                    .map(|ty| self.number_words(ty))
-                    .ok_or(NotANumberType(record.ty));
+                return match self.definition(record.ty) {
+                    Some(ty) if matches!(ty.op, Op::TypeInt | Op::TypeFloat) => {
+                        Ok(self.number_words(ty))
+                    }
+                    _ => Err(NotANumberType(record.ty)),
+                };
             }
             OperandKind::LiteralExtInstInteger => {
-                let import = self
-                    .definition(first_argument)
-                    .filter(|import| import.op == Op::ExtInstImport);
-                let set = import
-                    .and_then(|import| import.set)
-                    .ok_or(NotASet(first_argument))?;
+                let import = ExtInst::read(args).import;
+                let set = match self.definition(import) {
+                    Some(&Record {
+                        op: Op::ExtInstImport,
+                        set: Some(set),
+                        ..
+                    }) => set,
+                    _ => return Err(NotASet(import)),
+                };
                 let instruction = set.instruction(word);
                 if instruction.is_none() && !set.is_non_semantic() {
                     return Err(UnknownExtInst(set, word));
@@ -248,8 +256,8 @@ impl Parser<'_> {
             }
             OperandKind::LiteralSpecConstantOpInteger => {
                 let op = Op::from_number(word).filter(|op| op.is_spec_constant_operation());
-                self.expected
-                    .reset(op.ok_or(BadSpecConstantOp(word))?.info().operands());
+                let op = op.ok_or(BadSpecConstantOp(word))?;
+                self.expected.reset(op.info().operands());
             }
             _ if kind.category() == Category::Literal => {}
             _ => self
@@ -276,12 +284,14 @@ impl Parser<'_> {
     }
 
     fn definition(&self, id: u32) -> Option<&Record> {
-        self.records
-            .get((self.definitions.get(id) as usize).checked_sub(1)?)
+        let index = (self.definitions.get(id) as usize).checked_sub(1)?;
+        self.records.get(index)
     }
 
+    /// How many words a literal of the integer or floating-point type `ty` takes.
     fn number_words(&self, ty: &Record) -> usize {
-        let width = self.words[ty.start as usize];
-        (width.div_ceil(32) as usize).max(1)
+        const { assert!(TypeInt::WIDTH == TypeFloat::WIDTH) };
+        let width = self.words[ty.start as usize + TypeInt::WIDTH];
+        (width.div_ceil(u32::BITS) as usize).max(1)
     }
 }

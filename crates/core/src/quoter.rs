@@ -1,8 +1,11 @@
-//! Instructions as diagnostics show them: as text, with the line of high-level source that they were compiled from.
+//! Instructions as diagnostics show them: as text, with the line of high-level source that they
+//! were compiled from.
 
 use std::cell::RefCell;
 
 use rustc_hash::FxHashMap;
+use spirvana_grammar::views::shader_debug::{DebugLine, DebugSource};
+use spirvana_grammar::views::{Constant, Line};
 use spirvana_grammar::{Op, ShaderDebug};
 
 use crate::sources::{debug_opcode, string};
@@ -50,56 +53,79 @@ impl Quoter {
         }
     }
 
+    /// The last instruction that starts or ends the scope of a line before `inst` runs.
+    fn marker<'a>(&self, inst: Instruction<'a>) -> Option<Instruction<'a>> {
+        // A terminator ends a line's scope, but is still in it. Any other marker counts for itself.
+        let end = inst.index() + usize::from(!inst.op.is_terminator());
+        let count = self.markers.partition_point(|&index| index < end);
+        let &index = self.markers[..count].last()?;
+        Some(inst.binary().instruction(index))
+    }
+
     fn source_line(&self, inst: Instruction) -> Option<SourceLine> {
-        // A terminator ends a line's scope, but is still in it.
-        let (binary, end) = (
-            inst.binary(),
-            inst.index() + usize::from(!inst.op.is_terminator()),
-        );
-        let marker = binary.instruction(
-            *self.markers[..self.markers.partition_point(|&index| index < end)].last()?,
-        );
-        let number = |position| {
-            Some(
-                binary
-                    .definition(marker.arg(position))
-                    .filter(|def| def.op == Op::Constant)?
-                    .arg(0),
-            )
-        };
-        let (source, name, line, column) = match debug_opcode(marker) {
-            None if marker.op == Op::Line => (
-                binary.definition(marker.arg(0))?,
-                marker.arg(0),
-                marker.arg(1),
-                marker.arg(2),
-            ),
-            Some(ShaderDebug::DebugLine) => {
-                let source = binary.definition(marker.arg(2))?;
-                (source, source.arg(2), number(3)?, number(5)?)
-            }
-            _ => return None,
-        };
+        let binary = inst.binary();
+        let position = Position::of(self.marker(inst)?)?;
+        let name = string(binary, position.name)?;
         let mut files = self.files.borrow_mut();
-        let lines = files.entry(source.id()).or_insert_with(|| {
-            let file = SourceFile::all(binary).find(|file| file.id == source.id());
-            numbered_lines(&String::from_utf8_lossy(
-                &file.map(|file| file.text()).unwrap_or_default(),
-            ))
+        let lines = files.entry(position.source).or_insert_with(|| {
+            match SourceFile::all(binary).find(|file| file.id == position.source) {
+                Some(file) => numbered_lines(&String::from_utf8_lossy(&file.text())),
+                None => FxHashMap::default(),
+            }
         });
-        let file = String::from_utf8_lossy(string(binary, name)?).into();
         Some(SourceLine {
-            file,
-            line,
-            column,
-            text: lines.get(&line).cloned(),
+            file: String::from_utf8_lossy(name).into(),
+            line: position.line,
+            column: position.column,
+            text: lines.get(&position.line).cloned(),
         })
     }
 }
 
-/// Of lines with one number the last counts, since compilers put a preamble and `#line 1` before the text.
+/// What an OpLine or a DebugLine says.
+struct Position {
+    /// The [`SourceFile::id`] of the file.
+    source: u32,
+    /// The OpString with its name.
+    name: u32,
+    line: u32,
+    column: u32,
+}
+
+impl Position {
+    fn of(marker: Instruction) -> Option<Self> {
+        if marker.op == Op::Line {
+            let Line { file, line, column } = Line::read(marker.args());
+            return Some(Self {
+                source: file,
+                name: file,
+                line,
+                column,
+            });
+        }
+        if debug_opcode(marker) != Some(ShaderDebug::DebugLine) {
+            return None;
+        }
+        let binary = marker.binary();
+        let number = |id| {
+            let constant = binary.definition(id)?;
+            (constant.op == Op::Constant).then(|| constant.arg(Constant::VALUE))
+        };
+        let record = DebugLine::read(marker.args());
+        Some(Self {
+            source: record.source,
+            name: binary.definition(record.source)?.arg(DebugSource::FILE),
+            line: number(record.line_start)?,
+            column: number(record.column_start)?,
+        })
+    }
+}
+
+/// The lines of `text` by their numbers, which `#line` directives set. Where two lines get one
+/// number the later counts, since compilers put a preamble and `#line 1` before the text.
 fn numbered_lines(text: &str) -> FxHashMap<u32, String> {
-    let (mut number, mut lines) = (1u32, FxHashMap::default());
+    let mut lines = FxHashMap::default();
+    let mut number = 1u32;
     for line in text.lines() {
         let directive = line.trim_start().strip_prefix("#line");
         let next = directive.and_then(|rest| rest.split_whitespace().next()?.parse().ok());

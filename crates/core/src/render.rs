@@ -13,7 +13,8 @@ use crate::{Diagnostic, Location, Place, Severity, SourceLine};
 const CONTEXT: usize = 400;
 
 impl Diagnostic {
-    /// The diagnostic with its places quoted and underlined, for an input called `file`. No newline ends it.
+    /// The diagnostic with its places quoted and underlined, for an input called `file`. No newline
+    /// ends it.
     pub fn render(&self, file: &str, color: bool) -> String {
         let level = match self.severity {
             Severity::Error => Level::ERROR,
@@ -21,21 +22,16 @@ impl Diagnostic {
             Severity::Note => Level::NOTE,
         };
         let file = escape_controls(file);
-        let quotes = self
-            .places
-            .iter()
-            .enumerate()
-            .flat_map(|(position, place)| {
-                let kind = if position == 0 {
-                    AnnotationKind::Primary
-                } else {
-                    AnnotationKind::Context
-                };
-                [quote_place(place, &file, kind)]
-                    .into_iter()
-                    .chain(place.source.as_ref().map(quote_source))
-            });
-        let whole_file = (self.places.is_empty() && !file.is_empty()).then(|| (file.clone(), None));
+        let mut quotes = Vec::new();
+        let mut kind = AnnotationKind::Primary;
+        for place in &self.places {
+            quotes.push(quote_place(place, &file, kind));
+            quotes.extend(place.source.as_ref().map(quote_source));
+            kind = AnnotationKind::Context;
+        }
+        if quotes.is_empty() && !file.is_empty() {
+            quotes.push((file, None));
+        }
         let vuid = self
             .vuid
             .iter()
@@ -45,15 +41,14 @@ impl Diagnostic {
             .iter()
             .map(|help| Level::HELP.message(escape_controls(help)));
 
-        // The renderer gives a second origin to a snippet that shares a group with one, and rules off the first group.
+        // Each origin and each snippet gets a group of its own, or the renderer would print a
+        // second origin for the snippet. The first group is empty, because the renderer draws a
+        // rule under that one.
         let group = || Group::with_level(level.clone());
         let mut body = vec![group()];
-        for (position, (origin, snippet)) in quotes.chain(whole_file).enumerate() {
-            body.push(
-                group()
-                    .elements((position > 0).then_some(Padding))
-                    .element(Origin::path(origin)),
-            );
+        for (position, (origin, snippet)) in quotes.into_iter().enumerate() {
+            let gap = (position > 0).then_some(Padding);
+            body.push(group().elements(gap).element(Origin::path(origin)));
             body.extend(snippet.map(|snippet| group().element(snippet)));
         }
         if self.vuid.is_some() || !self.help.is_empty() {
@@ -70,7 +65,8 @@ impl Diagnostic {
         } else {
             Renderer::plain()
         };
-        let (title, body) = (renderer.render(&[title]), renderer.render(&body));
+        let title = renderer.render(&[title]);
+        let body = renderer.render(&body);
         format!("{title}\n{}", body.trim_start_matches('\n'))
             .trim_end()
             .to_owned()
@@ -106,7 +102,8 @@ fn quote_source(source: &SourceLine) -> Quote {
         format!(":{}", source.column)
     };
     let snippet = source.text.as_deref().map(str::trim_end).map(|text| {
-        let (text, highlight) = excerpt(text, &(text.len() - text.trim_start().len()..text.len()));
+        let indent = text.len() - text.trim_start().len();
+        let (text, highlight) = excerpt(text, &(indent..text.len()));
         let annotation = AnnotationKind::Context
             .span(highlight)
             .label("compiled from this line");
@@ -122,16 +119,15 @@ fn quote_source(source: &SourceLine) -> Quote {
 
 /// The part of `text` near `highlight`, made safe to print, and where the highlight is in that.
 fn excerpt(text: &str, highlight: &Range<usize>) -> (String, Range<usize>) {
-    let (start, limit) = (highlight.start, highlight.start + CONTEXT);
-    let cuts = [
-        start.saturating_sub(CONTEXT),
-        start,
-        highlight.end.clamp(start, limit),
-        limit,
-    ];
-    let cuts = cuts.map(|cut| text.floor_char_boundary(cut));
-    let [head, marked, tail] =
-        [0, 1, 2].map(|part| escape_controls(&text[cuts[part]..cuts[part + 1]]));
+    let start = highlight.start;
+    let limit = start + CONTEXT;
+    let end = highlight.end.clamp(start, limit);
+    let part = |from, to| {
+        escape_controls(&text[text.floor_char_boundary(from)..text.floor_char_boundary(to)])
+    };
+    let head = part(start.saturating_sub(CONTEXT), start);
+    let marked = part(start, end);
+    let tail = part(end, limit);
     (
         format!("{head}{marked}{tail}"),
         head.len()..head.len() + marked.len(),
@@ -142,6 +138,7 @@ fn excerpt(text: &str, highlight: &Range<usize>) -> (String, Range<usize>) {
 pub fn escape_controls(text: &str) -> String {
     let mut escaped = String::with_capacity(text.len());
     for character in text.chars() {
+        // These change the direction of the text, and so can make it look like another.
         let reorders = matches!(character, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
         if reorders || character.is_control() && character != '\t' {
             escaped.extend(character.escape_default());

@@ -5,13 +5,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::tokens::{Token, Tokens};
 use crate::{IdMap, NumberType};
 
+/// The ids that the text has mentioned so far.
 pub struct Ids<'a> {
     /// For names that are plain decimal numbers, as most are.
     by_numeral: IdMap<Option<u32>>,
     by_name: FxHashMap<&'a [u8], u32>,
     /// The numbers that stand for themselves.
     preserved: FxHashSet<u32>,
+    /// The last number that was given to a name.
     last: u32,
+    /// One more than the highest preserved number.
     bound: u32,
 }
 
@@ -49,13 +52,14 @@ impl<'a> Ids<'a> {
     pub fn number(&mut self, token: Token<'a>) -> Option<u32> {
         let name = token.strip_prefix(b"%")?;
         let numeral = numeral(name);
-        let known = numeral.map_or_else(
-            || self.by_name.get(name).copied(),
-            |numeral| self.by_numeral.get(numeral),
-        );
+        let known = match numeral {
+            Some(numeral) => self.by_numeral.get(numeral),
+            None => self.by_name.get(name).copied(),
+        };
         known.or_else(|| self.add(name, numeral))
     }
 
+    /// Gives `name` the next free number, if it is well formed.
     fn add(&mut self, name: &'a [u8], numeral: Option<u32>) -> Option<u32> {
         if numeral.is_none() && !is_name(name) {
             return None;
@@ -80,7 +84,8 @@ impl<'a> Ids<'a> {
     }
 }
 
-/// The value of a name that no other spells: up to nine digits, with no leading zero.
+/// The value of a name that is a decimal number. `007` is another name than `7`, so a leading zero
+/// rules a name out; so do more than nine digits, which may not fit.
 #[inline]
 fn numeral(name: &[u8]) -> Option<u32> {
     if !matches!(name, [b'1'..=b'9', ..]) || name.len() > 9 {

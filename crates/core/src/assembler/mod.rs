@@ -16,6 +16,10 @@ use tokens::{Token, Tokens};
 /// That of SPIRV-Tools' assembler, so that the two give the same bytes.
 const GENERATOR: u32 = 7 << 16;
 
+// What typical text holds, for sizing tables before it is read.
+const BYTES_PER_ID: usize = 48;
+const BYTES_PER_WORD: usize = 8;
+
 /// How to assemble.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct AssembleOptions {
@@ -29,21 +33,19 @@ pub struct AssembleOptions {
 pub fn assemble(text: &[u8], options: &AssembleOptions) -> Result<Vec<u32>, Diagnostic> {
     let text = text_from_bytes(text);
     // Text from C often comes with its terminator.
-    let text = &text[..text
-        .iter()
-        .rposition(|&byte| byte != 0)
-        .map_or(0, |last| last + 1)];
+    let last_byte = text.iter().rposition(|&byte| byte != 0);
+    let text = &text[..last_byte.map_or(0, |last| last + 1)];
     if text.is_empty() {
         return Err(Diagnostic::error(
             "empty-input",
             "there is no assembly text",
         ));
     }
-    let expected_ids = text.len() / 48;
+    let expected_ids = text.len() / BYTES_PER_ID;
     let mut assembler = Assembler {
         version: options.env.version(),
         tokens: Tokens::new(text),
-        words: Vec::with_capacity(text.len() / 8),
+        words: Vec::with_capacity(text.len() / BYTES_PER_WORD),
         ids: Ids::new(expected_ids),
         meanings: IdMap::new(2 * expected_ids as u32, expected_ids),
         expected: ExpectedOperands::default(),
@@ -67,27 +69,28 @@ pub fn assemble(text: &[u8], options: &AssembleOptions) -> Result<Vec<u32>, Diag
     Ok(assembler.words)
 }
 
-/// The environment for the `; Version: 1.3` line among the comments that open `text`, as a disassembly has it.
+/// The environment for the `; Version: 1.3` line among the comments that open `text`, as a
+/// disassembly has it.
 pub fn declared_env(text: &[u8]) -> Option<TargetEnv> {
     let text = text_from_bytes(text);
-    let lines = text
-        .split(|byte| matches!(byte, b'\n' | b'\r'))
-        .map(<[u8]>::trim_ascii_start);
+    let lines = text.split(|byte| matches!(byte, b'\n' | b'\r'));
     lines
-        .take_while(|line| matches!(line, [] | [b';', ..]))
-        .find_map(|line| {
-            let (minor, rest) = line.strip_prefix(b"; Version: 1.")?.split_first()?;
-            let mut universal = TargetEnv::ALL
-                .iter()
-                .copied()
-                .filter(|env| env.api() == Api::Universal);
-            universal.find(|env| {
-                b'0' + env.version().minor == *minor
-                    && !rest.first().is_some_and(u8::is_ascii_digit)
-            })
-        })
+        .map(<[u8]>::trim_ascii_start)
+        .take_while(|line| line.is_empty() || line.starts_with(b";"))
+        .find_map(env_of_comment)
 }
 
+/// The universal environment for `comment`, if that states a version of SPIR-V.
+fn env_of_comment(comment: &[u8]) -> Option<TargetEnv> {
+    let (&minor, rest) = comment.strip_prefix(b"; Version: 1.")?.split_first()?;
+    if rest.first().is_some_and(u8::is_ascii_digit) {
+        return None;
+    }
+    let mut all = TargetEnv::ALL.iter().copied();
+    all.find(|env| env.api() == Api::Universal && b'0' + env.version().minor == minor)
+}
+
+/// The fault is boxed, so that the result of a step that succeeds fits in a register.
 type Step<'a, T = ()> = Result<T, Box<Fault<'a>>>;
 
 /// What later literals need to know about an id.
@@ -121,16 +124,19 @@ struct Current<'a> {
 }
 
 impl<'a> Assembler<'a> {
+    /// Assembles the instruction that the next token starts.
     fn instruction(&mut self) -> Step<'a> {
         if self.tokens.peek().starts_with(b"!") {
             return self.raw_operands();
         }
-        let (mut result, mut opcode) = (None, self.tokens.advance());
+        let mut result = None;
+        let mut opcode = self.tokens.advance();
         if opcode.starts_with(b"%") {
             if self.tokens.advance() != b"=" {
                 return Err(FaultKind::NotAnInstruction.at(opcode));
             }
-            (result, opcode) = (Some(opcode), self.tokens.advance());
+            result = Some(opcode);
+            opcode = self.tokens.advance();
         }
         let op = match Op::from_name(opcode) {
             Some(op) => op,
@@ -143,7 +149,7 @@ impl<'a> Assembler<'a> {
             None => return Err(FaultKind::NotAnInstruction.at(opcode)),
         };
         let info = op.info();
-        // What no extension or capability brings, only a later version can.
+        // A later instruction is still allowed if a capability or an extension can enable it.
         if info.version > Some(self.version)
             && info.capabilities().is_empty()
             && info.extensions().is_empty()
@@ -167,7 +173,10 @@ impl<'a> Assembler<'a> {
         let word_count =
             u16::try_from(word_count).map_err(|_| FaultKind::TooLong(word_count).at(opcode))?;
         self.words[current.start] |= u32::from(word_count) << 16;
-        result.map_or(Ok(()), |result| self.define(current, result))
+        match result {
+            Some(result) => self.define(current, result),
+            None => Ok(()),
+        }
     }
 
     /// `OpUnknown(opcode, word count)`, with one operand for each word but the first.
@@ -188,18 +197,18 @@ impl<'a> Assembler<'a> {
         Ok(())
     }
 
+    /// Takes `punctuation`, and then a number of 16 bits.
     fn half_word_after(&mut self, punctuation: &[u8]) -> Step<'a, u32> {
-        let (found, number) = (self.tokens.advance(), self.tokens.advance());
+        let found = self.tokens.advance();
         if found != punctuation {
             return Err(FaultKind::MalformedUnknown.at(found));
         }
-        Ok(operands::parse_number(
-            NumberType {
-                width: 16,
-                ..NumberType::WORD
-            },
-            number,
-        )? as u32)
+        let half_word = NumberType {
+            width: 16,
+            ..NumberType::WORD
+        };
+        let bits = operands::parse_number(half_word, self.tokens.advance())?;
+        Ok(bits as u32)
     }
 
     /// Notes what the finished instruction's result is.
@@ -218,15 +227,15 @@ impl<'a> Assembler<'a> {
                 }
                 (id, Meaning::Type(Some(ty)))
             }
-            [id, ref name @ ..] if op == Op::ExtInstImport => (
-                id,
-                ExtSet::from_import(crate::strings::bytes(name))
-                    .map_or(Meaning::Unknown, Meaning::Set),
-            ),
+            [id, ref name @ ..] if op == Op::ExtInstImport => {
+                let set = ExtSet::from_import(crate::strings::bytes(name));
+                (id, set.map_or(Meaning::Unknown, Meaning::Set))
+            }
             [id, ..] if op.is_type() => (id, Meaning::Type(None)),
             _ => return Ok(()),
         };
-        // Other repeated definitions are the validator's business: its tests need them assembled.
+        // Literals depend on types and sets, so those may be defined only once. Any other repeated
+        // definition assembles, and is for the validator to refuse.
         match (self.meanings.get_mut(id), meaning) {
             (Meaning::Type(_), Meaning::Type(_)) | (Meaning::Set(_), Meaning::Set(_)) => {
                 return Err(FaultKind::Redefined.at(result));

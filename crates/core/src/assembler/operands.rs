@@ -9,11 +9,17 @@ use crate::{NumberKind, NumberType, strings};
 
 const RESULT_TYPE: OperandInfo = OperandInfo::new(OperandKind::IdResultType, Quantifier::One);
 
+const SIGNED_WORD: NumberType = NumberType {
+    kind: NumberKind::Signed,
+    width: 32,
+};
+
 impl<'a> Assembler<'a> {
     /// Everything after the opcode. From the first `!` on, the grammar no longer applies.
     pub(super) fn operands(&mut self, current: Current<'a>, result: Option<Token<'a>>) -> Step<'a> {
         let missing = |place| FaultKind::MissingOperand(place).at(current.opcode);
-        let (info, mut is_raw) = (current.op.info(), false);
+        let info = current.op.info();
+        let mut is_raw = false;
         if info.has_type {
             if !self.tokens.at_operand() {
                 return Err(missing(RESULT_TYPE));
@@ -21,10 +27,10 @@ impl<'a> Assembler<'a> {
             let token = self.tokens.advance();
             is_raw = token.starts_with(b"!");
             if is_raw {
-                self.immediate(token)
+                self.immediate(token)?;
             } else {
-                self.id(token)
-            }?;
+                self.id(token)?;
+            }
         }
         if let Some(result) = result {
             self.id(result)?;
@@ -42,16 +48,17 @@ impl<'a> Assembler<'a> {
             }
             let token = self.tokens.advance();
             if place.kind.is_id() {
-                self.id(token)
+                self.id(token)?;
             } else {
-                self.literal(current, place.kind, token)
-            }?;
+                self.literal(current, place.kind, token)?;
+            }
         }
-        // As in SPIRV-Tools, it is for the validator to refuse a value of an `OpPhi` that lacks its block.
-        self.expected
-            .missing()
-            .filter(|_| current.op != Op::Phi)
-            .map_or(Ok(()), |&place| Err(missing(place)))
+        // As in SPIRV-Tools, it is for the validator to refuse a value of an `OpPhi` that lacks its
+        // block.
+        match self.expected.missing() {
+            Some(&place) if current.op != Op::Phi => Err(missing(place)),
+            _ => Ok(()),
+        }
     }
 
     #[inline]
@@ -64,8 +71,10 @@ impl<'a> Assembler<'a> {
         Ok(())
     }
 
+    /// Assembles an operand of `kind`, which is no id.
     fn literal(&mut self, current: Current<'a>, kind: OperandKind, token: Token<'a>) -> Step<'a> {
-        // The result type, or the selector of a switch.
+        // The first operand tells the type of a number: it is a constant's result type, or a
+        // switch's selector.
         let first = self
             .words
             .get(current.start + 1)
@@ -111,30 +120,33 @@ impl<'a> Assembler<'a> {
         }
     }
 
+    /// Assembles the name or the number of an instruction of the set that the operand before it
+    /// imports.
     fn extended_instruction(&mut self, token: Token<'a>) -> Step<'a> {
-        let Some(Meaning::Set(set)) = self.words.last().map(|&import| self.meanings.get(import))
-        else {
+        let import = *self.words.last().expect("the operand before it is the set");
+        let Meaning::Set(set) = self.meanings.get(import) else {
             return Err(FaultKind::NotASet.at(token));
         };
         let instruction = set
             .instruction_named(token)
             .filter(|_| set.is_named_in_text());
-        let by_number = || {
-            NumberType::WORD
-                .parse(token)
-                .ok()
-                .filter(|_| set.is_non_semantic())
-                .map(|bits| bits as u32)
+        let number = match instruction {
+            Some(instruction) => instruction.value,
+            // A non-semantic set may have instructions that the grammar does not know.
+            None if set.is_non_semantic()
+                && let Ok(bits) = NumberType::WORD.parse(token) =>
+            {
+                bits as u32
+            }
+            None => return Err(FaultKind::UnknownExtInst(set).at(token)),
         };
-        let number = instruction
-            .map(|instruction| instruction.value)
-            .or_else(by_number);
-        self.words
-            .push(number.ok_or_else(|| FaultKind::UnknownExtInst(set).at(token))?);
+        self.words.push(number);
         self.expected.reset_for_set(set, instruction);
         Ok(())
     }
 
+    /// Assembles a name, or for a mask several with `|` between them, and expects their parameters
+    /// next.
     fn enumerant(&mut self, kind: OperandKind, token: Token<'a>) -> Step<'a> {
         let is_mask = kind.category() == Category::BitEnum;
         let mut value = 0;
@@ -155,6 +167,7 @@ impl<'a> Assembler<'a> {
         Ok(())
     }
 
+    /// Assembles a quoted string, in which a backslash takes the next byte as it is.
     fn string(&mut self, token: Token<'a>) -> Step<'a> {
         let [b'"', escaped @ .., b'"'] = token else {
             return Err(FaultKind::NotAString.at(token));
@@ -171,6 +184,7 @@ impl<'a> Assembler<'a> {
             unescaped.extend_from_slice(&escape[1..]);
             rest = after;
         }
+        // Most strings have no escape, and are encoded straight from the text.
         let contents = if unescaped.is_empty() {
             rest
         } else {
@@ -181,6 +195,7 @@ impl<'a> Assembler<'a> {
         Ok(())
     }
 
+    /// Assembles `!` and a number as one word.
     fn immediate(&mut self, token: Token<'a>) -> Step<'a> {
         self.number(NumberType::WORD, &token[1..])
     }
@@ -202,13 +217,7 @@ impl<'a> Assembler<'a> {
             [b'"', ..] => self.string(token),
             [b'A'..=b'Z' | b'a'..=b'z', ..] => Err(FaultKind::NameAmongRawWords.at(token)),
             _ if token.contains(&b'.') => self.number(NumberType::FLOAT, token),
-            [b'-', ..] => self.number(
-                NumberType {
-                    kind: NumberKind::Signed,
-                    width: 32,
-                },
-                token,
-            ),
+            [b'-', ..] => self.number(SIGNED_WORD, token),
             _ => self.number(NumberType::WORD, token),
         }
     }

@@ -1,6 +1,8 @@
-//! The comments that a disassembly can have: headings of sections, and remarks at the ends of lines.
+//! The comments that a disassembly can have: headings of sections, and remarks at the ends of
+//! lines.
 
 use rustc_hash::FxHashMap;
+use spirvana_grammar::views::{Decorate, Name};
 use spirvana_grammar::{Class, Op};
 
 use super::Disassembler;
@@ -13,8 +15,12 @@ const FIRST_COLUMN: usize = 50;
 /// A long line pushes the remarks on later lines no further right than this.
 const LAST_COLUMN: usize = 256;
 
+/// Remarks start in a column that is a multiple of this.
+const COLUMN_STEP: usize = 4;
+
 #[derive(Default)]
 pub struct Comments {
+    /// The headings that have been written. Each section gets one.
     headings: Vec<&'static str>,
     /// The indices of the `OpDecorate` instructions so far, by target.
     decorations: FxHashMap<u32, Vec<usize>>,
@@ -30,7 +36,7 @@ impl Disassembler<'_> {
             _ if op == Op::Function => "; Function ",
             Class::Debug => "; Debug Information",
             Class::Annotation if op != Op::DecorationGroup => "; Annotations",
-            _ if op.is_type() && !op.name().ends_with("INTEL") => {
+            _ if op.is_type() && !op.is_motion_estimation_type() => {
                 "; Types, variables and constants"
             }
             _ => return,
@@ -38,12 +44,10 @@ impl Disassembler<'_> {
         if self.comments.headings.contains(&heading) {
             return;
         }
-        self.printer
-            .text(if op == Op::Function && self.options.nested_indent {
-                "\n\n"
-            } else {
-                "\n"
-            });
+        if op == Op::Function && self.options.nested_indent {
+            self.printer.text("\n");
+        }
+        self.printer.text("\n");
         self.printer.spaces(self.margin);
         self.printer.text(heading);
         if op == Op::Function {
@@ -54,7 +58,8 @@ impl Disassembler<'_> {
         self.printer.text("\n");
     }
 
-    /// Ends the line that began at `start` with the instruction's offset, the id that it names, and its decorations.
+    /// Ends the line that began at `start` with the instruction's offset, the id that it names, and
+    /// its decorations.
     pub(super) fn remarks(&mut self, instruction: Instruction<'_>, start: usize) {
         let Self {
             printer,
@@ -63,11 +68,9 @@ impl Disassembler<'_> {
             ..
         } = self;
         if options.comments && instruction.op == Op::Decorate {
-            comments
-                .decorations
-                .entry(instruction.args()[0])
-                .or_default()
-                .push(instruction.index());
+            let target = instruction.arg(Decorate::TARGET);
+            let known = comments.decorations.entry(target).or_default();
+            known.push(instruction.index());
         }
         let decorations = comments
             .decorations
@@ -79,49 +82,54 @@ impl Disassembler<'_> {
             return;
         }
         let width = visible_width(&printer.out[start..]);
-        comments.column = (width + 2)
-            .max(comments.column.clamp(FIRST_COLUMN, LAST_COLUMN))
-            .next_multiple_of(4);
+        let aligned = comments.column.clamp(FIRST_COLUMN, LAST_COLUMN);
+        comments.column = aligned.max(width + 2).next_multiple_of(COLUMN_STEP);
         printer.spaces(comments.column - width);
         printer.text(";");
-        let mut separators = std::iter::once("").chain(std::iter::repeat(","));
-        let mut separator = || separators.next().unwrap_or_default();
+        // A comma goes before each remark but the first.
+        let mut next_separator = "";
+        let mut separator = || std::mem::replace(&mut next_separator, ",");
         if options.offsets {
             printer.text(separator());
             printer.text(" ");
             printer.style(GREY);
-            printer.text(&format!("{:#010x}", instruction.offset() * 4));
+            printer.text(&format!(
+                "{:#010x}",
+                instruction.offset() * size_of::<u32>()
+            ));
             printer.style(RESET);
         }
         if is_name {
             printer.text(separator());
-            printer.field(" id %", instruction.args()[0]);
+            printer.field(" id %", instruction.arg(Name::TARGET));
         }
         let first_decoration = printer.out.len();
         for &index in decorations {
             let decoration = instruction.binary().instruction(index);
             printer.text(separator());
-            printer.operands(decoration, decoration.operands().skip(1));
+            printer.operands(decoration, decoration.operands().skip(Decorate::DECORATION));
         }
-        // A line break in a decoration's string would end the comment, and the rest would be taken for instructions.
-        printer.out[first_decoration..]
-            .iter_mut()
-            .filter(|byte| **byte == b'\n')
-            .for_each(|byte| *byte = b' ');
+        // A line break in a decoration's string would end the comment, and the rest would be taken
+        // for instructions.
+        for byte in &mut printer.out[first_decoration..] {
+            if *byte == b'\n' {
+                *byte = b' ';
+            }
+        }
     }
 }
 
 /// The length in bytes, less colour codes.
 fn visible_width(line: &[u8]) -> usize {
-    let code_length = |code: &[u8]| {
-        code.iter()
-            .position(|&byte| byte == b'm')
-            .map_or(code.len(), |last| last + 1)
-    };
-    line.len()
-        - line
-            .split(|&byte| byte == b'\x1b')
-            .skip(1)
-            .map(|code| code_length(code) + 1)
-            .sum::<usize>()
+    let mut width = 0;
+    // A code runs from an escape character to the next `m`.
+    let mut is_in_code = false;
+    for &byte in line {
+        match byte {
+            b'\x1b' => is_in_code = true,
+            b'm' if is_in_code => is_in_code = false,
+            _ => width += usize::from(!is_in_code),
+        }
+    }
+    width
 }

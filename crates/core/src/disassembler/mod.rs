@@ -7,7 +7,7 @@ mod printer;
 
 use spirvana_grammar::{Generator, Op};
 
-use crate::parse::Leniency;
+use crate::parse::{Leniency, split_first_word};
 use crate::{Binary, Header, Instruction, ParseError};
 use comments::Comments;
 pub use names::FriendlyNames;
@@ -137,30 +137,37 @@ impl Disassembler<'_> {
         let follows_structure = self.options.nested_indent || self.options.reorder_blocks;
         let mut next = 0;
         while next < self.binary.len() {
-            if !follows_structure || self.binary.instruction(next).op != Op::Label {
-                self.line(self.binary.instruction(next), 0);
+            let instruction = self.binary.instruction(next);
+            if follows_structure && instruction.op == Op::Label {
+                next = self.function_body(next);
+            } else {
+                self.line(instruction, 0);
                 next += 1;
-                continue;
-            }
-            for block in blocks::function_blocks(self.binary, next, self.options.reorder_blocks) {
-                next = next.max(block.instructions.end);
-                let depth = if block.depth > DEPTH_LIMIT {
-                    0
-                } else {
-                    block.depth
-                };
-                for instruction in block
-                    .instructions
-                    .map(|index| self.binary.instruction(index))
-                {
-                    let depth = depth + usize::from(instruction.op != Op::Label);
-                    self.line(
-                        instruction,
-                        if self.options.nested_indent { depth } else { 0 },
-                    );
-                }
             }
         }
+    }
+
+    /// Writes the blocks from the label at index `first` by their structure, and returns the index
+    /// after them.
+    fn function_body(&mut self, first: usize) -> usize {
+        let mut end = first;
+        for block in blocks::function_blocks(self.binary, first, self.options.reorder_blocks) {
+            end = end.max(block.instructions.end);
+            let label_depth = if block.depth > DEPTH_LIMIT {
+                0
+            } else {
+                block.depth
+            };
+            for instruction in self.binary.instructions_in(block.instructions) {
+                let depth = match instruction.op {
+                    _ if !self.options.nested_indent => 0,
+                    Op::Label => label_depth,
+                    _ => label_depth + 1,
+                };
+                self.line(instruction, depth);
+            }
+        }
+        end
     }
 
     fn header(&mut self) {
@@ -174,20 +181,23 @@ impl Disassembler<'_> {
         printer.field("; SPIR-V\n; Version: ", version.major.into());
         printer.field(".", version.minor.into());
         printer.text("\n; Generator: ");
-        if let Some(row) = Generator::find((generator >> 16) as u16) {
+        let tool = generator >> 16;
+        let tool_version = generator & 0xFFFF;
+        if let Some(row) = Generator::find(tool as u16) {
             printer.text(row.vendor());
             printer.text(if row.tool().is_empty() { "" } else { " " });
             printer.text(row.tool());
         } else {
-            printer.field("Unknown(", generator >> 16);
+            printer.field("Unknown(", tool);
             printer.text(")");
         }
-        printer.field("; ", generator & 0xFFFF);
+        printer.field("; ", tool_version);
         printer.field("\n; Bound: ", bound);
         printer.field("\n; Schema: ", schema);
         printer.text("\n");
     }
 
+    /// Writes one instruction, indented by `depth` steps.
     #[inline]
     fn line(&mut self, instruction: Instruction<'_>, depth: usize) {
         if self.options.comments {
@@ -227,7 +237,7 @@ impl Disassembler<'_> {
             words.len()
         };
         while offset < end {
-            let (opcode, word_count) = (words[offset] & 0xFFFF, words[offset] as usize >> 16);
+            let (opcode, word_count) = split_first_word(words[offset]);
             self.printer.spaces(self.margin);
             self.printer
                 .text(&format!("OpUnknown({opcode}, {word_count})"));

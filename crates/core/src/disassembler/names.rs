@@ -6,6 +6,7 @@ use std::ops::Range;
 
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
+use spirvana_grammar::views::{Decorate, Name};
 use spirvana_grammar::{BuiltIn, Decoration, FPEncoding, Op, OperandKind};
 
 use crate::number::write_decimal;
@@ -21,6 +22,10 @@ const BLOCK: usize = 32;
 /// deeply nested types from growing quadratically.
 const LONGEST_NAME: usize = 256;
 
+/// A [`Span`] counts in 32 bits. Past this many bytes of names, types and constants keep their
+/// numbers.
+const MOST_BYTES: usize = 1 << 30;
+
 /// A name for every id of a module, unique within it, as SPIRV-Tools chooses them. Most are just
 /// the id's number.
 #[derive(Default)]
@@ -30,6 +35,7 @@ pub struct FriendlyNames {
     spans: IdMap<Span>,
 }
 
+/// Where a name is in [`FriendlyNames::text`]. It is empty for an id that has none.
 #[derive(Clone, Copy, Default)]
 struct Span {
     start: u32,
@@ -52,20 +58,20 @@ impl FriendlyNames {
             name: Vec::with_capacity(128),
             has_numerals: false,
         };
-        binary
-            .instructions()
-            .for_each(|instruction| namer.visit(instruction));
+        for instruction in binary.instructions() {
+            namer.visit(instruction);
+        }
         namer.names
     }
 
     /// Names each id by its number, which is then formatted once rather than at each use.
     pub(super) fn numbers(binary: &Binary<'_>) -> Self {
         let mut names = Self::with_room_for(binary);
-        binary
-            .instructions()
-            .map(Instruction::id)
-            .filter(|&id| id != 0)
-            .for_each(|id| names.keep_number(id));
+        for instruction in binary.instructions() {
+            if instruction.id() != 0 {
+                names.keep_number(instruction.id());
+            }
+        }
         names
     }
 
@@ -106,17 +112,18 @@ impl FriendlyNames {
     /// Appends a space, `%` and the name.
     #[inline(always)]
     pub(super) fn write_operand(&self, id: u32, out: &mut Vec<u8>) {
-        let Span { start, length } = self.spans.get(id);
-        let (start, length) = (
-            (start as usize).wrapping_sub(LEAD.len()),
-            length as usize + LEAD.len(),
-        );
-        if let Some(block) = self
+        let span = self.spans.get(id);
+        // For an id without a name this wraps past the end of the text, and the slow path is taken.
+        let start = (span.start as usize).wrapping_sub(LEAD.len());
+        let length = span.length as usize + LEAD.len();
+        let block = self
             .text
             .get(start..)
-            .and_then(<[u8]>::first_chunk::<BLOCK>)
-            .filter(|_| length <= BLOCK)
+            .and_then(<[u8]>::first_chunk::<BLOCK>);
+        if let Some(block) = block
+            && length <= BLOCK
         {
+            // A copy of fixed size needs no call, so it is faster to copy too much and cut it off.
             let end = out.len() + length;
             out.extend_from_slice(block);
             out.truncate(end);
@@ -139,6 +146,7 @@ fn store(text: &mut Vec<u8>, write: impl FnOnce(&mut Vec<u8>)) -> Span {
     }
 }
 
+/// Chooses the names in one walk over the module.
 struct Namer {
     names: FriendlyNames,
     /// Each name in use, with the next suffix to try when it is asked for again.
@@ -160,7 +168,9 @@ impl Namer {
             return;
         }
         self.name.clear();
-        self.describe(instruction);
+        if self.names.text.len() < MOST_BYTES {
+            self.describe(instruction);
+        }
         match (self.name.is_empty(), self.has_numerals) {
             (true, false) => self.names.keep_number(id),
             (true, true) => self.push_number(id).claim(id),
@@ -168,20 +178,27 @@ impl Namer {
         }
     }
 
-    /// Takes the name that an instruction gives to another, unless that was passed or named before.
+    /// Takes the name that an `OpName` or a built-in gives to an id, unless that has one already.
     #[inline]
     fn annotation(&mut self, instruction: Instruction<'_>) {
         self.name.clear();
-        match instruction.op {
+        let target = match instruction.op {
             Op::Name => {
-                self.push_string(&instruction.args()[1..]);
+                let name = Name::read(instruction.args());
+                self.push_string(name.text);
+                name.target
             }
-            Op::Decorate if Decoration(instruction.arg(1)) == Decoration::BuiltIn => {
-                self.built_in(BuiltIn(instruction.arg(2)));
+            Op::Decorate => {
+                let decorate = Decorate::read(instruction.args());
+                if let (Decoration::BuiltIn, &[built_in]) =
+                    (decorate.decoration, decorate.parameters)
+                {
+                    self.built_in(BuiltIn(built_in));
+                }
+                decorate.target
             }
             _ => return,
-        }
-        let target = instruction.arg(0);
+        };
         if !self.name.is_empty() && !self.is_named(target) {
             self.claim(target);
         }
@@ -207,18 +224,20 @@ impl Namer {
             self.reserve_numeral();
         }
         let stem = self.name.len();
-        let mut span = self.insert();
-        while span.is_none() {
+        let span = loop {
+            if let Some(span) = self.insert() {
+                break span;
+            }
             let suffix = self.next_suffix(stem);
             self.name.truncate(stem);
             self.name.push(b'_');
             self.push_number(suffix);
-            span = self.insert();
-        }
-        *self.names.spans.get_mut(id) = span.unwrap_or_default();
+        };
+        *self.names.spans.get_mut(id) = span;
     }
 
-    /// Ids that keep their numbers are not in `taken` until a name might collide with one.
+    /// If the name is the number that another id goes by, marks it as taken. Such numbers are left
+    /// out of `taken` until now because most modules have no name that could collide with one.
     fn reserve_numeral(&mut self) {
         let number = str::from_utf8(&self.name)
             .ok()
@@ -234,7 +253,8 @@ impl Namer {
 
     /// Stores the name, unless it is taken.
     fn insert(&mut self) -> Option<Span> {
-        let (name, text) = (&self.name[..], &mut self.names.text);
+        let name = &self.name[..];
+        let text = &mut self.names.text;
         let rehash = |(span, _): &(Span, u32)| FxBuildHasher.hash_one(&text[span.range()]);
         let entry = self.taken.entry(
             FxBuildHasher.hash_one(name),
@@ -249,14 +269,15 @@ impl Namer {
         Some(span)
     }
 
+    /// The next suffix to try after the first `stem` bytes of the name, which are a name that is
+    /// taken.
     fn next_suffix(&mut self, stem: usize) -> u32 {
         let stem = &self.name[..stem];
-        let entry = self
-            .taken
-            .find_mut(FxBuildHasher.hash_one(stem), |(span, _)| {
-                self.names.text[span.range()] == *stem
-            });
-        entry.map_or(0, |(_, next)| std::mem::replace(next, *next + 1))
+        let is_stem = |(span, _): &(Span, u32)| self.names.text[span.range()] == *stem;
+        let entry = self.taken.find_mut(FxBuildHasher.hash_one(stem), is_stem);
+        let (_, next) = entry.expect("a suffix is needed only for a name that is taken");
+        *next += 1;
+        *next - 1
     }
 
     /// Puts together the name of a type or a constant.

@@ -107,6 +107,8 @@ impl Printer<'_> {
         self.names.write(id, &mut self.out);
     }
 
+    /// Writes a space and an operand that is no id. The colour codes, repeated resets included, are
+    /// spirv-dis's.
     fn literal(&mut self, instruction: Instruction<'_>, Operand { kind, words }: Operand<'_>) {
         let word = words[0];
         self.text(" ");
@@ -119,18 +121,16 @@ impl Printer<'_> {
             }
             OperandKind::LiteralExtInstInteger => {
                 self.style(RED);
-                match instruction
-                    .set()
-                    .filter(|set| set.is_named_in_text())
-                    .and_then(|set| set.instruction(word))
-                {
+                let named_set = instruction.set().filter(|set| set.is_named_in_text());
+                match named_set.and_then(|set| set.instruction(word)) {
                     Some(row) => self.text(row.name()),
                     None => self.number(word),
                 }
             }
             OperandKind::LiteralSpecConstantOpInteger => {
                 self.style(RED);
-                self.text(Op::from_number(word).map_or("", |op| &op.name()["Op".len()..]));
+                let op = Op::from_number(word).expect("the parser checked the operation");
+                self.text(&op.name()["Op".len()..]);
             }
             _ if kind.category() == Category::Literal => {
                 self.style(RED);
@@ -147,13 +147,18 @@ impl Printer<'_> {
                     printer.text(bit.name())
                 });
             }
-            _ => self
-                .out
-                .extend_from_slice(kind.enumerant(word).map_or(b"None", |row| row.name_bytes())),
+            _ => {
+                // A mask without bits need not have a name for that in the grammar.
+                let name = kind
+                    .enumerant(word)
+                    .map_or(&b"None"[..], |row| row.name_bytes());
+                self.out.extend_from_slice(name);
+            }
         }
         self.style(RESET);
     }
 
+    /// Writes a string in quotes, with a backslash before each quote and backslash in it.
     fn string(&mut self, mut rest: &[u8]) {
         self.text("\"");
         self.style(GREEN);
@@ -188,6 +193,7 @@ impl Printer<'_> {
         }
     }
 
+    /// Writes `label`, and `number` in decimal.
     pub fn field(&mut self, label: &str, number: u32) {
         self.text(label);
         self.number(number);
@@ -198,6 +204,7 @@ impl Printer<'_> {
         write_decimal(number.into(), &mut self.out);
     }
 
+    /// Writes a colour code, if the text is in colour.
     #[inline]
     pub fn style(&mut self, code: &str) {
         if self.color {

@@ -1,181 +1,137 @@
 //! Floating-point literals, in every encoding.
 //!
-//! As in SPIRV-Tools, hex literals are truncated, and so are decimal ones narrower than 32 bits. Infinities and NaNs
-//! are hex literals whose exponent is one above the largest finite one.
+//! As in SPIRV-Tools, hex literals are truncated, and so are decimal ones narrower than 32 bits.
+//! Infinities and NaNs are hex literals whose exponent is one above the largest finite one.
 
 use std::io::Write;
 
-use spirvana_grammar::FPEncoding;
+use spirvana_eval::{Encoding, Layout, Top};
 
 use super::{NumberError, natural, split_sign, write_decimal};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Format {
-    /// A sign, a biased exponent and a fraction, with subnormal numbers.
-    Binary(Layout),
-    /// Eight bits of biased exponent and nothing else.
-    PowerOfTwo,
-    /// A signed byte that counts 64ths.
-    Sixtyfourths,
+/// What [`Encoding::PowerOfTwo`] adds to its exponent.
+const POWER_BIAS: i64 = 127;
+/// The power of two that [`Encoding::Sixtyfourths`] counts in.
+const SIXTYFOURTH: i64 = -6;
+
+// How many significant decimal digits tell any two values of the type apart.
+const SINGLE_DIGITS: usize = 9;
+const DOUBLE_DIGITS: usize = 17;
+
+/// The bits of the literal `text`.
+pub fn parse(encoding: Encoding, text: &[u8]) -> Result<u64, NumberError> {
+    let (negative, unsigned) = split_sign(text);
+    let hex_digits = match unsigned {
+        [b'0', b'x' | b'X', digits @ ..] => Some(digits),
+        _ => None,
+    };
+    let value = match hex_digits {
+        Some(digits) => Value::from_hex(negative, digits).ok_or(NumberError::Malformed)?,
+        None => Value::from_decimal(text, encoding == Encoding::Binary(Layout::DOUBLE))?,
+    };
+    let bits = match encoding {
+        Encoding::Binary(layout) => encode(layout, value, hex_digits.is_some()),
+        Encoding::PowerOfTwo => encode_power_of_two(value),
+        Encoding::Sixtyfourths => encode_sixtyfourths(value),
+    };
+    bits.ok_or(NumberError::OutOfRange)
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Layout {
-    exponent_bits: u32,
-    fraction_bits: u32,
-    /// What the largest exponent stands for.
-    top: Top,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Top {
-    InfinityAndNans,
-    NumbersAndOneNan,
-    Numbers,
-}
-
-const SINGLE: Layout = Layout {
-    exponent_bits: 8,
-    fraction_bits: 23,
-    top: Top::InfinityAndNans,
-};
-const DOUBLE: Layout = Layout {
-    exponent_bits: 11,
-    fraction_bits: 52,
-    top: Top::InfinityAndNans,
-};
-
-impl Format {
-    pub fn find(encoding: Option<FPEncoding>, width: u32) -> Option<Self> {
-        let (exponent_bits, top) = match (encoding, width) {
-            (None, 16) | (Some(FPEncoding::Float8E5M2EXT), 8) => (5, Top::InfinityAndNans),
-            (None, 32) | (Some(FPEncoding::BFloat16KHR), 16) => (8, Top::InfinityAndNans),
-            (None, 64) => (11, Top::InfinityAndNans),
-            (Some(FPEncoding::Float8E4M3EXT), 8) => (4, Top::NumbersAndOneNan),
-            (Some(FPEncoding::Float6E3M2EXT), 6) => (3, Top::Numbers),
-            (Some(FPEncoding::Float6E2M3EXT), 6) | (Some(FPEncoding::Float4E2M1EXT), 4) => {
-                (2, Top::Numbers)
-            }
-            (Some(FPEncoding::Float8UnsignedE8M0EXT), 8) => return Some(Self::PowerOfTwo),
-            (Some(FPEncoding::MXInt8EXT), 8) => return Some(Self::Sixtyfourths),
-            _ => return None,
-        };
-        Some(Self::Binary(Layout {
-            exponent_bits,
-            fraction_bits: width - exponent_bits - 1,
-            top,
-        }))
-    }
-
-    pub fn parse(self, text: &[u8]) -> Result<u64, NumberError> {
-        let (negative, unsigned) = split_sign(text);
-        let hex = unsigned
-            .strip_prefix(b"0x")
-            .or_else(|| unsigned.strip_prefix(b"0X"));
-        let value = match hex {
-            Some(digits) => Value::from_hex(negative, digits).ok_or(NumberError::Malformed)?,
-            None => Value::from_decimal(text, self == Self::Binary(DOUBLE))?,
-        };
-        let bits = match self {
-            Self::Binary(layout) => layout.encode(value, hex.is_some()),
-            Self::PowerOfTwo => {
-                let fits = !negative
-                    && value.significand.is_power_of_two()
-                    && value.magnitude().abs() <= 127;
-                fits.then(|| (value.magnitude() + 127) as u64)
-            }
-            Self::Sixtyfourths if value.significand == 0 => Some(0),
-            Self::Sixtyfourths => {
-                let count = (value.magnitude() <= 1 && value.is_multiple_of(-6))
-                    .then(|| value.in_units_of(-6) as i64);
-                let count = count
-                    .and_then(|count| i8::try_from(if negative { -count } else { count }).ok());
-                count.map(|count| u64::from(count as u8))
-            }
-        };
-        bits.ok_or(NumberError::OutOfRange)
-    }
-
-    pub fn write(self, bits: u64, out: &mut Vec<u8>) {
-        let (single, double, byte) = (
-            f32::from_bits(bits as u32),
-            f64::from_bits(bits),
-            bits as i8,
-        );
-        match self {
-            Self::Binary(SINGLE) if single.is_normal() || single == 0.0 => {
-                write_general(single.into(), 9, out)
-            }
-            Self::Binary(DOUBLE) if double.is_normal() || double == 0.0 => {
-                write_general(double, 17, out)
-            }
-            Self::Binary(layout) => layout.decode(bits).write_hex(out),
-            Self::PowerOfTwo => {
-                Value {
-                    negative: false,
-                    significand: 1,
-                    exponent: i64::from(byte as u8) - 127,
-                }
-                .write_hex(out);
-            }
-            Self::Sixtyfourths => {
-                Value {
-                    negative: byte < 0,
-                    significand: byte.unsigned_abs().into(),
-                    exponent: -6,
-                }
-                .write_hex(out);
-            }
+/// Appends the literal for `bits`: in decimal for an ordinary single or double, and otherwise in
+/// hex.
+pub fn write(encoding: Encoding, bits: u64, out: &mut Vec<u8>) {
+    let single = f32::from_bits(bits as u32);
+    let double = f64::from_bits(bits);
+    let value = match encoding {
+        Encoding::Binary(Layout::SINGLE) if single.is_normal() || single == 0.0 => {
+            return write_general(single.into(), SINGLE_DIGITS, out);
         }
+        Encoding::Binary(Layout::DOUBLE) if double.is_normal() || double == 0.0 => {
+            return write_general(double, DOUBLE_DIGITS, out);
+        }
+        Encoding::Binary(layout) => decode(layout, bits),
+        Encoding::PowerOfTwo => Value {
+            negative: false,
+            significand: 1,
+            exponent: i64::from(bits as u8) - POWER_BIAS,
+        },
+        Encoding::Sixtyfourths => Value {
+            negative: (bits as i8) < 0,
+            significand: (bits as i8).unsigned_abs().into(),
+            exponent: SIXTYFOURTH,
+        },
+    };
+    value.write_hex(out);
+}
+
+fn bias(layout: Layout) -> i64 {
+    (1 << (layout.exponent_bits - 1)) - 1
+}
+
+fn sign_bit(layout: Layout) -> u64 {
+    1 << (layout.width() - 1)
+}
+
+/// The number that `bits` stand for. The largest exponent is read like any other, since that is how
+/// the text spells infinities and NaNs.
+fn decode(layout: Layout, bits: u64) -> Value {
+    let biased_exponent = (bits & (sign_bit(layout) - 1)) >> layout.fraction_bits;
+    let fraction = bits & ((1 << layout.fraction_bits) - 1);
+    let leading_one = u64::from(biased_exponent != 0) << layout.fraction_bits;
+    Value {
+        negative: bits & sign_bit(layout) != 0,
+        significand: leading_one | fraction,
+        exponent: biased_exponent.max(1) as i64 - bias(layout) - i64::from(layout.fraction_bits),
     }
 }
 
-impl Layout {
-    fn bias(self) -> i64 {
-        (1 << (self.exponent_bits - 1)) - 1
+/// The bits of `value`, rounded toward zero, if it is in range. Only a hex literal can be an
+/// infinity or a NaN.
+fn encode(layout: Layout, value: Value, is_hex: bool) -> Option<u64> {
+    let sign = if value.negative { sign_bit(layout) } else { 0 };
+    if value.significand == 0 {
+        return Some(sign);
     }
+    let bias = bias(layout);
+    let all_ones = sign_bit(layout) - 1;
+    let top_exponent = sign_bit(layout) - (1 << layout.fraction_bits);
+    // Subnormal numbers share the smallest exponent.
+    let magnitude = value.magnitude().max(1 - bias);
+    if magnitude > bias + 1 {
+        return (is_hex && layout.top == Top::InfinityAndNans).then_some(sign | top_exponent);
+    }
+    let unit = magnitude - i64::from(layout.fraction_bits);
+    // The exponent is one short, because a normal number's leading one carries into it.
+    let exponent = (magnitude + bias - 1) as u64;
+    let bits = (exponent << layout.fraction_bits) + value.in_units_of(unit);
+    let rounded_up = bits + u64::from(!value.is_multiple_of(unit));
+    let in_range = match layout.top {
+        Top::InfinityAndNans => bits < top_exponent,
+        Top::NumbersAndOneNan => rounded_up < all_ones,
+        Top::Numbers => rounded_up <= all_ones,
+    };
+    (is_hex || in_range).then_some(sign | bits)
+}
 
-    fn sign_bit(self) -> u64 {
-        1 << (self.exponent_bits + self.fraction_bits)
-    }
+/// The bits of `value`, if the encoding has it exactly.
+fn encode_power_of_two(value: Value) -> Option<u64> {
+    let fits = !value.negative
+        && value.significand.is_power_of_two()
+        && value.magnitude().abs() <= POWER_BIAS;
+    fits.then(|| (value.magnitude() + POWER_BIAS) as u64)
+}
 
-    /// Reads the largest exponent like any other.
-    fn decode(self, bits: u64) -> Value {
-        let biased = (bits & (self.sign_bit() - 1)) >> self.fraction_bits;
-        Value {
-            negative: bits & self.sign_bit() != 0,
-            significand: bits & ((1 << self.fraction_bits) - 1)
-                | u64::from(biased != 0) << self.fraction_bits,
-            exponent: biased.max(1) as i64 - self.bias() - i64::from(self.fraction_bits),
-        }
+/// The bits of `value`, if the encoding has it exactly.
+fn encode_sixtyfourths(value: Value) -> Option<u64> {
+    if value.significand == 0 {
+        return Some(0);
     }
-
-    /// Truncates. Only a hex literal can be an infinity or a NaN.
-    fn encode(self, value: Value, is_hex: bool) -> Option<u64> {
-        let sign = if value.negative { self.sign_bit() } else { 0 };
-        if value.significand == 0 {
-            return Some(sign);
-        }
-        let (all_ones, top_exponent) = (
-            self.sign_bit() - 1,
-            self.sign_bit() - (1 << self.fraction_bits),
-        );
-        let magnitude = value.magnitude().max(1 - self.bias());
-        if magnitude > self.bias() + 1 {
-            return (is_hex && self.top == Top::InfinityAndNans).then_some(sign | top_exponent);
-        }
-        let unit = magnitude - i64::from(self.fraction_bits);
-        // A normal number's leading one carries into the exponent.
-        let bits = (((magnitude + self.bias() - 1) as u64) << self.fraction_bits)
-            + value.in_units_of(unit);
-        let rounded_up = bits + u64::from(!value.is_multiple_of(unit));
-        let in_range = match self.top {
-            Top::InfinityAndNans => bits < top_exponent,
-            Top::NumbersAndOneNan => rounded_up < all_ones,
-            Top::Numbers => rounded_up <= all_ones,
-        };
-        (is_hex || in_range).then_some(sign | bits)
+    if value.magnitude() > 1 || !value.is_multiple_of(SIXTYFOURTH) {
+        return None;
     }
+    let count = value.in_units_of(SIXTYFOURTH) as i64;
+    let byte = i8::try_from(if value.negative { -count } else { count }).ok()?;
+    Some(byte.cast_unsigned().into())
 }
 
 /// `significand` times two to the power of `exponent`.
@@ -193,6 +149,8 @@ impl Value {
         let (exponent_is_negative, exponent) = split_sign(&exponent[1..]);
         let exponent = match natural(exponent, 10) {
             Err(NumberError::Malformed) => return None,
+            // Any exponent this large is out of every range, and the cap keeps the sums below from
+            // overflowing.
             exponent => exponent.unwrap_or(u64::MAX).min(1 << 40) as i64,
         };
         let exponent = if exponent_is_negative {
@@ -206,7 +164,8 @@ impl Value {
             exponent,
         };
         let mut parts = digits.splitn(2, |&byte| byte == b'.');
-        let (whole, fraction) = (parts.next()?, parts.next().unwrap_or_default());
+        let whole = parts.next()?;
+        let fraction = parts.next().unwrap_or(&[]);
         value.exponent -= 4 * fraction.len() as i64;
         for &digit in whole.iter().chain(fraction) {
             let digit = u64::from(char::from(digit).to_digit(16)?);
@@ -223,6 +182,7 @@ impl Value {
 
     /// Rounds to the nearest double or single.
     fn from_decimal(text: &[u8], is_double: bool) -> Result<Self, NumberError> {
+        // Rust would also take `inf` and `nan`.
         let has_digit = text.iter().any(u8::is_ascii_digit);
         let text = str::from_utf8(text)
             .ok()
@@ -236,7 +196,7 @@ impl Value {
         let value = value.map_err(|_| NumberError::Malformed)?;
         value
             .is_finite()
-            .then(|| DOUBLE.decode(value.to_bits()))
+            .then(|| decode(Layout::DOUBLE, value.to_bits()))
             .ok_or(NumberError::OutOfRange)
     }
 
@@ -277,13 +237,14 @@ fn write_general(value: f64, precision: usize, out: &mut Vec<u8>) {
     if whole_part as f64 == value.abs() && whole_part < 10u64.pow(precision as u32) {
         return write_decimal(whole_part, out);
     }
+    // Rust rounds the digits, as `d.ddde-x`. The rest lays them out.
     let mut buffer = [0; 32];
     let mut cursor = std::io::Cursor::new(&mut buffer[..]);
     write!(cursor, "{:.*e}", precision - 1, value.abs()).expect("17 digits and an exponent fit");
     let length = cursor.position() as usize;
     let (digits, exponent) = buffer[..length].split_at_mut(precision + 1);
     let (is_small, exponent) = split_sign(&exponent[1..]);
-    let power = natural(exponent, 10).unwrap_or_default() as usize;
+    let power = natural(exponent, 10).expect("Rust wrote a decimal exponent") as usize;
     // `d.ddd` becomes `dddd`.
     digits[1] = digits[0];
     let digits = &digits[1..];
@@ -293,6 +254,7 @@ fn write_general(value: f64, precision: usize, out: &mut Vec<u8>) {
         .map_or(0, |last| last + 1);
 
     let is_scientific = power >= if is_small { 5 } else { precision };
+    // How many digits come before the point.
     let whole = match (is_scientific, is_small) {
         (true, _) => 1,
         (false, true) => 0,

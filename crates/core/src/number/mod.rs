@@ -6,7 +6,7 @@ use std::fmt;
 
 use spirvana_grammar::{FPEncoding, Op};
 
-use float::Format;
+use spirvana_eval::Encoding;
 
 /// The type of a literal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -60,17 +60,19 @@ impl NumberType {
     /// Whether assembly text can write its values as numbers.
     pub fn has_literals(self) -> bool {
         match self.kind {
-            NumberKind::Float(encoding) => Format::find(encoding, self.width).is_some(),
+            NumberKind::Float(encoding) => Encoding::find(encoding, self.width).is_some(),
             _ => self.width <= 64,
         }
     }
 
-    /// The bits of a literal as assembly text writes it. Those of a signed integer are extended to all 64.
+    /// The bits of a literal as assembly text writes it. Those of a signed integer are extended to
+    /// all 64.
     pub fn parse(self, text: &[u8]) -> Result<u64, NumberError> {
         match self.kind {
-            NumberKind::Float(encoding) => Format::find(encoding, self.width)
-                .ok_or(NumberError::UnsupportedType)?
-                .parse(text),
+            NumberKind::Float(encoding) => match Encoding::find(encoding, self.width) {
+                Some(encoding) => float::parse(encoding, text),
+                None => Err(NumberError::UnsupportedType),
+            },
             _ if self.width > 64 => Err(NumberError::UnsupportedType),
             _ => self.parse_integer(text),
         }
@@ -91,6 +93,7 @@ impl NumberType {
             _ => natural(digits, 10),
         }?;
         let all_ones = u64::MAX.checked_shr(64 - self.width).unwrap_or(0);
+        // Hex may set the sign bit of a signed type, which a positive decimal may not.
         let is_bit_pattern = matches!(text, [b'0', b'x' | b'X', ..]);
         let bits = match self.kind {
             NumberKind::Signed if negative => {
@@ -116,8 +119,8 @@ impl NumberType {
         };
         match self.kind {
             NumberKind::Float(encoding) => {
-                if let Some(format) = Format::find(encoding, self.width) {
-                    format.write(bits, out);
+                if let Some(encoding) = Encoding::find(encoding, self.width) {
+                    float::write(encoding, bits, out);
                 }
             }
             NumberKind::Signed if signed < 0 => {
@@ -140,6 +143,7 @@ impl fmt::Display for NumberType {
     }
 }
 
+/// Whether `text` starts with a minus, and what follows any sign.
 fn split_sign(text: &[u8]) -> (bool, &[u8]) {
     match text {
         [sign @ (b'-' | b'+'), rest @ ..] => (*sign == b'-', rest),
@@ -147,6 +151,7 @@ fn split_sign(text: &[u8]) -> (bool, &[u8]) {
     }
 }
 
+/// The value of one or more digits, without a sign or a prefix.
 #[inline]
 fn natural(digits: &[u8], radix: u32) -> Result<u64, NumberError> {
     if digits.is_empty() {
@@ -163,23 +168,29 @@ fn natural(digits: &[u8], radix: u32) -> Result<u64, NumberError> {
     })
 }
 
-/// Appends `value`, eight digits at a time: ids are most of a disassembly.
+/// Appends `value` in decimal. Ids are most of a disassembly, so eight digits are worked out at
+/// once, in the lanes of one integer.
 #[inline]
 pub(crate) fn write_decimal(value: u64, out: &mut Vec<u8>) {
     const GROUP: u64 = 100_000_000;
-    let (high, low) = (value / GROUP, value % GROUP);
-    // Each step halves the lanes of a word: two of four digits, four of two, eight of one, leading digit lowest.
+    let high = value / GROUP;
+    let low = value % GROUP;
+    // Each step splits every lane in two, with the leading digits in the lower half: two lanes of
+    // four digits, then four of two, then eight of one. The multiplications and shifts divide each
+    // lane by 100 and by 10.
     let fours = (low / 10_000) | (low % 10_000) << 32;
     let hundreds = (fours * 10_486) >> 20 & 0x7F_0000_007F;
     let twos = hundreds | (fours - hundreds * 100) << 16;
     let tens = (twos * 103) >> 10 & 0x000F_000F_000F_000F;
     let digits = tens | (twos - tens * 10) << 8;
-    let mut zeros = (digits.trailing_zeros() as usize / 8).min(7);
+
+    let mut leading_zeros = (digits.trailing_zeros() as usize / 8).min(7);
     if high != 0 {
         write_decimal(high, out);
-        zeros = 0;
+        leading_zeros = 0;
     }
-    let end = out.len() + 8 - zeros;
-    out.extend_from_slice(&((digits | u64::from_le_bytes([b'0'; 8])) >> (zeros * 8)).to_le_bytes());
+    let ascii = digits | u64::from_le_bytes([b'0'; 8]);
+    let end = out.len() + 8 - leading_zeros;
+    out.extend_from_slice(&(ascii >> (leading_zeros * 8)).to_le_bytes());
     out.truncate(end);
 }

@@ -16,19 +16,15 @@ const SCALARS: &[(&str, u32)] = &[
     ("Int 64 0", 64),
 ];
 
-struct Random(u64);
+struct Random(fastrand::Rng);
 
 impl Random {
     fn word(&mut self) -> u32 {
-        self.0 = self
-            .0
-            .wrapping_mul(6_364_136_223_846_793_005)
-            .wrapping_add(1_442_695_040_888_963_407);
-        (self.0 >> 32) as u32
+        self.0.u32(..)
     }
 
     fn below(&mut self, limit: usize) -> usize {
-        self.word() as usize % limit
+        self.0.usize(..limit)
     }
 
     fn pick<'a, T>(&mut self, items: &'a [T]) -> &'a T {
@@ -145,7 +141,7 @@ impl Random {
 #[test]
 fn text_assembles_back_to_the_same_words() {
     for seed in 0..300 {
-        let mut random = Random(seed);
+        let mut random = Random(fastrand::Rng::with_seed(seed));
         let module = words(&random.module());
         assert_eq!(
             words(&disassemble(&module, &random.options()).unwrap()),
@@ -159,10 +155,12 @@ fn text_assembles_back_to_the_same_words() {
 fn damaged_input_is_refused_with_a_message_or_read() {
     let mut refused = 0;
     for seed in 0..300 {
-        let mut random = Random(seed);
+        let mut random = Random(fastrand::Rng::with_seed(seed));
         let text = random.module();
-        let (mut module, mut text) = (words(&text), text.into_bytes());
-        let (word, byte) = (random.below(module.len()), random.below(text.len()));
+        let mut module = words(&text);
+        let mut text = text.into_bytes();
+        let word = random.below(module.len());
+        let byte = random.below(text.len());
         module[word] ^= 1 << random.below(32);
         text[byte] = *random.pick(b"\"\\%=!|;(\0\xff");
         let options = DisassembleOptions {

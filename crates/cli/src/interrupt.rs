@@ -10,13 +10,8 @@ use std::sync::{Arc, LazyLock, Mutex};
 use signal_hook::consts::signal;
 use signal_hook::{flag, low_level};
 
-/// The signals that are put off. SIGXFSZ comes with a write past the limit on the size of files.
-const SIGNALS: &[c_int] = &[
-    signal::SIGINT,
-    signal::SIGTERM,
-    #[cfg(unix)]
-    signal::SIGXFSZ,
-];
+/// The signals that are put off.
+const SIGNALS: [c_int; 2] = [signal::SIGINT, signal::SIGTERM];
 
 /// What [`State::pending`] holds until a signal arrives. No signal has this number.
 const NO_SIGNAL: usize = 0;
@@ -37,7 +32,11 @@ static STATE: LazyLock<State> = LazyLock::new(|| {
         is_free: Arc::new(AtomicBool::new(true)),
         pending: Arc::new(AtomicUsize::new(NO_SIGNAL)),
     };
-    for &signal in SIGNALS {
+    // A write past the limit on the size of files would kill the process. Caught, it fails like one
+    // on a full disk.
+    #[cfg(unix)]
+    flag::register(signal::SIGXFSZ, Arc::default()).expect("this signal can be caught");
+    for signal in SIGNALS {
         flag::register_usize(signal, state.pending.clone(), signal as usize)
             .and_then(|_| flag::register_conditional_default(signal, state.is_free.clone()))
             .expect("these signals can be caught");

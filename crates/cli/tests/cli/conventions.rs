@@ -140,7 +140,8 @@ mod unix {
 
     #[test]
     fn writes_into_an_open_file_given_by_descriptor() {
-        let (folder, file) = (Folder::with(FILES), tempfile::tempfile().unwrap());
+        let folder = Folder::with(FILES);
+        let file = tempfile::tempfile().unwrap();
         let status = folder
             .command("as good.spvasm -o /dev/stdout")
             .stdout(file.try_clone().unwrap())

@@ -2,9 +2,13 @@
 
 mod conventions;
 mod diff_and_reduce;
+#[cfg(unix)]
+mod folders;
 mod inspect;
 mod link;
 mod opt;
+#[cfg(unix)]
+mod outputs;
 mod specialize;
 mod text;
 mod val;
@@ -17,14 +21,17 @@ use std::process::{Command, Output, Stdio};
 
 const EXECUTABLE: &str = env!("CARGO_BIN_EXE_spirvana");
 
+/// The least that is a valid module.
+const VALID: &str = "OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450\n";
+
 struct Folder(tempfile::TempDir);
 
 impl Folder {
     fn with(files: &[(&str, &str)]) -> Self {
         let folder = Self(tempfile::tempdir().unwrap());
-        files
-            .iter()
-            .for_each(|(name, contents)| fs::write(folder.path(name), contents).unwrap());
+        for (name, contents) in files {
+            fs::write(folder.path(name), contents).unwrap();
+        }
         folder
     }
 

@@ -101,3 +101,110 @@ fn a_loop_that_now_runs_once_goes() {
         assert_eq!(folder.run("dis variant.spv").contains("OpLoopMerge"), stays);
     }
 }
+
+/// `width` sizes the workgroup, `length` an array that is read if `reads`, and `span` an array
+/// before another member.
+const KERNEL: &str = r#"OpCapability Shader
+    OpMemoryModel Logical GLSL450
+    OpEntryPoint GLCompute %main "main" %shared %buffer
+    OpExecutionModeId %main LocalSizeId %width %one %one
+    OpName %width "width"
+    OpName %length "length"
+    OpName %reads "reads"
+    OpName %span "span"
+    OpDecorate %width SpecId 0
+    OpDecorate %length SpecId 1
+    OpDecorate %reads SpecId 2
+    OpDecorate %span SpecId 3
+    OpDecorate %head ArrayStride 4
+    OpDecorate %block Block
+    OpMemberDecorate %block 0 Offset 0
+    OpMemberDecorate %block 1 Offset 16
+    OpDecorate %buffer DescriptorSet 0
+    OpDecorate %buffer Binding 0
+    %void = OpTypeVoid
+    %procedure = OpTypeFunction %void
+    %bool = OpTypeBool
+    %int = OpTypeInt 32 1
+    %zero = OpConstant %int 0
+    %one = OpConstant %int 1
+    %width = OpSpecConstant %int 8
+    %length = OpSpecConstant %int 2
+    %reads = OpSpecConstantTrue %bool
+    %span = OpSpecConstant %int 4
+    %doubled = OpSpecConstantOp %int IAdd %length %length
+    %array = OpTypeArray %int %doubled
+    %head = OpTypeArray %int %span
+    %block = OpTypeStruct %head %int
+    %shared_array = OpTypePointer Workgroup %array
+    %shared_int = OpTypePointer Workgroup %int
+    %buffer_block = OpTypePointer StorageBuffer %block
+    %buffer_int = OpTypePointer StorageBuffer %int
+    %shared = OpVariable %shared_array Workgroup
+    %buffer = OpVariable %buffer_block StorageBuffer
+    %main = OpFunction %void None %procedure
+    %entry = OpLabel
+    OpSelectionMerge %end None
+    OpBranchConditional %reads %then %end
+    %then = OpLabel
+    %source = OpAccessChain %shared_int %shared %zero
+    %value = OpLoad %int %source
+    %target = OpAccessChain %buffer_int %buffer %one
+    OpStore %target %value
+    OpBranch %end
+    %end = OpLabel
+    OpReturn
+    OpFunctionEnd"#;
+
+const SPECIALIZE: &str = "specialize --target-env vulkan1.3 in.spvasm -o out.spv --set";
+
+#[test]
+fn a_value_that_makes_the_module_invalid_is_refused_by_name() {
+    let built_in = KERNEL
+        .replace("OpExecutionModeId %main LocalSizeId %width %one %one", "")
+        .replace("OpDecorate %block", "OpDecorate %size BuiltIn WorkgroupSize\nOpDecorate %block")
+        .replace("%array =", "%v3 = OpTypeVector %int 3\n%size = OpSpecConstantComposite %v3 %width %length %one\n%array =");
+    let into_member = KERNEL.replace("%buffer %one", "%buffer %zero %zero");
+    for (text, values, message) in [
+        (
+            KERNEL,
+            "span=2 width=0",
+            "`width` (SpecId 0) to 0: a dimension",
+        ),
+        (&built_in, "0=0", "`width` (SpecId 0) to 0: a dimension"),
+        (
+            KERNEL,
+            "width=4 length=0",
+            "`length` (SpecId 1) to 0: an array",
+        ),
+        (KERNEL, "length=-1", "`length` (SpecId 1) to -1: an array"),
+        (&into_member, "span=0", "`span` (SpecId 3) to 0: an array"),
+        (KERNEL, "width=4 span=5", "`span` (SpecId 3) to 5: "),
+    ] {
+        let folder = Folder::with(&[("in.spvasm", text)]);
+        let errors = folder.fail(&format!("{SPECIALIZE} {values}"));
+        assert!(
+            errors.contains(&format!("cannot set {message}")),
+            "{values}: {errors}"
+        );
+        assert!(!folder.path("out.spv").exists());
+    }
+}
+
+#[test]
+fn an_array_that_the_variant_does_not_use_may_be_empty() {
+    let folder = Folder::with(&[("in.spvasm", KERNEL)]);
+    for values in ["length=0 reads=false", "span=0", "width=1 length=1 span=4"] {
+        folder.run(&format!("{SPECIALIZE} {values}"));
+        folder.run("val --target-env vulkan1.3 out.spv");
+    }
+}
+
+#[test]
+fn the_assumptions_of_opt_are_taken() {
+    let folder = Folder::with(&[("in.spvasm", KERNEL)]);
+    folder.run(&format!(
+        "{SPECIALIZE} reads=true --strict-floats --assume-no-aliasing --assume-in-bounds"
+    ));
+    assert!(!folder.run("dis out.spv").contains("OpBranch"));
+}

@@ -87,3 +87,16 @@ fn explains_each_sort_of_name() {
             .contains("`BuiltIn.Layer`")
     );
 }
+
+#[test]
+fn what_precedes_a_bad_instruction_is_printed_but_not_written_to_a_file() {
+    let folder = Folder::with(&[("in.spvasm", "OpNop\nOpCapability !9999\nOpReturn")]);
+    let output = folder
+        .command("dis --no-header --no-indent in.spvasm")
+        .output()
+        .unwrap();
+    assert_eq!(output.status.code(), Some(1));
+    assert_eq!(output.stdout, b"OpNop\n");
+    assert!(folder.fail("dis in.spvasm -o out").contains("9999"));
+    assert!(!folder.path("out").exists());
+}

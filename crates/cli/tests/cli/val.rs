@@ -1,8 +1,8 @@
+//! `spirvana val`.
+
 use serde_json::{Value, json};
 
-use crate::Folder;
-
-const VALID: &str = "OpCapability Shader\nOpCapability Linkage\nOpMemoryModel Logical GLSL450\n";
+use crate::{Folder, VALID};
 
 /// Two faults, and an instruction that is wrong only because the first is.
 const FAULTY: &str = r#"
@@ -106,4 +106,20 @@ fn sarif_points_to_the_source_line() {
         run["results"][1]["locations"][0]["physicalLocation"],
         location
     );
+}
+
+#[test]
+fn a_descriptor_layout_is_two_positive_numbers() {
+    let folder = folder();
+    for kind in ["buffer", "image", "sampler", "tensor"] {
+        folder.run(&format!(
+            "val --{kind}-descriptor-layout 32:16 valid.spvasm"
+        ));
+        for bad in ["32", "0:16", "32:x"] {
+            let errors = folder.fail(&format!(
+                "val --{kind}-descriptor-layout {bad} valid.spvasm"
+            ));
+            assert!(errors.contains(bad), "{errors}");
+        }
+    }
 }

@@ -166,3 +166,57 @@ fn strings_keep_their_bytes_except_on_a_terminal() {
         "OpSourceExtension \"\u{FFFD}\\u{1b}\"\n"
     );
 }
+
+#[test]
+fn an_id_with_a_name_of_more_than_256_bytes_keeps_its_number() {
+    let declaration = |length: usize| {
+        let text = format!("OpName %t \"{}\"\n%t = OpTypeBool", "n".repeat(length));
+        reprint(&text, plain()).lines().last().unwrap().to_owned()
+    };
+    assert_eq!(
+        declaration(256),
+        format!("%{} = OpTypeBool", "n".repeat(256))
+    );
+    assert_eq!(declaration(257), "%1 = OpTypeBool");
+}
+
+#[test]
+fn an_unknown_set_and_its_instructions_can_be_listed() {
+    let module = words(
+        "OpUnknown(11, 3) %set \"new\"\n%void = OpTypeVoid\nOpUnknown(12, 5) %void %call %set 7",
+    );
+    assert!(disassemble(&module, &plain()).is_err());
+
+    let options = DisassembleOptions {
+        handle_unknown_opcodes: true,
+        friendly_names: false,
+        ..plain()
+    };
+    let text = disassemble(&module, &options).unwrap();
+    let lines: Vec<&str> = text
+        .lines()
+        .map(|line| line.split("  ;").next().unwrap())
+        .collect();
+    assert_eq!(
+        lines,
+        [
+            "OpUnknown(11, 3) 1 7824750",
+            "%2 = OpTypeVoid",
+            "OpUnknown(12, 5) 2 3 1 7"
+        ]
+    );
+
+    let without_import = words("%void = OpTypeVoid\nOpUnknown(12, 5) %void %call %void 7");
+    assert!(disassemble(&without_import, &options).is_err());
+}
+
+#[test]
+fn the_prefix_ends_before_the_first_malformed_instruction() {
+    let prefix = |words: &[u32]| spirvana_core::disassemble_prefix(words, &plain());
+    assert_eq!(prefix(&words("OpNop\nOpReturn")), b"OpNop\nOpReturn\n");
+    assert_eq!(
+        prefix(&words("OpNop\nOpCapability !9999\nOpReturn")),
+        b"OpNop\n"
+    );
+    assert_eq!(prefix(&[1, 2, 3, 4, 5]), b"");
+}

@@ -21,9 +21,10 @@ const char* const kLibrary = R"(
   %answer = OpFunction %int None %int_fn  %entry = OpLabel  OpReturnValue %value  OpFunctionEnd)";
 
 int main() {
-  const auto report = [](spv_message_level_t, const char*, const spv_position_t&, const char* text) {
-    std::cerr << text << '\n';
-  };
+  const auto report =
+      [](spv_message_level_t, const char*, const spv_position_t&, const char* text) {
+        std::cerr << text << '\n';
+      };
   spvtools::SpirvTools tools(SPV_ENV_VULKAN_1_2);
   spvtools::Context context(SPV_ENV_VULKAN_1_2);
   spvtools::Optimizer optimizer(SPV_ENV_VULKAN_1_2);
@@ -36,7 +37,8 @@ int main() {
   std::string text;
   const bool ok = tools.Assemble(kShader, &shader) && tools.Assemble(kLibrary, &library) &&
                   spvtools::Link(context, {shader, library}, &linked) == SPV_SUCCESS &&
-                  optimizer.Run(linked.data(), linked.size(), &linked) && tools.Disassemble(linked, &text);
+                  optimizer.Run(linked.data(), linked.size(), &linked) &&
+                  tools.Disassemble(linked, &text);
   std::cout << text;
   return ok ? 0 : 1;
 }

@@ -13,8 +13,14 @@ static const char SHADER[] =
     "%product = OpIMul %int %six %seven  OpStore %out %product\n"
     "OpReturn  OpFunctionEnd\n";
 
-static void report(spv_message_level_t level, const char* source, const spv_position_t* position, const char* text) {
-  fprintf(stderr, "%s: %s:%zu: %s\n", level <= SPV_MSG_ERROR ? "error" : "warning", source, position->index, text);
+static void report(spv_message_level_t level, const char* source, const spv_position_t* position,
+                   const char* text) {
+  fprintf(stderr,
+          "%s: %s:%zu: %s\n",
+          level <= SPV_MSG_ERROR ? "error" : "warning",
+          source,
+          position->index,
+          text);
 }
 
 int main(void) {
@@ -28,9 +34,15 @@ int main(void) {
   spv_diagnostic diagnostic = NULL;
   const uint32_t style = SPV_BINARY_TO_TEXT_OPTION_PRINT | SPV_BINARY_TO_TEXT_OPTION_FRIENDLY_NAMES;
   spv_result_t result = spvTextToBinary(context, SHADER, sizeof SHADER, &input, &diagnostic);
-  if (!result) result = spvOptimizerRun(optimizer, input->code, input->wordCount, &output, options);
-  if (!result) result = spvBinaryToText(context, output->code, output->wordCount, style, NULL, &diagnostic);
-  if (diagnostic) spvDiagnosticPrint(diagnostic);
+  if (!result) {
+    result = spvOptimizerRun(optimizer, input->code, input->wordCount, &output, options);
+  }
+  if (!result) {
+    result = spvBinaryToText(context, output->code, output->wordCount, style, NULL, &diagnostic);
+  }
+  if (diagnostic) {
+    spvDiagnosticPrint(diagnostic);
+  }
 
   spvDiagnosticDestroy(diagnostic);
   spvBinaryDestroy(output);

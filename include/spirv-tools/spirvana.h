@@ -17,25 +17,35 @@ typedef void (*spirvana_message_fn)(void* data, spv_message_level_t level, const
 typedef void (*spirvana_text_fn)(void* data, const char* text, size_t length);
 
 void spirvanaContextSetConsumer(spv_context context, spirvana_message_fn consumer, void* data);
-void spirvanaOptimizerSetConsumer(spv_optimizer_t* optimizer, spirvana_message_fn consumer, void* data);
-/* The disassembly before each pass and after the last. */
+void spirvanaOptimizerSetConsumer(spv_optimizer_t* optimizer, spirvana_message_fn consumer,
+                                  void* data);
+/* Gets the listings of `spirvana opt --print-all`. */
 void spirvanaOptimizerSetPrintAll(spv_optimizer_t* optimizer, spirvana_text_fn write, void* data);
 /* A line for each pass, with its time. */
 void spirvanaOptimizerSetTimeReport(spv_optimizer_t* optimizer, spirvana_text_fn write, void* data);
+
+/* ---- Faults ---- */
+
+/* A fault in Spirvana, or an invalid module whose validation was skipped, can make Rust code panic.
+ * The call then returns an error, and Rust's panic hook also prints a line. This wraps that hook,
+ * for good, so that it does not. */
+void spirvanaSilenceContainedPanics(void);
 
 /* ---- More of the optimiser ---- */
 
 void spirvanaOptimizerSetTargetEnv(spv_optimizer_t* optimizer, spv_target_env env);
 void spirvanaOptimizerSetValidateAfterAll(spv_optimizer_t* optimizer, bool on);
 /* Calls back with the name of each pass, in order. */
-void spirvanaOptimizerListPasses(const spv_optimizer_t* optimizer, spirvana_text_fn name, void* data);
-/* Like spvOptimizerRegisterPassesFromFlags. These passes keep all unused interface variables, or else may remove unused
- * outputs too. */
-bool spirvanaOptimizerRegisterPasses(spv_optimizer_t* optimizer, const char* const* flags, size_t flag_count,
-                                     bool preserve_interface, bool remove_outputs);
+void spirvanaOptimizerListPasses(const spv_optimizer_t* optimizer, spirvana_text_fn name,
+                                 void* data);
+/* Like spvOptimizerRegisterPassesFromFlags. These passes keep all unused interface variables, or
+ * else may remove unused outputs too. */
+bool spirvanaOptimizerRegisterPasses(spv_optimizer_t* optimizer, const char* const* flags,
+                                     size_t flag_count, bool preserve_interface,
+                                     bool remove_outputs);
 
-/* Two sets of the client's, which hold the locations and the built-ins that a stage reads. They are used while the
- * optimiser runs, so they must last until then. The functions must not throw. */
+/* Two sets of the client's, which hold the locations and the built-ins that a stage reads. They are
+ * used while the optimiser runs, so they must last until then. The functions must not throw. */
 typedef struct spirvana_live_inputs_t {
   void* locations;
   void* built_ins;
@@ -44,10 +54,12 @@ typedef struct spirvana_live_inputs_t {
   size_t (*copy)(void* set, uint32_t* members, size_t capacity);
 } spirvana_live_inputs_t;
 
-/* Adds a pass that fills the sets, or one that removes the stores to outputs which are not in them. False if a pointer
- * is null. */
-bool spirvanaOptimizerRegisterLiveInputAnalysis(spv_optimizer_t* optimizer, const spirvana_live_inputs_t* sets);
-bool spirvanaOptimizerRegisterDeadOutputStores(spv_optimizer_t* optimizer, const spirvana_live_inputs_t* sets);
+/* Adds a pass that fills the sets, or one that removes the stores to outputs which are not in them.
+ * False if a pointer is null. */
+bool spirvanaOptimizerRegisterLiveInputAnalysis(spv_optimizer_t* optimizer,
+                                                const spirvana_live_inputs_t* sets);
+bool spirvanaOptimizerRegisterDeadOutputStores(spv_optimizer_t* optimizer,
+                                               const spirvana_live_inputs_t* sets);
 
 /* ---- Linking ---- */
 
@@ -68,8 +80,9 @@ typedef struct spirvana_link_options_t {
   const char* fnvar_architectures;
 } spirvana_link_options_t;
 
-spv_result_t spirvanaLink(spv_const_context context, const spirvana_link_input_t* inputs, size_t input_count,
-                          const spirvana_link_options_t* options, spv_binary* linked, spv_diagnostic* diagnostic);
+spv_result_t spirvanaLink(spv_const_context context, const spirvana_link_input_t* inputs,
+                          size_t input_count, const spirvana_link_options_t* options,
+                          spv_binary* linked, spv_diagnostic* diagnostic);
 
 /* ---- Specializing: many variants of a module that is parsed and validated once ---- */
 
@@ -81,11 +94,19 @@ typedef struct spirvana_constant_t {
 } spirvana_constant_t;
 
 /* Copies the module, which should already be optimised. */
-spv_result_t spirvanaSpecializerCreate(spv_const_context context, const uint32_t* words, size_t word_count,
-                                       spirvana_specializer_t** specializer, spv_diagnostic* diagnostic);
-/* Fixes some constants and removes the code that they decide. A bad key or value is SPV_ERROR_INVALID_VALUE. */
-spv_result_t spirvanaSpecializerRun(const spirvana_specializer_t* specializer, const spirvana_constant_t* constants,
-                                    size_t constant_count, spv_binary* variant, spv_diagnostic* diagnostic);
+spv_result_t spirvanaSpecializerCreate(spv_const_context context, const uint32_t* words,
+                                       size_t word_count, spirvana_specializer_t** specializer,
+                                       spv_diagnostic* diagnostic);
+/* The same, with a copy of the environment, settings and passes of `optimizer` for each variant. */
+spv_result_t spirvanaSpecializerCreateWithOptimizer(const spv_optimizer_t* optimizer,
+                                                    const uint32_t* words, size_t word_count,
+                                                    spirvana_specializer_t** specializer,
+                                                    spv_diagnostic* diagnostic);
+/* Fixes some constants and removes the code that they decide. A bad key, or a value that is
+ * malformed or would make the module invalid, is SPV_ERROR_INVALID_VALUE. */
+spv_result_t spirvanaSpecializerRun(const spirvana_specializer_t* specializer,
+                                    const spirvana_constant_t* constants, size_t constant_count,
+                                    spv_binary* variant, spv_diagnostic* diagnostic);
 void spirvanaSpecializerDestroy(spirvana_specializer_t* specializer);
 
 #ifdef __cplusplus

@@ -1,4 +1,5 @@
-//! What the Python and JavaScript packages share: the tools, with modules as bytes and everything else as JSON.
+//! What the Python and JavaScript packages share: the tools, with modules as bytes and everything
+//! else as JSON.
 
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
@@ -13,7 +14,8 @@ use spirvana::{Error, Result, Specializer, link, words_as_bytes, words_from_byte
 pub struct Reply {
     /// Its result.
     pub output: Output,
-    /// JSON: the warnings of a tool, the constants of a specializer, or an error. Empty if there is nothing to say.
+    /// JSON: the warnings of a tool, the constants of a specializer, or an error. Empty if there is
+    /// nothing to say.
     pub details: String,
 }
 
@@ -42,7 +44,7 @@ impl Output {
 
 /// Runs the tool of this name. `options` is a JSON object.
 pub fn run(tool: &str, options: &str, inputs: &[&[u8]]) -> Result<Reply> {
-    let mut details = String::new();
+    let mut warnings = Vec::new();
     let output = match (tool, inputs) {
         ("assemble", [text]) => Output::Module(spirvana::assemble(
             text,
@@ -53,14 +55,13 @@ pub fn run(tool: &str, options: &str, inputs: &[&[u8]]) -> Result<Reply> {
             &options::disassembler(options)?,
         )?),
         ("validate", [module]) => {
-            spirvana::validate(&words_from_bytes(module)?, &options::validator(options)?)?;
+            let (options, policy) = options::validator(options)?;
+            warnings = spirvana::val::diagnose(&words_from_bytes(module)?, &options, policy)?;
             Output::Nothing
         }
         ("optimize", [module]) => {
             let optimized = options::optimizer(options)?.run(&words_from_bytes(module)?)?;
-            if !optimized.warnings.is_empty() {
-                details = spirvana::json::diagnostics(&optimized.warnings).to_string();
-            }
+            warnings = optimized.warnings;
             Output::Module(optimized.words)
         }
         ("link", modules) => Output::Module(link_modules(modules, &options::linker(options)?)?),
@@ -71,18 +72,19 @@ pub fn run(tool: &str, options: &str, inputs: &[&[u8]]) -> Result<Reply> {
             ));
         }
     };
+    let mut details = String::new();
+    if !warnings.is_empty() {
+        details = spirvana::json::diagnostics(&warnings).to_string();
+    }
     Ok(Reply { output, details })
 }
 
 fn link_modules(modules: &[&[u8]], options: &link::Options) -> Result<Vec<u32>> {
-    let read =
-        |(index, module): (_, &&[u8])| Ok((format!("modules[{index}]"), words_from_bytes(module)?));
-    let modules: Vec<_> = modules
-        .iter()
-        .enumerate()
-        .map(read)
-        .collect::<Result<_>>()?;
-    let inputs: Vec<_> = modules
+    let mut named = Vec::new();
+    for (index, module) in modules.iter().enumerate() {
+        named.push((format!("modules[{index}]"), words_from_bytes(module)?));
+    }
+    let inputs: Vec<_> = named
         .iter()
         .map(|(name, words)| link::Input { name, words })
         .collect();

@@ -40,19 +40,26 @@ pub fn disassembler(json: &str) -> Result<DisassembleOptions> {
     Ok(options)
 }
 
-pub fn validator(json: &str) -> Result<val::Options> {
+pub fn validator(json: &str) -> Result<(val::Options, val::Warnings)> {
     let mut options = val::Options::default();
+    let mut warnings = val::Warnings::Report;
     for (name, setting) in settings(json)? {
         match name.as_str() {
             "target-env" => options.target_env = setting.env()?,
             "max-errors" => options.max_errors = setting.number()? as usize,
             "friendly-names" => options.friendly_names = setting.switch()?,
+            "deny-warnings" => {
+                if setting.switch()? {
+                    warnings = val::Warnings::Deny;
+                }
+            }
             name if let Some(switch) = options.switch(name) => *switch = setting.switch()?,
             name if let Some(limit) = options.limit(name) => *limit = setting.number()?,
+            name if let Some(layout) = options.descriptor_layout(name) => *layout = Some(setting.descriptor_layout()?),
             _ => return Err(setting.unknown()),
         }
     }
-    Ok(options)
+    Ok((options, warnings))
 }
 
 pub fn optimizer(json: &str) -> Result<Optimizer> {
@@ -93,19 +100,16 @@ fn settings(json: &str) -> Result<impl Iterator<Item = (String, Setting)>> {
     Ok(given.map(|(key, value)| (kebab_case(&key), Setting { key, value })))
 }
 
+/// `allowVulkan32BitBitwise` and `allow_vulkan_32_bit_bitwise` both give
+/// `allow-vulkan-32-bit-bitwise`.
 fn kebab_case(key: &str) -> String {
     let mut name = String::new();
-    for letter in key.chars() {
-        if letter.is_ascii_uppercase()
-            || letter.is_ascii_digit() && name.ends_with(char::is_alphabetic)
-        {
+    for letter in key.replace('_', "-").chars() {
+        let starts_number = letter.is_ascii_digit() && name.ends_with(char::is_alphabetic);
+        if letter.is_ascii_uppercase() || starts_number {
             name.push('-');
         }
-        name.push(if letter == '_' {
-            '-'
-        } else {
-            letter.to_ascii_lowercase()
-        });
+        name.push(letter.to_ascii_lowercase());
     }
     name
 }
@@ -132,11 +136,15 @@ impl Setting {
     }
 
     fn env(&self) -> Result<TargetEnv> {
-        spirvana::target_env(
-            self.value
-                .as_str()
-                .ok_or_else(|| self.must_be("a string"))?,
-        )
+        let name = self.value.as_str().ok_or_else(|| self.must_be("a string"))?;
+        spirvana::target_env(name)
+    }
+
+    fn descriptor_layout(&self) -> Result<val::DescriptorLayout> {
+        match serde_json::from_value(self.value.clone()) {
+            Ok([size @ 1.., alignment @ 1..]) => Ok(val::DescriptorLayout { size, alignment }),
+            _ => Err(self.must_be("a positive size and a positive alignment")),
+        }
     }
 
     fn strings(&self) -> Result<Vec<&str>> {

@@ -21,10 +21,16 @@ export interface DisassembleOptions {
   handleUnknownOpcodes?: boolean;
 }
 
+/** Of one kind of descriptor in a heap, in bytes. */
+export type DescriptorLayout = readonly [size: number, alignment: number];
+
 /** The environment, the rules to relax and the limits, named after the flags of `spirvana val`. */
 export interface ValidateOptions {
   targetEnv?: string;
   maxErrors?: number;
+  denyWarnings?: boolean;
+  /** Gets each warning about a module that passes. The default gives it to `console.warn`. */
+  onWarning?: (diagnostic: Diagnostic) => void;
   friendlyNames?: boolean;
   relaxBlockLayout?: boolean;
   uniformBufferStandardLayout?: boolean;
@@ -37,6 +43,10 @@ export interface ValidateOptions {
   allowOffsetTextureOperand?: boolean;
   allowVulkan32BitBitwise?: boolean;
   beforeHlslLegalization?: boolean;
+  bufferDescriptorLayout?: DescriptorLayout;
+  imageDescriptorLayout?: DescriptorLayout;
+  samplerDescriptorLayout?: DescriptorLayout;
+  tensorDescriptorLayout?: DescriptorLayout;
   maxStructMembers?: number;
   maxStructDepth?: number;
   maxLocalVariables?: number;

@@ -14,15 +14,17 @@ export function disassemble(module: Binary, options: DisassembleOptions = {}): s
 
 /** Throws a `SpirvError`, with a diagnostic for each fault, unless the module is valid. */
 export function validate(module: Binary, options: ValidateOptions = {}): void {
-  run("validate", options, [module]);
+  const { onWarning = logWarning, ...others } = options;
+  deliverWarnings(run("validate", others, [module]).details, onWarning);
 }
 
 /** Validates a module and optimises it. */
 export function optimize(module: Binary, options: OptimizeOptions = {}): Uint8Array<ArrayBuffer> {
-  const { flags = ["-O"], onWarning = ({ message }) => console.warn(message), ...others } = options;
+  const { flags = ["-O"], onWarning = logWarning, ...others } = options;
   const { output, details } = run("optimize", { flags, ...others }, [module]);
+  // Copy first: a callback that calls a tool would overwrite the output.
   const optimized = output.slice();
-  for (const warning of JSON.parse(details || "[]") as Diagnostic[]) onWarning(warning);
+  deliverWarnings(details, onWarning);
   return optimized;
 }
 
@@ -34,4 +36,13 @@ export function link(modules: Iterable<Binary>, options: LinkOptions = {}): Uint
 function run(tool: string, options: object, inputs: (string | Binary)[]): ReturnType<typeof call> {
   const wasm = instance();
   return call(wasm, [tool, JSON.stringify(options), ...inputs], wasm.run);
+}
+
+function deliverWarnings(details: string, onWarning: (diagnostic: Diagnostic) => void): void {
+  const warnings: Diagnostic[] = JSON.parse(details || "[]");
+  for (const warning of warnings) onWarning(warning);
+}
+
+function logWarning({ message }: Diagnostic): void {
+  console.warn(message);
 }

@@ -112,3 +112,15 @@ test("the example runs", () => {
   const printed = execFileSync(process.execPath, example, { encoding: "utf8" });
   assert(printed.startsWith(disassemble(optimize(TINT, { targetEnv: "vulkan1.3" }))), printed);
 });
+
+test("a warning of the validator fails only when it is denied", () => {
+  const severities: string[] = [];
+  validate(sample("warned"), { onWarning: ({ severity }) => severities.push(severity) });
+  assert.deepEqual(severities, ["warning"]);
+  assert.equal(failure(() => validate(sample("warned"), { denyWarnings: true })).kind, "invalid");
+});
+
+test("a descriptor layout is two positive numbers", () => {
+  validate(TINT, { imageDescriptorLayout: [32, 16] });
+  assert.equal(failure(() => validate(TINT, { imageDescriptorLayout: [32, 0] })).kind, "options");
+});

@@ -68,7 +68,7 @@ class SpirvError(Exception):
 
 
 class SpirvWarning(UserWarning):
-    """A pass went on, but has something to say."""
+    """The validator or a pass went on, but has something to say."""
 
     def __init__(self, diagnostic: Diagnostic) -> None:
         super().__init__(diagnostic)

@@ -25,10 +25,14 @@ class DisassembleOptions(TypedDict, total=False):
 
 
 class ValidateOptions(TypedDict, total=False):
-    """The environment, the rules to relax and the limits, named after the flags of `spirvana val`."""
+    """The environment, the rules to relax and the limits, named after the flags of `spirvana val`.
+
+    A descriptor layout is a size and an alignment, in bytes.
+    """
 
     target_env: str | None
     max_errors: int
+    deny_warnings: bool
     friendly_names: bool
     relax_block_layout: bool
     uniform_buffer_standard_layout: bool
@@ -41,6 +45,10 @@ class ValidateOptions(TypedDict, total=False):
     allow_offset_texture_operand: bool
     allow_vulkan_32_bit_bitwise: bool
     before_hlsl_legalization: bool
+    buffer_descriptor_layout: tuple[int, int]
+    image_descriptor_layout: tuple[int, int]
+    sampler_descriptor_layout: tuple[int, int]
+    tensor_descriptor_layout: tuple[int, int]
     max_struct_members: int
     max_struct_depth: int
     max_local_variables: int

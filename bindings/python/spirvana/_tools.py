@@ -26,7 +26,10 @@ def disassemble(module: Binary, **options: Unpack[DisassembleOptions]) -> str:
 
 
 def validate(module: Binary, **options: Unpack[ValidateOptions]) -> None:
-    """Raises `SpirvError`, with a diagnostic for each fault, unless the module is valid."""
+    """Raises `SpirvError`, with a diagnostic for each fault, unless the module is valid.
+
+    Each warning about a module that passes is a `SpirvWarning`.
+    """
     _run("validate", options, [module])
 
 

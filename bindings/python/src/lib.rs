@@ -1,4 +1,5 @@
-//! The module `spirvana._native`, which the typed Python package wraps. Every tool runs with the GIL released.
+//! The module `spirvana._native`, which the typed Python package wraps. Every tool runs with the
+//! GIL released.
 
 #![forbid(unsafe_code)]
 
@@ -15,10 +16,12 @@ pyo3::create_exception!(
     "Its argument describes the error in JSON."
 );
 
+/// Runs `work` with the GIL released.
 fn detached<T: Send>(
     python: Python<'_>,
     work: impl FnOnce() -> spirvana::Result<T> + Send,
 ) -> PyResult<T> {
+    // An extension module has its own copy of Rust's runtime, so this hook is nobody else's.
     spirvana::silence_contained_panics();
     python
         .detach(work)

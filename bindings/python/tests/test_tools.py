@@ -189,3 +189,15 @@ def test_the_package_is_typed_and_has_the_version_of_the_library() -> None:
 def test_the_example_runs() -> None:
     printed = subprocess.check_output([sys.executable, BINDINGS / "python/examples/optimize.py", TINT_PATH], text=True)
     assert printed.startswith(spirvana.disassemble(spirvana.optimize(TINT, target_env="vulkan1.3")))
+
+
+def test_a_warning_of_the_validator_fails_only_when_it_is_denied() -> None:
+    module = spirvana.assemble((BINDINGS / "testdata/warned.spvasm").read_text())
+    with pytest.warns(spirvana.SpirvWarning, match="block"):
+        spirvana.validate(module)
+    assert failure(spirvana.validate, module, deny_warnings=True).kind == "invalid"
+
+
+def test_a_descriptor_layout_is_two_positive_numbers() -> None:
+    spirvana.validate(TINT, image_descriptor_layout=(32, 16))
+    assert failure(spirvana.validate, TINT, image_descriptor_layout=(32, 0)).kind == "options"

@@ -31,25 +31,41 @@ pub fn cleared<T>(out: Out<'_, Option<T>>) -> Option<&mut Option<T>> {
 }
 
 /// The `count` items at `start`, which may be null if there are none.
+///
+/// # Safety
+/// Unless `start` is null, it points to `count` items that stay unchanged for `'a`.
 pub unsafe fn array<'a, T>(start: *const T, count: usize) -> Option<&'a [T]> {
-    match count {
-        0 => Some(&[]),
-        _ => (!start.is_null()).then(|| unsafe { std::slice::from_raw_parts(start, count) }),
+    if count == 0 {
+        return Some(&[]);
     }
+    if start.is_null() {
+        return None;
+    }
+    // SAFETY: it is not null, and the caller vouches for the rest.
+    Some(unsafe { std::slice::from_raw_parts(start, count) })
 }
 
 /// The words of a module. Null is a module without words.
+///
+/// # Safety
+/// As for [`array()`].
 pub unsafe fn module<'a>(start: *const u32, count: usize) -> &'a [u32] {
-    unsafe { array(start, count) }.unwrap_or_default()
+    // SAFETY: the caller's promise is the one that `array` needs.
+    let words = unsafe { array(start, count) };
+    words.unwrap_or(&[])
 }
 
-/// A string, unless it is null.
+/// A copy of a string, unless it is null.
+///
+/// # Safety
+/// Unless `start` is null, it points to bytes that end with a zero.
 pub unsafe fn string(start: *const c_char) -> Option<String> {
-    (!start.is_null()).then(|| {
-        unsafe { CStr::from_ptr(start) }
-            .to_string_lossy()
-            .into_owned()
-    })
+    if start.is_null() {
+        return None;
+    }
+    // SAFETY: it is not null, and the caller vouches for the zero.
+    let text = unsafe { CStr::from_ptr(start) };
+    Some(text.to_string_lossy().into_owned())
 }
 
 /// `spv_binary_t` or `spv_text_t`, followed by the owner of the items.

@@ -3,6 +3,7 @@
 use std::ffi::{CStr, c_char, c_int, c_void};
 use std::io::Write;
 
+use spirvana::val::Warnings;
 use spirvana::{AssembleOptions, DisassembleOptions, TargetEnv, val};
 
 use crate::boundary::{Buffer, Out, array, cleared, guard, module, required};
@@ -69,6 +70,7 @@ pub unsafe extern "C-unwind" fn spvTextToBinary(
     out: Out<Option<Box<Buffer<u32>>>>,
     message: MessageOut,
 ) -> Status {
+    // SAFETY: the client's pointers are passed on under the same conditions.
     unsafe { spvTextToBinaryWithOptions(context, text, length, 0, out, message) }
 }
 
@@ -88,15 +90,20 @@ pub unsafe extern "C-unwind" fn spvTextToBinaryWithOptions(
             env: required(context)?.env,
             preserve_numeric_ids,
         };
-        let text = unsafe { array(text.cast::<u8>(), length) }.filter(|_| !text.is_null());
-        let text =
-            text.ok_or_else(|| Failure::new(Status::InvalidText, "the assembly text is null"))?;
-        let text = CStr::from_bytes_until_nul(text).map_or(text, CStr::to_bytes);
-        // Unlike an empty file, an empty string is a module without instructions.
-        *out = Some(Buffer::binary(spirvana::assemble(
-            if text.is_empty() { b" " } else { text },
-            &options,
-        )?));
+        if text.is_null() {
+            return Err(Failure::new(
+                Status::InvalidText,
+                "the assembly text is null",
+            ));
+        }
+        // SAFETY: the client gives `length` bytes at `text`.
+        let bytes = required(unsafe { array(text.cast::<u8>(), length) })?;
+        let text = match CStr::from_bytes_until_nul(bytes).map_or(bytes, CStr::to_bytes) {
+            // Unlike an empty file, an empty string is a module without instructions.
+            [] => b" ",
+            text => text,
+        };
+        *out = Some(Buffer::binary(spirvana::assemble(text, &options)?));
         Ok(())
     });
     conclude(context, outcome, message)
@@ -125,10 +132,17 @@ pub unsafe extern "C-unwind" fn spvBinaryToText(
         escape_controls: false,
     };
     let outcome = guard(|| {
-        let (out, words) = (cleared(out), unsafe { module(words, count) });
+        let out = cleared(out);
+        // SAFETY: the client gives `count` words at `words`.
+        let words = unsafe { module(words, count) };
         required(context)?;
-        let text = spirvana::disassemble_to_bytes(words, &style)
-            .map_err(|error| Failure::in_module(error, words))?;
+        let text = spirvana::disassemble_to_bytes(words, &style).map_err(|error| {
+            if has(option::PRINT) {
+                // The fault in the module is the error to report, even if printing fails too.
+                let _ = print(&spirvana::disassemble_prefix(words, &style));
+            }
+            Failure::in_module(error, words)
+        })?;
         if has(option::PRINT) {
             return print(&text)
                 .map_err(|error| Failure::new(Status::Internal, format!("cannot print: {error}")));
@@ -144,6 +158,7 @@ fn print(text: &[u8]) -> std::io::Result<()> {
     unsafe extern "C" {
         fn fflush(stream: *mut c_void) -> c_int;
     }
+    // SAFETY: C defines a null stream to stand for all of them.
     unsafe { fflush(std::ptr::null_mut()) };
     let mut out = std::io::stdout().lock();
     out.write_all(text).and_then(|()| out.flush())
@@ -156,6 +171,7 @@ pub unsafe extern "C-unwind" fn spvValidateBinary(
     count: usize,
     message: MessageOut,
 ) -> Status {
+    // SAFETY: the client's pointers are passed on under the same conditions.
     unsafe { spvValidate(context, Some(&Words(words, count)), message) }
 }
 
@@ -165,6 +181,7 @@ pub unsafe extern "C-unwind" fn spvValidate(
     binary: Option<&Words>,
     message: MessageOut,
 ) -> Status {
+    // SAFETY: the client's pointers are passed on under the same conditions.
     unsafe { spvValidateWithOptions(context, Some(&val::Options::default()), binary, message) }
 }
 
@@ -175,13 +192,25 @@ pub unsafe extern "C-unwind" fn spvValidateWithOptions(
     binary: Option<&Words>,
     message: MessageOut,
 ) -> Status {
+    let consumer = context.map_or(Consumer::Nobody, |context| context.consumer);
+    // Warnings never go to `message`, where clients take anything for an error.
+    let policy = match consumer {
+        Consumer::Nobody => Warnings::Ignore,
+        _ => Warnings::Report,
+    };
+    let mut warnings = Vec::new();
     let outcome = guard(|| {
         let options = val::Options {
             target_env: required(context)?.env,
             ..required(options)?.clone()
         };
-        let words = required(binary).map(|&Words(words, count)| unsafe { module(words, count) })?;
-        spirvana::validate(words, &options).map_err(|error| Failure::in_module(error, words))
+        let &Words(words, count) = required(binary)?;
+        // SAFETY: the client gives `count` words at `words`.
+        let words = unsafe { module(words, count) };
+        warnings = val::diagnose(words, &options, policy)
+            .map_err(|error| Failure::in_module(error, words))?;
+        Ok(())
     });
-    conclude(context, outcome, message)
+    consumer.tell(&warnings);
+    consumer.conclude(outcome, message)
 }

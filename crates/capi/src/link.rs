@@ -40,31 +40,31 @@ pub unsafe extern "C-unwind" fn spirvanaLink(
     message: MessageOut,
 ) -> Status {
     let outcome = guard(|| {
-        let (out, _, options) = (
-            required(cleared(out))?,
-            required(context)?,
-            required(options)?,
-        );
-        let inputs = required(unsafe { array(inputs, count) })?;
-        let name = |(input, number): (&LinkInput, usize)| {
-            unsafe { string(input.name) }
-                .filter(|name| !name.is_empty())
-                .unwrap_or_else(|| format!("input {number}"))
-        };
-        let names: Vec<String> = inputs.iter().zip(1..).map(name).collect();
-        let named = inputs.iter().zip(&names);
-        let inputs: Vec<Input> = named
-            .map(|(input, name)| Input {
-                name,
-                words: unsafe { module(input.words, input.count) },
-            })
-            .collect();
+        let out = required(cleared(out))?;
+        required(context)?;
+        let options = required(options)?;
+        // SAFETY: the client gives `count` inputs at `inputs`.
+        let given = required(unsafe { array(inputs, count) })?;
+        let mut names = Vec::new();
+        for (input, number) in given.iter().zip(1..) {
+            // SAFETY: the client gives a string, or null.
+            let name = unsafe { string(input.name) }.filter(|name| !name.is_empty());
+            names.push(name.unwrap_or_else(|| format!("input {number}")));
+        }
+        let mut inputs = Vec::new();
+        for (input, name) in given.iter().zip(&names) {
+            // SAFETY: the client gives `count` words at `words`.
+            let words = unsafe { module(input.words, input.count) };
+            inputs.push(Input { name, words });
+        }
+        // SAFETY: the client gives strings, or null, for the tables.
+        let variants = unsafe { variants(options) }?;
         let options = Options {
             create_library: options.create_library,
             allow_partial_linkage: options.allow_partial_linkage,
             allow_pointer_mismatch: options.allow_pointer_mismatch,
             use_highest_version: options.use_highest_version,
-            variants: unsafe { variants(options) }?,
+            variants,
         };
         *out = Some(Buffer::binary(link(&inputs, &options)?));
         Ok(())
@@ -72,12 +72,17 @@ pub unsafe extern "C-unwind" fn spirvanaLink(
     conclude(context, outcome, message)
 }
 
+/// The function variants that `options` ask for, if any.
+///
+/// # Safety
+/// Each of its tables is a string or null.
 unsafe fn variants(options: &LinkOptions) -> Outcome<Option<Variants>> {
     let mut variants = Variants {
         check_capabilities: options.variant_capabilities,
         ..Variants::default()
     };
     let mut read = |csv, read: fn(&mut Variants, &str) -> Result<(), Diagnostic>| {
+        // SAFETY: it is one of the tables, for which the caller vouches.
         let Some(csv) = unsafe { string(csv) }.filter(|csv| !csv.is_empty()) else {
             return Ok(());
         };

@@ -8,18 +8,21 @@ use spirvana::opt::LiveInputs;
 
 use crate::optimizer::Optimizer;
 
-/// `spirvana_live_inputs_t`: two sets of the client's, which are read and written only when a pass runs.
+/// `spirvana_live_inputs_t`: two sets of the client's, which are read and written only when a pass
+/// runs.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct Sets {
-    locations: *mut c_void,
-    built_ins: *mut c_void,
-    insert: Option<extern "C" fn(*mut c_void, u32)>,
-    copy: Option<extern "C" fn(*mut c_void, *mut u32, usize) -> usize>,
+    pub locations: *mut c_void,
+    pub built_ins: *mut c_void,
+    pub insert: Option<extern "C" fn(*mut c_void, u32)>,
+    pub copy: Option<extern "C" fn(*mut c_void, *mut u32, usize) -> usize>,
 }
 
-// The sets are used only on a thread that calls `spvOptimizerRun`, so the client decides which threads see them.
+// SAFETY: the sets are used only on a thread that calls `spvOptimizerRun`, so the client decides
+// which threads see them.
 unsafe impl Send for Sets {}
+// SAFETY: as for `Send`.
 unsafe impl Sync for Sets {}
 
 #[unsafe(no_mangle)]
@@ -78,17 +81,18 @@ impl Sets {
     }
 
     fn extend(&self, set: *mut c_void, members: BTreeSet<u32>) {
-        self.insert
-            .inspect(|insert| members.into_iter().for_each(|member| insert(set, member)));
+        let insert = self.insert.expect("only complete sets are registered");
+        for member in members {
+            insert(set, member);
+        }
     }
 
     fn members(&self, set: *mut c_void) -> BTreeSet<u32> {
-        let copy = |members: &mut [u32]| {
-            self.copy
-                .map_or(0, |copy| copy(set, members.as_mut_ptr(), members.len()))
-        };
-        let mut members = vec![0; copy(&mut [])];
-        copy(&mut members);
+        let copy = self.copy.expect("only complete sets are registered");
+        let copy_into = |members: &mut [u32]| copy(set, members.as_mut_ptr(), members.len());
+        // With no room to copy into, the call only counts.
+        let mut members = vec![0; copy_into(&mut [])];
+        copy_into(&mut members);
         members.into_iter().collect()
     }
 }

@@ -29,7 +29,8 @@ pub struct Message {
 
 impl Message {
     fn new(position: Position, is_text_source: bool, text: String) -> Box<Self> {
-        let text = CString::new(text).unwrap_or_default();
+        let text =
+            CString::new(text).expect("it is a C string, or its control characters are escaped");
         Box::new(Self {
             position,
             start: text.as_ptr(),
@@ -38,17 +39,16 @@ impl Message {
         })
     }
 
+    /// The message with its VUID and code, then the instruction and any advice on lines of their
+    /// own.
     fn of(diagnostic: &Diagnostic) -> Box<Self> {
-        let vuid = diagnostic
-            .vuid
-            .as_ref()
-            .map(|vuid| format!("[{vuid}] "))
-            .unwrap_or_default();
-        let mut lines = vec![format!(
-            "{vuid}{} [{}]",
-            diagnostic.message, diagnostic.code
-        )];
-        let (mut position, mut is_text_source) = (Position::default(), false);
+        let mut headline = format!("{} [{}]", diagnostic.message, diagnostic.code);
+        if let Some(vuid) = &diagnostic.vuid {
+            headline = format!("[{vuid}] {headline}");
+        }
+        let mut lines = vec![headline];
+        let mut position = Position::default();
+        let mut is_text_source = false;
         if let Some(place) = diagnostic.places.first() {
             match place.location {
                 Location::Text { line, offset, .. } => {
@@ -76,6 +76,11 @@ pub type PlainCallback = extern "C-unwind" fn(u32, *const c_char, &Position, *co
 /// `spirvana_message_fn`.
 pub type Callback = extern "C-unwind" fn(*mut c_void, u32, *const c_char, &Position, *const c_char);
 
+// The values of `spv_message_level_t`.
+const LEVEL_ERROR: u32 = 2;
+const LEVEL_WARNING: u32 = 3;
+const LEVEL_INFO: u32 = 4;
+
 /// Who hears the messages that no diagnostic object is asked for.
 #[derive(Clone, Copy, Default)]
 pub enum Consumer {
@@ -94,13 +99,13 @@ impl Consumer {
 
     pub fn tell(self, diagnostics: &[Diagnostic]) {
         for diagnostic in diagnostics {
-            // `spv_message_level_t`.
             let level = match diagnostic.severity {
-                Severity::Error => 2,
-                Severity::Warning => 3,
-                Severity::Note => 4,
+                Severity::Error => LEVEL_ERROR,
+                Severity::Warning => LEVEL_WARNING,
+                Severity::Note => LEVEL_INFO,
             };
-            let (source, message) = (Self::SOURCE.as_ptr(), Message::of(diagnostic));
+            let source = Self::SOURCE.as_ptr();
+            let message = Message::of(diagnostic);
             match self {
                 Self::Nobody => return,
                 Self::Plain(callback) => callback(level, source, &message.position, message.start),
@@ -121,9 +126,9 @@ impl Consumer {
         match out {
             Some(out) => {
                 *out = failure.error.diagnostics().first().map(Message::of);
-                out.iter_mut().for_each(|message| {
-                    message.is_text_source |= failure.status == Status::InvalidText
-                });
+                if let Some(message) = out {
+                    message.is_text_source |= failure.status == Status::InvalidText;
+                }
             }
             None => self.tell(failure.error.diagnostics()),
         }
@@ -136,7 +141,9 @@ pub unsafe extern "C" fn spvDiagnosticCreate(
     position: Option<&Position>,
     text: *const c_char,
 ) -> Option<Box<Message>> {
-    Some(Message::new(*position?, false, unsafe { string(text) }?))
+    // SAFETY: the client gives a string, or null.
+    let text = unsafe { string(text) }?;
+    Some(Message::new(*position?, false, text))
 }
 
 #[unsafe(no_mangle)]
@@ -148,13 +155,13 @@ pub unsafe extern "C" fn spvDiagnosticPrint(message: *const Message) -> Status {
     if message.is_null() {
         return Status::InvalidDiagnostic;
     }
-    let (position, text, is_text_source) = unsafe {
-        (
-            (*message).position,
-            string((*message).start),
-            (*message).is_text_source,
-        )
-    };
+    // SAFETY: it is not null, and `spv_diagnostic_t` has this field. No reference to the whole is
+    // made.
+    let position = unsafe { (*message).position };
+    // SAFETY: as for the position.
+    let is_text_source = unsafe { (*message).is_text_source };
+    // SAFETY: as for the position, and the field holds a string or null.
+    let text = unsafe { string((*message).start) };
     let place = match position {
         Position { line, column, .. } if is_text_source => {
             format!("{}: {}: ", line.saturating_add(1), column.saturating_add(1))

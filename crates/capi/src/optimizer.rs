@@ -10,7 +10,7 @@ use crate::boundary::{Buffer, Out, array, cleared, guard, module, required, stri
 use crate::environment::environment;
 use crate::messages::{Callback, Consumer, PlainCallback};
 use crate::options::OptimizerOptions;
-use crate::status::{Failure, Outcome, Status};
+use crate::status::{Failure, Status};
 
 /// `spv_optimizer_t`.
 #[derive(Default)]
@@ -53,7 +53,8 @@ setters! { it: Optimizer;
     spvOptimizerRegisterSizePasses() => it.add_recipe("-Os"),
     spirvanaOptimizerSetConsumer(callback: Option<Callback>, data: *mut c_void) =>
         it.consumer = Consumer::with_data(callback, data),
-    spirvanaOptimizerSetTargetEnv(env: u32) => it.passes.options.env = environment(env).unwrap_or(it.passes.options.env),
+    spirvanaOptimizerSetTargetEnv(env: u32) =>
+        it.passes.options.env = environment(env).unwrap_or(it.passes.options.env),
     spirvanaOptimizerSetValidateAfterAll(on: bool) => it.passes.validate_after_all = on,
     spirvanaOptimizerSetPrintAll(callback: Option<OnText>, data: *mut c_void) =>
         it.print_all = callback.map(|callback| Sink(callback, data)),
@@ -80,6 +81,7 @@ pub unsafe extern "C-unwind" fn spvOptimizerRegisterPassFromFlag(
     optimizer: Option<&mut Optimizer>,
     flag: *const c_char,
 ) -> bool {
+    // SAFETY: `flag` is an array of one string, for which the client vouches.
     unsafe { spvOptimizerRegisterPassesFromFlags(optimizer, &flag, 1) }
 }
 
@@ -89,6 +91,7 @@ pub unsafe extern "C-unwind" fn spvOptimizerRegisterPassesFromFlags(
     flags: *const *const c_char,
     count: usize,
 ) -> bool {
+    // SAFETY: the client's pointers are passed on under the same conditions.
     unsafe { spirvanaOptimizerRegisterPasses(optimizer, flags, count, false, false) }
 }
 
@@ -98,6 +101,7 @@ pub unsafe extern "C-unwind" fn spvOptimizerRegisterPassesFromFlagsWhilePreservi
     flags: *const *const c_char,
     count: usize,
 ) -> bool {
+    // SAFETY: the client's pointers are passed on under the same conditions.
     unsafe { spirvanaOptimizerRegisterPasses(optimizer, flags, count, true, false) }
 }
 
@@ -113,10 +117,13 @@ pub unsafe extern "C-unwind" fn spirvanaOptimizerRegisterPasses(
         return false;
     };
     let outcome = guard(|| {
-        let flags = required(unsafe { array(flags, count) })?
-            .iter()
-            .map(|&flag| required(unsafe { string(flag) }));
-        let flags: Vec<String> = flags.collect::<Outcome<_>>()?;
+        // SAFETY: the client gives `count` pointers at `flags`.
+        let pointers = required(unsafe { array(flags, count) })?;
+        let mut flags = Vec::new();
+        for &flag in pointers {
+            // SAFETY: each is a string, or null.
+            flags.push(required(unsafe { string(flag) })?);
+        }
         match (preserve_interface, remove_outputs) {
             (true, _) => optimizer.passes.add_flags_for(Interface::Preserved, flags),
             (false, true) => optimizer
@@ -137,19 +144,23 @@ pub unsafe extern "C-unwind" fn spvOptimizerRun(
     out: Out<Option<Box<Buffer<u32>>>>,
     options: Option<&OptimizerOptions>,
 ) -> Status {
-    let (out, mut warnings) = (cleared(out), Vec::new());
+    let out = cleared(out);
+    let mut warnings = Vec::new();
     let Some(optimizer) = optimizer else {
         return Status::InvalidPointer;
     };
     let outcome = guard(|| {
-        let (out, options) = (required(out)?, required(options)?);
-        let optimized = optimizer.run(unsafe { module(words, count) }, options);
+        let out = required(out)?;
+        // SAFETY: the client gives `count` words at `words`.
+        let words = unsafe { module(words, count) };
+        let optimized = optimizer.run(words, required(options)?);
         // SPIRV-Tools has this one code for whatever stops its optimiser.
         let optimized = optimized.map_err(|error| Failure {
             status: Status::Internal,
             error,
         })?;
-        (*out, warnings) = (Some(Buffer::binary(optimized.words)), optimized.warnings);
+        *out = Some(Buffer::binary(optimized.words));
+        warnings = optimized.warnings;
         Ok(())
     });
     optimizer.consumer.tell(&warnings);
@@ -169,8 +180,10 @@ impl Optimizer {
         }
         let mut started = None;
         passes.run_observed(words, |event, module| {
-            if let Some(sink) = self.print_all {
-                sink.write(&event.listing(module).unwrap_or_default());
+            if let Some(sink) = self.print_all
+                && let Some(listing) = event.listing(module)
+            {
+                sink.write(&listing);
             }
             match (self.time_report, event, started) {
                 (Some(_), Event::Before(_), _) => started = Some(Instant::now()),

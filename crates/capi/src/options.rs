@@ -74,25 +74,40 @@ macro_rules! object {
 }
 
 object! { it: val::Options, spvValidatorOptionsCreate, spvValidatorOptionsDestroy;
-    spvValidatorOptionsSetUniversalLimit(limit: u32, value: u32) => set_limit(&mut it.limits, limit, value),
+    spvValidatorOptionsSetUniversalLimit(limit: u32, value: u32) =>
+        set_limit(&mut it.limits, limit, value),
     spvValidatorOptionsSetRelaxStoreStruct(on: bool) => it.relax_struct_store = on,
     spvValidatorOptionsSetRelaxLogicalPointer(on: bool) => it.relax_logical_pointer = on,
-    spvValidatorOptionsSetBeforeHlslLegalization(on: bool) =>
-        (it.before_hlsl_legalization, it.relax_logical_pointer) = (on, on),
+    spvValidatorOptionsSetBeforeHlslLegalization(on: bool) => {
+        it.before_hlsl_legalization = on;
+        it.relax_logical_pointer = on;
+    },
     spvValidatorOptionsSetRelaxBlockLayout(on: bool) => it.relax_block_layout = on,
-    spvValidatorOptionsSetUniformBufferStandardLayout(on: bool) => it.uniform_buffer_standard_layout = on,
+    spvValidatorOptionsSetUniformBufferStandardLayout(on: bool) =>
+        it.uniform_buffer_standard_layout = on,
     spvValidatorOptionsSetScalarBlockLayout(on: bool) => it.scalar_block_layout = on,
-    spvValidatorOptionsSetWorkgroupScalarBlockLayout(on: bool) => it.workgroup_scalar_block_layout = on,
+    spvValidatorOptionsSetWorkgroupScalarBlockLayout(on: bool) =>
+        it.workgroup_scalar_block_layout = on,
     spvValidatorOptionsSetSkipBlockLayout(on: bool) => it.skip_block_layout = on,
     spvValidatorOptionsSetAllowLocalSizeId(on: bool) => it.allow_local_size_id = on,
-    spvValidatorOptionsSetAllowOffsetTextureOperand(on: bool) => it.allow_offset_texture_operand = on,
+    spvValidatorOptionsSetAllowOffsetTextureOperand(on: bool) =>
+        it.allow_offset_texture_operand = on,
     spvValidatorOptionsSetAllowVulkan32BitBitwise(on: bool) => it.allow_vulkan_32_bit_bitwise = on,
     spvValidatorOptionsSetFriendlyNames(on: bool) => it.friendly_names = on,
+    spvValidatorOptionsSetBufferDescriptorLayout(size: u32, alignment: u32) =>
+        it.buffer_descriptor_layout = descriptor_layout(size, alignment),
+    spvValidatorOptionsSetImageDescriptorLayout(size: u32, alignment: u32) =>
+        it.image_descriptor_layout = descriptor_layout(size, alignment),
+    spvValidatorOptionsSetSamplerDescriptorLayout(size: u32, alignment: u32) =>
+        it.sampler_descriptor_layout = descriptor_layout(size, alignment),
+    spvValidatorOptionsSetTensorDescriptorLayout(size: u32, alignment: u32) =>
+        it.tensor_descriptor_layout = descriptor_layout(size, alignment),
 }
 
 object! { it: OptimizerOptions, spvOptimizerOptionsCreate, spvOptimizerOptionsDestroy;
     spvOptimizerOptionsSetRunValidator(on: bool) => it.run_validator = on,
-    spvOptimizerOptionsSetValidatorOptions(validator: Option<&val::Options>) => it.validator = validator.cloned(),
+    spvOptimizerOptionsSetValidatorOptions(validator: Option<&val::Options>) =>
+        it.validator = validator.cloned(),
     spvOptimizerOptionsSetMaxIdBound(bound: u32) => it.max_id_bound = bound,
     spvOptimizerOptionsSetPreserveBindings(on: bool) => it.preserve_bindings = on,
     spvOptimizerOptionsSetPreserveSpecConstants(on: bool) => it.preserve_spec_constants = on,
@@ -113,6 +128,12 @@ object! { it: FuzzerOptions, spvFuzzerOptionsCreate, spvFuzzerOptionsDestroy;
     spvFuzzerOptionsEnableAllPasses() => it.all_passes = true,
 }
 
+/// A zero in either number means that the layout is not known.
+fn descriptor_layout(size: u32, alignment: u32) -> Option<val::DescriptorLayout> {
+    (size != 0 && alignment != 0).then_some(val::DescriptorLayout { size, alignment })
+}
+
+/// Sets the limit with this value of `spv_validator_limit`.
 fn set_limit(limits: &mut val::Limits, limit: u32, value: u32) {
     let in_order_of_c = [
         &mut limits.struct_members,

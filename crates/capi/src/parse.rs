@@ -5,7 +5,7 @@ use std::ffi::c_void;
 use spirvana::grammar::{ExtSet, FPEncoding, MAGIC, OperandKind};
 use spirvana_core::{Binary, Instruction, NumberKind};
 
-use crate::boundary::{guard, module, required};
+use crate::boundary::{cleared, guard, module, required};
 use crate::context::{Context, MessageOut, conclude};
 use crate::operand_types::operand_type;
 use crate::status::Status;
@@ -34,6 +34,15 @@ pub struct ParsedInstruction {
     pub operand_count: u16,
 }
 
+// The values of `spv_number_kind_t`.
+const NUMBER_NONE: u32 = 0;
+const NUMBER_UNSIGNED: u32 = 1;
+const NUMBER_SIGNED: u32 = 2;
+const NUMBER_FLOAT: u32 = 3;
+
+/// The only answer of a callback that lets the parse go on.
+const GO_ON: i32 = Status::Success as i32;
+
 // The callbacks may return any `spv_result_t`, and so may `spvBinaryParse`.
 type OnHeader = extern "C-unwind" fn(*mut c_void, u32, u32, u32, u32, u32, u32) -> i32;
 type OnInstruction = extern "C-unwind" fn(*mut c_void, &ParsedInstruction) -> i32;
@@ -48,7 +57,9 @@ pub unsafe extern "C-unwind" fn spvBinaryParse(
     on_instruction: Option<OnInstruction>,
     message: MessageOut,
 ) -> i32 {
-    let (words, mut sound_part) = (unsafe { module(words, count) }, None);
+    // SAFETY: the client gives `count` words at `words`.
+    let words = unsafe { module(words, count) };
+    let mut sound_part = None;
     let outcome = guard(|| {
         required(context)?;
         // The client hears of every instruction before the first that is malformed.
@@ -64,69 +75,76 @@ pub unsafe extern "C-unwind" fn spvBinaryParse(
     let is_big_endian = words
         .first()
         .is_some_and(|first| first.to_ne_bytes() == MAGIC.to_be_bytes());
-    let stop = sound_part.and_then(|binary| {
-        let [magic, version, generator, bound, schema] = binary.header.words();
-        let header = on_header.map(|call| {
-            call(
-                data,
-                is_big_endian.into(),
-                magic,
-                version,
-                generator,
-                bound,
-                schema,
-            )
-        });
-        let mut operands = Vec::new();
-        let instructions = binary
-            .instructions()
-            .map_while(|inst| Some(on_instruction?(data, &describe(inst, &mut operands))));
-        header
-            .into_iter()
-            .chain(instructions)
-            .find(|&answer| answer != Status::Success as i32)
-    });
-    let status = conclude(
-        context,
-        if stop.is_some() { Ok(()) } else { outcome },
-        message,
-    );
-    stop.unwrap_or(status as i32)
+    let answer = match sound_part {
+        Some(binary) => call_back(&binary, is_big_endian, data, on_header, on_instruction),
+        None => GO_ON,
+    };
+    if answer != GO_ON {
+        // The client stopped the parse before it came to any fault.
+        cleared(message);
+        return answer;
+    }
+    conclude(context, outcome, message) as i32
 }
 
+/// Shows the client the header and each instruction, and gives its last answer.
+fn call_back(
+    binary: &Binary,
+    is_big_endian: bool,
+    data: *mut c_void,
+    on_header: Option<OnHeader>,
+    on_instruction: Option<OnInstruction>,
+) -> i32 {
+    if let Some(on_header) = on_header {
+        let [magic, version, generator, bound, schema] = binary.header.words();
+        let order = is_big_endian.into();
+        let answer = on_header(data, order, magic, version, generator, bound, schema);
+        if answer != GO_ON {
+            return answer;
+        }
+    }
+    if let Some(on_instruction) = on_instruction {
+        let mut operands = Vec::new();
+        for inst in binary.instructions() {
+            let answer = on_instruction(data, &describe(inst, &mut operands));
+            if answer != GO_ON {
+                return answer;
+            }
+        }
+    }
+    GO_ON
+}
+
+/// `inst` as the client sees it. The result points into `operands`, which is filled afresh.
 fn describe(inst: Instruction, operands: &mut Vec<ParsedOperand>) -> ParsedInstruction {
-    let leading = [
-        (OperandKind::IdResultType, inst.type_id()),
-        (OperandKind::IdResult, inst.id()),
-    ];
-    let leading = leading
-        .into_iter()
-        .filter(|&(_, id)| id != 0)
-        .map(|(kind, _)| (kind, 1));
-    let mut offset = 1;
     operands.clear();
-    for (kind, word_count) in leading.chain(
-        inst.operands()
-            .map(|operand| (operand.kind, operand.words.len() as u16)),
-    ) {
+    let mut offset = 1;
+    let mut add = |kind: OperandKind, word_count: u16| {
         let number = inst.number_type(kind);
         let (number_kind, float_encoding) = match number.map(|number| number.kind) {
-            None => (0, 0),
-            Some(NumberKind::Unsigned) => (1, 0),
-            Some(NumberKind::Signed) => (2, 0),
-            Some(NumberKind::Float(encoding)) => (3, encoding.map_or(0, encoding_value)),
+            None => (NUMBER_NONE, 0),
+            Some(NumberKind::Unsigned) => (NUMBER_UNSIGNED, 0),
+            Some(NumberKind::Signed) => (NUMBER_SIGNED, 0),
+            Some(NumberKind::Float(encoding)) => (NUMBER_FLOAT, encoding.map_or(0, encoding_value)),
         };
-        let (operand_type, number_width) =
-            (operand_type(kind), number.map_or(0, |number| number.width));
         operands.push(ParsedOperand {
             offset,
             word_count,
-            operand_type,
+            operand_type: operand_type(kind),
             number_kind,
-            number_width,
+            number_width: number.map_or(0, |number| number.width),
             float_encoding,
         });
         offset += word_count;
+    };
+    if inst.type_id() != 0 {
+        add(OperandKind::IdResultType, 1);
+    }
+    if inst.id() != 0 {
+        add(OperandKind::IdResult, 1);
+    }
+    for operand in inst.operands() {
+        add(operand.kind, operand.words.len() as u16);
     }
     ParsedInstruction {
         words: inst.words().as_ptr(),
@@ -176,6 +194,7 @@ fn set_value(set: ExtSet) -> u32 {
         ExtSet::Tosa => 13,
         ExtSet::ArmMotionEngine => 14,
         ExtSet::ArmMl => 15,
-        ExtSet::DebugPrintf | ExtSet::DebugBreak | ExtSet::OtherNonSemantic => 16,
+        ExtSet::DebugPrintf => 16,
+        ExtSet::DebugBreak | ExtSet::OtherNonSemantic => 17,
     }
 }

@@ -2,11 +2,11 @@
 
 use std::ffi::c_char;
 
-use spirvana::{Optimizer, Specializer};
+use spirvana::{ErrorKind, Optimizer, Specializer};
 
 use crate::boundary::{Buffer, Out, array, cleared, guard, module, required, string};
 use crate::context::{Context, MessageOut, conclude};
-use crate::status::{Failure, Status};
+use crate::status::{Failure, Outcome, Status};
 
 /// `spirvana_constant_t`: a `SpecId` or a name, and a value.
 #[repr(C)]
@@ -21,14 +21,37 @@ pub unsafe extern "C-unwind" fn spirvanaSpecializerCreate(
     message: MessageOut,
 ) -> Status {
     let outcome = guard(|| {
-        let (out, words) = (required(cleared(out))?, unsafe { module(words, count) });
-        let specializer = Specializer::new(words, Optimizer::new(required(context)?.env));
-        *out = Some(Box::new(
-            specializer.map_err(|error| Failure::in_module(error, words))?,
-        ));
+        let out = required(cleared(out))?;
+        // SAFETY: the client gives `count` words at `words`.
+        let words = unsafe { module(words, count) };
+        *out = Some(create(words, Optimizer::new(required(context)?.env))?);
         Ok(())
     });
     conclude(context, outcome, message)
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn spirvanaSpecializerCreateWithOptimizer(
+    optimizer: Option<&crate::optimizer::Optimizer>,
+    words: *const u32,
+    count: usize,
+    out: Out<Option<Box<Specializer>>>,
+    message: MessageOut,
+) -> Status {
+    let outcome = guard(|| {
+        let out = required(cleared(out))?;
+        // SAFETY: the client gives `count` words at `words`.
+        let words = unsafe { module(words, count) };
+        *out = Some(create(words, required(optimizer)?.passes.clone())?);
+        Ok(())
+    });
+    conclude(None, outcome, message)
+}
+
+fn create(words: &[u32], optimizer: Optimizer) -> Outcome<Box<Specializer>> {
+    let specializer =
+        Specializer::new(words, optimizer).map_err(|error| Failure::in_module(error, words))?;
+    Ok(Box::new(specializer))
 }
 
 #[unsafe(no_mangle)]
@@ -40,15 +63,27 @@ pub unsafe extern "C" fn spirvanaSpecializerRun(
     message: MessageOut,
 ) -> Status {
     let outcome = guard(|| {
-        let (out, constants) = (
-            required(cleared(out))?,
-            required(unsafe { array(constants, count) })?,
-        );
-        let pairs = constants
-            .iter()
-            .map(|&Constant(key, value)| unsafe { string(key).zip(string(value)) });
-        let pairs: Vec<_> = required(pairs.collect())?;
-        *out = Some(Buffer::binary(required(specializer)?.specialize(&pairs)?));
+        let out = required(cleared(out))?;
+        // SAFETY: the client gives `count` constants at `constants`.
+        let constants = required(unsafe { array(constants, count) })?;
+        let mut pairs = Vec::new();
+        for &Constant(key, value) in constants {
+            // SAFETY: each is a string, or null.
+            let pair = unsafe { string(key).zip(string(value)) };
+            pairs.push(required(pair)?);
+        }
+        let variant =
+            required(specializer)?
+                .specialize(&pairs)
+                .map_err(|error| match error.kind() {
+                    // The module was valid, so it is a value that is at fault.
+                    ErrorKind::Invalid => Failure {
+                        status: Status::InvalidValue,
+                        error,
+                    },
+                    _ => error.into(),
+                })?;
+        *out = Some(Buffer::binary(variant));
         Ok(())
     });
     conclude(None, outcome, message)

@@ -56,15 +56,7 @@ impl Failure {
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
         let status = match (error.kind(), error.diagnostics()) {
-            (
-                ErrorKind::Text,
-                [
-                    Diagnostic {
-                        code: "unknown-opcode",
-                        ..
-                    },
-                ],
-            ) => Status::InvalidLookup,
+            (ErrorKind::Text, [only]) if only.code == "unknown-opcode" => Status::InvalidLookup,
             (ErrorKind::Text, _) => Status::InvalidText,
             (ErrorKind::Invalid, [first, ..]) => of_rule(first),
             (ErrorKind::Internal, _) => Status::Internal,
@@ -93,27 +85,39 @@ fn of_parse(error: &ParseError) -> Status {
     }
 }
 
-/// The validator's rules by the code that SPIRV-Tools most often gives for them. The rest are about ids.
+/// The validator's rules by the code that SPIRV-Tools most often gives for them. The rest are about
+/// ids.
 pub const RULES: &[(Status, &str)] = &[
     (
         Status::InvalidData,
-        "access-chain-element atomic-storage bindless-handle-width block-start built-in-model built-in-requirement
-        built-in-storage-class built-in-type composite-constituents composite-index conversion-types
-        cooperative-shape debug-position fast-math-default graph-constant graph-entry-point graph-port graph-type
-        image-coordinate image-kind image-operands image-processing image-texel image-type interface-type lifetime
-        location-assignment location-overlap logical-pointer loop-control memory-model memory-semantics
-        merge-position mode-conflict mode-missing mode-operand mode-target operand-capability operand-count
-        operand-type operand-value product-dimensions raw-access-chain result-type scope-not-allowed small-type-use
-        type-duplicate type-matrix type-number type-vector variable-pointer variable-tile workgroup-size",
+        "access-chain-element atomic-storage bindless-handle-width block-start built-in-model
+        built-in-requirement built-in-storage-class built-in-type composite-constituents
+        composite-index conversion-types cooperative-shape debug-position fast-math-default
+        graph-constant graph-entry-point graph-port graph-type image-coordinate image-kind
+        image-operands image-processing image-texel image-type interface-type lifetime
+        location-assignment location-overlap logical-pointer loop-control memory-model
+        memory-semantics merge-position mode-conflict mode-missing mode-operand mode-target
+        operand-capability operand-count operand-type operand-value product-dimensions
+        raw-access-chain result-type scope-not-allowed small-type-use type-duplicate type-matrix
+        type-number type-vector variable-pointer variable-tile workgroup-size",
     ),
     (
         Status::InvalidCfg,
-        "block-order branch-target construct-exit loop-back-edge loop-continue maximal-reconvergence merge-block
-        selection-unstructured switch-case",
+        "block-order branch-target construct-exit loop-back-edge loop-continue
+        maximal-reconvergence merge-block selection-unstructured switch-case",
     ),
-    (Status::InvalidCapability, "capability-missing capability-unsupported entry-point-model"),
-    (Status::InvalidLayout, "function-layout graph-layout section-order section-required"),
-    (Status::InvalidBinary, "id-bound opcode-reserved universal-limit"),
+    (
+        Status::InvalidCapability,
+        "capability-missing capability-unsupported entry-point-model",
+    ),
+    (
+        Status::InvalidLayout,
+        "function-layout graph-layout section-order section-required",
+    ),
+    (
+        Status::InvalidBinary,
+        "id-bound opcode-reserved universal-limit",
+    ),
     (Status::InvalidValue, "literal-padding"),
     (Status::WrongVersion, "module-version"),
     (Status::MissingExtension, "version-or-extension"),

@@ -12,6 +12,7 @@ use crate::boundary::{Buffer, Out, guard};
 use crate::context::*;
 use crate::environment::*;
 use crate::link::*;
+use crate::live_inputs::*;
 use crate::messages::*;
 use crate::operand_types::*;
 use crate::optimizer::*;
@@ -33,7 +34,9 @@ const SHADER: &str = r#"OpCapability Shader
 /// What `call` returns, and the object that it makes.
 fn receive<T, R>(call: impl FnOnce(Out<Option<Box<T>>>) -> R) -> (R, Option<Box<T>>) {
     let mut out = MaybeUninit::new(None);
-    (call(Some(&mut out)), unsafe { out.assume_init() })
+    let answer = call(Some(&mut out));
+    // SAFETY: it started with a value, and the library writes only whole ones.
+    (answer, unsafe { out.assume_init() })
 }
 
 fn context() -> Option<&'static Context> {
@@ -172,7 +175,8 @@ fn the_tables_are_whole_and_name_only_what_exists() {
         );
     }
     for &env in TargetEnv::ALL {
-        let (name, value) = (CString::new(env.name()).unwrap(), &mut MaybeUninit::new(0));
+        let name = CString::new(env.name()).unwrap();
+        let value = &mut MaybeUninit::new(0);
         assert!(unsafe { spvParseTargetEnv(name.as_ptr(), Some(value)) });
         assert_eq!(environment(unsafe { value.assume_init() }), Some(env));
     }
@@ -219,22 +223,21 @@ fn parsing_describes_operands_up_to_the_first_error() {
         if inst.opcode == 0 { 5 } else { 0 }
     }
     let parse = |text| {
-        let (words, mut seen) = (assemble(text), Seen::new());
+        let words = assemble(text);
+        let mut seen = Seen::new();
         let data = (&raw mut seen).cast();
-        (
-            unsafe {
-                spvBinaryParse(
-                    context(),
-                    data,
-                    words.as_ptr(),
-                    words.len(),
-                    None,
-                    Some(note),
-                    None,
-                )
-            },
-            seen,
-        )
+        let status = unsafe {
+            spvBinaryParse(
+                context(),
+                data,
+                words.as_ptr(),
+                words.len(),
+                None,
+                Some(note),
+                None,
+            )
+        };
+        (status, seen)
     };
     let (status, seen) = parse("%i = OpTypeInt 64 1  %c = OpConstant %i -1  OpCapability !999");
     assert_eq!((status, seen.len()), (Status::InvalidBinary as i32, 2));
@@ -370,8 +373,10 @@ fn linking_nothing_or_nonsense_fails() {
 
 #[test]
 fn null_pointers_and_panics_become_result_codes() {
-    let (words, optimizer) = (assemble(SHADER), spvOptimizerCreate(UNIVERSAL_1_6));
-    let (start, count) = (words.as_ptr(), words.len());
+    let words = assemble(SHADER);
+    let optimizer = spvOptimizerCreate(UNIVERSAL_1_6);
+    let start = words.as_ptr();
+    let count = words.len();
     unsafe {
         let statuses = [
             spvTextToBinary(context(), c"OpNop".as_ptr(), 5, None, None),
@@ -406,4 +411,169 @@ fn null_pointers_and_panics_become_result_codes() {
     assert!(spvContextCreate(19).is_none() && spvOptimizerCreate(27).is_none());
     let failure = guard(|| -> Outcome { panic!("on purpose") }).err().unwrap();
     assert!(failure.status == Status::Internal && failure.error.to_string().contains("on purpose"));
+}
+
+/// Appends the text to the `Vec<u8>` at `all`.
+extern "C" fn note_text(all: *mut c_void, text: *const u8, length: usize) {
+    // SAFETY: the library gives `length` bytes.
+    let text = unsafe { std::slice::from_raw_parts(text, length) };
+    // SAFETY: the tests pass such a vector, which they do not touch during the call.
+    unsafe { &mut *all.cast::<Vec<u8>>() }.extend(text);
+}
+
+fn optimize(optimizer: &Optimizer, text: &str) -> String {
+    let words = assemble(text);
+    let options = spvOptimizerOptionsCreate();
+    // SAFETY: `words` has that many words.
+    let run = |out: Out<_>| unsafe {
+        spvOptimizerRun(
+            Some(optimizer),
+            words.as_ptr(),
+            words.len(),
+            out,
+            Some(&options),
+        )
+    };
+    disassemble(receive(run))
+}
+
+#[test]
+fn each_descriptor_layout_has_its_setter() {
+    let mut options = spvValidatorOptionsCreate();
+    spvValidatorOptionsSetBufferDescriptorLayout(Some(&mut options), 16, 8);
+    spvValidatorOptionsSetImageDescriptorLayout(Some(&mut options), 32, 8);
+    spvValidatorOptionsSetSamplerDescriptorLayout(Some(&mut options), 48, 8);
+    spvValidatorOptionsSetTensorDescriptorLayout(Some(&mut options), 64, 8);
+    assert_eq!(options.buffer_descriptor_layout, "16:8".parse().ok());
+    assert_eq!(options.image_descriptor_layout, "32:8".parse().ok());
+    assert_eq!(options.sampler_descriptor_layout, "48:8".parse().ok());
+    assert_eq!(options.tensor_descriptor_layout, "64:8".parse().ok());
+    spvValidatorOptionsSetImageDescriptorLayout(Some(&mut options), 32, 0);
+    assert_eq!(options.image_descriptor_layout, None);
+}
+
+#[test]
+fn parsing_tells_debug_printf_from_other_non_semantic_sets() {
+    extern "C-unwind" fn answer_with_set(_: *mut c_void, inst: &ParsedInstruction) -> i32 {
+        inst.set as i32
+    }
+    for (name, value) in [("DebugPrintf", 16), ("Other", 17)] {
+        let words = assemble(&format!(
+            "%set = OpExtInstImport \"NonSemantic.{name}\"  %r = OpExtInst %void %set 1 %text"
+        ));
+        // SAFETY: `words` has that many words.
+        let answer = unsafe {
+            spvBinaryParse(
+                context(),
+                null_mut(),
+                words.as_ptr(),
+                words.len(),
+                None,
+                Some(answer_with_set),
+                None,
+            )
+        };
+        assert_eq!(answer, value);
+    }
+}
+
+#[test]
+fn a_specializer_takes_the_settings_of_an_optimiser() {
+    let words = assemble(SHADER);
+    for preserves in [false, true] {
+        let mut optimizer = spvOptimizerCreate(UNIVERSAL_1_6).unwrap();
+        optimizer.passes.options.preserve_interface = preserves;
+        // SAFETY: `words` has that many words.
+        let (_, specializer) = receive(|out| unsafe {
+            spirvanaSpecializerCreateWithOptimizer(
+                Some(&optimizer),
+                words.as_ptr(),
+                words.len(),
+                out,
+                None,
+            )
+        });
+        // SAFETY: an empty array may be null.
+        let variant = receive(|out| unsafe {
+            spirvanaSpecializerRun(specializer.as_deref(), null(), 0, out, None)
+        });
+        assert_eq!(disassemble(variant).contains("Input"), preserves);
+    }
+}
+
+#[test]
+fn listings_times_and_names_go_to_their_callbacks() {
+    let mut listing: Vec<u8> = Vec::new();
+    let mut times: Vec<u8> = Vec::new();
+    let mut names: Vec<u8> = Vec::new();
+    let mut optimizer = spvOptimizerCreate(UNIVERSAL_1_6).unwrap();
+    optimizer.passes.add_flag("--ccp").unwrap();
+    spirvanaOptimizerSetPrintAll(
+        Some(&mut optimizer),
+        Some(note_text),
+        (&raw mut listing).cast(),
+    );
+    spirvanaOptimizerSetTimeReport(
+        Some(&mut optimizer),
+        Some(note_text),
+        (&raw mut times).cast(),
+    );
+    spirvanaOptimizerListPasses(Some(&optimizer), Some(note_text), (&raw mut names).cast());
+    optimize(&optimizer, SHADER);
+    assert!(listing.starts_with(b"; IR before pass ccp\n"));
+    assert!(times.starts_with(b"ccp") && times.ends_with(b" ms\n"));
+    assert_eq!(names, b"ccp");
+}
+
+#[test]
+fn one_stage_tells_another_what_it_reads() {
+    extern "C" fn insert(set: *mut c_void, member: u32) {
+        // SAFETY: the sets below are such vectors.
+        unsafe { &mut *set.cast::<Vec<u32>>() }.push(member);
+    }
+    extern "C" fn copy(set: *mut c_void, members: *mut u32, capacity: usize) -> usize {
+        // SAFETY: the sets below are such vectors.
+        let set = unsafe { &*set.cast::<Vec<u32>>() };
+        // SAFETY: the library has room for `capacity` members.
+        unsafe { members.copy_from(set.as_ptr(), capacity.min(set.len())) };
+        set.len()
+    }
+    let stage = |model: &str, output: u32| {
+        let locations = format!("OpDecorate %in Location 1  OpDecorate %out Location {output}");
+        SHADER
+            .replace("Vertex", model)
+            .replace("OpDecorate %n SpecId 3", &locations)
+            .replace("OpStore %out %n", "%x = OpLoad %int %in  OpStore %out %x")
+    };
+    let mut locations: Vec<u32> = Vec::new();
+    let mut built_ins: Vec<u32> = Vec::new();
+    let sets = Sets {
+        locations: (&raw mut locations).cast(),
+        built_ins: (&raw mut built_ins).cast(),
+        insert: Some(insert),
+        copy: Some(copy),
+    };
+    let mut reader = spvOptimizerCreate(UNIVERSAL_1_6).unwrap();
+    assert!(!spirvanaOptimizerRegisterLiveInputAnalysis(
+        Some(&mut reader),
+        None
+    ));
+    assert!(spirvanaOptimizerRegisterLiveInputAnalysis(
+        Some(&mut reader),
+        Some(&sets)
+    ));
+    let fragment = stage("Fragment", 0).replace(
+        "%in %out",
+        "%in %out  OpExecutionMode %main OriginUpperLeft",
+    );
+    optimize(&reader, &fragment);
+
+    let mut writer = spvOptimizerCreate(UNIVERSAL_1_6).unwrap();
+    assert!(spirvanaOptimizerRegisterDeadOutputStores(
+        Some(&mut writer),
+        Some(&sets)
+    ));
+    assert!(optimize(&writer, &stage("Vertex", 1)).contains("OpStore"));
+    assert!(!optimize(&writer, &stage("Vertex", 2)).contains("OpStore"));
+    assert_eq!(locations, [1]);
 }

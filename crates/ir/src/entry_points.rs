@@ -200,24 +200,7 @@ impl Module {
 
     /// Whether, in `stage`, the input or output `variable` is an array with an element for each vertex or primitive.
     pub fn is_per_vertex(&self, variable: Id, stage: ExecutionModel) -> bool {
-        let whole = self.pointee(variable).unwrap_or_default();
-        let element = self.without_arrays(whole);
-        let is_input = self.storage_class(variable) == Some(StorageClass::Input);
-        let is_patch = || {
-            self.decorations(variable)
-                .chain(self.decorations(element))
-                .any(|found| found.kind == Decoration::Patch)
-        };
-        element != whole
-            && match stage {
-                ExecutionModel::TessellationControl => !is_patch(),
-                ExecutionModel::TessellationEvaluation => is_input && !is_patch(),
-                ExecutionModel::Geometry => is_input,
-                ExecutionModel::MeshEXT | ExecutionModel::MeshNV => {
-                    !is_input && !self.has_decoration(variable, Decoration::PerTaskNV)
-                }
-                _ => self.has_decoration(variable, Decoration::PerVertexKHR),
-            }
+        spirvana_interface::is_per_vertex(self, variable.word(), stage)
     }
 
     /// Whether other modules can link to the function or variable `id`.

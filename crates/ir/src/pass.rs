@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use spirvana_grammar::TargetEnv;
 
-use crate::{Goal, Id, Module, Section};
+use crate::{Goal, Id, Module};
 
 /// One row of the pass table. The command line, `--help`, the C API and the manual all come from these.
 #[derive(Clone, Copy, Debug)]
@@ -213,6 +213,9 @@ pub struct Context {
     pub is_before_legalization: bool,
     /// The user says that the device takes a computed texel offset in any image instruction.
     pub allows_computed_offsets: bool,
+    /// How many instructions the input's functions have, without debug information. The limits on
+    /// growth are in proportion to it.
+    pub input_size: usize,
     /// How many instructions the passes of this run have added by copying loops.
     pub loop_growth: usize,
     /// What the user is always told.
@@ -239,13 +242,5 @@ impl Context {
         if let Some(remarks) = &mut self.remarks {
             remarks.push(Note::new(subject, message()));
         }
-    }
-}
-
-impl Module {
-    /// How many instructions the module had when it was loaded. Limits on growth follow from this.
-    pub fn input_size(&self) -> usize {
-        // The loaded instructions have the first handles, and the sections' labels the next.
-        self.label(Section::Capabilities.block()).index() - 1
     }
 }

@@ -9,6 +9,7 @@ mod exits;
 mod flatten;
 mod if_conversion;
 mod inline;
+mod legalize;
 mod merge_blocks;
 mod merge_functions;
 mod merge_return;
@@ -20,6 +21,11 @@ mod signatures;
 mod wrap_kill;
 
 use spirvana_ir::Pass;
+
+pub use legalize::{
+    DEMOTE_IMAGE_CHOICES, LEGALIZE_CHOICES, LEGALIZE_TABLES, LOCALIZE_IMAGES,
+    REPAIR_NEGATIVE_INDICES, REPORT_ILLEGAL,
+};
 
 /// This crate's rows of the pass table.
 pub const PASSES: &[Pass] = &[
@@ -43,6 +49,12 @@ pub const PASSES: &[Pass] = &[
     REMOVE_DONT_INLINE,
     REUSE_CALLS,
     WRAP_OPKILL,
+    LEGALIZE_TABLES,
+    LEGALIZE_CHOICES,
+    DEMOTE_IMAGE_CHOICES,
+    REPORT_ILLEGAL,
+    LOCALIZE_IMAGES,
+    REPAIR_NEGATIVE_INDICES,
 ];
 
 pub const CFG_CLEANUP: Pass = Pass::new(

@@ -10,7 +10,6 @@
 //! A return inside a loop or switch sets a flag and breaks, and each merge block on the way out tests the flag. A
 //! value that no longer dominates its uses is undefined only on the paths that have returned.
 
-use spirvana_ir::Options;
 use spirvana_ir::analysis::{Cfg, Structure};
 use spirvana_ir::prelude::*;
 
@@ -33,7 +32,7 @@ pub fn merge(module: &mut Module, context: &mut Context, function: Function) {
     }
     if !module.has_capability(Capability::Shader) {
         merge_unstructured(module, function);
-    } else if let Some(reason) = obstacle(module, &context.options, function) {
+    } else if let Some(reason) = obstacle(module, context, function) {
         context.remark(module.definition(function), || {
             format!("returns not merged: {reason}")
         });
@@ -43,15 +42,15 @@ pub fn merge(module: &mut Module, context: &mut Context, function: Function) {
 }
 
 /// Why the result would be invalid. A module that is being legalized may have phis of images for now.
-fn obstacle(module: &Module, options: &Options, function: Function) -> Option<&'static str> {
+fn obstacle(module: &Module, context: &Context, function: Function) -> Option<&'static str> {
     let ty = module.ty(module.definition(function));
     let is_handle =
         !module.suits_phi(ty) && !matches!(module.op(ty), Op::TypeVoid | Op::TypePointer);
     if has_unreachable_code(module, function) {
         Some("run --eliminate-dead-branches first, to remove the unreachable code")
-    } else if is_handle && options.env.is_vulkan() && !options.legalizes {
+    } else if is_handle && context.options.env.is_vulkan() && !context.is_legalizing() {
         Some("no variable may hold its result")
-    } else if strands_value(module, options, function) {
+    } else if strands_value(module, context, function) {
         Some("a value that no phi may carry is used after a loop or switch that returns")
     } else {
         None
@@ -59,7 +58,7 @@ fn obstacle(module: &Module, options: &Options, function: Function) -> Option<&'
 }
 
 /// Whether a break would bypass the definition of a value that cannot be repaired.
-fn strands_value(module: &Module, options: &Options, function: Function) -> bool {
+fn strands_value(module: &Module, context: &Context, function: Function) -> bool {
     if !module.may_contain(function, &[Op::LoopMerge, Op::Switch]) {
         return false;
     }
@@ -84,7 +83,7 @@ fn strands_value(module: &Module, options: &Options, function: Function) -> bool
                 .block_of_use(found)
                 .is_some_and(|used| structure[used].position >= end)
         };
-        let is_tolerated = |id| options.legalizes && !module.is_storage_only(module.ty(id));
+        let is_tolerated = |id| context.is_legalizing() && !module.is_storage_only(module.ty(id));
         module
             .insts(block)
             .any(|id| module.uses(id).any(is_late) && !module.can_repair(id) && !is_tolerated(id))

@@ -6,36 +6,60 @@ use spirvana_ir::prelude::*;
 
 use crate::analysis::Loop;
 
-/// How many instructions one pass may add to a module.
+/// How many instructions the copies of loops may add to the smallest module, over all passes.
+const BASE_GROWTH: usize = 1 << 14;
+/// How many more they may add for each instruction of the input.
+const GROWTH_PER_INSTRUCTION: usize = 16;
+/// How many they may add at the most, even where a module is illegal without them.
 const MAX_GROWTH: usize = 1 << 20;
 
 /// How many stores to one variable are read to show that nothing loads it.
 const MAX_DEAD_STORES: usize = 64;
 
-/// Copies code within the limit on growth.
-#[derive(Default)]
+/// Copies code within the limit on growth, and repairs the uses of what it has copied.
 pub struct Copier {
     pub cloner: Cloner,
-    growth: usize,
+    /// How many instructions were added, those of earlier passes included.
+    pub growth: usize,
+    limit: usize,
     /// Originals and copies of the values that code after a loop can now get from either.
     alternatives: Vec<(Id, Id)>,
+    /// The values that a path to their uses may now bypass.
+    bypassed: Vec<Id>,
 }
 
 impl Copier {
-    /// Makes room for `count` copies of `size` instructions.
-    pub fn reserve(&mut self, count: u64, size: usize) -> Result<(), &'static str> {
-        let growth = count
-            .saturating_mul(size as u64)
-            .saturating_add(self.growth as u64);
-        if growth > MAX_GROWTH as u64 {
-            return Err("the module would grow by over a million instructions");
+    pub fn new(context: &Context) -> Self {
+        let limit = BASE_GROWTH + GROWTH_PER_INSTRUCTION * context.input_size;
+        Self {
+            cloner: Cloner::default(),
+            growth: context.loop_growth,
+            limit: limit.min(MAX_GROWTH),
+            alternatives: Vec::new(),
+            bypassed: Vec::new(),
         }
-        self.growth = growth as usize;
-        Ok(())
     }
 
-    /// Puts a copy of the loop between it and its `preheader`. Returns the copy's merge block, which is left empty
-    /// and takes the preheader's place in the original's phis.
+    /// Makes room for `count` copies of `size` instructions.
+    pub fn reserve(&mut self, count: u64, size: usize) -> Result<(), &'static str> {
+        self.grow(count, size, self.limit)
+            .ok_or("the module would grow out of proportion to its size")
+    }
+
+    /// Like [`Self::reserve`], for copies without which the module is illegal.
+    pub fn reserve_for_legality(&mut self, count: u64, size: usize) -> Result<(), &'static str> {
+        self.grow(count, size, MAX_GROWTH)
+            .ok_or("the module would grow by over a million instructions")
+    }
+
+    fn grow(&mut self, count: u64, size: usize, limit: usize) -> Option<()> {
+        let added = usize::try_from(count).ok()?.checked_mul(size)?;
+        let growth = self.growth.checked_add(added)?;
+        (growth <= limit).then(|| self.growth = growth)
+    }
+
+    /// Puts a copy of the loop between it and its `preheader`. Returns the copy's merge block,
+    /// which is left empty and takes the preheader's place in the original's phis.
     pub fn copy_before(&mut self, module: &mut Module, target: &Loop, preheader: Block) -> Block {
         let between = module.add_block_after(preheader);
         self.cloner.clear();
@@ -53,10 +77,18 @@ impl Copier {
             .extend(values.iter().map(|&value| (value, self.cloner.get(value))));
     }
 
-    /// Has each use of a value with alternatives take the one that ran.
-    pub fn choose_alternatives(&mut self, module: &mut Module, function: Function) {
-        if !self.alternatives.is_empty() {
-            module.repair_values(function, &[], &std::mem::take(&mut self.alternatives));
+    /// Records that control can now reach uses of `values` without computing them.
+    pub fn add_bypassed(&mut self, values: impl IntoIterator<Item = Id>) {
+        self.bypassed.extend(values);
+    }
+
+    /// Has each use of a recorded value take the definition that ran. This builds a dominator tree,
+    /// so it is done once for all the loops of a round.
+    pub fn repair_values(&mut self, module: &mut Module, function: Function) {
+        if !self.alternatives.is_empty() || !self.bypassed.is_empty() {
+            module.repair_values(function, &self.bypassed, &self.alternatives);
+            self.bypassed.clear();
+            self.alternatives.clear();
         }
     }
 }
@@ -78,26 +110,31 @@ pub fn is_silent(module: &Module, id: Id) -> bool {
         || module.op(id) == Op::SelectionMerge
 }
 
-/// Whether `id` stores to a local variable that nothing reads, as front ends do with a counter that is also a phi.
+/// Whether `id` stores to a local variable that nothing reads, as front ends do with a counter that
+/// is also a phi.
 pub fn is_dead_store(module: &Module, id: Id) -> bool {
-    let only_stores =
+    let Some(Store { pointer, .. }) = Store::of(module, id) else {
+        return false;
+    };
+    let is_local = module.op(pointer) == Op::Variable && !module.is_global(pointer);
+    if !is_local || module.effects(id).intersects(Effects::OBSERVABLE) {
+        return false;
+    }
+    let is_store =
         |found: Use| module.op(found.user) == Op::Store && found.position == Store::POINTER;
-    Store::of(module, id).is_some_and(|Store { pointer, .. }| {
-        let is_local = module.op(pointer) == Op::Variable && !module.is_global(pointer);
-        let mut uses = module.uses(pointer);
-        let is_unread =
-            uses.by_ref().take(MAX_DEAD_STORES).all(only_stores) && uses.next().is_none();
-        is_local && is_unread && !module.effects(id).intersects(Effects::OBSERVABLE)
-    })
+    let mut uses = module.uses(pointer);
+    uses.by_ref().take(MAX_DEAD_STORES).all(is_store) && uses.next().is_none()
 }
 
 /// A block that runs just before the loop and leads nowhere else, found or else added.
 pub fn preheader(module: &mut Module, target: &Loop) -> Block {
-    let is_taken = ends_other_construct(module, target.header, &[target]);
-    let entry = target
-        .entry(module)
-        .filter(|&entry| !is_taken && module.op(module.terminator(entry)) == Op::Branch);
-    entry.unwrap_or_else(|| module.add_preheader(target.header, |from| !target.contains(from)))
+    if let Some(entry) = target.entry(module)
+        && module.op(module.terminator(entry)) == Op::Branch
+        && !ends_other_construct(module, target.header, &[target])
+    {
+        return entry;
+    }
+    module.add_preheader(target.header, |from| !target.contains(from))
 }
 
 /// A preheader that can become the header of a selection.
@@ -115,7 +152,8 @@ pub fn add_merge_block(module: &mut Module, target: &Loop) -> Block {
     module.add_preheader(target.merge, |from| target.contains(from))
 }
 
-/// Has the code after the loop take `values` from phis of its merge block, which only the loop may branch to.
+/// Has the code after the loop take `values` from phis of its merge block. Only the loop may branch
+/// to that block.
 pub fn close(module: &mut Module, target: &Loop, values: &[Id]) {
     let breaks = target.breaks(module);
     for &value in values {
@@ -126,8 +164,9 @@ pub fn close(module: &mut Module, target: &Loop, values: &[Id]) {
         if !uses.is_empty() && module.can_pass_phi(value) {
             let incoming: Vec<_> = breaks.iter().map(|&from| (value, from)).collect();
             let phi = add_phi_like(module, target.merge, value, &incoming);
-            uses.into_iter()
-                .for_each(|found| module.set_arg(found.user, found.position, phi));
+            for Use { user, position } in uses {
+                module.set_arg(user, position, phi);
+            }
         }
     }
 }

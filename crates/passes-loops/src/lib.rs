@@ -17,7 +17,7 @@ mod unswitch;
 
 use std::sync::Arc;
 
-use spirvana_ir::{Action, Context, Module, Pass, PassResult};
+use spirvana_ir::{Action, Context, Goal, Module, Pass, PassResult};
 
 /// This crate's rows of the pass table.
 pub const PASSES: &[Pass] = &[
@@ -42,8 +42,9 @@ pub const LOOP_UNROLL: Pass = Pass::new(
 pub const LOOP_UNROLL_AGGRESSIVE: Pass = Pass::new(
     "loop-unroll-aggressive",
     "Also unroll marked loops with a break, a continue or any constant test, where that pays",
-    unroll::run_aggressive,
-);
+    unroll::run,
+)
+.for_goal(Goal::Speed);
 
 pub const LOOP_UNROLL_SMALL: Pass = Pass::new(
     "loop-unroll-small",
@@ -100,15 +101,14 @@ pub const LOOP_FUSION: Pass = Pass::with_argument(
     |text| with_number(text, fusion::run),
 );
 
+/// Reads the argument of a pass that takes a positive number.
 fn with_number(
     text: &str,
     run: fn(&mut Module, &mut Context, u64) -> PassResult,
 ) -> Result<Action, String> {
-    let number = text
-        .parse()
-        .ok()
-        .filter(|&number| number > 0)
-        .ok_or("must have a positive integer argument")?;
+    let Ok(number @ 1..) = text.parse() else {
+        return Err("must have a positive integer argument".into());
+    };
     Ok(Arc::new(move |module, context| {
         run(module, context, number)
     }))

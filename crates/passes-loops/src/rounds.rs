@@ -1,7 +1,7 @@
 //! Offering each loop to a pass.
 //!
-//! A round works on one snapshot of a function's loops. Once a loop has changed, those around and inside it wait for the
-//! next round, so the cost of a snapshot is shared by all loops that stand side by side.
+//! A round works on one snapshot of a function's loops. Once a loop has changed, those around and
+//! inside it wait for the next round. So all loops that stand side by side share one snapshot.
 
 use spirvana_ir::prelude::*;
 
@@ -21,48 +21,75 @@ pub enum First {
     Outer,
 }
 
-/// Offers loops to `attempt` until it changes no more. Each comes with the loops whose headers follow its own.
-/// A refusal becomes the remark "loop not `done`".
+/// What came of offering each loop of a function once.
+#[derive(Default)]
+struct Round {
+    has_changed: bool,
+    /// The `OpLoopMerge` of each loop that the pass refused, and why.
+    refusals: Vec<(Id, &'static str)>,
+}
+
+/// Offers loops to `attempt` until it changes no more. Each comes with the loops whose headers
+/// follow its own. A refusal becomes the remark "loop not `done`".
 pub fn for_each_loop(
     module: &mut Module,
     context: &mut Context,
     (first, done): (First, &str),
     mut attempt: impl FnMut(&mut Module, &mut Copier, &Loop, &[Loop]) -> Attempt,
 ) -> PassResult {
-    let mut copier = Copier::default();
+    let mut copier = Copier::new(context);
     for function in module.bodies() {
-        let mut refusals = Vec::new();
+        let mut last = Round::default();
         for _ in 0..MAX_ROUNDS {
-            refusals.clear();
-            if !module.may_contain(function, &[Op::LoopMerge]) {
+            last = run_round(module, &mut copier, function, first, &mut attempt);
+            if !last.has_changed {
                 break;
             }
-            let cfg = module.cfg(function);
-            let loops = Loop::all(module, function, &cfg);
-            let mut order: Vec<usize> = (0..loops.len()).collect();
-            if first == First::Inner {
-                order.sort_by_key(|&index| loops[index].span().end);
-            }
-            let mut changed = 0..0;
-            for index in order {
-                let (offered, span) = (&loops[index], loops[index].span());
-                let is_stale = span.start < changed.end && changed.start < span.end;
-                if !is_stale && !module.is_removed(module.label(offered.header)) {
-                    match attempt(module, &mut copier, offered, &loops[index + 1..]) {
-                        Ok(true) => changed = span,
-                        Ok(false) => {}
-                        Err(reason) => refusals.push((offered.declaration(module), reason)),
-                    }
-                }
-            }
-            if changed.is_empty() {
-                break;
-            }
-            copier.choose_alternatives(module, function);
+            copier.repair_values(module, function);
         }
-        for (subject, reason) in refusals {
+        for (subject, reason) in last.refusals {
             context.remark(subject, || format!("loop not {done}: {reason}"));
         }
     }
+    context.loop_growth = copier.growth;
     Ok(())
+}
+
+fn run_round(
+    module: &mut Module,
+    copier: &mut Copier,
+    function: Function,
+    first: First,
+    attempt: &mut impl FnMut(&mut Module, &mut Copier, &Loop, &[Loop]) -> Attempt,
+) -> Round {
+    let mut round = Round::default();
+    if !module.may_contain(function, &[Op::LoopMerge]) {
+        return round;
+    }
+    let cfg = module.cfg(function);
+    let loops = Loop::all(module, function, &cfg);
+    let mut order: Vec<usize> = (0..loops.len()).collect();
+    if first == First::Inner {
+        order.sort_by_key(|&index| loops[index].span().end);
+    }
+
+    // In either order, a loop that overlaps any changed loop overlaps the last of them.
+    let mut last_changed = 0..0;
+    for index in order {
+        let offered = &loops[index];
+        let span = offered.span();
+        let is_stale = span.start < last_changed.end && last_changed.start < span.end;
+        if is_stale || module.is_removed(module.label(offered.header)) {
+            continue;
+        }
+        match attempt(module, copier, offered, &loops[index + 1..]) {
+            Ok(true) => {
+                last_changed = span;
+                round.has_changed = true;
+            }
+            Ok(false) => {}
+            Err(reason) => round.refusals.push((offered.declaration(module), reason)),
+        }
+    }
+    round
 }

@@ -50,7 +50,7 @@ impl<'a> Splicer<'a> {
         if module.revision() != revision {
             self.callees.forget(function);
             if module.may_contain(function, &[Op::SampledImage]) {
-                module.localize_sampled_images(function);
+                module.localize_handles(function);
             }
         }
     }

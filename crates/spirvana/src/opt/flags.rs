@@ -11,6 +11,7 @@ use crate::{Error, Result, did_you_mean};
 
 /// The settings that take a value.
 const VALUED_SETTINGS: [&str; 3] = ["--target-env", "--max-id-bound", "--loop-peeling-threshold"];
+/// The settings that take none.
 const SWITCHES: [&str; 10] = [
     "--assume-in-bounds",
     "--assume-no-aliasing",
@@ -46,11 +47,8 @@ impl Optimizer {
 
     /// Whether `next` is the argument of `flag`, which it follows on a command line. An optional one must be a number.
     pub fn takes_as_argument(flag: &str, next: &str) -> bool {
-        match flag
-            .strip_prefix("--")
-            .and_then(find_pass)
-            .map(|pass| pass.run)
-        {
+        let pass = flag.strip_prefix("--").and_then(find_pass);
+        match pass.map(|pass| pass.run) {
             Some(Run::WithArgument { default, .. }) => {
                 default.is_none() || next.parse::<f64>().is_ok_and(f64::is_finite)
             }
@@ -64,23 +62,13 @@ impl Optimizer {
     /// # Errors
     /// [`crate::ErrorKind::Options`] for an unknown flag or a bad argument.
     pub fn add_flag(&mut self, flag: &str) -> Result<&mut Self> {
+        let (name, argument) = split(flag);
         if let Some(recipe) = RECIPES.iter().find(|recipe| recipe.flag == flag) {
-            self.options.legalizes |= flag == "--legalize-hlsl";
             self.add_recipe(recipe)?;
-        } else if !self.set(flag)?
-            && !flag
-                .strip_prefix("--")
-                .map_or(Ok(false), |pass| self.add_table_pass(pass))?
-        {
-            let name = split(flag).0;
-            let flags: Vec<String> = passes().map(|pass| format!("--{}", pass.flag)).collect();
-            let known = flags
-                .iter()
-                .map(String::as_str)
-                .chain(RECIPES.iter().map(|recipe| recipe.flag));
-            let help = did_you_mean(name, known.chain(VALUED_SETTINGS).chain(SWITCHES));
-            let help = help.unwrap_or_else(|| "`spirvana opt --help` lists the flags".into());
-            return Err(Error::options(format!("unknown flag `{name}`"), help));
+        } else if let Some(pass) = name.strip_prefix("--").and_then(find_pass) {
+            self.steps.push(step_of(pass, argument)?);
+        } else if !self.set(name, argument)? {
+            return Err(unknown_flag(name));
         }
         Ok(self)
     }
@@ -95,76 +83,82 @@ impl Optimizer {
                 }
                 self.steps.push(step);
             }
-            if phase.repeats {
-                let last = self.steps.last_mut().expect("a phase has passes");
-                last.repeats_from = Some(first);
-            }
+            self.steps[first].starts = Some(phase);
         }
         Ok(())
     }
 
-    /// Applies `flag` if it is a setting.
-    fn set(&mut self, flag: &str) -> Result<bool> {
-        let (name, value) = split(flag);
-        let positive = || {
-            let number = value
-                .and_then(|text| text.parse::<u32>().ok())
-                .filter(|&number| number > 0);
-            number.ok_or_else(|| {
-                Error::options(
-                    format!("{name} must have a positive integer argument"),
-                    None,
-                )
-            })
-        };
-        match (name, value) {
-            ("--target-env", _) => self.options.env = crate::target_env(value.unwrap_or_default())?,
-            ("--loop-peeling-threshold", _) => {
-                self.options.loop_peeling_threshold = positive()? as usize
+    /// Applies the flag `name` if it is a setting, and says whether it is.
+    fn set(&mut self, name: &str, argument: Option<&str>) -> Result<bool> {
+        match name {
+            "--target-env" => self.options.env = crate::target_env(argument.unwrap_or(""))?,
+            "--loop-peeling-threshold" => {
+                self.options.loop_peeling_threshold = positive_number(name, argument)? as usize;
             }
-            ("--max-id-bound", _) => {
-                let least = super::Options::default().max_id_bound;
-                self.options.max_id_bound = Some(positive()?).filter(|&bound| bound >= least).ok_or_else(|| {
-                    Error::options(
-                        format!("--max-id-bound must be at least {least:#X}, the limit of the specification"),
-                        None,
-                    )
-                })?;
+            "--max-id-bound" => self.options.max_id_bound = id_bound(name, argument)?,
+            _ => {
+                let Some(switch) = self.switch(name) else {
+                    return Ok(false);
+                };
+                if argument.is_some() {
+                    return Err(Error::options(format!("{name} takes no argument"), None));
+                }
+                *switch = true;
             }
-            ("--assume-in-bounds", None) => self.options.assume_in_bounds = true,
-            ("--assume-no-aliasing", None) => self.options.assume_no_aliasing = true,
-            ("--strict-floats", None) => self.options.strict_floats = true,
-            ("--preserve-bindings", None) => self.options.preserve_bindings = true,
-            ("--preserve-interface", None) => self.options.preserve_interface = true,
-            ("--preserve-spec-constants", None) => self.options.preserve_spec_constants = true,
-            ("--remarks", None) => self.remarks = true,
-            ("--skip-validation", None) => self.skip_validation = true,
-            ("--validate-after-all", None) => self.validate_after_all = true,
-            #[cfg(feature = "tools")]
-            ("--verify", None) => self.verify = true,
-            (_, Some(_)) if SWITCHES.contains(&name) => {
-                return Err(Error::options(format!("{name} takes no argument"), None));
-            }
-            _ => match flag
-                .strip_prefix("--")
-                .and_then(|name| self.validator.switch(name))
-            {
-                Some(switch) => *switch = true,
-                None => return Ok(false),
-            },
         }
         Ok(true)
     }
 
-    /// Adds `name` or `name=argument`, if the table has it.
-    fn add_table_pass(&mut self, flag: &str) -> Result<bool> {
-        let (name, argument) = split(flag);
-        let Some(pass) = find_pass(name) else {
-            return Ok(false);
-        };
-        self.steps.push(step_of(pass, argument)?);
-        Ok(true)
+    /// What the flag `name` turns on, if it is one of [`SWITCHES`] or of the validator's.
+    fn switch(&mut self, name: &str) -> Option<&mut bool> {
+        Some(match name.strip_prefix("--")? {
+            "assume-in-bounds" => &mut self.options.assume_in_bounds,
+            "assume-no-aliasing" => &mut self.options.assume_no_aliasing,
+            "preserve-bindings" => &mut self.options.preserve_bindings,
+            "preserve-interface" => &mut self.options.preserve_interface,
+            "preserve-spec-constants" => &mut self.options.preserve_spec_constants,
+            "remarks" => &mut self.remarks,
+            "skip-validation" => &mut self.skip_validation,
+            "strict-floats" => &mut self.options.strict_floats,
+            "validate-after-all" => &mut self.validate_after_all,
+            #[cfg(feature = "tools")]
+            "verify" => &mut self.verify,
+            other => self.validator.switch(other)?,
+        })
     }
+}
+
+fn positive_number(name: &str, argument: Option<&str>) -> Result<u32> {
+    match argument.map(str::parse) {
+        Some(Ok(number)) if number > 0 => Ok(number),
+        _ => {
+            let message = format!("{name} must have a positive integer argument");
+            Err(Error::options(message, None))
+        }
+    }
+}
+
+fn id_bound(name: &str, argument: Option<&str>) -> Result<u32> {
+    let bound = positive_number(name, argument)?;
+    let least = super::Options::default().max_id_bound;
+    if bound < least {
+        let message = format!("{name} must be at least {least:#X}, the limit of the specification");
+        return Err(Error::options(message, None));
+    }
+    Ok(bound)
+}
+
+fn unknown_flag(name: &str) -> Error {
+    let pass_flags: Vec<String> = passes().map(|pass| format!("--{}", pass.flag)).collect();
+    let known = pass_flags
+        .iter()
+        .map(String::as_str)
+        .chain(RECIPES.iter().map(|recipe| recipe.flag))
+        .chain(VALUED_SETTINGS)
+        .chain(SWITCHES);
+    let help =
+        did_you_mean(name, known).unwrap_or_else(|| "`spirvana opt --help` lists the flags".into());
+    Error::options(format!("unknown flag `{name}`"), help)
 }
 
 /// The step that runs `pass` with `argument`, or with its default.
@@ -191,25 +185,27 @@ fn step_of(pass: &Pass, argument: Option<&str>) -> Result<Step> {
         goal: pass.goal,
         is_idempotent: pass.is_idempotent,
         action,
-        repeats_from: None,
+        starts: None,
     })
 }
 
+/// The pass with the flag or alias `name`, which has no dashes.
 fn find_pass(name: &str) -> Option<&'static Pass> {
     static BY_NAME: LazyLock<FxHashMap<&str, &Pass>> = LazyLock::new(|| {
-        passes()
-            .flat_map(|pass| {
-                [&pass.flag]
-                    .into_iter()
-                    .chain(pass.aliases)
-                    .map(move |&name| (name, pass))
-            })
-            .collect()
+        let mut by_name = FxHashMap::default();
+        for pass in passes() {
+            by_name.insert(pass.flag, pass);
+            by_name.extend(pass.aliases.iter().map(|&alias| (alias, pass)));
+        }
+        by_name
     });
     BY_NAME.get(name).copied()
 }
 
+/// The name of a flag, and the argument after its `=`.
 fn split(flag: &str) -> (&str, Option<&str>) {
-    flag.split_once('=')
-        .map_or((flag, None), |(name, value)| (name, Some(value)))
+    match flag.split_once('=') {
+        Some((name, argument)) => (name, Some(argument)),
+        None => (flag, None),
+    }
 }

@@ -14,6 +14,7 @@ mod flags;
 mod interface;
 mod recipes;
 mod run;
+mod schedule;
 mod size;
 mod table;
 
@@ -25,7 +26,7 @@ pub use spirvana_ir::{Goal, Options, Pass, Run};
 pub use spirvana_passes_resources::LiveInputs;
 
 pub use self::interface::Interface;
-pub use self::recipes::{Phase, RECIPES, Recipe};
+pub use self::recipes::{Phase, RECIPES, Recipe, Repetition};
 pub use self::run::{Event, Optimized};
 pub use self::size::Size;
 pub use self::table::{SUBJECTS, Subject, passes};
@@ -50,17 +51,18 @@ pub struct Optimizer {
     steps: Vec<Step>,
 }
 
+/// One pass in an optimiser's list.
 #[derive(Clone)]
 struct Step {
     /// What `--print-all` calls it.
     name: Cow<'static, str>,
-    /// Its flag with the argument. Steps with the same key and goal do the same.
+    /// Its flag with the argument. A pass of the user's own has none.
     key: Option<Cow<'static, str>>,
     goal: Goal,
     is_idempotent: bool,
     action: Action,
-    /// For the last step of a group that is repeated to a fixed point, the position of the first.
-    repeats_from: Option<usize>,
+    /// The phase of a recipe that starts with this step.
+    starts: Option<&'static Phase>,
 }
 
 impl Step {
@@ -94,7 +96,7 @@ impl Optimizer {
             goal: Goal::Neutral,
             is_idempotent: false,
             action: Arc::new(pass),
-            repeats_from: None,
+            starts: None,
         });
         self
     }

@@ -4,16 +4,16 @@ use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use spirvana_core::{Binary, Quoter};
-use spirvana_ir::{Context, Goal, Module, Note, WriteError};
+use spirvana_ir::{Context, Module, Note, Run, WriteError};
 
+use super::recipes::CLOSING;
+use super::schedule::Schedule;
 use super::{Optimizer, Step};
 use crate::{Diagnostic, Error, ErrorKind, Result, Severity, guard, val};
 
-/// How often a recipe's group of passes may run. A bound keeps the time linear in the input.
-const MOST_ROUNDS: usize = 6;
-
 /// An input with fewer ids to spare is validated before it is given any, whatever the options say.
 const SPARE_IDS: u32 = 16;
+/// Where the header has the id bound.
 const BOUND_WORD: usize = 3;
 
 /// What the optimiser gives.
@@ -45,17 +45,14 @@ impl Event<'_> {
             Self::After(_) => return None,
             Self::End => "after last pass".into(),
         };
-        let text = module
-            .snapshot()
-            .map_err(|error| error.to_string())
-            .and_then(|words| {
-                crate::disassemble(&words, &Default::default()).map_err(|error| error.to_string())
-            });
-        Some(format!(
-            "; IR {moment}\n{}\n",
-            text.unwrap_or_else(|error| format!("; {error}"))
-        ))
+        let text = disassemble(module).unwrap_or_else(|error| format!("; {error}"));
+        Some(format!("; IR {moment}\n{text}\n"))
     }
+}
+
+fn disassemble(module: &Module) -> Result<String, String> {
+    let words = module.snapshot().map_err(|error| error.to_string())?;
+    crate::disassemble(&words, &Default::default()).map_err(|error| error.to_string())
 }
 
 impl Optimizer {
@@ -87,16 +84,7 @@ impl Optimizer {
             } else {
                 self.write(&mut module, &binary)?
             };
-            let warnings = context
-                .warnings
-                .into_iter()
-                .map(|note| (Severity::Warning, note));
-            let remarks = context
-                .remarks
-                .into_iter()
-                .flatten()
-                .map(|note| (Severity::Note, note));
-            let warnings = diagnose(warnings.chain(remarks), &module, &binary);
+            let warnings = diagnose_notes(context, &module, &binary);
             #[cfg(feature = "tools")]
             let warnings = if self.verify && !is_unchanged {
                 [warnings, self.check_behavior(&binary, &words)?].concat()
@@ -114,28 +102,25 @@ impl Optimizer {
         })
     }
 
+    /// Makes `binary` editable, after validating it unless the options say not to.
     pub(crate) fn load(&self, binary: &Binary) -> Result<Module> {
+        let invalid = |diagnostic| Error::new(ErrorKind::Invalid, [diagnostic]);
         if !self.skip_validation {
             self.validate(binary)?;
         }
-        let mut module = Module::load(binary).map_err(|error| {
-            Error::new(
-                ErrorKind::Invalid,
-                [Diagnostic::error("layout", error.to_string())],
-            )
-        })?;
+        let mut module = Module::load(binary)
+            .map_err(|error| invalid(Diagnostic::error("layout", error.to_string())))?;
+
+        // Passes survive most faults with a panic at worst, but would follow a cycle for ever.
         if self.skip_validation
             && let Err(id) = module.distrust()
         {
-            let diagnostic =
+            let mut diagnostic =
                 Diagnostic::error("definition", "this instruction depends on its own result");
-            let place = module
-                .input_index(id)
-                .map(|index| Quoter::new(binary).place(binary.instruction(index)));
-            return Err(Error::new(
-                ErrorKind::Invalid,
-                [place.into_iter().fold(diagnostic, Diagnostic::at)],
-            ));
+            if let Some(index) = module.input_index(id) {
+                diagnostic = diagnostic.at(Quoter::new(binary).place(binary.instruction(index)));
+            }
+            return Err(invalid(diagnostic));
         }
         Ok(module)
     }
@@ -145,55 +130,27 @@ impl Optimizer {
         &self,
         module: &mut Module,
         input: &Binary,
-        mut observer: impl FnMut(Event, &Module),
+        observer: impl FnMut(Event, &Module),
     ) -> Result<Context> {
+        let bodies = module.bodies().into_iter();
         let mut context = Context {
             options: self.options.clone(),
             is_before_legalization: self.validator.before_hlsl_legalization,
             allows_computed_offsets: self.validator.allow_offset_texture_operand,
+            input_size: bodies.map(|function| module.body(function).count()).sum(),
             remarks: self.remarks.then(Vec::new),
             ..Context::default()
         };
-        context.options.legalizes |= self.validator.before_hlsl_legalization;
-
-        // The passes that would find nothing to do until something changes.
-        let mut idle: Vec<(&str, Goal)> = Vec::new();
-        let (mut position, mut round) = (0, 1);
-        while let Some(step) = self.steps.get(position) {
-            observer(Event::Before(&step.name), module);
-            if !step.identity().is_some_and(|key| idle.contains(&key)) {
-                let revision = module.revision();
-                guard::contain(&step.name, || {
-                    self.run_step(step, module, &mut context, input)
-                })?;
-                if module.revision() != revision {
-                    idle.clear();
-                }
-                idle.extend(
-                    step.identity()
-                        .filter(|_| step.is_idempotent || module.revision() == revision),
-                );
-            }
-            observer(Event::After(&step.name), module);
-            position += 1;
-            if let Some(first) = step.repeats_from {
-                let is_idle = |step: &Step| step.identity().is_some_and(|key| idle.contains(&key));
-                let is_done =
-                    round == MOST_ROUNDS || self.steps[first..position].iter().all(is_idle);
-                (position, round) = if is_done {
-                    (position, 1)
-                } else {
-                    (first, round + 1)
-                };
-            }
-        }
-        if self.options.legalizes
-            && !self.validator.before_hlsl_legalization
-            && !self.options.env.is_vulkan()
-        {
-            module.demote_handle_phis();
-        }
-        observer(Event::End, module);
+        let schedule = Schedule {
+            module,
+            context: &mut context,
+            observer,
+            runner: |step: &Step, module: &mut Module, context: &mut Context| {
+                guard::contain(&step.name, || self.run_step(step, module, context, input))
+            },
+            idle: Vec::new(),
+        };
+        schedule.run(&self.steps)?;
         Ok(context)
     }
 
@@ -204,45 +161,38 @@ impl Optimizer {
         context: &mut Context,
         input: &Binary,
     ) -> Result<()> {
-        let failure = |note: Note, what: &str, module: &Module| {
-            let note = Note {
-                message: format!("{} {what}: {}", step.name, note.message),
-                ..note
-            };
-            Error::new(
-                ErrorKind::Failed,
-                diagnose([(Severity::Error, note)], module, input),
-            )
-        };
         context.goal = step.goal;
-        (step.action)(module, context).map_err(|note| failure(note, "failed", module))?;
+        if let Err(note) = (step.action)(module, context) {
+            let message = format!("{} failed: {}", step.name, note.message);
+            return Err(failure(Note::new(note.subject, message), module, input));
+        }
         module.repair_block_order();
         if self.validate_after_all {
-            module.check().map_err(|Note { subject, message }| {
-                let message = format!("{} ({subject:?}) {message}", module.op(subject));
-                failure(Note { subject, message }, "broke the module", module)
-            })?;
-            self.validate(&Binary::parse(&self.write(&mut module.clone(), input)?)?)
-                .map_err(|error| {
-                    let blame = Diagnostic::error(
-                        "pass",
-                        format!("the module is invalid after {}", step.name),
-                    );
-                    Error::new(
-                        ErrorKind::Failed,
-                        [blame]
-                            .into_iter()
-                            .chain(error.diagnostics().iter().cloned()),
-                    )
-                })?;
+            self.check_after(step, module, input)?;
         }
         Ok(())
     }
 
+    /// Checks the editor's own invariants and then validates the module, with `step` to blame.
+    fn check_after(&self, step: &Step, module: &Module, input: &Binary) -> Result<()> {
+        let pass = &step.name;
+        if let Err(Note { subject, message }) = module.check() {
+            let op = module.op(subject);
+            let message = format!("{pass} broke the module: {op} ({subject:?}) {message}");
+            return Err(failure(Note::new(subject, message), module, input));
+        }
+        let words = self.write(&mut module.clone(), input)?;
+        self.validate(&Binary::parse(&words)?).map_err(|error| {
+            let blame = Diagnostic::error("pass", format!("the module is invalid after {pass}"));
+            let faults = error.diagnostics().iter().cloned();
+            Error::new(ErrorKind::Failed, [blame].into_iter().chain(faults))
+        })
+    }
+
     pub(super) fn validator_options(&self) -> val::Options {
         let mut options = self.validator.clone();
-        (options.target_env, options.limits.id_bound) =
-            (self.options.env, self.options.max_id_bound);
+        options.target_env = self.options.env;
+        options.limits.id_bound = self.options.max_id_bound;
         options
     }
 
@@ -250,33 +200,56 @@ impl Optimizer {
         val::validate_parsed(binary, &self.validator_options())
     }
 
-    /// If the ids run out, they are numbered afresh without gaps.
+    /// Runs the [`CLOSING`] passes and writes the module. If the ids run out, they are numbered
+    /// afresh without gaps.
     pub(crate) fn write(&self, module: &mut Module, input: &Binary) -> Result<Vec<u32>> {
-        module.repair_negative_indices();
-        let mut written = module.write(self.options.max_id_bound);
-        // A bound at the limit is more often damage than need, and new numbers would hide where it is.
-        let is_at_limit = input.header.bound.saturating_add(SPARE_IDS) > self.options.max_id_bound;
-        let takes_new_ids = written
-            .as_ref()
-            .ok()
-            .is_none_or(|words| words[BOUND_WORD] > input.header.bound);
+        for pass in CLOSING {
+            let Run::Plain(run) = pass.run else {
+                unreachable!("a closing pass takes no argument");
+            };
+            run(module, &mut Context::default()).map_err(|note| failure(note, module, input))?;
+        }
+        let max_bound = self.options.max_id_bound;
+        let mut written = module.write(max_bound);
+
+        // A bound at the limit is more often damage than need, and new numbers would hide where
+        // the damage is.
+        let is_at_limit = input.header.bound.saturating_add(SPARE_IDS) > max_bound;
+        let takes_new_ids = match &written {
+            Ok(words) => words[BOUND_WORD] > input.header.bound,
+            Err(_) => true,
+        };
         if self.skip_validation && is_at_limit && takes_new_ids {
             self.validate(input)?;
         }
         if let Err(WriteError::TooManyIds(_)) = written {
             module.renumber([]);
-            written = module.write(self.options.max_id_bound);
+            written = module.write(max_bound);
         }
         written.map_err(|error| {
-            Error::new(
-                ErrorKind::Failed,
-                [Diagnostic::error("limit", error.to_string())],
-            )
+            let diagnostic = Diagnostic::error("limit", error.to_string());
+            Error::new(ErrorKind::Failed, [diagnostic])
         })
     }
 }
 
-/// Quotes each note's subject from the input, or for a new instruction its line. A note that repeats is given once.
+fn failure(note: Note, module: &Module, input: &Binary) -> Error {
+    let diagnostics = diagnose([(Severity::Error, note)], module, input);
+    Error::new(ErrorKind::Failed, diagnostics)
+}
+
+/// The warnings of the passes, and then their remarks.
+fn diagnose_notes(context: Context, module: &Module, input: &Binary) -> Vec<Diagnostic> {
+    let warnings = context.warnings.into_iter();
+    let remarks = context.remarks.into_iter().flatten();
+    let notes = warnings
+        .map(|note| (Severity::Warning, note))
+        .chain(remarks.map(|note| (Severity::Note, note)));
+    diagnose(notes, module, input)
+}
+
+/// Quotes each note's subject from the input, or for a new instruction its line. A note that
+/// repeats is given once.
 fn diagnose(
     notes: impl IntoIterator<Item = (Severity, Note)>,
     module: &Module,
@@ -284,30 +257,23 @@ fn diagnose(
 ) -> Vec<Diagnostic> {
     let quoter = LazyCell::new(|| Quoter::new(input));
     let mut seen = HashSet::new();
-    let placed = notes
-        .into_iter()
-        .map(|(severity, Note { subject, message })| {
-            let origins = [subject, module.location(subject).line];
-            (
-                severity,
-                origins.into_iter().find_map(|id| module.input_index(id)),
-                message,
-            )
+    let mut diagnostics = Vec::new();
+    for (severity, Note { subject, message }) in notes {
+        let index = module
+            .input_index(subject)
+            .or_else(|| module.input_index(module.location(subject).line));
+        if !seen.insert((index, message.clone())) {
+            continue;
+        }
+        let code = match severity {
+            Severity::Note => "remark",
+            _ => "pass",
+        };
+        let diagnostic = Diagnostic::new(severity, code, message);
+        diagnostics.push(match index {
+            Some(index) => diagnostic.at(quoter.place(input.instruction(index))),
+            None => diagnostic,
         });
-    let distinct = placed.filter(|(_, index, message)| seen.insert((*index, message.clone())));
-    let diagnostics = distinct.map(|(severity, index, message)| {
-        let diagnostic = Diagnostic::new(
-            severity,
-            if severity == Severity::Note {
-                "remark"
-            } else {
-                "pass"
-            },
-            message,
-        );
-        index.into_iter().fold(diagnostic, |diagnostic, index| {
-            diagnostic.at(quoter.place(input.instruction(index)))
-        })
-    });
-    diagnostics.collect()
+    }
+    diagnostics
 }

@@ -56,6 +56,36 @@ pub const LEGALIZE_HLSL: Recipe = Recipe {
             &memory::REDUCE_LOAD_SIZE,
             &flow::ELIMINATE_DEAD_CODE_AGGRESSIVE,
         ]),
+        // An unrolled loop indexes its tables with constants, so those can be split only now. What
+        // comes out of them may decide more branches, and the bounds of inner loops.
+        Phase::while_illegal(&[
+            &flow::SIMPLIFY_EXITS,
+            &loops::LOOP_UNROLL,
+            &values::SIMPLIFY_INSTRUCTIONS,
+            &memory::COMBINE_ACCESS_CHAINS,
+            &memory::SCALAR_REPLACEMENT,
+            &memory::CONVERT_LOCAL_ACCESS_CHAINS,
+            &memory::SSA_REWRITE,
+            &values::CCP,
+            &flow::ELIMINATE_DEAD_BRANCHES,
+            &values::SIMPLIFY_INSTRUCTIONS,
+            &memory::COPY_PROPAGATE_ARRAYS,
+            &flow::ELIMINATE_DEAD_CODE_AGGRESSIVE,
+        ]),
+        // What is still open is decided at run time. Each use gets a branch for each value.
+        Phase::while_illegal(&[
+            &flow::LEGALIZE_TABLES,
+            &memory::SCALAR_REPLACEMENT,
+            &memory::CONVERT_LOCAL_ACCESS_CHAINS,
+            &memory::SSA_REWRITE,
+            &values::SIMPLIFY_INSTRUCTIONS,
+            &flow::ELIMINATE_DEAD_CODE_AGGRESSIVE,
+            &flow::LEGALIZE_CHOICES,
+            &values::SIMPLIFY_INSTRUCTIONS,
+            &flow::ELIMINATE_DEAD_CODE_AGGRESSIVE,
+        ]),
+        // The user is told of what is left, which may at least be valid outside Vulkan.
+        Phase::once(&[&flow::REPORT_ILLEGAL, &flow::DEMOTE_IMAGE_CHOICES]),
         // The rest mends forms that only a front end writes.
         Phase::once(&[
             &memory::COMBINE_ACCESS_CHAINS,

@@ -18,7 +18,7 @@ use crate::edit::{ends_other_construct, is_dead_store, preheader, redeclare};
 use crate::rounds::{First, for_each_loop};
 
 pub fn run(module: &mut Module, context: &mut Context, registers: u64) -> PassResult {
-    let mut aliases = Aliases::default();
+    let mut aliases = Aliases::new(&context.options);
     for_each_loop(
         module,
         context,

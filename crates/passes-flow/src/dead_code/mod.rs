@@ -1,5 +1,5 @@
-//! Removes all that no effect of an entry point or export needs: values, stores to variables that nothing reads,
-//! whole selections and loops, functions, globals, and their debug information.
+//! Removes all that no effect of an entry point or export needs: values, stores to variables that
+//! nothing reads, whole selections and loops, functions, globals, and their debug information.
 //!
 //! ```text
 //! OpSelectionMerge %end None
@@ -7,35 +7,39 @@
 //! %then: OpStore %unread %x          =>
 //! ```
 //!
-//! Everything is dead until [`Liveness`] proves it live, so dead cycles go too. A loop without effects is taken to
-//! end, unless it reads memory that other invocations can change. Debug information keeps no code alive.
+//! Everything is dead until [`Liveness`] proves it live, so dead cycles go too. A loop without
+//! effects is taken to end, unless it reads memory that other invocations can change. Debug
+//! information keeps no code alive.
 
 mod debug_values;
 mod globals;
 mod liveness;
+mod roots;
+mod undefined_outputs;
 
 use smallvec::SmallVec;
 use spirvana_ir::prelude::*;
 
 use crate::dead_functions;
 use crate::returns::{return_undefined, returning_blocks};
-pub use globals::{asks_for_sample_shading, polls};
 use liveness::Liveness;
 
 pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
     for function in module.bodies() {
         module.remove_orphan_blocks(function);
     }
-    let mut liveness = Liveness::new(module);
-    let undecided = globals::mark_roots(module, &context.options, &mut liveness);
-    liveness.propagate(module);
-    globals::mark_dependents(module, &mut liveness);
+    undefined_outputs::remove(module, &context.options);
 
-    let mut dead = std::mem::take(&mut liveness.candidates);
-    dead.retain(|&id| !liveness.is_live(id));
+    let mut liveness = Liveness::new(module);
+    let undecided = roots::mark(module, &context.options, &mut liveness);
+    liveness.propagate(module);
+    liveness.keep_polling_loops(module);
+
+    let dead = liveness.take_dead_code();
     if module.has_debug_info() {
-        dead.iter()
-            .for_each(|&id| describe_dead_store(module, &liveness, id));
+        for &id in &dead {
+            describe_dead_store(module, &liveness, id);
+        }
     }
     remove_code(module, &mut liveness, &dead);
     for function in module.functions() {
@@ -80,21 +84,16 @@ fn remove_code(module: &mut Module, liveness: &mut Liveness, dead: &[Id]) {
     for function in reshaped {
         module.remove_orphan_blocks(function);
         // A return that is new needs its undefined value.
-        let values = returning_blocks(module, function)
-            .flat_map(|block| module.ids(module.terminator(block)));
-        values.for_each(|value| liveness.mark(value));
+        for block in returning_blocks(module, function) {
+            liveness.mark_all(module.ids(module.terminator(block)));
+        }
     }
 }
 
+/// Has `header` branch straight to its merge block.
 fn skip_construct(module: &mut Module, header: Block) {
-    let Some(merge) = module.merge_block(header) else {
-        return;
-    };
-    module.rewrite(
-        module.terminator(header),
-        Op::Branch,
-        args![module.label(merge)],
-    );
+    let merge = module.merge_block(header).expect("it heads a construct");
+    module.jump(header, merge);
 
     // After a loop that never ended, control must not run into undefined behaviour.
     let end = module.terminator(merge);

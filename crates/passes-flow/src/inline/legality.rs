@@ -1,36 +1,38 @@
 //! The calls that Vulkan does not take, and that an HLSL front end leaves to be inlined.
 
+use spirvana_ir::legality::can_vary;
 use spirvana_ir::prelude::*;
 
 use super::holds_opaque;
 
 /// Whether `call` passes or returns something that may not cross a call in a shader.
 pub fn is_illegal(module: &Module, call: Id) -> bool {
-    let Some(Call { callee, arguments }) = Call::of(module, call) else {
+    if !module.has_capability(Capability::Shader) {
         return false;
-    };
-    let is_illegal_argument = |(parameter, argument)| {
-        module.ty(parameter) != module.ty(argument)
-            || match module.storage_class(argument) {
-                Some(class) => is_illegal_pointer(module, argument, class),
-                None => {
-                    module.op(module.ty(argument)) == Op::TypeStruct
-                        && is_opaque(module, module.ty(argument))
-                }
-            }
-    };
+    }
+    let Call { callee, arguments } = Call::of(module, call).expect("it is a call");
     let returns_pointer = module
         .storage_class(call)
         .is_some_and(|class| !can_vary(module, class));
-    module.has_capability(Capability::Shader)
-        && (returns_pointer
-            || is_opaque(module, module.ty(call))
-            || module
-                .parameters(callee)
-                .zip(arguments.iter())
-                .any(is_illegal_argument))
+    let mut pairs = module.parameters(callee).zip(arguments.iter());
+    returns_pointer
+        || is_opaque(module, module.ty(call))
+        || pairs.any(|(parameter, argument)| is_illegal_argument(module, parameter, argument))
 }
 
+fn is_illegal_argument(module: &Module, parameter: Id, argument: Id) -> bool {
+    let ty = module.ty(argument);
+    // A front end gives a pointer parameter a storage class before it knows the arguments.
+    if ty != module.ty(parameter) {
+        return true;
+    }
+    match module.storage_class(argument) {
+        Some(class) => is_illegal_pointer(module, argument, class),
+        None => module.op(ty) == Op::TypeStruct && is_opaque(module, ty),
+    }
+}
+
+/// A logical pointer must be a whole variable, of one of a few storage classes.
 fn is_illegal_pointer(module: &Module, pointer: Id, class: StorageClass) -> bool {
     let is_declared =
         module.op(pointer).is_variable() || module.op(pointer) == Op::FunctionParameter;
@@ -47,18 +49,6 @@ fn is_illegal_pointer(module: &Module, pointer: Id, class: StorageClass) -> bool
             !is_declared
         }
         _ => true,
-    }
-}
-
-/// Whether pointers of `class` are ordinary values.
-fn can_vary(module: &Module, class: StorageClass) -> bool {
-    match class {
-        StorageClass::PhysicalStorageBuffer => true,
-        StorageClass::StorageBuffer => {
-            module.has_capability(Capability::VariablePointersStorageBuffer)
-        }
-        StorageClass::Workgroup => module.has_capability(Capability::VariablePointers),
-        _ => false,
     }
 }
 

@@ -6,8 +6,8 @@
 //!                                            %r = OpLoad %float %result
 //! ```
 //!
-//! It works from the roots down and copies callees as they came, so the cost follows the size of the result. See
-//! [`callees`] for the calls that stay, and the limit on growth.
+//! It works from the roots down and copies callees as they came, so the cost follows the size of
+//! the result. See [`callees`] for the calls that stay, and the limit on growth.
 
 mod callees;
 mod legality;
@@ -34,14 +34,12 @@ pub fn exhaustive(module: &mut Module, context: &mut Context) -> PassResult {
 /// Inlines the calls that pass or return an image or sampler.
 pub fn opaque(module: &mut Module, context: &mut Context) -> PassResult {
     run(module, context, &|module, call| {
-        let arguments = Call::of(module, call)
-            .map(|view| view.arguments)
-            .unwrap_or_default();
-        let types = arguments
+        let arguments = module.operands(call).after(Call::ARGUMENTS);
+        let mut types: Vec<Id> = arguments
             .iter()
-            .chain([call])
-            .map(|value| module.ty(value))
+            .map(|argument| module.ty(argument))
             .collect();
+        types.push(module.ty(call));
         (!holds_opaque(module, types)).then_some("it passes no image or sampler")
     })
 }
@@ -52,14 +50,15 @@ pub fn for_size(module: &mut Module, context: &mut Context) -> PassResult {
     if plan.callees.is_empty() && context.remarks.is_none() {
         return Ok(());
     }
-    plan.callees
-        .iter()
-        .for_each(|&callee| merge_return::merge(module, context, callee));
+    for &callee in &plan.callees {
+        merge_return::merge(module, context, callee);
+    }
     run(module, context, &|module, call| {
         (!plan.has(module, call)).then_some("the module is smaller with the call")
     })
 }
 
+/// Inlines the calls that `objection` does not speak against.
 fn run(module: &mut Module, context: &mut Context, objection: Objection) -> PassResult {
     let graph = CallGraph::new(module);
     let mut pending: Vec<Function> = graph.roots().collect();
@@ -76,18 +75,18 @@ fn run(module: &mut Module, context: &mut Context, objection: Objection) -> Pass
             .any(|user| module.op(user) != Op::FunctionCall && !module.is_global(user))
     };
     pending.extend(graph.reachable().into_iter().filter(is_callback));
-    let mut splicer = Splicer::new(Callees::new(module, &graph, objection));
+    let mut splicer = Splicer::new(Callees::new(module, context, &graph, objection));
     let mut is_done = FunctionMap::<bool>::new(module);
     while let Some(function) = pending.pop() {
-        if !std::mem::replace(&mut is_done[function], true)
-            && module.may_contain(function, &[Op::FunctionCall])
-        {
+        let was_done = std::mem::replace(&mut is_done[function], true);
+        if !was_done && module.may_contain(function, &[Op::FunctionCall]) {
             splicer.inline_into(module, context, function, &mut pending);
         }
     }
     Ok(())
 }
 
+/// Whether any of `types` is, holds or points to an image or a sampler.
 fn holds_opaque(module: &Module, mut types: Vec<Id>) -> bool {
     let mut seen = FxHashSet::default();
     while let Some(ty) = types.pop() {

@@ -5,17 +5,17 @@ use spirvana_grammar::ShaderDebug;
 use spirvana_ir::Cloner;
 use spirvana_ir::prelude::*;
 
-use super::callees::{Body, Callees, first_calls};
+use super::callees::{Body, Callees, FirstCall, first_calls};
 use super::scopes;
 use crate::returns::{add_result_variable, suits_variable};
 
 pub struct Splicer<'a> {
     callees: Callees<'a>,
     cloner: Cloner,
-    /// The first call of each block that is still to do, and whether that is in a continue construct.
-    blocks: Vec<(Id, bool)>,
-    /// What the current block still has to get, the next on top. Each instruction is moved once, however many calls
-    /// come before it.
+    /// The first call of each block that is still to do, the next on top.
+    blocks: Vec<FirstCall>,
+    /// What the current block still has to get, the next on top. So each instruction is moved once,
+    /// however many calls come before it.
     rest: Vec<Id>,
 }
 
@@ -29,7 +29,8 @@ impl<'a> Splicer<'a> {
         }
     }
 
-    /// Inlines the calls of `function` and those that this brings in. The callees of the others go to `called`.
+    /// Inlines the calls of `function` and those that this brings in. The callees of the calls that
+    /// stay are added to `called`.
     pub fn inline_into(
         &mut self,
         module: &mut Module,
@@ -40,12 +41,8 @@ impl<'a> Splicer<'a> {
         let revision = module.revision();
         self.blocks = first_calls(module, function, module.blocks(function));
         self.blocks.reverse();
-        while let Some((call, in_continue)) = self.blocks.pop() {
-            let kept = self.expand(module, call, in_continue, context);
-            called.extend(
-                kept.into_iter()
-                    .filter_map(|call| Some(Call::of(module, call)?.callee)),
-            );
+        while let Some(first_call) = self.blocks.pop() {
+            self.expand(module, context, first_call, called);
         }
         if module.revision() != revision {
             self.callees.forget(function);
@@ -55,15 +52,15 @@ impl<'a> Splicer<'a> {
         }
     }
 
-    /// Inlines `first_call` and the calls after it in its block, and returns those that stay.
+    /// Inlines `first_call` and the calls after it in its block.
     fn expand(
         &mut self,
         module: &mut Module,
-        first_call: Id,
-        in_continue: bool,
         context: &mut Context,
-    ) -> Vec<Id> {
-        let first = module.block(first_call);
+        FirstCall { call, in_continue }: FirstCall,
+        called: &mut Vec<Function>,
+    ) {
+        let first = module.block(call);
         let loop_merge = module
             .merge_inst(first)
             .filter(|&id| module.op(id) == Op::LoopMerge);
@@ -71,58 +68,52 @@ impl<'a> Splicer<'a> {
             .uses(module.label(first))
             .filter(|found| module.op(found.user) == Op::Phi)
             .collect();
-        let (mut current, mut kept, mut has_changed) = (first, Vec::new(), false);
-        self.defer(module, first_call);
+
+        let mut current = first;
+        let mut has_changed = false;
+        self.defer(module, call);
         while let Some(id) = self.rest.pop() {
-            if module.op(id) == Op::FunctionCall {
+            if let Some(Call { callee, .. }) = Call::of(module, id) {
                 match self.callees.admit(module, id, in_continue) {
                     Ok(body) => {
-                        let entry = body.blocks[0];
-                        let branches_plainly = module.op(module.terminator(entry)) == Op::Branch
-                            || body.blocks.len() == 1;
-                        if loop_merge.is_some()
-                            && current == first
-                            && !(branches_plainly && body.returns)
-                        {
+                        let is_loop_header = loop_merge.is_some() && current == first;
+                        if is_loop_header && !can_start_in_loop_header(module, &body) {
                             current = module.fall_into_new_block(current, id);
                         }
-                        (current, has_changed) = (
-                            self.splice(module, id, &body, current, in_continue, context),
-                            true,
-                        );
+                        current = self.splice(module, id, &body, current, in_continue, context);
+                        has_changed = true;
                         continue;
                     }
-                    Err(reason) => context.remark(id, || format!("call not inlined: {reason}")),
+                    Err(reason) => {
+                        context.remark(id, || format!("call not inlined: {reason}"));
+                        called.push(callee);
+                    }
                 }
-                kept.push(id);
             }
             if has_changed {
                 module.move_to_end(id, current);
             }
         }
+
+        // The block's old branch now ends `current`.
         if current != first {
             if let Some(loop_merge) = loop_merge {
                 current = module.restore_loop_header(loop_merge, first, current);
             }
-            in_phis.into_iter().for_each(|found| {
-                module.set_arg(found.user, found.position, module.label(current))
-            });
+            for Use { user, position } in in_phis {
+                module.set_arg(user, position, module.label(current));
+            }
         }
-        kept
     }
 
     /// Puts `first` and all after it in its block on top of [`Self::rest`].
     fn defer(&mut self, module: &Module, first: Id) {
-        self.rest.extend(
-            module
-                .insts_with_debug(module.block(first))
-                .rev()
-                .take_while(|&id| id != first),
-        );
+        let backwards = module.insts_with_debug(module.block(first)).rev();
+        self.rest.extend(backwards.take_while(|&id| id != first));
         self.rest.push(first);
     }
 
-    /// Appends `body` to `current` in place of `call`, and returns the block in which the caller goes on.
+    /// Appends `body` to `current` in place of `call`. Returns the block where the caller goes on.
     fn splice(
         &mut self,
         module: &mut Module,
@@ -135,11 +126,14 @@ impl<'a> Splicer<'a> {
         self.cloner.clear();
         self.bind_parameters(module, call, body.function);
         let ty = module.ty(call);
-        let result = (module.op(ty) != Op::TypeVoid
-            && suits_variable(module, &context.options, ty))
-        .then(|| add_result_variable(module, current.function(), body.function));
+        let has_result = module.op(ty) != Op::TypeVoid;
+        let result = (has_result && suits_variable(module, &context.options, ty))
+            .then(|| add_result_variable(module, current.function(), body.function));
         let before_copy = module.terminator(current);
-        self.copy_head(module, body.function, current);
+        self.copy_variables(module, body.function, current);
+        if module.has_debug_info() {
+            self.copy_parameter_records(module, body.function, current);
+        }
         self.cloner
             .substitute(module.label(body.blocks[0]), module.label(current));
         let mut last = self.cloner.clone_blocks(module, &body.blocks, current);
@@ -162,21 +156,27 @@ impl<'a> Splicer<'a> {
             module.rewrite(call, Op::Load, args![variable]);
             self.rest.push(call);
         } else {
-            if module.op(ty) != Op::TypeVoid || module.is_used(call) {
+            if has_result || module.is_used(call) {
                 let value = value.unwrap_or_else(|| module.undef(ty));
                 module.replace_uses(call, value);
             }
             module.remove(call);
         }
-        for &(original, is_continuing) in body.first_calls.iter().rev() {
-            let copy = self.cloner.get(original);
-            if module.block(copy) == last {
-                self.defer(module, copy);
+        self.queue_copied_calls(module, body, last, in_continue);
+        last
+    }
+
+    /// Has the calls that came with the copy of `body` inlined in their turn.
+    fn queue_copied_calls(&mut self, module: &Module, body: &Body, last: Block, in_continue: bool) {
+        for original in body.first_calls.iter().rev() {
+            let call = self.cloner.get(original.call);
+            if module.block(call) == last {
+                self.defer(module, call);
             } else {
-                self.blocks.push((copy, in_continue || is_continuing));
+                let in_continue = in_continue || original.in_continue;
+                self.blocks.push(FirstCall { call, in_continue });
             }
         }
-        last
     }
 
     fn bind_parameters(&mut self, module: &mut Module, call: Id, callee: Function) {
@@ -190,20 +190,17 @@ impl<'a> Splicer<'a> {
     }
 
     /// Gives the caller the callee's variables, and starts each that has an initializer afresh.
-    fn copy_head(&mut self, module: &mut Module, callee: Function, current: Block) {
+    fn copy_variables(&mut self, module: &mut Module, callee: Function, current: Block) {
+        let originals: SmallVec<[Id; 8]> = module.local_variables(callee).collect();
         let mut anchor = module.label(module.entry(current.function()));
-        for original in module
-            .local_variables(callee)
-            .collect::<SmallVec<[Id; 8]>>()
-        {
+        for original in originals {
             let copy = module.duplicate(original);
             module.move_after(copy, anchor);
             self.cloner.substitute(original, copy);
             anchor = copy;
-            let position = if module.op(copy) == Op::Variable {
-                Variable::INITIALIZER
-            } else {
-                Variable::INITIALIZER + 1
+            let position = match module.op(copy) {
+                Op::Variable => Variable::INITIALIZER,
+                _ => UntypedVariable::INITIALIZER,
             };
             if let Some(initializer) = module.operands(copy).get(position) {
                 let mut builder = module.at_end(current);
@@ -211,22 +208,31 @@ impl<'a> Splicer<'a> {
                 builder.store(copy, initializer);
             }
         }
-        if module.has_debug_info() {
-            for original in module
-                .head_with_debug(callee)
-                .filter(|&id| module.is_debug(id))
-                .collect::<Vec<_>>()
-            {
-                let copy = module.duplicate(original);
-                module.map_ids(copy, |_, id| self.cloner.get(id));
-                module.move_to_end(copy, current);
-            }
-            let mut debug = module.insts_with_debug(module.entry(callee));
-            if let Some(id) = debug
-                .find(|&id| module.debug_kind(id) == Some(ShaderDebug::DebugFunctionDefinition))
-            {
-                self.cloner.substitute(id, id);
-            }
+    }
+
+    /// Copies the debug instructions among the callee's parameters, and sees to it that the record
+    /// of its definition is not copied.
+    fn copy_parameter_records(&mut self, module: &mut Module, callee: Function, current: Block) {
+        let records: Vec<Id> = module
+            .head_with_debug(callee)
+            .filter(|&id| module.is_debug(id))
+            .collect();
+        for original in records {
+            let copy = module.duplicate(original);
+            module.map_ids(copy, |_, id| self.cloner.get(id));
+            module.move_to_end(copy, current);
+        }
+        let definition = module
+            .insts_with_debug(module.entry(callee))
+            .find(|&id| module.debug_kind(id) == Some(ShaderDebug::DebugFunctionDefinition));
+        if let Some(definition) = definition {
+            self.cloner.substitute(definition, definition);
         }
     }
+}
+
+/// Whether the first block of `body` can join a loop's header, which must end in a plain branch.
+fn can_start_in_loop_header(module: &Module, body: &Body) -> bool {
+    let branches_plainly = module.op(module.terminator(body.blocks[0])) == Op::Branch;
+    body.returns && (branches_plainly || body.blocks.len() == 1)
 }

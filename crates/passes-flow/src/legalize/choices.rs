@@ -62,7 +62,7 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
     let mut expander = Expander {
         legality: &legality,
         shadows: Shadows::default(),
-        uniform: uniform_choices(module, &functions),
+        uniform: uniform_choices(module, context, &functions),
         pending: Vec::new(),
         growth: 0,
     };
@@ -82,8 +82,8 @@ pub fn can_select(module: &Module, ty: Id) -> bool {
 }
 
 /// The phis and selections of `functions` that only uniform conditions decide.
-fn uniform_choices(module: &Module, functions: &[Function]) -> FxHashSet<Id> {
-    let mut aliases = Aliases::default();
+fn uniform_choices(module: &Module, context: &Context, functions: &[Function]) -> FxHashSet<Id> {
+    let mut aliases = Aliases::new(&context.options);
     let mut is_uniform = |value: Id| aliases.is_uniform(module, value, |_| false);
     let mut uniform = FxHashSet::default();
     for &function in functions {

@@ -1,4 +1,5 @@
-//! Drops the results that no caller uses, the calls that then do nothing, and the parameters that are never read.
+//! Drops the results that no caller uses, the calls that then do nothing, and the parameters that
+//! are never read.
 //!
 //! ```text
 //! float f(a, b) { out = a; return 1; }      void f(a) { out = a; }
@@ -11,7 +12,6 @@
 use spirvana_ir::prelude::*;
 
 use super::{calls_of, internal_functions, retype_result, update_signature};
-use crate::dead_code::{asks_for_sample_shading, polls};
 use crate::returns::returning_blocks;
 
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
@@ -24,20 +24,21 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     }
     // Dropping a result frees those of the callees, and dropping a parameter those of the callers.
     for &function in functions.iter().rev() {
-        let mut calls = calls_of(module, function);
-        for call in calls
-            .extract_if(.., |&mut call| is_inert[function] && !module.is_used(call))
-            .collect::<Vec<_>>()
-        {
-            module.remove(call);
+        if is_inert[function] {
+            for call in calls_of(module, function) {
+                if !module.is_used(call) {
+                    module.remove(call);
+                }
+            }
         }
+        let calls = calls_of(module, function);
         if !calls.iter().any(|&call| module.is_used(call)) {
             drop_result(module, function, &calls);
         }
     }
-    functions
-        .into_iter()
-        .for_each(|function| drop_parameters(module, function));
+    for function in functions {
+        drop_parameters(module, function);
+    }
     Ok(())
 }
 
@@ -52,13 +53,7 @@ fn leaves_no_trace(module: &Module, id: Id, is_inert: &FunctionMap<bool>) -> boo
                 && !module.effects(id).intersects(Effects::OBSERVABLE)
         }
         op if op.is_branch() || op.is_merge() || op.is_return() || op == Op::Unreachable => true,
-        _ => {
-            module.effects(id).is_removable()
-                && !polls(module, id)
-                && !module
-                    .ids(id)
-                    .any(|operand| asks_for_sample_shading(module, operand))
-        }
+        _ => module.effects(id).is_removable() && !module.polls(id),
     }
 }
 
@@ -80,33 +75,23 @@ fn drop_result(module: &mut Module, function: Function, calls: &[Id]) {
 }
 
 fn drop_parameters(module: &mut Module, function: Function) {
-    if module
-        .parameters(function)
-        .all(|parameter| module.is_used(parameter))
-    {
+    if module.parameters(function).all(|id| module.is_used(id)) {
         return;
     }
-    let parameters: Vec<(Id, bool)> = module
-        .parameters(function)
-        .map(|id| (id, module.is_used(id)))
-        .collect();
+    let parameters: Vec<Id> = module.parameters(function).collect();
     for call in calls_of(module, function) {
-        let operands = module.operands(call).to_vec();
-        let stays = [true]
-            .into_iter()
-            .chain(parameters.iter().map(|&(_, is_used)| is_used));
-        module.set_args(
-            call,
-            operands
-                .iter()
-                .zip(stays)
-                .filter(|(_, stays)| *stays)
-                .map(|(&id, _)| id.into()),
-        );
+        let mut args = vec![module.arg_at(call, Call::CALLEE)];
+        for (nth, &parameter) in parameters.iter().enumerate() {
+            if module.is_used(parameter) {
+                args.push(module.arg_at(call, Call::ARGUMENTS + nth));
+            }
+        }
+        module.set_args(call, args);
     }
-    parameters
-        .into_iter()
-        .filter(|(_, is_used)| !is_used)
-        .for_each(|(parameter, _)| module.remove(parameter));
+    for parameter in parameters {
+        if !module.is_used(parameter) {
+            module.remove(parameter);
+        }
+    }
     update_signature(module, function);
 }

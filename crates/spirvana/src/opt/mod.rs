@@ -15,12 +15,12 @@ mod interface;
 mod recipes;
 mod run;
 mod schedule;
-mod size;
 mod table;
 
 use std::borrow::Cow;
 use std::sync::Arc;
 
+pub use spirvana_core::Size;
 use spirvana_ir::{Action, Context, Module, PassResult};
 pub use spirvana_ir::{Goal, Options, Pass, Run};
 pub use spirvana_passes_resources::LiveInputs;
@@ -28,7 +28,6 @@ pub use spirvana_passes_resources::LiveInputs;
 pub use self::interface::Interface;
 pub use self::recipes::{Phase, RECIPES, Recipe, Repetition};
 pub use self::run::{Event, Optimized};
-pub use self::size::Size;
 pub use self::table::{SUBJECTS, Subject, passes};
 use crate::{TargetEnv, val};
 

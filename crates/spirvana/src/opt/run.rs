@@ -189,7 +189,7 @@ impl Optimizer {
         })
     }
 
-    pub(super) fn validator_options(&self) -> val::Options {
+    pub(crate) fn validator_options(&self) -> val::Options {
         let mut options = self.validator.clone();
         options.target_env = self.options.env;
         options.limits.id_bound = self.options.max_id_bound;

@@ -145,8 +145,6 @@ pub struct Options {
     pub remove_outputs: bool,
     /// Keep every specialization constant, used or not.
     pub preserve_spec_constants: bool,
-    /// The module is a front end's, which relies on passes to take images and samplers out of local variables.
-    pub legalizes: bool,
     /// Change no float result at all, even where the module's rules allow it.
     pub strict_floats: bool,
     /// The host never binds one buffer or image at two bindings, unless they are decorated Aliased.
@@ -167,7 +165,6 @@ impl Default for Options {
             preserve_interface: false,
             remove_outputs: false,
             preserve_spec_constants: false,
-            legalizes: false,
             strict_floats: false,
             assume_no_aliasing: false,
             assume_in_bounds: false,

@@ -7,7 +7,6 @@ mod dead_code;
 mod dead_functions;
 mod exits;
 mod flatten;
-mod if_conversion;
 mod inline;
 mod legalize;
 mod merge_blocks;
@@ -109,7 +108,7 @@ pub const SIMPLIFY_EXITS: Pass = Pass::new(
 pub const IF_CONVERSION: Pass = Pass::new(
     "if-conversion",
     "Replace phis after a two-way branch with OpSelect",
-    if_conversion::run,
+    flatten::select_phis,
 );
 
 pub const INLINE_ENTRY_POINTS_EXHAUSTIVE: Pass = Pass::new(

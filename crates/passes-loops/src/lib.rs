@@ -4,6 +4,7 @@
 
 mod analysis;
 mod edit;
+mod exit_parts;
 mod fission;
 mod fusion;
 mod guards;

@@ -20,6 +20,7 @@ use spirvana_ir::prelude::*;
 
 use crate::analysis::{Count, Exit, Loop, constant, is_ordered, run_to_exit};
 use crate::edit::Copier;
+use crate::exit_parts::{add_exit, exit_parts};
 use crate::iterations::Iterations;
 use crate::jumps::{enclose_continues, enclose_jumps};
 use crate::rounds::{Attempt, First, for_each_loop};
@@ -253,8 +254,14 @@ fn unroll_for_speed(module: &mut Module, copier: &mut Copier, target: &Loop) -> 
 
 /// Unrolls any loop that some constant test ends, or takes a step towards that.
 fn unroll_for_legality(module: &mut Module, copier: &mut Copier, target: &Loop) -> Attempt {
-    let Counted { exit, trips } =
-        count_irregular(module, target).ok_or("its number of iterations is not constant")?;
+    let Some(Counted { exit, trips }) = count_irregular(module, target) else {
+        let bound = exits(module, target)
+            .flat_map(|exit| exit_parts(module, target, exit))
+            .find(|&part| count(module, target, part, &[], MAX_TRIED_TRIPS).is_some())
+            .ok_or("its number of iterations is not constant")?;
+        add_exit(module, target, bound);
+        return Ok(true);
+    };
     match Iterations::of(module, target, exit) {
         Ok(iterations) => {
             copier.reserve_for_legality(trips, target.size(module))?;

@@ -64,7 +64,11 @@ fn describe_origin(module: &Module, value: Id) -> String {
 
 /// What the source calls `id`, or else its number.
 fn name(module: &Module, id: Id) -> String {
-    let given = module.name(id).filter(|name| !name.is_empty());
+    // A block of uniforms often has a name only for its type.
+    let given = module
+        .name(id)
+        .filter(|name| !name.is_empty())
+        .or_else(|| module.name(module.pointee(id)?));
     match (given, module.number(id)) {
         (Some(name), _) => format!("`{}`", name.escape_debug()),
         (None, Some(number)) => format!("%{number}"),

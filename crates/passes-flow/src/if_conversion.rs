@@ -1,3 +1,0 @@
-//! `--if-conversion`.
-
-pub use crate::flatten::select_phis as run;

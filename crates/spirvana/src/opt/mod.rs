@@ -14,7 +14,6 @@ mod flags;
 mod interface;
 mod recipes;
 mod run;
-mod schedule;
 mod table;
 
 use std::borrow::Cow;

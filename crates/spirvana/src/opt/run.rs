@@ -7,7 +7,7 @@ use spirvana_core::{Binary, Quoter};
 use spirvana_ir::{Context, Module, Note, Run, WriteError};
 
 use super::recipes::CLOSING;
-use super::schedule::Schedule;
+use super::recipes::schedule::Schedule;
 use super::{Optimizer, Step};
 use crate::{Diagnostic, Error, ErrorKind, Result, Severity, guard, val};
 

@@ -3,6 +3,7 @@
 mod fastest;
 mod legalize;
 mod performance;
+pub(super) mod schedule;
 mod small;
 mod smallest;
 

@@ -3,14 +3,15 @@
 use spirvana_ir::legality::Legality;
 use spirvana_ir::{Context, Goal, Module};
 
-use super::{Event, Repetition, Step};
+use super::Repetition;
 use crate::Result;
+use crate::opt::{Event, Step};
 
 /// How often a phase of a recipe may run. A bound keeps the time linear in the input.
 const MOST_ROUNDS: usize = 6;
 
 /// Takes a module through a list of steps.
-pub(super) struct Schedule<'a, Observer, Runner> {
+pub(in crate::opt) struct Schedule<'a, Observer, Runner> {
     pub module: &'a mut Module,
     pub context: &'a mut Context,
     pub observer: Observer,

@@ -1,4 +1,5 @@
-//! Assembles, validates and optimises each shader when the crate is built. A faulty one stops the build.
+//! Assembles, validates and optimises each shader when the crate is built. A faulty one stops the
+//! build.
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -26,13 +27,11 @@ fn main() -> Result<ExitCode, Box<dyn std::error::Error>> {
 }
 
 fn compile(text: &[u8]) -> spirvana::Result<Vec<u32>> {
-    let words = spirvana::assemble(
-        text,
-        &AssembleOptions {
-            env: ENV,
-            ..Default::default()
-        },
-    )?;
+    let options = AssembleOptions {
+        env: ENV,
+        ..Default::default()
+    };
+    let words = spirvana::assemble(text, &options)?;
     let optimized = Optimizer::new(ENV)
         .add_flags(["-O", "--strip-debug"])?
         .run(&words)?;

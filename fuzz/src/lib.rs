@@ -23,6 +23,14 @@ pub fn unless_refused<T>(result: Result<T>) -> Option<T> {
         .ok()
 }
 
+/// The header's generator word. No tool depends on it, so the targets take their choices from it.
+pub fn choice(words: &[u32]) -> u32 {
+    match words {
+        [_magic, _version, generator, ..] => *generator,
+        _ => 0,
+    }
+}
+
 /// Most changes to bytes break the word counts, and get no further than the parser. Most of these
 /// keep them.
 pub fn mutate(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize {
@@ -46,13 +54,12 @@ pub fn mutate(data: &mut [u8], size: usize, max_size: usize, seed: u32) -> usize
         3 => module[here].truncate(position + 1),
         4 => module[here].push(other[below(other.len())]),
         5 => {
-            module[here][position] =
-                [0, 1, 2, 64, 0xFFFF, 1 << 31, u32::MAX, below(400) as u32][below(8)]
+            let telling_values = [0, 1, 2, 64, 0xFFFF, 1 << 31, u32::MAX, below(400) as u32];
+            module[here][position] = telling_values[below(telling_values.len())];
         }
         6 => {
-            module[here][position] = module[here][position]
-                .wrapping_add(below(5) as u32)
-                .wrapping_sub(2)
+            let nudge = below(5) as i32 - 2;
+            module[here][position] = module[here][position].wrapping_add_signed(nudge);
         }
         _ => module[here][position] = other[if position == 0 { 0 } else { below(other.len()) }],
     }

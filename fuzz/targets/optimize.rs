@@ -8,7 +8,7 @@ use std::sync::LazyLock;
 
 use libfuzzer_sys::{fuzz_mutator, fuzz_target};
 use spirvana::{Optimizer, opt};
-use spirvana_fuzz::{mutate, unless_refused, words};
+use spirvana_fuzz::{choice, mutate, unless_refused, words};
 
 /// Every recipe, and every pass that takes no argument or a number.
 static FLAGS: LazyLock<Vec<String>> = LazyLock::new(|| {
@@ -23,15 +23,19 @@ static FLAGS: LazyLock<Vec<String>> = LazyLock::new(|| {
         .collect()
 });
 
-fuzz_target!(|data: &[u8]| {
-    let choices = data.get(8..12).unwrap_or_default();
+// libFuzzer's hook would abort at a panic that the optimiser goes on to blame on the input.
+fuzz_target!(init: spirvana::silence_contained_panics(), |data: &[u8]| check(data));
+
+fn check(data: &[u8]) {
+    let input = words(data);
+    let choices = choice(&input).to_le_bytes();
     let flags: Vec<&String> = choices
         .iter()
-        .filter_map(|&choice| FLAGS.get(usize::from(choice)))
+        .filter_map(|&byte| FLAGS.get(usize::from(byte)))
         .collect();
     let mut optimizer = Optimizer::default();
-    optimizer.add_flags(&flags).unwrap().skip_validation = true;
-    let input = words(data);
+    optimizer.skip_validation = true;
+    optimizer.add_flags(&flags).unwrap();
     let Some(output) = unless_refused(optimizer.run(&input)) else {
         return;
     };
@@ -42,7 +46,7 @@ fuzz_target!(|data: &[u8]| {
     {
         panic!("invalid after {flags:?}: {error}");
     }
-});
+}
 
 fuzz_mutator!(|data: &mut [u8], size: usize, max_size: usize, seed: u32| {
     mutate(data, size, max_size, seed)

@@ -55,7 +55,9 @@ pub fn validator(json: &str) -> Result<(val::Options, val::Warnings)> {
             }
             name if let Some(switch) = options.switch(name) => *switch = setting.switch()?,
             name if let Some(limit) = options.limit(name) => *limit = setting.number()?,
-            name if let Some(layout) = options.descriptor_layout(name) => *layout = Some(setting.descriptor_layout()?),
+            name if let Some(layout) = options.descriptor_layout(name) => {
+                *layout = Some(setting.descriptor_layout()?)
+            }
             _ => return Err(setting.unknown()),
         }
     }
@@ -136,7 +138,10 @@ impl Setting {
     }
 
     fn env(&self) -> Result<TargetEnv> {
-        let name = self.value.as_str().ok_or_else(|| self.must_be("a string"))?;
+        let name = self
+            .value
+            .as_str()
+            .ok_or_else(|| self.must_be("a string"))?;
         spirvana::target_env(name)
     }
 

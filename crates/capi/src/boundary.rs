@@ -7,7 +7,10 @@ use crate::status::{Failure, Outcome, Status};
 
 /// Exports functions that change an object. On null they do nothing.
 macro_rules! setters {
-    ($this:ident: $type:ty; $($setter:ident($($parameter:ident: $kind:ty),*) => $change:expr,)*) => {
+    (
+        $this:ident: $type:ty;
+        $($setter:ident($($parameter:ident: $kind:ty),*) => $change:expr,)*
+    ) => {
         $(#[unsafe(no_mangle)]
         pub(crate) extern "C" fn $setter($this: Option<&mut $type>, $($parameter: $kind),*) {
             if let Some($this) = $this {

@@ -1,9 +1,11 @@
-//! The C library: the `spv*` functions of SPIRV-Tools, and a few `spirvana*` ones for the C++ headers.
+//! The C library: the `spv*` functions of SPIRV-Tools, and a few `spirvana*` ones for the C++
+//! headers.
 //!
-//! `include/spirv-tools/libspirv.h` documents them, and what it asks of a caller is the safety condition of every
-//! `unsafe` function here. A pointer to one object arrives as an `Option` of a reference or a box, so null is checked
-//! by its type. Functions that call the client back are `C-unwind`, and do so outside [`boundary::guard`]: a C++
-//! exception passes through them, and a panic does not.
+//! `include/spirv-tools/libspirv.h` documents them, and what it asks of a caller is the safety
+//! condition of every `unsafe` function here. A pointer to one object arrives as an `Option` of a
+//! reference or a box, so null is checked by its type. Functions that call the client back are
+//! `C-unwind`, and do so outside [`boundary::guard`]: a C++ exception passes through them, and a
+//! panic does not.
 
 #![allow(unsafe_code, non_snake_case, reason = "this is the C interface")]
 

@@ -44,11 +44,13 @@ fn context() -> Option<&'static Context> {
 }
 
 fn assemble(text: &str) -> Vec<u32> {
+    // SAFETY: the text is a slice that outlasts the call.
     let (status, binary) = receive(|out| unsafe {
         spvTextToBinary(context(), text.as_ptr().cast(), text.len(), out, None)
     });
     assert_eq!(status, Status::Success, "{text}");
     binary
+        // SAFETY: the binary holds that many words.
         .map(|binary| unsafe { std::slice::from_raw_parts(binary.start, binary.count) }.to_vec())
         .unwrap()
 }
@@ -56,11 +58,13 @@ fn assemble(text: &str) -> Vec<u32> {
 fn disassemble((status, binary): (Status, Option<Box<Buffer<u32>>>)) -> String {
     assert_eq!(status, Status::Success);
     let binary = binary.unwrap();
+    // SAFETY: the binary holds that many words.
     let text = receive(|out| unsafe {
         spvBinaryToText(context(), binary.start, binary.count, 1 << 5, out, None)
     })
     .1
     .unwrap();
+    // SAFETY: a zero follows the text.
     let read = unsafe { CStr::from_ptr(text.start.cast()) }
         .to_str()
         .unwrap();
@@ -69,6 +73,7 @@ fn disassemble((status, binary): (Status, Option<Box<Buffer<u32>>>)) -> String {
 }
 
 fn validate(words: &[u32]) -> (Status, Option<usize>) {
+    // SAFETY: the words are a slice that outlasts the call.
     let (status, message) =
         receive(|out| unsafe { spvValidateBinary(context(), words.as_ptr(), words.len(), out) });
     (status, message.map(|message| message.position.index))
@@ -86,6 +91,7 @@ fn text_errors_have_codes_and_positions() {
         ),
     ] {
         let out = &mut MaybeUninit::uninit();
+        // SAFETY: the text is a slice that outlasts the call.
         let (found, message) = receive(|message| unsafe {
             spvTextToBinary(
                 context(),
@@ -177,13 +183,16 @@ fn the_tables_are_whole_and_name_only_what_exists() {
     for &env in TargetEnv::ALL {
         let name = CString::new(env.name()).unwrap();
         let value = &mut MaybeUninit::new(0);
+        // SAFETY: the name is a C string.
         assert!(unsafe { spvParseTargetEnv(name.as_ptr(), Some(value)) });
+        // SAFETY: it started with a value, and the library writes only whole ones.
         assert_eq!(environment(unsafe { value.assume_init() }), Some(env));
     }
 }
 
 #[test]
 fn names_and_versions() {
+    // SAFETY: the library returns C strings that last.
     let text = |start| unsafe { CStr::from_ptr(start) };
     assert_eq!(
         [61, 9].map(|opcode| text(spvOpcodeString(opcode))),
@@ -199,6 +208,7 @@ fn names_and_versions() {
         0x1_0400,
         Some(value)
     ));
+    // SAFETY: it started with a value, and the library writes only whole ones.
     assert_eq!(unsafe { value.assume_init() }, 21);
     assert!(!spvParseVulkanEnv(2 << 22, 0x1_0000, Some(value)));
 }
@@ -207,6 +217,7 @@ fn names_and_versions() {
 fn parsing_describes_operands_up_to_the_first_error() {
     type Seen = Vec<Vec<[u32; 6]>>;
     extern "C-unwind" fn note(seen: *mut c_void, inst: &ParsedInstruction) -> i32 {
+        // SAFETY: the library gives that many operands.
         let operands =
             unsafe { std::slice::from_raw_parts(inst.operands, inst.operand_count.into()) };
         let row = |it: &ParsedOperand| {
@@ -219,6 +230,7 @@ fn parsing_describes_operands_up_to_the_first_error() {
                 it.float_encoding,
             ]
         };
+        // SAFETY: `parse` passes a `Seen`, and leaves it alone during the call.
         unsafe { &mut *seen.cast::<Seen>() }.push(operands.iter().map(row).collect());
         if inst.opcode == 0 { 5 } else { 0 }
     }
@@ -226,6 +238,7 @@ fn parsing_describes_operands_up_to_the_first_error() {
         let words = assemble(text);
         let mut seen = Seen::new();
         let data = (&raw mut seen).cast();
+        // SAFETY: the words are a slice that outlasts the call.
         let status = unsafe {
             spvBinaryParse(
                 context(),
@@ -257,6 +270,7 @@ fn the_optimiser_honours_flags_and_options() {
     let words = assemble(SHADER);
     let run = |flag: &CStr, preserve_interface, options: &OptimizerOptions| {
         let mut optimizer = spvOptimizerCreate(UNIVERSAL_1_6);
+        // SAFETY: the flag is a C string.
         assert!(unsafe {
             spirvanaOptimizerRegisterPasses(
                 optimizer.as_deref_mut(),
@@ -266,6 +280,7 @@ fn the_optimiser_honours_flags_and_options() {
                 false,
             )
         });
+        // SAFETY: the words are a slice that outlasts the call.
         receive(|out| unsafe {
             spvOptimizerRun(
                 optimizer.as_deref(),
@@ -303,10 +318,12 @@ fn the_optimiser_honours_flags_and_options() {
 fn the_consumer_hears_of_a_bad_flag() {
     thread_local!(static HEARD: RefCell<Vec<(u32, CString)>> = const { RefCell::new(Vec::new()) });
     extern "C-unwind" fn hear(level: u32, _: *const c_char, _: &Position, text: *const c_char) {
+        // SAFETY: the library gives a C string.
         HEARD.with_borrow_mut(|heard| heard.push((level, unsafe { CStr::from_ptr(text) }.into())));
     }
     let mut optimizer = spvOptimizerCreate(UNIVERSAL_1_6);
     spvOptimizerSetMessageConsumer(optimizer.as_deref_mut(), Some(hear));
+    // SAFETY: the flag is a C string.
     assert!(!unsafe {
         spvOptimizerRegisterPassFromFlag(optimizer.as_deref_mut(), c"--cpc".as_ptr())
     });
@@ -316,12 +333,14 @@ fn the_consumer_hears_of_a_bad_flag() {
 #[test]
 fn a_specializer_makes_variants() {
     let words = assemble(SHADER);
+    // SAFETY: the words are a slice that outlasts the call.
     let specializer = receive(|out| unsafe {
         spirvanaSpecializerCreate(context(), words.as_ptr(), words.len(), out, None)
     })
     .1;
     let run = |key: &CStr, value: &CStr| {
         let constant = Constant(key.as_ptr(), value.as_ptr());
+        // SAFETY: there is one constant, of two C strings.
         receive(|out| unsafe {
             spirvanaSpecializerRun(specializer.as_deref(), &constant, 1, out, None)
         })
@@ -339,6 +358,7 @@ fn a_specializer_makes_variants() {
 #[test]
 fn linking_nothing_or_nonsense_fails() {
     let link = |inputs: &[LinkInput]| {
+        // SAFETY: the inputs are a slice, and their words are slices or null.
         receive(|out| unsafe {
             spirvanaLink(
                 context(),
@@ -377,6 +397,7 @@ fn null_pointers_and_panics_become_result_codes() {
     let optimizer = spvOptimizerCreate(UNIVERSAL_1_6);
     let start = words.as_ptr();
     let count = words.len();
+    // SAFETY: each pointer is null or good for its count, which is all that the library asks.
     unsafe {
         let statuses = [
             spvTextToBinary(context(), c"OpNop".as_ptr(), 5, None, None),

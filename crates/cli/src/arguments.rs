@@ -18,7 +18,7 @@ pub const RELAXATIONS: &str = "Rules of validation to relax:
   --scalar-block-layout               Apply VK_EXT_scalar_block_layout
   --workgroup-scalar-block-layout     Apply the scalar layout to Workgroup blocks
   --skip-block-layout                 Leave the offsets and strides of blocks unchecked
-  --relax-logical-pointer             Allow logical pointers in variables, arguments and return values
+  --relax-logical-pointer             Allow logical pointers in variables, arguments and results
   --relax-struct-store                Allow stores between structure types with the same layout
   --allow-localsizeid                 Allow LocalSizeId before Vulkan 1.3
   --allow-offset-texture-operand      Allow the Offset image operand outside gathers in Vulkan

@@ -52,7 +52,8 @@ const LINTS: [Lint; 3] = [
     },
     Lint {
         code: "missing-non-uniform",
-        message: "a descriptor is chosen by an index that differs between invocations, without NonUniform",
+        message: "a descriptor is chosen by an index that differs between invocations, \
+            without NonUniform",
         help: "wrap the index in nonuniformEXT() or NonUniformResourceIndex()",
         is_suspect: may_choose_descriptor,
         find: unmarked_descriptor_index,

@@ -52,36 +52,26 @@ pub fn diff(old: &[u32], new: &[u32], options: &Options) -> Result<Diff> {
 /// The listing, with ` `, `-` or `+` before each line.
 pub fn render(diff: &Diff, style: &Style) -> String {
     let mut out = String::new();
-    let mut line = |change: Change, padding: usize, text: &str| {
-        let (sign, color) = match change {
-            Change::Kept => (' ', None),
-            Change::Removed => ('-', Some(RED)),
-            Change::Added => ('+', Some(GREEN)),
-        };
-        let _ = match color.filter(|_| style.color) {
-            Some(code) => writeln!(
-                out,
-                "\x1b[{code}m{sign}{:padding$}{}\x1b[0m",
-                "",
-                escape_controls(text)
-            ),
-            None => writeln!(out, "{sign}{:padding$}{text}", ""),
-        };
-    };
     if style.header {
         let [old, new] = diff.headers.map(header_text);
         for (old, new) in old.lines().zip(new.lines()) {
             if old == new {
-                line(Change::Kept, 0, old);
+                out += &line(Change::Kept, old, style);
             } else {
-                line(Change::Removed, 0, old);
-                line(Change::Added, 0, new);
+                out += &line(Change::Removed, old, style);
+                out += &line(Change::Added, new, style);
             }
         }
     }
     for (change, text) in &diff.lines {
-        let padding = OPCODE_COLUMN.saturating_sub(text.find("Op").unwrap_or(0));
-        line(*change, if style.indent { padding } else { 0 }, text);
+        // Ids are numbers here, so the first `Op` is the opcode's.
+        let opcode_start = text.find("Op").unwrap_or(0);
+        let padding = if style.indent {
+            OPCODE_COLUMN.saturating_sub(opcode_start)
+        } else {
+            0
+        };
+        out += &line(*change, &format!("{:padding$}{text}", ""), style);
     }
     if style.id_map {
         out += " Src ->  Dst\n";
@@ -92,6 +82,24 @@ pub fn render(diff: &Diff, style: &Style) -> String {
         }
     }
     out
+}
+
+/// One line of the listing. Coloured text goes to a terminal as it is, so its control characters
+/// are escaped here.
+fn line(change: Change, text: &str, style: &Style) -> String {
+    let (sign, color) = match change {
+        Change::Kept => (' ', None),
+        Change::Removed => ('-', Some(RED)),
+        Change::Added => ('+', Some(GREEN)),
+    };
+    if !style.color {
+        return format!("{sign}{text}\n");
+    }
+    let text = escape_controls(text);
+    match color {
+        Some(code) => format!("\x1b[{code}m{sign}{text}\x1b[0m\n"),
+        None => format!("{sign}{text}\n"),
+    }
 }
 
 fn header_text(header: Header) -> String {

@@ -30,7 +30,12 @@ fn place(place: &Place) -> Value {
     value["text"] = json!(place.text);
     value["label"] = json!(place.label);
     if let Some(source) = &place.source {
-        value["source"] = json!({ "file": source.file, "line": source.line, "column": source.column, "text": source.text });
+        value["source"] = json!({
+            "file": source.file,
+            "line": source.line,
+            "column": source.column,
+            "text": source.text,
+        });
     }
     value
 }

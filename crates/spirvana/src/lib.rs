@@ -9,14 +9,12 @@
 
 #[cfg(feature = "tools")]
 pub mod diff;
-
 #[cfg(feature = "json")]
 pub mod json;
 #[cfg(feature = "link")]
 pub mod link;
 #[cfg(feature = "tools")]
 pub mod lint;
-
 #[cfg(feature = "opt")]
 pub mod opt;
 #[cfg(feature = "tools")]

@@ -45,10 +45,8 @@ fn clamp_outputs(module: &mut Module, _: &mut Context) -> PassResult {
             }
             let ty = module.ty(value);
             let ones = module.splat_constant(ty, 1f32.to_bits().into());
-            let clamped =
-                module
-                    .before(id)
-                    .extended(ExtSet::Glsl, Glsl::FMin.0, ty, &[value, ones]);
+            let mut builder = module.before(id);
+            let clamped = builder.extended(ExtSet::Glsl, Glsl::FMin.0, ty, &[value, ones]);
             module.set_arg(id, Store::VALUE, clamped);
         }
     }
@@ -58,12 +56,12 @@ fn clamp_outputs(module: &mut Module, _: &mut Context) -> PassResult {
 /// Whether `value` is a 32-bit float or a vector of them.
 fn is_float32(module: &Module, value: Id) -> bool {
     let ty = module.ty(value);
-    matches!(module.op(ty), Op::TypeFloat | Op::TypeVector)
-        && module.type_info(module.scalar_type(ty))
-            == Type::Float {
-                width: 32,
-                is_ieee: true,
-            }
+    let float32 = Type::Float {
+        width: 32,
+        is_ieee: true,
+    };
+    let is_scalar_or_vector = matches!(module.op(ty), Op::TypeFloat | Op::TypeVector);
+    is_scalar_or_vector && module.type_info(module.scalar_type(ty)) == float32
 }
 
 #[test]

@@ -1,7 +1,8 @@
 //! The functions that the TypeScript package calls.
 //!
-//! A call has three steps: write each argument at the address that [`argument`] gives, call a function that returns
-//! whether it succeeded, and copy the two parts of its [`Reply`] from [`reply_address`].
+//! A call has three steps: write each argument at the address that [`argument`] gives, call a
+//! function that returns whether it succeeded, and copy the two parts of its [`Reply`] from
+//! [`reply_address`].
 //!
 //! A panic cannot unwind here, so no cell stays borrowed while a tool runs.
 

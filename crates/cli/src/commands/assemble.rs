@@ -18,7 +18,7 @@ Reads standard input if FILE is `-` or left out.
 
 Options:
   -o FILE                 Where to write; `-` is standard output [default: out.spv]
-  --target-env ENV        Sets the module's version: spv1.0 to spv1.6, vulkan1.0 to vulkan1.4, opencl2.2 and so on
+  --target-env ENV        Sets the module's version: spv1.3, vulkan1.2, opencl2.2 and so on
                           [default: that of a leading `; Version: 1.3` comment, or else spv1.6]
   --preserve-numeric-ids  Make %7 id 7; named ids fill the gaps
 "

@@ -20,7 +20,7 @@ For example, add `source <(spirvana completions bash)` to ~/.bashrc.
 }
 
 pub fn run(parser: &mut Parser) -> Outcome {
-    files::print(match parser.next()? {
+    let script = match parser.next()? {
         Some(Value(shell)) if shell == "bash" => bash(),
         Some(Value(shell)) if shell == "zsh" => {
             format!("autoload -U +X bashcompinit && bashcompinit\n{}", bash())
@@ -30,7 +30,8 @@ pub fn run(parser: &mut Parser) -> Outcome {
             return Err(Stop::Misuse("the shell must be bash, zsh or fish".into()));
         }
         Some(other) => return Err(other.into()),
-    })
+    };
+    files::print(script)
 }
 
 fn options(command: &Command) -> BTreeSet<String> {
@@ -51,7 +52,11 @@ fn bash() -> String {
     format!(
         r#"_spirvana() {{
   local word=${{COMP_WORDS[COMP_CWORD]}} program=${{COMP_WORDS[0]##*/}} tool words
-  if [[ $program == spirv-* ]]; then tool=${{program#spirv-}}; elif ((COMP_CWORD > 1)); then tool=${{COMP_WORDS[1]}}; fi
+  if [[ $program == spirv-* ]]; then
+    tool=${{program#spirv-}}
+  elif ((COMP_CWORD > 1)); then
+    tool=${{COMP_WORDS[1]}}
+  fi
   [[ -z $tool || $word == -* ]] || return 0
   case $tool in
 {}    '') words='{}' ;;
@@ -70,7 +75,7 @@ fn fish(command: &Command) -> String {
     let Command { name, summary, .. } = command;
     let flags: String = options(command)
         .iter()
-        .map(|option| format!(" -l {}", &option[2..]))
+        .map(|option| format!(" -l {}", option.trim_start_matches('-')))
         .collect();
     let shim = if shims::TOOLS.contains(name) {
         format!("complete -c spirv-{name}{flags}\n")

@@ -14,7 +14,8 @@ pub fn help() -> String {
 
 Usage: spirvana dis [OPTIONS] [FILE] [-o OUTPUT]
 
-FILE is a binary in either byte order, a hex dump, or text named *.spvasm. Reads standard input if it is `-` or left out.
+FILE is a binary in either byte order, a hex dump, or text named *.spvasm.
+Reads standard input if it is `-` or left out.
 
 Options:
   -o FILE                   Where to write [default: standard output]

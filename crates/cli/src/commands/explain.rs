@@ -9,12 +9,12 @@ use crate::stop::{Outcome, Stop};
 use crate::{arguments, files};
 
 pub fn help() -> String {
-    "Describe an opcode, an enumerant or an extension: its operands, and what a module needs to use it.
+    "Describe an opcode, an enumerant or an extension: its operands, and what enables it.
 
 Usage: spirvana explain [OPTIONS] NAME
 
-NAME is such as OpImageGather, BuiltIn.Layer, GLSL.std.450.FMix, SPV_KHR_multiview or StorageClass. It may also be
-the code of a validation error, such as result-type.
+NAME is such as OpImageGather, BuiltIn.Layer, GLSL.std.450.FMix, SPV_KHR_multiview or StorageClass.
+It may also be the code of a validation error, such as result-type.
 
 Options:
   --target-env ENV  List only the capabilities that exist in ENV [default: spv1.6]

@@ -20,10 +20,11 @@ Options:
   --target-env ENV              What *.spvasm inputs are assembled for [default: spv1.6]
   --create-library              Keep the exports
   --allow-partial-linkage       Keep the imports that nothing exports
-  --allow-pointer-mismatch      Cast pointer arguments where an import and its export point to different types
+  --allow-pointer-mismatch      Cast pointer arguments where import and export differ in pointee type
   --use-highest-version         Take inputs of different versions, and give the result the highest
   --verify-ids                  Accepted for spirv-link's sake: the result's ids are always unique
-  --fnvar-targets FILE          CSV of module,target,features: which inputs are variants of the first, and for what
+  --fnvar-targets FILE          CSV of module,target,features: which inputs are variants of the
+                                first, and for what
   --fnvar-architectures FILE    CSV of module,category,family,op,architecture, likewise
   --fnvar-capabilities          A variant also needs the device to have its capabilities
 "

@@ -11,8 +11,8 @@ use crate::stop::{Outcome, Stop};
 use crate::{arguments, files};
 
 pub fn help() -> String {
-    "Warn of derivatives and barriers in divergent control flow, and of descriptors that are indexed divergently
-without NonUniform.
+    "Warn of derivatives and barriers in divergent control flow, and of descriptors that are
+indexed divergently without NonUniform.
 
 Usage: spirvana lint [OPTIONS] [FILE]
 

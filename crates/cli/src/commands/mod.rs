@@ -47,10 +47,15 @@ impl Command {
     }
 }
 
+/// Each row is a tool's name, its module and its summary.
 macro_rules! commands {
     ($($name:literal $module:ident $summary:literal,)*) => {
-        pub const COMMANDS: &[Command] =
-            &[$(Command { name: $name, summary: $summary, help: $module::help, run: $module::run },)*];
+        pub const COMMANDS: &[Command] = &[$(Command {
+            name: $name,
+            summary: $summary,
+            help: $module::help,
+            run: $module::run,
+        },)*];
     };
 }
 

@@ -25,15 +25,16 @@ pub fn help() -> String {
 
 Usage: spirvana reduce [OPTIONS] INPUT -o OUTPUT -- TEST [ARGUMENTS]
 
-TEST is run directly, with the path of a candidate after its arguments. Exit status 0 means that the candidate is still
-interesting. OUTPUT always holds the best so far, so the search may be interrupted.
+TEST is run directly, with the path of a candidate after its arguments. Exit status 0 means that
+the candidate is still interesting. OUTPUT always holds the best so far, so the search may be
+interrupted.
 
 Options:
   --step-limit N                Stop after N tests
   --target-function ID          Edit only the function with this id
   --temp-file-prefix PREFIX     Keep each candidate, as PREFIX0001.spv and so on
   --target-env ENV              What counts as valid [default: spv1.6]
-  --fail-on-validation-error    Accepted for spirv-reduce's sake: an invalid candidate is never tested
+  --fail-on-validation-error    Accepted for spirv-reduce's sake: no invalid candidate is tested
 
 "
     .to_owned()

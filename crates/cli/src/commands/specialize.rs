@@ -10,7 +10,8 @@ use crate::stop::{Outcome, Stop};
 use crate::{arguments, files};
 
 pub fn help() -> String {
-    "Fix some specialization constants, and remove what that makes dead. The others stay specializable.
+    "Fix some specialization constants, and remove what that makes dead.
+The others stay specializable.
 
 Usage: spirvana specialize [OPTIONS] INPUT --set ID_OR_NAME=VALUE... -o OUTPUT
 
@@ -24,7 +25,9 @@ Options:
   --skip-validation       Trust the input
 
 "
-    .to_owned() + arguments::ASSUMPTIONS + "\n"
+    .to_owned()
+        + arguments::ASSUMPTIONS
+        + "\n"
         + arguments::RELAXATIONS
 }
 

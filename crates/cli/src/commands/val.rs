@@ -20,8 +20,8 @@ pub fn help() -> String {
 
 Usage: spirvana val [OPTIONS] [FILE | FOLDER]...
 
-FILE is a binary, a hex dump, or text named *.spvasm. FOLDER stands for the *.spv files in and below it.
-Reads standard input if there is neither, or for `-`.
+FILE is a binary, a hex dump, or text named *.spvasm. FOLDER stands for the *.spv files in and
+below it. Reads standard input if there is neither, or for `-`.
 
 Options:
   --target-env ENV                    Whose rules apply, such as vulkan1.3 [default: spv1.6]

@@ -5,7 +5,7 @@
 //! be renamed over.
 
 use std::fs::{self, File};
-use std::io::{self, ErrorKind, Seek, SeekFrom, Write};
+use std::io::{self, ErrorKind, Read, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use crate::interrupt::Hold;
@@ -33,9 +33,9 @@ fn create(path: &Path, contents: &[u8]) -> io::Result<()> {
 
 fn overwrite(path: &Path, mut file: File, contents: &[u8]) -> io::Result<()> {
     let old_length = file.metadata()?.len();
-    // This fails for a file that may be written but not read, which then has no way back.
-    let old_contents = fs::read(path);
     let (head, tail) = contents.split_at(old_length.min(contents.len() as u64) as usize);
+    // This fails for a file that may be written but not read, which then has no way back.
+    let old_head = read_start(path, head.len());
 
     let _hold = Hold::new();
     // Growing is what fails on a full disk, so it comes first, while the old bytes are whole.
@@ -46,10 +46,16 @@ fn overwrite(path: &Path, mut file: File, contents: &[u8]) -> io::Result<()> {
     // Overwriting needs room too on a file system that copies on write.
     if let Err(error) = write_at(&mut file, 0, head) {
         let _ = file.set_len(old_length);
-        let _ = old_contents.and_then(|old| write_at(&mut file, 0, &old));
+        let _ = old_head.and_then(|old| write_at(&mut file, 0, &old));
         return Err(error);
     }
     file.set_len(contents.len() as u64)
+}
+
+fn read_start(path: &Path, length: usize) -> io::Result<Vec<u8>> {
+    let mut bytes = vec![0; length];
+    File::open(path)?.read_exact(&mut bytes)?;
+    Ok(bytes)
 }
 
 fn write_at(file: &mut File, offset: u64, bytes: &[u8]) -> io::Result<()> {

@@ -128,7 +128,8 @@ fn a_weak_definition_gives_way() {
     );
 }
 
-/// A compute shader with a `WorkgroupSize` of `width`, that reads its index and then calls `%other`.
+/// A compute shader with a `WorkgroupSize` of `width`, that reads its index and then calls
+/// `%other`.
 fn shader(name: &str, width: &str, other: &str) -> String {
     let body = if other == "Import" {
         ""

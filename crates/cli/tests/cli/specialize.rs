@@ -162,8 +162,16 @@ const SPECIALIZE: &str = "specialize --target-env vulkan1.3 in.spvasm -o out.spv
 fn a_value_that_makes_the_module_invalid_is_refused_by_name() {
     let built_in = KERNEL
         .replace("OpExecutionModeId %main LocalSizeId %width %one %one", "")
-        .replace("OpDecorate %block", "OpDecorate %size BuiltIn WorkgroupSize\nOpDecorate %block")
-        .replace("%array =", "%v3 = OpTypeVector %int 3\n%size = OpSpecConstantComposite %v3 %width %length %one\n%array =");
+        .replace(
+            "OpDecorate %block",
+            "OpDecorate %size BuiltIn WorkgroupSize\nOpDecorate %block",
+        )
+        .replace(
+            "%array =",
+            "%v3 = OpTypeVector %int 3
+            %size = OpSpecConstantComposite %v3 %width %length %one
+            %array =",
+        );
     let into_member = KERNEL.replace("%buffer %one", "%buffer %zero %zero");
     for (text, values, message) in [
         (

@@ -90,7 +90,12 @@ fn json_has_codes_and_places() {
     let diagnostics = &document("json")[0]["diagnostics"];
     assert_eq!(diagnostics[0]["code"], "mode-target");
     assert_eq!(diagnostics[0]["places"][0]["instruction"], 4);
-    let source = json!({ "file": "my light.frag", "line": 2, "column": 5, "text": "    float sum = 1 + 1;" });
+    let source = json!({
+        "file": "my light.frag",
+        "line": 2,
+        "column": 5,
+        "text": "    float sum = 1 + 1;",
+    });
     assert_eq!(diagnostics[1]["places"][0]["source"], source);
 }
 
@@ -101,7 +106,10 @@ fn sarif_points_to_the_source_line() {
         run["tool"]["driver"]["rules"][0]["id"],
         run["results"][0]["ruleId"]
     );
-    let location = json!({ "artifactLocation": { "uri": "my%20light.frag" }, "region": { "startLine": 2, "startColumn": 5 } });
+    let location = json!({
+        "artifactLocation": { "uri": "my%20light.frag" },
+        "region": { "startLine": 2, "startColumn": 5 },
+    });
     assert_eq!(
         run["results"][1]["locations"][0]["physicalLocation"],
         location

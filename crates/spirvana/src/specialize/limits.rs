@@ -1,5 +1,6 @@
 //! The ways in which the value of a constant can make a valid module invalid.
 
+use rustc_hash::FxHashSet;
 use spirvana_core::{NumberKind, NumberType};
 use spirvana_grammar::{BuiltIn, Class, ExecutionMode};
 use spirvana_ir::prelude::*;
@@ -11,7 +12,7 @@ use spirvana_ir::prelude::*;
 /// that were found to be such.
 pub fn is_constrained(module: &Module, constant: Id, is_clear: &mut IdSet) -> bool {
     let mut derived = vec![constant];
-    let mut is_seen = rustc_hash::FxHashSet::default();
+    let mut is_seen = FxHashSet::default();
     while let Some(id) = derived.pop() {
         if is_clear.contains(id) || !is_seen.insert(id) {
             continue;
@@ -22,7 +23,7 @@ pub fn is_constrained(module: &Module, constant: Id, is_clear: &mut IdSet) -> bo
         for user in module.users(id) {
             if module.op(user).info().class == Class::ConstantCreation {
                 derived.push(user);
-            } else if !takes_any_value(module.op(user)) {
+            } else if !takes_any_value(module, user) {
                 return true;
             }
         }
@@ -34,7 +35,12 @@ pub fn is_constrained(module: &Module, constant: Id, is_clear: &mut IdSet) -> bo
     false
 }
 
-fn takes_any_value(op: Op) -> bool {
+/// Whether the instruction `user` is valid whatever values its operands have.
+fn takes_any_value(module: &Module, user: Id) -> bool {
+    if let Some((set, _)) = module.extended(user) {
+        return set == ExtSet::Glsl;
+    }
+    let op = module.op(user);
     let computes = matches!(
         op.info().class,
         Class::Arithmetic
@@ -43,7 +49,9 @@ fn takes_any_value(op: Op) -> bool {
             | Class::Conversion
             | Class::RelationalAndLogical
     );
-    computes || op.is_terminator() || matches!(op, Op::Phi | Op::Store | Op::FunctionCall)
+    computes
+        || op.is_terminator()
+        || matches!(op, Op::AccessChain | Op::Phi | Op::Store | Op::FunctionCall)
 }
 
 /// Says what is empty that must not be. The validator would miss these where part of the size is

@@ -11,12 +11,13 @@ const USAGE: &str = "Optimise or legalise a module.
 Usage: spirvana opt [OPTIONS] [<input>] -o <output>
        spirvana opt [OPTIONS] --out-dir <folder> <input>...
 
-The SPIR-V binary is read from <input>, or from standard input if that is `-` or left out. A file named *.spvasm is
-assembled first. Passes run in the order given; the other options hold wherever they stand.
+The SPIR-V binary is read from <input>, or from standard input if that is `-` or left out.
+A file named *.spvasm is assembled first. Passes run in the order given; the other options hold
+wherever they stand.
 
 Options:
   -o FILE                        Where to write; `-` is standard output
-  --out-dir FOLDER               Optimise many files, and the *.spv in folders, keeping their relative paths
+  --out-dir FOLDER               Optimise many files, and the *.spv in folders, keeping their paths
   -j N, --jobs N                 How many at once [default: one for each core]
   --target-env ENV               What the module is for, such as vulkan1.3 [default: spv1.6]
   -Oconfig=FILE                  Take flags from FILE, in which # starts a comment
@@ -27,7 +28,7 @@ Options:
   --loop-peeling-threshold N     How many instructions peeling may add to a loop [default: 1000]
   --skip-validation              Trust the input
   --validate-after-all           Validate after each pass
-  --verify                       Execute the module before and after; on a difference, name the pass and fail
+  --verify                       Execute the module before and after; name a pass that alters it
   --print-all                    Print the module before each pass, on standard error
   --time-report                  Print the time of each pass, on standard error
   --stats                        Print instructions and bytes after each pass, on standard error

@@ -7,49 +7,53 @@
 //! OpStore %out %q                           OpStore %out %int_2
 //! ```
 //!
-//! It starts from the assumption that only the entry block runs, and gives up each assumption that the running code
-//! contradicts. What is left holds on every execution. Only uses change: branches and dead code are for other passes.
+//! It starts from the assumption that only the entry block runs, and gives up each assumption that
+//! the running code contradicts. What is left holds on every execution. One constant operand is
+//! enough where it settles the result, as in `x * 0` or the unsigned `x >= 0`.
+//!
+//! Only uses change: branches and dead code are for other passes.
 
+use smallvec::SmallVec;
 use spirvana_fold::Folder;
 use spirvana_ir::prelude::*;
 
 pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
-    let known = module.handle_count();
-    let (exits, blocks, lowered, constants) = Default::default();
+    let first_new = module.handle_count();
     let mut solver = Solver {
         folder: Folder::new(module, context),
         values: IdMap::new(module),
-        exits,
-        blocks,
-        lowered,
-        constants,
+        exits: BlockMap::default(),
+        blocks: Vec::new(),
+        lowered: Vec::new(),
+        constants: Vec::new(),
     };
     for function in module.bodies() {
         solver.solve(module, function);
-        for id in solver.constants.drain(..) {
-            if solver.values[id] != id {
-                module.replace_uses(id, solver.values[id]);
-                module.remove_decorations(id, |_| true);
-            }
-        }
+        solver.replace_constants(module);
     }
-    // Assumptions that did not last have left their constants behind.
-    let added: Vec<Id> = module
-        .section(Section::Globals)
+    remove_unused_constants(module, first_new);
+    Ok(())
+}
+
+/// Removes the constants that were added for assumptions that did not last. The latest go first,
+/// since a composite comes after its parts.
+fn remove_unused_constants(module: &mut Module, first_new: usize) {
+    let globals = module.section(Section::Globals);
+    let added: Vec<Id> = globals
         .rev()
-        .take_while(|id| id.index() >= known)
+        .take_while(|id| id.index() >= first_new)
         .collect();
     for id in added {
         if !module.is_used(id) {
             module.remove(id);
         }
     }
-    Ok(())
 }
 
 struct Solver {
     folder: Folder,
-    /// For each instruction: nothing until it is seen to run, then its constant, or itself once it can vary.
+    /// For each instruction: `Id::NONE` until it is seen to run, then its constant, or itself once
+    /// it can vary. A branch is itself once it is seen to run.
     values: IdMap<Id>,
     exits: BlockMap<Exit>,
     /// Blocks that are seen to run, and wait for their visit.
@@ -70,6 +74,12 @@ enum Exit {
     All,
 }
 
+impl Exit {
+    fn leads_to(self, block: Block) -> bool {
+        self == Self::All || self == Self::Only(block)
+    }
+}
+
 impl Solver {
     fn solve(&mut self, module: &mut Module, function: Function) {
         self.exits = BlockMap::new(module, function);
@@ -84,6 +94,16 @@ impl Solver {
                 }
             } else {
                 return;
+            }
+        }
+    }
+
+    fn replace_constants(&mut self, module: &mut Module) {
+        for id in self.constants.drain(..) {
+            let constant = self.values[id];
+            if constant != id {
+                module.replace_uses(id, constant);
+                module.remove_decorations(id, |_| true);
             }
         }
     }
@@ -127,10 +147,9 @@ impl Solver {
                 self.constants.push(id);
             }
             None => self.values[id] = id,
-            Some(old)
-                if old == id
-                    || old == value
-                    || is_constant && module.canonical(old) == module.canonical(value) => {}
+            // It varies already, or stays the same constant, which may be declared twice.
+            Some(old) if old == id || old == value => {}
+            Some(old) if is_constant && module.canonical(old) == module.canonical(value) => {}
             Some(_) => {
                 self.values[id] = id;
                 self.lowered.push(id);
@@ -138,6 +157,7 @@ impl Solver {
         }
     }
 
+    /// Takes the edges that `branch` can take, as far as is known now.
     fn branch(&mut self, module: &mut Module, branch: Id) {
         let block = module.block(branch);
         let exit = match (self.exits[block], self.target(module, branch)) {
@@ -148,51 +168,45 @@ impl Solver {
         };
         self.exits[block] = exit;
         self.values[branch] = branch;
-        module
-            .successors(block)
-            .filter(|&to| exit == Exit::All || exit == Exit::Only(to))
-            .for_each(|to| self.enter(to));
-        let mentions = module
-            .uses(module.label(block))
-            .filter(|found| module.op(found.user) == Op::Phi);
-        for Use { user, position } in mentions.collect::<smallvec::SmallVec<[Use; 8]>>() {
+        for to in module.successors(block).filter(|&to| exit.leads_to(to)) {
+            self.enter(to);
+        }
+        let mentions = module.uses(module.label(block));
+        let in_phis = mentions.filter(|found| module.op(found.user) == Op::Phi);
+        for Use { user, position } in in_phis.collect::<SmallVec<[Use; 8]>>() {
+            // In a phi, the value comes right before its block.
             self.flow_into_phi(module, user, position - 1);
         }
     }
 
     /// The one block that a conditional branch or switch goes to.
     fn target(&self, module: &Module, branch: Id) -> Option<Block> {
-        if let Some(BranchConditional {
-            condition,
-            if_true,
-            if_false,
-        }) = BranchConditional::of(module, branch)
-        {
-            return Some(if module.constant_bool(self.value(condition))? {
-                if_true
+        if let Some(choice) = BranchConditional::of(module, branch) {
+            let is_true = module.constant_bool(self.value(choice.condition))?;
+            return Some(if is_true {
+                choice.if_true
             } else {
-                if_false
+                choice.if_false
             });
         }
         let Switch { selector, default } = Switch::of(module, branch)?;
         let selector = module.constant_bits(self.value(selector))?;
-        Some(
-            Switch::cases(module, branch)
-                .find(|case| case.0 == selector)
-                .map_or(default, |case| case.1),
-        )
+        let case = Switch::cases(module, branch).find(|&(literal, _)| literal == selector);
+        Some(case.map_or(default, |(_, target)| target))
     }
 
     /// Gives `phi` the value at `position`, if the edge that it comes along is taken.
     fn flow_into_phi(&mut self, module: &mut Module, phi: Id, position: usize) {
-        let exit = self.exits[module.block(module.arg(phi, position + 1))];
-        if exit == Exit::All || exit == Exit::Only(module.block(phi)) {
+        let from = module.block(module.arg(phi, position + 1));
+        if self.exits[from].leads_to(module.block(phi)) {
             self.meet(module, phi, self.value(module.arg(phi, position)));
         }
     }
 
+    /// Visits again what relied on `id` being constant. A user that has not run yet, or that varies
+    /// already, has nothing to learn.
     fn tell_users(&mut self, module: &mut Module, id: Id) {
-        for Use { user, position } in module.uses(id).collect::<smallvec::SmallVec<[Use; 8]>>() {
+        for Use { user, position } in module.uses(id).collect::<SmallVec<[Use; 8]>>() {
             match module.op(user) {
                 Op::Phi => self.flow_into_phi(module, user, position),
                 op if op.is_branch() && self.values[user] == user => self.branch(module, user),

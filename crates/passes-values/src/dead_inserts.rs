@@ -6,7 +6,8 @@
 //! %t = OpCompositeInsert %Pair %y %s 0
 //! ```
 //!
-//! It follows composites through insertions and phis to their extractions. Any other use reads every part.
+//! It follows composites through insertions and phis to their extractions. Any other use reads
+//! every part.
 
 use spirvana_ir::prelude::*;
 
@@ -30,10 +31,20 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
             })
         };
         let dead: Vec<Id> = module.body(function).filter(is_dead).collect();
+        if module.has_debug_info() {
+            let users = dead
+                .iter()
+                .flat_map(|&insert| module.users(insert))
+                .collect();
+            demand.hide_from_debugger(module, users);
+        }
         // In their order, so that each use moves once however long the chain.
-        dead.iter().for_each(|&insert| bypass(module, insert));
-        dead.iter()
-            .for_each(|&insert| module.remove_if_dead(insert));
+        for &insert in &dead {
+            bypass(module, insert);
+        }
+        for insert in dead {
+            module.remove_if_dead(insert);
+        }
     }
     Ok(())
 }

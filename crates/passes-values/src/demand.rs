@@ -1,27 +1,33 @@
 //! Which parts of each value are read.
 //!
-//! The parts of a value share 63 bits evenly, and their own parts share theirs in turn. Where the bits run out,
-//! several parts have the same one.
+//! The parts of a value share 63 bits evenly, and their own parts share theirs in turn. Where the
+//! bits run out, several parts have the same one.
 
+use rustc_hash::FxHashSet;
 use spirvana_fold::values::operation;
 use spirvana_ir::prelude::*;
 
+/// A set of the parts of one value.
+pub(crate) type Parts = u64;
+
 const BITS: u32 = 63;
-const WHOLE: u64 = (1 << BITS) - 1;
+const WHOLE: Parts = (1 << BITS) - 1;
+/// The last bit says that something needed has the value as an operand, even if it reads no part.
 const REACHED: u64 = 1 << BITS;
 
 /// The parts that are read, for the instructions that something reaches.
 pub(crate) struct Demand {
     masks: IdMap<u64>,
     pending: Vec<Id>,
-    /// The followed instructions that are operands of what is needed, even if none of their parts is.
+    /// The followed instructions that are operands of what is needed, even if none of their parts
+    /// is.
     pub(crate) reached: Vec<Id>,
 }
 
 /// The bits of one part.
 #[derive(Clone, Copy)]
 pub(crate) struct Part {
-    pub(crate) bits: u64,
+    pub(crate) bits: Parts,
     /// Whether no other part has any of them.
     pub(crate) is_exact: bool,
 }
@@ -30,37 +36,47 @@ impl Part {
     /// The part at `indices` of a `ty`. One that is out of range has no bits.
     #[inline]
     pub(crate) fn at(module: &Module, mut ty: Id, indices: &[u32]) -> Self {
-        let (mut start, mut width) = (0, u64::from(BITS));
-        let bits = |start: u64, width: u64| WHOLE >> (u64::from(BITS) - width) << start;
+        let run = |start: u32, width: u32| WHOLE >> (BITS - width) << start;
+        let shared = |bits| Self {
+            bits,
+            is_exact: false,
+        };
+        let mut start = 0;
+        let mut width = BITS;
         for &index in indices {
-            let (Some(count), index) = (module.part_count(ty), u64::from(index)) else {
-                return Self {
-                    bits: bits(start, width),
-                    is_exact: false,
-                };
+            let Some(count) = module.part_count(ty) else {
+                return shared(run(start, width));
             };
-            if index >= count || count > width {
-                return Self {
-                    bits: u64::from(index < count) << (start + index % width),
-                    is_exact: false,
-                };
+            if u64::from(index) >= count {
+                return shared(0);
             }
-            let share = u64::from(width as u32 / count as u32);
-            (start, width) = (
-                start + index * share,
-                if index + 1 == count {
-                    width - index * share
-                } else {
-                    share
-                },
-            );
-            ty = module.part_type(ty, index as u32).unwrap_or_default();
+            if count > width.into() {
+                return shared(run(start + index % width, 1));
+            }
+            let count = count as u32;
+            let share = width / count;
+            start += index * share;
+            // The last part takes what is left over, so that all parts together are the whole.
+            let is_last = index + 1 == count;
+            width = if is_last {
+                width - index * share
+            } else {
+                share
+            };
+            ty = module
+                .part_type(ty, index)
+                .expect("the index is below the count of parts");
         }
         Self {
-            bits: bits(start, width),
+            bits: run(start, width),
             is_exact: true,
         }
     }
+}
+
+/// The bits of one lane of the vector `value`.
+fn lane(module: &Module, value: Id, index: u32) -> Parts {
+    Part::at(module, module.ty(value), &[index]).bits
 }
 
 impl Demand {
@@ -72,8 +88,8 @@ impl Demand {
         }
     }
 
-    /// The bits of the parts of `id` that are read.
-    pub(crate) fn of(&self, id: Id) -> u64 {
+    /// The parts of `id` that are read.
+    pub(crate) fn of(&self, id: Id) -> Parts {
         self.masks[id] & WHOLE
     }
 
@@ -84,9 +100,9 @@ impl Demand {
         function: Function,
         followed: impl Fn(Id) -> bool,
     ) {
-        // What is not followed starts with every bit, so reading it changes nothing.
         self.reached.clear();
         for id in module.body(function).filter(|&id| !followed(id)) {
+            // It starts with every bit, so `read` never adds it to `reached`.
             self.masks[id] = WHOLE | REACHED;
             self.pending.push(id);
         }
@@ -95,14 +111,13 @@ impl Demand {
         }
     }
 
+    /// Records that `parts` of `id` are read.
     #[inline]
-    fn read(&mut self, module: &Module, id: Id, bits: u64) {
+    fn read(&mut self, module: &Module, id: Id, parts: Parts) {
         let old = self.masks[id];
-        if old | bits | REACHED != old
-            && module.block_of(id).is_some()
-            && module.op(id) != Op::Label
-        {
-            self.masks[id] = old | bits | REACHED;
+        let new = old | parts | REACHED;
+        if new != old && module.block_of(id).is_some() && module.op(id) != Op::Label {
+            self.masks[id] = new;
             self.pending.push(id);
             if old == 0 {
                 self.reached.push(id);
@@ -110,97 +125,130 @@ impl Demand {
         }
     }
 
-    /// Reads what the operands of `id` give to the parts in `mask`.
+    /// Reads what the operands of `id` give to its `wanted` parts.
     #[inline]
-    fn pass_back(&mut self, module: &Module, id: Id, mask: u64) {
-        let ty = module.ty(id);
-        let if_read = |part: u64, bits: u64| if mask & part == 0 { 0 } else { bits };
-        let lane = |ty, lane| Part::at(module, ty, &[lane]).bits;
+    fn pass_back(&mut self, module: &Module, id: Id, wanted: Parts) {
         if let Some(Extract { composite, indices }) = Extract::of(module, id) {
-            self.read(
-                module,
-                composite,
-                if_read(WHOLE, Part::at(module, module.ty(composite), indices).bits),
-            );
-        } else if let Some(Insert {
+            let part = Part::at(module, module.ty(composite), indices);
+            self.read(module, composite, if wanted == 0 { 0 } else { part.bits });
+        } else if let Some(insert) = Insert::of(module, id) {
+            self.through_insertion(module, insert, wanted);
+        } else if let Some(shuffle) = Shuffle::of(module, id) {
+            self.through_shuffle(module, id, shuffle, wanted);
+        } else if wanted == WHOLE || wanted == 0 {
+            self.read_operands(module, id, wanted);
+        } else if module.op(id) == Op::CompositeConstruct && module.is_vector(module.ty(id)) {
+            self.through_construction(module, id, wanted);
+        } else {
+            self.through_operation(module, id, wanted);
+        }
+    }
+
+    #[inline]
+    fn read_operands(&mut self, module: &Module, id: Id, parts: Parts) {
+        for operand in module.ids(id) {
+            self.read(module, operand, parts);
+        }
+    }
+
+    fn through_insertion(&mut self, module: &Module, insert: Insert, wanted: Parts) {
+        let Insert {
             value,
             composite,
             indices,
-        }) = Insert::of(module, id)
-        {
-            let part = Part::at(module, ty, indices);
+        } = insert;
+        let part = Part::at(module, module.ty(composite), indices);
+        let overwritten = if part.is_exact { part.bits } else { 0 };
+        self.read(module, composite, wanted & !overwritten);
+        if wanted & part.bits != 0 {
             self.read(
                 module,
-                composite,
-                if part.is_exact {
-                    mask & !part.bits
-                } else {
-                    mask
-                },
+                value,
+                if indices.is_empty() { wanted } else { WHOLE },
             );
-            if mask & part.bits != 0 {
-                self.read(module, value, if indices.is_empty() { mask } else { WHOLE });
-            }
-        } else if let Some(Shuffle {
+        }
+    }
+
+    fn through_shuffle(&mut self, module: &Module, id: Id, shuffle: Shuffle, wanted: Parts) {
+        let Shuffle {
             first,
             second,
             lanes,
-        }) = Shuffle::of(module, id)
-            && let Some(split) = module.part_count(module.ty(first))
-        {
-            let mut masks = [0, 0];
-            for (_, &from) in (0..).zip(lanes).filter(|&(to, _)| mask & lane(ty, to) != 0) {
-                match from.checked_sub(split as u32) {
-                    None => masks[0] |= lane(module.ty(first), from),
-                    Some(from) => masks[1] |= lane(module.ty(second), from),
-                }
+        } = shuffle;
+        let Some(first_length) = module.vector_length(module.ty(first)) else {
+            return self.read_operands(module, id, WHOLE);
+        };
+        let mut of_first = 0;
+        let mut of_second = 0;
+        for (index, &component) in (0..).zip(lanes) {
+            if wanted & lane(module, id, index) == 0 {
+                continue;
             }
-            self.read(module, first, masks[0]);
-            self.read(module, second, masks[1]);
-        } else if mask == WHOLE || mask == 0 {
-            module
-                .ids(id)
-                .for_each(|operand| self.read(module, operand, mask));
-        } else if module.op(id) == Op::CompositeConstruct && module.op(ty) == Op::TypeVector {
-            let mut start = 0;
-            for part in module.ids(id) {
-                let (part_type, count) = (module.ty(part), module.lane_count(module.ty(part)));
-                let own = |index| {
-                    if count == 1 {
-                        WHOLE
-                    } else {
-                        lane(part_type, index)
-                    }
-                };
-                self.read(
-                    module,
-                    part,
-                    (0..count).fold(0, |bits, index| {
-                        bits | if_read(lane(ty, start + index), own(index))
-                    }),
-                );
-                start += count;
+            match component.checked_sub(first_length) {
+                None => of_first |= lane(module, first, component),
+                Some(component) => of_second |= lane(module, second, component),
             }
-        } else {
-            // An undefined lane of a divisor would make the whole division undefined behavior.
-            let is_lanewise =
-                operation(module, id).0.is_lanewise() && module.effects(id).is_speculatable();
-            let keeps_parts = is_lanewise || matches!(module.op(id), Op::Phi | Op::CopyObject);
-            for operand in module.ids(id) {
-                let is_alike =
-                    keeps_parts && module.part_count(module.ty(operand)) == module.part_count(ty);
-                self.read(module, operand, if is_alike { mask } else { WHOLE });
+        }
+        self.read(module, first, of_first);
+        self.read(module, second, of_second);
+    }
+
+    fn through_construction(&mut self, module: &Module, id: Id, wanted: Parts) {
+        let is_wanted = |index| wanted & lane(module, id, index) != 0;
+        let mut start = 0;
+        for operand in module.ids(id) {
+            let ty = module.ty(operand);
+            if module.is_scalar(ty) {
+                self.read(module, operand, if is_wanted(start) { WHOLE } else { 0 });
+                start += 1;
+                continue;
+            }
+            // Without this length, no later lane can be placed.
+            let Some(length) = module.vector_length(ty) else {
+                return self.read_operands(module, id, WHOLE);
+            };
+            let indices = (0..length).filter(|index| is_wanted(start + index));
+            let parts = indices.fold(0, |parts, index| parts | lane(module, operand, index));
+            self.read(module, operand, parts);
+            start += length;
+        }
+    }
+
+    fn through_operation(&mut self, module: &Module, id: Id, wanted: Parts) {
+        // An undefined lane of a divisor would make the whole division undefined behavior.
+        let (operation, _) = operation(module, id);
+        let is_lanewise = operation.is_lanewise() && module.effects(id).is_speculatable();
+        let keeps_parts = is_lanewise || matches!(module.op(id), Op::Phi | Op::CopyObject);
+        let count = module.part_count(module.ty(id));
+        for operand in module.ids(id) {
+            let is_alike = keeps_parts && module.part_count(module.ty(operand)) == count;
+            self.read(module, operand, if is_alike { wanted } else { WHOLE });
+        }
+    }
+
+    /// Takes out of debug information each value that is about to change in its unread parts: those
+    /// in `stale`, and all that is computed from them. A debugger would show those parts too.
+    pub(crate) fn hide_from_debugger(&self, module: &mut Module, mut stale: Vec<Id>) {
+        let mut seen = FxHashSet::default();
+        while let Some(id) = stale.pop() {
+            // A value that is read whole stays as it is, and so does what follows from it.
+            if self.of(id) != WHOLE && seen.insert(id) {
+                module.drop_debug_uses(id, |_| true);
+                stale.extend(module.users(id));
             }
         }
     }
 }
 
-/// Gives the users of an insertion the composite that it inserts into. Debug information keeps the insertion.
+/// Gives the users of an insertion the composite that it inserts into. Debug information keeps the
+/// insertion, which is not equal to that composite.
 pub(crate) fn bypass(module: &mut Module, insert: Id) {
     let composite = module.arg(insert, Insert::COMPOSITE);
-    while let Some(Use { user, position }) =
-        { module.uses(insert).next().filter(|_| composite != insert) }
-    {
+    // Only code that cannot run can insert into itself.
+    if composite == insert {
+        return;
+    }
+    while let Some(Use { user, position }) = { module.uses(insert).next() } {
         module.set_arg(user, position, composite);
     }
 }

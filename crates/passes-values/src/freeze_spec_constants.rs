@@ -40,8 +40,8 @@ pub fn freeze(module: &mut Module, id: Id) {
 
 /// Turns the specialization constant `id` into an `op` with the operands of `like`.
 ///
-/// Shaders declare arrays that are empty in the variants that do not use them. Such a length is not valid as an
-/// ordinary constant, so those arrays get a specialization constant that nothing can set.
+/// Shaders declare arrays that are empty in the variants that do not use them. Such a length is not
+/// valid as an ordinary constant, so those arrays get a specialization constant that nothing sets.
 pub(crate) fn make_ordinary(module: &mut Module, id: Id, op: Op, like: Id) {
     let operands: Vec<Arg> = module.args(like).collect();
     module.rewrite(id, op, operands);
@@ -56,8 +56,8 @@ pub(crate) fn make_ordinary(module: &mut Module, id: Id, op: Op, like: Id) {
         let literal = module.scalar_constant(module.ty(id), length as u64);
         let operands: Vec<Arg> = module.args(literal).collect();
         let stand_in = module.add(Section::Globals, Op::SpecConstant, module.ty(id), operands);
-        lengths
-            .into_iter()
-            .for_each(|found| module.set_arg(found.user, found.position, stand_in));
+        for Use { user, position } in lengths {
+            module.set_arg(user, position, stand_in);
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! Passes that fold, merge and drop values.
 
 mod ccp;
+mod comparison;
 mod conditions;
 mod dead_constants;
 mod dead_inserts;
@@ -8,6 +9,7 @@ mod demand;
 mod fold_spec_constants;
 mod freeze_spec_constants;
 mod hoist;
+mod range;
 mod ranges;
 mod redundancy;
 mod simplify;
@@ -74,9 +76,10 @@ pub const REDUNDANCY_ELIMINATION: Pass = Pass::new(
 
 pub const REDUNDANCY_ELIMINATION_AGGRESSIVE: Pass = Pass::new(
     "redundancy-elimination-aggressive",
-    "Also share images, and values that two branches both compute",
-    redundancy::run_widely,
-);
+    "Also share the values that two branches both compute",
+    redundancy::run,
+)
+.for_goal(Goal::Speed);
 
 pub const LOCAL_REDUNDANCY_ELIMINATION: Pass = Pass::new(
     "local-redundancy-elimination",

@@ -1,83 +1,16 @@
 //! The ranges of scalar integers, as unsigned numbers, and what they say of comparisons.
+//!
+//! A signed operation is understood where its operands are *natural*: not negative, and so the same
+//! numbers whichever way they are read.
 
-use spirvana_eval::Operation;
-use spirvana_fold::values::operation;
+use spirvana_eval::Operation::{self, Core, Glsl as Extended};
+use spirvana_eval::Value;
+use spirvana_fold::values::{self, evaluate_exactly, is_understood, operation};
 use spirvana_grammar::Glsl;
 use spirvana_ir::prelude::*;
 
-/// Both ends belong to it.
-#[derive(Clone, Copy)]
-pub struct Range {
-    pub low: u64,
-    pub high: u64,
-}
-
-impl Range {
-    pub fn exactly(value: u64) -> Self {
-        Self {
-            low: value,
-            high: value,
-        }
-    }
-
-    fn up_to(high: u64) -> Self {
-        Self { low: 0, high }
-    }
-
-    fn join(self, other: Self) -> Self {
-        Self {
-            low: self.low.min(other.low),
-            high: self.high.max(other.high),
-        }
-    }
-
-    /// Every bit that a number in the range may have.
-    fn bits(self) -> u64 {
-        u64::MAX.checked_shr(self.high.leading_zeros()).unwrap_or(0)
-    }
-}
-
-/// A comparison of scalars in one of its equal forms: only "equal" and "less than".
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Comparison {
-    op: Op,
-    left: Id,
-    right: Id,
-}
-
-impl Comparison {
-    /// With whether `id` is its negation.
-    pub fn of(module: &Module, id: Id) -> Option<(Self, bool)> {
-        use Op::*;
-        let (op, is_swapped, is_negated) = match module.op(id) {
-            op @ (IEqual | ULessThan | SLessThan | FOrdEqual | FUnordEqual | FOrdLessThan
-            | FUnordLessThan) => (op, false, false),
-            INotEqual => (IEqual, false, true),
-            FUnordNotEqual => (FOrdEqual, false, true),
-            FOrdNotEqual => (FUnordEqual, false, true),
-            UGreaterThan => (ULessThan, true, false),
-            SGreaterThan => (SLessThan, true, false),
-            FOrdGreaterThan => (FOrdLessThan, true, false),
-            FUnordGreaterThan => (FUnordLessThan, true, false),
-            UGreaterThanEqual => (ULessThan, false, true),
-            SGreaterThanEqual => (SLessThan, false, true),
-            FUnordGreaterThanEqual => (FOrdLessThan, false, true),
-            FOrdGreaterThanEqual => (FUnordLessThan, false, true),
-            ULessThanEqual => (ULessThan, true, true),
-            SLessThanEqual => (SLessThan, true, true),
-            FUnordLessThanEqual => (FOrdLessThan, true, true),
-            FOrdLessThanEqual => (FUnordLessThan, true, true),
-            _ => return None,
-        };
-        let [left, right] =
-            [is_swapped, !is_swapped].map(|position| module.arg(id, position.into()));
-        // At relaxed precision, operands that differ may compare as equal.
-        let is_exact = !module.has_decoration(id, Decoration::RelaxedPrecision);
-        let fits = module.scalar_width(module.ty(left)) <= Some(u64::BITS);
-        (module.op(module.ty(id)) == TypeBool && is_exact && fits)
-            .then_some((Self { op, left, right }, is_negated))
-    }
-}
+use crate::comparison::{Comparison, Test};
+use crate::range::Range;
 
 /// What is known at the place that the walk has reached.
 pub struct Ranges(IdMap<Option<Range>>);
@@ -96,22 +29,23 @@ impl Ranges {
         std::mem::replace(&mut self.0[id], range)
     }
 
+    /// The range of `id`, which is all of its type if nothing is known.
     fn of(&self, module: &Module, id: Id) -> Range {
         let constant = || module.constant_bits(id).map(Range::exactly);
-        self.0[id]
-            .or_else(constant)
-            .unwrap_or_else(|| Range::up_to(mask(module, id)))
+        let known = self.0[id].or_else(constant);
+        known.unwrap_or_else(|| Range::up_to(largest_unsigned(module, id)))
     }
 
     /// Works out the range of the integer `id` from those of its operands.
     #[inline]
     pub fn define(&mut self, module: &Module, id: Id) {
+        let Some(range) = self.compute(module, id) else {
+            return;
+        };
+        let may_wrap = range.high > largest_unsigned(module, id);
         // At relaxed precision, the upper bits may be anything.
-        if let Some(range) = self
-            .compute(module, id)
-            .filter(|range| range.high <= mask(module, id))
-            && !module.has_decoration(id, Decoration::RelaxedPrecision)
-        {
+        let is_relaxed = module.has_decoration(id, Decoration::RelaxedPrecision);
+        if !may_wrap && !is_relaxed && is_understood(module, id) {
             self.0[id] = Some(range);
         }
     }
@@ -120,290 +54,292 @@ impl Ranges {
     fn compute(&self, module: &Module, id: Id) -> Option<Range> {
         if let Some(phi) = Phi::of(module, id) {
             // What comes round a loop has no range yet, and so may be anything.
-            return self.of_counter(module, id).or_else(|| {
-                phi.values()
-                    .map(|it| self.of(module, it))
-                    .reduce(Range::join)
-            });
+            let incoming = phi.values().map(|value| self.of(module, value));
+            return self
+                .of_counter(module, id)
+                .or_else(|| incoming.reduce(Range::join));
         }
         let (operation, operands) = operation(module, id);
-        let at = |position| {
-            let operand = operands
-                .get(position)
-                .filter(|&it| module.op(module.ty(it)) == Op::TypeInt)?;
-            Some(self.of(module, operand))
+        let operand = |position| {
+            let operand = operands.get(position)?;
+            (module.op(module.ty(operand)) == Op::TypeInt).then(|| self.of(module, operand))
         };
-        let both = || at(0).zip(at(1));
-        let shift = || both().filter(|(_, by)| by.high < mask(module, id).count_ones().into());
-        let largest = largest_signed(module, id);
-        let natural = |(x, y): &(Range, Range)| x.high.max(y.high) <= largest;
-        let lesser = |(x, y): (Range, Range)| Range {
-            low: x.low.min(y.low),
-            high: x.high.min(y.high),
-        };
-        let greater = |(x, y): (Range, Range)| Range {
-            low: x.low.max(y.low),
-            high: x.high.max(y.high),
-        };
-        let op = match operation {
-            Operation::Core(op) => op,
-            Operation::Glsl(Glsl::UMin) => return both().map(lesser),
-            Operation::Glsl(Glsl::UMax) => return both().map(greater),
-            Operation::Glsl(Glsl::SMin) => return both().filter(natural).map(lesser),
-            // One operand that is not negative is enough to rule those out.
-            Operation::Glsl(Glsl::SMax) => {
-                let floor = [at(0)?, at(1)?]
-                    .into_iter()
-                    .filter(|x| x.high <= largest)
-                    .map(|x| x.low)
-                    .max()?;
-                return Some(Range {
-                    low: floor,
-                    high: at(0)?.high.max(at(1)?.high).min(largest),
-                });
+        match operation {
+            Core(Op::Bitcast) => operand(0),
+            Core(Op::UConvert | Op::SConvert | Op::SatConvertSToU | Op::SatConvertUToS) => {
+                of_conversion(module, id, operand(0)?)
             }
-            Operation::Glsl(_) => return None,
-        };
-        let quotient = |(x, y): (Range, Range)| {
-            Some(Range {
-                high: x.high.checked_div(y.low)?,
-                low: x.low / y.high,
-            })
-        };
-        let remainder =
-            |(x, y): (Range, Range)| (y.low != 0).then(|| Range::up_to(x.high.min(y.high - 1)));
-        match op {
-            Op::Bitcast | Op::UConvert => at(0),
-            Op::SConvert => at(0).filter(|x| x.high <= largest_signed(module, module.arg(id, 0))),
-            Op::IAdd => both().and_then(|(x, y)| {
-                Some(Range {
-                    high: x.high.checked_add(y.high)?,
-                    low: x.low + y.low,
-                })
-            }),
-            Op::ISub => both().and_then(|(x, y)| {
-                Some(Range {
-                    low: x.low.checked_sub(y.high)?,
-                    high: x.high - y.low,
-                })
-            }),
-            Op::IMul => both().and_then(|(x, y)| {
-                Some(Range {
-                    high: x.high.checked_mul(y.high)?,
-                    low: x.low * y.low,
-                })
-            }),
-            Op::UDiv => both().and_then(quotient),
-            Op::SDiv => both().filter(natural).and_then(quotient),
-            Op::UMod => both().and_then(remainder),
-            Op::SMod | Op::SRem => both().filter(natural).and_then(remainder),
-            Op::BitwiseAnd => both().map(|(x, y)| Range::up_to(x.high.min(y.high))),
-            Op::BitwiseOr | Op::BitwiseXor => {
-                both().map(|(x, y)| Range::up_to(x.bits() | y.bits()))
-            }
-            Op::ShiftLeftLogical => {
-                shift().and_then(|(x, by)| x.high.checked_mul(1 << by.high).map(Range::up_to))
-            }
-            Op::ShiftRightLogical => shift().map(|(x, by)| Range {
-                low: x.low >> by.high,
-                high: x.high >> by.low,
-            }),
-            Op::ShiftRightArithmetic => shift()
-                .filter(natural)
-                .map(|(x, by)| Range::up_to(x.high >> by.low)),
-            Op::Select => Some(at(Select::IF_TRUE)?.join(at(Select::IF_FALSE)?)),
+            Core(Op::Select) => Some(operand(Select::IF_TRUE)?.join(operand(Select::IF_FALSE)?)),
+            _ if operation.is_lanewise() && operands.len() == 2 => of_binary(
+                operation,
+                operand(0)?,
+                operand(1)?,
+                largest_unsigned(module, id),
+            ),
             _ => None,
         }
     }
 
-    /// The range of a phi that counts up in constant steps, and only while the test of its own block finds it below a bound.
+    /// The range of a phi that counts up in constant steps, and only while the test of its own
+    /// block finds it below a bound.
     fn of_counter(&self, module: &Module, phi: Id) -> Option<Range> {
         let header = module.block(phi);
         let branch = BranchConditional::of(module, module.terminator(header))?;
-        let (test, is_negated) =
-            Comparison::of(module, branch.condition).filter(|(test, _)| test.left == phi)?;
-        let largest = match test.op {
-            Op::ULessThan => mask(module, phi),
+        let Test {
+            comparison,
+            is_negated,
+        } = Test::of(module, branch.condition)?;
+        let largest = match comparison.op {
+            _ if comparison.left != phi => return None,
+            Op::ULessThan => largest_unsigned(module, phi),
             Op::SLessThan => largest_signed(module, phi),
             _ => return None,
         };
-        let last_tested = self
-            .of(module, test.right)
-            .high
-            .min(largest)
-            .checked_sub(1)?;
+        let bound = self.of(module, comparison.right).high.min(largest);
+        let last_to_pass = bound.checked_sub(1)?;
+
         let cfg = module.cfg(header.function());
         let body = if is_negated {
             branch.if_false
         } else {
             branch.if_true
         };
-        if branch.if_true == branch.if_false || !cfg.predecessors(body).eq([header]) {
+        let is_guarded = branch.if_true != branch.if_false && cfg.predecessors(body).eq([header]);
+        if !is_guarded {
             return None;
         }
-        let (mut initial, mut high) = (None::<Range>, 0);
+        let mut initial: Option<Range> = None;
+        let mut highest_stepped = 0;
         for (value, from) in Phi::of(module, phi)?.incoming() {
             if cfg.dominates(body, from) {
-                let is_step =
-                    module.op(value) == Op::IAdd && module.ids(value).any(|term| term == phi);
-                let step = module
-                    .ids(value)
-                    .find_map(|term| module.constant_bits(term))
-                    .filter(|_| is_step)?;
-                high = high.max(last_tested.checked_add(step)?);
+                let stepped = last_to_pass.checked_add(step_of(module, value, phi)?)?;
+                highest_stepped = highest_stepped.max(stepped);
             } else {
                 let range = self.of(module, value);
                 initial = Some(initial.map_or(range, |other| other.join(range)));
             }
         }
-        initial
-            .map(|range| Range {
-                high: range.high.max(high),
-                ..range
-            })
-            .filter(|range| range.high <= largest)
+        let initial = initial?;
+        let high = initial.high.max(highest_stepped);
+        (high <= largest).then_some(Range::new(initial.low, high))
     }
 
     /// The operand that the clamp, mask or remainder `id` leaves as it is.
     #[inline]
     pub fn unchanged_operand(&self, module: &Module, id: Id) -> Option<Id> {
         let (operation, operands) = operation(module, id);
-        let (keeps, orders): (fn(Range, Range) -> bool, _) = match operation {
-            Operation::Glsl(Glsl::UMin | Glsl::SMin) => (|x, y| x.high <= y.low, 2),
-            Operation::Glsl(Glsl::UMax | Glsl::SMax) => (|x, y| x.low >= y.high, 2),
-            Operation::Core(Op::UMod | Op::SMod | Op::SRem) => (|x, y| x.high < y.low, 1),
-            Operation::Core(Op::BitwiseAnd) => {
-                (|x, y| y.low == y.high && x.bits() & !y.low == 0, 2)
-            }
+        let keeps_first: fn(Range, Range) -> bool = match operation {
+            Extended(Glsl::UMin | Glsl::SMin) => |value, limit| value.high <= limit.low,
+            Extended(Glsl::UMax | Glsl::SMax) => |value, limit| value.low >= limit.high,
+            Core(Op::UMod | Op::SMod | Op::SRem) => |value, divisor| value.high < divisor.low,
+            Core(Op::BitwiseAnd) => |value, mask| {
+                mask.only()
+                    .is_some_and(|mask| value.possible_bits() & !mask == 0)
+            },
             _ => return None,
         };
-        let (first, second) = operands.get(0).zip(operands.get(1))?;
+        let first = operands.get(0)?;
+        let second = operands.get(1)?;
         let is_signed = matches!(
             operation,
-            Operation::Glsl(Glsl::SMin | Glsl::SMax) | Operation::Core(Op::SMod | Op::SRem)
+            Extended(Glsl::SMin | Glsl::SMax) | Core(Op::SMod | Op::SRem)
         );
-        if is_signed
-            && self
-                .of(module, first)
-                .high
-                .max(self.of(module, second).high)
-                > largest_signed(module, id)
-        {
+        let is_natural = |operand| self.of(module, operand).high <= largest_signed(module, id);
+        if is_signed && !(is_natural(first) && is_natural(second)) {
             return None;
         }
-        let is_kept = |&(x, y): &(Id, Id)| {
-            module.ty(x) == module.ty(id) && keeps(self.of(module, x), self.of(module, y))
+        let is_kept = |kept, other| {
+            module.ty(kept) == module.ty(id)
+                && keeps_first(self.of(module, kept), self.of(module, other))
         };
-        [(first, second), (second, first)]
-            .into_iter()
-            .take(orders)
-            .find(is_kept)
-            .map(|pair| pair.0)
+        if is_kept(first, second) {
+            return Some(first);
+        }
+        let commutes = operation.swapped() == Some(operation);
+        (commutes && is_kept(second, first)).then_some(second)
     }
 
     /// The ranges of both sides, if comparing them as unsigned numbers is what `comparison` does.
-    fn sides(
-        &self,
-        module: &Module,
-        Comparison { op, left, right }: Comparison,
-    ) -> Option<(Range, Range)> {
-        let (x, y) = (self.of(module, left), self.of(module, right));
-        let is_unsigned = matches!(op, Op::IEqual | Op::ULessThan)
-            || op == Op::SLessThan && x.high.max(y.high) <= largest_signed(module, left);
-        is_unsigned.then_some((x, y))
+    fn sides(&self, module: &Module, comparison: Comparison) -> Option<[Range; 2]> {
+        let left = self.of(module, comparison.left);
+        let right = self.of(module, comparison.right);
+        let is_unsigned = match comparison.op {
+            Op::IEqual | Op::ULessThan => true,
+            Op::SLessThan => left.high.max(right.high) <= largest_signed(module, comparison.left),
+            _ => false,
+        };
+        is_unsigned.then_some([left, right])
     }
 
-    /// The ranges of both sides of a signed comparison, if the one that turns out the lesser is not negative.
+    /// The ranges of both sides of a signed comparison that comes out as `truth`, if the lesser
+    /// side is natural. Then the greater one is too.
     fn natural_sides(
         &self,
         module: &Module,
         comparison: Comparison,
         truth: bool,
-    ) -> Option<(Range, Range)> {
+    ) -> Option<[Range; 2]> {
         let largest = largest_signed(module, comparison.left);
-        let (x, y) = (
-            self.of(module, comparison.left),
-            self.of(module, comparison.right),
-        );
-        let natural = |range: Range| Range {
-            high: range.high.min(largest),
-            ..range
-        };
-        let lesser = if truth { x } else { y };
-        (comparison.op == Op::SLessThan && lesser.high <= largest).then(|| (natural(x), natural(y)))
+        let left = self.of(module, comparison.left);
+        let right = self.of(module, comparison.right);
+        let lesser = if truth { left } else { right };
+        let are_natural = comparison.op == Op::SLessThan && lesser.high <= largest;
+        are_natural.then(|| [left.at_most(largest), right.at_most(largest)])
     }
 
     /// How `comparison` comes out, if the ranges settle that.
     pub fn decide(&self, module: &Module, comparison: Comparison) -> Option<bool> {
-        let (x, y) = self.sides(module, comparison)?;
+        let [left, right] = self.sides(module, comparison)?;
         match comparison.op {
-            Op::IEqual if x.high < y.low || y.high < x.low => Some(false),
-            Op::IEqual => (x.low == x.high && y.low == y.high).then_some(true),
-            _ if x.high < y.low => Some(true),
-            _ => (x.low >= y.high).then_some(false),
+            Op::IEqual if left.high < right.low || right.high < left.low => Some(false),
+            Op::IEqual => Some(left.only()? == right.only()?),
+            _ if left.high < right.low => Some(true),
+            _ => (left.low >= right.high).then_some(false),
         }
     }
 
-    /// The ranges of both sides where `comparison` comes out as `truth`.
+    /// The ranges of the left and the right side where `comparison` comes out as `truth`.
     pub fn assuming(
         &self,
         module: &Module,
         comparison: Comparison,
         truth: bool,
-    ) -> Option<[(Id, Range); 2]> {
-        let (x, y) = self
+    ) -> Option<[Range; 2]> {
+        let [left, right] = self
             .sides(module, comparison)
             .or_else(|| self.natural_sides(module, comparison, truth))?;
-        let (x, y) = match (comparison.op, truth) {
-            (Op::IEqual, true) => [Range {
-                low: x.low.max(y.low),
-                high: x.high.min(y.high),
-            }; 2]
-                .into(),
-            (Op::IEqual, false) => (
-                Range {
-                    low: x
-                        .low
-                        .checked_add((y.high == x.low && y.low == x.low).into())?,
-                    ..x
-                },
-                y,
-            ),
-            (_, true) => (
-                Range {
-                    high: x.high.min(y.high.checked_sub(1)?),
-                    ..x
-                },
-                Range {
-                    low: y.low.max(x.low.checked_add(1)?),
-                    ..y
-                },
-            ),
-            (_, false) => (
-                Range {
-                    low: x.low.max(y.low),
-                    ..x
-                },
-                Range {
-                    high: y.high.min(x.high),
-                    ..y
-                },
-            ),
-        };
-        Some([(comparison.left, x), (comparison.right, y)])
+        Some(match (comparison.op, truth) {
+            (Op::IEqual, true) => [left.at_least(right.low).at_most(right.high); 2],
+            // A range cannot have a hole, so this tells something only at its low end.
+            (Op::IEqual, false) if right.only() == Some(left.low) => {
+                [left.at_least(left.low.checked_add(1)?), right]
+            }
+            (Op::IEqual, false) => return None,
+            (_, true) => [
+                left.at_most(right.high.checked_sub(1)?),
+                right.at_least(left.low.checked_add(1)?),
+            ],
+            (_, false) => [left.at_least(right.low), right.at_most(left.high)],
+        })
     }
 }
 
-/// All the bits of the integer `id`.
-fn mask(module: &Module, id: Id) -> u64 {
-    u64::MAX
-        >> (64
-            - module
-                .scalar_width(module.ty(id))
-                .unwrap_or(64)
-                .clamp(1, 64))
+/// The range of the integer conversion `id`, whose operand is in `from`.
+///
+/// What it gives at the two ends is for `eval` to say, since decorations can change that. Between
+/// them it keeps the order of numbers, unless it cuts bits off or meets a negative one.
+fn of_conversion(module: &Module, id: Id, from: Range) -> Option<Range> {
+    let op = module.op(id);
+    let operand = module.operands(id).get(0)?;
+    let reads_signed = matches!(op, Op::SConvert | Op::SatConvertSToU);
+    let saturates = matches!(op, Op::SatConvertSToU | Op::SatConvertUToS)
+        || module.has_decoration(id, Decoration::SaturatedConversion);
+    let may_be_negative = reads_signed && from.high > largest_signed(module, operand);
+    let may_cut = !saturates && from.high > largest_unsigned(module, id);
+    if may_be_negative || may_cut {
+        return None;
+    }
+    let shape = values::shape(module, module.ty(operand))?;
+    let converted = |bits| evaluate_exactly(module, id, &[Value::splat(shape, bits)])?.get(0);
+    Some(Range::new(converted(from.low)?, converted(from.high)?))
+}
+
+/// The range of `operation` on two integers, where `mask` has every bit of the result's type.
+fn of_binary(operation: Operation, left: Range, right: Range, mask: u64) -> Option<Range> {
+    let largest_signed = mask >> 1;
+    let is_natural = |range: Range| range.high <= largest_signed;
+    let are_natural = is_natural(left) && is_natural(right);
+    let is_defined_shift = right.high < mask.count_ones().into();
+    match operation {
+        Core(Op::IAdd) => left.sum(right),
+        Core(Op::ISub) => left.difference(right),
+        Core(Op::IMul) => left.product(right),
+        Core(Op::UDiv) => left.quotient(right),
+        Core(Op::SDiv) if are_natural => left.quotient(right),
+        Core(Op::UMod) => left.remainder(right),
+        Core(Op::SMod | Op::SRem) if are_natural => left.remainder(right),
+        Core(Op::BitwiseAnd) => Some(Range::up_to(left.high.min(right.high))),
+        Core(Op::BitwiseOr | Op::BitwiseXor) => {
+            Some(Range::up_to(left.possible_bits() | right.possible_bits()))
+        }
+        Core(Op::ShiftLeftLogical) if is_defined_shift => left.shifted_left(right),
+        Core(Op::ShiftRightLogical) if is_defined_shift => Some(left.shifted_right(right)),
+        Core(Op::ShiftRightArithmetic) if is_defined_shift && is_natural(left) => {
+            Some(left.shifted_right(right))
+        }
+        Extended(Glsl::UMin) => Some(left.lesser(right)),
+        Extended(Glsl::UMax) => Some(left.greater(right)),
+        Extended(Glsl::SMin) if are_natural => Some(left.lesser(right)),
+        // One natural operand is enough to rule out a negative result.
+        Extended(Glsl::SMax) => {
+            let naturals = [left, right].into_iter().filter(|&it| is_natural(it));
+            let low = naturals.map(|range| range.low).max()?;
+            Some(Range::new(
+                low,
+                left.high.max(right.high).min(largest_signed),
+            ))
+        }
+        _ => None,
+    }
+}
+
+/// The constant that `next` adds to `counter`.
+fn step_of(module: &Module, next: Id, counter: Id) -> Option<u64> {
+    let is_step = module.op(next) == Op::IAdd
+        && module.ids(next).any(|term| term == counter)
+        && !module.has_decoration(next, Decoration::RelaxedPrecision);
+    is_step.then(|| module.ids(next).find_map(|term| module.constant_bits(term)))?
+}
+
+/// All the bits of the number `id`.
+fn largest_unsigned(module: &Module, id: Id) -> u64 {
+    let width = module
+        .scalar_width(module.ty(id))
+        .expect("only numbers have ranges asked for");
+    u64::MAX >> (u64::BITS - width.clamp(1, u64::BITS))
 }
 
 fn largest_signed(module: &Module, id: Id) -> u64 {
-    mask(module, id) >> 1
+    largest_unsigned(module, id) >> 1
+}
+
+#[cfg(test)]
+mod tests {
+    use spirvana_eval::{Scalar, evaluate};
+
+    use super::*;
+
+    #[test]
+    fn every_result_of_eval_is_in_the_range() {
+        let scalar = Scalar::Int(3);
+        let mask = scalar.mask();
+        let ranges =
+            || (0..=mask).flat_map(|high| (0..=high).map(move |low| Range::new(low, high)));
+        let core = (0..256).filter_map(Op::from_number).map(Core);
+        let extended = [Glsl::UMin, Glsl::UMax, Glsl::SMin, Glsl::SMax].map(Extended);
+        let mut understood = Vec::new();
+        for operation in core.chain(extended) {
+            for (left, right) in ranges().flat_map(|left| ranges().map(move |right| (left, right)))
+            {
+                let range = of_binary(operation, left, right, mask);
+                let Some(range) = range.filter(|range| range.high <= mask) else {
+                    continue;
+                };
+                understood.push(operation);
+                for x in left.low..=left.high {
+                    for y in right.low..=right.high {
+                        let operands = [x, y].map(|bits| Value::scalar(scalar, bits));
+                        let result = evaluate(operation, scalar.into(), &operands).unwrap();
+                        let result = result.get(0).unwrap();
+                        assert!(
+                            (range.low..=range.high).contains(&result),
+                            "{operation:?} {x} {y}"
+                        );
+                    }
+                }
+            }
+        }
+        understood.dedup();
+        assert_eq!(understood.len(), 18);
+    }
 }

@@ -35,13 +35,6 @@ pub fn run_locally(module: &mut Module, context: &mut Context) -> PassResult {
     Ok(())
 }
 
-pub fn run_widely(module: &mut Module, context: &mut Context) -> PassResult {
-    if !context.goal.trades() {
-        context.goal = Goal::Speed;
-    }
-    run(module, context)
-}
-
 struct Numbering {
     goal: Goal,
     /// How far apart the flag lets two equal instructions be.

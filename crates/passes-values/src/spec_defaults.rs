@@ -1,13 +1,13 @@
-//! `--set-spec-const-default-value "ID:VALUE ..."`: changes the values that specialization constants have unless they
-//! are specialized.
+//! `--set-spec-const-default-value "ID:VALUE ..."`: changes the values that specialization
+//! constants have unless they are specialized.
 //!
 //! ```text
 //! OpDecorate %n SpecId 3        with "3:16"    OpDecorate %n SpecId 3
 //! %n = OpSpecConstant %int 8        =>         %n = OpSpecConstant %int 16
 //! ```
 //!
-//! A value is written as in assembly text, as `true` or `false`, or as its bits after `!`. Ids that the module lacks
-//! are ignored, so that one list can serve many modules.
+//! A value is written as in assembly text, as `true` or `false`, or as its bits after `!`. Ids that
+//! the module lacks are ignored, so that one list can serve many modules.
 
 use std::sync::Arc;
 
@@ -19,14 +19,9 @@ use spirvana_ir::{Action, Arg};
 pub fn parse(argument: &str) -> Result<Action, String> {
     let mut values = FxHashMap::default();
     for pair in argument.split_whitespace() {
-        let parsed = pair
-            .split_once(':')
-            .filter(|(_, value)| !value.is_empty())
-            .and_then(|(id, value)| {
-                Some((u32::try_from(BITS.parse(id.as_bytes()).ok()?).ok()?, value))
-            });
-        let (id, value) =
-            parsed.ok_or_else(|| format!("takes pairs such as 3:16, and '{pair}' is not one"))?;
+        let Some((id, value)) = parse_pair(pair) else {
+            return Err(format!("takes pairs such as 3:16, and '{pair}' is not one"));
+        };
         if values.insert(id, value.to_string()).is_some() {
             return Err(format!("has two values for the id {id}"));
         }
@@ -39,6 +34,13 @@ pub fn parse(argument: &str) -> Result<Action, String> {
     }))
 }
 
+fn parse_pair(pair: &str) -> Option<(u32, &str)> {
+    let (id, value) = pair.split_once(':')?;
+    let id = u32::try_from(BITS.parse(id.as_bytes()).ok()?).ok()?;
+    (!value.is_empty()).then_some((id, value))
+}
+
+/// How an id or a pattern of bits is read.
 const BITS: NumberType = NumberType {
     kind: NumberKind::Unsigned,
     width: 64,
@@ -71,7 +73,11 @@ pub fn set_default(module: &mut Module, id: Id, text: &str) -> Result<(), String
     let pattern = text
         .strip_prefix('!')
         .and_then(|bits| BITS.parse(bits.as_bytes()).ok());
-    let truth = pattern.map_or(text, |bits| if bits == 0 { "false" } else { "true" });
+    let truth = match pattern {
+        Some(0) => "false",
+        Some(_) => "true",
+        None => text,
+    };
     let (op, words): (Op, Vec<u32>) = match (module.op(id), truth) {
         (Op::SpecConstantTrue | Op::SpecConstantFalse, "true") => {
             (Op::SpecConstantTrue, Vec::new())

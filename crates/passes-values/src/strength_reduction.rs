@@ -15,44 +15,49 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     for function in module.bodies() {
         let mut cursor = Cursor::function(module, function);
         while let Some(id) = cursor.next(module) {
-            match module.op(id) {
-                Op::IMul => reduce(module, id, 0, Op::ShiftLeftLogical)
-                    .or_else(|| reduce(module, id, 1, Op::ShiftLeftLogical)),
-                Op::UDiv => reduce(module, id, 1, Op::ShiftRightLogical),
-                Op::UMod => reduce(module, id, 1, Op::BitwiseAnd),
-                _ => None,
-            };
+            reduce(module, id);
         }
     }
     Ok(())
 }
 
-/// Makes `id` an `op` if each lane of the operand at `position` is a power of two.
-fn reduce(module: &mut Module, id: Id, position: usize, op: Op) -> Option<()> {
-    let (power_id, other) = (module.arg(id, position), module.arg(id, 1 - position));
-    let powers = value(module, power_id).filter(|value| {
-        value
-            .lanes()
-            .flatten()
-            .all(|lane| lane.bits.is_power_of_two())
-    })?;
+/// Makes `id` a shift or a mask, if it multiplies or divides by powers of two.
+fn reduce(module: &mut Module, id: Id) -> Option<()> {
+    let op = match module.op(id) {
+        Op::IMul => Op::ShiftLeftLogical,
+        Op::UDiv => Op::ShiftRightLogical,
+        Op::UMod => Op::BitwiseAnd,
+        _ => return None,
+    };
+    let left = module.arg(id, 0);
+    let right = module.arg(id, 1);
+    let (other, powers) = match powers_of_two(module, left) {
+        Some(powers) if module.op(id) == Op::IMul => (right, powers),
+        _ => (left, powers_of_two(module, right)?),
+    };
+
+    let ty = module.ty(id);
     let operand = if op == Op::BitwiseAnd {
-        constant(
-            module,
-            module.ty(power_id),
-            &Value::from_fn(powers.shape(), |lane| Some(powers.get(lane)? - 1)),
-        )?
+        let masks = Value::from_fn(powers.shape(), |lane| Some(powers.get(lane)? - 1));
+        constant(module, ty, &masks)?
     } else {
         let shape = powers.shape().with_scalar(Scalar::Int(32));
+        let amounts = Value::from_fn(shape, |lane| Some(powers.get(lane)?.ilog2().into()));
         let uint = module.int_type(32, false);
-        let ty = module.with_scalar(module.ty(id), uint);
-        constant(
-            module,
-            ty,
-            &Value::from_fn(shape, |lane| Some(powers.get(lane)?.ilog2().into())),
-        )?
+        let amount_type = module.with_scalar(ty, uint);
+        constant(module, amount_type, &amounts)?
     };
     forget_wrapping(module, id);
     module.rewrite(id, op, args![other, operand]);
     Some(())
+}
+
+/// The value of `id`, if it is a constant with a power of two in each lane.
+fn powers_of_two(module: &Module, id: Id) -> Option<Value> {
+    let value = value(module, id)?;
+    let are_powers = value
+        .lanes()
+        .flatten()
+        .all(|lane| lane.bits.is_power_of_two());
+    are_powers.then_some(value)
 }

@@ -28,16 +28,15 @@ impl Counter {
         else {
             return None;
         };
-        let (op, operand) = (module.op(carried.next), |position| {
-            module.arg(carried.next, position)
-        });
-        let step = match op {
+        let operand = |position| module.arg(carried.next, position);
+        let step = match module.op(carried.next) {
             Op::IAdd if operand(0) == phi => module.constant_i64(operand(1))?,
             Op::IAdd if operand(1) == phi => module.constant_i64(operand(0))?,
             Op::ISub if operand(0) == phi => module.constant_i64(operand(1))?.wrapping_neg(),
             _ => return None,
         };
-        (step != 0).then_some(Self {
+        let is_plain_step = step != 0 && values::is_understood(module, carried.next);
+        is_plain_step.then_some(Self {
             carried,
             step,
             width,
@@ -54,29 +53,24 @@ pub struct Count {
     /// With the counter on the left.
     pub comparison: Op,
     pub bound: Id,
+    /// The outcome of the comparison on which the loop goes on.
     pub stays_if: bool,
 }
 
 impl Count {
     pub fn of(module: &Module, within: &Loop, exit: Exit) -> Option<Self> {
-        let with_counter_first = |(comparison, tested, bound): (Op, Id, Id)| {
-            let stepped =
-                matches!(module.op(tested), Op::IAdd | Op::ISub).then(|| module.ids(tested));
-            let mut counters = [tested].into_iter().chain(stepped.into_iter().flatten());
-            let counter = counters.find_map(|phi| Counter::of(module, within, phi))?;
-            let is_after_step = tested == counter.carried.next;
-            let count = Self {
-                counter,
-                is_after_step,
-                comparison,
-                bound,
-                stays_if: exit.stays_if,
-            };
-            (is_after_step || tested == counter.carried.phi).then_some(count)
-        };
-        comparisons(module, exit.condition)?
-            .into_iter()
-            .find_map(with_counter_first)
+        for (comparison, tested, bound) in comparisons(module, exit.condition)? {
+            if let Some(counter) = counter_behind(module, within, tested) {
+                return Some(Self {
+                    counter,
+                    is_after_step: tested == counter.carried.next,
+                    comparison,
+                    bound,
+                    stays_if: exit.stays_if,
+                });
+            }
+        }
+        None
     }
 
     /// How often the exit lets the loop go on, if the values in `assumed` are as given.
@@ -86,25 +80,35 @@ impl Count {
             step,
             width,
         } = self.counter;
-        let values = Progression {
+        let mut tested = Progression {
             first: constant(module, carried.initial, assumed)?,
             step,
             width,
         };
-        let values = Progression {
-            first: values.at(self.is_after_step.into()),
-            ..values
-        };
+        if self.is_after_step {
+            tested.first = tested.at(1);
+        }
         let bound = constant(module, self.bound, assumed)?;
-        if values.compare(0, self.comparison, bound)? != self.stays_if {
+        if tested.compare(0, self.comparison, bound)? != self.stays_if {
             return Some(0);
         }
-        values.first_change(self.comparison, bound)
+        tested.first_change(self.comparison, bound)
     }
 }
 
-/// How often `exit` lets the loop go on, found by running it for at most `limit` iterations. This serves where the
-/// test depends on more than a counter, as after `i *= 2` or `done = true`.
+/// The counter that `value` is, either before or after its step.
+fn counter_behind(module: &Module, within: &Loop, value: Id) -> Option<Counter> {
+    if !matches!(module.op(value), Op::IAdd | Op::ISub) {
+        return Counter::of(module, within, value);
+    }
+    let counter = module
+        .ids(value)
+        .find_map(|phi| Counter::of(module, within, phi))?;
+    (counter.carried.next == value).then_some(counter)
+}
+
+/// How often `exit` lets the loop go on, found by running it for at most `limit` iterations. This
+/// serves where the test depends on more than a counter, as after `i *= 2` or `done = true`.
 pub fn run_to_exit(
     module: &Module,
     within: &Loop,
@@ -112,7 +116,31 @@ pub fn run_to_exit(
     assumed: &[(Id, u64)],
     limit: u64,
 ) -> Option<u64> {
-    let (mut pending, mut steering) = (vec![exit.condition], Vec::<Carried>::new());
+    let steering = steering_phis(module, within, exit.condition);
+    // What is known in the next iteration, where each phi takes the value of its `source`.
+    let advance = |known: &[(Id, u64)], source: fn(&Carried) -> Id| {
+        let mut next = Vec::with_capacity(steering.len() + assumed.len());
+        for carried in &steering {
+            next.push((carried.phi, constant(module, source(carried), known)?));
+        }
+        next.extend_from_slice(assumed);
+        Some(next)
+    };
+    let mut known = advance(assumed, |carried| carried.initial)?;
+    for trips in 0..=limit {
+        let is_true = constant(module, exit.condition, &known)? != 0;
+        if is_true != exit.stays_if {
+            return Some(trips);
+        }
+        known = advance(&known, |carried| carried.next)?;
+    }
+    None
+}
+
+/// The phis of the loop that `condition` depends on, in this iteration or an earlier one.
+fn steering_phis(module: &Module, within: &Loop, condition: Id) -> Vec<Carried> {
+    let mut steering = Vec::<Carried>::new();
+    let mut pending = vec![condition];
     for _ in 0..MAX_EXPRESSION {
         let Some(id) = pending.pop() else { break };
         match within.carried_by(module, id) {
@@ -122,37 +150,29 @@ pub fn run_to_exit(
                 pending.push(carried.next);
             }
             None if module.op(id) != Op::Phi && within.holds(module, id) => {
-                pending.extend(module.ids(id))
+                pending.extend(module.ids(id));
             }
             None => {}
         }
     }
-    let advance = |state: &[(Id, u64)], source: fn(&Carried) -> Id| -> Option<Vec<(Id, u64)>> {
-        let values = steering
-            .iter()
-            .map(|carried| Some((carried.phi, constant(module, source(carried), state)?)));
-        values.chain(assumed.iter().copied().map(Some)).collect()
-    };
-    let mut state = advance(assumed, |carried| carried.initial)?;
-    for trips in 0..=limit {
-        if (constant(module, exit.condition, &state)? != 0) != exit.stays_if {
-            return Some(trips);
-        }
-        state = advance(&state, |carried| carried.next)?;
-    }
-    None
+    steering
 }
 
 /// The integer comparison `id` as it stands, and with its operands exchanged.
 pub fn comparisons(module: &Module, id: Id) -> Option<[(Op, Id, Id); 2]> {
-    let op = Some(module.op(id)).filter(|op| (Op::IEqual..=Op::SLessThanEqual).contains(op))?;
+    let op = module.op(id);
+    if !(Op::IEqual..=Op::SLessThanEqual).contains(&op) {
+        return None;
+    }
     let Operation::Core(swapped) = Operation::Core(op).swapped()? else {
         return None;
     };
-    let (left, right) = (module.arg(id, 0), module.arg(id, 1));
+    let left = module.arg(id, 0);
+    let right = module.arg(id, 1);
     Some([(op, left, right), (swapped, right, left)])
 }
 
+/// Whether the integer `comparison` is one of "less" and "greater", rather than of "equal".
 pub fn is_ordered(comparison: Op) -> bool {
     !matches!(comparison, Op::IEqual | Op::INotEqual)
 }
@@ -166,45 +186,47 @@ pub struct Progression {
 }
 
 impl Progression {
-    /// The first term for which `comparison` with `bound` comes out otherwise than for term zero. None if there is
-    /// none before the terms wrap around.
+    /// The first term for which `comparison` with `bound` comes out otherwise than for term zero.
+    /// None if there is none before the terms wrap around.
     pub fn first_change(self, comparison: Op, bound: u64) -> Option<u64> {
-        let (scalar, initially) = (self.scalar(), self.compare(0, comparison, bound)?);
-        let distance = bound
-            .wrapping_sub(self.first)
-            .wrapping_mul(self.step.signum() as u64)
-            & scalar.mask();
-        let last_before = distance.checked_div(self.step.unsigned_abs())?;
-        let mut candidates = [last_before, last_before.checked_add(1)?].into_iter();
-        let change =
-            candidates.find(|&term| self.compare(term, comparison, bound) == Some(!initially))?;
+        let scalar = self.scalar();
+        let initially = self.compare(0, comparison, bound)?;
 
+        // The outcome can only change at the last term that is not past the bound, or at the next.
+        let distance = if self.step < 0 {
+            self.first.wrapping_sub(bound)
+        } else {
+            bound.wrapping_sub(self.first)
+        };
+        let last_before = (distance & scalar.mask()).checked_div(self.step.unsigned_abs())?;
+        let mut candidates = [last_before, last_before.checked_add(1)?].into_iter();
+        let has_changed = |&term: &u64| self.compare(term, comparison, bound) == Some(!initially);
+        let change = candidates.find(has_changed)?;
+
+        // An order also changes where the terms wrap around, which may have happened sooner.
         let is_signed = matches!(
             comparison,
             Op::SLessThan | Op::SLessThanEqual | Op::SGreaterThan | Op::SGreaterThanEqual
         );
-        let number = |bits| {
-            if is_signed {
-                i128::from(Lane { scalar, bits }.signed())
-            } else {
-                i128::from(bits)
+        let number = |term| {
+            Lane {
+                scalar,
+                bits: self.at(term),
             }
+            .integer(is_signed)
         };
-        let wraps = number(self.at(change)) - number(self.at(0))
-            != i128::from(change) * i128::from(self.step);
+        let wraps = number(change) - number(0) != i128::from(change) * i128::from(self.step);
         (!wraps || !is_ordered(comparison)).then_some(change)
     }
 
+    /// How `comparison` of a term with `bound` comes out.
     fn compare(self, term: u64, comparison: Op, bound: u64) -> Option<bool> {
         let operands = [self.at(term), bound].map(|bits| Value::scalar(self.scalar(), bits));
-        Some(
-            evaluate(comparison, Scalar::Bool.into(), &operands)
-                .ok()?
-                .get(0)?
-                != 0,
-        )
+        let outcome = evaluate(comparison, Scalar::Bool.into(), &operands).ok()?;
+        Some(outcome.get(0)? != 0)
     }
 
+    /// The bits of a term.
     pub fn at(self, term: u64) -> u64 {
         self.first.wrapping_add(term.wrapping_mul(self.step as u64)) & self.scalar().mask()
     }
@@ -214,47 +236,36 @@ impl Progression {
     }
 }
 
-/// The bits of a scalar that is computed from constants and from the values in `assumed`. Floats count only as far as
-/// no device could round them.
+/// The bits of a scalar that is computed from constants and from the values in `assumed`. Floats
+/// count only as far as every device gives the same bits.
 pub fn constant(module: &Module, id: Id, assumed: &[(Id, u64)]) -> Option<u64> {
-    compute(module, id, assumed, &mut { MAX_EXPRESSION })?.get(0)
+    let mut effort = MAX_EXPRESSION;
+    compute(module, id, assumed, &mut effort)?.get(0)
 }
 
+/// Each instruction that is read uses up one unit of `effort`, which also bounds the recursion.
 fn compute(module: &Module, id: Id, assumed: &[(Id, u64)], effort: &mut usize) -> Option<Value> {
     *effort = effort.checked_sub(1)?;
-    let is_float = matches!(module.value_type(id), Type::Float { width: 32, .. });
-    let is_scalar = is_float || matches!(module.value_type(id), Type::Bool | Type::Int { .. });
-    let shape = values::shape(module, module.ty(id)).filter(|_| is_scalar)?;
-    let is_exact = |value: &Value| !is_float || value.get(0).is_some_and(is_short_fraction);
-    if let Some(bits) = module
-        .constant_bits(id)
-        .or_else(|| Some(assumed.iter().find(|pair| pair.0 == id)?.1))
-    {
-        return Some(Value::splat(shape, bits)).filter(is_exact);
-    }
-    let (operation, operands) = values::operation(module, id);
-    let may_round = is_float
-        && !matches!(
-            module.op(id),
-            Op::FAdd | Op::FSub | Op::ConvertSToF | Op::ConvertUToF
-        );
-    if may_round || !operation.is_lanewise() && operation != Op::Bitcast.into() {
+    let ty = module.ty(id);
+    if !module.is_scalar(ty) {
         return None;
     }
-    let operands = operands
-        .iter()
-        .map(|operand| compute(module, operand, assumed, effort));
-    evaluate(
-        operation,
-        shape,
-        &operands.collect::<Option<SmallVec<[Value; 3]>>>()?,
-    )
-    .ok()
-    .filter(is_exact)
-}
-
-/// Whether a 32-bit float has so few digits that its sum with another such is exact.
-fn is_short_fraction(bits: u64) -> bool {
-    let number = f32::from_bits(bits as u32);
-    number.abs() <= 4096.0 && (number * 256.0).fract() == 0.0
+    let assumption = || {
+        assumed
+            .iter()
+            .find(|&&(value, _)| value == id)
+            .map(|&(_, bits)| bits)
+    };
+    if let Some(bits) = module.constant_bits(id).or_else(assumption) {
+        return Some(Value::splat(values::shape(module, ty)?, bits));
+    }
+    let (operation, operands) = values::operation(module, id);
+    if !operation.is_lanewise() && operation != Op::Bitcast.into() {
+        return None;
+    }
+    let mut known = SmallVec::<[Value; 3]>::new();
+    for operand in operands.iter() {
+        known.push(compute(module, operand, assumed, effort)?);
+    }
+    values::evaluate_exactly(module, id, &known)
 }

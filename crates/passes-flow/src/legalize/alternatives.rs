@@ -176,8 +176,8 @@ impl Shadows {
             if is_everywhere(operand) || steps.contains(&operand) || inputs.contains(&operand) {
                 continue;
             }
-            let can_shadow = fixed.is_choice(module, operand)
-                || super::choices::can_select(module, module.ty(operand));
+            let can_shadow =
+                fixed.is_choice(module, operand) || can_select(module, module.ty(operand));
             if !can_shadow {
                 return Err(UNKNOWN);
             }
@@ -274,4 +274,13 @@ fn spell(module: &Module, steps: &[Id]) -> Vec<Arg> {
         }
     }
     spelling
+}
+
+/// Whether an `OpSelect` of type `ty` is valid.
+fn can_select(module: &Module, ty: Id) -> bool {
+    match module.op(ty) {
+        Op::TypeBool | Op::TypeInt | Op::TypeFloat | Op::TypeVector => module.suits_phi(ty),
+        Op::TypeMatrix => module.version() >= Version::V1_4,
+        _ => false,
+    }
 }

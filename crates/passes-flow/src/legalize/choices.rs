@@ -18,6 +18,7 @@ use spirvana_ir::prelude::*;
 
 use super::alternatives::{Alternative, Fixed, Shadowed, Shadows, Web, options, scalar_condition};
 use super::gradients;
+use super::switches::{has_value, replace_with_switch};
 
 /// How many copies one use may become.
 const MAX_COPIES: usize = 4096;
@@ -44,6 +45,8 @@ struct Expander<'a> {
     /// The phis and selections that go the same way in all invocations.
     uniform: FxHashSet<Id>,
     pending: Vec<Consumer>,
+    /// What may have lost its last use.
+    unneeded: Vec<Id>,
     growth: usize,
 }
 
@@ -64,21 +67,16 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
         shadows: Shadows::default(),
         uniform: uniform_choices(module, context, &functions),
         pending: Vec::new(),
+        unneeded: Vec::new(),
         growth: 0,
     };
     for function in functions {
         expander.expand_all(module, context, function);
     }
-    Ok(())
-}
-
-/// Whether an `OpSelect` of type `ty` is valid.
-pub fn can_select(module: &Module, ty: Id) -> bool {
-    match module.op(ty) {
-        Op::TypeBool | Op::TypeInt | Op::TypeFloat | Op::TypeVector => module.suits_phi(ty),
-        Op::TypeMatrix => module.version() >= Version::V1_4,
-        _ => false,
+    for id in expander.unneeded {
+        module.remove_if_dead(id);
     }
+    Ok(())
 }
 
 /// The phis and selections of `functions` that only uniform conditions decide.
@@ -218,44 +216,23 @@ impl Expander<'_> {
     /// Replaces the last of `steps` with a switch over `web`, and returns its copy in each case.
     fn write_cases(&mut self, module: &mut Module, web: &Web, steps: &[Id]) -> Vec<Id> {
         let consumer = *steps.last().expect("the steps end in their user");
-        if let [only] = &web.alternatives[..] {
-            let copy = self.write_case(module, web, only, steps, consumer);
-            module.replace(consumer, copy);
-            return vec![copy];
-        }
-
         let selector = self.shadow(module, web, Shadowed::Selector);
-        let location = module.location(consumer);
-        let (header, merge) = module.split_for_selection(consumer);
-        let mut results = Vec::new();
-        let mut cases = Vec::new();
-        let mut case = header;
-        for alternative in &web.alternatives {
-            case = module.add_block_after(case);
-            let mut code = module.at_end(case);
-            code.location = location;
-            let exit = code.branch(merge);
-            results.push((self.write_case(module, web, alternative, steps, exit), case));
-            cases.push(args![alternative.number, module.label(case)]);
-        }
-
-        // The last case is the default, so that every path gives a result.
-        cases.pop();
-        let head = args![selector, module.label(case)];
-        let mut code = module.at_end(header);
-        code.location = location;
-        code.selection_merge(merge);
-        let args = head.into_iter().chain(cases.into_iter().flatten());
-        code.inst(Op::Switch, Id::NONE, args);
-
-        if has_value(module, consumer) {
-            let phi = module.add_phi(merge, module.ty(consumer), &results);
-            module.set_location(phi, location);
-            module.decorate_phi_like(phi, consumer);
-            module.replace_uses(consumer, phi);
-        }
-        module.remove(consumer);
-        results.into_iter().map(|(copy, _)| copy).collect()
+        let numbers: Vec<u32> = web
+            .alternatives
+            .iter()
+            .map(|option| option.number)
+            .collect();
+        self.unneeded.extend(module.ids(consumer));
+        self.unneeded.push(selector);
+        replace_with_switch(
+            module,
+            consumer,
+            selector,
+            &numbers,
+            |module, nth, anchor| {
+                self.write_case(module, web, &web.alternatives[nth], steps, anchor)
+            },
+        )
     }
 
     /// Computes `alternative` before `anchor`, and then `steps` with it in place of the choice.
@@ -360,8 +337,4 @@ fn copy_steps(
         last = Some(copy);
     }
     last
-}
-
-fn has_value(module: &Module, id: Id) -> bool {
-    module.ty(id) != Id::NONE && module.op(module.ty(id)) != Op::TypeVoid
 }

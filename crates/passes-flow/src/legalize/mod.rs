@@ -7,13 +7,14 @@ mod demote;
 mod gradients;
 mod negative_indices;
 mod report;
+mod switches;
 mod tables;
 
 use spirvana_ir::Pass;
 
 pub const LEGALIZE_TABLES: Pass = Pass::new(
     "legalize-tables",
-    "Turn computed indices into local arrays of resources or texel offsets into choices",
+    "Replace a computed index into a local array of resources or texel offsets with a switch",
     tables::run,
 );
 

@@ -2,55 +2,76 @@
 //! index is known only at run time, so that all indices are constant.
 //!
 //! ```text
-//! t = table[i];      =>      t = i == 1 ? table[1] : table[0];
-//! table[i] = t;              table[0] = i == 0 ? t : table[0];  table[1] = i == 1 ? t : table[1];
+//! t = table[i];      =>      switch (i) { case 0: t = table[0]; break; default: t = table[1]; }
 //! ```
 //!
-//! The array can then become values, and `--legalize-choices` takes the choices between them. An
-//! index out of bounds was undefined, and now reads the first element or writes none.
+//! The array can then become values, and `--legalize-choices` takes the phis between them. An index
+//! out of bounds was undefined, and now means the last element.
 
 use rustc_hash::FxHashSet;
 use spirvana_ir::PointerUse;
 use spirvana_ir::legality::{Illegal, Legality, sources};
 use spirvana_ir::prelude::*;
 
-/// The most elements that one access may choose among.
-const MAX_ELEMENTS: u64 = 64;
+use super::switches::replace_with_switch;
 
-/// A load or store, with the indices that lead to its place from the variable.
+/// The most elements that one access may choose among.
+const MAX_ELEMENTS: u64 = 256;
+/// The widest index whose values each fit the one word of a case.
+const MAX_INDEX_WIDTH: u32 = 32;
+
+/// A load or store whose pointer has computed indices.
 struct Access {
     id: Id,
-    indices: Vec<Id>,
-    /// The position in `indices` of each computed index, and the length of what it indexes.
-    computed: Vec<(usize, u64)>,
+    /// Where it has its pointer.
+    position: usize,
+    computed: Vec<ComputedIndex>,
+}
+
+#[derive(Clone, Copy)]
+struct ComputedIndex {
+    /// Its position among the indices that lead from the variable to the place.
+    nth: usize,
+    /// The length of what it selects from.
+    length: u32,
 }
 
 pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
     let legality = Legality::new(module, context);
-    for table in find_tables(module, &legality) {
-        let Some(accesses) = computed_accesses(module, &legality, table) else {
+    let mut functions = Vec::new();
+    for table in find_tables(module, context, &legality) {
+        let Some(mut pending) = computed_accesses(module, &legality, table) else {
             context.remark(
                 table,
                 || "table not legalized: it is too long, or is not only indexed",
             );
             continue;
         };
-        for access in accesses {
-            expand(module, table, &access);
+        if !pending.is_empty() {
+            functions.push(module.block(table).function());
         }
+        while let Some(access) = pending.pop() {
+            pending.extend(expand(module, table, access));
+        }
+    }
+    functions.sort_unstable();
+    functions.dedup();
+    for function in functions {
+        module.localize_handles(function);
     }
     Ok(())
 }
 
 /// The local variables that hold resources, and those of constants that a texel offset comes from.
-fn find_tables(module: &Module, legality: &Legality) -> Vec<Id> {
+fn find_tables(module: &Module, context: &Context, legality: &Legality) -> Vec<Id> {
     let mut tables = Vec::new();
     let mut computed = Vec::new();
     for illegal in legality.find(module) {
         match illegal {
-            Illegal::Variable(variable) => tables.push(variable),
+            // Outside Vulkan the variable is valid, and a phi of its elements would not be.
+            Illegal::Variable(variable) if context.is_legalizing() => tables.push(variable),
             Illegal::Computed(operand) => computed.push(operand.value),
-            Illegal::Choice(_) => {}
+            Illegal::Variable(_) | Illegal::Choice(_) => {}
         }
     }
     let feeding = sources(module, computed, usize::MAX).into_iter();
@@ -91,73 +112,69 @@ fn computed_accesses(module: &Module, legality: &Legality, table: Id) -> Option<
             if !module.is_constant(index) {
                 let length = module.part_count(ty)?;
                 elements = elements.saturating_mul(length);
-                computed.push((nth, length));
+                let width = module.scalar_width(module.ty(index))?;
+                if !(1..=MAX_ELEMENTS).contains(&elements) || width > MAX_INDEX_WIDTH {
+                    return None;
+                }
+                // An index is signed, so a narrow one cannot reach every element.
+                let length = length.min(1 << (width - 1)) as u32;
+                computed.push(ComputedIndex { nth, length });
             }
             ty = module.indexed_type(ty, index)?;
         }
         if computed.is_empty() {
             continue;
         }
-        let can_select = legality.is_resource(module, ty) || super::choices::can_select(module, ty);
-        if !(1..=MAX_ELEMENTS).contains(&elements) || !can_select {
+        if !legality.is_resource(module, ty) && !module.suits_phi(ty) {
             return None;
         }
         accesses.push(Access {
             id: user,
-            indices: indices.to_vec(),
+            position,
             computed,
         });
     }
+    // The latest use is found first. Expanding it first too moves each instruction only once.
+    accesses.reverse();
     Some(accesses)
 }
 
-/// Replaces `access` with one for each element that it may mean.
-fn expand(module: &mut Module, table: Id, access: &Access) {
-    let stored = Store::of(module, access.id).map(|store| store.value);
-    let ty = module.ty(stored.unwrap_or(access.id));
-    let elements: u64 = access.computed.iter().map(|&(_, length)| length).product();
-    let mut loaded = None;
-    for element in 0..elements {
-        let (pointer, is_meant) = locate(module, table, access, element);
-        let mut code = module.before(access.id);
-        let held = code.load(pointer);
-        let is_meant = code.condition_for(ty, is_meant);
-        match (stored, loaded) {
-            (Some(value), _) => {
-                let updated = code.op(Op::Select, ty, &[is_meant, value, held]);
-                code.store(pointer, updated);
+/// Replaces `access` with a switch on one of its computed indices. Returns the access of each case,
+/// if they have more such indices.
+fn expand(module: &mut Module, table: Id, mut access: Access) -> Vec<Access> {
+    let ComputedIndex { nth, length } = access.computed.pop().expect("an index is computed");
+    let old_pointer = module.arg(access.id, access.position);
+    let path = module
+        .indices_from(table, old_pointer)
+        .expect("it was followed before");
+    let selector = path[nth];
+    let numbers: Vec<u32> = (0..length).collect();
+    let mut remaining = Vec::new();
+    replace_with_switch(
+        module,
+        access.id,
+        selector,
+        &numbers,
+        |module, number, anchor| {
+            let mut indices = path.clone();
+            indices[nth] = module.scalar_constant(module.ty(selector), number as u64);
+            let pointer = module.before(anchor).access_chain(table, &indices);
+            let id = module.duplicate(access.id);
+            module.move_before(id, anchor);
+            module.set_arg(id, access.position, pointer);
+            if !access.computed.is_empty() {
+                remaining.push(Access {
+                    id,
+                    position: access.position,
+                    computed: access.computed.clone(),
+                });
             }
-            (None, Some(other)) => loaded = Some(code.op(Op::Select, ty, &[is_meant, held, other])),
-            (None, None) => loaded = Some(held),
-        }
+            id
+        },
+    );
+    // Only the chain goes: its indices may be loads that are still to be expanded.
+    if !module.is_used(old_pointer) {
+        module.remove(old_pointer);
     }
-    if let Some(loaded) = loaded {
-        module.replace_uses(access.id, loaded);
-    }
-    let operands: Vec<Id> = module.ids(access.id).collect();
-    module.remove(access.id);
-    for operand in operands {
-        module.remove_if_dead(operand);
-    }
-}
-
-/// A pointer to one of the elements that `access` may mean, and the test of whether it does.
-fn locate(module: &mut Module, table: Id, access: &Access, mut element: u64) -> (Id, Id) {
-    let boolean = module.bool_type();
-    let mut indices = access.indices.clone();
-    let mut is_meant = None;
-    for &(nth, length) in &access.computed {
-        let index = indices[nth];
-        indices[nth] = module.scalar_constant(module.ty(index), element % length);
-        element /= length;
-
-        let mut code = module.before(access.id);
-        let is_equal = code.op(Op::IEqual, boolean, &[index, indices[nth]]);
-        is_meant = Some(match is_meant {
-            Some(earlier) => code.op(Op::LogicalAnd, boolean, &[earlier, is_equal]),
-            None => is_equal,
-        });
-    }
-    let pointer = module.before(access.id).access_chain(table, &indices);
-    (pointer, is_meant.expect("the access has a computed index"))
+    remaining
 }

@@ -3,6 +3,7 @@
 mod bench;
 mod grammar;
 mod install;
+mod soak;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -14,6 +15,9 @@ const USAGE: &str = "usage:
       Install the C library that was built in DIR (target/release), its headers, and CMake and pkg-config files.
   cargo xtask grammar DIR
       Regenerate the tables from Khronos's JSON grammars in DIR.
+  cargo xtask soak FOLDER [--mutants N] [--seed FIRST] [--max-bytes N] [--out FOLDER]
+      Mutate the *.spv in FOLDER, optimise each mutant in five ways, validate and verify the results, and reduce what
+      fails.
   cargo xtask bench FOLDER --peer DIR [--chart FILE.svg] [--every N] [TASK...]
       Time the *.spv in FOLDER beside the SPIRV-Tools programs in DIR. A task is val, dis, or flags of opt such as
       '--ccp --vector-dce'; the default is -O, -Os, val and dis.";
@@ -26,6 +30,7 @@ fn main() -> ExitCode {
         }
         [task, folder] if task == "grammar" => grammar::run(Path::new(folder)),
         [task, folder, rest @ ..] if task == "bench" => bench::run(Path::new(folder), rest),
+        [task, rest @ ..] if task == "soak" => soak::run(rest),
         _ => Err(USAGE.into()),
     };
     match outcome {

@@ -9,6 +9,8 @@
 
 #[cfg(feature = "tools")]
 pub mod diff;
+#[cfg(feature = "tools")]
+pub mod fuzz;
 #[cfg(feature = "json")]
 pub mod json;
 #[cfg(feature = "link")]

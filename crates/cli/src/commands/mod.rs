@@ -6,6 +6,7 @@ mod completions;
 mod diff;
 mod disassemble;
 mod explain;
+mod fuzz;
 mod link;
 mod lint;
 mod objdump;
@@ -70,6 +71,7 @@ commands! {
     "link" link "Link modules into one",
     "diff" diff "Show how two modules differ, apart from their id numbers",
     "reduce" reduce "Shrink a module while a test still succeeds on it",
+    "fuzz" fuzz "Rewrite a module, by seed, into one that must behave the same",
     "lint" lint "Warn of derivatives, barriers and descriptor indices that diverge",
     "cfg" cfg "Draw the control flow, for Graphviz",
     "objdump" objdump "List or extract the sources that a module embeds",

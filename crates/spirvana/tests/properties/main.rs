@@ -10,6 +10,7 @@ mod generated;
 mod generator;
 mod numbering;
 mod samples;
+mod soak;
 
 use spirvana::Optimizer;
 

@@ -57,6 +57,15 @@ pub enum Api {
     OpenGl,
 }
 
+struct Row {
+    name: &'static str,
+    api: Api,
+    api_version: Version,
+    version: Version,
+}
+
+/// Declares [`TargetEnv`]. A row has its variant, its name, its API and that one's version, and its
+/// version of SPIR-V.
 macro_rules! environments {
     ($($variant:ident $name:literal $api:ident($major:literal, $minor:literal) $spirv:ident,)*) => {
         /// What a module is written for. The default is the newest SPIR-V with no client API.
@@ -70,9 +79,14 @@ macro_rules! environments {
             pub const ALL: &[Self] = &[$(Self::$variant,)*];
 
             #[inline]
-            const fn row(self) -> (&'static str, Api, Version, Version) {
+            const fn row(self) -> Row {
                 match self {
-                    $(Self::$variant => ($name, Api::$api, Version::new($major, $minor), Version::$spirv),)*
+                    $(Self::$variant => Row {
+                        name: $name,
+                        api: Api::$api,
+                        api_version: Version::new($major, $minor),
+                        version: Version::$spirv,
+                    },)*
                 }
             }
         }
@@ -116,25 +130,25 @@ impl TargetEnv {
 
     /// Its name for `--target-env`.
     pub const fn name(self) -> &'static str {
-        self.row().0
+        self.row().name
     }
 
     /// The client API.
     #[inline]
     pub const fn api(self) -> Api {
-        self.row().1
+        self.row().api
     }
 
     /// The version of the client API.
     #[inline]
     pub const fn api_version(self) -> Version {
-        self.row().2
+        self.row().api_version
     }
 
     /// The newest version of SPIR-V that it takes.
     #[inline]
     pub const fn version(self) -> Version {
-        self.row().3
+        self.row().version
     }
 
     /// Whether Vulkan's rules apply.

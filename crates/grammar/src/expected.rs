@@ -18,8 +18,9 @@ impl ExpectedOperands {
         self.suspended.clear();
     }
 
-    /// Expects the operands of an instruction of `set`, which is `None` if the grammar does not have it. Later
-    /// revisions of a non-semantic set may add instructions and operands, but only ever take ids.
+    /// Expects the operands of an instruction of `set`, which is `None` if the grammar does not
+    /// have it. Later revisions of a non-semantic set may add instructions and operands, but only
+    /// ever take ids.
     #[inline]
     pub fn reset_for_set(&mut self, set: ExtSet, instruction: Option<&InstructionInfo>) {
         const ANY_IDS: &[OperandInfo] = &[OperandInfo::new(OperandKind::IdRef, Quantifier::Any)];
@@ -39,7 +40,8 @@ impl ExpectedOperands {
         }
     }
 
-    /// Expects the parameters of an enumeration's value or a mask's bits. Fails with a value or bit that is unknown.
+    /// Expects the parameters of an enumeration's value or a mask's bits. Fails with a value or bit
+    /// that is unknown.
     #[inline]
     pub fn insert_parameters(&mut self, kind: OperandKind, value: u32) -> Result<(), u32> {
         if kind.category() == Category::BitEnum {

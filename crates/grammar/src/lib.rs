@@ -1,5 +1,5 @@
-//! The SPIR-V grammar: opcodes, operand kinds, enumerants, extensions and extended instruction sets, and the
-//! environments that modules are written for.
+//! The SPIR-V grammar: opcodes, operand kinds, enumerants, extensions and extended instruction
+//! sets, and the environments that modules are written for.
 //!
 //! ```
 //! use spirvana_grammar::{Capability, Op, StorageClass};
@@ -21,7 +21,8 @@ mod rows;
 mod sets;
 pub mod views;
 
-// The generated views name this crate's types in a way that also holds in the crates that use `with_fields_of!`.
+// The generated views name this crate's types in a way that also holds in the crates that use
+// `with_fields_of!`.
 extern crate self as spirvana_grammar;
 
 #[allow(non_camel_case_types, non_upper_case_globals, missing_docs)]

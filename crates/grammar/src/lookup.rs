@@ -7,13 +7,15 @@ use crate::rows::Name;
 use crate::tables::*;
 use crate::*;
 
+/// The position of the row with this name. The search ends at an empty slot, which holds a number
+/// past the end of `NAMES`.
 #[inline]
 fn row_named(namespace: Namespace, name: &[u8]) -> Option<usize> {
     let mut candidates = namespace
         .probe(name)
         .map_while(|slot| NAMES.get(usize::from(SLOTS[slot])));
-    let Name(_, _, row) =
-        candidates.find(|entry| entry.1 == namespace && entry.0.bytes() == name)?;
+    let is_wanted = |Name(text, space, _): &&Name| *space == namespace && text.bytes() == name;
+    let Name(_, _, row) = candidates.find(is_wanted)?;
     Some(usize::from(*row))
 }
 
@@ -24,16 +26,19 @@ fn row_numbered<T: std::ops::Deref<Target = Token>>(
     value: u32,
 ) -> Option<&'static T> {
     let direct = rows.get(value as usize).filter(|row| row.value == value);
-    direct.or_else(|| Some(&rows[rows.binary_search_by_key(&value, |row| row.value).ok()?]))
+    if direct.is_some() {
+        return direct;
+    }
+    let position = rows.binary_search_by_key(&value, |row| row.value).ok()?;
+    Some(&rows[position])
 }
 
 impl Op {
     /// The opcode with this number.
     #[inline]
     pub fn from_number(number: u32) -> Option<Self> {
-        Self::ALL
-            .get(usize::from(*OP_POSITIONS.get(number as usize)?))
-            .copied()
+        let position = *OP_POSITIONS.get(number as usize)?;
+        Self::ALL.get(usize::from(position)).copied()
     }
 
     /// The opcode with this name or alias, such as `OpLoad`.
@@ -163,7 +168,8 @@ impl OperandKind {
 }
 
 impl Capability {
-    /// Whether a module for `env` can declare it: it is core there, or an extension or a capability enables it.
+    /// Whether a module for `env` can declare it: it is core there, or an extension or a capability
+    /// enables it.
     pub fn exists_in(self, env: TargetEnv) -> bool {
         self.info().is_some_and(|row| {
             row.is_core_in(env.version())
@@ -230,13 +236,11 @@ impl ExtSet {
     /// Whether assembly text gives its instructions by name, and not only by number.
     #[inline]
     pub fn is_named_in_text(self) -> bool {
-        !matches!(
-            self,
-            Self::DebugPrintf | Self::DebugBreak | Self::OtherNonSemantic
-        )
+        !matches!(self, Self::DebugBreak | Self::OtherNonSemantic)
     }
 
-    /// Whether it is one of the three source-level debug sets, which number their common instructions alike.
+    /// Whether it is one of the three source-level debug sets, which number their common
+    /// instructions alike.
     #[inline]
     pub fn is_debug_info(self) -> bool {
         matches!(

@@ -43,6 +43,7 @@ macro_rules! named_word {
     };
 }
 
+/// An operand that is one of several values.
 macro_rules! value_enum {
     ($name:ident $constants:tt) => {
         named_word! { concat!("An operand of kind `", stringify!($name), "`."), $name $constants }
@@ -65,6 +66,7 @@ macro_rules! value_enum {
     };
 }
 
+/// An operand that is a set of bits. It keeps bits that the grammar does not know.
 macro_rules! bit_enum {
     ($name:ident $constants:tt) => {
         value_enum! { $name $constants }
@@ -104,9 +106,13 @@ macro_rules! bit_enum {
     };
 }
 
+/// The number of an instruction in an extended set.
 macro_rules! extended_set {
     ($name:ident $constants:tt) => {
-        named_word! { concat!("An instruction of [`ExtSet::", stringify!($name), "`]."), $name $constants }
+        named_word! {
+            concat!("An instruction of [`ExtSet::", stringify!($name), "`]."),
+            $name $constants
+        }
 
         impl $name {
             pub const SET: ExtSet = ExtSet::$name;

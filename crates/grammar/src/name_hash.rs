@@ -19,6 +19,7 @@ impl Namespace {
             Self::Opcodes | Self::Extensions => 0,
             Self::Set(index) | Self::Kind(index) => u64::from(index) + 1,
         };
+        // Multiplying by 2^64 over the golden ratio spreads every bit into the top ones.
         let mix = |hash: u64, bits: u64| {
             (hash.rotate_left(23) ^ bits).wrapping_mul(0x9E37_79B9_7F4A_7C15)
         };

@@ -81,18 +81,69 @@ impl Op {
     }
 
     /// Whether `OpSpecConstantOp` can name it, in a shader or in a kernel.
-    #[rustfmt::skip]
     pub fn is_spec_constant_operation(self) -> bool {
-        use Op::*;
-        self.is_access_chain() || self.is_untyped_access_chain() || matches!(self,
-            VectorShuffle | CompositeExtract | CompositeInsert | ConvertFToU | ConvertFToS | ConvertSToF | ConvertUToF
-            | UConvert | SConvert | FConvert | QuantizeToF16 | ConvertPtrToU | ConvertUToPtr | PtrCastToGeneric
-            | GenericCastToPtr | Bitcast | SNegate | FNegate | IAdd | FAdd | ISub | FSub | IMul | FMul | UDiv | SDiv
-            | FDiv | UMod | SRem | SMod | FRem | FMod | LogicalEqual | LogicalNotEqual | LogicalOr | LogicalAnd
-            | LogicalNot | Select | IEqual | INotEqual | UGreaterThan | SGreaterThan | UGreaterThanEqual
-            | SGreaterThanEqual | ULessThan | SLessThan | ULessThanEqual | SLessThanEqual | ShiftRightLogical
-            | ShiftRightArithmetic | ShiftLeftLogical | BitwiseOr | BitwiseXor | BitwiseAnd | Not
-            | CooperativeMatrixLengthKHR | CooperativeMatrixLengthNV)
+        self.is_access_chain()
+            || self.is_untyped_access_chain()
+            || matches!(
+                self,
+                Op::VectorShuffle
+                    | Op::CompositeExtract
+                    | Op::CompositeInsert
+                    | Op::ConvertFToU
+                    | Op::ConvertFToS
+                    | Op::ConvertSToF
+                    | Op::ConvertUToF
+                    | Op::UConvert
+                    | Op::SConvert
+                    | Op::FConvert
+                    | Op::QuantizeToF16
+                    | Op::ConvertPtrToU
+                    | Op::ConvertUToPtr
+                    | Op::PtrCastToGeneric
+                    | Op::GenericCastToPtr
+                    | Op::Bitcast
+                    | Op::SNegate
+                    | Op::FNegate
+                    | Op::IAdd
+                    | Op::FAdd
+                    | Op::ISub
+                    | Op::FSub
+                    | Op::IMul
+                    | Op::FMul
+                    | Op::UDiv
+                    | Op::SDiv
+                    | Op::FDiv
+                    | Op::UMod
+                    | Op::SRem
+                    | Op::SMod
+                    | Op::FRem
+                    | Op::FMod
+                    | Op::LogicalEqual
+                    | Op::LogicalNotEqual
+                    | Op::LogicalOr
+                    | Op::LogicalAnd
+                    | Op::LogicalNot
+                    | Op::Select
+                    | Op::IEqual
+                    | Op::INotEqual
+                    | Op::UGreaterThan
+                    | Op::SGreaterThan
+                    | Op::UGreaterThanEqual
+                    | Op::SGreaterThanEqual
+                    | Op::ULessThan
+                    | Op::SLessThan
+                    | Op::ULessThanEqual
+                    | Op::SLessThanEqual
+                    | Op::ShiftRightLogical
+                    | Op::ShiftRightArithmetic
+                    | Op::ShiftLeftLogical
+                    | Op::BitwiseOr
+                    | Op::BitwiseXor
+                    | Op::BitwiseAnd
+                    | Op::Not
+                    | Op::CooperativeMatrixLengthKHR
+                    | Op::CooperativeMatrixLengthNV
+            )
     }
 
     /// Whether it ends a block.

@@ -34,7 +34,8 @@ impl Span {
 /// An entry of the index by name: the spelling, where it is unique, and the row that it stands for.
 pub(crate) struct Name(pub Text, pub Namespace, pub u16);
 
-/// What instructions and enumerants have in common: a name, a number, and what a module needs to use them.
+/// What instructions and enumerants have in common: a name, a number, and what a module needs to
+/// use them.
 #[derive(Debug)]
 pub struct Token {
     name: Text,
@@ -43,7 +44,8 @@ pub struct Token {
     aliases: Span,
     capabilities: Span,
     extensions: Span,
-    /// The first version that has it in its core. `None` if only an extension or a capability brings it.
+    /// The first version that has it in its core. `None` if only an extension or a capability
+    /// brings it.
     pub version: Option<Version>,
     /// The last version that has it, if it was removed.
     pub last_version: Option<Version>,

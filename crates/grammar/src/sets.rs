@@ -7,6 +7,7 @@ use crate::{Capability, Extension};
 pub struct CapabilitySet([u64; Self::LIMIT / 64]);
 
 impl CapabilitySet {
+    /// Above every capability's value. A test checks that.
     const LIMIT: usize = 8192;
 
     /// Adds `capability` and those that it implies. One that the grammar does not have is ignored.
@@ -42,9 +43,9 @@ impl Default for CapabilitySet {
 
 impl Extend<Capability> for CapabilitySet {
     fn extend<I: IntoIterator<Item = Capability>>(&mut self, capabilities: I) {
-        capabilities
-            .into_iter()
-            .for_each(|capability| self.insert(capability));
+        for capability in capabilities {
+            self.insert(capability);
+        }
     }
 }
 

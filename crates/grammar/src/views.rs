@@ -1,6 +1,7 @@
 //! Named operands of every instruction, over plain words.
 //!
-//! A view reads the words after the opcode, the result type and the result. Its constants are positions in them.
+//! A view reads the words after the opcode, the result type and the result. Its constants are
+//! positions in them.
 //!
 //! ```
 //! use spirvana_grammar::views::Store;
@@ -10,8 +11,8 @@
 //! assert_eq!(Store::VALUE, 1);
 //! ```
 //!
-//! A view ends with the first operand whose length varies, such as a string or a mask with parameters. A word that is
-//! missing reads as zero, so a view is safe on any instruction.
+//! A view ends with the first operand whose length varies, such as a string or a mask with
+//! parameters. A word that is missing reads as zero, so a view is safe on any instruction.
 
 #![allow(missing_docs, non_camel_case_types, unused_imports)]
 
@@ -52,7 +53,9 @@ impl<'m> Field<'m> for &'m [u32] {
 }
 
 macro_rules! word_view {
-    ($name:ident $(<$lifetime:lifetime>)? { $($field:ident $constant:ident: $ty:ty = $position:literal),* }) => {
+    ($name:ident $(<$lifetime:lifetime>)? {
+        $($field:ident $constant:ident: $ty:ty = $position:literal),*
+    }) => {
         #[derive(Clone, Copy)]
         pub struct $name $(<$lifetime>)? {
             $(pub $field: $ty,)*

@@ -8,7 +8,7 @@ pub fn render(grammar: &Grammar) -> String {
     let opcodes = grammar
         .instructions
         .iter()
-        .map(|instruction| &text(instruction, "opname")[2..]);
+        .map(|instruction| &text(instruction, "opname")["Op".len()..]);
     let kinds = grammar.kinds.iter().map(|kind| text(kind, "kind"));
     let sets = grammar.sets.iter().map(|set| set.name);
     let mut code = [
@@ -29,7 +29,7 @@ pub fn render(grammar: &Grammar) -> String {
             "An extension.",
             "Extension",
             "u16",
-            grammar.extensions.iter().map(|name| &name[4..]),
+            grammar.extensions.iter().map(|name| &name["SPV_".len()..]),
         ),
         dense(
             "An extended instruction set.",
@@ -41,7 +41,8 @@ pub fn render(grammar: &Grammar) -> String {
     .concat();
 
     for kind in &grammar.kinds {
-        let (name, enumerants) = (text(kind, "kind"), list(kind, "enumerants"));
+        let name = text(kind, "kind");
+        let enumerants = list(kind, "enumerants");
         match text(kind, "category") {
             "ValueEnum" => code += &constants("value_enum", name, enumerants, "enumerant", "value"),
             "BitEnum" => code += &constants("bit_enum", name, enumerants, "enumerant", "value"),
@@ -76,7 +77,8 @@ fn constants(shape: &str, name: &str, tokens: &[Value], name_key: &str, value_ke
     let mut rows = String::new();
     for token in tokens {
         for spelling in std::iter::once(text(token, name_key)).chain(strings(token, "aliases")) {
-            let prefix = if spelling.starts_with(|c: char| c.is_ascii_digit()) {
+            // An identifier cannot start with a digit, so `2D` becomes `Dim2D`.
+            let prefix = if spelling.starts_with(|first: char| first.is_ascii_digit()) {
                 name
             } else {
                 ""

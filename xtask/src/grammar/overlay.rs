@@ -1,6 +1,7 @@
 //! Adds the tokens of `overlay.json` to the core grammar.
 //!
-//! An extension is often published some weeks before the grammar has its tokens. The overlay bridges that time.
+//! An extension is often published some weeks before the grammar has its tokens. The overlay
+//! bridges that time.
 
 use serde_json::Value;
 
@@ -29,7 +30,8 @@ pub fn apply(core: &mut Value) -> Result<()> {
     Ok(())
 }
 
-/// Appends `additions` to `table`. The grammar's own row wins where both have the same number under `key`.
+/// Appends `additions` to `table`. The grammar's own row wins where both have the same number under
+/// `key`.
 fn add_rows(table: &mut Value, additions: &[Value], key: &str) -> Result<()> {
     let rows = table
         .as_array_mut()

@@ -7,8 +7,8 @@ use serde_json::{Value, json};
 
 use crate::Result;
 
-/// What the grammar files do not say about each extended set: our name for it, its file, and its import name.
-/// An import name that ends in a dot is followed by a version number.
+/// What the grammar files do not say about each extended set: our name for it, its file, and its
+/// import name. An import name that ends in a dot is followed by a version number.
 const EXTENDED_SETS: [(&str, &str, &str); 17] = [
     ("Glsl", "glsl.std.450", "GLSL.std.450"),
     ("OpenCl", "opencl.std.100", "OpenCL.std"),
@@ -115,7 +115,7 @@ impl Grammar {
                 serde_json::from_str(&read(folder, &format!("extinst.{file}.grammar.json"))?)?;
             let own_kinds: Vec<String> = list(&set, "operand_kinds")
                 .iter()
-                .map(|k| text(k, "kind").into())
+                .map(|kind| text(kind, "kind").into())
                 .collect();
             prefix_kinds(&mut set, &own_kinds, name);
             kinds.extend_from_slice(list(&set, "operand_kinds"));

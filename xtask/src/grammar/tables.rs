@@ -1,4 +1,5 @@
-//! Renders the tables. Rows refer to each other by position, so the tables hold no pointers to relocate.
+//! Renders the tables. Rows refer to each other by position, so the tables hold no pointers to
+//! relocate.
 
 use std::collections::HashMap;
 
@@ -10,7 +11,7 @@ use super::source::{Grammar, class, list, number, strings, text};
 mod name_hash;
 use name_hash::{Namespace, SLOT_COUNT};
 
-/// Past the end of the names, which is how a look-up knows to stop.
+/// Past the end of the names and of the opcodes, which is how a look-up knows to stop.
 const EMPTY_SLOT: u16 = u16::MAX;
 
 pub fn render(grammar: &Grammar) -> String {
@@ -69,7 +70,8 @@ impl Tables {
                     .take(2)
                     .any(|operand| operand["kind"] == kind)
             };
-            let (has_type, has_result) = (has("IdResultType"), has("IdResult"));
+            let has_type = has("IdResultType");
+            let has_result = has("IdResult");
             let operands =
                 self.operands(&operands[usize::from(has_type) + usize::from(has_result)..]);
             let token = self.token(
@@ -92,7 +94,8 @@ impl Tables {
 
     fn add_kind(&mut self, kind: &Value, namespace: Namespace) {
         const TABLE: &str = "ENUMERANTS: Enumerant";
-        let (start, enumerants) = (self.length(TABLE), list(kind, "enumerants"));
+        let start = self.length(TABLE);
+        let enumerants = list(kind, "enumerants");
         for enumerant in enumerants {
             let token = self.token(
                 enumerant,
@@ -107,11 +110,9 @@ impl Tables {
         let bases: Vec<Value> = strings(kind, "bases")
             .map(|base| serde_json::json!({ "kind": base }))
             .collect();
-        let (name, bases, category) = (
-            self.text(text(kind, "kind")),
-            self.operands(&bases),
-            text(kind, "category"),
-        );
+        let name = self.text(text(kind, "kind"));
+        let bases = self.operands(&bases);
+        let category = text(kind, "category");
         let row = format!(
             "kind({name}, Category::{category}, Span({start}, {}), {bases})",
             enumerants.len()
@@ -119,6 +120,7 @@ impl Tables {
         self.push("KINDS: KindInfo", row);
     }
 
+    /// What opcodes and enumerants have in common: names, a value, and what enables them.
     fn token(
         &mut self,
         token: &Value,
@@ -135,7 +137,7 @@ impl Tables {
             .map(|name| format!("Capability::{name}"))
             .collect();
         let extensions = strings(token, "extensions")
-            .map(|name| format!("Extension::{}", &name[4..]))
+            .map(|name| format!("Extension::{}", &name["SPV_".len()..]))
             .collect();
         let version =
             |key, default: &str| match token[key].as_str().unwrap_or(default).split_once('.') {
@@ -189,6 +191,7 @@ impl Tables {
         text
     }
 
+    /// Adds `text` to the one string that holds all names, unless it is there, and gives its place.
     fn text(&mut self, text: &str) -> String {
         let offset = *self.text_offsets.entry(text.into()).or_insert_with(|| {
             self.text.push(text.into());
@@ -198,6 +201,7 @@ impl Tables {
         format!("Text({offset}, {})", text.len())
     }
 
+    /// Adds `rows` to `table`, unless the same list is there, and gives their place.
     fn span(&mut self, table: &'static str, rows: Vec<String>) -> String {
         let length = rows.len();
         let all = self.rows.entry(table).or_default();
@@ -225,8 +229,11 @@ impl Tables {
             .iter()
             .map(|instruction| number(instruction, "opcode"))
             .collect();
-        let positions = (0..=opcodes[opcodes.len() - 1])
-            .map(|n| opcodes.binary_search(&n).unwrap_or(0xFFFF).to_string());
+        let last_opcode = *opcodes.last().expect("the grammar has instructions");
+        let positions = (0..=last_opcode).map(|opcode| {
+            let position = opcodes.binary_search(&opcode);
+            position.unwrap_or(EMPTY_SLOT.into()).to_string()
+        });
         self.rows.insert("OP_POSITIONS: u16", positions.collect());
         self.rows.insert(
             "SLOTS: u16",

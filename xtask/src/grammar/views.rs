@@ -1,15 +1,18 @@
 //! Renders the views, which give each instruction's operands a name, a position and a type.
 //!
-//! The same fields serve twice: as structs over plain words in `spirvana_grammar::views`, and as the macro
-//! `with_fields_of!`, from which the IR makes structs over its handles.
+//! The same fields serve twice: as structs over plain words in `spirvana_grammar::views`, and as
+//! the macro `with_fields_of!`, from which the IR makes structs over its handles.
 
 use serde_json::Value;
 
 use super::source::{Grammar, list, text};
 
 /// The extended sets that get views, each with its module's name.
-const SETS_WITH_VIEWS: [(&str, &str); 3] = [
+const SETS_WITH_VIEWS: [(&str, &str); 6] = [
+    ("ClspvReflection", "clspv_reflection"),
     ("Glsl", "glsl"),
+    ("GraphDebug", "graph_debug"),
+    ("OpenCl", "opencl"),
     ("OpenClDebug", "opencl_debug"),
     ("ShaderDebug", "shader_debug"),
 ];
@@ -17,7 +20,8 @@ const SETS_WITH_VIEWS: [(&str, &str); 3] = [
 /// The operands of an extended instruction follow its set and its number.
 const FIRST_EXTENDED_POSITION: usize = 2;
 
-/// Our name for an operand where the grammar's is a Rust keyword or reads badly: opcode (or `*`), theirs, ours.
+/// Our name for an operand where the grammar's is a Rust keyword or reads badly: opcode (or `*`),
+/// theirs, ours.
 const PREFERRED_NAMES: &[(&str, &str, &str)] = &[
     ("*", "type", "ty"),
     ("*", "use", "usage"),
@@ -93,7 +97,8 @@ const KINDS_WITH_PARAMETER_FIELD: [&str; 2] = ["Decoration", "ExecutionMode"];
 
 struct Field {
     name: String,
-    /// In terms of `Id`, `Ids`, `Block` and `FunctionId`, which each user of the fields defines for itself.
+    /// In terms of `Id`, `Ids`, `Block` and `FunctionId`, which each user of the fields defines for
+    /// itself.
     ty: String,
     position: usize,
 }
@@ -135,7 +140,8 @@ pub fn render(grammar: &Grammar) -> String {
     format!("{structs}\n{attributes}\nmacro_rules! with_fields_of {{\n{rules}}}\n")
 }
 
-/// The view's lifetime, if it needs one, and its fields. An instruction without operands has no view.
+/// The view's lifetime, if it needs one, and its fields. An instruction without operands has no
+/// view.
 fn body(grammar: &Grammar, instruction: &Value, first_position: usize) -> Option<String> {
     let fields = fields(grammar, instruction, first_position);
     if fields.is_empty() {

@@ -813,6 +813,53 @@ word_view! { FDot2MixAcc32VALVE { vector_1 VECTOR_1: Id = 0, vector_2 VECTOR_2: 
 word_view! { FDot2MixAcc16VALVE { vector_1 VECTOR_1: Id = 0, vector_2 VECTOR_2: Id = 1, accumulator ACCUMULATOR: Id = 2 } }
 word_view! { FDot4MixAcc32VALVE { vector_1 VECTOR_1: Id = 0, vector_2 VECTOR_2: Id = 1, accumulator ACCUMULATOR: Id = 2 } }
 
+pub mod clspv_reflection {
+    use super::{Block, Field, FunctionId, Id, Ids};
+
+    word_view! { Kernel { kernel KERNEL: Id = 2, name NAME: Id = 3, num_arguments NUM_ARGUMENTS: Option<Id> = 4, flags FLAGS: Option<Id> = 5, attributes ATTRIBUTES: Option<Id> = 6 } }
+    word_view! { ArgumentInfo { name NAME: Id = 2, type_name TYPE_NAME: Option<Id> = 3, address_qualifier ADDRESS_QUALIFIER: Option<Id> = 4, access_qualifier ACCESS_QUALIFIER: Option<Id> = 5, type_qualifier TYPE_QUALIFIER: Option<Id> = 6 } }
+    word_view! { ArgumentStorageBuffer { decl DECL: Id = 2, ordinal ORDINAL: Id = 3, descriptor_set DESCRIPTOR_SET: Id = 4, binding BINDING: Id = 5, arg_info ARG_INFO: Option<Id> = 6 } }
+    word_view! { ArgumentUniform { decl DECL: Id = 2, ordinal ORDINAL: Id = 3, descriptor_set DESCRIPTOR_SET: Id = 4, binding BINDING: Id = 5, arg_info ARG_INFO: Option<Id> = 6 } }
+    word_view! { ArgumentPodStorageBuffer { decl DECL: Id = 2, ordinal ORDINAL: Id = 3, descriptor_set DESCRIPTOR_SET: Id = 4, binding BINDING: Id = 5, offset OFFSET: Id = 6, size SIZE: Id = 7, arg_info ARG_INFO: Option<Id> = 8 } }
+    word_view! { ArgumentPodUniform { decl DECL: Id = 2, ordinal ORDINAL: Id = 3, descriptor_set DESCRIPTOR_SET: Id = 4, binding BINDING: Id = 5, offset OFFSET: Id = 6, size SIZE: Id = 7, arg_info ARG_INFO: Option<Id> = 8 } }
+    word_view! { ArgumentPodPushConstant { decl DECL: Id = 2, ordinal ORDINAL: Id = 3, offset OFFSET: Id = 4, size SIZE: Id = 5, arg_info ARG_INFO: Option<Id> = 6 } }
+    word_view! { ArgumentSampledImage { decl DECL: Id = 2, ordinal ORDINAL: Id = 3, descriptor_set DESCRIPTOR_SET: Id = 4, binding BINDING: Id = 5, arg_info ARG_INFO: Option<Id> = 6 } }
+    word_view! { ArgumentStorageImage { decl DECL: Id = 2, ordinal ORDINAL: Id = 3, descriptor_set DESCRIPTOR_SET: Id = 4, binding BINDING: Id = 5, arg_info ARG_INFO: Option<Id> = 6 } }
+    word_view! { ArgumentSampler { decl DECL: Id = 2, ordinal ORDINAL: Id = 3, descriptor_set DESCRIPTOR_SET: Id = 4, binding BINDING: Id = 5, arg_info ARG_INFO: Option<Id> = 6 } }
+    word_view! { ArgumentWorkgroup { decl DECL: Id = 2, ordinal ORDINAL: Id = 3, spec_id SPEC_ID: Id = 4, elem_size ELEM_SIZE: Id = 5, arg_info ARG_INFO: Option<Id> = 6 } }
+    word_view! { SpecConstantWorkgroupSize { x X: Id = 2, y Y: Id = 3, z Z: Id = 4 } }
+    word_view! { SpecConstantGlobalOffset { x X: Id = 2, y Y: Id = 3, z Z: Id = 4 } }
+    word_view! { SpecConstantWorkDim { dim DIM: Id = 2 } }
+    word_view! { PushConstantGlobalOffset { offset OFFSET: Id = 2, size SIZE: Id = 3 } }
+    word_view! { PushConstantEnqueuedLocalSize { offset OFFSET: Id = 2, size SIZE: Id = 3 } }
+    word_view! { PushConstantGlobalSize { offset OFFSET: Id = 2, size SIZE: Id = 3 } }
+    word_view! { PushConstantRegionOffset { offset OFFSET: Id = 2, size SIZE: Id = 3 } }
+    word_view! { PushConstantNumWorkgroups { offset OFFSET: Id = 2, size SIZE: Id = 3 } }
+    word_view! { PushConstantRegionGroupOffset { offset OFFSET: Id = 2, size SIZE: Id = 3 } }
+    word_view! { ConstantDataStorageBuffer { descriptor_set DESCRIPTOR_SET: Id = 2, binding BINDING: Id = 3, data DATA: Id = 4 } }
+    word_view! { ConstantDataUniform { descriptor_set DESCRIPTOR_SET: Id = 2, binding BINDING: Id = 3, data DATA: Id = 4 } }
+    word_view! { LiteralSampler { descriptor_set DESCRIPTOR_SET: Id = 2, binding BINDING: Id = 3, mask MASK: Id = 4 } }
+    word_view! { PropertyRequiredWorkgroupSize { kernel KERNEL: Id = 2, x X: Id = 3, y Y: Id = 4, z Z: Id = 5 } }
+    word_view! { SpecConstantSubgroupMaxSize { size SIZE: Id = 2 } }
+    word_view! { ArgumentPointerPushConstant { kernel KERNEL: Id = 2, ordinal ORDINAL: Id = 3, offset OFFSET: Id = 4, size SIZE: Id = 5, arg_info ARG_INFO: Option<Id> = 6 } }
+    word_view! { ArgumentPointerUniform { kernel KERNEL: Id = 2, ordinal ORDINAL: Id = 3, descriptor_set DESCRIPTOR_SET: Id = 4, binding BINDING: Id = 5, offset OFFSET: Id = 6, size SIZE: Id = 7, arg_info ARG_INFO: Option<Id> = 8 } }
+    word_view! { ProgramScopeVariablesStorageBuffer { descriptor_set DESCRIPTOR_SET: Id = 2, binding BINDING: Id = 3, data DATA: Id = 4 } }
+    word_view! { ProgramScopeVariablePointerRelocation { object_offset OBJECT_OFFSET: Id = 2, pointer_offset POINTER_OFFSET: Id = 3, pointer_size POINTER_SIZE: Id = 4 } }
+    word_view! { ImageArgumentInfoChannelOrderPushConstant { kernel KERNEL: Id = 2, ordinal ORDINAL: Id = 3, offset OFFSET: Id = 4, size SIZE: Id = 5 } }
+    word_view! { ImageArgumentInfoChannelDataTypePushConstant { kernel KERNEL: Id = 2, ordinal ORDINAL: Id = 3, offset OFFSET: Id = 4, size SIZE: Id = 5 } }
+    word_view! { ImageArgumentInfoChannelOrderUniform { kernel KERNEL: Id = 2, ordinal ORDINAL: Id = 3, descriptor_set DESCRIPTOR_SET: Id = 4, binding BINDING: Id = 5, offset OFFSET: Id = 6, size SIZE: Id = 7 } }
+    word_view! { ImageArgumentInfoChannelDataTypeUniform { kernel KERNEL: Id = 2, ordinal ORDINAL: Id = 3, descriptor_set DESCRIPTOR_SET: Id = 4, binding BINDING: Id = 5, offset OFFSET: Id = 6, size SIZE: Id = 7 } }
+    word_view! { ArgumentStorageTexelBuffer { decl DECL: Id = 2, ordinal ORDINAL: Id = 3, descriptor_set DESCRIPTOR_SET: Id = 4, binding BINDING: Id = 5, arg_info ARG_INFO: Option<Id> = 6 } }
+    word_view! { ArgumentUniformTexelBuffer { decl DECL: Id = 2, ordinal ORDINAL: Id = 3, descriptor_set DESCRIPTOR_SET: Id = 4, binding BINDING: Id = 5, arg_info ARG_INFO: Option<Id> = 6 } }
+    word_view! { ConstantDataPointerPushConstant { offset OFFSET: Id = 2, size SIZE: Id = 3, data DATA: Id = 4 } }
+    word_view! { ProgramScopeVariablePointerPushConstant { offset OFFSET: Id = 2, size SIZE: Id = 3, data DATA: Id = 4 } }
+    word_view! { PrintfInfo <'m> { printf_id PRINTF_ID: Id = 2, format_string FORMAT_STRING: Id = 3, argument_sizes ARGUMENT_SIZES: Ids<'m> = 4 } }
+    word_view! { PrintfBufferStorageBuffer { descriptor_set DESCRIPTOR_SET: Id = 2, binding BINDING: Id = 3, buffer_size BUFFER_SIZE: Id = 4 } }
+    word_view! { PrintfBufferPointerPushConstant { offset OFFSET: Id = 2, size SIZE: Id = 3, buffer_size BUFFER_SIZE: Id = 4 } }
+    word_view! { NormalizedSamplerMaskPushConstant { kernel KERNEL: Id = 2, ordinal ORDINAL: Id = 3, offset OFFSET: Id = 4, size SIZE: Id = 5 } }
+    word_view! { WorkgroupVariableSize { variable VARIABLE: Id = 2, size SIZE: Id = 3 } }
+}
+
 pub mod glsl {
     use super::{Block, Field, FunctionId, Id, Ids};
 
@@ -897,6 +944,181 @@ pub mod glsl {
     word_view! { NMin { x X: Id = 2, y Y: Id = 3 } }
     word_view! { NMax { x X: Id = 2, y Y: Id = 3 } }
     word_view! { NClamp { x X: Id = 2, min_val MIN_VAL: Id = 3, max_val MAX_VAL: Id = 4 } }
+}
+
+pub mod graph_debug {
+    use super::{Block, Field, FunctionId, Id, Ids};
+
+    word_view! { DebugGraph { graph GRAPH: Id = 2, name NAME: Id = 3 } }
+    word_view! { DebugOperation <'m> { debug_graph DEBUG_GRAPH: Id = 2, name NAME: Id = 3, instructions INSTRUCTIONS: Ids<'m> = 4 } }
+    word_view! { DebugTensor { tensor TENSOR: Id = 2, name NAME: Id = 3, index INDEX: Option<Id> = 4 } }
+}
+
+pub mod opencl {
+    use super::{Block, Field, FunctionId, Id, Ids};
+
+    word_view! { acos { x X: Id = 2 } }
+    word_view! { acosh { x X: Id = 2 } }
+    word_view! { acospi { x X: Id = 2 } }
+    word_view! { asin { x X: Id = 2 } }
+    word_view! { asinh { x X: Id = 2 } }
+    word_view! { asinpi { x X: Id = 2 } }
+    word_view! { atan { x X: Id = 2 } }
+    word_view! { atan2 { y Y: Id = 2, x X: Id = 3 } }
+    word_view! { atanh { x X: Id = 2 } }
+    word_view! { atanpi { x X: Id = 2 } }
+    word_view! { atan2pi { y Y: Id = 2, x X: Id = 3 } }
+    word_view! { cbrt { x X: Id = 2 } }
+    word_view! { ceil { x X: Id = 2 } }
+    word_view! { copysign { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { cos { x X: Id = 2 } }
+    word_view! { cosh { x X: Id = 2 } }
+    word_view! { cospi { x X: Id = 2 } }
+    word_view! { erfc { x X: Id = 2 } }
+    word_view! { erf { x X: Id = 2 } }
+    word_view! { exp { x X: Id = 2 } }
+    word_view! { exp2 { x X: Id = 2 } }
+    word_view! { exp10 { x X: Id = 2 } }
+    word_view! { expm1 { x X: Id = 2 } }
+    word_view! { fabs { x X: Id = 2 } }
+    word_view! { fdim { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { floor { x X: Id = 2 } }
+    word_view! { fma { a A: Id = 2, b B: Id = 3, c C: Id = 4 } }
+    word_view! { fmax { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { fmin { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { fmod { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { fract { x X: Id = 2, ptr PTR: Id = 3 } }
+    word_view! { frexp { x X: Id = 2, exp EXP: Id = 3 } }
+    word_view! { hypot { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { ilogb { x X: Id = 2 } }
+    word_view! { ldexp { x X: Id = 2, k K: Id = 3 } }
+    word_view! { lgamma { x X: Id = 2 } }
+    word_view! { lgamma_r { x X: Id = 2, signp SIGNP: Id = 3 } }
+    word_view! { log { x X: Id = 2 } }
+    word_view! { log2 { x X: Id = 2 } }
+    word_view! { log10 { x X: Id = 2 } }
+    word_view! { log1p { x X: Id = 2 } }
+    word_view! { logb { x X: Id = 2 } }
+    word_view! { mad { a A: Id = 2, b B: Id = 3, c C: Id = 4 } }
+    word_view! { maxmag { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { minmag { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { modf { x X: Id = 2, iptr IPTR: Id = 3 } }
+    word_view! { nan { nancode NANCODE: Id = 2 } }
+    word_view! { nextafter { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { pow { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { pown { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { powr { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { remainder { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { remquo { x X: Id = 2, y Y: Id = 3, quo QUO: Id = 4 } }
+    word_view! { rint { x X: Id = 2 } }
+    word_view! { rootn { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { round { x X: Id = 2 } }
+    word_view! { rsqrt { x X: Id = 2 } }
+    word_view! { sin { x X: Id = 2 } }
+    word_view! { sincos { x X: Id = 2, cosval COSVAL: Id = 3 } }
+    word_view! { sinh { x X: Id = 2 } }
+    word_view! { sinpi { x X: Id = 2 } }
+    word_view! { sqrt { x X: Id = 2 } }
+    word_view! { tan { x X: Id = 2 } }
+    word_view! { tanh { x X: Id = 2 } }
+    word_view! { tanpi { x X: Id = 2 } }
+    word_view! { tgamma { x X: Id = 2 } }
+    word_view! { trunc { x X: Id = 2 } }
+    word_view! { half_cos { x X: Id = 2 } }
+    word_view! { half_divide { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { half_exp { x X: Id = 2 } }
+    word_view! { half_exp2 { x X: Id = 2 } }
+    word_view! { half_exp10 { x X: Id = 2 } }
+    word_view! { half_log { x X: Id = 2 } }
+    word_view! { half_log2 { x X: Id = 2 } }
+    word_view! { half_log10 { x X: Id = 2 } }
+    word_view! { half_powr { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { half_recip { x X: Id = 2 } }
+    word_view! { half_rsqrt { x X: Id = 2 } }
+    word_view! { half_sin { x X: Id = 2 } }
+    word_view! { half_sqrt { x X: Id = 2 } }
+    word_view! { half_tan { x X: Id = 2 } }
+    word_view! { native_cos { x X: Id = 2 } }
+    word_view! { native_divide { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { native_exp { x X: Id = 2 } }
+    word_view! { native_exp2 { x X: Id = 2 } }
+    word_view! { native_exp10 { x X: Id = 2 } }
+    word_view! { native_log { x X: Id = 2 } }
+    word_view! { native_log2 { x X: Id = 2 } }
+    word_view! { native_log10 { x X: Id = 2 } }
+    word_view! { native_powr { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { native_recip { x X: Id = 2 } }
+    word_view! { native_rsqrt { x X: Id = 2 } }
+    word_view! { native_sin { x X: Id = 2 } }
+    word_view! { native_sqrt { x X: Id = 2 } }
+    word_view! { native_tan { x X: Id = 2 } }
+    word_view! { fclamp { x X: Id = 2, minval MINVAL: Id = 3, maxval MAXVAL: Id = 4 } }
+    word_view! { degrees { radians RADIANS: Id = 2 } }
+    word_view! { fmax_common { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { fmin_common { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { mix { x X: Id = 2, y Y: Id = 3, a A: Id = 4 } }
+    word_view! { radians { degrees DEGREES: Id = 2 } }
+    word_view! { step { edge EDGE: Id = 2, x X: Id = 3 } }
+    word_view! { smoothstep { edge0 EDGE0: Id = 2, edge1 EDGE1: Id = 3, x X: Id = 4 } }
+    word_view! { sign { x X: Id = 2 } }
+    word_view! { cross { p0 P0: Id = 2, p1 P1: Id = 3 } }
+    word_view! { distance { p0 P0: Id = 2, p1 P1: Id = 3 } }
+    word_view! { length { p P: Id = 2 } }
+    word_view! { normalize { p P: Id = 2 } }
+    word_view! { fast_distance { p0 P0: Id = 2, p1 P1: Id = 3 } }
+    word_view! { fast_length { p P: Id = 2 } }
+    word_view! { fast_normalize { p P: Id = 2 } }
+    word_view! { s_abs { x X: Id = 2 } }
+    word_view! { s_abs_diff { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { s_add_sat { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { u_add_sat { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { s_hadd { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { u_hadd { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { s_rhadd { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { u_rhadd { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { s_clamp { x X: Id = 2, minval MINVAL: Id = 3, maxval MAXVAL: Id = 4 } }
+    word_view! { u_clamp { x X: Id = 2, minval MINVAL: Id = 3, maxval MAXVAL: Id = 4 } }
+    word_view! { clz { x X: Id = 2 } }
+    word_view! { ctz { x X: Id = 2 } }
+    word_view! { s_mad_hi { a A: Id = 2, b B: Id = 3, c C: Id = 4 } }
+    word_view! { u_mad_sat { x X: Id = 2, y Y: Id = 3, z Z: Id = 4 } }
+    word_view! { s_mad_sat { x X: Id = 2, y Y: Id = 3, z Z: Id = 4 } }
+    word_view! { s_max { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { u_max { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { s_min { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { u_min { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { s_mul_hi { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { rotate { v V: Id = 2, i I: Id = 3 } }
+    word_view! { s_sub_sat { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { u_sub_sat { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { u_upsample { hi HI: Id = 2, lo LO: Id = 3 } }
+    word_view! { s_upsample { hi HI: Id = 2, lo LO: Id = 3 } }
+    word_view! { popcount { x X: Id = 2 } }
+    word_view! { s_mad24 { x X: Id = 2, y Y: Id = 3, z Z: Id = 4 } }
+    word_view! { u_mad24 { x X: Id = 2, y Y: Id = 3, z Z: Id = 4 } }
+    word_view! { s_mul24 { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { u_mul24 { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { vloadn { offset OFFSET: Id = 2, p P: Id = 3, n N: u32 = 4 } }
+    word_view! { vstoren { data DATA: Id = 2, offset OFFSET: Id = 3, p P: Id = 4 } }
+    word_view! { vload_half { offset OFFSET: Id = 2, p P: Id = 3 } }
+    word_view! { vload_halfn { offset OFFSET: Id = 2, p P: Id = 3, n N: u32 = 4 } }
+    word_view! { vstore_half { data DATA: Id = 2, offset OFFSET: Id = 3, p P: Id = 4 } }
+    word_view! { vstore_half_r { data DATA: Id = 2, offset OFFSET: Id = 3, p P: Id = 4, mode MODE: spirvana_grammar::FPRoundingMode = 5 } }
+    word_view! { vstore_halfn { data DATA: Id = 2, offset OFFSET: Id = 3, p P: Id = 4 } }
+    word_view! { vstore_halfn_r { data DATA: Id = 2, offset OFFSET: Id = 3, p P: Id = 4, mode MODE: spirvana_grammar::FPRoundingMode = 5 } }
+    word_view! { vloada_halfn { offset OFFSET: Id = 2, p P: Id = 3, n N: u32 = 4 } }
+    word_view! { vstorea_halfn { data DATA: Id = 2, offset OFFSET: Id = 3, p P: Id = 4 } }
+    word_view! { vstorea_halfn_r { data DATA: Id = 2, offset OFFSET: Id = 3, p P: Id = 4, mode MODE: spirvana_grammar::FPRoundingMode = 5 } }
+    word_view! { shuffle { x X: Id = 2, shuffle_mask SHUFFLE_MASK: Id = 3 } }
+    word_view! { shuffle2 { x X: Id = 2, y Y: Id = 3, shuffle_mask SHUFFLE_MASK: Id = 4 } }
+    word_view! { printf <'m> { format FORMAT: Id = 2, additional_arguments ADDITIONAL_ARGUMENTS: Ids<'m> = 3 } }
+    word_view! { prefetch { ptr PTR: Id = 2, num_elements NUM_ELEMENTS: Id = 3 } }
+    word_view! { bitselect { a A: Id = 2, b B: Id = 3, c C: Id = 4 } }
+    word_view! { select { a A: Id = 2, b B: Id = 3, c C: Id = 4 } }
+    word_view! { u_abs { x X: Id = 2 } }
+    word_view! { u_abs_diff { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { u_mul_hi { x X: Id = 2, y Y: Id = 3 } }
+    word_view! { u_mad_hi { a A: Id = 2, b B: Id = 3, c C: Id = 4 } }
 }
 
 pub mod opencl_debug {

@@ -17,7 +17,8 @@ const LEGALIZED: &[Rule] = &[
     VARIABLE_HOLDS_POINTER,
 ];
 
-/// A switch, the rules that it relaxes, and what it stands for. The weakest demand on a device comes first.
+/// A switch, the rules that it relaxes, and what it stands for. The weakest demand on a device
+/// comes first.
 const RELAXATIONS: [(&str, &[Rule], &str); 5] = [
     (
         "relax-block-layout",
@@ -46,30 +47,32 @@ const RELAXATIONS: [(&str, &[Rule], &str); 5] = [
     ),
 ];
 
-/// Advice on a module whose first error has the code `code`. A switch is named only if the module `passes` with it.
+/// Advice on a module whose first error has the code `code`. A switch is named only if the module
+/// `passes` with it.
 pub(crate) fn advise(
     code: &str,
     options: &Options,
     passes: impl Fn(&Options) -> bool,
 ) -> Option<String> {
     if code == MODULE_VERSION.code() {
+        let env = options.target_env;
         return Some(format!(
-            "name a later --target-env, or compile the shader for {}",
-            options.target_env
+            "name a later --target-env, or compile the shader for {env}"
         ));
     }
-    let mut candidates = RELAXATIONS
-        .iter()
-        .filter(|(_, rules, _)| rules.iter().any(|rule| rule.code() == code));
-    let (flag, _, meaning) = candidates.find(|(flag, ..)| {
-        let mut relaxed = Options {
-            max_errors: 1,
-            ..options.clone()
-        };
-        relaxed
+    for (flag, rules, meaning) in RELAXATIONS {
+        if !rules.iter().any(|rule| rule.code() == code) {
+            continue;
+        }
+        let mut relaxed = options.clone();
+        relaxed.max_errors = 1;
+        let switch = relaxed
             .switch(flag)
-            .is_some_and(|switch| !std::mem::replace(switch, true))
-            && passes(&relaxed)
-    })?;
-    Some(format!("the module is valid with --{flag}, {meaning}"))
+            .expect("the table names only switches that exist");
+        let was_on = std::mem::replace(switch, true);
+        if !was_on && passes(&relaxed) {
+            return Some(format!("the module is valid with --{flag}, {meaning}"));
+        }
+    }
+    None
 }

@@ -1,4 +1,5 @@
-//! How a rule is declared, and how a check says that it is broken. Nothing here runs for a valid module.
+//! How a rule is declared, and how a check says that it is broken. Nothing here runs for a valid
+//! module.
 
 use std::fmt;
 
@@ -10,7 +11,8 @@ use crate::module::{Module, Type};
 macro_rules! rules {
     ($($name:ident $summary:literal,)*) => {
         $(pub(crate) const $name: crate::Rule = {
-            const CODE: [u8; stringify!($name).len()] = crate::failure::kebab_case(stringify!($name));
+            const NAME: &str = stringify!($name);
+            const CODE: [u8; NAME.len()] = crate::failure::kebab_case(NAME);
             const TEXT: (&[u8], &str) = (&CODE, $summary);
             crate::Rule::new(&TEXT)
         };)*
@@ -18,10 +20,13 @@ macro_rules! rules {
     };
 }
 
-/// `Err`, for a rule and a message: `fail!(RULE.vuid("None-04633"), "{} is not allowed", m.name(id))`.
+/// `Err`, for a rule and a message: `fail!(RULE.vuid("None-04633"), "{} is not allowed",
+/// m.name(id))`.
 macro_rules! fail {
     ($rule:expr, $($message:tt)+) => {
-        Err(crate::failure::out_of_line(move || crate::failure::Failure::new($rule, format_args!($($message)+))))
+        Err(crate::failure::out_of_line(move || {
+            crate::failure::Failure::new($rule, format_args!($($message)+))
+        }))
     };
 }
 
@@ -35,14 +40,15 @@ macro_rules! ensure {
     };
 }
 
-/// [`ensure!`] for a type: `expect!(ty.is_bool(), RULE, "Condition", ty, "a Boolean")` says that Condition must be
-/// a Boolean, says what it is, and points to the declaration of `ty`.
+/// [`ensure!`] for a type: `expect!(ty.is_bool(), RULE, "Condition", ty, "a Boolean")` says that
+/// Condition must be a Boolean, says what it is, and points to the declaration of `ty`.
 macro_rules! expect {
     ($condition:expr, $rule:expr, $operand:expr, $found:expr, $($expected:tt)+) => {
         let holds: bool = $condition;
         if !holds {
             return Err(crate::failure::out_of_line(move || {
-                crate::failure::Failure::mismatch($rule, &$operand, $found, format_args!($($expected)+))
+                use crate::failure::Failure;
+                Failure::mismatch($rule, &$operand, $found, format_args!($($expected)+))
             }));
         }
     };
@@ -53,7 +59,8 @@ pub(crate) type Check<T = ()> = Result<T, Box<Failure>>;
 /// The rules of one opcode.
 pub(crate) type Checker = fn(&Module, Instruction) -> Check;
 
-/// Keeps the making of a message out of the check that it belongs to, whose values can then stay in registers.
+/// Keeps the making of a message out of the check that it belongs to, whose values can then stay in
+/// registers.
 #[cold]
 #[inline(never)]
 pub(crate) fn out_of_line(failure: impl FnOnce() -> Box<Failure>) -> Box<Failure> {
@@ -71,7 +78,7 @@ impl Rule {
 
     /// Its stable name, such as `id-undefined`.
     pub fn code(self) -> &'static str {
-        str::from_utf8(self.0.0).unwrap_or_default()
+        str::from_utf8(self.0.0).expect("a code is an identifier in lower case")
     }
 
     /// What it asks, in a sentence.
@@ -96,7 +103,8 @@ impl Rule {
 }
 
 pub(crate) const fn kebab_case<const LENGTH: usize>(name: &str) -> [u8; LENGTH] {
-    let (mut code, mut at) = ([b'-'; LENGTH], 0);
+    let mut code = [b'-'; LENGTH];
+    let mut at = 0;
     while at < LENGTH {
         if name.as_bytes()[at] != b'_' {
             code[at] = name.as_bytes()[at].to_ascii_lowercase();
@@ -110,13 +118,16 @@ pub(crate) const fn kebab_case<const LENGTH: usize>(name: &str) -> [u8; LENGTH] 
 pub(crate) struct Citation {
     pub rule: Rule,
     pub vuid: Option<String>,
+    /// The id whose definition explains the fault, or zero.
     pub related: u32,
+    /// The index of the instruction at fault.
     pub instruction: Option<usize>,
 }
 
 impl Citation {
-    /// Vulkan's name for the rule, less its `VUID-`. `None-04633` is short for `StandaloneSpirv-None-04633`, and an
-    /// empty name is none. It is shown only where the target is Vulkan.
+    /// Vulkan's name for the rule, less its `VUID-`. `None-04633` is short for
+    /// `StandaloneSpirv-None-04633`, and an empty name is none. It is shown only where the target
+    /// is Vulkan.
     #[cold]
     pub fn vuid(self, vuid: impl fmt::Display) -> Self {
         let name = vuid.to_string();
@@ -159,6 +170,9 @@ impl From<Rule> for Citation {
 pub(crate) struct Failure {
     pub citation: Citation,
     pub message: String,
+    /// The macro call that made it.
+    #[cfg(debug_assertions)]
+    pub site: &'static std::panic::Location<'static>,
 }
 
 impl Failure {
@@ -166,11 +180,11 @@ impl Failure {
     #[inline(never)]
     #[cfg_attr(debug_assertions, track_caller)]
     pub fn new(citation: impl Into<Citation>, message: fmt::Arguments) -> Box<Self> {
-        #[cfg(debug_assertions)]
-        crate::sites::note(std::panic::Location::caller());
         Box::new(Self {
             citation: citation.into(),
             message: message.to_string(),
+            #[cfg(debug_assertions)]
+            site: std::panic::Location::caller(),
         })
     }
 

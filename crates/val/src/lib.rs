@@ -70,14 +70,13 @@ pub fn validate(binary: &Binary, options: &Options) -> Vec<Diagnostic> {
 
 /// The errors of `binary`, and then its warnings. It is valid if none has [`Severity::Error`].
 pub fn diagnose(binary: &Binary, options: &Options, warnings: Warnings) -> Vec<Diagnostic> {
-    let mut diagnostics = check(binary, options, warnings);
-    if let Some(first) = diagnostics.first_mut() {
-        let passes_with = |relaxed: &Options| check(binary, relaxed, Warnings::Ignore).is_empty();
-        let is_valid_as_it_is = first.severity != Severity::Error;
-        if !is_valid_as_it_is {
-            let advice = advice::advise(first.code, options, passes_with);
-            first.help.extend(advice);
-        }
+    let mut diagnostics = check(binary, options, warnings).diagnostics();
+    if let Some(first) = diagnostics.first_mut()
+        && first.severity == Severity::Error
+    {
+        let passes = |relaxed: &Options| !check(binary, relaxed, Warnings::Ignore).has_failed();
+        let advice = advice::advise(first.code, options, passes);
+        first.help.extend(advice);
     }
     if warnings == Warnings::Deny {
         for diagnostic in &mut diagnostics {
@@ -87,14 +86,16 @@ pub fn diagnose(binary: &Binary, options: &Options, warnings: Warnings) -> Vec<D
     diagnostics
 }
 
-fn check(binary: &Binary, options: &Options, warnings: Warnings) -> Vec<Diagnostic> {
+/// Runs all phases. The module that it gives holds what they found.
+#[inline]
+fn check<'a>(binary: &'a Binary, options: &Options, warnings: Warnings) -> Module<'a> {
     let mut module = Module::new(binary, options, warnings);
     let mut ids = structure::Ids::default();
     match structure::read_layout(&mut module, &mut ids) {
         Ok(()) => check_contents(&module, &mut ids),
         failure => module.report_only(failure),
     }
-    module.diagnostics()
+    module
 }
 
 /// The third and fourth phases.

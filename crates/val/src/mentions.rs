@@ -1,6 +1,5 @@
-//! What the walk over all operands leaves for later rules, so that none of them needs a walk of its own.
-
-use std::ops::BitOr;
+//! What the walk over all operands leaves for later rules, so that none of them needs a walk of its
+//! own.
 
 use spirvana_core::graph::NONE;
 
@@ -26,7 +25,8 @@ pub(crate) struct Place {
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Home {
     pub marks: Marks,
-    /// If it is local, its block or [`Self::PARAMETER`]. If it is a global variable, its position among those.
+    /// If it is local, its block or [`Self::PARAMETER`]. If it is a global variable, its position
+    /// among those.
     pub position: u32,
 }
 
@@ -49,42 +49,31 @@ pub(crate) struct VariableUse {
     pub variable: u32,
 }
 
-/// What sort of thing an id is, as a set of bits.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Marks(u8);
-
-impl Marks {
-    pub const NONE: Self = Self(0);
-    pub const DEFINED: Self = Self(1);
-    /// Any instruction may take it.
-    pub const VALUE: Self = Self(1 << 1);
-    /// It belongs to a function, and is no label.
-    pub const LOCAL: Self = Self(1 << 2);
-    pub const GLOBAL_VARIABLE: Self = Self(1 << 3);
-    /// The result of an OpSampledImage.
-    pub const SAMPLED_IMAGE: Self = Self(1 << 4);
-    pub const POINTER: Self = Self(1 << 5);
-    /// Its type has [`Contains::STORAGE_ONLY`].
-    pub const STORAGE_ONLY: Self = Self(1 << 6);
-
-    #[inline]
-    pub fn of_type(ty: Type) -> Self {
-        let when = |holds, marks| if holds { marks } else { Self::NONE };
-        when(ty.is_pointer(), Self::POINTER)
-            | when(ty.contains(Contains::STORAGE_ONLY), Self::STORAGE_ONLY)
-    }
-
-    #[inline]
-    pub fn intersects(self, other: Self) -> bool {
-        self.0 & other.0 != 0
+bitflags::bitflags! {
+    /// What sort of thing an id is.
+    #[derive(Clone, Copy, Default)]
+    pub(crate) struct Marks: u8 {
+        const DEFINED = 1;
+        /// Any instruction may take it.
+        const VALUE = 1 << 1;
+        /// It belongs to a function, and is no label.
+        const LOCAL = 1 << 2;
+        const GLOBAL_VARIABLE = 1 << 3;
+        /// The result of an OpSampledImage.
+        const SAMPLED_IMAGE = 1 << 4;
+        const POINTER = 1 << 5;
+        /// Its type has [`Contains::STORAGE_ONLY`].
+        const STORAGE_ONLY = 1 << 6;
     }
 }
 
-impl BitOr for Marks {
-    type Output = Self;
-
+impl Marks {
+    /// The marks that every value of `ty` has.
     #[inline]
-    fn bitor(self, other: Self) -> Self {
-        Self(self.0 | other.0)
+    pub fn of_type(ty: Type) -> Self {
+        let mut marks = Self::empty();
+        marks.set(Self::POINTER, ty.is_pointer());
+        marks.set(Self::STORAGE_ONLY, ty.contains(Contains::STORAGE_ONLY));
+        marks
     }
 }

@@ -17,8 +17,9 @@ pub(crate) fn for_each_repeat<T: Copy, K: Ord>(
 ) {
     let mut items: SmallVec<[T; 16]> = items.collect();
     items.sort_by_key(&key);
-    items
-        .array_windows()
-        .filter(|[first, next]| key(first) == key(next))
-        .for_each(|&[first, next]| repeat(next, first));
+    for &[first, next] in items.array_windows() {
+        if key(&first) == key(&next) {
+            repeat(next, first);
+        }
+    }
 }

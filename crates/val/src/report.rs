@@ -133,6 +133,8 @@ impl Module<'_> {
     }
 
     fn diagnostic(&self, severity: Severity, failure: Failure) -> Diagnostic {
+        #[cfg(debug_assertions)]
+        crate::sites::note(failure.site);
         let Citation {
             rule,
             vuid,

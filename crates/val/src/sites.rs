@@ -1,5 +1,5 @@
-//! Which `fail!`, `ensure!` and `expect!` have fired on this thread. It exists only in builds with
-//! debug assertions, where the tests use it to prove that they reach every one.
+//! Which `fail!`, `ensure!` and `expect!` have led to a diagnostic on this thread. It exists only
+//! in builds with debug assertions, where the tests use it to prove that they reach every one.
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;

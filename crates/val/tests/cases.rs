@@ -1,5 +1,6 @@
 //! Runs each small module of `cases/*.txt` as a test of its own; `harness/mod.rs` gives the format.
-//! Further tests prove that the cases reach every rule, and every place where the validator can fail.
+//! Further tests prove that the cases reach every rule, and every place where the validator can
+//! fail.
 
 mod harness;
 #[cfg(debug_assertions)]

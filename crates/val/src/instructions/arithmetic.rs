@@ -3,15 +3,17 @@
 use spirvana_grammar::{AddressingModel, FPEncoding};
 
 use super::prelude::*;
+use spirvana_grammar::views::{SDot, Select};
 
 const INT_OPERAND: Spec = INTS_AS_RESULT.or_cooperative();
 const INTS_PER_RESULT: Spec = INTS.sized_as(RESULT);
 const FLOAT_VECTOR: Spec = FLOAT.vector().made_as(RESULT);
 const FLOAT_MATRIX: Spec = FLOAT.matrix().made_as(RESULT);
-const DOT_OPERAND: Spec = FLOAT_VECTOR.any_encoding();
+const DOT_OPERAND: Spec = FLOAT.any_encoding().vector();
 const PACKED_OR_VECTOR: Spec = Either(&INT32, &INT.vector());
 const HALF_PAIR: Spec = FLOAT.any_encoding().bits(16).vector_of(2);
 const BYTE_QUAD: Spec = FLOAT.any_encoding().bits(8).vector_of(4);
+const SIXTEEN_BIT_FLOAT: Spec = FLOAT.any_encoding().bits(16);
 const PAIR: Spec = Declared(Op::TypeStruct);
 
 signatures! { Op;
@@ -23,27 +25,35 @@ signatures! { Op;
     SRem SMod BitwiseOr BitwiseXor BitwiseAnd Not: [] -> INTS, rest INT_OPERAND;
     UDiv: [] -> UINTS.or_cooperative(), rest LikeResult;
     UMod: [] -> UINTS, rest LikeResult;
-    IAddCarry ISubBorrow UMulExtended: [UINTS, Same(0)] -> PAIR, then pair_of_operands;
-    SMulExtended: [INTS, Same(0)] -> PAIR, then pair_of_operands;
-    IAddSatINTEL UAddSatINTEL ISubSatINTEL USubSatINTEL IAverageINTEL UAverageINTEL IAverageRoundedINTEL
-    UAverageRoundedINTEL AbsISubINTEL AbsUSubINTEL: [] -> INTS, rest INT_OPERAND;
-    UCountLeadingZerosINTEL UCountTrailingZerosINTEL IMul32x16INTEL UMul32x16INTEL: [] -> INTS.bits(32), rest SAME;
+    IAddCarry ISubBorrow UMulExtended: [UINTS, Same(FIRST)] -> PAIR, then pair_of_operands;
+    SMulExtended: [INTS, Same(FIRST)] -> PAIR, then pair_of_operands;
+    IAddSatINTEL UAddSatINTEL ISubSatINTEL USubSatINTEL IAverageINTEL UAverageINTEL
+    IAverageRoundedINTEL UAverageRoundedINTEL AbsISubINTEL AbsUSubINTEL:
+        [] -> INTS, rest INT_OPERAND;
+    UCountLeadingZerosINTEL UCountTrailingZerosINTEL IMul32x16INTEL UMul32x16INTEL:
+        [] -> INTS.bits(32), rest SAME;
     ArithmeticFenceEXT: [SAME] -> FLOATS;
 
     VectorTimesScalar: [LikeResult, COMPONENT] -> FLOAT.vector();
-    MatrixTimesScalar: [SAME, COMPONENT] -> Either(&FLOAT.matrix(), &NUMBER.cooperative().or_cooperative());
+    MatrixTimesScalar:
+        [SAME, COMPONENT] -> Either(&FLOAT.matrix(), &NUMBER.cooperative().or_cooperative());
     VectorTimesMatrix: [FLOAT_VECTOR, FLOAT_MATRIX] -> FLOAT.vector(), then product;
     MatrixTimesVector: [FLOAT_MATRIX, FLOAT_VECTOR] -> FLOAT.vector(), then product;
     MatrixTimesMatrix: [FLOAT_MATRIX, FLOAT_MATRIX] -> FLOAT.matrix(), then product;
     OuterProduct: [FLOAT_VECTOR, FLOAT_VECTOR] -> FLOAT.matrix(), then product;
 
-    Dot: [DOT_OPERAND, DOT_OPERAND.sized_as(0)] -> FLOAT.any_encoding(), then float_dot;
+    Dot:
+        [DOT_OPERAND.made_as(RESULT), DOT_OPERAND.made_as(FIRST).sized_as(FIRST)]
+        -> FLOAT.any_encoding(), then float_dot;
     SDot SUDot SDotAccSat SUDotAccSat:
-        [PACKED_OR_VECTOR, INTS.sized_as(0).wide_as(0), SAME] -> INT, then integer_dot;
-    UDot UDotAccSat: [PACKED_OR_VECTOR, INTS.sized_as(0).wide_as(0), SAME] -> UINT, then integer_dot;
-    FDot2MixAcc32VALVE: [HALF_PAIR, HALF_PAIR.made_as(0), SAME] -> FLOAT32, then mixed_dot;
+        [PACKED_OR_VECTOR, INTS.sized_as(FIRST).wide_as(FIRST), SAME] -> INT, then integer_dot;
+    UDot UDotAccSat:
+        [PACKED_OR_VECTOR, INTS.sized_as(FIRST).wide_as(FIRST), SAME] -> UINT, then integer_dot;
+    FDot2MixAcc32VALVE: [HALF_PAIR, HALF_PAIR.made_as(FIRST), SAME] -> FLOAT32, then mixed_dot;
     FDot2MixAcc16VALVE:
-        [HALF_PAIR.made_as(RESULT), HALF_PAIR.made_as(0), SAME] -> FLOAT.any_encoding().bits(16), then mixed_dot;
+        [HALF_PAIR.made_as(RESULT), HALF_PAIR.made_as(FIRST), SAME] -> SIXTEEN_BIT_FLOAT,
+        then mixed_dot;
+    BFloat16MulAddQCOM: [Checked(bfloat16), Checked(bfloat16), SAME] -> FLOAT32;
     FDot4MixAcc32VALVE: [BYTE_QUAD, BYTE_QUAD, SAME] -> FLOAT32;
 
     ShiftRightLogical ShiftRightArithmetic ShiftLeftLogical: [INT_OPERAND, INTS_PER_RESULT] -> INTS;
@@ -53,18 +63,20 @@ signatures! { Op;
     BitCount: [Checked(bit_base)] -> INTS;
 
     Any All: [BOOL.vector()] -> BOOL;
-    IsNan IsInf IsFinite IsNormal SignBitSet LessOrGreater Ordered Unordered
-    FOrdEqual FOrdNotEqual FOrdLessThan FOrdGreaterThan FOrdLessThanEqual FOrdGreaterThanEqual
-    FUnordEqual FUnordNotEqual FUnordLessThan FUnordGreaterThan FUnordLessThanEqual FUnordGreaterThanEqual:
-        [FLOATS.sized_as(RESULT), Same(0)] -> BOOLS;
-    IEqual INotEqual UGreaterThan UGreaterThanEqual ULessThan ULessThanEqual
-    SGreaterThan SGreaterThanEqual SLessThan SLessThanEqual: [INTS_PER_RESULT, INTS.sized_as(0).wide_as(0)] -> BOOLS;
+    IsNan IsInf IsFinite IsNormal SignBitSet LessOrGreater Ordered Unordered FOrdEqual FOrdNotEqual
+    FOrdLessThan FOrdGreaterThan FOrdLessThanEqual FOrdGreaterThanEqual FUnordEqual FUnordNotEqual
+    FUnordLessThan FUnordGreaterThan FUnordLessThanEqual FUnordGreaterThanEqual:
+        [FLOATS.sized_as(RESULT), Same(FIRST)] -> BOOLS;
+    IEqual INotEqual UGreaterThan UGreaterThanEqual ULessThan ULessThanEqual SGreaterThan
+    SGreaterThanEqual SLessThan SLessThanEqual:
+        [INTS_PER_RESULT, INTS.sized_as(FIRST).wide_as(FIRST)] -> BOOLS;
     LogicalEqual LogicalNotEqual LogicalOr LogicalAnd LogicalNot: [] -> BOOLS, rest SAME;
     Select: [BOOLS, SAME, SAME] -> ANY, then select;
 }
 
 fn pair_of_operands(site: &Site) -> Check {
-    let (result, member) = (site.result, site.ty(0));
+    let result = site.result;
+    let member = site.ty(FIRST);
     let is_pair = result.count == 2 && result.members().all(|ty| ty == member);
     expect!(
         is_pair,
@@ -76,25 +88,58 @@ fn pair_of_operands(site: &Site) -> Check {
     Ok(())
 }
 
+/// The size of a factor or a product.
+#[derive(Clone, Copy)]
+struct Dimensions {
+    rows: u32,
+    columns: u32,
+}
+
+impl Dimensions {
+    /// A vector is one column, unless the product needs it as a row.
+    fn of(ty: Type, is_row: bool) -> Self {
+        let (rows, columns) = if ty.is_matrix() {
+            (ty.element().count, ty.count)
+        } else if is_row {
+            (1, ty.count)
+        } else {
+            (ty.count, 1)
+        };
+        Self { rows, columns }
+    }
+}
+
+impl std::fmt::Display for Dimensions {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(f, "{}x{}", self.rows, self.columns)
+    }
+}
+
 fn product(site: &Site) -> Check {
-    // Rows and columns. A vector is a column unless the product needs a row.
-    let size = |ty: Type, is_row| match ty.is_matrix() {
-        true => (ty.element().count, ty.count),
-        false if is_row => (1, ty.count),
-        false => (ty.count, 1),
-    };
-    let (is_row, is_outer) = (
-        site.op == Op::VectorTimesMatrix,
-        site.op == Op::OuterProduct,
-    );
-    let ((rows, inner), (depth, columns)) = (size(site.ty(0), is_row), size(site.ty(1), is_outer));
-    let result = size(site.result, is_row);
+    let starts_with_row = site.op == Op::VectorTimesMatrix;
+    let left = Dimensions::of(site.ty(FIRST), starts_with_row);
+    let right = Dimensions::of(site.ty(SECOND), site.op == Op::OuterProduct);
+    let result = Dimensions::of(site.result, starts_with_row);
+    let fits = may_equal(left.columns, right.rows)
+        && may_equal(left.rows, result.rows)
+        && may_equal(right.columns, result.columns);
     ensure!(
-        may_equal(inner, depth) && may_equal(rows, result.0) && may_equal(columns, result.1),
+        fits,
         PRODUCT_DIMENSIONS,
-        "in rows by columns, {rows}x{inner} times {depth}x{columns} cannot give {}x{}",
-        result.0,
-        result.1
+        "in rows by columns, {left} times {right} cannot give {result}"
+    );
+    Ok(())
+}
+
+fn bfloat16(site: &Site, place: usize) -> Check {
+    let ty = site.ty(place);
+    let holds = ty.is_float() && ty.encoding == Some(FPEncoding::BFloat16KHR);
+    expect!(
+        holds,
+        OPERAND_TYPE,
+        site.name(place),
+        ty,
+        "a float with the BFloat16KHR encoding"
     );
     Ok(())
 }
@@ -109,31 +154,28 @@ fn float_dot(site: &Site) -> Check {
 }
 
 fn integer_dot(site: &Site) -> Check {
-    let input = site.ty(0);
+    let input = site.ty(SDot::VECTOR_1);
     if input.is_scalar() {
-        let has_format = site
-            .inst
-            .arg_kinds()
-            .last()
-            .is_some_and(|kind| !kind.is_id());
+        // The format is the last operand, and the only one that is no id.
+        let last_kind = site.inst.arg_kinds().last();
+        let has_format = last_kind.is_some_and(|kind| !kind.is_id());
         ensure!(
             has_format,
             OPERAND_COUNT,
             "scalar operands need a Packed Vector Format"
         );
-        return site.require(
-            Capability::DotProductInput4x8BitPacked,
-            "a dot product of packed vectors",
-        );
+        let capability = Capability::DotProductInput4x8BitPacked;
+        return site.require(capability, "a dot product of packed vectors");
     }
-    let unsigned: &[usize] = match site.op {
-        Op::UDot | Op::UDotAccSat => &[0, 1],
-        Op::SUDot | Op::SUDotAccSat => &[1],
+
+    let unsigned_places: &[usize] = match site.op {
+        Op::UDot | Op::UDotAccSat => &[SDot::VECTOR_1, SDot::VECTOR_2],
+        Op::SUDot | Op::SUDotAccSat => &[SDot::VECTOR_2],
         _ => &[],
     };
-    unsigned
-        .iter()
-        .try_for_each(|&place| site.expect(place, &UINTS))?;
+    for &place in unsigned_places {
+        site.expect(place, &UINTS)?;
+    }
     expect!(
         site.result.width >= input.width,
         RESULT_TYPE,
@@ -142,7 +184,9 @@ fn integer_dot(site: &Site) -> Check {
         "at least {} bits wide",
         input.width
     );
-    if (input.count, input.width) == (4, 8) && site.m.has(Capability::DotProductInput4x8Bit) {
+
+    let is_four_bytes = input.count == 4 && input.width == 8;
+    if is_four_bytes && site.m.has(Capability::DotProductInput4x8Bit) {
         return Ok(());
     }
     site.require(
@@ -152,57 +196,50 @@ fn integer_dot(site: &Site) -> Check {
 }
 
 fn mixed_dot(site: &Site) -> Check {
-    let capability = match (site.ty(0).encoding, site.result.width) {
+    let input = site.ty(FIRST);
+    let capability = match (input.encoding, site.result.width) {
         (Some(_), _) => Capability::DotProductBFloat16AccVALVE,
         (None, 16) => Capability::DotProductFloat16AccFloat16VALVE,
         (None, _) => Capability::DotProductFloat16AccFloat32VALVE,
     };
-    site.require(
-        capability,
-        format_args!("a mixed dot product of {}", site.ty(0)),
-    )
+    site.require(capability, format_args!("a mixed dot product of {input}"))
 }
 
 fn bit_base(site: &Site, place: usize) -> Check {
     let base = site.ty(place);
     site.expect(place, &INTS)?;
+    let takes_any_width = !site.m.is_vulkan() || site.m.options.allow_vulkan_32_bit_bitwise;
     expect!(
-        base.width == 32 || !site.m.is_vulkan() || site.m.options.allow_vulkan_32_bit_bitwise,
+        base.width == 32 || takes_any_width,
         OPERAND_TYPE.vuid("RuntimeSpirv-None-10824"),
         "Base",
         base,
         "32 bits wide (a device with maintenance9 allows others: use --allow-vulkan-32-bit-bitwise)"
     );
-    site.expect(
-        place,
-        if site.op == Op::BitCount {
-            &INTS_PER_RESULT
-        } else {
-            &SAME
-        },
-    )
+    if site.op == Op::BitCount {
+        site.expect(place, &INTS_PER_RESULT)
+    } else {
+        site.expect(place, &SAME)
+    }
 }
 
 fn select(site: &Site) -> Check {
-    let (m, result) = (site.m, site.result);
+    let m = site.m;
+    let result = site.result;
+    if result.is_pointer() && m.addressing_model == AddressingModel::Logical {
+        let capability = Capability::VariablePointersStorageBuffer;
+        site.require(capability, "selecting between logical pointers")?;
+    }
+
     let takes_composites = m.version >= Version::V1_4;
     let is_selectable = match result.op {
-        Op::TypePointer | Op::TypeUntypedPointerKHR => {
-            if m.addressing_model == AddressingModel::Logical {
-                site.require(
-                    Capability::VariablePointersStorageBuffer,
-                    "selecting between logical pointers",
-                )?;
-            }
-            true
-        }
         Op::TypeImage | Op::TypeSampler | Op::TypeSampledImage => {
             m.has(Capability::BindlessTextureNV)
         }
         Op::TypeMatrix | Op::TypeArray | Op::TypeStruct | Op::TypeCooperativeMatrixKHR => {
             takes_composites
         }
-        _ => result.is_scalar() || result.is_vector(),
+        _ => result.is_scalar() || result.is_vector() || result.is_pointer(),
     };
     let others = if takes_composites {
         "a composite"
@@ -216,9 +253,11 @@ fn select(site: &Site) -> Check {
         result,
         "a scalar, a pointer or {others}"
     );
-    match result.is_vector() {
-        true if takes_composites && site.ty(0).is_scalar() => Ok(()),
-        true => site.expect(0, &const { BOOLS.sized_as(RESULT) }),
-        false => site.expect(0, &BOOL),
+
+    let selects_whole = takes_composites && site.ty(Select::CONDITION).is_scalar();
+    if result.is_vector() && !selects_whole {
+        site.expect(Select::CONDITION, &const { BOOLS.sized_as(RESULT) })
+    } else {
+        site.expect(Select::CONDITION, &BOOL)
     }
 }

@@ -12,20 +12,24 @@ signatures! { Op;
     AtomicLoad: [TARGET, MEMORY, SEMANTICS] -> NUMBER;
     AtomicStore: [TARGET, MEMORY, SEMANTICS, NUMBER] -> NOTHING;
     AtomicExchange: [TARGET, MEMORY, SEMANTICS, SAME] -> Either(&NUMBER, &HALF_VECTOR);
-    AtomicCompareExchange AtomicCompareExchangeWeak: [TARGET, MEMORY, SEMANTICS, UNEQUAL_SEMANTICS, SAME, SAME] -> INT;
-    AtomicIIncrement AtomicIDecrement AtomicIAdd AtomicISub AtomicSMin AtomicUMin AtomicSMax AtomicUMax
-    AtomicAnd AtomicOr AtomicXor: [TARGET, MEMORY, SEMANTICS, SAME] -> INT;
-    AtomicFAddEXT AtomicFMinEXT AtomicFMaxEXT: [TARGET, MEMORY, SEMANTICS, SAME] -> Either(&FLOAT, &HALF_VECTOR);
+    AtomicCompareExchange AtomicCompareExchangeWeak:
+        [TARGET, MEMORY, SEMANTICS, UNEQUAL_SEMANTICS, SAME, SAME] -> INT;
+    AtomicIIncrement AtomicIDecrement AtomicIAdd AtomicISub AtomicSMin AtomicUMin AtomicSMax
+    AtomicUMax AtomicAnd AtomicOr AtomicXor: [TARGET, MEMORY, SEMANTICS, SAME] -> INT;
+    AtomicFAddEXT AtomicFMinEXT AtomicFMaxEXT:
+        [TARGET, MEMORY, SEMANTICS, SAME] -> Either(&FLOAT, &HALF_VECTOR);
     AtomicFlagTestAndSet: [TARGET, MEMORY, SEMANTICS] -> BOOL;
     AtomicFlagClear: [TARGET, MEMORY, SEMANTICS] -> NOTHING;
 
     ControlBarrier: [EXECUTION, MEMORY, SEMANTICS] -> NOTHING, then early_barrier_models;
-    ControlBarrierArriveEXT ControlBarrierWaitEXT: [EXECUTION, MEMORY, SEMANTICS] -> NOTHING, then split_barrier_models;
+    ControlBarrierArriveEXT ControlBarrierWaitEXT:
+        [EXECUTION, MEMORY, SEMANTICS] -> NOTHING, then split_barrier_models;
     MemoryBarrier: [MEMORY, SEMANTICS] -> NOTHING;
     NamedBarrierInitialize: [INT32] -> NAMED_BARRIER;
     MemoryNamedBarrier: [NAMED_BARRIER, MEMORY, SEMANTICS] -> NOTHING;
 }
 
+/// Checks the pointer of an atomic instruction against the data that goes through it.
 fn target(site: &Site, place: usize) -> Check {
     let pointer = site.ty(place);
     site.expect(place, &POINTER)?;
@@ -41,7 +45,7 @@ fn target(site: &Site, place: usize) -> Check {
             );
             return Ok(());
         }
-        Op::AtomicStore => site.ty(3),
+        Op::AtomicStore => site.ty(views::AtomicStore::VALUE),
         _ => site.result,
     };
     let points_to_data = pointer.op != Op::TypePointer || pointer.pointee() == data;
@@ -67,22 +71,24 @@ fn target(site: &Site, place: usize) -> Check {
 }
 
 fn storage(m: &Module, pointer: Type) -> Check {
-    use StorageClass as S;
+    use StorageClass as Class;
     let Some(class) = pointer.storage else {
         return Ok(());
     };
-    let (vulkan, opencl) = (m.is_vulkan(), m.env.is_opencl());
+    let is_vulkan = m.is_vulkan();
+    let is_opencl = m.env.is_opencl();
+    let is_opencl_1 = is_opencl && m.env.api_version() < Version::new(2, 0);
     let is_allowed = match class {
-        S::Workgroup => true,
-        S::Uniform
-        | S::StorageBuffer
-        | S::Image
-        | S::PhysicalStorageBuffer
-        | S::TaskPayloadWorkgroupEXT => !opencl,
-        S::CrossWorkgroup => !vulkan,
-        S::Generic => !(vulkan || opencl && m.env.api_version() < Version::new(2, 0)),
-        S::AtomicCounter | S::NodePayloadAMDX => !vulkan && !opencl,
-        S::Function => !m.has(Capability::Shader),
+        Class::Workgroup => true,
+        Class::Uniform
+        | Class::StorageBuffer
+        | Class::Image
+        | Class::PhysicalStorageBuffer
+        | Class::TaskPayloadWorkgroupEXT => !is_opencl,
+        Class::CrossWorkgroup => !is_vulkan,
+        Class::Generic => !is_vulkan && !is_opencl_1,
+        Class::AtomicCounter | Class::NodePayloadAMDX => !is_vulkan && !is_opencl,
+        Class::Function => !m.has(Capability::Shader),
         _ => false,
     };
     ensure!(
@@ -94,28 +100,17 @@ fn storage(m: &Module, pointer: Type) -> Check {
 }
 
 fn early_barrier_models(site: &Site) -> Check {
-    const MODELS: Models = Models::WORKGROUP
-        .with(Models::TESSELLATION_CONTROL)
-        .with(Models::KERNEL);
-    let models = if site.m.version < Version::V1_3 {
-        MODELS
-    } else {
-        Models::ALL
-    };
-    site.m.require_models(
-        site.inst,
-        models,
-        "before SPIR-V 1.3, OpControlBarrier",
-        || INSTRUCTION_MODEL,
-    )
+    let m = site.m;
+    if m.version >= Version::V1_3 {
+        return Ok(());
+    }
+    let models = Models::WORKGROUP | Models::TESSELLATION_CONTROL | Models::KERNEL;
+    let subject = "before SPIR-V 1.3, OpControlBarrier";
+    m.require_models(site.inst, models, subject, || INSTRUCTION_MODEL)
 }
 
 fn split_barrier_models(site: &Site) -> Check {
-    let rule = move || INSTRUCTION_MODEL.vuid("SplitBarrierEXT-13552");
-    site.m.require_models(
-        site.inst,
-        Models::GL_COMPUTE | Models::KERNEL,
-        site.title(),
-        rule,
-    )
+    let models = Models::GL_COMPUTE | Models::KERNEL;
+    let rule = || INSTRUCTION_MODEL.vuid("SplitBarrierEXT-13552");
+    site.m.require_models(site.inst, models, site.title(), rule)
 }

@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::computable_result;
 use super::prelude::*;
+use spirvana_grammar::views::{CompositeExtract, CompositeInsert, VectorShuffle};
 
 const VECTOR: Spec = Either(&Declared(Op::TypeVector), &Declared(Op::TypeVectorIdEXT));
 const MAX_INDEXES: usize = 255;
@@ -11,14 +12,15 @@ const MAX_INDEXES: usize = 255;
 const UNDEFINED_COMPONENT: u32 = u32::MAX;
 
 signatures! { Op;
-    VectorExtractDynamic: [VECTOR, INT] -> ComponentOf(0), then computable_result;
+    VectorExtractDynamic: [VECTOR, INT] -> ComponentOf(FIRST), then computable_result;
     VectorInsertDynamic: [SAME, COMPONENT, INT] -> VECTOR, then computable_result;
     VectorShuffle: [] -> ANY, then shuffle;
     CompositeConstruct: [] -> ANY, then construct;
     CompositeConstructReplicateEXT: [] -> ANY, then replicate;
-    CompositeExtract: [] -> ANY, then |site| indexed_part(site, 0, RESULT);
-    CompositeInsert: [ANY, SAME] -> ANY, then |site| indexed_part(site, 1, 0);
-    Transpose: [FLOAT.any_encoding().matrix().made_as(RESULT)] -> Declared(Op::TypeMatrix), then transpose;
+    CompositeExtract: [] -> ANY, then extract;
+    CompositeInsert: [ANY, SAME] -> ANY, then insert;
+    Transpose:
+        [FLOAT.any_encoding().matrix().made_as(RESULT)] -> Declared(Op::TypeMatrix), then transpose;
     CopyObject FreezeKHR: [SAME] -> ANY, then not_void;
     CopyLogical: [] -> ANY, then copy_logical;
 }
@@ -35,39 +37,40 @@ fn not_void(site: &Site) -> Check {
 }
 
 fn shuffle(site: &Site) -> Check {
-    let (result, components) = (site.result, &site.operands[2..]);
-    let has_count =
-        result.is_vector() && (result.count == 0 || result.count as usize == components.len());
+    let result = site.result;
+    let shuffle = VectorShuffle::read(site.operands);
+    let lane_count = shuffle.lanes.len();
+    let has_count = result.count == 0 || result.count as usize == lane_count;
     expect!(
-        has_count,
+        result.is_vector() && has_count,
         RESULT_TYPE,
         "Result Type",
         result,
-        "a vector of {} components",
-        components.len()
+        "a vector of {lane_count} components"
     );
-    let sources = [site.ty(0), site.ty(1)];
-    for (place, source) in sources.into_iter().enumerate() {
-        let holds = source.is_vector() && source.element() == result.element();
+
+    let component = result.element();
+    for place in [VectorShuffle::FIRST, VectorShuffle::SECOND] {
+        let source = site.ty(place);
+        let holds = source.is_vector() && source.element() == component;
         expect!(
             holds,
             OPERAND_TYPE,
             site.name(place),
             source,
-            "a vector of {}",
-            result.element()
+            "a vector of {component}"
         );
     }
-    if sources.iter().all(|source| source.count != 0) {
-        let count = sources[0].count.saturating_add(sources[1].count);
-        for &index in components
-            .iter()
-            .filter(|&&index| index != UNDEFINED_COMPONENT)
-        {
+
+    let first_count = site.m.type_of(shuffle.first).count;
+    let second_count = site.m.type_of(shuffle.second).count;
+    if first_count != 0 && second_count != 0 {
+        let count = first_count.saturating_add(second_count);
+        for &lane in shuffle.lanes {
             ensure!(
-                index < count,
+                lane < count || lane == UNDEFINED_COMPONENT,
                 COMPOSITE_INDEX,
-                "there is no component {index} among the operands' {count}"
+                "there is no component {lane} among the operands' {count}"
             );
         }
     }
@@ -103,15 +106,17 @@ fn constructible(site: &Site) -> Check {
 }
 
 fn construct(site: &Site) -> Check {
-    let result = site.result;
     constructible(site)?;
+    let result = site.result;
+    let has_long_vectors = site.m.has(Capability::LongVectorEXT);
+
     let mut given = 0;
     for place in 0..site.operands.len() {
         let ty = site.ty(place);
-        let is_vector =
-            ty.op == Op::TypeVector || ty.is_vector() && site.m.has(Capability::LongVectorEXT);
-        if is_vector && result.is_vector() && ty.element() == result.element() {
+        let can_be_spliced = ty.op == Op::TypeVector || (ty.is_vector() && has_long_vectors);
+        if can_be_spliced && result.is_vector() && ty.element() == result.element() {
             if ty.count == 0 {
+                // Specialization decides how many components it brings.
                 return Ok(());
             }
             given += u64::from(ty.count);
@@ -120,6 +125,8 @@ fn construct(site: &Site) -> Check {
             given += 1;
         }
     }
+
+    // One value fills all of a cooperative matrix.
     let expected = if result.is_cooperative_matrix() {
         1
     } else {
@@ -127,41 +134,28 @@ fn construct(site: &Site) -> Check {
     };
     let is_specialized = expected == 0 && !result.is_struct();
     ensure!(
-        given == expected || is_specialized,
+        given == expected || is_specialized || is_continued(site.inst),
         COMPOSITE_CONSTITUENTS,
         "{result} takes {expected} parts, found {given}"
     );
     ensure!(
-        result.op != Op::TypeVector || site.has(1) || site.m.has(Capability::LongVectorEXT),
+        result.op != Op::TypeVector || site.has(SECOND) || has_long_vectors,
         COMPOSITE_CONSTITUENTS,
         "a vector is constructed from two constituents or more"
     );
     Ok(())
 }
 
+/// Whether more constituents follow than one instruction can hold.
+fn is_continued(construct: Instruction) -> bool {
+    let next = construct.following().next();
+    next.is_some_and(|next| next.op == Op::CompositeConstructContinuedINTEL)
+}
+
 fn replicate(site: &Site) -> Check {
+    const VALUE: usize = views::CompositeConstructReplicateEXT::VALUE;
     if site.result.op == Op::TypeTensorARM {
-        let (element, value) = (site.result.element(), site.ty(0));
-        expect!(
-            site.result.def().arg(2) != 0,
-            RESULT_TYPE,
-            "Result Type",
-            site.result,
-            "a tensor with a shape"
-        );
-        let scalar = if value.op == Op::TypeTensorARM {
-            value.element()
-        } else {
-            value
-        };
-        expect!(
-            scalar == element,
-            COMPOSITE_CONSTITUENTS,
-            "Value",
-            value,
-            "made of {element}"
-        );
-        return Ok(());
+        return replicate_into_tensor(site.result, site.ty(VALUE));
     }
     constructible(site)?;
     let distinct_parts = if site.result.is_struct() {
@@ -169,21 +163,55 @@ fn replicate(site: &Site) -> Check {
     } else {
         1
     };
-    (0..distinct_parts).try_for_each(|index| constituent(site, 0, index))
+    (0..distinct_parts).try_for_each(|index| constituent(site, VALUE, index))
 }
 
-/// Checks that the indexes after the composite at `composite_place` lead to the type at `part_place`.
-fn indexed_part(site: &Site, composite_place: usize, part_place: usize) -> Check {
-    let (mut ty, indexes) = (
-        site.ty(composite_place),
-        &site.operands[composite_place + 1..],
+fn replicate_into_tensor(tensor: Type, value: Type) -> Check {
+    let has_shape = views::TypeTensorARM::read(tensor.def().args())
+        .shape
+        .is_some();
+    expect!(
+        has_shape,
+        RESULT_TYPE,
+        "Result Type",
+        tensor,
+        "a tensor with a shape"
     );
+    let element = tensor.element();
+    let scalar = if value.op == Op::TypeTensorARM {
+        value.element()
+    } else {
+        value
+    };
+    expect!(
+        scalar == element,
+        COMPOSITE_CONSTITUENTS,
+        "Value",
+        value,
+        "made of {element}"
+    );
+    Ok(())
+}
+
+fn extract(site: &Site) -> Check {
+    let indexes = CompositeExtract::read(site.operands).indices;
+    indexed_part(site, site.ty(CompositeExtract::COMPOSITE), indexes, RESULT)
+}
+
+fn insert(site: &Site) -> Check {
+    let indexes = CompositeInsert::read(site.operands).indices;
+    indexed_part(site, site.result, indexes, CompositeInsert::VALUE)
+}
+
+/// Checks that `indexes` lead from `composite` to the type at `part_place`.
+fn indexed_part(site: &Site, composite: Type, indexes: &[u32], part_place: usize) -> Check {
     let count = indexes.len();
     ensure!(
         (1..=MAX_INDEXES).contains(&count),
         COMPOSITE_INDEX,
         "there must be 1 to {MAX_INDEXES} indexes, found {count}"
     );
+    let mut ty = composite;
     for &index in indexes {
         let Some(next) = ty.part(index) else {
             return fail!(
@@ -191,7 +219,7 @@ fn indexed_part(site: &Site, composite_place: usize, part_place: usize) -> Check
                 "index {index} goes into {ty}, which is no composite"
             );
         };
-        let is_bounded = ty.is_struct() || ty.count != 0 && ty.op != Op::TypeVectorIdEXT;
+        let is_bounded = ty.is_struct() || ty.count != 0;
         ensure!(
             !is_bounded || index < ty.count,
             COMPOSITE_INDEX.about(ty.id),
@@ -200,17 +228,10 @@ fn indexed_part(site: &Site, composite_place: usize, part_place: usize) -> Check
         );
         ty = next;
     }
-    let (found, rule) = (
-        site.ty(part_place),
-        if part_place == RESULT {
-            RESULT_TYPE
-        } else {
-            OPERAND_TYPE
-        },
-    );
+    let found = site.ty(part_place);
     expect!(
         found == ty,
-        rule,
+        type_rule(part_place),
         site.name(part_place),
         found,
         "{ty}, where the indexes lead"
@@ -219,8 +240,10 @@ fn indexed_part(site: &Site, composite_place: usize, part_place: usize) -> Check
 }
 
 fn transpose(site: &Site) -> Check {
-    let (matrix, rows, columns) = (site.ty(0), site.result.count, site.result.element().count);
-    let holds = (matrix.element().count, matrix.count) == (rows, columns);
+    let matrix = site.ty(views::Transpose::MATRIX);
+    let rows = site.result.count;
+    let columns = site.result.element().count;
+    let holds = matrix.element().count == rows && matrix.count == columns;
     expect!(
         holds,
         OPERAND_TYPE,
@@ -232,7 +255,8 @@ fn transpose(site: &Site) -> Check {
 }
 
 fn copy_logical(site: &Site) -> Check {
-    let (from, to) = (site.ty(0), site.result);
+    let from = site.ty(views::CopyLogical::VALUE);
+    let to = site.result;
     let holds = from != to && logically_match(from, to);
     expect!(
         holds,
@@ -244,24 +268,32 @@ fn copy_logical(site: &Site) -> Check {
     computable_result(site)
 }
 
-/// Whether two types are the same but for the identity, and so the layout, of their arrays and structures.
-pub(crate) fn logically_match(a: Type, b: Type) -> bool {
-    logically_match_where(a, b, |_, _| true)
+/// Whether two types are the same but for the identity, and so the layout, of their arrays and
+/// structures.
+pub(crate) fn logically_match(left: Type, right: Type) -> bool {
+    logically_match_where(left, right, |_, _| true)
 }
 
 /// [`logically_match`], where each pair of different structures must also `agree`.
-pub(crate) fn logically_match_where(a: Type, b: Type, agree: impl Fn(Type, Type) -> bool) -> bool {
-    let (mut pending, mut seen) = (vec![(a, b)], FxHashSet::default());
-    while let Some((a, b)) = pending.pop() {
-        if a == b || !seen.insert((a.id, b.id)) {
+pub(crate) fn logically_match_where(
+    left: Type,
+    right: Type,
+    agree: impl Fn(Type, Type) -> bool,
+) -> bool {
+    let length = |array: Type| views::TypeArray::read(array.def().args()).length;
+    let mut pending = vec![(left, right)];
+    // Types share their parts, so without this set the walk could take exponential time.
+    let mut seen = FxHashSet::default();
+    while let Some((left, right)) = pending.pop() {
+        if left == right || !seen.insert((left.id, right.id)) {
             continue;
         }
-        match (a.op, b.op) {
-            (Op::TypeArray, Op::TypeArray) if a.def().arg(1) == b.def().arg(1) => {
-                pending.push((a.element(), b.element()))
+        match (left.op, right.op) {
+            (Op::TypeArray, Op::TypeArray) if length(left) == length(right) => {
+                pending.push((left.element(), right.element()));
             }
-            (Op::TypeStruct, Op::TypeStruct) if a.count == b.count && agree(a, b) => {
-                pending.extend(a.members().zip(b.members()))
+            (Op::TypeStruct, Op::TypeStruct) if left.count == right.count && agree(left, right) => {
+                pending.extend(left.members().zip(right.members()));
             }
             _ => return false,
         }

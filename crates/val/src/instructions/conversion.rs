@@ -5,6 +5,9 @@ use spirvana_grammar::{AddressingModel, FPEncoding};
 use super::computable_result;
 use super::prelude::*;
 
+/// The place of what is converted.
+const SOURCE: usize = FIRST;
+
 const TO_FLOAT: Spec = FLOATS.any_encoding().or_cooperative();
 const FROM_FLOAT: Spec = TO_FLOAT.sized_as(RESULT);
 const FROM_INT: Spec = INTS.or_cooperative().sized_as(RESULT);
@@ -15,10 +18,17 @@ const SPECIFIC: Spec = Pointer(
         StorageClass::Workgroup,
         StorageClass::CrossWorkgroup,
         StorageClass::Function,
+        // SPV_INTEL_function_pointers lets a generic pointer point to code.
+        StorageClass::CodeSectionINTEL,
     ],
     &ANY,
 );
 const GENERIC: Spec = Pointer(&[StorageClass::Generic], &ANY);
+const CROSS_WORKGROUP: Spec = Pointer(&[StorageClass::CrossWorkgroup], &ANY);
+const UNIFIED: Spec = Pointer(
+    &[StorageClass::DeviceOnlyINTEL, StorageClass::HostOnlyINTEL],
+    &ANY,
+);
 pub(super) const WIDE_UINT: Spec = Either(&UINT.bits(64), &UINT32.vector_of(2));
 
 signatures! { Op;
@@ -30,10 +40,14 @@ signatures! { Op;
     FConvert: [FROM_FLOAT] -> TO_FLOAT, then between_floats;
     QuantizeToF16: [SAME] -> FLOATS.bits(32);
     SatConvertSToU SatConvertUToS: [INTS.sized_as(RESULT)] -> INTS;
-    ConvertPtrToU: [] -> UINTS, then |site| address(site, 0, RESULT);
-    ConvertUToPtr: [INTS] -> ANY, then |site| address(site, RESULT, 0);
+    ConvertPtrToU: [] -> UINTS, then |site| address(site, SOURCE, RESULT);
+    ConvertUToPtr: [INTS] -> ANY, then |site| address(site, RESULT, SOURCE);
     PtrCastToGeneric: [SPECIFIC] -> GENERIC, then pointer_cast;
     GenericCastToPtr GenericCastToPtrExplicit: [GENERIC] -> SPECIFIC, then pointer_cast;
+    PtrCastToCrossWorkgroupALTERA:
+        [UNIFIED] -> CROSS_WORKGROUP, then pointer_cast, severity Warning;
+    CrossWorkgroupCastToPtrALTERA:
+        [CROSS_WORKGROUP] -> UNIFIED, then pointer_cast, severity Warning;
     Bitcast: [BITS] -> BITS, then bitcast;
     BitcastExtractEXT: [ANY, INT] -> ANY, then extracted_field;
     ConvertFToBF16INTEL: [FLOATS.bits(32).sized_as(RESULT)] -> INTS.bits(16);
@@ -41,7 +55,8 @@ signatures! { Op;
     RoundFToTF32INTEL: [SAME] -> FLOATS.bits(32);
     ConvertUToImageNV ConvertHandleToImageINTEL: [INTS] -> Declared(Op::TypeImage);
     ConvertUToSamplerNV ConvertHandleToSamplerINTEL: [INTS] -> Declared(Op::TypeSampler);
-    ConvertUToSampledImageNV ConvertHandleToSampledImageINTEL: [INTS] -> Declared(Op::TypeSampledImage);
+    ConvertUToSampledImageNV ConvertHandleToSampledImageINTEL:
+        [INTS] -> Declared(Op::TypeSampledImage);
     ConvertImageToUNV: [Declared(Op::TypeImage)] -> INTS;
     ConvertSamplerToUNV: [Declared(Op::TypeSampler)] -> INTS;
     ConvertSampledImageToUNV: [Declared(Op::TypeSampledImage)] -> INTS;
@@ -49,15 +64,14 @@ signatures! { Op;
 }
 
 fn is_microscaling(ty: Type) -> bool {
-    use FPEncoding as E;
     matches!(
         ty.encoding,
         Some(
-            E::Float6E2M3EXT
-                | E::Float6E3M2EXT
-                | E::Float4E2M1EXT
-                | E::Float8UnsignedE8M0EXT
-                | E::MXInt8EXT
+            FPEncoding::Float6E2M3EXT
+                | FPEncoding::Float6E3M2EXT
+                | FPEncoding::Float4E2M1EXT
+                | FPEncoding::Float8UnsignedE8M0EXT
+                | FPEncoding::MXInt8EXT
         )
     )
 }
@@ -75,15 +89,17 @@ fn no_microscaling(site: &Site, place: usize, vuid: &str) -> Check {
     Ok(())
 }
 
-/// Without long vectors, a vector whose length is an id is a cooperative vector, and converts only to another.
+/// Without long vectors, a vector whose length is an id is a cooperative vector, and converts only
+/// to another.
 fn same_vector_kind(site: &Site) -> Check {
-    let [from, to] = [0, RESULT].map(|place| site.ty(place).op == Op::TypeVectorIdEXT);
-    let holds = from == to || site.m.has(Capability::LongVectorEXT);
+    let is_cooperative = |place| site.ty(place).op == Op::TypeVectorIdEXT;
+    let holds =
+        is_cooperative(SOURCE) == is_cooperative(RESULT) || site.m.has(Capability::LongVectorEXT);
     expect!(
         holds,
         CONVERSION_TYPES,
-        site.name(0),
-        site.ty(0),
+        site.name(SOURCE),
+        site.ty(SOURCE),
         "a cooperative vector exactly if Result Type is one"
     );
     Ok(())
@@ -91,19 +107,19 @@ fn same_vector_kind(site: &Site) -> Check {
 
 fn between_float_and_integer(site: &Site) -> Check {
     same_vector_kind(site)?;
-    [RESULT, 0]
-        .into_iter()
-        .try_for_each(|place| no_microscaling(site, place, "OpConvertFToU-12465"))?;
+    for place in [RESULT, SOURCE] {
+        no_microscaling(site, place, "OpConvertFToU-12465")?;
+    }
     computable_result(site)
 }
 
 fn integer_width(site: &Site) -> Check {
     same_vector_kind(site)?;
-    let from = site.ty(0);
+    let from = site.ty(SOURCE);
     expect!(
         from.width != site.result.width,
         CONVERSION_TYPES,
-        site.name(0),
+        site.name(SOURCE),
         from,
         "of another width than Result Type"
     );
@@ -112,21 +128,29 @@ fn integer_width(site: &Site) -> Check {
 
 fn between_floats(site: &Site) -> Check {
     same_vector_kind(site)?;
-    let differs = site.ty(0).component() != site.result.component();
+    let differs = site.ty(SOURCE).component() != site.result.component();
     expect!(
         differs,
         CONVERSION_TYPES,
-        site.name(0),
-        site.ty(0),
+        site.name(SOURCE),
+        site.ty(SOURCE),
         "of another component type than Result Type"
     );
+    if site.m.is_vulkan() && is_microscaling(site.ty(SOURCE)) {
+        // This is a special case of the next rule, so both are reported.
+        site.m
+            .report(site.inst, no_microscaling(site, RESULT, "OpFConvert-12467"));
+    }
     no_microscaling(site, RESULT, "OpFConvert-12466")
 }
 
 /// A conversion between a pointer and an integer, or between vectors of them.
 fn address(site: &Site, pointer_place: usize, integer_place: usize) -> Check {
-    let (m, pointers, integer) = (site.m, site.ty(pointer_place), site.ty(integer_place));
-    let (name, pointer) = (site.name(pointer_place), pointers.component());
+    let m = site.m;
+    let pointers = site.ty(pointer_place);
+    let integer = site.ty(integer_place);
+    let name = site.name(pointer_place);
+    let pointer = pointers.component();
     let same_count =
         pointers.is_vector() == integer.is_vector() && may_equal(pointers.count, integer.count);
     expect!(
@@ -150,10 +174,9 @@ fn address(site: &Site, pointer_place: usize, integer_place: usize) -> Check {
             pointers,
             "a pointer into PhysicalStorageBuffer"
         );
-        let rule = move || CONVERSION_TYPES.vuid("PhysicalStorageBuffer64-04710");
         expect!(
             !m.is_vulkan() || integer.width == 64,
-            rule(),
+            CONVERSION_TYPES.vuid("PhysicalStorageBuffer64-04710"),
             site.name(integer_place),
             integer,
             "64 bits wide"
@@ -163,9 +186,10 @@ fn address(site: &Site, pointer_place: usize, integer_place: usize) -> Check {
 }
 
 fn pointer_cast(site: &Site) -> Check {
-    let (from, to) = (site.ty(0), site.result);
-    if site.has(1) {
-        let target = StorageClass(site.word(1));
+    let from = site.ty(SOURCE);
+    let to = site.result;
+    if site.op == Op::GenericCastToPtrExplicit {
+        let target = views::GenericCastToPtrExplicit::read(site.operands).storage;
         expect!(
             to.storage == Some(target),
             RESULT_TYPE,
@@ -177,7 +201,7 @@ fn pointer_cast(site: &Site) -> Check {
     expect!(
         from.pointee() == to.pointee(),
         CONVERSION_TYPES,
-        site.name(0),
+        site.name(SOURCE),
         from,
         "a pointer to the pointee of {to}"
     );
@@ -185,42 +209,44 @@ fn pointer_cast(site: &Site) -> Check {
 }
 
 fn bitcast(site: &Site) -> Check {
+    const LIKE_VECTOR: Spec = NUMBERS.any_encoding().sized_as(RESULT).wide_as(RESULT);
+    const LIKE_MATRIX: Spec = NUMBERS.any_encoding().or_cooperative().sized_as(RESULT);
     same_vector_kind(site)?;
-    let (m, from, to) = (site.m, site.ty(0), site.result);
+    let from = site.ty(SOURCE);
+    let to = site.result;
     if from.is_pointer() != to.is_pointer() {
-        let takes_vectors =
-            m.version >= Version::V1_5 || m.has_extension(Extension::KHR_physical_storage_buffer);
-        let integer = if takes_vectors {
-            &const { Either(&INT, &INT32.vector()) }
-        } else {
-            &INT
-        };
-        site.expect(if from.is_pointer() { RESULT } else { 0 }, integer)?;
-    } else if from.op == Op::TypeVectorIdEXT && !m.has(Capability::LongVectorEXT) {
-        site.expect(
-            0,
-            &const { NUMBERS.any_encoding().sized_as(RESULT).wide_as(RESULT) },
-        )?;
+        let integer_place = if from.is_pointer() { RESULT } else { SOURCE };
+        site.expect(integer_place, address_bits(site.m))?;
+    } else if from.op == Op::TypeVectorIdEXT && !site.m.has(Capability::LongVectorEXT) {
+        site.expect(SOURCE, &LIKE_VECTOR)?;
     } else if from.is_cooperative_matrix() || to.is_cooperative_matrix() {
-        site.expect(
-            0,
-            &const { NUMBERS.any_encoding().or_cooperative().sized_as(RESULT) },
-        )?;
+        site.expect(SOURCE, &LIKE_MATRIX)?;
     } else if from.count != 0 && to.count != 0 {
-        let [from_bits, to_bits] = [from, to].map(|ty| u64::from(ty.count) * u64::from(ty.width));
+        let bits = |ty: Type| u64::from(ty.count) * u64::from(ty.width);
         expect!(
-            from_bits == to_bits,
+            bits(from) == bits(to),
             CONVERSION_TYPES,
             "Operand",
             from,
-            "{to_bits} bits in all, as Result Type is"
+            "{} bits in all, as Result Type is",
+            bits(to)
         );
     }
     computable_result(site)
 }
 
+/// What a pointer can be cast to and from.
+fn address_bits(m: &Module) -> &'static Spec {
+    if m.version >= Version::V1_5 || m.has_extension(Extension::KHR_physical_storage_buffer) {
+        &const { Either(&INT, &INT32.vector()) }
+    } else {
+        &INT
+    }
+}
+
 fn extracted_field(site: &Site) -> Check {
-    let (base, result) = (site.ty(0), site.result);
+    let base = site.ty(SOURCE);
+    let result = site.result;
     if site.m.is_vulkan() {
         let is_narrow = is_microscaling(result) && result.width < 8;
         expect!(
@@ -239,7 +265,7 @@ fn extracted_field(site: &Site) -> Check {
         );
     }
     site.expect(RESULT, &FIELD)?;
-    site.expect(0, &FIELD.sized_as(RESULT))?;
+    site.expect(SOURCE, &FIELD.sized_as(RESULT))?;
     expect!(
         base.width > result.width,
         CONVERSION_TYPES,

@@ -13,11 +13,13 @@ signatures! { Op;
     GroupNonUniformElect: [EXECUTION] -> BOOL;
     GroupNonUniformAll GroupNonUniformAny: [EXECUTION, BOOL] -> BOOL;
     GroupNonUniformAllEqual: [EXECUTION, VALUES] -> BOOL;
-    GroupNonUniformBroadcast GroupNonUniformQuadBroadcast: [EXECUTION, SAME, Checked(broadcast_source)] -> VALUES;
-    GroupNonUniformBroadcastFirst GroupNonUniformShuffle GroupNonUniformShuffleXor GroupNonUniformShuffleUp
-    GroupNonUniformShuffleDown: [EXECUTION, SAME, UINT] -> VALUES;
+    GroupNonUniformBroadcast GroupNonUniformQuadBroadcast:
+        [EXECUTION, SAME, Checked(broadcast_source)] -> VALUES;
+    GroupNonUniformBroadcastFirst GroupNonUniformShuffle GroupNonUniformShuffleXor
+    GroupNonUniformShuffleUp GroupNonUniformShuffleDown: [EXECUTION, SAME, UINT] -> VALUES;
     GroupNonUniformQuadSwap: [EXECUTION, SAME, Constant(&UINT)] -> VALUES;
-    GroupNonUniformRotateKHR: [EXECUTION, SAME, UINT, CLUSTER_SIZE] -> VALUES, then rotation_cluster;
+    GroupNonUniformRotateKHR:
+        [EXECUTION, SAME, UINT, CLUSTER_SIZE] -> VALUES, then rotation_cluster;
     GroupNonUniformBallot: [EXECUTION, BOOL] -> BALLOT;
     GroupNonUniformInverseBallot GroupNonUniformBallotBitExtract: [EXECUTION, BALLOT, UINT] -> BOOL;
     GroupNonUniformBallotBitCount: [EXECUTION, LITERAL, BALLOT] -> UINT, then bit_count_operation;
@@ -31,7 +33,8 @@ signatures! { Op;
     GroupNonUniformLogicalAnd GroupNonUniformLogicalOr GroupNonUniformLogicalXor:
         [EXECUTION, LITERAL, SAME] -> BOOLS, then reduction;
     GroupNonUniformPartitionEXT: [VALUES] -> BALLOT;
-    GroupNonUniformQuadAllKHR GroupNonUniformQuadAnyKHR SubgroupAllKHR SubgroupAnyKHR: [BOOL] -> BOOL;
+    GroupNonUniformQuadAllKHR GroupNonUniformQuadAnyKHR SubgroupAllKHR SubgroupAnyKHR:
+        [BOOL] -> BOOL;
     SubgroupAllEqualKHR: [VALUES] -> BOOL;
     SubgroupBallotKHR: [BOOL] -> INT32.vector_of(4);
     SubgroupFirstInvocationKHR SubgroupReadInvocationKHR: [SAME, INT] -> VALUES;
@@ -42,28 +45,27 @@ signatures! { Op;
 
     GroupAll GroupAny: [INT32, BOOL] -> BOOL;
     GroupBroadcast: [INT32, SAME, INTS] -> VALUES.any_encoding();
-    GroupIAdd GroupUMin GroupSMin GroupUMax GroupSMax GroupIMulKHR GroupBitwiseAndKHR GroupBitwiseOrKHR
-    GroupBitwiseXorKHR: [INT32, LITERAL, SAME] -> INTS;
-    GroupIAddNonUniformAMD GroupUMinNonUniformAMD GroupSMinNonUniformAMD GroupUMaxNonUniformAMD GroupSMaxNonUniformAMD:
-        [INT32, LITERAL, INTS_AS_RESULT] -> INTS;
-    GroupFAdd GroupFMin GroupFMax GroupFMulKHR GroupFAddNonUniformAMD GroupFMinNonUniformAMD GroupFMaxNonUniformAMD:
-        [INT32, LITERAL, SAME] -> FLOATS.any_encoding();
+    GroupIAdd GroupUMin GroupSMin GroupUMax GroupSMax GroupIMulKHR GroupBitwiseAndKHR
+    GroupBitwiseOrKHR GroupBitwiseXorKHR: [INT32, LITERAL, SAME] -> INTS;
+    GroupIAddNonUniformAMD GroupUMinNonUniformAMD GroupSMinNonUniformAMD GroupUMaxNonUniformAMD
+    GroupSMaxNonUniformAMD: [INT32, LITERAL, INTS_AS_RESULT] -> INTS;
+    GroupFAdd GroupFMin GroupFMax GroupFMulKHR GroupFAddNonUniformAMD GroupFMinNonUniformAMD
+    GroupFMaxNonUniformAMD: [INT32, LITERAL, SAME] -> FLOATS.any_encoding();
     GroupLogicalAndKHR GroupLogicalOrKHR GroupLogicalXorKHR: [INT32, LITERAL, SAME] -> BOOLS;
 }
 
 fn broadcast_source(site: &Site, place: usize) -> Check {
-    site.expect(
-        place,
-        if site.m.version < Version::V1_5 {
-            &Constant(&UINT)
-        } else {
-            &UINT
-        },
-    )
+    if site.m.version < Version::V1_5 {
+        site.expect(place, &Constant(&UINT))
+    } else {
+        site.expect(place, &UINT)
+    }
 }
 
 fn rotation_cluster(site: &Site) -> Check {
-    let size = site.constant(3).unwrap_or(1);
+    let size = site
+        .constant(views::GroupNonUniformRotateKHR::CLUSTER_SIZE)
+        .unwrap_or(1);
     ensure!(
         size.is_power_of_two(),
         OPERAND_VALUE,
@@ -78,7 +80,7 @@ fn bit_count_operation(site: &Site) -> Check {
         GroupOperation::InclusiveScan,
         GroupOperation::ExclusiveScan,
     ];
-    let operation = GroupOperation(site.word(1));
+    let operation = views::GroupNonUniformBallotBitCount::read(site.operands).operation;
     ensure!(
         !site.m.is_vulkan() || ALLOWED.contains(&operation),
         OPERAND_VALUE.vuid("OpGroupNonUniformBallotBitCount-04685"),
@@ -88,21 +90,25 @@ fn bit_count_operation(site: &Site) -> Check {
     Ok(())
 }
 
+/// The optional last operand is a cluster size, or a ballot if the operation is partitioned.
 fn reduction(site: &Site) -> Check {
-    let operation = GroupOperation(site.word(1));
-    let (needed, last) = match operation {
+    const LAST: usize = views::GroupNonUniformIAdd::CLUSTER_SIZE;
+    let operation = views::GroupNonUniformIAdd::read(site.operands).operation;
+    let (name, spec) = match operation {
         GroupOperation::Reduce | GroupOperation::InclusiveScan | GroupOperation::ExclusiveScan => {
-            (None, &CLUSTER_SIZE)
+            return if site.has(LAST) {
+                site.expect(LAST, &CLUSTER_SIZE)
+            } else {
+                Ok(())
+            };
         }
-        GroupOperation::ClusteredReduce => (Some("a cluster size"), &CLUSTER_SIZE),
-        _ => (Some("a ballot"), &const { INT.vector_of(4) }),
+        GroupOperation::ClusteredReduce => ("a cluster size", &CLUSTER_SIZE),
+        _ => ("a ballot", &const { INT.vector_of(4) }),
     };
-    match needed {
-        _ if site.has(3) => site.expect(3, last),
-        Some(needed) => fail!(
-            OPERAND_COUNT,
-            "{operation} needs {needed} as its last operand"
-        ),
-        None => Ok(()),
-    }
+    ensure!(
+        site.has(LAST),
+        OPERAND_COUNT,
+        "{operation} needs {name} as its last operand"
+    );
+    site.expect(LAST, spec)
 }

@@ -29,11 +29,10 @@ const INVOKE: Spec = Defined(
     "a void function",
 );
 const RANGE: Spec = Declared(Op::TypeStruct);
-/// The LLVM translator passes an ND range, and the sizes of local memory, by pointer.
-const PASSED_RANGE: Spec = Either(&RANGE, &POINTER);
-const LOCAL_SIZE: Spec = Either(&INT, &POINTER);
-/// An event or a parameter block. It should be a pointer, but SPIRV-Tools accepts the thing itself.
-const PASSED: Spec = ANY;
+const EVENTS: Spec = Pointer(&[], &DEVICE_EVENT);
+/// The parameter of an enqueued kernel.
+const BLOCK: Spec = Pointer(&[], &INT.bits(8));
+const GLOBAL_POINTER: Spec = Pointer(&[StorageClass::CrossWorkgroup], &ANY);
 
 signatures! { Op;
     ReadPipe: [READ_PIPE, PACKET] -> INT32, rest INT32;
@@ -50,6 +49,8 @@ signatures! { Op;
     GroupCommitWritePipe: [INT32, WRITE_PIPE, RESERVATION] -> NOTHING, rest INT32;
     IsValidReserveId: [RESERVATION] -> BOOL;
     GetNumPipePackets GetMaxPipePackets: [ONE_WAY_PIPE] -> INT32, rest INT32;
+    ReadPipeBlockingALTERA: [READ_PIPE, PACKET, INT32, INT32] -> NOTHING, severity Warning;
+    WritePipeBlockingALTERA: [WRITE_PIPE, PACKET, INT32, INT32] -> NOTHING, severity Warning;
     ConstantPipeStorage: [] -> PIPE_STORAGE;
     CreatePipeFromPipeStorage: [] -> PIPE;
 
@@ -57,27 +58,35 @@ signatures! { Op;
     UntypedGroupAsyncCopyKHR: [INT32, POINTER, POINTER, INT, INT, INT, EVENT] -> EVENT;
     GroupWaitEvents: [INT32, INT32, Pointer(&[], &EVENT)] -> NOTHING;
 
-    EnqueueKernel: [QUEUE, INT, PASSED_RANGE, INT32, PASSED, PASSED, INVOKE, PASSED, INT32, INT32] -> INT32,
-        rest LOCAL_SIZE;
+    // The LLVM translator passes queues, events, ranges and sizes through pointers of whatever type
+    // the source has.
+    EnqueueKernel:
+        [QUEUE, INT, RANGE, INT32, EVENTS, EVENTS, INVOKE, BLOCK, INT32, INT32] -> INT32,
+        rest INT32, severity Warning;
     GetKernelNDrangeSubGroupCount GetKernelNDrangeMaxSubGroupSize:
-        [PASSED_RANGE, INVOKE, PASSED, INT32, INT32] -> INT32;
+        [RANGE, INVOKE, BLOCK, INT32, INT32] -> INT32, severity Warning;
     GetKernelWorkGroupSize GetKernelPreferredWorkGroupSizeMultiple GetKernelMaxNumSubgroups:
-        [INVOKE, PASSED, INT32, INT32] -> INT32;
-    GetKernelLocalSizeForSubgroupCount: [INT32, INVOKE, PASSED, INT32, INT32] -> INT32;
-    BuildNDRange: [Either(&INT, &Array(0, &INT)), Same(0), Same(0)] -> RANGE;
-    EnqueueMarker: [QUEUE, INT32, POINTER, POINTER] -> INT32;
-    RetainEvent ReleaseEvent SetUserEventStatus: [DEVICE_EVENT, INT32] -> NOTHING;
-    CaptureEventProfilingInfo: [DEVICE_EVENT, INT32, POINTER] -> NOTHING;
-    CreateUserEvent: [] -> DEVICE_EVENT;
-    IsValidEvent: [DEVICE_EVENT] -> BOOL;
-    GetDefaultQueue: [] -> QUEUE;
+        [INVOKE, BLOCK, INT32, INT32] -> INT32, severity Warning;
+    GetKernelLocalSizeForSubgroupCount:
+        [INT32, INVOKE, BLOCK, INT32, INT32] -> INT32, severity Warning;
+    BuildNDRange:
+        [Either(&INT, &Array(0, &INT)), Same(FIRST), Same(FIRST)] -> RANGE, severity Warning;
+    EnqueueMarker: [QUEUE, INT32, EVENTS, EVENTS] -> INT32, severity Warning;
+    RetainEvent ReleaseEvent SetUserEventStatus: [DEVICE_EVENT, INT32] -> NOTHING, severity Warning;
+    CaptureEventProfilingInfo: [DEVICE_EVENT, INT32, GLOBAL_POINTER] -> NOTHING, severity Warning;
+    CreateUserEvent: [] -> DEVICE_EVENT, severity Warning;
+    IsValidEvent: [DEVICE_EVENT] -> BOOL, severity Warning;
+    GetDefaultQueue: [] -> QUEUE, severity Warning;
+
+    UntypedPrefetchKHR: [GLOBAL_POINTER, INT] -> NOTHING, rest Constant(&INT), then prefetch_hints;
     SizeOf: [] -> INT32;
     GenericPtrMemSemantics: [Pointer(&[StorageClass::Generic], &ANY)] -> INT32;
 }
 
 fn pipe(site: &Site, place: usize, allowed: &[AccessQualifier]) -> Check {
     let pipe = site.ty(place);
-    let holds = pipe.op == Op::TypePipe && allowed.contains(&pipe.def().arg(0).into());
+    let qualifier = views::TypePipe::read(pipe.def().args()).qualifier;
+    let holds = pipe.op == Op::TypePipe && allowed.contains(&qualifier);
     expect!(
         holds,
         OPERAND_TYPE,
@@ -90,7 +99,8 @@ fn pipe(site: &Site, place: usize, allowed: &[AccessQualifier]) -> Check {
 }
 
 fn copy_direction(site: &Site) -> Check {
-    let (to, from) = (site.ty(1), site.ty(2));
+    let to = site.ty(views::GroupAsyncCopy::DESTINATION);
+    let from = site.ty(views::GroupAsyncCopy::SOURCE);
     let other = if to.storage == Some(StorageClass::Workgroup) {
         "CrossWorkgroup"
     } else {
@@ -104,5 +114,24 @@ fn copy_direction(site: &Site) -> Check {
         from,
         "a pointer into {other} to the pointee of Destination"
     );
+    Ok(())
+}
+
+fn prefetch_hints(site: &Site) -> Check {
+    use views::UntypedPrefetchKHR as Prefetch;
+    for (place, most) in [
+        (Prefetch::RW, 1),
+        (Prefetch::LOCALITY, 3),
+        (Prefetch::CACHE_TYPE, 1),
+    ] {
+        if let Some(hint) = site.constant(place) {
+            ensure!(
+                hint <= most,
+                OPERAND_VALUE,
+                "{} must be at most {most}, found {hint}",
+                site.name(place)
+            );
+        }
+    }
     Ok(())
 }

@@ -6,7 +6,7 @@ use super::prelude::*;
 use super::scope::control_word;
 
 /// Semantics that follow their memory scope.
-pub(super) const SEMANTICS: Spec = Checked(|site, place| semantics(site, place, false).map(drop));
+pub(super) const SEMANTICS: Spec = Checked(scoped_semantics);
 /// The semantics of a comparison that fails, which follow those of one that succeeds.
 pub(super) const UNEQUAL_SEMANTICS: Spec = Checked(unequal_semantics);
 
@@ -22,19 +22,33 @@ const VULKAN_MODEL_ONLY: Bits = Bits::OutputMemory
     .with(Bits::MakeVisible)
     .with(Bits::Volatile);
 
-/// Fails on the first row that holds. A row is a condition, the VUID, and what is wrong.
-macro_rules! forbid {
-    ($bits:expr; $($condition:expr, $vuid:literal, $message:literal;)*) => {
-        $(ensure!(!$condition, MEMORY_SEMANTICS.vuid($vuid), "{}, found {}", $message, $bits);)*
-    };
+fn broken(vuid: &str) -> Citation {
+    MEMORY_SEMANTICS.vuid(vuid)
 }
 
 fn follows_vulkan(m: &Module) -> bool {
     m.is_vulkan() || m.memory_model == MemoryModel::Vulkan
 }
 
-fn semantics(site: &Site, place: usize, is_unequal: bool) -> Check<Option<Bits>> {
-    let (m, op, vulkan) = (site.m, site.op, follows_vulkan(site.m));
+fn scoped_semantics(site: &Site, place: usize) -> Check {
+    let Some(bits) = semantics(site, place)? else {
+        return Ok(());
+    };
+    let scope_place = place - 1;
+    let is_private = site.constant(scope_place) == Some(Scope::Invocation.0.into());
+    if is_private && follows_vulkan(site.m) {
+        ensure!(
+            !bits.intersects(ORDERS),
+            broken("None-04641"),
+            "semantics at the Invocation scope must be relaxed, found {bits}"
+        );
+    }
+    Ok(())
+}
+
+/// Checks the rules for all semantics, and gives their bits if they are constant.
+fn semantics(site: &Site, place: usize) -> Check<Option<Bits>> {
+    let m = site.m;
     let Some(bits) = control_word(m, site.word(place), "memory semantics")?.map(Bits) else {
         return Ok(None);
     };
@@ -42,63 +56,137 @@ fn semantics(site: &Site, place: usize, is_unequal: bool) -> Check<Option<Bits>>
         (Bits::UniformMemory, Capability::Shader),
         (VULKAN_MODEL_ONLY, Capability::VulkanMemoryModel),
     ] {
-        if bits.intersects(limited) {
-            m.report(
-                site.inst,
-                site.require(capability, Bits(bits.0 & limited.0)),
-            );
+        let used = Bits(bits.0 & limited.0);
+        if used.0 != 0 {
+            m.report(site.inst, site.require(capability, used));
         }
     }
-    let has = |others| bits.intersects(others);
-    let is_barrier = !op.name().starts_with("OpAtomic");
-    let for_invocation =
-        !is_unequal && site.constant(place - 1) == Some(Scope::Invocation.0.into());
-    forbid! { bits;
-        (bits.0 & ORDERS.0).count_ones() > 1, "MemorySemantics-10865", "semantics can have only one memory order";
-        vulkan && has(Bits::SequentiallyConsistent),
-            "MemorySemantics-10866", "Vulkan has no sequentially consistent order";
-        matches!(op, Op::AtomicStore | Op::AtomicFlagClear) && has(ACQUIRES),
-            "MemorySemantics-10867", "a store cannot acquire";
-        op == Op::AtomicLoad && has(RELEASES), "MemorySemantics-10868", "a load cannot release";
-        vulkan && op == Op::MemoryBarrier && !has(ORDERS),
-            "MemorySemantics-10869", "a memory barrier must acquire or release";
-        vulkan && has(ORDERS) && !has(VULKAN_STORAGE),
-            "MemorySemantics-10870", "a memory order needs UniformMemory, WorkgroupMemory, ImageMemory or OutputMemory";
-        vulkan && !has(ORDERS) && has(VULKAN_STORAGE),
-            "MemorySemantics-10871", "semantics that name a storage class must acquire or release";
-        has(Bits::MakeAvailable) && !has(RELEASES), "MemorySemantics-10872", "MakeAvailable must release";
-        has(Bits::MakeVisible) && !has(ACQUIRES), "MemorySemantics-10873", "MakeVisible must acquire";
-        has(Bits::Volatile) && is_barrier, "MemorySemantics-13551", "a barrier cannot be volatile";
-        vulkan && for_invocation && has(ORDERS), "None-04641", "semantics at the Invocation scope must be relaxed";
-        vulkan && op == Op::ControlBarrierArriveEXT && has(ACQUIRES),
-            "MemorySemantics-13556", "arriving at a barrier cannot acquire";
-        vulkan && op == Op::ControlBarrierWaitEXT && has(RELEASES),
-            "MemorySemantics-13557", "waiting at a barrier cannot release";
+    memory_order(site, bits)?;
+    if follows_vulkan(m) {
+        vulkan_semantics(site.op, bits)?;
     }
+    flags(site.op, bits)?;
     Ok(Some(bits))
 }
 
+fn memory_order(site: &Site, bits: Bits) -> Check {
+    ensure!(
+        (bits.0 & ORDERS.0).count_ones() <= 1,
+        broken("MemorySemantics-10865"),
+        "semantics can have only one memory order, found {bits}"
+    );
+    ensure!(
+        !bits.contains(Bits::SequentiallyConsistent) || !follows_vulkan(site.m),
+        broken("MemorySemantics-10866"),
+        "Vulkan has no sequentially consistent order, found {bits}"
+    );
+    if matches!(site.op, Op::AtomicStore | Op::AtomicFlagClear) {
+        ensure!(
+            !bits.intersects(ACQUIRES),
+            broken("MemorySemantics-10867"),
+            "a store cannot acquire, found {bits}"
+        );
+    }
+    if site.op == Op::AtomicLoad {
+        ensure!(
+            !bits.intersects(RELEASES),
+            broken("MemorySemantics-10868"),
+            "a load cannot release, found {bits}"
+        );
+    }
+    Ok(())
+}
+
+fn vulkan_semantics(op: Op, bits: Bits) -> Check {
+    let is_ordered = bits.intersects(ORDERS);
+    let names_storage = bits.intersects(VULKAN_STORAGE);
+    ensure!(
+        is_ordered || op != Op::MemoryBarrier,
+        broken("MemorySemantics-10869"),
+        "a memory barrier must acquire or release, found {bits}"
+    );
+    ensure!(
+        names_storage || !is_ordered,
+        broken("MemorySemantics-10870"),
+        "a memory order needs UniformMemory, WorkgroupMemory, ImageMemory or OutputMemory, found \
+         {bits}"
+    );
+    ensure!(
+        is_ordered || !names_storage,
+        broken("MemorySemantics-10871"),
+        "semantics that name a storage class must acquire or release, found {bits}"
+    );
+    ensure!(
+        op != Op::ControlBarrierArriveEXT || !bits.intersects(ACQUIRES),
+        broken("MemorySemantics-13556"),
+        "arriving at a barrier cannot acquire, found {bits}"
+    );
+    ensure!(
+        op != Op::ControlBarrierWaitEXT || !bits.intersects(RELEASES),
+        broken("MemorySemantics-13557"),
+        "waiting at a barrier cannot release, found {bits}"
+    );
+    Ok(())
+}
+
+/// The bits that the Vulkan memory model adds.
+fn flags(op: Op, bits: Bits) -> Check {
+    ensure!(
+        !bits.contains(Bits::MakeAvailable) || bits.intersects(RELEASES),
+        broken("MemorySemantics-10872"),
+        "MakeAvailable must release, found {bits}"
+    );
+    ensure!(
+        !bits.contains(Bits::MakeVisible) || bits.intersects(ACQUIRES),
+        broken("MemorySemantics-10873"),
+        "MakeVisible must acquire, found {bits}"
+    );
+    ensure!(
+        !bits.contains(Bits::Volatile) || op.is_atomic(),
+        broken("MemorySemantics-13551"),
+        "a barrier cannot be volatile, found {bits}"
+    );
+    Ok(())
+}
+
 fn unequal_semantics(site: &Site, place: usize) -> Check {
-    let Some(bits) = semantics(site, place, true)? else {
+    let Some(unequal) = semantics(site, place)? else {
         return Ok(());
     };
-    forbid! { bits;
-        bits.intersects(RELEASES), "UnequalMemorySemantics-10875", "a failed comparison cannot release";
-    }
-    let Some(equal) = site.constant(place - 1).map(|equal| Bits(equal as u32)) else {
+    ensure!(
+        !unequal.intersects(RELEASES),
+        broken("UnequalMemorySemantics-10875"),
+        "a failed comparison cannot release, found {unequal}"
+    );
+
+    let Some(equal) = site.constant(views::AtomicCompareExchange::EQUAL) else {
         return Ok(());
     };
-    let (added, vulkan) = (bits.without(equal), follows_vulkan(site.m));
+    let equal = Bits(equal as u32);
+    let added = unequal.without(equal);
     let is_stronger = added.contains(Bits::SequentiallyConsistent)
-        || bits.contains(Bits::Acquire) && !equal.intersects(ORDERS);
-    forbid! { format_args!("{bits} after {equal}");
-        is_stronger, "UnequalMemorySemantics-10876", "Unequal cannot have a stronger order than Equal";
-        vulkan && added.intersects(VULKAN_STORAGE),
-            "UnequalMemorySemantics-10877", "Unequal cannot name a storage class that Equal does not";
-        vulkan && added.contains(Bits::MakeVisible),
-            "UnequalMemorySemantics-10878", "Unequal cannot have MakeVisible unless Equal does";
-        Bits(bits.0 ^ equal.0).contains(Bits::Volatile),
-            "UnequalMemorySemantics-10879", "Equal and Unequal must both be volatile, or neither";
+        || (unequal.contains(Bits::Acquire) && !equal.intersects(ORDERS));
+    ensure!(
+        !is_stronger,
+        broken("UnequalMemorySemantics-10876"),
+        "Unequal cannot have a stronger order than Equal, found {unequal} after {equal}"
+    );
+    if follows_vulkan(site.m) {
+        ensure!(
+            !added.intersects(VULKAN_STORAGE),
+            broken("UnequalMemorySemantics-10877"),
+            "Unequal cannot name a storage class that Equal does not, found {unequal} after {equal}"
+        );
+        ensure!(
+            !added.contains(Bits::MakeVisible),
+            broken("UnequalMemorySemantics-10878"),
+            "Unequal cannot have MakeVisible unless Equal does, found {unequal} after {equal}"
+        );
     }
+    ensure!(
+        unequal.contains(Bits::Volatile) == equal.contains(Bits::Volatile),
+        broken("UnequalMemorySemantics-10879"),
+        "Equal and Unequal must both be volatile, or neither, found {unequal} after {equal}"
+    );
     Ok(())
 }

@@ -1,6 +1,7 @@
-//! Instructions of particular stages (derivatives, primitives, meshes, fragments), and the miscellaneous ones.
+//! Instructions of particular stages (derivatives, primitives, meshes, fragments), and the
+//! miscellaneous ones.
 
-use spirvana_grammar::{Class, ExecutionMode, ExecutionModel, Scope};
+use spirvana_grammar::{ExecutionMode, ExecutionModel, Scope};
 
 use super::conversion::WIDE_UINT;
 use super::prelude::*;
@@ -10,60 +11,68 @@ use crate::structure::INTERLOCK_MODES;
 signatures! { Op;
     DPdx DPdy Fwidth DPdxFine DPdyFine FwidthFine DPdxCoarse DPdyCoarse FwidthCoarse:
         [SAME] -> Checked(derivative_type), then derivatives;
-    EmitVertex EndPrimitive EmitStreamVertex EndStreamPrimitive: [Constant(&INT)] -> NOTHING, within Models::GEOMETRY;
-    EmitMeshTasksEXT: [UINT32, UINT32, UINT32, Variable(&[StorageClass::TaskPayloadWorkgroupEXT])] -> NOTHING,
+    EmitVertex EndPrimitive EmitStreamVertex EndStreamPrimitive:
+        [Constant(&INT)] -> NOTHING, within Models::GEOMETRY;
+    EmitMeshTasksEXT:
+        [UINT32, UINT32, UINT32, Variable(&[StorageClass::TaskPayloadWorkgroupEXT])] -> NOTHING,
         within Models::TASK_EXT;
     SetMeshOutputsEXT: [UINT32, UINT32] -> NOTHING, within Models::MESH_EXT;
     WritePackedPrimitiveIndices4x8NV: [INT32, INT32] -> NOTHING;
     DemoteToHelperInvocation: [] -> NOTHING, within Models::FRAGMENT;
     IsHelperInvocationEXT: [] -> BOOL, within Models::FRAGMENT;
-    BeginInvocationInterlockEXT EndInvocationInterlockEXT: [] -> NOTHING, within Models::FRAGMENT, then interlock;
+    BeginInvocationInterlockEXT EndInvocationInterlockEXT:
+        [] -> NOTHING, within Models::FRAGMENT, then interlock;
     ReadClockKHR: [Checked(clock_scope)] -> WIDE_UINT;
     AssumeTrueKHR: [BOOL] -> NOTHING;
     ExpectKHR: [SAME, SAME] -> INTS.or_bool();
 }
 
 fn derivative_type(site: &Site, place: usize) -> Check {
-    let takes_halves = site.m.has_extension(Extension::AMD_gpu_shader_half_float);
-    site.expect(
-        place,
-        if takes_halves {
-            &const { FLOATS.bits(16 | 32) }
-        } else {
-            &const { FLOATS.bits(32) }
-        },
-    )
+    if site.m.has_extension(Extension::AMD_gpu_shader_half_float) {
+        site.expect(place, &const { FLOATS.bits(16 | 32) })
+    } else {
+        site.expect(place, &const { FLOATS.bits(32) })
+    }
 }
 
-/// Checks that each invocation that reaches the instruction has neighbours to take differences with.
+/// The models in which an execution mode forms the groups that derivatives are taken over.
+const GROUPED: Models = Models::GL_COMPUTE
+    .with(Models::TASK_EXT)
+    .with(Models::MESH_EXT);
+
+/// Checks that each invocation that reaches the instruction has neighbours to take differences
+/// with.
 pub(super) fn derivatives(site: &Site) -> Check {
-    const GROUPED: Models = Models::GL_COMPUTE
-        .with(Models::TASK_EXT)
-        .with(Models::MESH_EXT);
-    let (m, inst) = (site.m, site.inst);
+    let m = site.m;
+    let inst = site.inst;
     if m.models(inst) == Models::FRAGMENT {
         return Ok(());
     }
     m.require_models(inst, Models::FRAGMENT | GROUPED, site.title(), || {
         INSTRUCTION_MODEL
     })?;
-    // The derivative of a constant is zero, whoever the neighbours are. SPIRV-Tools asks for no mode in a module that
-    // could not name one.
-    let has_groups = m.has(Capability::ComputeDerivativeGroupQuadsKHR)
-        || m.has(Capability::ComputeDerivativeGroupLinearKHR);
-    if !has_groups && site.op.info().class == Class::Derivative && site.def(0).op.is_constant() {
+
+    let has_groups = || {
+        let modes = "the DerivativeGroupQuadsKHR or DerivativeGroupLinearKHR";
+        missing_mode(site, m.entry_reaching(inst, lacks_derivative_groups), modes)
+    };
+    // glslang and DXC emit plain derivatives with neither a mode nor the extension that has them.
+    if site.op.is_derivative() && !m.has_extension(Extension::KHR_compute_shader_derivatives) {
+        m.warn(inst, has_groups);
         return Ok(());
     }
-    let ungrouped = m.entry_reaching(inst, |m, entry| {
-        GROUPED.contains(entry.model)
-            && !m.has_mode(entry, ExecutionMode::DerivativeGroupQuadsKHR)
-            && !m.has_mode(entry, ExecutionMode::DerivativeGroupLinearKHR)
-    });
-    missing_mode(
-        site,
-        ungrouped,
-        "the DerivativeGroupQuadsKHR or DerivativeGroupLinearKHR",
-    )
+    has_groups()
+}
+
+fn lacks_derivative_groups(m: &Module, entry: &EntryPoint) -> bool {
+    // NVIDIA's extension says that derivatives without groups are zero. Khronos's forbids them.
+    let derivatives_are_zero = entry.model == ExecutionModel::GLCompute
+        && m.has_extension(Extension::NV_compute_shader_derivatives)
+        && !m.has_extension(Extension::KHR_compute_shader_derivatives);
+    GROUPED.contains(entry.model)
+        && !derivatives_are_zero
+        && !m.has_mode(entry, ExecutionMode::DerivativeGroupQuadsKHR)
+        && !m.has_mode(entry, ExecutionMode::DerivativeGroupLinearKHR)
 }
 
 fn interlock(site: &Site) -> Check {
@@ -74,15 +83,17 @@ fn interlock(site: &Site) -> Check {
     missing_mode(site, unlocked, "an interlock")
 }
 
-fn missing_mode(site: &Site, entry: Option<&EntryPoint>, mode: &str) -> Check {
-    entry.map_or(Ok(()), |entry| {
-        fail!(
-            INSTRUCTION_MODE.about(entry.id),
-            "{} needs {mode} execution mode on {:?}",
-            site.title(),
-            entry.name()
-        )
-    })
+/// Fails if there is an entry point that lacks `mode`.
+fn missing_mode(site: &Site, lacking: Option<&EntryPoint>, mode: &str) -> Check {
+    let Some(entry) = lacking else {
+        return Ok(());
+    };
+    fail!(
+        INSTRUCTION_MODE.about(entry.id),
+        "{} needs {mode} execution mode on {:?}",
+        site.title(),
+        entry.name()
+    )
 }
 
 fn clock_scope(site: &Site, place: usize) -> Check {
@@ -94,54 +105,59 @@ fn clock_scope(site: &Site, place: usize) -> Check {
         env if env.is_opencl() => &[Scope::Subgroup, Scope::Workgroup, Scope::Device],
         _ => return Ok(()),
     };
-    limit(
-        scope,
-        allowed,
-        "the scope of a clock",
-        "OpReadClockKHR-04652",
-    )
+    let vuid = "OpReadClockKHR-04652";
+    limit(scope, allowed, "the scope of a clock", vuid)
 }
 
 /// A mesh shader outputs no more than its execution modes allow.
 pub(super) fn check_mesh_counts(m: &Module) {
-    if !m.has(Capability::MeshShadingEXT) {
-        return;
+    use views::SetMeshOutputsEXT as Counts;
+    if m.has(Capability::MeshShadingEXT) {
+        check_mesh_count(m, ExecutionMode::OutputVertices, Counts::VERTEX_COUNT);
+        check_mesh_count(
+            m,
+            ExecutionMode::OutputPrimitivesEXT,
+            Counts::PRIMITIVE_COUNT,
+        );
     }
-    for (place, mode) in [
-        ExecutionMode::OutputVertices,
-        ExecutionMode::OutputPrimitivesEXT,
-    ]
-    .into_iter()
-    .enumerate()
-    {
-        let limits = m
-            .entry_points
-            .iter()
-            .filter_map(|entry| Some((m.mode(entry, mode)?.arg(2), entry.function?)));
-        let mut limits: Vec<_> = limits.collect();
-        // With the tightest limit first, each function needs one visit.
-        limits.sort_unstable();
-        let mut visited = vec![false; m.functions.len()];
-        for (limit, root) in limits {
-            m.calls.walk(root, |function| {
-                let is_new = !std::mem::replace(&mut visited[function], true);
-                let body = m.functions[function].instructions().take_while(|_| is_new);
-                for inst in body.filter(|inst| inst.op == Op::SetMeshOutputsEXT) {
-                    if let Some(count) = m
-                        .constant(inst.arg(place))
-                        .filter(|&count| count > limit.into())
-                    {
-                        m.report(
-                            inst,
-                            fail!(
-                                OPERAND_VALUE,
-                                "the count {count} exceeds the {mode} of {limit}"
-                            ),
-                        );
-                    }
-                }
-                is_new
-            });
+}
+
+/// Checks the count at `position` of each OpSetMeshOutputsEXT against the limit that `mode` sets.
+fn check_mesh_count(m: &Module, mode: ExecutionMode, position: usize) {
+    let mut limits_and_roots = Vec::new();
+    for entry in &m.entry_points {
+        if let Some(declaration) = m.mode(entry, mode)
+            && let Some(root) = entry.function
+        {
+            limits_and_roots.push((declaration.arg(views::ExecutionMode::PARAMETERS), root));
         }
     }
+    // With the tightest limit first, each function needs one visit.
+    limits_and_roots.sort_unstable();
+
+    let mut visited = vec![false; m.functions.len()];
+    for (limit, root) in limits_and_roots {
+        m.calls.walk(root, |function| {
+            if std::mem::replace(&mut visited[function], true) {
+                return false;
+            }
+            for inst in m.functions[function].instructions() {
+                if inst.op == Op::SetMeshOutputsEXT {
+                    m.report(inst, within_mode(m, inst.arg(position), mode, limit));
+                }
+            }
+            true
+        });
+    }
+}
+
+fn within_mode(m: &Module, id: u32, mode: ExecutionMode, limit: u32) -> Check {
+    if let Some(count) = m.constant(id) {
+        ensure!(
+            count <= limit.into(),
+            OPERAND_VALUE,
+            "the count {count} exceeds the {mode} of {limit}"
+        );
+    }
+    Ok(())
 }

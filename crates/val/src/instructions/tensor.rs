@@ -3,35 +3,44 @@
 use spirvana_grammar::TensorOperands;
 
 use super::prelude::*;
+use spirvana_grammar::views::{TensorQuerySizeARM, TensorReadARM, TensorWriteARM};
 
 pub(super) const LAYOUT: Spec = Declared(Op::TypeTensorLayoutNV);
 pub(super) const VIEW: Spec = Declared(Op::TypeTensorViewNV);
 const TENSOR: Spec = Checked(ranked_tensor);
 
 signatures! { Op;
-    TensorReadARM: [TENSOR] -> ANY, then |site| access(site, RESULT, 2);
-    TensorWriteARM: [TENSOR] -> NOTHING, then |site| access(site, 2, 3);
+    TensorReadARM:
+        [TENSOR] -> ANY, then |site| access(site, RESULT, TensorReadARM::TENSOR_OPERANDS);
+    TensorWriteARM:
+        [TENSOR] -> NOTHING,
+        then |site| access(site, TensorWriteARM::OBJECT, TensorWriteARM::TENSOR_OPERANDS);
     TensorQuerySizeARM: [TENSOR, Constant(&INT)] -> INT, then queried_dimension;
 
     CreateTensorLayoutNV: [] -> LAYOUT;
-    TensorLayoutSetDimensionNV TensorLayoutSetStrideNV TensorLayoutSetBlockSizeNV TensorLayoutSliceNV:
-        [SAME] -> LAYOUT, rest INT32, then operands_per_dimension;
+    TensorLayoutSetDimensionNV TensorLayoutSetStrideNV TensorLayoutSetBlockSizeNV
+    TensorLayoutSliceNV: [SAME] -> LAYOUT, rest INT32, then operands_per_dimension;
     TensorLayoutSetClampValueNV: [SAME, INT32] -> LAYOUT;
     CreateTensorViewNV: [] -> VIEW;
-    TensorViewSetDimensionNV TensorViewSetStrideNV: [SAME] -> VIEW, rest INT32, then operands_per_dimension;
+    TensorViewSetDimensionNV TensorViewSetStrideNV:
+        [SAME] -> VIEW, rest INT32, then operands_per_dimension;
     TensorViewSetClipNV: [SAME] -> VIEW, rest INT32;
 }
 
 /// The dimensions of a tensor, a layout or a view; zero if specialization decides.
 pub(super) fn rank(m: &Module, ty: Type) -> u32 {
-    m.constant(ty.def().arg(usize::from(ty.op == Op::TypeTensorARM)))
-        .unwrap_or(0) as u32
+    let position = match ty.op {
+        Op::TypeTensorARM => views::TypeTensorARM::RANK,
+        _ => views::TypeTensorLayoutNV::DIM,
+    };
+    m.constant(ty.def().arg(position)).unwrap_or(0) as u32
 }
 
 fn ranked_tensor(site: &Site, place: usize) -> Check {
     let ty = site.ty(place);
+    let has_rank = views::TypeTensorARM::read(ty.def().args()).rank.is_some();
     expect!(
-        ty.op == Op::TypeTensorARM && ty.def().arg(1) != 0,
+        ty.op == Op::TypeTensorARM && has_rank,
         OPERAND_TYPE,
         "Tensor",
         ty,
@@ -40,24 +49,22 @@ fn ranked_tensor(site: &Site, place: usize) -> Check {
     Ok(())
 }
 
+/// A read or a write. Both start with the tensor and the coordinates.
 fn access(site: &Site, data_place: usize, mask_place: usize) -> Check {
-    let (tensor, data) = (site.ty(0), site.ty(data_place));
-    let (element, accessed) = (
-        tensor.element(),
-        if data.is_array() {
-            data.element()
-        } else {
-            data
-        },
-    );
+    let tensor = site.ty(TensorReadARM::TENSOR);
+    let element = tensor.element();
+    let data = site.ty(data_place);
     expect!(
-        accessed == element,
+        data.without_outer_array() == element,
         OPERAND_TYPE,
         site.name(data_place),
         data,
         "{element} or an array of it"
     );
-    site.expect(1, &Array(rank(site.m, tensor), &INT))?;
+    site.expect(
+        TensorReadARM::COORDINATES,
+        &Array(rank(site.m, tensor), &INT),
+    )?;
 
     let mask = TensorOperands(site.word(mask_place));
     let forbidden = match site.op {
@@ -71,15 +78,14 @@ fn access(site: &Site, data_place: usize, mask_place: usize) -> Check {
         site.title(),
         TensorOperands(mask.0 & forbidden.0)
     );
-    let is_shared = mask.intersects(
-        TensorOperands::MakeElementAvailableARM | TensorOperands::MakeElementVisibleARM,
-    );
+    let sharing = TensorOperands::MakeElementAvailableARM | TensorOperands::MakeElementVisibleARM;
     ensure!(
-        !is_shared || mask.contains(TensorOperands::NonPrivateElementARM),
+        !mask.intersects(sharing) || mask.contains(TensorOperands::NonPrivateElementARM),
         OPERAND_VALUE,
         "{mask} needs NonPrivateElementARM"
     );
     if mask.contains(TensorOperands::OutOfBoundsValueARM) {
+        // No lower bit has a parameter, so this one's comes straight after the mask.
         let value = site.ty(mask_place + 1);
         expect!(
             value == element,
@@ -93,7 +99,10 @@ fn access(site: &Site, data_place: usize, mask_place: usize) -> Check {
 }
 
 fn queried_dimension(site: &Site) -> Check {
-    let (dimension, rank) = (site.constant(1).unwrap_or(0), rank(site.m, site.ty(0)));
+    let rank = rank(site.m, site.ty(TensorQuerySizeARM::TENSOR));
+    let Some(dimension) = site.constant(TensorQuerySizeARM::DIMENSION) else {
+        return Ok(());
+    };
     ensure!(
         rank == 0 || dimension < rank.into(),
         OPERAND_VALUE,
@@ -103,15 +112,16 @@ fn queried_dimension(site: &Site) -> Check {
 }
 
 fn operands_per_dimension(site: &Site) -> Check {
+    // A slice has an offset and a span for each dimension.
     let each = if site.op == Op::TensorLayoutSliceNV {
         2
     } else {
         1
     };
-    let (expected, found) = (
-        rank(site.m, site.result) as usize * each,
-        site.operands.len() - 1,
-    );
+    let expected = rank(site.m, site.result) as usize * each;
+    let found = views::TensorLayoutSliceNV::read(site.operands)
+        .operands
+        .len();
     ensure!(
         expected == 0 || found == expected,
         OPERAND_COUNT,

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use spirvana_core::graph::NONE;
 use spirvana_core::{Instruction, strings};
-use spirvana_grammar::{ExecutionMode, ExecutionModel, Op};
+use spirvana_grammar::{ExecutionMode, ExecutionModel, Op, views};
 
 use super::{Models, Module};
 use crate::failure::{Check, Citation};
@@ -26,13 +26,19 @@ pub(crate) struct EntryPoint<'a> {
 
 impl<'a> EntryPoint<'a> {
     pub(super) fn new(inst: Instruction<'a>) -> Self {
-        let args = &inst.args()[usize::from(inst.op == Op::ConditionalEntryPointINTEL)..];
-        let (name_words, interface) =
-            args[2..].split_at(strings::word_count(&args[2..]).unwrap_or(0));
+        // After its condition, a conditional entry point has the operands of a plain one.
+        let args = match inst.op {
+            Op::EntryPoint => inst.args(),
+            _ => &inst.args()[views::ConditionalEntryPointINTEL::MODEL..],
+        };
+        let operands = views::EntryPoint::read(args);
+        let rest = &args[views::EntryPoint::FUNCTION + 1..];
+        let name_length = strings::word_count(rest).expect("the parser has checked the string");
+        let (name_words, interface) = rest.split_at(name_length);
         Self {
             inst,
-            model: args[0].into(),
-            id: args[1],
+            model: operands.model,
+            id: operands.function,
             function: None,
             name_words,
             interface,
@@ -55,23 +61,27 @@ pub(super) struct Reach {
 }
 
 impl<'a> Module<'a> {
+    /// Gives each entry point its function and its modes, and each function the models that reach
+    /// it.
     pub(super) fn link_entry_points(&mut self) {
-        self.modes.sort_by_key(|mode| mode.arg(0));
+        let target = |mode: &Instruction| views::ExecutionMode::read(mode.args()).function;
+        self.modes.sort_by_key(target);
         for position in 0..self.entry_points.len() {
             let EntryPoint { id, model, .. } = self.entry_points[position];
             let function = self.function_named(id);
-            let first = self.modes.partition_point(|mode| mode.arg(0) < id);
-            self.entry_points[position].modes =
-                first..self.modes.partition_point(|mode| mode.arg(0) <= id);
+            let first_mode = self.modes.partition_point(|mode| target(mode) < id);
+            let end_of_modes = self.modes.partition_point(|mode| target(mode) <= id);
+            self.entry_points[position].modes = first_mode..end_of_modes;
             self.entry_points[position].function = function;
-            if let Some(root) = function {
-                self.functions[root].entry_models =
-                    self.functions[root].entry_models | Models::of(model);
-                self.calls.walk(root, |function| {
-                    let models = &mut self.functions[function].models;
-                    std::mem::replace(models, *models | Models::of(model)) != *models
-                });
-            }
+
+            let Some(root) = function else { continue };
+            self.functions[root].entry_models |= Models::of(model);
+            self.calls.walk(root, |function| {
+                let models = &mut self.functions[function].models;
+                let before = *models;
+                *models |= Models::of(model);
+                *models != before
+            });
         }
     }
 
@@ -80,12 +90,12 @@ impl<'a> Module<'a> {
         &self.modes[entry.modes.clone()]
     }
 
-    /// The instruction that gives `mode` to `entry`. The mode's operands start at its argument 2.
+    /// The instruction that gives `mode` to `entry`.
     pub fn mode(&self, entry: &EntryPoint, mode: ExecutionMode) -> Option<Instruction<'a>> {
         self.modes(entry)
             .iter()
             .copied()
-            .find(|inst| inst.arg(1) == mode.0)
+            .find(|inst| views::ExecutionMode::read(inst.args()).mode == mode)
     }
 
     pub fn has_mode(&self, entry: &EntryPoint, mode: ExecutionMode) -> bool {
@@ -99,7 +109,8 @@ impl<'a> Module<'a> {
             .map_or(Models::NONE, |function| self.functions[function].models)
     }
 
-    /// Fails if an entry point whose model is not `allowed` reaches `inst`. `what` is the subject of the message.
+    /// Fails if an entry point whose model is not `allowed` reaches `inst`. `what` is the subject
+    /// of the message.
     #[inline]
     pub fn require_models<C: Into<Citation>>(
         &self,
@@ -117,38 +128,34 @@ impl<'a> Module<'a> {
         Ok(())
     }
 
-    /// An entry point that reaches `inst` and passes `test`. Each distinct test walks the call graph once.
+    /// An entry point that reaches `inst` and passes `test`. Each distinct test walks the call
+    /// graph once.
     pub fn entry_reaching(&self, inst: Instruction, test: EntryTest) -> Option<&EntryPoint<'a>> {
         let function = self.function_of(inst)?;
-        let known = self
-            .reach
-            .borrow()
-            .iter()
-            .position(|reach| std::ptr::fn_addr_eq(reach.test, test));
+        let is_same_test = |reach: &Reach| std::ptr::fn_addr_eq(reach.test, test);
+        let known = self.reach.borrow().iter().position(is_same_test);
         let position = known.unwrap_or_else(|| {
-            let reach = Reach {
-                test,
-                witnesses: self.witnesses(test),
-            };
-            self.reach.borrow_mut().push(reach);
-            self.reach.borrow().len() - 1
+            let witnesses = self.witnesses(test);
+            let mut answers = self.reach.borrow_mut();
+            answers.push(Reach { test, witnesses });
+            answers.len() - 1
         });
-        self.entry_points
-            .get(self.reach.borrow()[position].witnesses[function] as usize)
+        let witness = self.reach.borrow()[position].witnesses[function];
+        self.entry_points.get(witness as usize)
     }
 
+    /// For each function, the first entry point that reaches it and passes `test`, or `NONE`.
     fn witnesses(&self, test: EntryTest) -> Vec<u32> {
         let mut witnesses = vec![NONE; self.functions.len()];
-        for (position, entry) in self
-            .entry_points
-            .iter()
-            .enumerate()
-            .filter(|(_, entry)| test(self, entry))
-        {
-            let Some(root) = entry.function else { continue };
+        for (position, entry) in (0..).zip(&self.entry_points) {
+            let Some(root) = entry.function.filter(|_| test(self, entry)) else {
+                continue;
+            };
             self.calls.walk(root, |function| {
                 let is_new = witnesses[function] == NONE;
-                witnesses[function] = witnesses[function].min(position as u32);
+                if is_new {
+                    witnesses[function] = position;
+                }
                 is_new
             });
         }

@@ -9,7 +9,8 @@ use super::Module;
 pub(crate) struct Facts {
     pub id: u32,
     pub op: Op,
-    /// OpTypeBool, OpTypeInt or OpTypeFloat for a scalar, and for a vector, matrix or cooperative matrix of one.
+    /// OpTypeBool, OpTypeInt or OpTypeFloat for a scalar, and for a vector, matrix or cooperative
+    /// matrix of one.
     pub scalar: Op,
     /// The bits in that scalar, if it is a number.
     pub width: u32,
@@ -17,13 +18,15 @@ pub(crate) struct Facts {
     pub signed: bool,
     /// That scalar's encoding, if it is a float with another than IEEE 754's.
     pub encoding: Option<FPEncoding>,
-    /// One for a scalar; the components, columns, elements or members of a composite. Zero if it is not known.
+    /// One for a scalar; the components, columns, elements or members of a composite. Zero if it is
+    /// not known.
     pub count: u32,
     /// The storage class of a typed or untyped pointer.
     pub storage: Option<StorageClass>,
     /// How many structures deep it is.
     pub depth: u32,
-    /// How many locations it takes in a shader's input or output. An array of unknown length counts one element.
+    /// How many locations it takes in a shader's input or output. An array of unknown length counts
+    /// one element.
     pub locations: u32,
     /// The bytes in its largest number or physical pointer.
     pub largest_scalar: u8,
@@ -60,7 +63,8 @@ bitflags::bitflags! {
         /// A type that OpConstantNull cannot make.
         const NO_NULL = 1;
         const BOOL = 1 << 1;
-        /// An 8-bit integer in a shader that may store it but lacks the capability to compute with it.
+        /// An 8-bit integer in a shader that may store it but lacks the capability to compute with
+        /// it.
         const STORAGE_ONLY_8 = 1 << 2;
         /// Likewise a 16-bit integer or IEEE 754 float.
         const STORAGE_ONLY_16 = 1 << 3;

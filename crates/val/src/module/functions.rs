@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use spirvana_core::Instruction;
 use spirvana_core::graph::{Graph, NONE};
-use spirvana_grammar::Op;
+use spirvana_grammar::{Op, views};
 
 use super::{Models, Module};
 
@@ -52,14 +52,15 @@ pub(crate) struct Block {
 pub(crate) struct Calls {
     /// Each caller and callee once, by caller.
     pub edges: Vec<(u32, u32)>,
-    /// The functions that entry points reach, each after those that it calls unless they call it back.
+    /// The functions that entry points reach, each after those that it calls unless they call it
+    /// back.
     pub bottom_up: Vec<u32>,
 }
 
 impl Calls {
     pub fn callees(&self, function: u32) -> impl Iterator<Item = u32> + Clone {
-        let edges =
-            self.edges[self.edges.partition_point(|&(caller, _)| caller < function)..].iter();
+        let first = self.edges.partition_point(|&(caller, _)| caller < function);
+        let edges = self.edges[first..].iter();
         edges
             .take_while(move |&&(caller, _)| caller == function)
             .map(|&(_, callee)| callee)
@@ -106,24 +107,27 @@ impl<'a> Module<'a> {
     /// Ties calls and entry points to their functions, once all are added.
     pub fn link(&mut self) {
         let mut edges = std::mem::take(&mut self.calls.edges);
-        edges.retain_mut(|(_, callee)| {
-            self.function_named(*callee)
-                .map(|found| *callee = found as u32)
-                .is_some()
+        // A call of what is no function is left out here, and reported later.
+        edges.retain_mut(|(_, callee)| match self.function_named(*callee) {
+            Some(position) => {
+                *callee = position as u32;
+                true
+            }
+            None => false,
         });
         edges.sort_unstable();
         edges.dedup();
         self.calls.edges = edges;
         self.link_entry_points();
 
+        // One more node leads to all entry points. It comes last in a postorder from it.
         let root = self.functions.len() as u32;
         let mut graph = Graph::with_capacity(root as usize + 1);
-        (0..root).for_each(|function| graph.push_node(self.calls.callees(function)));
-        graph.push_node(
-            self.entry_points
-                .iter()
-                .filter_map(|entry| Some(entry.function? as u32)),
-        );
+        for function in 0..root {
+            graph.push_node(self.calls.callees(function));
+        }
+        let entry_functions = self.entry_points.iter().filter_map(|entry| entry.function);
+        graph.push_node(entry_functions.map(|function| function as u32));
         self.calls.bottom_up = graph.postorder(root);
         self.calls.bottom_up.pop();
     }
@@ -136,15 +140,21 @@ impl<'a> Module<'a> {
             .ok()
     }
 
+    /// The types of the parameters in the type of an OpFunction.
+    pub fn parameter_types(&self, function: Instruction) -> &'a [u32] {
+        let signature = self.def(views::Function::read(function.args()).signature);
+        views::TypeFunction::read(signature.args()).parameter_types
+    }
+
     /// The position in [`Self::blocks`] of the block that holds `inst`.
     #[inline]
     pub fn block_of(&self, inst: Instruction) -> Option<usize> {
-        Some(self.places[inst.index()].block)
-            .filter(|&place| place != NONE)
-            .map(|place| place as usize)
+        let block = self.places[inst.index()].block;
+        (block != NONE).then_some(block as usize)
     }
 
-    /// The position in [`Self::functions`] of the function that holds `inst`, in a block or as a parameter.
+    /// The position in [`Self::functions`] of the function that holds `inst`, in a block or as a
+    /// parameter.
     #[inline]
     pub fn function_of(&self, inst: Instruction) -> Option<usize> {
         match self.block_of(inst) {

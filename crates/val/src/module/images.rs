@@ -1,6 +1,6 @@
 //! A view of an image type.
 
-use spirvana_grammar::{Dim, ImageFormat};
+use spirvana_grammar::{Dim, ImageFormat, views};
 
 use super::Type;
 
@@ -18,18 +18,26 @@ pub(crate) struct ImageType<'a> {
 
 impl<'a> ImageType<'a> {
     pub fn new(ty: Type<'a>) -> Self {
-        let [_, dim, depth, arrayed, multisampled, sampled, format] =
-            ty.def().args().first_chunk().copied().unwrap_or_default();
-        let (dim, format) = (dim.into(), format.into());
+        let operands = views::TypeImage::read(ty.def().args());
         Self {
             ty,
-            dim,
-            depth,
-            arrayed: arrayed != 0,
-            multisampled: multisampled != 0,
-            sampled,
-            format,
+            dim: operands.dim,
+            depth: operands.depth,
+            arrayed: operands.arrayed != 0,
+            multisampled: operands.multisampled != 0,
+            sampled: operands.sampled,
+            format: operands.format,
         }
+    }
+
+    /// Whether it is known to be used with a sampler.
+    pub fn is_sampled(&self) -> bool {
+        self.sampled == 1
+    }
+
+    /// Whether it is known to be used without one.
+    pub fn is_storage(&self) -> bool {
+        self.sampled == 2
     }
 
     /// The components that address a point of one layer.
@@ -48,7 +56,7 @@ impl<'a> ImageType<'a> {
 
     /// Whether the format holds signed integers, if it holds integers.
     pub fn integer_format(&self) -> Option<bool> {
-        let name = self.format.info()?.name();
-        name.ends_with('i').then(|| !name.ends_with("ui"))
+        let is_signed = self.format.is_signed_integer();
+        (is_signed || self.format.is_unsigned_integer()).then_some(is_signed)
     }
 }

@@ -18,10 +18,10 @@ use spirvana_core::graph::Graph;
 use spirvana_core::{Binary, IdMap, Instruction, Quoter, strings};
 use spirvana_grammar::{
     AddressingModel, Capability, CapabilitySet, ExtSet, Extension, ExtensionSet, MemoryModel, Op,
-    StorageClass, TargetEnv, Version,
+    StorageClass, TargetEnv, Version, views,
 };
 
-pub(crate) use self::decorations::{Decorated, is_annotation};
+pub(crate) use self::decorations::Decorated;
 pub(crate) use self::entry_points::EntryPoint;
 pub(crate) use self::facts::Contains;
 pub(crate) use self::functions::{Block, Calls, Function, parameters};
@@ -42,6 +42,8 @@ pub(crate) struct Module<'a> {
     pub version: Version,
     pub capabilities: CapabilitySet,
     pub extensions: ExtensionSet,
+    /// Whether it declares [`DUPLICATE_TYPES`].
+    pub admits_duplicate_types: bool,
     pub addressing_model: AddressingModel,
     pub memory_model: MemoryModel,
     /// The extended sets that it imports.
@@ -71,7 +73,8 @@ pub(crate) struct Module<'a> {
 /// What is indexed for each id.
 #[derive(Clone, Copy, Default)]
 struct Id {
-    /// The position in [`Module::types`] of the type that it declares, and of the type that it has; zero for none.
+    /// The position in [`Module::types`] of the type that it declares, and of the type that it has;
+    /// zero for none.
     declared_type: u32,
     value_type: u32,
     /// Its part of [`Module::decorations`].
@@ -85,8 +88,21 @@ pub(crate) fn is_non_semantic(inst: Instruction) -> bool {
     inst.op.is_ext_inst() && inst.set().is_some_and(ExtSet::is_non_semantic)
 }
 
+/// The operand of an OpCapability or an OpConditionalCapabilityINTEL.
+pub(crate) fn declared_capability(inst: Instruction) -> Capability {
+    match inst.op {
+        Op::Capability => views::Capability::read(inst.args()).capability,
+        _ => views::ConditionalCapabilityINTEL::read(inst.args()).capability,
+    }
+}
+
+/// No specification has this extension. Compilers declare it to tell validators that they repeat
+/// types.
+const DUPLICATE_TYPES: &[u8] = b"SPV_VALIDATOR_ignore_type_decl_unique";
+
 impl<'a> Module<'a> {
-    /// An index of the capabilities and extensions alone, which every later instruction is checked against.
+    /// An index of the capabilities and extensions alone, which every later instruction is checked
+    /// against.
     pub fn new(binary: &'a Binary<'a>, options: &Options, warnings: Warnings) -> Self {
         let env = options.target_env;
         let mut options = options.clone();
@@ -103,6 +119,7 @@ impl<'a> Module<'a> {
             version: binary.header.version,
             capabilities: CapabilitySet::default(),
             extensions: ExtensionSet::default(),
+            admits_duplicate_types: false,
             addressing_model: AddressingModel::Logical,
             memory_model: MemoryModel::Simple,
             imports: SmallVec::new(),
@@ -124,14 +141,13 @@ impl<'a> Module<'a> {
         };
         for inst in binary.instructions() {
             match inst.op {
-                Op::Capability => module.capabilities.insert(inst.arg(0).into()),
-                Op::ConditionalCapabilityINTEL => module.capabilities.insert(inst.arg(1).into()),
-                Op::Extension | Op::ConditionalExtensionINTEL => {
-                    let name =
-                        strings::bytes(&inst.args()[usize::from(inst.op != Op::Extension)..]);
-                    Extension::from_name(name)
-                        .into_iter()
-                        .for_each(|extension| module.extensions.insert(extension));
+                Op::Capability | Op::ConditionalCapabilityINTEL => {
+                    module.capabilities.insert(declared_capability(inst))
+                }
+                Op::Extension => module.declare_extension(views::Extension::read(inst.args()).name),
+                Op::ConditionalExtensionINTEL => {
+                    let extension = views::ConditionalExtensionINTEL::read(inst.args());
+                    module.declare_extension(extension.name);
                 }
                 Op::MemoryModel => break,
                 _ => {}
@@ -140,14 +156,23 @@ impl<'a> Module<'a> {
         module
     }
 
+    fn declare_extension(&mut self, name_words: &[u32]) {
+        let name = strings::bytes(name_words);
+        match Extension::from_name(name) {
+            Some(extension) => self.extensions.insert(extension),
+            None => self.admits_duplicate_types |= name == DUPLICATE_TYPES,
+        }
+    }
+
     /// Indexes what an instruction outside all functions declares.
     #[inline]
     pub fn declare(&mut self, inst: Instruction<'a>) {
         match inst.op {
             Op::ExtInstImport => self.imports.extend(inst.set()),
             Op::MemoryModel => {
-                (self.addressing_model, self.memory_model) =
-                    (inst.arg(0).into(), inst.arg(1).into())
+                let models = views::MemoryModel::read(inst.args());
+                self.addressing_model = models.addressing;
+                self.memory_model = models.memory;
             }
             Op::EntryPoint | Op::ConditionalEntryPointINTEL => {
                 self.entry_points.push(EntryPoint::new(inst))
@@ -164,7 +189,8 @@ impl<'a> Module<'a> {
     pub fn define(&mut self, inst: Instruction, home: Home) {
         let value_type = self.ids.get(inst.type_id()).declared_type;
         let id = self.ids.get_mut(inst.id());
-        (id.value_type, id.home) = (value_type, home);
+        id.value_type = value_type;
+        id.home = home;
     }
 
     #[inline]
@@ -194,7 +220,8 @@ impl<'a> Module<'a> {
         self.extensions.contains(extension)
     }
 
-    /// Whether pointers into `storage` are logical: they have no address that a program could compute with.
+    /// Whether pointers into `storage` are logical: they have no address that a program could
+    /// compute with.
     #[inline]
     pub fn is_logical(&self, storage: StorageClass) -> bool {
         matches!(
@@ -209,50 +236,45 @@ impl<'a> Module<'a> {
         self.is_logical(storage) && !self.options.relax_logical_pointer
     }
 
-    /// The definition of `id`. For a word that is no id, it is the module's first instruction, an OpCapability.
+    /// The definition of `id`. For a word that is no id, it is the module's first instruction, an
+    /// OpCapability.
     #[inline]
     pub fn def(&self, id: u32) -> Instruction<'a> {
         self.binary
             .instruction(self.binary.definition_index(id).unwrap_or(0))
     }
 
-    /// The value of an integer OpConstant or OpConstantNull, zero-extended. A specialization constant has none.
+    /// The value of an integer OpConstant or OpConstantNull, zero-extended. A specialization
+    /// constant has none.
     #[inline]
     pub fn constant(&self, id: u32) -> Option<u64> {
-        let (ty, constant) = (self.type_of(id), self.def(id));
+        let ty = self.type_of(id);
+        let constant = self.def(id);
         if !ty.is_int() || !matches!(constant.op, Op::Constant | Op::ConstantNull) {
             return None;
         }
-        let bits = u64::from(constant.arg(0)) | u64::from(constant.arg(1)) << 32;
-        Some(bits & u64::MAX >> (64 - ty.width.clamp(1, 64)))
+        let bits = match *views::Constant::read(constant.args()).value {
+            [] => 0,
+            [low] => u64::from(low),
+            [low, high, ..] => u64::from(low) | (u64::from(high) << 32),
+        };
+        Some(bits & (u64::MAX >> unused_bits(ty)))
     }
 
     /// [`Self::constant`], sign-extended if its type is signed.
     pub fn signed_constant(&self, id: u32) -> Option<i64> {
         let ty = self.type_of(id);
-        let unused = if ty.signed {
-            64 - ty.width.clamp(1, 64)
-        } else {
-            0
-        };
-        self.constant(id)
-            .map(|bits| (bits as i64) << unused >> unused)
+        let unused = if ty.signed { unused_bits(ty) } else { 0 };
+        let bits = self.constant(id)? as i64;
+        Some((bits << unused) >> unused)
     }
 
-    /// The instructions that have `id` as an operand or as their result type, in order, once for each mention.
-    /// The first call indexes the whole module: keep it off the path of common shaders.
+    /// The instructions that have `id` as an operand or as their result type, in order, once for
+    /// each mention. The first call indexes the whole module: keep it off the path of common
+    /// shaders.
     pub fn uses(&self, id: u32) -> impl Iterator<Item = Instruction<'a>> + Clone {
         let binary = self.binary;
-        let uses = self.uses.get_or_init(|| {
-            let mentions = binary.instructions().flat_map(|user| {
-                let definitions = user
-                    .ids()
-                    .chain([user.type_id()])
-                    .filter_map(|id| binary.definition_index(id));
-                definitions.map(move |definition| (definition as u32, user.index() as u32))
-            });
-            Graph::from_edges(binary.len(), mentions)
-        });
+        let uses = self.uses.get_or_init(|| use_graph(binary));
         let users = binary
             .definition_index(id)
             .map_or(&[][..], |index| uses.successors(index as u32));
@@ -267,6 +289,7 @@ impl<'a> Module<'a> {
         })
     }
 
+    /// What shows instructions in diagnostics. The first call names every id of the module.
     pub fn quoter(&self) -> &Quoter {
         self.quoter.get_or_init(|| {
             let mut quoter = Quoter::new(self.binary);
@@ -274,4 +297,20 @@ impl<'a> Module<'a> {
             quoter
         })
     }
+}
+
+/// The bits of a `u64` above an integer of the type `ty`.
+#[inline]
+fn unused_bits(ty: Type) -> u32 {
+    u64::BITS - ty.width.clamp(1, u64::BITS)
+}
+
+/// An edge from the index of each definition to that of each instruction that mentions it.
+fn use_graph(binary: &Binary) -> Graph {
+    let edges = binary.instructions().flat_map(|user| {
+        let mentioned = user.ids().chain([user.type_id()]);
+        let definitions = mentioned.filter_map(|id| binary.definition_index(id));
+        definitions.map(move |definition| (definition as u32, user.index() as u32))
+    });
+    Graph::from_edges(binary.len(), edges)
 }

@@ -1,7 +1,7 @@
 //! Sets of execution models.
 
 use std::fmt;
-use std::ops::BitOr;
+use std::ops::{BitOr, BitOrAssign};
 
 use spirvana_grammar::ExecutionModel;
 
@@ -21,7 +21,8 @@ macro_rules! models {
             }
 
             pub fn iter(self) -> impl Iterator<Item = ExecutionModel> {
-                [$(ExecutionModel::$model,)*].into_iter().filter(move |&model| self.contains(model))
+                let all = [$(ExecutionModel::$model,)*];
+                all.into_iter().filter(move |&model| self.contains(model))
             }
         }
     };
@@ -87,6 +88,12 @@ impl BitOr for Models {
 
     fn bitor(self, other: Self) -> Self {
         self.with(other)
+    }
+}
+
+impl BitOrAssign for Models {
+    fn bitor_assign(&mut self, other: Self) {
+        *self = self.with(other);
     }
 }
 

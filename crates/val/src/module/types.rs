@@ -62,8 +62,8 @@ impl<'a> Type<'a> {
         self.module.def(self.id)
     }
 
-    /// A vector's component, a matrix's column, an array's or a tensor's element, a pointer's pointee, an image's
-    /// sampled type, or a sampled image's image.
+    /// A vector's component, a matrix's column, an array's or a tensor's element, a pointer's
+    /// pointee, an image's sampled type, or a sampled image's image.
     #[inline]
     pub fn element(self) -> Self {
         self.module.ty(self.element)
@@ -111,7 +111,8 @@ impl<'a> Type<'a> {
         }
     }
 
-    /// The element if this is an array, as of descriptors or of vertices, and otherwise the type itself.
+    /// The element if this is an array, as of descriptors or of vertices, and otherwise the type
+    /// itself.
     pub fn without_outer_array(self) -> Self {
         if self.is_array() {
             self.element()
@@ -141,8 +142,8 @@ impl<'a> Type<'a> {
                 .iter()
                 .take_while(|decorated| decorated.member == Some(index))
                 .count();
-            let own;
-            (own, rest) = rest[earlier..].split_at(count);
+            let (own, later) = rest[earlier..].split_at(count);
+            rest = later;
             (index, member, own)
         })
     }

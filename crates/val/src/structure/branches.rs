@@ -16,7 +16,8 @@ pub(super) fn phi_types(m: &Module, inst: Instruction) -> Check {
             || m.addressing_model != AddressingModel::Logical
             || m.has(Capability::VariablePointersStorageBuffer),
         PHI_TYPE.about(ty.id),
-        "a phi of logical pointers needs the capability VariablePointers or VariablePointersStorageBuffer"
+        "a phi of logical pointers needs the capability VariablePointers or \
+         VariablePointersStorageBuffer"
     );
     let is_handle = matches!(
         ty.op,
@@ -27,6 +28,7 @@ pub(super) fn phi_types(m: &Module, inst: Instruction) -> Check {
         PHI_TYPE.about(ty.id),
         "a phi cannot choose between images or samplers"
     );
+    // Values and the blocks that they come from alternate.
     for &value in inst.args().iter().step_by(2) {
         let found = m.type_of(value);
         expect!(
@@ -41,7 +43,9 @@ pub(super) fn phi_types(m: &Module, inst: Instruction) -> Check {
 }
 
 pub(super) fn conditional(m: &Module, inst: Instruction) -> Check {
-    let (condition, weights) = (m.arg_type(inst, 0), inst.args().len() - 3);
+    let branch = views::BranchConditional::read(inst.args());
+    let condition = m.type_of(branch.condition);
+    let weights = inst.args()[views::BranchConditional::IF_FALSE + 1..].len();
     expect!(
         condition.is_bool(),
         BRANCH_OPERAND,
@@ -55,7 +59,7 @@ pub(super) fn conditional(m: &Module, inst: Instruction) -> Check {
         "a branch has no weights or two, not {weights}"
     );
     ensure!(
-        inst.arg(1) != inst.arg(2) || m.version < Version::V1_6,
+        branch.if_true != branch.if_false || m.version < Version::V1_6,
         BRANCH_OPERAND,
         "since SPIR-V 1.6, the two targets must differ"
     );
@@ -63,12 +67,10 @@ pub(super) fn conditional(m: &Module, inst: Instruction) -> Check {
 }
 
 pub(super) fn switch(m: &Module, inst: Instruction) -> Check {
-    within_limit(
-        inst.ids().count() as u32 - 2,
-        m.options.limits.switch_branches,
-        "cases",
-    )?;
-    let selector = m.arg_type(inst, 0);
+    let case_labels = inst.ids().skip(views::Switch::DEFAULT + 1);
+    let limit = m.options.limits.switch_branches;
+    within_limit(case_labels.count() as u32, limit, "cases")?;
+    let selector = m.arg_type(inst, views::Switch::SELECTOR);
     expect!(
         selector.is_int(),
         BRANCH_OPERAND,
@@ -82,21 +84,25 @@ pub(super) fn switch(m: &Module, inst: Instruction) -> Check {
 }
 
 pub(super) fn loop_controls(inst: Instruction) -> Check {
-    use LoopControl as L;
-    let controls = L(inst.arg(2));
+    let controls = views::LoopMerge::read(inst.args()).control;
+    let unrolling = LoopControl::Unroll | LoopControl::PeelCount | LoopControl::PartialCount;
     ensure!(
-        !(controls.contains(L::DontUnroll)
-            && controls.intersects(L::Unroll | L::PeelCount | L::PartialCount)),
+        !(controls.contains(LoopControl::DontUnroll) && controls.intersects(unrolling)),
         LOOP_CONTROL,
         "DontUnroll cannot go with Unroll, PeelCount or PartialCount"
     );
-    let earlier = controls.0 & (L::DependencyLength | L::MinIterations | L::MaxIterations).0;
-    let multiple = inst.arg(3 + earlier.count_ones() as usize);
-    ensure!(
-        multiple > 0 || !controls.contains(L::IterationMultiple),
-        LOOP_CONTROL,
-        "IterationMultiple must be at least 1"
-    );
+    if controls.contains(LoopControl::IterationMultiple) {
+        // Its parameter follows those of the lower bits.
+        let lower =
+            LoopControl::DependencyLength | LoopControl::MinIterations | LoopControl::MaxIterations;
+        let earlier = (controls.0 & lower.0).count_ones() as usize;
+        let multiple = inst.arg(views::LoopMerge::CONTROL + 1 + earlier);
+        ensure!(
+            multiple > 0,
+            LOOP_CONTROL,
+            "IterationMultiple must be at least 1"
+        );
+    }
     Ok(())
 }
 
@@ -105,7 +111,8 @@ pub(super) fn termination(m: &Module, inst: Instruction, allowed: Models) -> Che
 }
 
 pub(super) fn abort(m: &Module, inst: Instruction) -> Check {
-    let (stated, found) = (m.ty(inst.arg(0)), m.arg_type(inst, 1));
+    let stated = m.ty(inst.arg(views::AbortKHR::MESSAGE_TYPE));
+    let found = m.arg_type(inst, views::AbortKHR::MESSAGE);
     let fits = stated.exists() && logically_match(stated, found);
     expect!(
         fits,
@@ -118,7 +125,8 @@ pub(super) fn abort(m: &Module, inst: Instruction) -> Check {
 }
 
 pub(super) fn lifetime(m: &Module, inst: Instruction) -> Check {
-    let pointer = m.arg_type(inst, 0);
+    let lifetime = views::LifetimeStart::read(inst.args());
+    let pointer = m.type_of(lifetime.pointer);
     expect!(
         pointer.storage == Some(StorageClass::Function),
         LIFETIME,
@@ -127,7 +135,7 @@ pub(super) fn lifetime(m: &Module, inst: Instruction) -> Check {
         "a pointer into Function storage"
     );
     ensure!(
-        inst.arg(1) == 0 || m.has(Capability::Addresses),
+        lifetime.size == 0 || m.has(Capability::Addresses),
         LIFETIME,
         "a Size other than 0 needs the capability Addresses"
     );

@@ -37,7 +37,7 @@ pub(super) fn check(m: &Module, inst: Instruction) -> Check {
                 ty,
                 "a 32-bit or 64-bit integer"
             );
-            let measured = m.ty(inst.arg(0));
+            let measured = m.ty(views::ConstantSizeOfEXT::read(inst.args()).ty);
             expect!(
                 is_descriptor(measured.op),
                 CONSTANT_TYPE,
@@ -60,6 +60,7 @@ pub(super) fn check(m: &Module, inst: Instruction) -> Check {
         | Op::ConstantCompositeReplicateEXT
         | Op::SpecConstantCompositeReplicateEXT => composite(m, inst, ty)?,
         Op::ConstantDataKHR | Op::SpecConstantDataKHR => return data(m, inst, ty),
+        Op::ConstantFunctionPointerINTEL => function_pointer(m, inst, ty)?,
         Op::SpecConstantOp => operation(m, inst.operation())?,
         _ => {}
     }
@@ -69,7 +70,49 @@ pub(super) fn check(m: &Module, inst: Instruction) -> Check {
 pub(super) fn undefined(m: &Module, inst: Instruction) -> Check {
     let ty = m.result_type(inst);
     ensure!(!ty.is_void(), CONSTANT_TYPE, "no value has the void type");
+    if inst.op == Op::Undef && m.is_vulkan() {
+        // Optimizers make these for a handle that is not set on every path.
+        m.warn(inst, || undefined_descriptor(ty));
+    }
     arithmetic_type(ty)
+}
+
+fn undefined_descriptor(ty: Type) -> Check {
+    let is_handle = matches!(
+        ty.op,
+        Op::TypeImage
+            | Op::TypeSampler
+            | Op::TypeSampledImage
+            | Op::TypeAccelerationStructureKHR
+            | Op::TypeTensorARM
+    );
+    ensure!(
+        !is_handle,
+        CONSTANT_TYPE.vuid("OpUndef-12464").about(ty.id),
+        "in Vulkan a descriptor such as {ty} cannot be undefined"
+    );
+    Ok(())
+}
+
+fn function_pointer(m: &Module, inst: Instruction, ty: Type) -> Check {
+    let id = views::ConstantFunctionPointerINTEL::read(inst.args()).function;
+    let function = m.def(id);
+    ensure!(
+        function.op == Op::Function,
+        CONSTANT_TYPE.about(id),
+        "{} is not a function",
+        m.name(id)
+    );
+    let signature = m.ty(views::Function::read(function.args()).signature);
+    let is_untyped = ty.op == Op::TypeUntypedPointerKHR;
+    expect!(
+        is_untyped || ty.pointee() == signature,
+        CONSTANT_TYPE,
+        "Result Type",
+        ty,
+        "a pointer to {signature}"
+    );
+    Ok(())
 }
 
 /// The capabilities for storing small numbers give no way to make one.
@@ -82,9 +125,10 @@ fn arithmetic_type(ty: Type) -> Check {
     Ok(())
 }
 
-/// `words` hold a number of the type `ty`.
+/// Checks the bits above the number of the type `ty` that `words` hold.
 pub(super) fn literal(ty: Type, words: &[u32]) -> Check {
-    let (last, unused) = (words[words.len() - 1], ty.width.wrapping_neg() % 32);
+    let last = words[words.len() - 1];
+    let unused = (u32::BITS - ty.width % u32::BITS) % u32::BITS;
     let extended = if ty.signed {
         ((last << unused) as i32 >> unused) as u32
     } else {
@@ -115,6 +159,7 @@ fn composite(m: &Module, inst: Instruction, ty: Type) -> Check {
         Op::ConstantCompositeReplicateEXT | Op::SpecConstantCompositeReplicateEXT
     );
     let expected = match ty.op {
+        // In a long composite, further instructions may hold more constituents.
         _ if is_replicated || m.has(Capability::LongCompositesINTEL) => None,
         Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => Some(1),
         Op::TypeTensorARM => tensor_shape(m, ty).next().flatten(),
@@ -129,72 +174,86 @@ fn composite(m: &Module, inst: Instruction, ty: Type) -> Check {
         );
     }
 
-    let is_specializable = inst.op.is_spec_constant();
     for (position, &id) in (0..).zip(inst.args()) {
-        let (op, found, rule) = (m.def(id).op, m.type_of(id), move || {
-            CONSTANT_CONSTITUENTS.about(id)
-        });
-        if op != Op::Constant {
-            ensure!(
-                op.is_constant() || matches!(op, Op::Undef | Op::PoisonKHR),
-                rule(),
-                "{} is not a constant",
-                m.name(id)
-            );
-            ensure!(
-                is_specializable || !op.is_spec_constant(),
-                rule(),
-                "{} cannot hold the specialization constant {}",
-                inst.op,
-                m.name(id)
-            );
-        }
-        let same = |part: Type| {
-            expect!(
-                found == part,
-                rule(),
-                format_args!("the type of {}", m.name(id)),
-                found,
-                "{part}"
-            );
-            Ok(())
-        };
+        constituent_origin(m, inst, id)?;
         match ty.op {
-            Op::TypeStruct if is_replicated => ty.members().try_for_each(same)?,
-            Op::TypeStruct => same(ty.member(position))?,
-            Op::TypeTensorARM if m.constant(ty.def().arg(1)) != Some(1) => {
-                tensor_slice(m, ty, found, is_replicated)?
+            Op::TypeStruct if is_replicated => {
+                ty.members()
+                    .try_for_each(|member| constituent_type(m, id, member))?;
             }
-            _ => same(ty.element())?,
+            Op::TypeStruct => constituent_type(m, id, ty.member(position))?,
+            Op::TypeTensorARM if tensor_rank(m, ty) != Some(1) => {
+                let found = m.type_of(id);
+                let fills_with_scalar = is_replicated && found == ty.element();
+                if !fills_with_scalar {
+                    tensor_slice(m, ty, found)?;
+                }
+            }
+            _ => constituent_type(m, id, ty.element())?,
         }
     }
     Ok(())
 }
 
+#[inline]
+fn constituent_origin(m: &Module, composite: Instruction, id: u32) -> Check {
+    let op = m.def(id).op;
+    ensure!(
+        op.is_constant() || matches!(op, Op::Undef | Op::PoisonKHR),
+        CONSTANT_CONSTITUENTS.about(id),
+        "{} is not a constant",
+        m.name(id)
+    );
+    ensure!(
+        !op.is_spec_constant() || composite.op.is_spec_constant(),
+        CONSTANT_CONSTITUENTS.about(id),
+        "{} cannot hold the specialization constant {}",
+        composite.op,
+        m.name(id)
+    );
+    Ok(())
+}
+
+#[inline]
+fn constituent_type(m: &Module, id: u32, expected: Type) -> Check {
+    let found = m.type_of(id);
+    expect!(
+        found == expected,
+        CONSTANT_CONSTITUENTS.about(id),
+        format_args!("the type of {}", m.name(id)),
+        found,
+        "{expected}"
+    );
+    Ok(())
+}
+
+fn tensor_rank(m: &Module, tensor: Type) -> Option<u64> {
+    m.constant(views::TypeTensorARM::read(tensor.def().args()).rank?)
+}
+
+/// The size of each dimension, from the outermost. A shape that is not known has none.
 fn tensor_shape<'a>(m: &'a Module, tensor: Type<'a>) -> impl Iterator<Item = Option<u64>> {
-    let shape = Some(m.def(tensor.def().arg(2))).filter(|shape| shape.op == Op::ConstantComposite);
-    shape
-        .into_iter()
-        .flat_map(Instruction::ids)
-        .map(|size| m.constant(size))
+    let shape = m.def(tensor.def().arg(views::TypeTensorARM::SHAPE));
+    let sizes = if shape.op == Op::ConstantComposite {
+        shape.args()
+    } else {
+        &[]
+    };
+    sizes.iter().map(|&size| m.constant(size))
 }
 
 /// A constituent of a tensor is that tensor without its outermost dimension.
-fn tensor_slice(m: &Module, whole: Type, slice: Type, is_replicated: bool) -> Check {
-    let Some(rank) = m
-        .constant(whole.def().arg(1))
-        .filter(|_| !(is_replicated && slice == whole.element()))
-    else {
+fn tensor_slice(m: &Module, whole: Type, slice: Type) -> Check {
+    let Some(rank) = tensor_rank(m, whole) else {
         return Ok(());
     };
+    let is_same_kind = slice.op == Op::TypeTensorARM && slice.element() == whole.element();
+    let rank_fits = tensor_rank(m, slice).is_none_or(|inner| inner == rank - 1);
     let mut sizes = tensor_shape(m, whole).skip(1).zip(tensor_shape(m, slice));
-    let fits = slice.op == Op::TypeTensorARM
-        && slice.element() == whole.element()
-        && m.constant(slice.def().arg(1))
-            .is_none_or(|inner| inner == rank - 1)
-        && sizes.all(|(outer, inner)| outer.zip(inner).is_none_or(|(outer, inner)| outer == inner));
+    let sizes_fit =
+        sizes.all(|(outer, inner)| outer.is_none() || inner.is_none() || outer == inner);
     expect!(
-        fits,
+        is_same_kind && rank_fits && sizes_fit,
         CONSTANT_CONSTITUENTS,
         "a constituent",
         slice,
@@ -216,10 +275,8 @@ fn data(m: &Module, inst: Instruction, ty: Type) -> Check {
         CONSTANT_DATA.about(ty.id),
         "data is packed, so {ty} cannot have an ArrayStride"
     );
-    let (found, expected) = (
-        inst.args().len() as u64,
-        (u64::from(ty.count) * u64::from(ty.element().width)).div_ceil(32),
-    );
+    let found = inst.args().len() as u64;
+    let expected = (u64::from(ty.count) * u64::from(ty.element().width)).div_ceil(32);
     ensure!(found > 0, CONSTANT_DATA, "there is no data");
     ensure!(
         found == expected || ty.count == 0,
@@ -229,12 +286,9 @@ fn data(m: &Module, inst: Instruction, ty: Type) -> Check {
     Ok(())
 }
 
+/// Checks that OpSpecConstantOp can compute `op` in this module. The parser has refused the
+/// operations that it never can.
 fn operation(m: &Module, op: Op) -> Check {
-    ensure!(
-        op.is_spec_constant_operation(),
-        CONSTANT_OPERATION,
-        "{op} cannot compute a specialization constant"
-    );
     let needed = match op {
         Op::UConvert
             if m.version >= Version::V1_4 || m.has_extension(Extension::AMD_gpu_shader_int16) =>

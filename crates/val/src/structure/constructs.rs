@@ -1,12 +1,13 @@
 //! Structured control flow, in time that is linear however deep it nests.
 //!
-//! The structural graph has an edge from each header to its merge block and continue target, so a header that
-//! dominates those is their immediate dominator. One walk down the dominator tree therefore finds the innermost
-//! construct of every block, and each branch is then judged by the constructs at its two ends.
+//! The structural graph has an edge from each header to its merge block and continue target, so a
+//! header that dominates those is their immediate dominator. One walk down the dominator tree
+//! therefore finds the innermost construct of every block, and each branch is then judged by the
+//! constructs at its two ends.
 
 use spirvana_core::graph::{Dominators, Graph, NONE};
 
-use super::flow::{Flow, Merge, branch_labels};
+use super::flow::{Flow, Merge, branch_labels, labelled_block};
 use super::rules::*;
 use super::types::within_limit;
 use crate::prelude::*;
@@ -42,7 +43,8 @@ struct Construct {
 struct Node {
     /// The construct that a branch to it must come from.
     entered_from: u32,
-    /// The innermost construct that holds it, but for the one that its own merge instruction declares.
+    /// The innermost construct that holds it, but for the one that its own merge instruction
+    /// declares.
     outer: u32,
     inner: u32,
     /// Its place in reverse postorder, from one.
@@ -63,23 +65,16 @@ struct Structure<'a> {
     nodes: Vec<Node>,
 }
 
-/// Reports the first fault of each function: the constructs after it mean little.
+/// Reports the first fault of each function, since its later constructs cannot be told apart then.
 pub(super) fn check(flow: &Flow) {
-    let (m, root) = (flow.m, flow.root());
-    let mut graph = Graph::with_capacity(root as usize + 1);
-    for node in 0..=root {
-        let declared = flow
-            .merges
-            .get(node as usize)
-            .into_iter()
-            .flat_map(|merge| [merge.block, merge.continue_target]);
-        graph.push_node(
-            declared
-                .filter(|&block| block != NONE)
-                .chain(flow.graph.successors(node).iter().copied()),
-        );
-    }
-    let function = Construct {
+    let m = flow.m;
+    let root = flow.root();
+    let graph = structural_graph(flow);
+    let dominators = Dominators::new(&graph, &graph.reversed(), root);
+
+    // One outermost construct stands for all functions.
+    let mut constructs = Vec::with_capacity(graph.len());
+    constructs.push(Construct {
         kind: Kind::Function,
         start: root,
         header: root,
@@ -87,150 +82,168 @@ pub(super) fn check(flow: &Flow) {
         in_switch: NONE,
         continuing: false,
         depth: 0,
-    };
-    let dominators = Dominators::new(&graph, &graph.reversed(), root);
-    let mut constructs = Vec::with_capacity(graph.len());
-    constructs.push(function);
-    let nodes = vec![Node::default(); graph.len()];
+    });
     let mut structure = Structure {
         flow,
         dominators: &dominators,
         constructs,
-        nodes,
+        nodes: vec![Node::default(); graph.len()],
     };
-    let postorder = &dominators.graph_postorder()[..dominators.preorder().len() - 1];
-    (1..)
-        .zip(postorder.iter().rev())
-        .for_each(|(place, &block)| structure.nodes[block as usize].order = place);
-    for blocks in
-        postorder.chunk_by(|&a, &b| m.blocks[a as usize].function == m.blocks[b as usize].function)
-    {
+
+    // The root comes last of the reachable nodes, and is no block.
+    let reachable_blocks = dominators.preorder().len() - 1;
+    let postorder = &dominators.graph_postorder()[..reachable_blocks];
+    for (order, &block) in (1..).zip(postorder.iter().rev()) {
+        structure.nodes[block as usize].order = order;
+    }
+    let function_of = |block: u32| m.blocks[block as usize].function;
+    for blocks in postorder.chunk_by(|&one, &next| function_of(one) == function_of(next)) {
         m.report_module(structure.function(blocks));
     }
+}
+
+/// The branches, and an edge from each header to its merge block and continue target.
+fn structural_graph(flow: &Flow) -> Graph {
+    let mut graph = Graph::with_capacity(flow.root() as usize + 1);
+    for node in 0..=flow.root() {
+        let branches = flow.graph.successors(node).iter().copied();
+        graph.push_node(named_blocks(merge_of(flow, node)).chain(branches));
+    }
+    graph
+}
+
+/// The merge instruction of `header`, which may also be the root or `NONE`.
+fn merge_of(flow: &Flow, header: u32) -> Merge {
+    let merge = flow.merges.get(header as usize);
+    merge.copied().unwrap_or(Merge::ABSENT)
+}
+
+fn named_blocks(merge: Merge) -> impl Iterator<Item = u32> {
+    let named = [merge.block, merge.continue_target];
+    named.into_iter().filter(|&block| block != NONE)
 }
 
 impl Structure<'_> {
     /// `blocks` are the structurally reachable ones, in postorder.
     fn function(&mut self, blocks: &[u32]) -> Check {
-        blocks
-            .iter()
-            .rev()
-            .try_for_each(|&block| self.header(block).and_then(|()| self.place(block)))?;
-        blocks
-            .iter()
-            .rev()
-            .try_for_each(|&block| self.branches(block))?;
-        blocks
-            .iter()
-            .rev()
-            .try_for_each(|&block| self.completed(block))
+        for &block in blocks.iter().rev() {
+            self.header(block)?;
+            self.place(block)?;
+        }
+        for &block in blocks.iter().rev() {
+            self.branches(block)?;
+        }
+        for &block in blocks.iter().rev() {
+            self.completed(block)?;
+        }
+        Ok(())
     }
 
     fn merge(&self, header: u32) -> Merge {
-        self.flow
-            .merges
-            .get(header as usize)
-            .copied()
-            .unwrap_or(Merge {
-                block: NONE,
-                continue_target: NONE,
-            })
+        merge_of(self.flow, header)
     }
 
     /// A header dominates the blocks that it names, and a block that diverges is a header.
     fn header(&mut self, block: u32) -> Check {
-        let (flow, merge) = (self.flow, self.merge(block));
-        let (terminator, targets) = (flow.terminator(block), flow.graph.successors(block));
-        let dominators = self.dominators;
-        let owns = |other| dominators.parent(other) == Some(block);
-        let bypassed = |rule, role, other| {
-            fail!(
-                flow.cite(rule, block, other),
-                "the {role} {} can be reached without passing its header {} first",
-                flow.name(other),
-                flow.name(block)
-            )
-        };
-        if merge.block != NONE && !owns(merge.block) {
-            return bypassed(MERGE_BLOCK, "merge block", merge.block);
+        let merge = self.merge(block);
+        if merge.block != NONE {
+            self.owns(block, merge.block, MERGE_BLOCK, "merge block")?;
         }
-        if ![NONE, block].contains(&merge.continue_target) && !owns(merge.continue_target) {
-            return bypassed(LOOP_CONTINUE, "continue target", merge.continue_target);
+        if merge.is_loop() && merge.continue_target != block {
+            self.owns(
+                block,
+                merge.continue_target,
+                LOOP_CONTINUE,
+                "continue target",
+            )?;
         }
-        let is_selection = merge.block != NONE && merge.continue_target == NONE;
+
+        let terminator = self.flow.terminator(block);
+        let targets = self.flow.graph.successors(block);
         if terminator.op == Op::Switch {
             ensure!(
-                is_selection,
+                merge.is_selection(),
                 SELECTION_UNSTRUCTURED.at(terminator),
                 "OpSwitch must follow an OpSelectionMerge"
             );
-            if let Some(&case) = targets.iter().find(|&&case| !owns(case)) {
-                return bypassed(SWITCH_CASE, "case", case);
+            for &case in targets {
+                self.owns(block, case, SWITCH_CASE, "case")?;
+                self.nodes[case as usize].is_case = case != merge.block;
             }
-            targets
-                .iter()
-                .for_each(|&case| self.nodes[case as usize].is_case = case != merge.block);
         }
 
-        for named in [merge.block, merge.continue_target]
-            .into_iter()
-            .filter(|&named| named != NONE)
-        {
+        for named in named_blocks(merge) {
             self.nodes[named as usize].is_named = true;
         }
-        if terminator.op != Op::Branch {
-            let unnamed = targets.iter().filter(|&&target| {
-                !std::mem::replace(&mut self.nodes[target as usize].is_named, true)
-            });
-            ensure!(
-                unnamed.count() < 2 || is_selection,
-                SELECTION_UNSTRUCTURED.at(terminator),
-                "this branch is no break and no continue, so it must follow an OpSelectionMerge"
-            );
+        if terminator.op == Op::Branch {
+            return Ok(());
         }
+        // Without a selection's merge, all targets but one must be exits that are already known.
+        let mut new_targets = 0;
+        for &target in targets {
+            let was_named = std::mem::replace(&mut self.nodes[target as usize].is_named, true);
+            new_targets += u32::from(!was_named);
+        }
+        ensure!(
+            new_targets < 2 || merge.is_selection(),
+            SELECTION_UNSTRUCTURED.at(terminator),
+            "this branch is no break and no continue, so it must follow an OpSelectionMerge"
+        );
+        Ok(())
+    }
+
+    /// Checks that `header` is the immediate dominator of `other`, which it names as its `role`.
+    fn owns(&self, header: u32, other: u32, rule: Rule, role: &str) -> Check {
+        let flow = self.flow;
+        ensure!(
+            self.dominators.parent(other) == Some(header),
+            flow.cite(rule, header, other),
+            "the {role} {} can be reached without passing its header {} first",
+            flow.name(other),
+            flow.name(header)
+        );
         Ok(())
     }
 
     /// Finds the constructs of `block` from those of its immediate dominator.
     fn place(&mut self, block: u32) -> Check {
         let parent = self.dominators.parent(block).unwrap_or(self.flow.root());
-        let (above, declared) = (self.nodes[parent as usize], self.merge(parent));
+        let above = self.nodes[parent as usize];
+        let declared = self.merge(parent);
         let entered_from = if block == declared.block {
             above.outer
         } else {
             above.inner
         };
-        let outer = match self.nodes[block as usize] {
-            _ if block == declared.continue_target => {
-                self.open(Kind::Continue, block, parent, above.inner)
-            }
-            Node { is_case: true, .. } => self.open(Kind::Case, block, parent, above.inner),
-            _ => entered_from,
+        let outer = if block == declared.continue_target {
+            self.open(Kind::Continue, block, parent, above.inner)
+        } else if self.nodes[block as usize].is_case {
+            self.open(Kind::Case, block, parent, above.inner)
+        } else {
+            entered_from
         };
-        let inner = match self.merge(block) {
-            Merge { block: NONE, .. } => outer,
-            Merge {
-                continue_target: NONE,
-                ..
-            } if self.flow.terminator(block).op == Op::Switch => {
-                self.open(Kind::Switch, block, block, outer)
-            }
-            Merge {
-                continue_target: NONE,
-                ..
-            } => self.open(Kind::Selection, block, block, outer),
-            _ => self.open(Kind::Loop, block, block, outer),
+
+        let merge = self.merge(block);
+        let inner = if merge.is_loop() {
+            self.open(Kind::Loop, block, block, outer)
+        } else if !merge.is_selection() {
+            outer
+        } else if self.flow.terminator(block).op == Op::Switch {
+            self.open(Kind::Switch, block, block, outer)
+        } else {
+            self.open(Kind::Selection, block, block, outer)
         };
+
         let node = &mut self.nodes[block as usize];
-        (node.entered_from, node.outer, node.inner) = (entered_from, outer, inner);
+        node.entered_from = entered_from;
+        node.outer = outer;
+        node.inner = inner;
+        let depth = self.constructs[outer as usize].depth;
         let limit = self.flow.m.options.limits.control_flow_nesting_depth;
-        within_limit(
-            self.constructs[outer as usize].depth,
-            limit,
-            "levels of control flow",
-        )
+        within_limit(depth, limit, "levels of control flow")
     }
 
+    /// Adds a construct inside the construct `around`, and gives its position.
     fn open(&mut self, kind: Kind, start: u32, header: u32, around: u32) -> u32 {
         let same = Construct {
             kind,
@@ -263,16 +276,14 @@ impl Structure<'_> {
         self.constructs.len() as u32 - 1
     }
 
+    /// Checks each branch of `block` by the constructs at its two ends.
     fn branches(&mut self, block: u32) -> Check {
-        let (flow, node) = (self.flow, self.nodes[block as usize]);
-        let (construct, targets) = (
-            self.constructs[node.inner as usize],
-            flow.graph.successors(block),
-        );
-        if let Some(&header) = targets
-            .iter()
-            .find(|&&target| self.nodes[target as usize].order <= node.order)
-        {
+        let flow = self.flow;
+        let node = self.nodes[block as usize];
+        let construct = self.constructs[node.inner as usize];
+        let targets = flow.graph.successors(block);
+        let is_earlier = |&&target: &&u32| self.nodes[target as usize].order <= node.order;
+        if let Some(&header) = targets.iter().find(is_earlier) {
             return self.back_edge(block, header, construct);
         }
         ensure!(
@@ -280,26 +291,24 @@ impl Structure<'_> {
             LOOP_CONTINUE.at(flow.terminator(block)),
             "every path through a continue construct must reach its back edge, but this one ends"
         );
-        let (in_loop, in_switch) = (
-            self.merge(construct.in_loop),
-            self.merge(construct.in_switch),
-        );
+        let in_loop = self.merge(construct.in_loop);
+        let in_switch = self.merge(construct.in_switch);
         let own_merge = if construct.kind == Kind::Selection {
             self.merge(construct.header).block
         } else {
             NONE
         };
+        let exits = [
+            own_merge,
+            in_loop.block,
+            in_loop.continue_target,
+            in_switch.block,
+        ];
+
         for &target in targets {
             let there = self.nodes[target as usize];
-            if there.entered_from == node.inner
-                || [
-                    own_merge,
-                    in_loop.block,
-                    in_loop.continue_target,
-                    in_switch.block,
-                ]
-                .contains(&target)
-            {
+            let stays_inside = there.entered_from == node.inner;
+            if stays_inside || exits.contains(&target) {
                 continue;
             }
             let is_sibling =
@@ -315,7 +324,8 @@ impl Structure<'_> {
             } else {
                 return fail!(
                     flow.cite(CONSTRUCT_EXIT, block, construct.start),
-                    "the branch to {} leaves the construct that starts at {}, but is not its merge, a break or a continue",
+                    "the branch to {} leaves the construct that starts at {}, but is not its \
+                     merge, a break or a continue",
                     flow.name(target),
                     flow.name(construct.start)
                 );
@@ -325,24 +335,23 @@ impl Structure<'_> {
     }
 
     fn back_edge(&mut self, block: u32, header: u32, construct: Construct) -> Check {
-        let (flow, merge) = (self.flow, self.merge(header));
+        let flow = self.flow;
+        let merge = self.merge(header);
         let name = flow.name(header);
         ensure!(
-            merge.continue_target != NONE,
+            merge.is_loop(),
             flow.cite(LOOP_BACK_EDGE, block, header),
             "this branch goes back to {name}, which has no OpLoopMerge"
         );
         let is_single_block = block == header && merge.continue_target == header;
         ensure!(
-            is_single_block || construct.kind == Kind::Continue && construct.header == header,
+            is_single_block || (construct.kind == Kind::Continue && construct.header == header),
             flow.cite(LOOP_CONTINUE, block, header),
             "the branch back to {name} must end the continue construct of that loop"
         );
+        let mut targets = flow.graph.successors(block).iter();
         ensure!(
-            flow.graph
-                .successors(block)
-                .iter()
-                .all(|&target| target == header || target == merge.block),
+            targets.all(|&target| target == header || target == merge.block),
             flow.cite(CONSTRUCT_EXIT, block, header),
             "beside the header {name}, a back-edge block can only go to that loop's merge block"
         );
@@ -350,6 +359,7 @@ impl Structure<'_> {
         Ok(())
     }
 
+    /// Notes that `block`, in the case that starts at `case`, goes on to the case `next`.
     fn fall_through(&mut self, block: u32, case: u32, next: u32) -> Check {
         let flow = self.flow;
         match self.nodes[case as usize].falls_to.replace(next) {
@@ -377,8 +387,9 @@ impl Structure<'_> {
 
     /// What can be said of a header once all branches are known.
     fn completed(&self, block: u32) -> Check {
-        let (flow, node) = (self.flow, self.nodes[block as usize]);
-        if self.merge(block).continue_target != NONE {
+        let flow = self.flow;
+        let node = self.nodes[block as usize];
+        if self.merge(block).is_loop() {
             ensure!(
                 node.back_edges == 1,
                 LOOP_BACK_EDGE.at(flow.label(block)),
@@ -393,36 +404,37 @@ impl Structure<'_> {
         }
     }
 
+    /// A case that falls through to another is listed just before it.
     fn case_order(&self, header: u32) -> Check {
-        let (flow, m) = (self.flow, self.flow.m);
-        let mut cases = branch_labels(flow.terminator(header))
-            .filter_map(|label| m.block_of(m.def(label)))
+        let flow = self.flow;
+        let labels = branch_labels(flow.terminator(header));
+        let mut cases = labels
+            .filter_map(|label| labelled_block(flow.m, label))
             .map(|block| block as u32);
         let default = cases.next();
         let unlisted_default = default.filter(|&default| cases.clone().all(|case| case != default));
         let falls_to = |case: u32| {
-            Some(self.nodes[case as usize])
-                .filter(|node| node.is_case)?
-                .falls_to
+            let node = &self.nodes[case as usize];
+            node.falls_to.filter(|_| node.is_case)
         };
+
         let mut cases = cases.peekable();
         while let Some(case) = cases.next() {
-            let next = falls_to(case).and_then(|next| {
-                if Some(next) == unlisted_default {
-                    falls_to(next)
-                } else {
-                    Some(next)
-                }
-            });
-            if let Some(next) = next.filter(|_| cases.peek() != Some(&case)) {
-                ensure!(
-                    cases.peek() == Some(&next),
-                    flow.cite(SWITCH_CASE, header, case),
-                    "{} falls through to {}, so it must be listed just before it",
-                    flow.name(case),
-                    flow.name(next)
-                );
+            let following = cases.peek().copied();
+            let mut next = falls_to(case);
+            // A default that is not listed has no place in the order, so what it falls to counts.
+            if next == unlisted_default {
+                next = next.and_then(falls_to);
             }
+            let Some(next) = next else { continue };
+            // A block with several values is listed once for each.
+            ensure!(
+                following == Some(next) || following == Some(case),
+                flow.cite(SWITCH_CASE, header, case),
+                "{} falls through to {}, so it must be listed just before it",
+                flow.name(case),
+                flow.name(next)
+            );
         }
         Ok(())
     }

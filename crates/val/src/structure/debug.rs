@@ -4,12 +4,13 @@ use super::rules::*;
 use crate::prelude::*;
 
 pub(super) fn member_name(m: &Module, inst: Instruction) -> Check {
-    let (ty, member) = (m.ty(inst.arg(0)), inst.arg(1));
+    let views::MemberName { target, member, .. } = views::MemberName::read(inst.args());
+    let ty = m.ty(target);
     ensure!(
         ty.is_struct(),
-        DEBUG_TARGET.about(inst.arg(0)),
+        DEBUG_TARGET.about(target),
         "{} is not a structure type",
-        m.name(inst.arg(0))
+        m.name(target)
     );
     ensure!(
         member < ty.count,
@@ -20,7 +21,8 @@ pub(super) fn member_name(m: &Module, inst: Instruction) -> Check {
     Ok(())
 }
 
-pub(super) fn file(m: &Module, id: u32) -> Check {
+pub(super) fn line(m: &Module, inst: Instruction) -> Check {
+    let id = views::Line::read(inst.args()).file;
     ensure!(
         m.def(id).op == Op::String,
         DEBUG_TARGET.about(id),

@@ -1,99 +1,107 @@
 //! The capabilities, extensions and memory models that versions and client APIs accept.
 
 use spirvana_core::strings;
-use spirvana_grammar::{AddressingModel, Api, ExtSet, MemoryModel};
+use spirvana_grammar::{AddressingModel, Api, ExtSet, MemoryModel, TargetEnv};
 
 use super::rules::*;
+use crate::module::declared_capability;
 use crate::prelude::*;
 
 pub(super) fn capability(m: &Module, inst: Instruction) -> Check {
-    let capability = Capability(inst.arg(usize::from(inst.op != Op::Capability)));
-    let Some(row) = capability.info() else {
-        return Ok(());
-    };
-    let supported = match m.env.api() {
-        Api::Vulkan => in_vulkan(capability, m.env.api_version()),
-        Api::OpenCl | Api::OpenClEmbedded => in_opencl(m, capability),
-        Api::Universal | Api::OpenGl => true,
-    };
-    if !supported && !m.extensions.contains_any(row.extensions()) {
-        let advice = row
-            .extensions()
-            .first()
-            .map(|_| format!(" without {}", alternatives(row.extensions())));
-        return fail!(
-            CAPABILITY_UNSUPPORTED,
-            "{} has no {capability} capability{}",
-            m.env,
-            advice.unwrap_or_default()
+    let capability = declared_capability(inst);
+    // DXC declares Linkage in the libraries that it compiles for this environment.
+    if capability == Capability::Linkage && m.env == TargetEnv::Vulkan1_1Spirv1_4 {
+        m.warn(inst, || supported(m, capability));
+    } else {
+        supported(m, capability)?;
+    }
+    if capability == Capability::CooperativeMatrixKHR && m.has(Capability::Shader) {
+        ensure!(
+            m.has(Capability::VulkanMemoryModel),
+            CAPABILITY_MISSING,
+            "in a shader, {capability} needs the capability VulkanMemoryModel"
         );
     }
-    ensure!(
-        capability != Capability::CooperativeMatrixKHR
-            || !m.has(Capability::Shader)
-            || m.has(Capability::VulkanMemoryModel),
-        CAPABILITY_MISSING,
-        "in a shader, {capability} needs the capability VulkanMemoryModel"
-    );
     Ok(())
 }
 
-fn in_vulkan(capability: Capability, vulkan: Version) -> bool {
-    use Capability as C;
-    let since = match capability {
-        C::Addresses
-        | C::Linkage
-        | C::Kernel
-        | C::Vector16
-        | C::Float16Buffer
-        | C::ImageBasic
-        | C::ImageReadWrite
-        | C::ImageMipmap
-        | C::Pipes
-        | C::Groups
-        | C::DeviceEnqueue
-        | C::LiteralSampler
-        | C::AtomicStorage
-        | C::ImageRect
-        | C::SampledRect
-        | C::GenericPointer
-        | C::SubgroupDispatch
-        | C::NamedBarrier
-        | C::PipeStorage
-        | C::UniformDecoration => return false,
-        // The rest came to Vulkan's core with the version of SPIR-V that took them in.
-        _ => match capability.info().map(|row| (row.version, row.extensions())) {
-            Some((Some(Version::V1_0), _) | (None, [])) => Version::V1_0,
-            Some((Some(Version::V1_3), _)) => Version::V1_1,
-            Some((Some(Version::V1_4 | Version::V1_5), _)) => Version::V1_2,
-            Some((Some(Version::V1_6), _)) => Version::V1_3,
-            _ => return false,
-        },
+/// Checks that the environment has `capability`, or that the module declares an extension that
+/// brings it.
+fn supported(m: &Module, capability: Capability) -> Check {
+    let is_built_in = match m.env.api() {
+        Api::Vulkan => in_vulkan(capability, m.env),
+        Api::OpenCl | Api::OpenClEmbedded => in_opencl(m, capability),
+        Api::Universal | Api::OpenGl => true,
     };
-    vulkan >= since
+    let extensions = capability.info().map_or(&[][..], |row| row.extensions());
+    if is_built_in || m.extensions.contains_any(extensions) {
+        return Ok(());
+    }
+    let remedy = match extensions {
+        [] => String::new(),
+        _ => format!(" without {}", alternatives(extensions)),
+    };
+    fail!(
+        CAPABILITY_UNSUPPORTED,
+        "{} has no {capability} capability{remedy}",
+        m.env
+    )
+}
+
+fn in_vulkan(capability: Capability, env: TargetEnv) -> bool {
+    match capability {
+        Capability::Addresses
+        | Capability::Linkage
+        | Capability::Kernel
+        | Capability::Vector16
+        | Capability::Float16Buffer
+        | Capability::ImageBasic
+        | Capability::ImageReadWrite
+        | Capability::ImageMipmap
+        | Capability::Pipes
+        | Capability::Groups
+        | Capability::DeviceEnqueue
+        | Capability::LiteralSampler
+        | Capability::AtomicStorage
+        | Capability::ImageRect
+        | Capability::SampledRect
+        | Capability::GenericPointer
+        | Capability::SubgroupDispatch
+        | Capability::NamedBarrier
+        | Capability::PipeStorage
+        | Capability::UniformDecoration => false,
+        // Each of the others came to Vulkan with the version of SPIR-V that took it in.
+        _ => capability.info().is_some_and(|row| match row.version {
+            Some(version) => version <= env.version(),
+            None => row.extensions().is_empty(),
+        }),
+    }
 }
 
 fn in_opencl(m: &Module, capability: Capability) -> bool {
-    use Capability as C;
-    let (version, has_images) = (m.env.api_version(), m.has(C::ImageBasic));
+    let version = m.env.api_version();
+    let has_images = m.has(Capability::ImageBasic);
     match capability {
-        C::Addresses
-        | C::Float16Buffer
-        | C::Int16
-        | C::Int8
-        | C::Kernel
-        | C::Linkage
-        | C::Vector16 => true,
-        C::ImageBasic | C::Float64 | C::Float16 => true,
-        C::Int64 => m.env.api() == Api::OpenCl,
-        C::DeviceEnqueue | C::GenericPointer | C::Groups | C::Pipes => {
-            version >= Version::new(2, 0)
-        }
-        C::SubgroupDispatch | C::PipeStorage => version >= Version::new(2, 2),
-        C::LiteralSampler | C::Sampled1D | C::Image1D | C::SampledBuffer | C::ImageBuffer => {
-            has_images
-        }
-        C::ImageReadWrite => version >= Version::new(2, 0),
+        Capability::Addresses
+        | Capability::Float16Buffer
+        | Capability::Int16
+        | Capability::Int8
+        | Capability::Kernel
+        | Capability::Linkage
+        | Capability::Vector16 => true,
+        Capability::ImageBasic | Capability::Float64 | Capability::Float16 => true,
+        Capability::Int64 => m.env.api() == Api::OpenCl,
+        Capability::DeviceEnqueue
+        | Capability::GenericPointer
+        | Capability::Groups
+        | Capability::Pipes => version >= Version::new(2, 0),
+        Capability::SubgroupDispatch | Capability::PipeStorage => version >= Version::new(2, 2),
+        Capability::LiteralSampler
+        | Capability::Sampled1D
+        | Capability::Image1D
+        | Capability::SampledBuffer
+        | Capability::ImageBuffer => has_images,
+        Capability::ImageReadWrite => version >= Version::new(2, 0),
         _ => false,
     }
 }
@@ -103,9 +111,9 @@ pub(super) fn extension(m: &Module, inst: Instruction) -> Check {
         return Ok(());
     };
     let needed = match extension {
-        Extension::KHR_vulkan_memory_model | Extension::QCOM_cooperative_matrix_conversion => {
-            Version::V1_3
-        }
+        Extension::EXT_cooperative_matrix_maintenance1
+        | Extension::KHR_vulkan_memory_model
+        | Extension::QCOM_cooperative_matrix_conversion => Version::V1_3,
         Extension::EXT_mesh_shader
         | Extension::EXT_shader_invocation_reorder
         | Extension::KHR_opacity_micromap
@@ -138,7 +146,8 @@ pub(super) fn import(m: &Module, inst: Instruction) -> Check {
 }
 
 pub(super) fn memory_model(m: &Module) -> Check {
-    let (addressing, memory) = (m.addressing_model, m.memory_model);
+    let addressing = m.addressing_model;
+    let memory = m.memory_model;
     ensure!(
         memory == MemoryModel::Vulkan || !m.has(Capability::VulkanMemoryModel),
         MEMORY_MODEL,
@@ -169,11 +178,11 @@ pub(super) fn memory_model(m: &Module) -> Check {
 }
 
 pub(super) fn handle_width(inst: Instruction) -> Check {
+    let width = views::SamplerImageAddressingModeNV::read(inst.args()).bit_width;
     ensure!(
-        matches!(inst.arg(0), 32 | 64),
+        matches!(width, 32 | 64),
         BINDLESS_HANDLE_WIDTH,
-        "a handle has 32 or 64 bits, not {}",
-        inst.arg(0)
+        "a handle has 32 or 64 bits, not {width}"
     );
     Ok(())
 }

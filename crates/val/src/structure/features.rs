@@ -2,7 +2,9 @@
 
 use std::fmt::Display;
 
-use spirvana_grammar::{BuiltIn, Category, Enumerant, GroupOperation, OperandKind, Token};
+use spirvana_grammar::{
+    BuiltIn, Category, Enumerant, ExecutionMode, GroupOperation, OperandKind, Token,
+};
 
 use super::rules::*;
 use super::types::SIXTEEN_BIT_STORAGE;
@@ -14,7 +16,8 @@ pub(crate) struct Features {
     /// Each with the index of its instruction.
     failures: Vec<(usize, Box<Failure>)>,
     seen_opcodes: [bool; Op::ALL.len()],
-    /// For each kind, a bit for each value below 64. Larger ones are rare, and are checked every time.
+    /// For each kind, a bit for each value below 64. Larger ones are rare, and are checked every
+    /// time.
     seen_values: [u64; OperandKind::ALL.len()],
 }
 
@@ -45,10 +48,8 @@ impl Features {
         word: u32,
     ) {
         if matches!(kind.category(), Category::ValueEnum | Category::BitEnum) {
-            let (seen, bit) = (
-                &mut self.seen_values[kind as usize],
-                1u64.unbounded_shl(word),
-            );
+            let seen = &mut self.seen_values[kind as usize];
+            let bit = 1u64.unbounded_shl(word);
             if *seen & bit == 0 {
                 *seen |= bit;
                 self.keep(inst, operand(m, kind, word));
@@ -63,10 +64,11 @@ impl Features {
         }
     }
 
+    /// Reports what was noted. That waits for the last phase, so that it hides no other error.
     pub fn report(&mut self, m: &Module) {
-        self.failures
-            .drain(..)
-            .for_each(|(index, failure)| m.report(m.binary.instruction(index), Err(failure)));
+        for (index, failure) in self.failures.drain(..) {
+            m.report(m.binary.instruction(index), Err(failure));
+        }
     }
 }
 
@@ -81,12 +83,13 @@ fn opcode(m: &Module, op: Op) -> Check {
     );
     ensure!(!is_reserved, OPCODE_RESERVED, "{op} is reserved");
     let info = op.info();
-    if !(info.extensions() == [Extension::AMD_shader_ballot]
-        && m.has_extension(Extension::AMD_shader_ballot))
-    {
+    // SPV_AMD_shader_ballot enables its instructions without any capability.
+    let is_amd_ballot = info.extensions() == [Extension::AMD_shader_ballot];
+    if !(is_amd_ballot && m.has_extension(Extension::AMD_shader_ballot)) {
         capabilities(m, info, op)?;
     }
-    // A capability that came with an opcode answers for its version, but Shader is older than all of them.
+    // An opcode that has a capability came with it, so the check of that capability covers the
+    // opcode's version. The exception is OpTerminateInvocation, which is newer than Shader.
     if info.capabilities().is_empty()
         || info.last_version.is_some()
         || op == Op::TerminateInvocation
@@ -111,9 +114,10 @@ fn operand(m: &Module, kind: OperandKind, word: u32) -> Check {
 fn enumerant(m: &Module, kind: OperandKind, row: &Enumerant) -> Check {
     let what = &std::fmt::from_fn(move |f| write!(f, "{} {}", kind.name(), row.name()));
     match kind {
-        // Those that a capability lists are implied by it.
+        // The capabilities that the grammar lists for a capability are implied, not needed.
         OperandKind::Capability => {}
-        // Compilers declare these in every block of per-vertex built-ins, used or not.
+        // Their capabilities are for modules that use them. Compilers declare them in every block
+        // of per-vertex built-ins, used or not.
         OperandKind::BuiltIn
             if matches!(
                 BuiltIn(row.value),
@@ -131,9 +135,29 @@ fn enumerant(m: &Module, kind: OperandKind, row: &Enumerant) -> Check {
                 alternatives(SIXTEEN_BIT_STORAGE)
             );
         }
-        _ => capabilities(m, row, what)?,
+        _ => capabilities(m, row, what).map_err(|mut failure| {
+            failure.citation = failure.citation.vuid(capability_vuid(kind, row.value));
+            failure
+        })?,
     }
     version(m, row, what)
+}
+
+/// Vulkan's own rule that an enumerant needs its capability, if it has one.
+fn capability_vuid(kind: OperandKind, value: u32) -> &'static str {
+    match kind {
+        OperandKind::StorageClass if value == StorageClass::TileAttachmentQCOM.0 => {
+            "TileAttachmentQCOM-10689"
+        }
+        OperandKind::ExecutionMode => match ExecutionMode(value) {
+            ExecutionMode::NonCoherentTileAttachmentReadQCOM => {
+                "NonCoherentTileAttachmentReadQCOM-10690"
+            }
+            ExecutionMode::TileShadingRateQCOM => "TileShadingRateQCOM-10691",
+            _ => "",
+        },
+        _ => "",
+    }
 }
 
 #[inline]
@@ -171,12 +195,13 @@ fn outside_core(m: &Module, token: &Token, what: &dyn Display) -> Check {
     if has_no_source || m.extensions.contains_any(extensions) {
         return Ok(());
     }
-    let version = token.version.map(|first| format!("SPIR-V {first}"));
-    let sources = version.into_iter().chain(
-        extensions
-            .iter()
-            .map(|extension| format!("OpExtension \"{extension}\"")),
-    );
+    let mut sources = Vec::new();
+    if let Some(first) = token.version {
+        sources.push(format!("SPIR-V {first}"));
+    }
+    for extension in extensions {
+        sources.push(format!("OpExtension \"{extension}\""));
+    }
     fail!(
         VERSION_OR_EXTENSION,
         "{what} needs {}",

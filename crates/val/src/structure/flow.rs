@@ -1,4 +1,5 @@
-//! The control-flow graph: where branches go, the order of blocks, phis, and that definitions dominate their uses.
+//! The control-flow graph: where branches go, the order of blocks, phis, and that definitions
+//! dominate their uses.
 //!
 //! One graph holds the blocks of all functions, under a root that leads to the first block of each.
 
@@ -7,6 +8,7 @@ use spirvana_grammar::ExecutionMode;
 
 use super::constructs;
 use super::rules::*;
+use crate::instructions::check_distant_load;
 use crate::mentions::DistantUse;
 use crate::prelude::*;
 
@@ -15,7 +17,8 @@ type PerBlock<T> = SmallVec<[T; 64]>;
 
 pub(super) struct Flow<'a> {
     pub m: &'a Module<'a>,
-    /// Branches, each target once. Nodes are positions in [`Module::blocks`], and the last is the root.
+    /// Branches, each target once. Nodes are positions in [`Module::blocks`], and the last is the
+    /// root.
     pub graph: Graph,
     pub predecessors: Graph,
     pub merges: PerBlock<Merge>,
@@ -28,10 +31,24 @@ pub(super) struct Merge {
     pub continue_target: u32,
 }
 
+impl Merge {
+    /// That of a block without a merge instruction.
+    pub const ABSENT: Self = Self {
+        block: NONE,
+        continue_target: NONE,
+    };
+
+    pub fn is_loop(self) -> bool {
+        self.continue_target != NONE
+    }
+
+    pub fn is_selection(self) -> bool {
+        self.block != NONE && !self.is_loop()
+    }
+}
+
 pub(super) fn check(m: &Module, distant_uses: &[DistantUse]) {
-    if distant_uses.is_empty()
-        && matches!(&m.blocks[..], [only] if !m.binary.instruction(only.terminator).op.is_branch())
-    {
+    if distant_uses.is_empty() && is_one_block(m) {
         return;
     }
     let flow = match Flow::new(m) {
@@ -39,39 +56,98 @@ pub(super) fn check(m: &Module, distant_uses: &[DistantUse]) {
         Err(failure) => return m.report_module(Err(failure)),
     };
     let dominators = Dominators::new(&flow.graph, &flow.predecessors, flow.root());
-    let mut marks: PerBlock<_> = smallvec![NONE; m.blocks.len()];
+
+    let mut waiting_phis: PerBlock<_> = smallvec![NONE; m.blocks.len()];
     for block in 0..flow.root() {
-        m.report(flow.label(block), flow.order(block, &dominators));
-        let head = flow
-            .label(block)
-            .following()
-            .take_while(|inst| matches!(inst.op, Op::Phi | Op::Line | Op::NoLine | Op::ExtInst));
-        for phi in head.filter(|inst| inst.op == Op::Phi) {
-            m.report(phi, flow.phi(block, phi, &dominators, &mut marks));
+        let label = flow.label(block);
+        m.report(label, flow.order(block, &dominators));
+        for inst in label.following() {
+            match inst.op {
+                Op::Phi => m.report(inst, flow.phi(block, inst, &dominators, &mut waiting_phis)),
+                Op::Line | Op::NoLine | Op::ExtInst => {}
+                _ => break,
+            }
         }
     }
+
     for &DistantUse { user, id } in distant_uses {
         let user = m.binary.instruction(user as usize);
-        m.report(
-            user,
-            flow.dominates(m.def(id), m.block_of(user).unwrap_or(0) as u32, &dominators),
-        );
+        let definition = m.def(id);
+        // Only a use in a block is noted as distant.
+        let block = m.places[user.index()].block;
+        m.report(user, flow.dominates(definition, block, &dominators));
+        if definition.op == Op::Load {
+            m.warn(user, || check_distant_load(m, definition, user));
+        }
     }
-    if m.has(Capability::Shader) && flow.graph.edges().any(|(from, _)| from != flow.root()) {
+
+    let has_branches = flow.graph.edges().any(|(from, _)| from != flow.root());
+    if has_branches && m.has(Capability::Shader) {
         constructs::check(&flow);
     }
     if m.has_extension(Extension::KHR_maximal_reconvergence) {
-        (0..flow.root()).for_each(|block| m.report(flow.label(block), flow.reconvergence(block)));
+        for block in 0..flow.root() {
+            m.report(flow.label(block), flow.reconvergence(block));
+        }
     }
+}
+
+/// Whether the whole module has one block, which goes nowhere. Many small shaders do.
+fn is_one_block(m: &Module) -> bool {
+    match &m.blocks[..] {
+        [only] => !m.binary.instruction(only.terminator).op.is_branch(),
+        _ => false,
+    }
+}
+
+/// Reads the merge instruction `inst` of the block `header`.
+fn read_merge(
+    m: &Module,
+    inst: Instruction,
+    header: u32,
+    is_merge_block: &mut [bool],
+) -> Check<Merge> {
+    // OpSelectionMerge starts as OpLoopMerge does.
+    let labels = views::LoopMerge::read(inst.args());
+    let rule = move || MERGE_BLOCK.at(inst).about(labels.merge);
+    let block = target(m, inst, labels.merge)?;
+    let is_taken = std::mem::replace(&mut is_merge_block[block as usize], true);
+    ensure!(
+        !is_taken,
+        rule(),
+        "{} is already the merge block of another header",
+        m.name(labels.merge)
+    );
+    if inst.op == Op::SelectionMerge {
+        return Ok(Merge {
+            block,
+            ..Merge::ABSENT
+        });
+    }
+
+    let continue_target = target(m, inst, labels.continue_target)?;
+    ensure!(
+        block != header,
+        rule(),
+        "a loop cannot merge at its own header"
+    );
+    ensure!(
+        block != continue_target,
+        rule(),
+        "a loop's merge block and continue target must differ"
+    );
+    Ok(Merge {
+        block,
+        continue_target,
+    })
 }
 
 impl<'a> Flow<'a> {
     fn new(m: &'a Module) -> Check<Self> {
         let count = m.blocks.len();
-        let (mut graph, mut merges) = (
-            Graph::with_capacity(count + 1),
-            PerBlock::with_capacity(count),
-        );
+        let mut graph = Graph::with_capacity(count + 1);
+        let mut merges = PerBlock::with_capacity(count);
+        // The last block that was seen to branch to each, to add every edge only once.
         let mut last_source: PerBlock<_> = smallvec![NONE; count];
         let mut is_merge_block: PerBlock<_> = smallvec![false; count];
         let mut targets = SmallVec::<[u32; 8]>::new();
@@ -85,42 +161,19 @@ impl<'a> Flow<'a> {
             }
             graph.push_node(targets.drain(..));
 
-            let inst = m.binary.instruction(block.terminator - 1);
-            let mut merge = Merge {
-                block: NONE,
-                continue_target: NONE,
-            };
-            if inst.op.is_merge() {
-                let (label, rule) = (inst.arg(0), move || MERGE_BLOCK.at(inst).about(inst.arg(0)));
-                merge.block = target(m, inst, label)?;
-                let is_first = !std::mem::replace(&mut is_merge_block[merge.block as usize], true);
-                ensure!(
-                    is_first,
-                    rule(),
-                    "{} is already the merge block of another header",
-                    m.name(label)
-                );
-                if inst.op == Op::LoopMerge {
-                    merge.continue_target = target(m, inst, inst.arg(1))?;
-                    ensure!(
-                        merge.block != source,
-                        rule(),
-                        "a loop cannot merge at its own header"
-                    );
-                    ensure!(
-                        merge.block != merge.continue_target,
-                        rule(),
-                        "a loop's merge block and continue target must differ"
-                    );
-                }
+            let previous = m.binary.instruction(block.terminator - 1);
+            if previous.op.is_merge() {
+                merges.push(read_merge(m, previous, source, &mut is_merge_block)?);
+            } else {
+                merges.push(Merge::ABSENT);
             }
-            merges.push(merge);
         }
-        let definitions = m
+
+        let first_blocks = m
             .functions
             .iter()
-            .filter(|function| !function.blocks.is_empty());
-        graph.push_node(definitions.map(|function| function.blocks.start as u32));
+            .filter_map(|function| function.blocks.clone().next());
+        graph.push_node(first_blocks.map(|block| block as u32));
         Ok(Self {
             m,
             predecessors: graph.reversed(),
@@ -156,9 +209,9 @@ impl<'a> Flow<'a> {
     }
 
     fn order(&self, block: u32, dominators: &Dominators) -> Check {
-        if let Some(dominator) = dominators
-            .parent(block)
-            .filter(|&parent| parent > block && parent != self.root())
+        if let Some(dominator) = dominators.parent(block)
+            && dominator > block
+            && dominator != self.root()
         {
             let rule = BLOCK_ORDER.about(self.label(dominator).id());
             return fail!(
@@ -171,15 +224,17 @@ impl<'a> Flow<'a> {
         Ok(())
     }
 
-    /// `marks` holds, for each block, the index of the last phi that was waiting for a value from it.
+    /// Checks that `phi` has one value from each predecessor of `block`. For each block, `waiting`
+    /// holds the index of the phi that still needs a value from it, so it is never cleared.
     fn phi(
         &self,
         block: u32,
         phi: Instruction,
         dominators: &Dominators,
-        marks: &mut [u32],
+        waiting: &mut [u32],
     ) -> Check {
-        let (m, predecessors) = (self.m, self.predecessors.successors(block));
+        let m = self.m;
+        let predecessors = self.predecessors.successors(block);
         let (pairs, rest) = phi.args().as_chunks();
         ensure!(
             rest.is_empty() && pairs.len() == predecessors.len(),
@@ -188,22 +243,21 @@ impl<'a> Flow<'a> {
             predecessors.len(),
             pairs.len()
         );
-        predecessors
-            .iter()
-            .for_each(|&predecessor| marks[predecessor as usize] = phi.index() as u32);
+
+        let stamp = phi.index() as u32;
+        for &predecessor in predecessors {
+            waiting[predecessor as usize] = stamp;
+        }
         for &[value, label] in pairs {
-            let parent = Some(m.def(label))
-                .filter(|def| def.op == Op::Label)
-                .and_then(|def| m.block_of(def));
-            let Some(parent) = parent.filter(|&parent| {
-                std::mem::replace(&mut marks[parent], NONE) == phi.index() as u32
-            }) else {
+            let parent = labelled_block(m, label);
+            let Some(parent) = parent.filter(|&parent| waiting[parent] == stamp) else {
                 return fail!(
                     PHI_PARENTS.about(label),
                     "{} is not a predecessor of this block, or is named twice",
                     m.name(label)
                 );
             };
+            waiting[parent] = NONE;
             self.dominates(m.def(value), parent as u32, dominators)?;
         }
         Ok(())
@@ -211,11 +265,15 @@ impl<'a> Flow<'a> {
 
     /// Whether the result of `definition` is there to be used in `block`.
     fn dominates(&self, definition: Instruction, block: u32, dominators: &Dominators) -> Check {
-        let (m, id) = (self.m, definition.id());
+        let m = self.m;
+        let id = definition.id();
         let home = m.block_of(definition).map(|home| home as u32);
-        if home.map_or(definition.op != Op::FunctionParameter, |home| {
-            dominators.dominates(home, block)
-        }) {
+        let is_available = match home {
+            Some(home) => dominators.dominates(home, block),
+            // It is global, unless it is a parameter.
+            None => definition.op != Op::FunctionParameter,
+        };
+        if is_available {
             return Ok(());
         }
         let is_local =
@@ -240,28 +298,33 @@ impl<'a> Flow<'a> {
     }
 
     fn reconvergence(&self, block: u32) -> Check {
-        let (m, terminator) = (self.m, self.terminator(block));
-        if m.entry_reaching(terminator, |m, entry| {
+        let m = self.m;
+        let terminator = self.terminator(block);
+        let reconverges = |m: &Module, entry: &EntryPoint| {
             m.has_mode(entry, ExecutionMode::MaximallyReconvergesKHR)
-        })
-        .is_none()
-        {
+        };
+        if m.entry_reaching(terminator, reconverges).is_none() {
             return Ok(());
         }
+        let branch = views::BranchConditional::read(terminator.args());
         let is_degenerate =
-            terminator.op == Op::BranchConditional && terminator.arg(1) == terminator.arg(2);
+            terminator.op == Op::BranchConditional && branch.if_true == branch.if_false;
         ensure!(
             !is_degenerate,
             MAXIMAL_RECONVERGENCE.at(terminator),
             "under MaximallyReconvergesKHR, the two targets must differ"
         );
+
+        let is_join = self.predecessors.successors(block).len() > 1;
+        if !is_join || self.merges[block as usize].is_loop() {
+            return Ok(());
+        }
+        let mut users = m.uses(self.label(block).id());
         ensure!(
-            self.predecessors.successors(block).len() < 2
-                || self.merges[block as usize].continue_target != NONE
-                || m.uses(self.label(block).id())
-                    .any(|user| user.op.is_merge() || user.op == Op::Switch),
+            users.any(|user| user.op.is_merge() || user.op == Op::Switch),
             MAXIMAL_RECONVERGENCE,
-            "under MaximallyReconvergesKHR, only a loop header, a merge block, a continue target or a case has several predecessors"
+            "under MaximallyReconvergesKHR, only a loop header, a merge block, a continue target \
+             or a case has several predecessors"
         );
         Ok(())
     }
@@ -269,18 +332,30 @@ impl<'a> Flow<'a> {
 
 /// The labels that `terminator` can go to; for a switch, the default first.
 pub(super) fn branch_labels(terminator: Instruction) -> impl Iterator<Item = u32> + Clone {
-    let skipped = match terminator.op {
-        Op::Branch => 0,
-        Op::BranchConditional | Op::Switch => 1,
+    let first_label = match terminator.op {
+        Op::Branch => views::Branch::TARGET,
+        Op::BranchConditional => views::BranchConditional::IF_TRUE,
+        Op::Switch => views::Switch::DEFAULT,
         _ => terminator.args().len(),
     };
-    terminator.ids().skip(skipped)
+    terminator.ids().skip(first_label)
+}
+
+/// The position of the block that starts with `label`, if that is a label.
+#[inline]
+pub(super) fn labelled_block(m: &Module, label: u32) -> Option<usize> {
+    let def = m.def(label);
+    if def.op == Op::Label {
+        m.block_of(def)
+    } else {
+        None
+    }
 }
 
 /// The block that `inst` means by `label`.
 fn target(m: &Module, inst: Instruction, label: u32) -> Check<u32> {
-    let (def, rule) = (m.def(label), move || BRANCH_TARGET.at(inst).about(label));
-    let Some(block) = m.block_of(def).filter(|_| def.op == Op::Label) else {
+    let rule = move || BRANCH_TARGET.at(inst).about(label);
+    let Some(block) = labelled_block(m, label) else {
         return fail!(rule(), "{} is not a label", m.name(label));
     };
     let function = m.blocks[block].function as usize;

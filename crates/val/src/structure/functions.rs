@@ -9,7 +9,8 @@ use crate::module::parameters;
 use crate::prelude::*;
 
 pub(super) fn function(m: &Module, inst: Instruction) -> Check {
-    let (ty, result) = (m.ty(inst.arg(1)), m.result_type(inst));
+    let ty = m.ty(views::Function::read(inst.args()).signature);
+    let result = m.result_type(inst);
     expect!(
         ty.op == Op::TypeFunction,
         FUNCTION_SIGNATURE,
@@ -17,7 +18,9 @@ pub(super) fn function(m: &Module, inst: Instruction) -> Check {
         ty,
         "an OpTypeFunction"
     );
-    let (returned, expected) = (m.ty(ty.def().arg(0)), &ty.def().args()[1..]);
+    let signature = views::TypeFunction::read(ty.def().args());
+    let returned = m.ty(signature.return_type);
+    let expected = signature.parameter_types;
     expect!(
         result == returned,
         FUNCTION_SIGNATURE.about(ty.id),
@@ -35,7 +38,8 @@ pub(super) fn function(m: &Module, inst: Instruction) -> Check {
         expected.len()
     );
     for (parameter, &expected) in parameters.zip(expected) {
-        let (found, expected) = (m.result_type(parameter), m.ty(expected));
+        let found = m.result_type(parameter);
+        let expected = m.ty(expected);
         expect!(
             found == expected,
             FUNCTION_SIGNATURE.at(parameter).about(ty.id),
@@ -48,16 +52,20 @@ pub(super) fn function(m: &Module, inst: Instruction) -> Check {
 }
 
 pub(super) fn call(m: &Module, inst: Instruction) -> Check {
-    let (callee, arguments) = (m.def(inst.arg(0)), &inst.args()[1..]);
-    let (name, rule) = (m.name(inst.arg(0)), move || {
-        FUNCTION_CALL.about(inst.arg(0))
-    });
+    let views::FunctionCall {
+        callee: id,
+        arguments,
+    } = views::FunctionCall::read(inst.args());
+    let callee = m.def(id);
+    let name = m.name(id);
+    let rule = move || FUNCTION_CALL.about(id);
     ensure!(
         callee.op == Op::Function,
         rule(),
         "{name} is not a function"
     );
-    let (result, returned) = (m.result_type(inst), m.result_type(callee));
+    let result = m.result_type(inst);
+    let returned = m.result_type(callee);
     expect!(
         result == returned,
         rule(),
@@ -65,11 +73,12 @@ pub(super) fn call(m: &Module, inst: Instruction) -> Check {
         result,
         "{returned}, which {name} returns"
     );
-    let signature = m.ty(callee.arg(1));
+    let signature = m.ty(views::Function::read(callee.args()).signature);
     if signature.op != Op::TypeFunction {
+        // The check of the callee reports it.
         return Ok(());
     }
-    let parameters = &signature.def().args()[1..];
+    let parameters = views::TypeFunction::read(signature.def().args()).parameter_types;
     ensure!(
         arguments.len() == parameters.len(),
         rule(),
@@ -78,9 +87,10 @@ pub(super) fn call(m: &Module, inst: Instruction) -> Check {
         arguments.len()
     );
     for (&argument, &parameter) in arguments.iter().zip(parameters) {
-        let (found, expected) = (m.type_of(argument), m.ty(parameter));
+        let found = m.type_of(argument);
+        let expected = m.ty(parameter);
         let fits = found == expected
-            || m.options.before_hlsl_legalization && can_be_legalized(m, found, expected);
+            || (m.options.before_hlsl_legalization && can_be_legalized(m, found, expected));
         expect!(
             fits,
             rule(),
@@ -88,9 +98,8 @@ pub(super) fn call(m: &Module, inst: Instruction) -> Check {
             found,
             "{expected}"
         );
-        if let Some(storage) = expected
-            .storage
-            .filter(|&storage| m.restricts_pointers(storage))
+        if let Some(storage) = expected.storage
+            && m.restricts_pointers(storage)
         {
             pointer_argument(m, argument, storage)?;
         }
@@ -110,6 +119,8 @@ fn can_be_legalized(m: &Module, argument: Type, parameter: Type) -> bool {
         && decorations(parameter).all(|needed| decorations(argument).any(|given| given == needed))
 }
 
+/// Checks the logical pointer `id` as an argument. In most storage classes it must be a whole
+/// object.
 fn pointer_argument(m: &Module, id: u32, storage: StorageClass) -> Check {
     let rule = move || FUNCTION_POINTER_ARGUMENT.about(id);
     let may_be_a_part = match storage {
@@ -150,9 +161,8 @@ pub(super) fn return_from(m: &Module, inst: Instruction) -> Check {
     else {
         return Ok(());
     };
-    let (expected, rule) = (m.result_type(function), move || {
-        FUNCTION_RETURN.about(function.id())
-    });
+    let expected = m.result_type(function);
+    let rule = move || FUNCTION_RETURN.about(function.id());
     if inst.op == Op::Return {
         ensure!(
             expected.is_void(),
@@ -161,7 +171,7 @@ pub(super) fn return_from(m: &Module, inst: Instruction) -> Check {
         );
         return Ok(());
     }
-    let found = m.arg_type(inst, 0);
+    let found = m.arg_type(inst, views::ReturnValue::VALUE);
     ensure!(
         !expected.is_void(),
         rule(),
@@ -174,33 +184,34 @@ pub(super) fn return_from(m: &Module, inst: Instruction) -> Check {
         found,
         "{expected}, which the function returns"
     );
+    let is_restricted = found
+        .storage
+        .is_some_and(|storage| m.restricts_pointers(storage))
+        && m.addressing_model == AddressingModel::Logical;
     ensure!(
-        !found
-            .storage
-            .is_some_and(|storage| m.restricts_pointers(storage))
-            || m.addressing_model != AddressingModel::Logical
-            || m.has(Capability::VariablePointersStorageBuffer),
+        !is_restricted || m.has(Capability::VariablePointersStorageBuffer),
         rule(),
-        "returning a logical pointer needs the capability VariablePointers or VariablePointersStorageBuffer"
+        "returning a logical pointer needs the capability VariablePointers or \
+         VariablePointersStorageBuffer"
     );
     Ok(())
 }
 
 pub(super) fn check_variable_counts(m: &Module) {
     let limits = &m.options.limits;
+    let globals = m.global_variables.len() as u32;
     m.report_module(within_limit(
-        m.global_variables.len() as u32,
+        globals,
         limits.global_variables,
         "global variables",
     ));
+
+    // Counting takes a walk over the module, and only a huge one can be over the limit.
     if m.binary.len() > limits.local_variables as usize {
-        let locals = m
-            .instructions()
-            .filter(|inst| inst.op.is_variable())
-            .count()
-            - m.global_variables.len();
+        let variables = m.instructions().filter(|inst| inst.op.is_variable());
+        let locals = variables.count() as u32 - globals;
         m.report_module(within_limit(
-            locals as u32,
+            locals,
             limits.local_variables,
             "local variables",
         ));

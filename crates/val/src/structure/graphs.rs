@@ -12,7 +12,8 @@ pub(super) fn layout<'a>(
 ) -> Check {
     let mut previous = start.op;
     for inst in rest.filter(|&inst| !is_non_semantic(inst)) {
-        let (op, after_output) = (inst.op, previous == Op::GraphSetOutputARM);
+        let op = inst.op;
+        let after_output = previous == Op::GraphSetOutputARM;
         let (fits, place) = match op {
             Op::GraphInputARM => (
                 matches!(previous, Op::GraphARM | Op::GraphInputARM),
@@ -33,14 +34,16 @@ pub(super) fn layout<'a>(
 }
 
 pub(super) fn graph_type(m: &Module, inst: Instruction) -> Check {
-    let (inputs, count) = (inst.arg(0) as usize, inst.args().len() - 1);
+    let operands = views::TypeGraphARM::read(inst.args());
+    let inputs = operands.num_inputs as usize;
+    let count = operands.in_out_types.len();
     ensure!(
         count > inputs,
         GRAPH_TYPE,
         "a graph with {inputs} inputs needs more than {count} types, as it has at least one output"
     );
     for ty in inst.ids().map(|id| m.ty(id)) {
-        let tensor = if ty.is_array() { ty.element() } else { ty };
+        let tensor = ty.without_outer_array();
         expect!(
             tensor.op == Op::TypeTensorARM,
             GRAPH_TYPE,
@@ -61,81 +64,98 @@ pub(super) fn graph(m: &Module, inst: Instruction) -> Check {
         ty,
         "an OpTypeGraphARM"
     );
-    let (inputs, outputs) = ty.def().args()[1..].split_at(ty.def().arg(0) as usize);
-    let mut named = Vec::new();
-    for inst in inst
+    let operands = views::TypeGraphARM::read(ty.def().args());
+    let (inputs, outputs) = operands.in_out_types.split_at(operands.num_inputs as usize);
+
+    let mut ports = Vec::new();
+    let body = inst
         .following()
-        .take_while(|inst| inst.op != Op::GraphEndARM)
-    {
+        .take_while(|inst| inst.op != Op::GraphEndARM);
+    for inst in body {
         let result = match inst.op {
-            Op::GraphInputARM => port(m, inst, inputs, m.result_type(inst), inst.args()),
-            Op::GraphSetOutputARM => port(m, inst, outputs, m.arg_type(inst, 0), &inst.args()[1..]),
+            Op::GraphInputARM => {
+                let input = views::GraphInputARM::read(inst.args());
+                let found = m.result_type(inst);
+                port(
+                    m,
+                    inst,
+                    inputs,
+                    found,
+                    input.input_index,
+                    input.element_index,
+                )
+            }
+            Op::GraphSetOutputARM => {
+                let output = views::GraphSetOutputARM::read(inst.args());
+                let found = m.type_of(output.value);
+                port(
+                    m,
+                    inst,
+                    outputs,
+                    found,
+                    output.output_index,
+                    output.element_index,
+                )
+            }
             _ => continue,
         };
-        m.report(
-            inst,
-            result.map(|port| named.extend(port.map(|(index, element)| (inst, index, element)))),
-        );
+        match result {
+            Ok(known) => ports.extend(known),
+            Err(failure) => m.report(inst, Err(failure)),
+        }
     }
+
     // The whole of a port sorts just before its elements.
-    named.sort_by_key(|&(inst, index, element)| (inst.op, index, element));
-    for &[
-        (first, index, element),
-        (second, other_index, other_element),
-    ] in named.array_windows()
-    {
-        let overlaps = (first.op, index) == (second.op, other_index)
-            && (element.is_none() || element == other_element);
+    ports.sort_by_key(|port| (port.inst.op, port.index, port.element));
+    for [first, second] in ports.array_windows() {
+        let is_same = first.inst.op == second.inst.op && first.index == second.index;
+        let overlaps = first.element.is_none() || first.element == second.element;
         ensure!(
-            !overlaps,
-            GRAPH_PORT.at(second),
-            "another {} already names number {index}",
-            first.op
+            !(is_same && overlaps),
+            GRAPH_PORT.at(second.inst),
+            "another {} already names number {}",
+            first.inst.op,
+            first.index
         );
     }
     Ok(())
 }
 
-/// Checks that `indexes` pick a value of the type `found` from `types`, and gives their values if they are known.
-fn port(
+/// An input or an output of a graph, or one element of it, and the instruction that names it.
+struct Port<'a> {
+    inst: Instruction<'a>,
+    index: u64,
+    element: Option<u64>,
+}
+
+/// Checks that the indexes pick a value of the type `found` from `types`. Gives what they pick,
+/// unless specialization decides that.
+fn port<'a>(
     m: &Module,
-    inst: Instruction,
+    inst: Instruction<'a>,
     types: &[u32],
     found: Type,
-    indexes: &[u32],
-) -> Check<Option<(u64, Option<u64>)>> {
-    let vuid = if inst.op == Op::GraphInputARM {
-        "OpGraphInputARM-09931"
-    } else {
-        "OpGraphSetOutputARM-09932"
-    };
-    for &id in indexes {
-        expect!(
-            m.type_of(id).is_int_of(32),
-            GRAPH_PORT,
-            "an index",
-            m.type_of(id),
-            "a 32-bit integer"
-        );
-        ensure!(
-            m.def(id).op.is_constant() || !m.is_vulkan(),
-            GRAPH_PORT.vuid(vuid).about(id),
-            "the index {} is not a constant",
-            m.name(id)
-        );
+    index_id: u32,
+    element_ids: &[u32],
+) -> Check<Option<Port<'a>>> {
+    port_index(m, inst, index_id)?;
+    for &id in element_ids {
+        port_index(m, inst, id)?;
     }
-    let Some(index) = m.constant(indexes[0]) else {
+    let Some(index) = m.constant(index_id) else {
         return Ok(None);
     };
-    let Some(mut expected) = types.get(index as usize).map(|&id| m.ty(id)) else {
+    let Some(&whole) = types.get(index as usize) else {
         return fail!(
             GRAPH_PORT,
             "the graph has {} of these, so none is number {index}",
             types.len()
         );
     };
-    let element = indexes.get(1).map(|&id| m.constant(id));
-    if let Some(element) = element {
+
+    let mut expected = m.ty(whole);
+    let mut element = None;
+    if let Some(&id) = element_ids.first() {
         expect!(
             expected.is_array(),
             GRAPH_PORT,
@@ -143,13 +163,13 @@ fn port(
             expected,
             "an array"
         );
-        let is_inside =
-            expected.count == 0 || element.is_none_or(|element| element < expected.count.into());
+        element = m.constant(id);
+        let length = expected.count;
+        let is_inside = length == 0 || element.is_none_or(|element| element < length.into());
         ensure!(
             is_inside,
             GRAPH_PORT.about(expected.id),
-            "ElementIndex must be below {}",
-            expected.count
+            "ElementIndex must be below {length}"
         );
         expected = expected.element();
     }
@@ -160,26 +180,57 @@ fn port(
         found,
         "{expected}, as in the graph's type"
     );
-    Ok((element != Some(None)).then_some((index, element.flatten())))
+    let is_known = element_ids.is_empty() || element.is_some();
+    Ok(is_known.then_some(Port {
+        inst,
+        index,
+        element,
+    }))
+}
+
+fn port_index(m: &Module, inst: Instruction, id: u32) -> Check {
+    let ty = m.type_of(id);
+    expect!(
+        ty.is_int_of(32),
+        GRAPH_PORT,
+        "an index",
+        ty,
+        "a 32-bit integer"
+    );
+    let vuid = match inst.op {
+        Op::GraphInputARM => "OpGraphInputARM-09931",
+        _ => "OpGraphSetOutputARM-09932",
+    };
+    ensure!(
+        m.def(id).op.is_constant() || !m.is_vulkan(),
+        GRAPH_PORT.vuid(vuid).about(id),
+        "the index {} is not a constant",
+        m.name(id)
+    );
+    Ok(())
 }
 
 pub(super) fn entry_point(m: &Module, inst: Instruction) -> Check {
-    let graph = m.def(inst.arg(0));
+    let graph_id = views::GraphEntryPointARM::read(inst.args()).graph;
+    let graph = m.def(graph_id);
     ensure!(
         graph.op == Op::GraphARM,
-        GRAPH_ENTRY_POINT.about(inst.arg(0)),
+        GRAPH_ENTRY_POINT.about(graph_id),
         "{} is not a graph",
-        m.name(inst.arg(0))
+        m.name(graph_id)
     );
-    let (ty, variables) = (m.result_type(graph), inst.ids().skip(1));
-    let (expected, found) = (ty.def().ids().count(), variables.clone().count());
+    let ty = m.result_type(graph);
+    let variables = inst.ids().skip(views::GraphEntryPointARM::GRAPH + 1);
+    let expected = ty.def().ids().count();
+    let found = variables.clone().count();
     ensure!(
         found == expected,
         GRAPH_ENTRY_POINT.about(ty.id),
         "the graph has {expected} inputs and outputs, but {found} variables are listed"
     );
     for (id, expected) in variables.zip(ty.def().ids().map(|id| m.ty(id))) {
-        let (pointer, rule) = (m.type_of(id), move || GRAPH_ENTRY_POINT.about(id));
+        let pointer = m.type_of(id);
+        let rule = move || GRAPH_ENTRY_POINT.about(id);
         let is_resource =
             m.def(id).op == Op::Variable && pointer.storage == Some(StorageClass::UniformConstant);
         ensure!(
@@ -200,39 +251,35 @@ pub(super) fn entry_point(m: &Module, inst: Instruction) -> Check {
 }
 
 pub(super) fn check_module(m: &Module) {
+    const NAME: usize = views::GraphEntryPointARM::NAME;
     let all = |op| m.instructions().filter(move |inst| inst.op == op);
     if all(Op::GraphEntryPointARM).next().is_none() {
-        m.report_module(fail!(
+        let failure = fail!(
             SECTION_REQUIRED,
             "the GraphARM capability needs an OpGraphEntryPointARM"
-        ));
+        );
+        m.report_module(failure);
     }
     for_each_repeat(
         all(Op::GraphEntryPointARM),
-        |inst| strings::bytes(&inst.args()[1..]),
+        |inst| strings::bytes(&inst.args()[NAME..]),
         |inst, _| {
-            m.report(
-                inst,
-                fail!(
-                    GRAPH_ENTRY_POINT,
-                    "there is already a graph entry point called {:?}",
-                    inst.string(1)
-                ),
+            let failure = fail!(
+                GRAPH_ENTRY_POINT,
+                "there is already a graph entry point called {:?}",
+                inst.string(NAME)
             );
+            m.report(inst, failure);
         },
     );
-    for_each_repeat(
-        all(Op::GraphConstantARM),
-        |inst| inst.arg(0),
-        |inst, first| {
-            m.report(
-                inst,
-                fail!(
-                    GRAPH_CONSTANT.about(first.id()),
-                    "there is already a graph constant number {}",
-                    inst.arg(0)
-                ),
-            );
-        },
-    );
+
+    let number = |inst: &Instruction| views::GraphConstantARM::read(inst.args()).graph_constant_id;
+    for_each_repeat(all(Op::GraphConstantARM), number, |inst, first| {
+        let failure = fail!(
+            GRAPH_CONSTANT.about(first.id()),
+            "there is already a graph constant number {}",
+            number(&inst)
+        );
+        m.report(inst, failure);
+    });
 }

@@ -1,15 +1,16 @@
 //! Every id is defined, in time, as the kind of thing that its use needs.
 //!
-//! This is the one walk over all operands, so it also notes the few mentions that later rules care about.
+//! This is the one walk over all operands, so it also notes the few mentions that later rules care
+//! about.
 
 use rustc_hash::FxHashSet;
 use spirvana_core::graph::NONE;
+use spirvana_grammar::views::opencl_debug::{DebugFunction, DebugTypeComposite};
 use spirvana_grammar::{Class, ExtSet, OpenClDebug, OperandKind};
 
 use super::features::Features;
 use super::rules::*;
 use crate::mentions::{DistantUse, Home, Marks, Mentions, Place, VariableUse};
-use crate::module::is_annotation;
 use crate::prelude::*;
 
 #[derive(Default)]
@@ -18,12 +19,13 @@ pub(crate) struct Ids {
     /// The capabilities and versions that the module lacks, which are for a later phase to report.
     pub features: Features,
     forward_pointers: FxHashSet<u32>,
-    /// Each is reported once.
+    /// The undefined ids that have been reported, so that each is reported once.
     undefined: FxHashSet<u32>,
 }
 
 impl Ids {
-    /// Takes the next instruction, which is in `block` or in `NONE`. `m` has indexed only those before it.
+    /// Takes the next instruction, which is in `block` or in `NONE`. `m` has indexed only those
+    /// before it.
     #[inline(always)]
     pub(super) fn read(&mut self, m: &mut Module, inst: Instruction, block: u32) {
         self.features.note_opcode(m, inst);
@@ -53,7 +55,10 @@ impl Ids {
             return self.bad_result_type(m, inst);
         }
         match inst.op {
-            Op::TypeForwardPointer => drop(self.forward_pointers.insert(inst.arg(0))),
+            Op::TypeForwardPointer => {
+                let pointer = views::TypeForwardPointer::read(inst.args()).pointer_type;
+                self.forward_pointers.insert(pointer);
+            }
             Op::ExtInstWithForwardRefsKHR => {
                 let refers_forward = inst
                     .ids()
@@ -89,13 +94,12 @@ impl Ids {
                 continue;
             }
             let Home { marks, position } = m.home(word);
-            let is_value = marks.intersects(Marks::VALUE);
-            *taken = *taken
-                | if is_value {
-                    marks
-                } else {
-                    self.other(m, inst, operand, word)?
-                };
+            if marks.intersects(Marks::VALUE) {
+                *taken |= marks;
+            } else {
+                *taken |= self.other(m, inst, operand, word)?;
+            }
+
             if marks.intersects(Marks::LOCAL) {
                 if position != block && block != NONE && inst.op != Op::Phi {
                     self.mentions.distant_uses.push(DistantUse {
@@ -117,7 +121,7 @@ impl Ids {
     #[inline(never)]
     fn other(&mut self, m: &Module, inst: Instruction, position: usize, id: u32) -> Check<Marks> {
         let Some(def) = self.definition(m, id)? else {
-            return Ok(Marks::NONE);
+            return Ok(Marks::empty());
         };
         ensure!(
             m.home(id).marks.intersects(Marks::DEFINED)
@@ -127,11 +131,11 @@ impl Ids {
             m.name(id)
         );
         if describes(inst) {
-            Ok(Marks::NONE)
+            Ok(Marks::empty())
         } else if is_value(def) {
             Ok(Marks::of_type(m.result_type(def)))
         } else {
-            operand_kind(m, inst, position, def).map(|()| Marks::NONE)
+            operand_kind(m, inst, position, def).map(|()| Marks::empty())
         }
     }
 
@@ -154,7 +158,7 @@ impl Ids {
         )
     }
 
-    /// None if `id` is known to be undefined.
+    /// Fails the first time that it meets an undefined `id`, and gives `None` after that.
     #[inline]
     fn definition<'a>(&mut self, m: &Module<'a>, id: u32) -> Check<Option<Instruction<'a>>> {
         let def = m.binary.definition(id);
@@ -167,6 +171,8 @@ impl Ids {
         Ok(def)
     }
 
+    /// Whether the operand at `position` of `inst` may be the result of the later instruction
+    /// `def`.
     fn may_refer_forward(&self, inst: Instruction, position: usize, def: Instruction) -> bool {
         match inst.op {
             Op::Name
@@ -174,18 +180,13 @@ impl Ids {
             | Op::Phi
             | Op::TypeForwardPointer
             | Op::ExtInstWithForwardRefsKHR => true,
-            Op::GroupDecorate | Op::GroupMemberDecorate => position > 0,
-            Op::ExtInst => match (inst.set(), OpenClDebug(inst.arg(1))) {
-                (Some(ExtSet::OpenClDebug | ExtSet::LegacyDebug), OpenClDebug::DebugFunction) => {
-                    position == 11
-                }
-                (Some(ExtSet::OpenClDebug), OpenClDebug::DebugTypeComposite) => position >= 11,
-                (Some(ExtSet::LegacyDebug), OpenClDebug::DebugTypeComposite) => position >= 10,
-                _ => false,
-            },
+            Op::GroupDecorate | Op::GroupMemberDecorate => {
+                position != views::GroupDecorate::DECORATION_GROUP
+            }
+            Op::ExtInst => debug_operand_may_refer_forward(inst, position),
             Op::GraphEntryPointARM | Op::ConditionalExtensionINTEL => true,
             _ if matches!(def.op, Op::Label | Op::Function) => def != inst,
-            op if is_annotation(op) || op.info().class == Class::ModeSetting => true,
+            op if op.is_annotation() || op.info().class == Class::ModeSetting => true,
             op => {
                 op.is_type()
                     && def != inst
@@ -196,20 +197,36 @@ impl Ids {
     }
 }
 
+/// The two sets for OpenCL describe functions and members before those are declared.
+fn debug_operand_may_refer_forward(inst: Instruction, position: usize) -> bool {
+    let first_member = match inst.set() {
+        Some(ExtSet::OpenClDebug) => DebugTypeComposite::MEMBERS,
+        // The older set has no Linkage Name.
+        Some(ExtSet::LegacyDebug) => DebugTypeComposite::MEMBERS - 1,
+        _ => return false,
+    };
+    match OpenClDebug(views::ExtInst::read(inst.args()).number) {
+        OpenClDebug::DebugFunction => position == DebugFunction::FUNCTION,
+        OpenClDebug::DebugTypeComposite => position >= first_member,
+        _ => false,
+    }
+}
+
+/// What later operands need to know of the result of `def`.
 #[inline(always)]
 fn home(m: &Module, def: Instruction, of_type: Marks, block: u32) -> Home {
     let (role, position) = match def.op {
-        Op::Label => (Marks::NONE, NONE),
+        Op::Label => (Marks::empty(), NONE),
         Op::FunctionParameter => (Marks::LOCAL, Home::PARAMETER),
         Op::SampledImage => (Marks::LOCAL | Marks::SAMPLED_IMAGE, block),
         _ if block != NONE => (Marks::LOCAL, block),
         op if op.is_variable() => (Marks::GLOBAL_VARIABLE, m.global_variables.len() as u32),
-        _ => (Marks::NONE, NONE),
+        _ => (Marks::empty(), NONE),
     };
     let value = if is_value(def) {
         Marks::VALUE
     } else {
-        Marks::NONE
+        Marks::empty()
     };
     Home {
         marks: Marks::DEFINED | value | role | of_type,
@@ -231,13 +248,14 @@ fn describes(inst: Instruction) -> bool {
         op if op.is_ext_inst() => inst
             .set()
             .is_some_and(|set| set.is_debug_info() || set.is_non_semantic()),
-        op => is_annotation(op),
+        op => op.is_annotation(),
     }
 }
 
 /// Checks an operand that is no plain value.
 fn operand_kind(m: &Module, inst: Instruction, position: usize, def: Instruction) -> Check {
-    let (op, id) = (inst.operation(), def.id());
+    let op = inst.operation();
+    let id = def.id();
     let fits = match def.op {
         Op::Label => {
             matches!(
@@ -250,7 +268,7 @@ fn operand_kind(m: &Module, inst: Instruction, position: usize, def: Instruction
                     | Op::Phi
             )
         }
-        Op::ExtInstImport => op.is_ext_inst() && position == 0,
+        Op::ExtInstImport => op.is_ext_inst() && position == views::ExtInst::IMPORT,
         Op::ConstantStringAMDX | Op::SpecConstantStringAMDX => true,
         Op::Function => takes_function(op, position),
         Op::TypeFunction => {
@@ -281,24 +299,28 @@ fn operand_kind(m: &Module, inst: Instruction, position: usize, def: Instruction
 
 fn takes_function(op: Op, position: usize) -> bool {
     match op {
-        Op::FunctionCall | Op::ExecutionMode | Op::ExecutionModeId => position == 0,
+        Op::FunctionCall => position == views::FunctionCall::CALLEE,
+        Op::ExecutionMode | Op::ExecutionModeId => position == views::ExecutionMode::FUNCTION,
         Op::EntryPoint
         | Op::ConditionalEntryPointINTEL
         | Op::ConstantFunctionPointerINTEL
         | Op::CooperativeMatrixPerElementOpEXT
         | Op::CooperativeMatrixReduceEXT
         | Op::CooperativeMatrixLoadTensorNV
-        | Op::TaskSequenceCreateALTERA => true,
-        _ => op
-            .info()
-            .operands()
-            .iter()
-            .any(|operand| operand.name() == "Invoke"),
+        | Op::TaskSequenceCreateALTERA
+        | Op::EnqueueKernel
+        | Op::GetKernelNDrangeSubGroupCount
+        | Op::GetKernelNDrangeMaxSubGroupSize
+        | Op::GetKernelWorkGroupSize
+        | Op::GetKernelPreferredWorkGroupSizeMultiple
+        | Op::GetKernelLocalSizeForSubgroupCount
+        | Op::GetKernelMaxNumSubgroups => true,
+        _ => false,
     }
 }
 
+/// Whether a type is among the operands of `op`. Its own rules say where.
 fn takes_type(op: Op) -> bool {
-    let names_type = |name: &str| name.ends_with("Type") || name.ends_with("type");
     op.is_type()
         || matches!(
             op,
@@ -307,10 +329,19 @@ fn takes_type(op: Op) -> bool {
                 | Op::UntypedArrayLengthKHR
                 | Op::TypeForwardPointer
                 | Op::TypeStructContinuedINTEL
+                | Op::Function
+                | Op::UntypedVariableKHR
+                | Op::UntypedAccessChainKHR
+                | Op::UntypedInBoundsAccessChainKHR
+                | Op::UntypedPtrAccessChainKHR
+                | Op::UntypedInBoundsPtrAccessChainKHR
+                | Op::CooperativeMatrixLengthKHR
+                | Op::IsNodePayloadValidAMDX
+                | Op::AbortKHR
+                | Op::UntypedImageTexelPointerEXT
+                | Op::ConstantSizeOfEXT
+                | Op::CooperativeMatrixLengthNV
+                | Op::AsmINTEL
+                | Op::UntypedVariableLengthArrayINTEL
         )
-        || op
-            .info()
-            .operands()
-            .iter()
-            .any(|operand| names_type(operand.name()))
 }

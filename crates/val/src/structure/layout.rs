@@ -8,8 +8,8 @@ use super::roles::{Role, Section};
 use super::rules::*;
 use crate::prelude::*;
 
-/// Fills the index of `m` on the way, and gives each instruction to `ids`. Stops at the first fault: after it,
-/// nothing is known to stand anywhere.
+/// Fills the index of `m` on the way, and gives each instruction to `ids`. It stops at the first
+/// fault, since it cannot tell which section or block the next instruction is in.
 pub(crate) fn read_layout(m: &mut Module, ids: &mut Ids) -> Check {
     header(m)?;
     sections(m, ids)?;
@@ -18,7 +18,9 @@ pub(crate) fn read_layout(m: &mut Module, ids: &mut Ids) -> Check {
 }
 
 fn header(m: &Module) -> Check {
-    let (env, bound, limit) = (m.env, m.binary.header.bound, m.options.limits.id_bound);
+    let env = m.env;
+    let bound = m.binary.header.bound;
+    let limit = m.options.limits.id_bound;
     ensure!(
         m.version <= env.version(),
         MODULE_VERSION,
@@ -35,10 +37,15 @@ fn header(m: &Module) -> Check {
 }
 
 fn sections(m: &mut Module, ids: &mut Ids) -> Check {
-    let (mut current, mut seen) = (Section::Capabilities, 0u32);
-    let (mut rest, mut annotations) = (m.instructions(), 0..0);
+    let mut current = Section::Capabilities;
+    let mut has_memory_model = false;
+    let mut has_handle_width = false;
+    let mut rest = m.instructions();
+    // The indexes of the annotations that have been passed but not declared yet.
+    let mut annotations = 0..0;
     while let Some(inst) = rest.next() {
-        let (op, rule) = (inst.op, move || SECTION_ORDER.at(inst));
+        let op = inst.op;
+        let rule = move || SECTION_ORDER.at(inst);
         ids.read(m, inst, NONE);
         let section = match Role::of(op) {
             Role::Global(section) => section,
@@ -81,20 +88,21 @@ fn sections(m: &mut Module, ids: &mut Ids) -> Check {
         if op == Op::GraphARM {
             graph(m, ids, inst, &mut rest)?;
         }
-        (current, seen) = (section, seen | 1 << section as u32);
+        current = section;
+        has_memory_model |= section == Section::MemoryModel;
+        has_handle_width |= section == Section::HandleWidth;
     }
     if !annotations.is_empty() {
         m.declare_annotations(annotations);
     }
 
-    let has = |section| seen & 1 << section as u32 != 0;
     ensure!(
-        has(Section::MemoryModel),
+        has_memory_model,
         SECTION_REQUIRED,
         "the module has no OpMemoryModel"
     );
     ensure!(
-        has(Section::HandleWidth) || !m.has(Capability::BindlessTextureNV),
+        has_handle_width || !m.has(Capability::BindlessTextureNV),
         SECTION_REQUIRED,
         "the BindlessTextureNV capability needs an OpSamplerImageAddressingModeNV"
     );
@@ -133,7 +141,8 @@ fn placement(inst: Instruction) -> Placement {
             Placement::Block
         };
     }
-    match ShaderDebug(inst.arg(1)) {
+    let number = views::ExtInst::read(inst.args()).number;
+    match ShaderDebug(number) {
         ShaderDebug::DebugScope
         | ShaderDebug::DebugNoScope
         | ShaderDebug::DebugDeclare
@@ -141,7 +150,7 @@ fn placement(inst: Instruction) -> Placement {
         | ShaderDebug::DebugLine
         | ShaderDebug::DebugNoLine
         | ShaderDebug::DebugFunctionDefinition => Placement::Function,
-        _ if set.instruction(inst.arg(1)).is_none() => Placement::Anywhere,
+        _ if set.instruction(number).is_none() => Placement::Anywhere,
         _ => Placement::Global,
     }
 }
@@ -163,20 +172,18 @@ fn function<'a>(
     start: Instruction<'a>,
     rest: &mut impl Iterator<Item = Instruction<'a>>,
 ) -> Check<Section> {
-    let (mut stage, mut label) = (Stage::Parameters, 0);
+    let mut stage = Stage::Parameters;
+    let mut label = 0;
     for inst in rest {
-        let (op, in_block, rule) = (inst.op, stage > Stage::BetweenBlocks, move || {
-            FUNCTION_LAYOUT.at(inst)
-        });
-        ids.read(
-            m,
-            inst,
-            if in_block || op == Op::Label {
-                m.blocks.len() as u32
-            } else {
-                NONE
-            },
-        );
+        let op = inst.op;
+        let in_block = stage > Stage::BetweenBlocks;
+        let rule = move || FUNCTION_LAYOUT.at(inst);
+        let block = if in_block || op == Op::Label {
+            m.blocks.len() as u32
+        } else {
+            NONE
+        };
+        ids.read(m, inst, block);
         match Role::of(op) {
             Role::Line => {}
             Role::Parameter => {
@@ -223,9 +230,10 @@ fn function<'a>(
                     rule(),
                     "{op} must be in a block"
                 );
-                if in_block
-                    && !matches!(inst.set(), Some(ExtSet::LegacyDebug | ExtSet::OpenClDebug))
-                {
+                // The debug sets for OpenCL may stand among variables and phis.
+                let is_anywhere =
+                    matches!(inst.set(), Some(ExtSet::LegacyDebug | ExtSet::OpenClDebug));
+                if in_block && !is_anywhere {
                     stage = Stage::Body;
                 }
             }
@@ -241,7 +249,7 @@ fn function<'a>(
                 return fail!(rule(), "{op} must be in a block, which starts with OpLabel");
             }
             Role::Variable => {
-                let is_local = inst.arg(0) == StorageClass::Function.0;
+                let is_local = views::Variable::read(inst.args()).class == StorageClass::Function;
                 ensure!(
                     is_local,
                     SECTION_ORDER.at(inst),
@@ -266,7 +274,7 @@ fn function<'a>(
             }
             Role::Merge => merge_position(inst)?,
             Role::Call => {
-                m.add_call(inst.arg(0));
+                m.add_call(views::FunctionCall::read(inst.args()).callee);
                 stage = Stage::Body;
             }
             Role::Local | Role::GlobalOrLocal | Role::Alias => stage = Stage::Body,
@@ -292,6 +300,26 @@ fn merge_position(merge: Instruction) -> Check {
         MERGE_POSITION.at(merge),
         "{} must be followed by OpBranchConditional or {other}, found {next}",
         merge.op
+    );
+    Ok(())
+}
+
+/// Checks that an instruction with more operands for another one follows it, or its like.
+pub(super) fn continuation(m: &Module, inst: Instruction) -> Check {
+    let start = match inst.op {
+        Op::SourceContinued => Op::Source,
+        Op::TypeStructContinuedINTEL => Op::TypeStruct,
+        Op::ConstantCompositeContinuedINTEL => Op::ConstantComposite,
+        Op::SpecConstantCompositeContinuedINTEL => Op::SpecConstantComposite,
+        _ => Op::CompositeConstruct,
+    };
+    // The memory model comes before it, so it is not the first instruction.
+    let previous = m.binary.instruction(inst.index() - 1).op;
+    ensure!(
+        previous == start || previous == inst.op,
+        CONTINUATION,
+        "{} must follow {start} or another of its kind, found {previous}",
+        inst.op
     );
     Ok(())
 }

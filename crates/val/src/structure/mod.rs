@@ -1,4 +1,5 @@
-//! The rules that shape a module: its sections, ids, types, constants, functions, control flow and entry points.
+//! The rules that shape a module: its sections, ids, types, constants, functions, control flow and
+//! entry points.
 
 mod branches;
 mod constants;
@@ -25,6 +26,7 @@ pub(crate) use self::type_shapes::check_type;
 use crate::mentions::DistantUse;
 use crate::prelude::*;
 
+/// The function with the rules of this folder for `op`.
 pub(crate) const fn checker(op: Op) -> Option<Checker> {
     Some(match op {
         Op::Capability | Op::ConditionalCapabilityINTEL => environment::capability,
@@ -34,7 +36,12 @@ pub(crate) const fn checker(op: Op) -> Option<Checker> {
         Op::SamplerImageAddressingModeNV => |_, inst| environment::handle_width(inst),
         Op::ExecutionMode | Op::ExecutionModeId => modes::check,
         Op::MemberName => debug::member_name,
-        Op::Line => |m, inst| debug::file(m, inst.arg(0)),
+        Op::Line => debug::line,
+        Op::SourceContinued
+        | Op::TypeStructContinuedINTEL
+        | Op::ConstantCompositeContinuedINTEL
+        | Op::SpecConstantCompositeContinuedINTEL
+        | Op::CompositeConstructContinuedINTEL => layout::continuation,
         Op::TypeForwardPointer => types::forward_pointer,
         Op::Function => functions::function,
         Op::FunctionCall => functions::call,

@@ -6,7 +6,9 @@ use super::rules::*;
 use crate::prelude::*;
 
 pub(super) fn check(m: &Module, inst: Instruction) -> Check {
-    let (target, mode) = (inst.arg(0), Mode(inst.arg(1)));
+    let declaration = views::ExecutionMode::read(inst.args());
+    let target = declaration.function;
+    let mode = declaration.mode;
     let models = m
         .function_named(target)
         .map_or(Models::NONE, |function| m.functions[function].entry_models);
@@ -17,7 +19,8 @@ pub(super) fn check(m: &Module, inst: Instruction) -> Check {
         m.name(target)
     );
 
-    let takes_ids = inst.arg_kinds().get(2) == Some(&OperandKind::IdRef);
+    let takes_ids =
+        inst.arg_kinds().get(views::ExecutionMode::PARAMETERS) == Some(&OperandKind::IdRef);
     let expected = if takes_ids {
         Op::ExecutionModeId
     } else {
@@ -28,7 +31,7 @@ pub(super) fn check(m: &Module, inst: Instruction) -> Check {
         MODE_OPERAND,
         "{mode} must be given by {expected}"
     );
-    operands(m, inst, mode, models)?;
+    parameters(m, declaration, takes_ids, models)?;
 
     let (allowed, vuid) = allowed_models(m, mode);
     let others = models.without(allowed);
@@ -47,6 +50,7 @@ pub(super) fn check(m: &Module, inst: Instruction) -> Check {
     Ok(())
 }
 
+/// The models that have `mode`, and the VUID of that rule if it has one.
 fn allowed_models(m: &Module, mode: Mode) -> (Models, &'static str) {
     let models = match mode {
         Mode::OriginLowerLeft if m.is_vulkan() => return (Models::NONE, "OriginLowerLeft-04653"),
@@ -94,15 +98,15 @@ fn allowed_models(m: &Module, mode: Mode) -> (Models, &'static str) {
         | Mode::EarlyAndLateFragmentTestsAMD
         | Mode::StencilRefReplacingEXT
         | Mode::RequireFullQuadsKHR => Models::FRAGMENT,
-        _ if CHOICES
-            .iter()
-            .any(|choice| choice.models == Models::FRAGMENT && choice.modes.contains(&mode)) =>
-        {
-            Models::FRAGMENT
-        }
+        _ if is_fragment_choice(mode) => Models::FRAGMENT,
         _ => Models::ALL,
     };
     (models, "")
+}
+
+fn is_fragment_choice(mode: Mode) -> bool {
+    let mut choices = CHOICES.iter();
+    choices.any(|choice| choice.models == Models::FRAGMENT && choice.modes.contains(&mode))
 }
 
 /// Modes of which an entry point has at most one.
@@ -205,6 +209,17 @@ pub(super) const CHOICES: &[Choice] = &[
             Mode::OutputTrianglesEXT,
         ],
     ),
+    at_most_one(
+        Models::ALL,
+        &[Mode::SubgroupSizeHalfQCOM, Mode::SubgroupSizeFullQCOM],
+    ),
+    at_most_one(
+        Models::WORKGROUP,
+        &[
+            Mode::DerivativeGroupQuadsKHR,
+            Mode::DerivativeGroupLinearKHR,
+        ],
+    ),
     exactly_one(Models::MESH_EXT, &[Mode::OutputVertices]),
     exactly_one(Models::MESH_EXT, &[Mode::OutputPrimitivesEXT]),
     at_most_one(
@@ -217,73 +232,89 @@ pub(super) const CHOICES: &[Choice] = &[
     ),
 ];
 
-fn operands(m: &Module, inst: Instruction, mode: Mode, models: Models) -> Check {
-    if mode == Mode::FPFastMathDefault {
-        return fast_math_default(m, inst);
+/// `models` are those of the entry points that the mode is declared for.
+fn parameters(
+    m: &Module,
+    declaration: views::ExecutionMode,
+    are_ids: bool,
+    models: Models,
+) -> Check {
+    let mode = declaration.mode;
+    if let (Mode::FPFastMathDefault, &[ty, flags]) = (mode, declaration.parameters) {
+        return fast_math_default(m, m.ty(ty), flags);
     }
-    for id in inst.ids().skip(1) {
-        let is_string = matches!(
-            m.def(id).op,
-            Op::ConstantStringAMDX | Op::SpecConstantStringAMDX
-        );
-        ensure!(
-            is_string || m.def(id).op.is_constant(),
-            MODE_OPERAND.about(id),
-            "{} is not a constant",
-            m.name(id)
-        );
+    if are_ids {
+        for &id in declaration.parameters {
+            let op = m.def(id).op;
+            let is_string = matches!(op, Op::ConstantStringAMDX | Op::SpecConstantStringAMDX);
+            ensure!(
+                is_string || op.is_constant(),
+                MODE_OPERAND.about(id),
+                "{} is not a constant",
+                m.name(id)
+            );
+        }
     }
+
     let is_vulkan_mesh = m.is_vulkan() && models.intersects(Models::MESH_EXT);
-    match mode {
-        Mode::OutputVertices | Mode::OutputPrimitivesEXT if is_vulkan_mesh && inst.arg(2) == 0 => {
+    match (mode, declaration.parameters) {
+        (Mode::OutputVertices | Mode::OutputPrimitivesEXT, &[count]) if is_vulkan_mesh => {
             let vuid = if mode == Mode::OutputVertices {
                 "MeshEXT-07330"
             } else {
                 "MeshEXT-07331"
             };
-            fail!(MODE_OPERAND.vuid(vuid), "{mode} must be at least 1")
+            ensure!(
+                count > 0,
+                MODE_OPERAND.vuid(vuid),
+                "{mode} must be at least 1"
+            );
         }
-        Mode::TileShadingRateQCOM
-            if !(inst.arg(2).is_power_of_two() && inst.arg(3).is_power_of_two()) =>
-        {
-            fail!(MODE_OPERAND, "the x and y rates must be powers of two")
+        (Mode::TileShadingRateQCOM, &[x_rate, y_rate, _]) => {
+            ensure!(
+                x_rate.is_power_of_two() && y_rate.is_power_of_two(),
+                MODE_OPERAND,
+                "the x and y rates must be powers of two"
+            );
         }
-        Mode::OpacityMicromapIdKHR if !m.arg_type(inst, 2).is_bool() => {
-            fail!(MODE_OPERAND.about(inst.arg(2)), "{mode} takes a Boolean")
+        (Mode::OpacityMicromapIdKHR, &[enabled]) => {
+            ensure!(
+                m.type_of(enabled).is_bool(),
+                MODE_OPERAND.about(enabled),
+                "{mode} takes a Boolean"
+            );
         }
-        _ => Ok(()),
+        _ => {}
     }
+    Ok(())
 }
 
-fn fast_math_default(m: &Module, inst: Instruction) -> Check {
-    use FPFastMathMode as F;
-    let (ty, id) = (m.ty(inst.arg(2)), inst.arg(3));
+fn fast_math_default(m: &Module, ty: Type, flags_id: u32) -> Check {
     expect!(ty.is_float(), MODE_OPERAND, "Target Type", ty, "a float");
-    let Some(flags) = m
-        .constant(id)
-        .filter(|_| m.type_of(id).width == 32)
-        .map(|flags| F(flags as u32))
-    else {
+    let rule = move || MODE_OPERAND.about(flags_id);
+    let is_word = m.type_of(flags_id).is_int_of(32);
+    let Some(value) = m.constant(flags_id).filter(|_| is_word) else {
         return fail!(
-            MODE_OPERAND.about(id),
+            rule(),
             "the flags must be a 32-bit integer that cannot be specialized"
         );
     };
+
+    let flags = FPFastMathMode(value as u32);
+    let are_known = FPFastMathMode::KIND.bits(flags.0).all(|bit| bit.is_ok());
+    ensure!(are_known, rule(), "{value:#x} is not an FPFastMathMode");
     ensure!(
-        F::KIND.bits(flags.0).all(|bit| bit.is_ok()),
-        MODE_OPERAND.about(id),
-        "{:#x} is not an FPFastMathMode",
-        flags.0
-    );
-    ensure!(
-        !flags.contains(F::Fast),
-        MODE_OPERAND.about(id),
+        !flags.contains(FPFastMathMode::Fast),
+        rule(),
         "the default flags cannot include Fast"
     );
-    ensure!(
-        !flags.contains(F::AllowTransform) || flags.contains(F::AllowContract | F::AllowReassoc),
-        MODE_OPERAND.about(id),
-        "AllowTransform needs AllowContract and AllowReassoc"
-    );
+    if flags.contains(FPFastMathMode::AllowTransform) {
+        let needed = FPFastMathMode::AllowContract | FPFastMathMode::AllowReassoc;
+        ensure!(
+            flags.contains(needed),
+            rule(),
+            "AllowTransform needs AllowContract and AllowReassoc"
+        );
+    }
     Ok(())
 }

@@ -1,6 +1,5 @@
 //! Where each opcode may stand.
 
-use crate::module::is_annotation;
 use crate::prelude::*;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -45,7 +44,7 @@ impl Section {
             | Op::SpecConstantStringAMDX
             | Op::AsmTargetINTEL
             | Op::AsmINTEL => Self::Globals,
-            _ if is_annotation(op) => Self::Annotations,
+            _ if op.is_annotation() => Self::Annotations,
             _ if op.is_constant() || op.is_type() => Self::Globals,
             _ => return None,
         })

@@ -1,6 +1,5 @@
 //! What capabilities, limits and the environment allow of well-formed types.
 
-use spirvana_core::strings;
 use spirvana_grammar::{ExecutionMode, FPEncoding, Scope};
 
 use super::rules::*;
@@ -20,16 +19,8 @@ const EIGHT_BIT_STORAGE: &[Capability] = &[
 ];
 
 pub(super) fn check_all(m: &Module) {
-    m.types().for_each(|ty| m.report(ty.def(), check(m, ty)));
-    // Old producers use this extension, which only validators know, to say that they repeat types.
-    let mut extensions = m
-        .instructions()
-        .take_while(|inst| inst.op != Op::MemoryModel)
-        .filter(|inst| inst.op == Op::Extension);
-    if extensions
-        .any(|inst| strings::bytes(inst.args()) == b"SPV_VALIDATOR_ignore_type_decl_unique")
-    {
-        return;
+    for ty in m.types() {
+        m.report(ty.def(), check(m, ty));
     }
     let may_repeat = |ty: &Type| {
         ty.is_array() || ty.is_struct() || ty.is_pointer() || ty.op == Op::TypeNodePayloadArrayAMDX
@@ -38,14 +29,18 @@ pub(super) fn check_all(m: &Module) {
         m.types().filter(|ty| !may_repeat(ty)).map(Type::def),
         |inst| (inst.op, inst.args()),
         |inst, first| {
-            m.report(
-                inst,
+            let failure = move || {
                 fail!(
                     TYPE_DUPLICATE.about(first.id()),
                     "this type is already declared as {}",
                     m.name(first.id())
-                ),
-            );
+                )
+            };
+            if m.admits_duplicate_types {
+                m.warn(inst, failure);
+            } else {
+                m.report(inst, failure());
+            }
         },
     );
 }
@@ -70,7 +65,7 @@ fn check(m: &Module, ty: Type) -> Check {
             }
         }
         Op::TypeFunction => {
-            let parameters = &ty.def().args()[1..];
+            let parameters = views::TypeFunction::read(ty.def().args()).parameter_types;
             ensure!(
                 !parameters.iter().any(|&id| m.ty(id).is_void()),
                 TYPE_FUNCTION,
@@ -83,7 +78,7 @@ fn check(m: &Module, ty: Type) -> Check {
         }
         Op::TypeCooperativeMatrixKHR | Op::TypeCooperativeMatrixNV => cooperative_matrix(m, ty)?,
         Op::TypeBufferEXT => {
-            let storage = StorageClass(ty.def().arg(0));
+            let storage = views::TypeBufferEXT::read(ty.def().args()).class;
             let is_buffer = matches!(storage, StorageClass::Uniform | StorageClass::StorageBuffer);
             ensure!(
                 is_buffer,
@@ -105,47 +100,52 @@ pub(super) fn within_limit(count: u32, limit: u32, things: &str) -> Check {
     Ok(())
 }
 
+/// Checks that the module enables the width of an integer or a float.
 fn number(m: &Module, ty: Type) -> Check {
-    use {Capability as C, Extension as E};
     ensure!(
-        !(ty.signed && m.has(C::Kernel)),
+        !(ty.signed && m.has(Capability::Kernel)),
         TYPE_NUMBER,
         "with the Kernel capability, Signedness must be 0"
     );
-    let (needed, storage, extensions): (_, &[C], &[E]) = match (ty.is_int(), ty.width) {
-        // An encoding is an operand, which has its own capability.
-        _ if ty.width == 32 || ty.encoding.is_some() => return Ok(()),
-        (true, _) if m.has(C::ArbitraryPrecisionIntegersALTERA) => return Ok(()),
-        (true, 4) => (C::Int4TypeINTEL, &[], &[]),
-        (true, 8) => (C::Int8, EIGHT_BIT_STORAGE, &[]),
-        (true, 16) => (C::Int16, SIXTEEN_BIT_STORAGE, &[E::AMD_gpu_shader_int16]),
-        (true, 64) => (C::Int64, &[], &[]),
-        (true, width) => {
+    // An encoding is an operand, which has its own capability.
+    if ty.width == 32 || ty.encoding.is_some() {
+        return Ok(());
+    }
+    let arithmetic = match (ty.op, ty.width) {
+        (Op::TypeInt, _) if m.has(Capability::ArbitraryPrecisionIntegersALTERA) => return Ok(()),
+        (Op::TypeInt, 4) => Capability::Int4TypeINTEL,
+        (Op::TypeInt, 8) => Capability::Int8,
+        (Op::TypeInt, 16) => Capability::Int16,
+        (Op::TypeInt, 64) => Capability::Int64,
+        (Op::TypeInt, width) => {
             return fail!(
                 TYPE_NUMBER,
                 "an integer has 8, 16, 32 or 64 bits, not {width}"
             );
         }
-        (false, 16) if m.has(C::Float16Buffer) => return Ok(()),
-        (false, 16) => (
-            C::Float16,
-            SIXTEEN_BIT_STORAGE,
-            &[
-                E::AMD_gpu_shader_half_float,
-                E::AMD_gpu_shader_half_float_fetch,
-            ],
-        ),
-        (false, _) => (C::Float64, &[], &[]),
+        (_, 16) => Capability::Float16,
+        _ => Capability::Float64,
     };
-    let enabled = m.has(needed)
-        || m.capabilities.contains_any(storage)
-        || m.extensions.contains_any(extensions);
+    let storage = match ty.width {
+        8 => EIGHT_BIT_STORAGE,
+        16 => SIXTEEN_BIT_STORAGE,
+        _ => &[],
+    };
+    let is_enabled_otherwise = match arithmetic {
+        Capability::Int16 => m.has_extension(Extension::AMD_gpu_shader_int16),
+        Capability::Float16 => {
+            m.has(Capability::Float16Buffer)
+                || m.has_extension(Extension::AMD_gpu_shader_half_float)
+                || m.has_extension(Extension::AMD_gpu_shader_half_float_fetch)
+        }
+        _ => false,
+    };
     ensure!(
-        enabled,
+        m.has(arithmetic) || m.capabilities.contains_any(storage) || is_enabled_otherwise,
         CAPABILITY_MISSING,
         "this {}-bit type needs the capability {}",
         ty.width,
-        alternatives([needed].iter().chain(storage))
+        alternatives([arithmetic].iter().chain(storage))
     );
     Ok(())
 }
@@ -158,12 +158,12 @@ fn runtime_array_rule(array: Type) -> Citation {
 
 fn vulkan_structure(m: &Module, ty: Type) -> Check {
     if ty.contains(Contains::RUNTIME_ARRAY) {
-        for (position, array) in (1..)
-            .zip(ty.members())
-            .filter(|(_, member)| member.op == Op::TypeRuntimeArray)
-        {
+        for (index, array) in (0..).zip(ty.members()) {
+            if array.op != Op::TypeRuntimeArray {
+                continue;
+            }
             ensure!(
-                position == ty.count,
+                index + 1 == ty.count,
                 runtime_array_rule(array),
                 "only the last member can be a runtime array"
             );
@@ -210,16 +210,15 @@ pub(super) fn is_descriptor(op: Op) -> bool {
 }
 
 fn vulkan_pointer(m: &Module, inst: Instruction) -> Check {
-    use StorageClass as S;
-    let storage = S(inst.arg(0));
+    let storage = views::TypePointer::read(inst.args()).class;
     let is_foreign = matches!(
         storage,
-        S::CrossWorkgroup
-            | S::Generic
-            | S::AtomicCounter
-            | S::CodeSectionINTEL
-            | S::DeviceOnlyINTEL
-            | S::HostOnlyINTEL
+        StorageClass::CrossWorkgroup
+            | StorageClass::Generic
+            | StorageClass::AtomicCounter
+            | StorageClass::CodeSectionINTEL
+            | StorageClass::DeviceOnlyINTEL
+            | StorageClass::HostOnlyINTEL
     );
     ensure!(
         !is_foreign || inst.op != Op::TypePointer,
@@ -228,10 +227,17 @@ fn vulkan_pointer(m: &Module, inst: Instruction) -> Check {
     );
     match storage {
         _ if inst.op == Op::TypePointer => Ok(()),
-        S::StorageBuffer | S::PhysicalStorageBuffer | S::Uniform | S::PushConstant => Ok(()),
-        S::UniformConstant | S::Image if m.has(Capability::DescriptorHeapEXT) => Ok(()),
-        S::Workgroup if m.has(Capability::WorkgroupMemoryExplicitLayoutKHR) => Ok(()),
-        S::Workgroup => fail!(
+        StorageClass::StorageBuffer
+        | StorageClass::PhysicalStorageBuffer
+        | StorageClass::Uniform
+        | StorageClass::PushConstant => Ok(()),
+        StorageClass::UniformConstant | StorageClass::Image
+            if m.has(Capability::DescriptorHeapEXT) =>
+        {
+            Ok(())
+        }
+        StorageClass::Workgroup if m.has(Capability::WorkgroupMemoryExplicitLayoutKHR) => Ok(()),
+        StorageClass::Workgroup => fail!(
             CAPABILITY_MISSING,
             "an untyped Workgroup pointer needs the capability WorkgroupMemoryExplicitLayoutKHR"
         ),
@@ -243,13 +249,15 @@ fn vulkan_pointer(m: &Module, inst: Instruction) -> Check {
 }
 
 pub(super) fn forward_pointer(m: &Module, inst: Instruction) -> Check {
-    let (pointer, storage) = (m.ty(inst.arg(0)), StorageClass(inst.arg(1)));
-    let rule = move || TYPE_FORWARD_POINTER.about(inst.arg(0));
+    let forward = views::TypeForwardPointer::read(inst.args());
+    let pointer = m.ty(forward.pointer_type);
+    let storage = forward.class;
+    let rule = move || TYPE_FORWARD_POINTER.about(forward.pointer_type);
     ensure!(
         pointer.op == Op::TypePointer,
         rule(),
         "{} is not an OpTypePointer",
-        m.name(inst.arg(0))
+        m.name(forward.pointer_type)
     );
     ensure!(
         pointer.storage == Some(storage),
@@ -286,15 +294,26 @@ fn cooperative_matrix(m: &Module, ty: Type) -> Check {
             ty.element()
         );
     }
-    let Some(scope) = m.constant(ty.def().arg(1)).map(|scope| Scope(scope as u32)) else {
+    let matrix = views::TypeCooperativeMatrixKHR::read(ty.def().args());
+    let Some(value) = m.constant(matrix.scope) else {
         return Ok(());
     };
+    let scope = Scope(value as u32);
     ensure!(
         matches!(scope, Scope::Workgroup | Scope::Subgroup) || !m.is_vulkan(),
         TYPE_COOPERATIVE_MATRIX.vuid("Scope-12243"),
         "Scope must be Workgroup or Subgroup, found {scope}"
     );
-    for entry in m.entry_points.iter().filter(|_| scope == Scope::Workgroup) {
+    if scope == Scope::Workgroup {
+        workgroup_is_sized(m, ty)?;
+    }
+    Ok(())
+}
+
+/// How much of `ty` each invocation holds depends on the size of the workgroup, which must be known
+/// by then.
+fn workgroup_is_sized(m: &Module, ty: Type) -> Check {
+    for entry in &m.entry_points {
         let by_id = m.mode(entry, ExecutionMode::LocalSizeId);
         let is_sized = by_id.is_some() || m.has_mode(entry, ExecutionMode::LocalSize);
         ensure!(
@@ -303,7 +322,8 @@ fn cooperative_matrix(m: &Module, ty: Type) -> Check {
             "with Workgroup scope, {:?} needs LocalSize or LocalSizeId",
             entry.name()
         );
-        for size in by_id.iter().flat_map(|mode| mode.ids().skip(1)) {
+        let sizes = by_id.map(|mode| views::ExecutionMode::read(mode.args()).parameters);
+        for &size in sizes.into_iter().flatten() {
             let is_known = m.def(size).index() < ty.def().index();
             ensure!(
                 is_known,

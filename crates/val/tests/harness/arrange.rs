@@ -1,8 +1,9 @@
 //! Makes a whole module of the few lines that a case is about.
 //!
 //! Every line goes to its section of the module. Those of a function body go into `%main`, whose
-//! first block is `%entry`. A line that ends in `; global` or `; local` goes among the types or into
-//! `%main`, whatever it is. An id that is mentioned but not defined comes from `common.spvasm`.
+//! first block is `%entry`. A line that ends in `; global` or `; local` goes among the types or
+//! into `%main`, whatever it is. An id that is mentioned but not defined comes from
+//! `common.spvasm`.
 
 use spirvana_grammar::{Class, Op};
 

@@ -6,6 +6,7 @@
 //! |---|---|
 //! | `ok` | No error and no warning |
 //! | `CODE` | Errors, all of that rule. Its warnings do not matter. |
+//! | `CODE+OTHER` | Errors of both rules and no other, where one cannot be broken alone |
 //! | `warning:CODE` | No error, and warnings, all of that rule. Denying them makes them errors. |
 //!
 //! | Word | Meaning |
@@ -22,6 +23,7 @@
 
 mod arrange;
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
@@ -53,8 +55,13 @@ pub fn cases() -> Vec<Case> {
 }
 
 fn read_file(path: &Path) -> Vec<Case> {
-    let stem = path.file_stem().unwrap().display();
-    let text = format!("\n{}", fs::read_to_string(path).unwrap());
+    let stem = path.file_stem().unwrap().to_str().unwrap();
+    parse(stem, &fs::read_to_string(path).unwrap())
+}
+
+/// The cases in `text`, with names that start with `stem`.
+pub fn parse(stem: &str, text: &str) -> Vec<Case> {
+    let text = format!("\n{text}");
     let mut cases = Vec::new();
     let mut shared = Case::default();
     for section in text.split("\n== ").skip(1) {
@@ -134,10 +141,11 @@ impl Case {
             errors
         };
 
-        require(!judged.is_empty(), &self.verdict)?;
+        let expected: BTreeSet<&str> = code.split('+').collect();
+        let broken: BTreeSet<&str> = judged.iter().map(|found| found.code).collect();
         require(
-            judged.iter().all(|found| found.code == code),
-            "no other rule",
+            broken == expected,
+            &format!("{} and no other rule", self.verdict),
         )?;
         for vuid in self.vuids() {
             require(
@@ -203,6 +211,8 @@ impl Case {
             };
             if let Some(limit) = options.limit(flag) {
                 *limit = words.next().unwrap().parse().unwrap();
+            } else if let Some(layout) = options.descriptor_layout(flag) {
+                *layout = Some(words.next().unwrap().parse().unwrap());
             } else {
                 *options.switch(flag).expect("a known flag") = true;
             }
@@ -211,7 +221,8 @@ impl Case {
     }
 }
 
-/// A module with only warnings has nothing to say if they are ignored, and errors if they are denied.
+/// A module with only warnings has nothing to say if they are ignored, and errors if they are
+/// denied.
 fn check_other_policies(binary: &Binary, options: &Options) -> Result<(), String> {
     require(
         validate(binary, options).is_empty(),

@@ -1,5 +1,5 @@
-//! NonSemantic.Shader.DebugInfo and OpenCL.DebugInfo.100. The rows are those of the first. The second has literals
-//! where a row says `WORD`, and its own rows where it has other operands.
+//! NonSemantic.Shader.DebugInfo and OpenCL.DebugInfo.100. The rows are those of the first. The
+//! second has literals where a row says `WORD`, and its own rows where it has other operands.
 
 use spirvana_grammar::{
     ExtSet, ShaderDebug, ShaderDebugBaseTypeAttributeEncoding as Encoding, ShaderDebugCompositeType,
@@ -7,21 +7,32 @@ use spirvana_grammar::{
 
 use super::{STRING, WORD, is_word, since};
 use crate::instructions::prelude::*;
+use spirvana_grammar::views::shader_debug::{
+    DebugFunctionDefinition, DebugLocalVariable, DebugTypeBasic, DebugTypeComposite, DebugTypeEnum,
+    DebugTypeVector,
+};
 
 /// Which instruction of the two sets `def` is.
 #[inline]
 pub(super) fn kind(def: Instruction) -> Option<ShaderDebug> {
     let is_debug = def.op.is_ext_inst()
         && matches!(def.set(), Some(ExtSet::ShaderDebug | ExtSet::OpenClDebug));
-    is_debug.then(|| def.arg(1).into())
+    is_debug.then(|| views::ExtInst::read(def.args()).number.into())
 }
 
 /// The result of one of these debug instructions, or of one of the core instructions after `or`.
 macro_rules! one_of {
     ($first:ident $($debug:ident)* $(; or $($core:ident)+)?) => {
         Defined(
-            |_, def| matches!(kind(def), Some(ShaderDebug::$first $(| ShaderDebug::$debug)*)) $($(|| def.op == Op::$core)+)?,
-            concat!("the result of ", stringify!($first) $(, " or ", stringify!($debug))* $($(, " or Op", stringify!($core))+)?),
+            |_, def| {
+                matches!(kind(def), Some(ShaderDebug::$first $(| ShaderDebug::$debug)*))
+                    $($(|| def.op == Op::$core)+)?
+            },
+            concat!(
+                "the result of ", stringify!($first)
+                $(, " or ", stringify!($debug))*
+                $($(, " or Op", stringify!($core))+)?
+            ),
         )
     };
 }
@@ -63,10 +74,8 @@ const STORAGE: Spec = Defined(
 const INDEX: Spec = Defined(
     |m, def| {
         m.result_type(def).is_int()
-            || matches!(
-                basic_variable(m, def),
-                Some((_, Encoding::Signed | Encoding::Unsigned))
-            )
+            || basic_variable(m, def)
+                .is_some_and(|ty| matches!(ty.encoding, Encoding::Signed | Encoding::Unsigned))
     },
     "an integer, or a debug variable of an integer type",
 );
@@ -86,27 +95,36 @@ signatures! { ShaderDebug;
     DebugCompilationUnit: [WORD, WORD, SOURCE, WORD] -> VOID;
     DebugSource DebugSourceContinued DebugStoragePath: [STRING, STRING] -> VOID;
     DebugBuildIdentifier: [STRING, WORD] -> VOID;
-    DebugEntryPoint: [one_of!(DebugFunction), one_of!(DebugCompilationUnit), STRING, STRING] -> VOID;
+    DebugEntryPoint:
+        [one_of!(DebugFunction), one_of!(DebugCompilationUnit), STRING, STRING] -> VOID;
 
     DebugTypeBasic: [STRING, CONSTANT, WORD, WORD, WORD] -> VOID;
     DebugTypePointer DebugTypeQualifier: [TYPE, WORD, WORD] -> VOID;
     DebugTypeArray: [TYPE] -> VOID, rest Checked(length);
     DebugTypeVector: [BASIC, WORD] -> VOID, then at_most_four;
     DebugTypeMatrix: [one_of!(DebugTypeVector), WORD] -> VOID, then at_most_four;
-    DebugTypeVectorIdEXT DebugTypeCooperativeMatrixKHR: [BASIC] -> VOID, rest ANY_WORD, then |site| since(site, 101);
+    DebugTypeVectorIdEXT DebugTypeCooperativeMatrixKHR:
+        [BASIC] -> VOID, rest ANY_WORD, then |site| since(site, 101);
     DebugTypedef: [STRING, TYPE, SOURCE, WORD, WORD, SCOPE] -> VOID;
     DebugTypeFunction: [WORD, RETURNED] -> VOID, rest TYPE_OR_PARAMETER;
-    DebugTypeEnum: [STRING, TYPE, SOURCE, WORD, WORD, SCOPE, CONSTANT, WORD] -> VOID, then enumerators;
-    DebugTypeComposite: [STRING, WORD, SOURCE, WORD, WORD, SCOPE, STRING, OPTIONAL_CONSTANT, WORD] -> VOID,
+    DebugTypeEnum:
+        [STRING, TYPE, SOURCE, WORD, WORD, SCOPE, CONSTANT, WORD] -> VOID, then enumerators;
+    DebugTypeComposite:
+        [STRING, WORD, SOURCE, WORD, WORD, SCOPE, STRING, OPTIONAL_CONSTANT, WORD] -> VOID,
         rest one_of!(DebugTypeMember DebugFunction DebugFunctionDeclaration DebugTypeInheritance);
-    DebugTypeMember: [STRING, TYPE_OR_PARAMETER, SOURCE, WORD, WORD, CONSTANT, CONSTANT, WORD] -> VOID;
+    DebugTypeMember:
+        [STRING, TYPE_OR_PARAMETER, SOURCE, WORD, WORD, CONSTANT, CONSTANT, WORD] -> VOID;
     DebugTypeInheritance: [Checked(class), CONSTANT, CONSTANT, WORD] -> VOID;
-    DebugTypeTemplate: [one_of!(DebugTypeComposite DebugFunction)] -> VOID,
-        rest one_of!(DebugTypeTemplateParameter DebugTypeTemplateTemplateParameter DebugTypeTemplateParameterPack);
+    DebugTypeTemplate:
+        [one_of!(DebugTypeComposite DebugFunction)] -> VOID,
+        rest one_of!(DebugTypeTemplateParameter DebugTypeTemplateTemplateParameter
+         DebugTypeTemplateParameterPack);
     DebugTypeTemplateParameter: [STRING, TYPE, OPTIONAL_CONSTANT, SOURCE, WORD, WORD] -> VOID;
 
     DebugGlobalVariable:
-        [STRING, TYPE_OR_PARAMETER, SOURCE, WORD, WORD, SCOPE, STRING, GLOBAL, WORD, one_of!(DebugTypeMember)] -> VOID;
+        [STRING, TYPE_OR_PARAMETER, SOURCE, WORD, WORD, SCOPE, STRING, GLOBAL, WORD,
+         one_of!(DebugTypeMember)]
+        -> VOID;
     DebugFunctionDeclaration DebugFunction:
         [STRING, FUNCTION_TYPE, SOURCE, WORD, WORD, SCOPE, STRING, WORD, WORD, DECLARATION] -> VOID;
     DebugFunctionDefinition: [one_of!(DebugFunction), FUNCTION] -> VOID, then definition;
@@ -127,10 +145,14 @@ mod opencl {
     use super::*;
 
     signatures! { OpenClDebug;
-        DebugTypeMember: [STRING, TYPE_OR_PARAMETER, SOURCE, LITERAL, LITERAL, COMPOSITE, CONSTANT, CONSTANT] -> VOID;
+        DebugTypeMember:
+            [STRING, TYPE_OR_PARAMETER, SOURCE, LITERAL, LITERAL, COMPOSITE, CONSTANT, CONSTANT]
+            -> VOID;
         DebugTypeInheritance: [Checked(class), Checked(class), CONSTANT, CONSTANT] -> VOID;
-        DebugFunction: [STRING, FUNCTION_TYPE, SOURCE, LITERAL, LITERAL, SCOPE, STRING, LITERAL, LITERAL,
-            one_of!(DebugInfoNone; or Function), DECLARATION] -> VOID;
+        DebugFunction:
+            [STRING, FUNCTION_TYPE, SOURCE, LITERAL, LITERAL, SCOPE, STRING, LITERAL, LITERAL,
+             one_of!(DebugInfoNone; or Function), DECLARATION]
+            -> VOID;
     }
 }
 
@@ -138,6 +160,7 @@ mod opencl {
 fn is_type(def: Instruction) -> bool {
     const COMMON: std::ops::RangeInclusive<ShaderDebug> =
         ShaderDebug::DebugTypeBasic..=ShaderDebug::DebugTypeTemplate;
+    // From the matrix on, the set for shaders has added only types.
     kind(def).is_some_and(|kind| {
         kind == ShaderDebug::DebugInfoNone
             || COMMON.contains(&kind)
@@ -155,44 +178,59 @@ fn is_parameter(def: Instruction) -> bool {
     )
 }
 
-/// The number at `place` among the operands of the debug instruction `inst`, however its set writes it.
-pub(super) fn number(m: &Module, inst: Instruction, place: usize) -> Option<u64> {
-    let word = inst.arg(place + 2);
-    if inst.arg_kinds().get(place + 2)?.is_id() {
+/// The number at `position` among the arguments of the debug instruction `inst`, whether its set
+/// writes a literal or a constant.
+pub(super) fn number(m: &Module, inst: Instruction, position: usize) -> Option<u64> {
+    let word = inst.arg(position);
+    if inst.arg_kinds().get(position)?.is_id() {
         m.constant(word)
     } else {
         Some(word.into())
     }
 }
 
-/// The size and the encoding of `def`, if that is a debug variable of a basic type.
-fn basic_variable(m: &Module, def: Instruction) -> Option<(u64, Encoding)> {
-    let is_variable = matches!(
-        kind(def),
-        Some(ShaderDebug::DebugGlobalVariable | ShaderDebug::DebugLocalVariable)
-    );
-    let ty = Some(m.def(def.arg(3)))
-        .filter(|&ty| is_variable && kind(ty) == Some(ShaderDebug::DebugTypeBasic))?;
-    Some((number(m, ty, 1)?, Encoding(number(m, ty, 2)? as u32)))
+struct BasicType {
+    bits: u64,
+    encoding: Encoding,
 }
 
-fn length(site: &Site, place: usize) -> Check {
-    let (m, def) = (site.m, site.def(place));
+/// The type of `def`, if that is a debug variable of a basic type.
+fn basic_variable(m: &Module, def: Instruction) -> Option<BasicType> {
+    if !matches!(
+        kind(def)?,
+        ShaderDebug::DebugGlobalVariable | ShaderDebug::DebugLocalVariable
+    ) {
+        return None;
+    }
+    let ty = m.def(DebugLocalVariable::read(def.args()).ty);
+    if kind(ty)? != ShaderDebug::DebugTypeBasic {
+        return None;
+    }
+    Some(BasicType {
+        bits: number(m, ty, DebugTypeBasic::SIZE)?,
+        encoding: Encoding(number(m, ty, DebugTypeBasic::ENCODING)? as u32),
+    })
+}
 
-    let holds = match basic_variable(m, def) {
-        Some(basic) => matches!(basic, (32 | 64, Encoding::Unsigned)),
-        None => def.op.is_constant() && INT.bits(32 | 64).accepts(site, 0, site.ty(place)),
+/// The length of one dimension of an array.
+fn length(site: &Site, place: usize) -> Check {
+    let def = site.def(place);
+    let name = site.m.name(def.id());
+    let holds = match basic_variable(site.m, def) {
+        Some(ty) => matches!(ty.bits, 32 | 64) && ty.encoding == Encoding::Unsigned,
+        None => def.op.is_constant() && INT.bits(32 | 64).accepts_type(site, site.ty(place)),
     };
-    let (rule, name) = (OPERAND_ORIGIN.about(def.id()), m.name(def.id()));
     ensure!(
         holds,
-        rule,
-        "a length must be an integer constant or an unsigned debug variable, of 32 or 64 bits, found {name}"
+        OPERAND_ORIGIN.about(def.id()),
+        "a length must be an integer constant or an unsigned debug variable, of 32 or 64 bits, \
+         found {name}"
     );
     // Only the set for shaders has runtime arrays, whose length is zero, and specialized lengths.
     if site.inst.set() == Some(ExtSet::OpenClDebug) && def.op.is_constant() {
+        let is_positive = site.constant(place).is_some_and(|length| length > 0);
         ensure!(
-            site.constant(place).is_some_and(|length| length > 0),
+            is_positive,
             OPERAND_VALUE,
             "a length must be a positive OpConstant, found {name}"
         );
@@ -200,34 +238,44 @@ fn length(site: &Site, place: usize) -> Check {
     Ok(())
 }
 
+/// The components of a vector, or the vectors of a matrix.
 fn at_most_four(site: &Site) -> Check {
-    let count = number(site.m, site.inst, 1).unwrap_or(1);
-    ensure!(
-        (1..=4).contains(&count),
-        OPERAND_VALUE,
-        "{} must be 1 to 4, found {count}",
-        site.name(1)
-    );
+    const COUNT: usize = DebugTypeVector::COMPONENT_COUNT;
+    if let Some(count) = number(site.m, site.inst, COUNT) {
+        ensure!(
+            (1..=4).contains(&count),
+            OPERAND_VALUE,
+            "{} must be 1 to 4, found {count}",
+            site.name(extended_place(COUNT))
+        );
+    }
     Ok(())
 }
 
 fn enumerators(site: &Site) -> Check {
+    let size = site.constant(extended_place(DebugTypeEnum::SIZE));
     ensure!(
-        site.constant(6).is_some_and(|size| size > 0),
+        size.is_some_and(|size| size > 0),
         OPERAND_VALUE,
         "Size must be a positive integer"
     );
-    (8..site.operands.len())
-        .try_for_each(|place| site.expect(place, if place % 2 == 0 { &CONSTANT } else { &STRING }))
+    // Pairs of a value and a name follow the flags.
+    let first_value = extended_place(DebugTypeEnum::FLAGS) + 1;
+    for value_place in (first_value..site.operands.len()).step_by(2) {
+        site.expect(value_place, &CONSTANT)?;
+        site.expect(value_place + 1, &STRING)?;
+    }
+    Ok(())
 }
 
 fn class(site: &Site, place: usize) -> Check {
     site.expect(place, &COMPOSITE)?;
-    let is_union =
-        number(site.m, site.def(place), 1) == Some(ShaderDebugCompositeType::Union.0.into());
+    let composite = site.def(place);
+    let tag = number(site.m, composite, DebugTypeComposite::TAG);
+    let is_union = tag == Some(ShaderDebugCompositeType::Union.0.into());
     ensure!(
         !is_union,
-        OPERAND_ORIGIN.about(site.word(place)),
+        OPERAND_ORIGIN.about(composite.id()),
         "{} must be a class or a structure, found a union",
         site.name(place)
     );
@@ -235,10 +283,10 @@ fn class(site: &Site, place: usize) -> Check {
 }
 
 fn definition(site: &Site) -> Check {
-    let (m, id) = (site.m, site.word(1));
-    let entry_block = m
-        .function_named(id)
-        .and_then(|function| m.functions[function].blocks.clone().next());
+    let m = site.m;
+    let id = DebugFunctionDefinition::read(site.inst.args()).definition;
+    let function = m.function_named(id).map(|position| &m.functions[position]);
+    let entry_block = function.and_then(|function| function.blocks.clone().next());
     let holds = entry_block.is_some() && m.block_of(site.inst) == entry_block;
     ensure!(
         holds,

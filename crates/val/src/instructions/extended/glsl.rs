@@ -17,18 +17,18 @@ const OFFSET: Spec = Checked(|site, place| {
 });
 
 signatures! { Glsl;
-    Round RoundEven Trunc FAbs FSign Floor Ceil Fract Sqrt InverseSqrt FMin FMax FClamp FMix Step SmoothStep Fma
-    Normalize FaceForward Reflect NMin NMax NClamp: [] -> FLOATS, rest SAME;
-    Radians Degrees Sin Cos Tan Asin Acos Atan Sinh Cosh Tanh Asinh Acosh Atanh Atan2 Pow Exp Log Exp2 Log2:
-        [] -> FLOATS.bits(16 | 32), rest SAME;
+    Round RoundEven Trunc FAbs FSign Floor Ceil Fract Sqrt InverseSqrt FMin FMax FClamp FMix Step
+    SmoothStep Fma Normalize FaceForward Reflect NMin NMax NClamp: [] -> FLOATS, rest SAME;
+    Radians Degrees Sin Cos Tan Asin Acos Atan Sinh Cosh Tanh Asinh Acosh Atanh Atan2 Pow Exp Log
+    Exp2 Log2: [] -> FLOATS.bits(16 | 32), rest SAME;
     SAbs SSign UMin SMin UMax SMax UClamp SClamp FindILsb: [] -> INTS, rest INTS_AS_RESULT;
     FindSMsb FindUMsb: [INTS_AS_RESULT] -> INTS.bits(32);
-    IMix: [] -> ANY, then |_| fail!(EXTENDED_VERSION, "IMix is reserved, and in no version of GLSL.std.450");
+    IMix: [] -> ANY, then reserved;
 
     Determinant: [FLOAT.matrix().made_as(RESULT)] -> FLOAT, then square;
     MatrixInverse: [SAME] -> FLOAT.matrix(), then square;
     Modf: [SAME, Pointer(&[], &SAME)] -> FLOATS;
-    ModfStruct: [FLOATS] -> PAIR, then |site| value_and(site, &Same(0));
+    ModfStruct: [FLOATS] -> PAIR, then |site| value_and(site, &Same(FIRST));
     Frexp: [SAME] -> FLOATS, then stored_exponent;
     FrexpStruct: [FLOATS] -> PAIR, then |site| value_and(site, &exponent(site.m));
     Ldexp: [SAME, INTS.sized_as(RESULT)] -> FLOATS;
@@ -40,20 +40,29 @@ signatures! { Glsl;
     UnpackSnorm2x16 UnpackUnorm2x16 UnpackHalf2x16: [INT32] -> FLOAT32.vector_of(2);
     UnpackDouble2x32: [FLOAT.bits(64)] -> INT32.vector_of(2);
 
-    Length Distance: [MEASURED, FLOATS.made_as(0).sized_as(0)] -> FLOAT;
+    Length Distance: [MEASURED, FLOATS.made_as(FIRST).sized_as(FIRST)] -> FLOAT;
     Cross: [SAME, SAME] -> FLOAT.vector_of(3);
     Refract: [SAME, SAME, FLOAT] -> FLOATS;
 
-    InterpolateAtCentroid InterpolateAtSample: [INTERPOLANT, INT32] -> INTERPOLATED, within Models::FRAGMENT;
+    InterpolateAtCentroid InterpolateAtSample:
+        [INTERPOLANT, INT32] -> INTERPOLATED, within Models::FRAGMENT;
     InterpolateAtOffset: [INTERPOLANT, OFFSET] -> INTERPOLATED, within Models::FRAGMENT;
 }
 
+fn reserved(site: &Site) -> Check {
+    fail!(
+        EXTENDED_VERSION,
+        "{} is reserved, and in no version of GLSL.std.450",
+        site.title()
+    )
+}
+
 fn square(site: &Site) -> Check {
-    let matrix = site.ty(0);
+    let matrix = site.ty(FIRST);
     expect!(
         matrix.count == matrix.element().count,
         OPERAND_TYPE,
-        site.name(0),
+        site.name(FIRST),
         matrix,
         "a square matrix"
     );
@@ -61,22 +70,21 @@ fn square(site: &Site) -> Check {
 }
 
 fn exponent(m: &Module) -> Spec {
-    INTS.sized_as(0)
-        .bits(if m.has_extension(Extension::AMD_gpu_shader_int16) {
-            16 | 32
-        } else {
-            32
-        })
+    let takes_shorts = m.has_extension(Extension::AMD_gpu_shader_int16);
+    let widths = if takes_shorts { 16 | 32 } else { 32 };
+    INTS.sized_as(FIRST).bits(widths)
 }
 
 fn stored_exponent(site: &Site) -> Check {
-    let (pointer, exponent) = (site.ty(1), exponent(site.m));
+    const EXPONENT: usize = extended_place(views::glsl::Frexp::EXP);
+    let pointer = site.ty(EXPONENT);
+    let exponent = exponent(site.m);
     let holds =
-        pointer.op == Op::TypeUntypedPointerKHR || exponent.accepts(site, 0, pointer.pointee());
+        pointer.op == Op::TypeUntypedPointerKHR || exponent.accepts_type(site, pointer.pointee());
     expect!(
         holds,
         OPERAND_TYPE,
-        site.name(1),
+        site.name(EXPONENT),
         pointer,
         "a pointer to {}",
         exponent.describe(site)
@@ -86,9 +94,10 @@ fn stored_exponent(site: &Site) -> Check {
 
 /// Checks that the result has two members: one of the operand's type, and `second`.
 fn value_and(site: &Site, second: &Spec) -> Check {
-    let (pair, first) = (site.result, site.ty(0));
+    let pair = site.result;
+    let first = site.ty(FIRST);
     let holds =
-        pair.count == 2 && pair.member(0) == first && second.accepts(site, 0, pair.member(1));
+        pair.count == 2 && pair.member(0) == first && second.accepts_type(site, pair.member(1));
     expect!(
         holds,
         RESULT_TYPE,
@@ -112,17 +121,13 @@ fn interpolant(site: &Site, place: usize) -> Check {
     site.require(Capability::InterpolationFunction, site.title())?;
     // HLSL compilers pass the loaded value, and legalization replaces it with its pointer.
     let value = site.def(place);
-    let is_loaded = site.m.options.before_hlsl_legalization && value.op == Op::Load;
-    let (pointer, expected) = (
-        if is_loaded {
-            site.m.arg_type(value, 0)
-        } else {
-            site.ty(place)
-        },
-        Pointer(&[StorageClass::Input], &SAME),
-    );
+    let mut pointer = site.ty(place);
+    if value.op == Op::Load && site.m.options.before_hlsl_legalization {
+        pointer = site.m.arg_type(value, views::Load::POINTER);
+    }
+    let expected = Pointer(&[StorageClass::Input], &SAME);
     expect!(
-        expected.accepts(site, 0, pointer),
+        expected.accepts_type(site, pointer),
         OPERAND_TYPE,
         site.name(place),
         pointer,

@@ -1,5 +1,6 @@
 //! The extended instruction sets.
 
+mod amd;
 mod debug;
 mod glsl;
 mod graph_debug;
@@ -7,7 +8,7 @@ mod opencl;
 mod reflection;
 mod source_positions;
 
-use spirvana_grammar::ExtSet;
+use spirvana_grammar::{DebugPrintf, ExtSet};
 
 use super::prelude::*;
 
@@ -25,13 +26,20 @@ fn is_word(m: &Module, value: Instruction) -> bool {
 
 #[inline]
 pub(super) fn signature(inst: Instruction) -> Option<&'static Signature> {
-    let number = inst.arg(1);
+    let number = views::ExtInst::read(inst.args()).number;
     match inst.set()? {
         ExtSet::Glsl => glsl::signature(number.into()),
         ExtSet::OpenCl => opencl::signature(number.into()),
         set @ (ExtSet::ShaderDebug | ExtSet::OpenClDebug) => Some(debug::signature_in(set, number)),
         ExtSet::GraphDebug => graph_debug::signature(number.into()),
         ExtSet::ClspvReflection => reflection::signature(number.into()),
+        ExtSet::DebugPrintf if number == DebugPrintf::DebugPrintf.0 => {
+            Some(&const { Signature::new(&[STRING], VOID) })
+        }
+        ExtSet::AmdBallot => amd::ballot::signature(number.into()),
+        ExtSet::AmdGcn => amd::gcn::signature(number.into()),
+        ExtSet::AmdMinMax => amd::min_max::signature(number.into()),
+        ExtSet::AmdVertexParameter => amd::vertex_parameter::signature(number.into()),
         _ => None,
     }
 }
@@ -50,13 +58,15 @@ pub(super) fn check_module(m: &Module) {
 
 /// Whether `inst` is the instruction `number` of `set`.
 fn is_call(inst: Instruction, set: ExtSet, number: u32) -> bool {
-    inst.op.is_ext_inst() && inst.set() == Some(set) && inst.arg(1) == number
+    let call = views::ExtInst::read(inst.args());
+    inst.op.is_ext_inst() && inst.set() == Some(set) && call.number == number
 }
 
 /// The number that ends the name of an import.
 fn version(import: Instruction) -> Option<u32> {
-    let name = import.string(0);
-    name.get(import.set()?.import_name().len()..)?.parse().ok()
+    let name = import.string(views::ExtInstImport::NAME);
+    let suffix = name.strip_prefix(import.set()?.import_name())?;
+    suffix.parse().ok()
 }
 
 pub(super) fn check_import(import: Instruction) -> Check {
@@ -73,19 +83,18 @@ pub(super) fn check_import(import: Instruction) -> Check {
         holds,
         EXTENDED_VERSION,
         "{:?} does not end in a known version of its set",
-        import.string(0)
+        import.string(views::ExtInstImport::NAME)
     );
     Ok(())
 }
 
 /// Checks that the instruction's set is imported in version `first` or later.
 fn since(site: &Site, first: u32) -> Check {
-    let import = site.m.def(site.inst.arg(0));
+    let import = site.m.def(views::ExtInst::read(site.inst.args()).import);
     let imported = version(import).unwrap_or(first);
-    let rule = EXTENDED_VERSION.about(import.id());
     ensure!(
         imported >= first,
-        rule,
+        EXTENDED_VERSION.about(import.id()),
         "this {} needs version {first} of its set, found {imported}",
         site.title()
     );

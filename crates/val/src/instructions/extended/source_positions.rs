@@ -2,93 +2,122 @@
 
 use rustc_hash::FxHashMap;
 use spirvana_core::strings;
-use spirvana_grammar::ShaderDebug as D;
+use spirvana_grammar::ShaderDebug;
 
 use super::debug::{kind, number};
 use crate::instructions::prelude::*;
+use spirvana_grammar::views::shader_debug::{
+    DebugLexicalBlock, DebugLine, DebugSource, DebugSourceContinued, DebugTypeTemplateParameter,
+    DebugTypedef,
+};
 
 /// For each DebugSource with text, the bytes in each line.
-type LineLengths = FxHashMap<u32, Vec<u64>>;
+#[derive(Default)]
+struct Sources(FxHashMap<u32, Vec<u64>>);
+
+/// Both count from one, and are zero where they are not known.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+struct Position {
+    line: u64,
+    column: u64,
+}
 
 pub(super) fn check_all(m: &Module) {
-    let (mut sources, mut continued) = (LineLengths::default(), 0);
-    for (inst, kind) in m
-        .instructions()
-        .filter_map(|inst| Some((inst, kind(inst)?)))
-    {
-        let source_place = match kind {
-            D::DebugSource => {
-                continued = inst.id();
-                append(m, &mut sources, continued, inst.arg(3));
-                continue;
+    let mut sources = Sources::default();
+    let mut last_source = 0;
+    for inst in m.instructions() {
+        let Some(kind) = kind(inst) else { continue };
+        match kind {
+            ShaderDebug::DebugSource => {
+                last_source = inst.id();
+                sources.append(last_source, m.def(inst.arg(DebugSource::TEXT)));
             }
-            D::DebugSourceContinued => {
-                append(m, &mut sources, continued, inst.arg(2));
-                continue;
+            ShaderDebug::DebugSourceContinued => {
+                sources.append(last_source, m.def(inst.arg(DebugSourceContinued::TEXT)));
             }
-            D::DebugLine | D::DebugLexicalBlock => 0,
-            D::DebugTypedef | D::DebugTypeEnum | D::DebugTypeComposite | D::DebugTypeMember => 2,
-            D::DebugGlobalVariable
-            | D::DebugLocalVariable
-            | D::DebugFunction
-            | D::DebugFunctionDeclaration => 2,
-            D::DebugTypeTemplateParameter => 3,
-            _ => continue,
+            ShaderDebug::DebugLine => m.report(inst, check_range(m, &sources, inst)),
+            _ => m.report(inst, check_declaration(m, &sources, inst, kind)),
+        }
+    }
+}
+
+fn check_range(m: &Module, sources: &Sources, inst: Instruction) -> Check {
+    let start = Position::read(m, inst, DebugLine::LINE_START, DebugLine::COLUMN_START);
+    let end = Position::read(m, inst, DebugLine::LINE_END, DebugLine::COLUMN_END);
+    ensure!(
+        start.line != 0,
+        DEBUG_POSITION,
+        "lines count from 1, found a Line Start of 0"
+    );
+    ensure!(
+        start <= end,
+        DEBUG_POSITION,
+        "the range ends at {}:{}, before its start at {}:{}",
+        end.line,
+        end.column,
+        start.line,
+        start.column
+    );
+    let source = inst.arg(DebugLine::SOURCE);
+    sources.check(m, source, end)?;
+    sources.check(m, source, start)
+}
+
+fn check_declaration(m: &Module, sources: &Sources, inst: Instruction, kind: ShaderDebug) -> Check {
+    let source_position = match kind {
+        ShaderDebug::DebugLexicalBlock => DebugLexicalBlock::SOURCE,
+        ShaderDebug::DebugTypeTemplateParameter => DebugTypeTemplateParameter::SOURCE,
+        ShaderDebug::DebugTypedef
+        | ShaderDebug::DebugTypeEnum
+        | ShaderDebug::DebugTypeComposite
+        | ShaderDebug::DebugTypeMember
+        | ShaderDebug::DebugGlobalVariable
+        | ShaderDebug::DebugLocalVariable
+        | ShaderDebug::DebugFunction
+        | ShaderDebug::DebugFunctionDeclaration => DebugTypedef::SOURCE,
+        _ => return Ok(()),
+    };
+    // In all of them the line and the column follow the source.
+    let position = Position::read(m, inst, source_position + 1, source_position + 2);
+    sources.check(m, inst.arg(source_position), position)
+}
+
+impl Position {
+    fn read(m: &Module, inst: Instruction, line: usize, column: usize) -> Self {
+        Self {
+            line: number(m, inst, line).unwrap_or(0),
+            column: number(m, inst, column).unwrap_or(0),
+        }
+    }
+}
+
+impl Sources {
+    /// Adds the text of `string` to that of `source`, whose last line it continues.
+    fn append(&mut self, source: u32, string: Instruction) {
+        if string.op != Op::String {
+            return;
+        }
+        let lengths = self.0.entry(source).or_default();
+        let mut carried = lengths.pop().unwrap_or(0);
+        for line in strings::bytes(string.args()).split(|&byte| byte == b'\n') {
+            lengths.push(std::mem::take(&mut carried) + line.len() as u64);
+        }
+    }
+
+    fn check(&self, m: &Module, source: u32, Position { line, column }: Position) -> Check {
+        let Some(lengths) = self.0.get(&source) else {
+            return Ok(());
         };
-        m.report(inst, check_position(m, &sources, inst, source_place));
-    }
-}
-
-fn append(m: &Module, sources: &mut LineLengths, source: u32, text: u32) {
-    let string = m.def(text);
-    if string.op == Op::String {
-        let lines = sources.entry(source).or_default();
-        let mut pieces = strings::bytes(string.args())
-            .split(|&byte| byte == b'\n')
-            .map(|line| line.len() as u64);
-        let joined = lines.pop().unwrap_or(0) + pieces.next().unwrap_or(0);
-        lines.extend([joined].into_iter().chain(pieces));
-    }
-}
-
-fn check_position(
-    m: &Module,
-    sources: &LineLengths,
-    inst: Instruction,
-    source_place: usize,
-) -> Check {
-    let value = |offset| number(m, inst, source_place + offset).unwrap_or(0);
-    let (mut start, mut end) = ((value(1), value(2)), (value(1), value(2)));
-    if D(inst.arg(1)) == D::DebugLine {
-        (start, end) = ((start.0, value(3)), (start.1, value(4)));
-        ensure!(
-            start.0 != 0,
-            DEBUG_POSITION,
-            "lines count from 1, found a Line Start of 0"
-        );
-        ensure!(
-            start <= end,
-            DEBUG_POSITION,
-            "the range ends at {}:{}, before its start at {}:{}",
-            end.0,
-            end.1,
-            start.0,
-            start.1
-        );
-    }
-    let source = inst.arg(source_place + 2);
-    let lines = sources
-        .get(&source)
-        .map_or(&[][..], |lines| lines.strip_suffix(&[0]).unwrap_or(lines));
-    if lines.is_empty() {
-        return Ok(());
-    }
-    for (line, column) in [end, start].into_iter().filter(|&(line, _)| line != 0) {
-        let Some(&length) = lines.get(line as usize - 1) else {
+        // A line feed at the end of the text starts no further line.
+        let lengths = lengths.strip_suffix(&[0]).unwrap_or(lengths);
+        if lengths.is_empty() || line == 0 {
+            return Ok(());
+        }
+        let Some(&length) = lengths.get(line as usize - 1) else {
             return fail!(
                 DEBUG_POSITION,
                 "there is no line {line} in the {} lines of {}",
-                lines.len(),
+                lengths.len(),
                 m.name(source)
             );
         };
@@ -97,6 +126,6 @@ fn check_position(
             DEBUG_POSITION,
             "there is no column {column} in line {line}, of {length} bytes"
         );
+        Ok(())
     }
-    Ok(())
 }

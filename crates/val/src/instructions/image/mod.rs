@@ -2,18 +2,28 @@
 
 mod operands;
 mod processing;
+mod queries;
+mod storage;
 mod types;
+mod uses;
 
-use spirvana_grammar::{Dim, ImageFormat};
+use spirvana_grammar::Dim;
 
-pub(crate) use self::processing::check_sampled_images;
+pub(crate) use self::uses::{check_distant_load, check_sampled_images};
 use super::prelude::*;
 use super::stage::derivatives;
 use crate::module::ImageType;
 
+/// Every instruction that reaches texels starts with its image and its coordinate.
+const IMAGE_PLACE: usize = views::ImageRead::IMAGE;
+const COORDINATE_PLACE: usize = views::ImageRead::COORDINATE;
+
 const IMAGE: Spec = Declared(Op::TypeImage);
 const SAMPLED_IMAGE: Spec = Declared(Op::TypeSampledImage);
+const FILTERED: Spec = Checked(processing::single_sampled);
+const IMAGE_TYPE_ID: Spec = Defined(|_, def| def.op == Op::TypeImage, "an OpTypeImage");
 const TEXEL: Spec = NUMBERS.any_encoding();
+const FOUR_COMPONENTS: Spec = TEXEL.vector_of(4);
 const GATHERED_COMPONENT: Spec = Checked(gathered_component);
 const IMAGE_POINTER: Spec = Pointer(&[StorageClass::Image], &ANY);
 
@@ -23,26 +33,28 @@ signatures! { Op;
     SampledImage: [IMAGE, Declared(Op::TypeSampler)] -> SAMPLED_IMAGE, then types::combination;
     Image: [SAMPLED_IMAGE] -> IMAGE, then types::extraction;
 
-    ImageSampleImplicitLod ImageSampleExplicitLod ImageSampleProjImplicitLod ImageSampleProjExplicitLod
-    ImageSparseSampleImplicitLod ImageSparseSampleExplicitLod: [SAMPLED_IMAGE] -> ANY, then sample;
-    ImageSampleDrefImplicitLod ImageSampleDrefExplicitLod ImageSampleProjDrefImplicitLod ImageSampleProjDrefExplicitLod
-    ImageSparseSampleDrefImplicitLod ImageSparseSampleDrefExplicitLod ImageDrefGather ImageSparseDrefGather:
-        [SAMPLED_IMAGE, ANY, FLOAT32] -> ANY, then sample;
+    ImageSampleImplicitLod ImageSampleExplicitLod ImageSampleProjImplicitLod
+    ImageSampleProjExplicitLod ImageSparseSampleImplicitLod ImageSparseSampleExplicitLod:
+        [SAMPLED_IMAGE] -> ANY, then sample;
+    ImageSampleDrefImplicitLod ImageSampleDrefExplicitLod ImageSampleProjDrefImplicitLod
+    ImageSampleProjDrefExplicitLod ImageSparseSampleDrefImplicitLod ImageSparseSampleDrefExplicitLod
+    ImageDrefGather ImageSparseDrefGather: [SAMPLED_IMAGE, ANY, FLOAT32] -> ANY, then sample;
     ImageGather ImageSparseGather: [SAMPLED_IMAGE, ANY, GATHERED_COMPONENT] -> ANY, then sample;
     ImageFetch ImageSparseFetch: [IMAGE, INTS.bits(32)] -> ANY, then fetch;
-    ImageRead ImageSparseRead: [IMAGE, NUMBERS.bits(32)] -> ANY, then read;
-    ImageWrite: [IMAGE, NUMBERS.bits(32), TEXEL] -> NOTHING, then write;
+    ImageRead ImageSparseRead: [IMAGE, NUMBERS.bits(32)] -> ANY, then storage::read;
+    ImageWrite: [IMAGE, NUMBERS.bits(32), TEXEL] -> NOTHING, then storage::write;
     ImageSparseTexelsResident: [INT] -> BOOL;
     ImageTexelPointer: [Pointer(&[], &IMAGE), INTS.bits(32), INT] -> IMAGE_POINTER,
-        then |site| texel_pointer(site, site.ty(0).pointee(), 1, "OpImageTexelPointer-04658");
+        then storage::typed_texel_pointer;
     UntypedImageTexelPointerEXT:
-        [Defined(|_, def| def.op == Op::TypeImage, "an OpTypeImage"), POINTER, INTS.bits(32), INT] -> IMAGE_POINTER,
-        then |site| texel_pointer(site, site.m.ty(site.word(0)), 2, "OpUntypedImageTexelPointerEXT-11416");
+        [IMAGE_TYPE_ID, POINTER, INTS.bits(32), INT] -> IMAGE_POINTER,
+        then storage::untyped_texel_pointer;
 
-    ImageQuerySizeLod: [IMAGE, INT32] -> INTS, then query;
-    ImageQuerySize: [IMAGE] -> INTS, then query;
-    ImageQueryLod: [SAMPLED_IMAGE] -> FLOAT.vector_of(2), then query;
-    ImageQueryFormat ImageQueryOrder ImageQueryLevels ImageQuerySamples: [IMAGE] -> INT, then query;
+    ImageQuerySizeLod: [IMAGE, INT32] -> INTS, then queries::size;
+    ImageQuerySize: [IMAGE] -> INTS, then queries::size;
+    ImageQueryLod: [SAMPLED_IMAGE] -> FLOAT.vector_of(2), then queries::level_of_detail;
+    ImageQueryFormat ImageQueryOrder ImageQueryLevels ImageQuerySamples:
+        [IMAGE] -> INT, then queries::property;
 
     FragmentMaskFetchAMD: [ANY, NUMBERS] -> INT32;
     FragmentFetchAMD: [ANY, NUMBERS, INT] -> TEXEL.vector_of(4);
@@ -51,12 +63,19 @@ signatures! { Op;
     DepthAttachmentReadEXT: [INT32] -> FLOAT32, within Models::FRAGMENT;
     StencilAttachmentReadEXT: [INT32] -> INT32, within Models::FRAGMENT;
 
-    ImageSampleWeightedQCOM ImageBlockMatchSSDQCOM ImageBlockMatchSADQCOM ImageBlockMatchWindowSSDQCOM
+    ImageSampleFootprintNV:
+        [SAMPLED_IMAGE, FLOATS, INT32, BOOL] -> Declared(Op::TypeStruct), then footprint;
+    ImageGatherQCOM: [SAMPLED_IMAGE, ANY, GATHERED_COMPONENT, Constant(&INT32)] -> ANY, then sample;
+    ImageBoxFilterQCOM: [FILTERED, FLOAT.vector_of(2), FLOAT.vector_of(2)] -> ANY;
+    ImageSampleWeightedQCOM: [] -> ANY, then processing::weighted_sample;
+    ImageBlockMatchSSDQCOM ImageBlockMatchSADQCOM ImageBlockMatchWindowSSDQCOM
     ImageBlockMatchWindowSADQCOM ImageBlockMatchGatherSSDQCOM ImageBlockMatchGatherSADQCOM:
-        [] -> ANY, then processing::decorated_operands;
+        [] -> ANY, then processing::block_match;
 }
 
+/// The images that can have levels of detail.
 const MIPMAPPED: &[Dim] = &[Dim::Dim1D, Dim::Dim2D, Dim::Dim3D, Dim::Cube];
+/// The images that have memory of their own, unlike attachments.
 const STORED: &[Dim] = &[
     Dim::Dim1D,
     Dim::Dim2D,
@@ -77,11 +96,14 @@ enum Access {
     Write,
 }
 
-/// The texel that the instruction gives: its result, or the second member of a sparse one.
+/// Checks and gives the texel of the instruction: its result, or the second member of a sparse one.
 fn texel<'a>(site: &Site<'a>, expected: &Spec) -> Check<Type<'a>> {
+    const RESIDENCY_MEMBER: u32 = 0;
+    const TEXEL_MEMBER: u32 = 1;
     let mut texel = site.result;
-    if site.op.info().capabilities() == [Capability::SparseResidency] {
-        let holds = texel.is_struct() && texel.count == 2 && texel.member(0).is_int();
+    let is_sparse = site.op.info().capabilities() == [Capability::SparseResidency];
+    if is_sparse {
+        let holds = texel.count == 2 && texel.member(RESIDENCY_MEMBER).is_int();
         expect!(
             holds,
             RESULT_TYPE,
@@ -89,10 +111,10 @@ fn texel<'a>(site: &Site<'a>, expected: &Spec) -> Check<Type<'a>> {
             texel,
             "a structure of a residency code and a texel"
         );
-        texel = texel.member(1);
+        texel = texel.member(TEXEL_MEMBER);
     }
     expect!(
-        expected.accepts(site, 0, texel),
+        expected.accepts_type(site, texel),
         RESULT_TYPE,
         "the texel",
         texel,
@@ -103,7 +125,7 @@ fn texel<'a>(site: &Site<'a>, expected: &Spec) -> Check<Type<'a>> {
 }
 
 fn coordinate_count(site: &Site, least: u32) -> Check {
-    let ty = site.ty(1);
+    let ty = site.ty(COORDINATE_PLACE);
     expect!(
         ty.count >= least,
         IMAGE_COORDINATE,
@@ -123,299 +145,156 @@ fn floats(site: &Site) -> Spec {
     }
 }
 
+/// The three ways in which the sampling opcodes differ.
+#[derive(Clone, Copy)]
+struct Sampling {
+    access: Access,
+    /// Whether it compares depths with a reference.
+    compares: bool,
+    /// Whether it divides the coordinate by its last component.
+    projects: bool,
+}
+
+impl Sampling {
+    fn of(op: Op) -> Self {
+        let access = if op.is_implicit_lod_sample() {
+            Access::ImplicitLod
+        } else if op.is_explicit_lod_sample() {
+            Access::ExplicitLod
+        } else {
+            Access::Gather
+        };
+        let compares = matches!(
+            op,
+            Op::ImageSampleDrefImplicitLod
+                | Op::ImageSampleDrefExplicitLod
+                | Op::ImageSampleProjDrefImplicitLod
+                | Op::ImageSampleProjDrefExplicitLod
+                | Op::ImageSparseSampleDrefImplicitLod
+                | Op::ImageSparseSampleDrefExplicitLod
+                | Op::ImageDrefGather
+                | Op::ImageSparseDrefGather
+        );
+        let projects = matches!(
+            op,
+            Op::ImageSampleProjImplicitLod
+                | Op::ImageSampleProjExplicitLod
+                | Op::ImageSampleProjDrefImplicitLod
+                | Op::ImageSampleProjDrefExplicitLod
+        );
+        Self {
+            access,
+            compares,
+            projects,
+        }
+    }
+}
+
 fn sample(site: &Site) -> Check {
-    use Access::*;
-    let (access, compares, projects) = match site.op {
-        Op::ImageSampleImplicitLod | Op::ImageSparseSampleImplicitLod => {
-            (ImplicitLod, false, false)
-        }
-        Op::ImageSampleExplicitLod | Op::ImageSparseSampleExplicitLod => {
-            (ExplicitLod, false, false)
-        }
-        Op::ImageSampleDrefImplicitLod | Op::ImageSparseSampleDrefImplicitLod => {
-            (ImplicitLod, true, false)
-        }
-        Op::ImageSampleDrefExplicitLod | Op::ImageSparseSampleDrefExplicitLod => {
-            (ExplicitLod, true, false)
-        }
-        Op::ImageSampleProjImplicitLod => (ImplicitLod, false, true),
-        Op::ImageSampleProjExplicitLod => (ExplicitLod, false, true),
-        Op::ImageSampleProjDrefImplicitLod => (ImplicitLod, true, true),
-        Op::ImageSampleProjDrefExplicitLod => (ExplicitLod, true, true),
-        Op::ImageDrefGather | Op::ImageSparseDrefGather => (Gather, true, false),
-        _ => (Gather, false, false),
-    };
-    let image = ImageType::new(site.ty(0).element());
+    let sampling = Sampling::of(site.op);
+    let Sampling {
+        access,
+        compares,
+        projects,
+    } = sampling;
+    let gives_one_comparison = compares && access != Access::Gather;
     let texel = texel(
         site,
-        &if compares && access != Gather {
-            NUMBER
+        if gives_one_comparison {
+            &NUMBER
         } else {
-            const { TEXEL.vector_of(4) }
+            &FOUR_COMPONENTS
         },
     )?;
-    image.require(!image.multisampled, "an MS of 0")?;
-    image.require(
-        !compares || !image.ty.element().is_void(),
-        "a Sampled Type to compare",
-    )?;
+    let image = ImageType::new(site.ty(IMAGE_PLACE).element());
+    sampled_image_kind(site, &image, sampling)?;
     image.holds(texel)?;
-    if compares && site.m.is_vulkan() {
-        image.require_for(
-            image.dim != Dim::Dim3D,
-            "another Dim than 3D for a depth comparison",
-            "OpImage-04777",
-        )?;
-    }
-    if access == Gather {
-        image.require_dim(&[Dim::Dim2D, Dim::Cube, Dim::Rect], "OpImage-04777")?;
-    } else if projects {
-        image.require_dim(&[Dim::Dim1D, Dim::Dim2D, Dim::Dim3D, Dim::Rect], "")?;
-        image.require(!image.arrayed, "an Arrayed of 0")?;
-    }
-    let takes_integers = (access, compares, projects) == (ExplicitLod, false, false);
-    if !(takes_integers && INTS.bits(32).accepts(site, 0, site.ty(1))) {
-        site.expect(1, &floats(site).or_vector())?;
+
+    let takes_integers = access == Access::ExplicitLod && !compares && !projects;
+    let has_integers = || INTS.bits(32).accepts_type(site, site.ty(COORDINATE_PLACE));
+    if !(takes_integers && has_integers()) {
+        site.expect(COORDINATE_PLACE, &floats(site).or_vector())?;
     }
     coordinate_count(
         site,
         image.axes() + u32::from(image.arrayed) + u32::from(projects),
     )?;
-    operands::check(
-        site,
-        &image,
-        texel,
-        access,
-        if compares || access == Gather { 3 } else { 2 },
-    )?;
-    if access == ImplicitLod {
-        derivatives(site)
-    } else {
-        Ok(())
+
+    let mask_place = match access {
+        _ if site.op == Op::ImageGatherQCOM => views::ImageGatherQCOM::IMAGE_OPERANDS,
+        Access::Gather => views::ImageGather::IMAGE_OPERANDS,
+        _ if compares => views::ImageSampleDrefImplicitLod::IMAGE_OPERANDS,
+        _ => views::ImageSampleImplicitLod::IMAGE_OPERANDS,
+    };
+    operands::check(site, &image, texel, access, mask_place)?;
+    if site.op.takes_derivatives() {
+        derivatives(site)?;
     }
+    Ok(())
+}
+
+/// Checks that `image` can be sampled in this way.
+fn sampled_image_kind(site: &Site, image: &ImageType, sampling: Sampling) -> Check {
+    image.require(!image.multisampled, "an MS of 0")?;
+    if sampling.compares {
+        image.require(!image.ty.element().is_void(), "a Sampled Type to compare")?;
+        let holds = image.dim != Dim::Dim3D || !site.m.is_vulkan();
+        image.require_for(
+            holds,
+            "another Dim than 3D for a depth comparison",
+            "OpImage-04777",
+        )?;
+    }
+    if site.op == Op::ImageGatherQCOM {
+        image.require_dim(&[Dim::Dim2D, Dim::Rect])?;
+    } else if sampling.access == Access::Gather {
+        image.require_dim(&[Dim::Dim2D, Dim::Cube, Dim::Rect])?;
+    } else if sampling.projects {
+        image.require_dim(&[Dim::Dim1D, Dim::Dim2D, Dim::Dim3D, Dim::Rect])?;
+        image.require(!image.arrayed, "an Arrayed of 0")?;
+    }
+    Ok(())
 }
 
 fn gathered_component(site: &Site, place: usize) -> Check {
     site.expect(place, &INT32)?;
-    let holds = !site.m.is_vulkan() || site.def(place).op.is_constant();
+    let component = site.def(place);
+    let must_be_constant = site.m.is_vulkan() && site.op.is_gather();
     ensure!(
-        holds,
+        component.op.is_constant() || !must_be_constant,
         OPERAND_ORIGIN
             .vuid("OpImageGather-04664")
-            .about(site.word(place)),
+            .about(component.id()),
         "Component must be a constant"
     );
     Ok(())
 }
 
 fn fetch(site: &Site) -> Check {
-    let (image, texel) = (
-        ImageType::new(site.ty(0)),
-        texel(site, &const { TEXEL.vector_of(4) })?,
-    );
+    let texel = texel(site, &FOUR_COMPONENTS)?;
+    let image = ImageType::new(site.ty(IMAGE_PLACE));
     image.holds(texel)?;
     image.require(image.dim != Dim::Cube, "another Dim than Cube")?;
-    image.require(image.sampled == 1, "a Sampled of 1")?;
+    image.require(image.is_sampled(), "a Sampled of 1")?;
     coordinate_count(site, image.axes() + u32::from(image.arrayed))?;
-    operands::check(site, &image, texel, Access::Fetch, 2)
-}
-
-fn read(site: &Site) -> Check {
-    let (m, image, texel) = (site.m, ImageType::new(site.ty(0)), texel(site, &TEXEL)?);
-    if m.env.is_opencl() && image.depth == 1 {
-        expect!(
-            texel.is_float(),
-            RESULT_TYPE,
-            "the texel of a depth image",
-            texel,
-            "a float"
-        );
-    } else if m.is_vulkan() || m.env.is_opencl() {
-        expect!(
-            texel.count == 4,
-            RESULT_TYPE.vuid("Result-04780"),
-            "the texel",
-            texel,
-            "of 4 components"
-        );
-    }
-    if image.dim != Dim::SubpassData || site.op == Op::ImageSparseRead {
-        return storage_access(site, &image, texel, Access::Read);
-    }
-    let (coordinate, is_zero) = (site.def(1), |&id| m.constant(id) == Some(0));
-    ensure!(
-        coordinate.op == Op::ConstantNull
-            || coordinate.op == Op::ConstantComposite
-                && coordinate.args().iter().take(2).all(is_zero),
-        IMAGE_COORDINATE
-            .vuid("SubpassData-04660")
-            .about(coordinate.id()),
-        "the Coordinate of subpass data must be the constant (0, 0), found {}",
-        m.name(coordinate.id())
-    );
-    storage_access(site, &image, texel, Access::Read)?;
-    m.require_models(site.inst, Models::FRAGMENT, "reading subpass data", || {
-        INSTRUCTION_MODEL
-    })
-}
-
-fn write(site: &Site) -> Check {
-    storage_access(site, &ImageType::new(site.ty(0)), site.ty(2), Access::Write)
-}
-
-fn storage_access(site: &Site, image: &ImageType, texel: Type, access: Access) -> Check {
-    let is_subpass = image.dim == Dim::SubpassData && site.op == Op::ImageRead;
-    if !is_subpass {
-        image.require_dim(STORED, "")?;
-    }
-    image.holds(texel)?;
-    image.require(image.sampled != 1, "a Sampled of 0 or 2")?;
-    let (without_format, mask_place) = match access {
-        Access::Read => (Capability::StorageImageReadWithoutFormat, 2),
-        _ => (Capability::StorageImageWriteWithoutFormat, 3),
-    };
-    let is_storage = image.sampled == 2;
-    let needs = [
-        (is_storage && image.dim == Dim::Dim1D, Capability::Image1D),
-        (is_storage && image.dim == Dim::Rect, Capability::ImageRect),
-        (
-            is_storage && image.dim == Dim::Buffer,
-            Capability::ImageBuffer,
-        ),
-        (
-            is_storage && image.dim == Dim::Cube && image.arrayed,
-            Capability::ImageCubeArray,
-        ),
-        (
-            is_storage && image.multisampled && image.arrayed,
-            Capability::ImageMSArray,
-        ),
-        (
-            site.m.is_vulkan() && image.format == ImageFormat::Unknown && !is_subpass,
-            without_format,
-        ),
-    ];
-    for (_, capability) in needs.into_iter().filter(|(is_needed, _)| *is_needed) {
-        site.require(capability, format_args!("{} on {}", site.title(), image.ty))?;
-    }
-    coordinate_count(site, image.texel_coordinates())?;
-    operands::check(site, image, texel, access, mask_place)
-}
-
-/// `place` is that of Coordinate, which Sample follows.
-fn texel_pointer(site: &Site, image: Type, place: usize, vuid: &str) -> Check {
-    use ImageFormat as F;
-    site.expect(
-        0,
-        &if place == 1 {
-            Declared(Op::TypePointer)
-        } else {
-            ANY
-        },
-    )?;
-    let (m, image, pointee) = (site.m, ImageType::new(image), site.result.pointee());
-    let halves = match image.format {
-        F::Rg16f if m.has(Capability::AtomicFloat16VectorNV) => Some(2),
-        F::Rgba16f if m.has(Capability::AtomicFloat16VectorNV) => Some(4),
-        _ => None,
-    };
-    let is_halves =
-        halves.is_some_and(|count| FLOAT.bits(16).vector_of(count).accepts(site, 0, pointee));
-    let holds = !pointee.exists() || is_halves || pointee == image.ty.element();
-    expect!(
-        holds,
-        RESULT_TYPE,
-        "Result Type",
-        site.result,
-        "a pointer to {}",
-        image.ty.element()
-    );
-    image.require_dim(STORED, "")?;
-    let (coordinate, count) = (site.ty(place), image.texel_coordinates());
-    expect!(
-        coordinate.count == count,
-        IMAGE_COORDINATE,
-        "Coordinate",
-        coordinate,
-        "of {count} components"
-    );
-    let is_first = site.constant(place + 1) == Some(0);
-    ensure!(
-        image.multisampled || is_first,
-        OPERAND_VALUE,
-        "Sample must be the constant 0 unless the image is multisampled"
-    );
-    let is_atomic = is_halves
-        || matches!(
-            image.format,
-            F::R64i | F::R64ui | F::R32f | F::R32i | F::R32ui
-        );
-    image.require_for(
-        is_atomic || !m.is_vulkan(),
-        "the format R64i, R64ui, R32f, R32i or R32ui",
-        vuid,
+    operands::check(
+        site,
+        &image,
+        texel,
+        Access::Fetch,
+        views::ImageFetch::IMAGE_OPERANDS,
     )
 }
 
-fn query(site: &Site) -> Check {
-    let (op, operand) = (site.op, site.ty(0));
-    let image = ImageType::new(if op == Op::ImageQueryLod {
-        operand.element()
-    } else {
-        operand
-    });
-    processing::check_ordinary_use(site)?;
-    match op {
-        Op::ImageQuerySizeLod | Op::ImageQueryLevels | Op::ImageQueryLod => {
-            image.require_dim(MIPMAPPED, "")?;
-            image.require(
-                op != Op::ImageQuerySizeLod || !image.multisampled,
-                "an MS of 0",
-            )?;
-            image.require_for(
-                !site.m.is_vulkan() || image.sampled == 1,
-                "a Sampled of 1",
-                "OpImageQuerySizeLod-04659",
-            )?;
-        }
-        Op::ImageQuerySize => {
-            image.require_dim(STORED, "")?;
-            let has_levels =
-                MIPMAPPED.contains(&image.dim) && !image.multisampled && image.sampled == 1;
-            image.require(
-                !has_levels,
-                "an MS of 1 or a Sampled of 0 or 2 (use OpImageQuerySizeLod for others)",
-            )?;
-        }
-        Op::ImageQuerySamples => image.require(
-            image.dim == Dim::Dim2D && image.multisampled,
-            "a Dim of 2D and an MS of 1",
-        )?,
-        _ => image.require(
-            image.dim != Dim::TileImageDataEXT,
-            "another Dim than TileImageDataEXT",
-        )?,
-    }
-    match op {
-        Op::ImageQuerySize | Op::ImageQuerySizeLod => {
-            let sides = if image.dim == Dim::Cube {
-                2
-            } else {
-                image.axes()
-            };
-            site.expect(RESULT, &INTS.count(sides + u32::from(image.arrayed)))
-        }
-        Op::ImageQueryLod => {
-            site.expect(1, &floats(site).or_vector())?;
-            coordinate_count(site, image.axes())?;
-            derivatives(site)
-        }
-        _ => Ok(()),
-    }
+fn footprint(site: &Site) -> Check {
+    let image = ImageType::new(site.ty(IMAGE_PLACE).element());
+    image.require_dim(&[Dim::Dim2D, Dim::Dim3D])?;
+    image.require(!image.multisampled, "an MS of 0")?;
+    coordinate_count(site, image.axes())
 }
 
 fn color_attachment(site: &Site) -> Check {
-    let image = ImageType::new(site.ty(0));
-    image.require_dim(&[Dim::TileImageDataEXT], "")?;
+    let image = ImageType::new(site.ty(IMAGE_PLACE));
+    image.require_dim(&[Dim::TileImageDataEXT])?;
     image.holds(site.result)
 }

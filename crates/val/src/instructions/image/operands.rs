@@ -36,13 +36,14 @@ pub(super) fn check(
             "the image operands {given} exclude each other"
         );
     }
+
+    // The parameters follow the mask in the order of their bits.
     let mut next = place + 1;
-    let mut left = mask.0;
-    while left != 0 {
-        let bit = Mask(left & left.wrapping_neg());
-        left &= !bit.0;
-        check_use(site, image, access, mask, bit)?;
-        for _ in bit.info().map_or(&[][..], |info| info.parameters()) {
+    for row in Mask::KIND.bits(mask.0).flatten() {
+        let bit = Mask(row.value);
+        check_instruction_takes(site, access, mask, bit)?;
+        check_image_takes(image, bit)?;
+        for _ in row.parameters() {
             site.expect(next, &parameter(site, image, access, bit))?;
             next += 1;
         }
@@ -50,8 +51,19 @@ pub(super) fn check(
     signedness(site, image, texel, mask)
 }
 
-/// Checks that the instruction and the image take the operand `bit`.
-fn check_use(site: &Site, image: &ImageType, access: Access, mask: Mask, bit: Mask) -> Check {
+/// Reports an offset into an image that is not for sampling. DXC emits one for a storage image, so
+/// it is only a warning.
+pub(super) fn check_offsets_are_sampled(site: &Site, image: &ImageType, place: usize) {
+    const LIMITED: Mask = OFFSETS.without(Mask::Offsets);
+    if site.m.is_vulkan() && Mask(site.word(place)).intersects(LIMITED) {
+        let what = "a Sampled of 1 to take an offset";
+        site.m.warn(site.inst, || {
+            image.require_for(image.is_sampled(), what, "Offset-04865")
+        });
+    }
+}
+
+fn check_instruction_takes(site: &Site, access: Access, mask: Mask, bit: Mask) -> Check {
     use Access::*;
     let m = site.m;
     let gathers_by_level = matches!(site.op, Op::ImageGather | Op::ImageSparseGather)
@@ -93,29 +105,35 @@ fn check_use(site: &Site, image: &ImageType, access: Access, mask: Mask, bit: Ma
         IMAGE_OPERANDS,
         "the image operand {bit} is only for {takers}"
     );
-    if matches!(bit, Mask::Bias | Mask::Lod | Mask::MinLod) {
-        image.require_dim(MIPMAPPED, "")?;
-        image.require(!image.multisampled, "an MS of 0 to have levels of detail")?;
-    }
-    image.require(
-        bit != Mask::Sample || image.multisampled,
-        "an MS of 1 to have samples",
-    )?;
-    image.require(
-        !OFFSETS.contains(bit) || image.dim != Dim::Cube,
-        "another Dim than Cube to take an offset",
-    )?;
+
     let takes_any_offset = !m.is_vulkan()
         || m.options.allow_offset_texture_operand
         || m.options.before_hlsl_legalization;
     ensure!(
         bit != Mask::Offset || access == Gather || takes_any_offset,
         IMAGE_OPERANDS.vuid("RuntimeSpirv-Offset-10213"),
-        "Offset is only for a gather (a device with maintenance8 allows more: use --allow-offset-texture-operand)"
+        "Offset is only for a gather (a device with maintenance8 allows more: use \
+         --allow-offset-texture-operand)"
     );
     Ok(())
 }
 
+fn check_image_takes(image: &ImageType, bit: Mask) -> Check {
+    match bit {
+        Mask::Bias | Mask::Lod | Mask::MinLod => {
+            image.require_dim(MIPMAPPED)?;
+            image.require(!image.multisampled, "an MS of 0 to have levels of detail")
+        }
+        Mask::Sample => image.require(image.multisampled, "an MS of 1 to have samples"),
+        _ if OFFSETS.contains(bit) => {
+            let has_plane = image.dim != Dim::Cube;
+            image.require(has_plane, "another Dim than Cube to take an offset")
+        }
+        _ => Ok(()),
+    }
+}
+
+/// What the parameter of `bit` must be.
 fn parameter(site: &Site, image: &ImageType, access: Access, bit: Mask) -> Spec {
     const OFFSET_BY_AXES: [Spec; 3] = [
         INTS.bits(32).count(1),
@@ -136,13 +154,14 @@ fn parameter(site: &Site, image: &ImageType, access: Access, bit: Mask) -> Spec 
     }
 }
 
+/// Checks that an integer texel is extended as its format and its type need.
 fn signedness(site: &Site, image: &ImageType, texel: Type, mask: Mask) -> Check {
     let extends_zero = mask.contains(Mask::ZeroExtend);
     if site.m.is_vulkan()
         && texel.scalar == Op::TypeInt
         && let Some(is_signed) = image.integer_format()
     {
-        let is_read_as_signed = mask.contains(Mask::SignExtend) || texel.signed && !extends_zero;
+        let is_read_as_signed = mask.contains(Mask::SignExtend) || (texel.signed && !extends_zero);
         let access = if is_read_as_signed {
             "signed"
         } else {
@@ -155,10 +174,15 @@ fn signedness(site: &Site, image: &ImageType, texel: Type, mask: Mask) -> Check 
             image.format
         );
     }
-    if site.result.exists() && mask.intersects(Mask::SignExtend | Mask::ZeroExtend) {
-        let expected = if extends_zero { UINTS } else { INTS };
+    if mask.intersects(Mask::SignExtend | Mask::ZeroExtend) {
+        // Only the texel that a read gives must be unsigned to be extended with zeros.
+        let expected = if extends_zero && site.result.exists() {
+            UINTS
+        } else {
+            INTS
+        };
         expect!(
-            expected.accepts(site, 0, texel),
+            expected.accepts_type(site, texel),
             IMAGE_TEXEL,
             "an extended texel",
             texel,

@@ -1,117 +1,106 @@
-//! Where sampled images may go, and the textures that are set aside for Qualcomm's image processing.
+//! Qualcomm's image processing, and the textures that are set aside for it.
 
-use spirvana_grammar::Class;
-
+use super::{IMAGE_PLACE, SAMPLED_IMAGE};
 use crate::instructions::prelude::*;
+use crate::module::ImageType;
+use spirvana_grammar::views::{
+    ImageBlockMatchSADQCOM as BlockMatch, ImageSampleWeightedQCOM as Weighted,
+};
 
-/// The result of OpSampledImage goes straight to an image instruction of the same block.
-pub(crate) fn check_sampled_images(m: &Module, user: Instruction) {
-    for made in user
-        .ids()
-        .map(|id| m.def(id))
-        .filter(|def| def.op == Op::SampledImage)
-    {
-        m.report(user, sampled_image_use(m, made, user));
-    }
+pub(super) fn weighted_sample(site: &Site) -> Check {
+    require_decoration(site, Weighted::WEIGHTS, Decoration::WeightTextureQCOM)?;
+    single_sampled(site, Weighted::TEXTURE)?;
+    single_sampled(site, Weighted::WEIGHTS)?;
+    site.expect(Weighted::COORDINATES, &FLOAT.vector_of(2))
 }
 
-fn sampled_image_use(m: &Module, made: Instruction, user: Instruction) -> Check {
-    if user
-        .set()
-        .is_some_and(|set| set.is_non_semantic() || set.is_debug_info())
-    {
-        return Ok(());
+pub(super) fn block_match(site: &Site) -> Check {
+    let has_window = matches!(
+        site.op,
+        Op::ImageBlockMatchWindowSSDQCOM | Op::ImageBlockMatchWindowSADQCOM
+    );
+    for place in [BlockMatch::TARGET, BlockMatch::REFERENCE] {
+        require_decoration(site, place, Decoration::BlockMatchTextureQCOM)?;
+        if has_window {
+            require_decoration(site, place, Decoration::BlockMatchSamplerQCOM)?;
+        }
+        single_sampled(site, place)?;
     }
-    let (rule, name) = (
-        move || SAMPLED_IMAGE_USE.about(made.id()),
-        m.name(made.id()),
-    );
+    for place in [
+        BlockMatch::TARGET_COORDINATES,
+        BlockMatch::REFERENCE_COORDINATES,
+        BlockMatch::BLOCK_SIZE,
+    ] {
+        site.expect(place, &UINT.vector_of(2))?;
+    }
+    Ok(())
+}
+
+/// Checks that the operand at `place` is a sampled image with one sample for each texel.
+pub(super) fn single_sampled(site: &Site, place: usize) -> Check {
+    site.expect(place, &SAMPLED_IMAGE)?;
+    let image = ImageType::new(site.ty(place).element());
+    image.require(!image.multisampled, "an MS of 0")
+}
+
+fn require_decoration(site: &Site, place: usize, decoration: Decoration) -> Check {
+    let id = site.word(place);
     ensure!(
-        m.block_of(made) == m.block_of(user),
-        rule(),
-        "{name} is made by OpSampledImage in another block"
-    );
-    let is_taken = match user.op {
-        Op::CopyObject | Op::ConvertSampledImageToUNV | Op::ImageSampleFootprintNV => true,
-        Op::Store => m.has(Capability::BindlessTextureNV),
-        op => op.info().class == Class::Image,
-    };
-    ensure!(
-        is_taken,
-        rule(),
-        "{} cannot take {name}, which OpSampledImage makes",
-        user.op
+        decorated_source(site.m, id, decoration).is_some(),
+        IMAGE_PROCESSING.about(id),
+        "{} must be loaded from a variable with the {decoration} decoration",
+        site.name(place)
     );
     Ok(())
 }
 
-/// The variable that the image or sampler in `id` is loaded from. `part` is 0 for the image and 1 for the sampler.
-fn variable<'a>(m: &Module<'a>, id: u32, part: usize) -> Option<Instruction<'a>> {
-    let value = m.def(id);
-    let load = if value.op == Op::SampledImage {
-        m.def(value.arg(part))
-    } else {
-        value
-    };
-    let pointer = Some(m.def(load.arg(0))).filter(|_| load.op == Op::Load)?;
-    Some(if pointer.op.is_access_chain() {
-        m.def(pointer.arg(0))
-    } else {
-        pointer
-    })
-}
-
-pub(super) fn decorated_operands(site: &Site) -> Check {
-    let (places, decorations): (&[usize], &[Decoration]) = match site.op {
-        Op::ImageSampleWeightedQCOM => (&[2], &[Decoration::WeightTextureQCOM]),
-        Op::ImageBlockMatchWindowSSDQCOM | Op::ImageBlockMatchWindowSADQCOM => (
-            &[0, 2],
-            &[
-                Decoration::BlockMatchTextureQCOM,
-                Decoration::BlockMatchSamplerQCOM,
-            ],
-        ),
-        _ => (&[0, 2], &[Decoration::BlockMatchTextureQCOM]),
-    };
-    for &place in places {
-        for (part, &decoration) in decorations.iter().enumerate() {
-            let variable = variable(site.m, site.word(place), part).map_or(0, Instruction::id);
-            ensure!(
-                site.m.has_decoration(variable, decoration),
-                IMAGE_PROCESSING.about(variable),
-                "{} must be loaded from a variable with the {decoration} decoration",
-                site.name(place)
+/// Checks that the image of an ordinary instruction is not set aside for image processing.
+pub(super) fn check_ordinary_use(site: &Site) -> Check {
+    const CAPABILITIES: &[Capability] = &[
+        Capability::TextureSampleWeightedQCOM,
+        Capability::TextureBlockMatchQCOM,
+        Capability::TextureBlockMatch2QCOM,
+    ];
+    if !site.m.capabilities.contains_any(CAPABILITIES) {
+        return Ok(());
+    }
+    for decoration in [
+        Decoration::WeightTextureQCOM,
+        Decoration::BlockMatchTextureQCOM,
+        Decoration::BlockMatchSamplerQCOM,
+    ] {
+        if let Some(source) = decorated_source(site.m, site.word(IMAGE_PLACE), decoration) {
+            return fail!(
+                IMAGE_PROCESSING.about(source),
+                "{} cannot use a {decoration} variable",
+                site.title()
             );
         }
     }
     Ok(())
 }
 
-/// Checks that the image of an ordinary instruction is not set aside for image processing.
-pub(super) fn check_ordinary_use(site: &Site) -> Check {
-    const RESERVED: [(usize, Decoration); 3] = [
-        (0, Decoration::WeightTextureQCOM),
-        (0, Decoration::BlockMatchTextureQCOM),
-        (1, Decoration::BlockMatchSamplerQCOM),
-    ];
-    let m = site.m;
-    let capabilities = [
-        Capability::TextureSampleWeightedQCOM,
-        Capability::TextureBlockMatchQCOM,
-        Capability::TextureBlockMatch2QCOM,
-    ];
-    if !m.capabilities.contains_any(&capabilities) {
-        return Ok(());
+/// The pointer with `decoration` that the image or the sampler in the value `id` is loaded through.
+fn decorated_source(m: &Module, id: u32, decoration: Decoration) -> Option<u32> {
+    let mut load = m.def(id);
+    if load.op == Op::SampledImage {
+        let parts = views::SampledImage::read(load.args());
+        let is_for_sampler = decoration == Decoration::BlockMatchSamplerQCOM;
+        load = m.def(if is_for_sampler {
+            parts.sampler
+        } else {
+            parts.image
+        });
     }
-    for (part, decoration) in RESERVED {
-        let variable = variable(m, site.word(0), part).map_or(0, Instruction::id);
-        let is_reserved = m.has_decoration(variable, decoration);
-        ensure!(
-            !is_reserved,
-            IMAGE_PROCESSING.about(variable),
-            "{} cannot use a {decoration} variable",
-            site.title()
-        );
+    if load.op != Op::Load {
+        return None;
     }
-    Ok(())
+
+    // For an element of an array, glslang decorates the access chain and not the variable.
+    let pointer = m.def(views::Load::read(load.args()).pointer);
+    if m.has_decoration(pointer.id(), decoration) {
+        return Some(pointer.id());
+    }
+    let array = views::AccessChain::read(pointer.args()).base;
+    (pointer.op.is_access_chain() && m.has_decoration(array, decoration)).then_some(array)
 }

@@ -4,8 +4,10 @@ use spirvana_grammar::{Dim, ImageFormat};
 
 use crate::instructions::prelude::*;
 use crate::module::ImageType;
+use spirvana_grammar::views::TypeImage;
 
 impl ImageType<'_> {
+    /// Fails unless `holds`. `what` says what the image type must have.
     pub(super) fn require(&self, holds: bool, what: &str) -> Check {
         self.require_for(holds, what, "")
     }
@@ -25,11 +27,11 @@ impl ImageType<'_> {
         Ok(())
     }
 
-    pub(super) fn require_dim(&self, allowed: &[Dim], vuid: &str) -> Check {
+    pub(super) fn require_dim(&self, allowed: &[Dim]) -> Check {
         let what = std::fmt::from_fn(move |f| {
             write!(f, "a Dim of {}, found {}", alternatives(allowed), self.dim)
         });
-        self.require_for(allowed.contains(&self.dim), what, vuid)
+        self.require_for(allowed.contains(&self.dim), what, "")
     }
 
     /// Checks that `texel` is made of the Sampled Type.
@@ -48,108 +50,34 @@ impl ImageType<'_> {
 }
 
 pub(super) fn image(site: &Site) -> Check {
-    let (m, image) = (site.m, ImageType::new(site.m.ty(site.inst.id())));
-    let (sampled_type, vulkan, opencl) = (image.ty.element(), m.is_vulkan(), m.env.is_opencl());
-
-    let (allowed, vuid) = match () {
-        () if vulkan => (Either(&NUMBER_32, &INT_64), "OpTypeImage-04656"),
-        () if opencl => (VOID, ""),
-        () => (Either(&VOID, &ANY_NUMBER), ""),
-    };
-    let holds = allowed.accepts(site, 0, sampled_type);
-    expect!(
-        holds,
-        IMAGE_TYPE.vuid(vuid),
-        "Sampled Type",
-        sampled_type,
-        "{}",
-        allowed.describe(site)
-    );
-    for (place, most) in [(2, 2), (3, 1), (4, 1), (5, 2)] {
+    let m = site.m;
+    let image = ImageType::new(m.ty(site.inst.id()));
+    sampled_type(site, image.ty.element())?;
+    for (place, most) in [
+        (TypeImage::DEPTH, 2),
+        (TypeImage::ARRAYED, 1),
+        (TypeImage::MULTISAMPLED, 1),
+        (TypeImage::SAMPLED, 2),
+    ] {
+        let value = site.word(place);
         ensure!(
-            site.word(place) <= most,
+            value <= most,
             IMAGE_TYPE,
-            "{} must be at most {most}, found {}",
-            site.name(place),
-            site.word(place)
+            "{} must be at most {most}, found {value}",
+            site.name(place)
         );
     }
 
-    let (is_subpass, is_tile) = (
-        image.dim == Dim::SubpassData,
-        image.dim == Dim::TileImageDataEXT,
-    );
-    let has_format = image.format != ImageFormat::Unknown;
-    let is_wide = matches!(image.format, ImageFormat::R64i | ImageFormat::R64ui);
-    let format_fits = image.integer_format().is_some() == sampled_type.is_int()
-        && is_wide == (sampled_type.width == 64);
-    let is_flat = matches!(image.dim, Dim::Dim1D | Dim::Dim2D);
-    let faults = [
-        (
-            is_subpass && image.sampled != 2,
-            "OpTypeImage-06214",
-            "subpass data must have a Sampled of 2",
-        ),
-        (
-            is_tile && image.sampled != 2,
-            "",
-            "tile data must have a Sampled of 2",
-        ),
-        (
-            (is_subpass || is_tile) && has_format,
-            "",
-            "subpass and tile data must have the Unknown format",
-        ),
-        (
-            is_tile && sampled_type.is_void(),
-            "",
-            "tile data must have a Sampled Type",
-        ),
-        (
-            is_tile && (image.depth != 0 || image.arrayed),
-            "",
-            "tile data must have a Depth and an Arrayed of 0",
-        ),
-        (
-            opencl && image.arrayed && !is_flat,
-            "",
-            "in OpenCL only a 1D or 2D image can be arrayed",
-        ),
-        (
-            opencl && (image.multisampled || image.sampled != 0),
-            "",
-            "in OpenCL, MS and Sampled must be 0",
-        ),
-        (
-            opencl && !site.has(7),
-            "",
-            "in OpenCL an image must have an Access Qualifier",
-        ),
-        (
-            vulkan && image.sampled == 0,
-            "OpTypeImage-04657",
-            "in Vulkan, Sampled must be 1 or 2",
-        ),
-        (
-            vulkan && is_subpass && image.arrayed,
-            "OpTypeImage-06214",
-            "in Vulkan subpass data cannot be arrayed",
-        ),
-        (
-            vulkan && image.dim == Dim::Rect,
-            "OpTypeImage-09638",
-            "Vulkan has no Rect images",
-        ),
-        (
-            vulkan && has_format && !format_fits,
-            "Image-04965",
-            "Sampled Type must be of the format's kind and width",
-        ),
-    ];
-    if let Some((_, vuid, message)) = faults.into_iter().find(|(is_broken, ..)| *is_broken) {
-        return fail!(IMAGE_TYPE.vuid(vuid), "{message}");
+    let is_attachment = matches!(image.dim, Dim::SubpassData | Dim::TileImageDataEXT);
+    if is_attachment {
+        attachment(&image)?;
     }
-    if image.multisampled && image.sampled == 2 && !is_subpass && !is_tile {
+    if m.env.is_opencl() {
+        opencl_image(site, &image)?;
+    } else if m.is_vulkan() {
+        vulkan_image(&image)?;
+    }
+    if image.multisampled && image.is_storage() && !is_attachment {
         site.require(
             Capability::StorageImageMultisample,
             "a multisampled storage image",
@@ -158,12 +86,107 @@ pub(super) fn image(site: &Site) -> Check {
     Ok(())
 }
 
-const NUMBER_32: Spec = NUMBER.bits(32);
-const INT_64: Spec = INT.bits(64);
-const ANY_NUMBER: Spec = NUMBER.any_encoding();
+fn sampled_type(site: &Site, ty: Type) -> Check {
+    const IN_VULKAN: Spec = Either(&NUMBER.bits(32), &INT64);
+    const IN_GENERAL: Spec = Either(&VOID, &NUMBER.any_encoding());
+    let allowed = match site.m.env {
+        env if env.is_vulkan() => &IN_VULKAN,
+        env if env.is_opencl() => &VOID,
+        _ => &IN_GENERAL,
+    };
+    expect!(
+        allowed.accepts_type(site, ty),
+        IMAGE_TYPE.vuid("OpTypeImage-04656"),
+        "Sampled Type",
+        ty,
+        "{}",
+        allowed.describe(site)
+    );
+    Ok(())
+}
+
+/// Subpass data or tile data.
+fn attachment(image: &ImageType) -> Check {
+    let dim = image.dim;
+    let is_tile = dim == Dim::TileImageDataEXT;
+    let vuid = if is_tile { "" } else { "OpTypeImage-06214" };
+    ensure!(
+        image.is_storage(),
+        IMAGE_TYPE.vuid(vuid),
+        "{dim} must have a Sampled of 2"
+    );
+    ensure!(
+        image.format == ImageFormat::Unknown,
+        IMAGE_TYPE,
+        "{dim} must have the Unknown format"
+    );
+    if is_tile {
+        ensure!(
+            !image.ty.element().is_void(),
+            IMAGE_TYPE,
+            "{dim} must have a Sampled Type"
+        );
+        ensure!(
+            image.depth == 0 && !image.arrayed,
+            IMAGE_TYPE,
+            "{dim} must have a Depth and an Arrayed of 0"
+        );
+    }
+    Ok(())
+}
+
+fn opencl_image(site: &Site, image: &ImageType) -> Check {
+    ensure!(
+        !image.arrayed || matches!(image.dim, Dim::Dim1D | Dim::Dim2D),
+        IMAGE_TYPE,
+        "in OpenCL only a 1D or 2D image can be arrayed"
+    );
+    ensure!(
+        !image.multisampled && image.sampled == 0,
+        IMAGE_TYPE,
+        "in OpenCL, MS and Sampled must be 0"
+    );
+    ensure!(
+        site.has(TypeImage::ACCESS_QUALIFIER),
+        IMAGE_TYPE,
+        "in OpenCL an image must have an Access Qualifier"
+    );
+    Ok(())
+}
+
+fn vulkan_image(image: &ImageType) -> Check {
+    ensure!(
+        image.is_sampled() || image.is_storage(),
+        IMAGE_TYPE.vuid("OpTypeImage-04657"),
+        "in Vulkan, Sampled must be 1 or 2"
+    );
+    ensure!(
+        image.dim != Dim::SubpassData || !image.arrayed,
+        IMAGE_TYPE.vuid("OpTypeImage-06214"),
+        "in Vulkan subpass data cannot be arrayed"
+    );
+    ensure!(
+        image.dim != Dim::Rect,
+        IMAGE_TYPE.vuid("OpTypeImage-09638"),
+        "Vulkan has no Rect images"
+    );
+
+    let sampled_type = image.ty.element();
+    let is_wide = matches!(image.format, ImageFormat::R64i | ImageFormat::R64ui);
+    let kind_fits = image.integer_format().is_some() == sampled_type.is_int();
+    let width_fits = is_wide == (sampled_type.width == 64);
+    ensure!(
+        image.format == ImageFormat::Unknown || (kind_fits && width_fits),
+        IMAGE_TYPE.vuid("Image-04965"),
+        "Sampled Type must be of the format's kind and width"
+    );
+    Ok(())
+}
 
 pub(super) fn sampled_image(site: &Site) -> Check {
-    let ty = site.m.ty(site.word(0));
+    let ty = site
+        .m
+        .ty(views::TypeSampledImage::read(site.operands).image_type);
     expect!(
         ty.op == Op::TypeImage,
         IMAGE_TYPE,
@@ -173,28 +196,25 @@ pub(super) fn sampled_image(site: &Site) -> Check {
     );
     let image = ImageType::new(ty);
     image.require_for(
-        image.sampled != 2,
+        !image.is_storage(),
         "a Sampled of 0 or 1",
-        "OpTypeImage-04657",
+        "OpTypeSampledImage-06671",
     )?;
-    image.require(
-        site.m.version < Version::V1_6 || image.dim != Dim::Buffer,
-        "another Dim than Buffer since SPIR-V 1.6",
-    )
+    let is_allowed = image.dim != Dim::Buffer || site.m.version < Version::V1_6;
+    image.require(is_allowed, "another Dim than Buffer since SPIR-V 1.6")
 }
 
 pub(super) fn combination(site: &Site) -> Check {
-    const DEPTH: usize = 2;
-    let (given, declared) = (site.ty(0), site.result.element());
-    let [ours, theirs] = [given, declared].map(|ty| {
-        ty.def()
-            .args()
-            .iter()
-            .enumerate()
-            .filter(|(at, _)| *at != DEPTH)
-    });
+    let given = site.ty(views::SampledImage::IMAGE);
+    let declared = site.result.element();
+    let given_words = given.def().args().iter().enumerate();
+    let declared_words = declared.def().args().iter().enumerate();
+    let is_not_depth = |&(position, _): &(usize, &u32)| position != TypeImage::DEPTH;
+    let matches = given_words
+        .filter(is_not_depth)
+        .eq(declared_words.filter(is_not_depth));
     expect!(
-        ours.eq(theirs),
+        matches,
         OPERAND_TYPE,
         "Image",
         given,
@@ -204,7 +224,7 @@ pub(super) fn combination(site: &Site) -> Check {
 }
 
 pub(super) fn extraction(site: &Site) -> Check {
-    let image = site.ty(0).element();
+    let image = site.ty(views::Image::SAMPLED_IMAGE).element();
     expect!(
         site.result == image,
         RESULT_TYPE,

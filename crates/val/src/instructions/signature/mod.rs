@@ -1,22 +1,31 @@
 //! What an instruction takes and gives, as a row of a table, and the one interpreter of those rows.
 
+mod matrix_shape;
 mod numbers;
 mod spec;
 
 use std::fmt;
 
+use spirvana_core::Severity;
+
+pub(super) use self::matrix_shape::MatrixShape;
 pub(super) use self::numbers::*;
 pub(super) use self::spec::*;
 use super::rules::*;
 use crate::prelude::*;
 
-/// A table of signatures. A row is `Name Name: [operand, ...] -> result, option value, ...;`, where each option is a
-/// method of [`Signature`].
+/// A table of signatures. A row is `Name Name: [operand, ...] -> result, option value, ...;`, where
+/// each option is a method of [`Signature`].
 macro_rules! signatures {
-    ($set:ident; $($($name:ident)+: [$($operand:expr),*] -> $result:expr $(, $option:ident $value:expr)*;)*) => {
-        pub(in crate::instructions) const fn signature(instruction: $set) -> Option<&'static Signature> {
-            Some(match instruction {
-                $($($set::$name)|+ => &const { Signature::new(&[$(const { $operand }),*], const { $result })$(.$option($value))* },)*
+    ($set:ident; $(
+        $($name:ident)+: [$($operand:expr),*] -> $result:expr $(, $option:ident $value:expr)*;
+    )*) => {
+        pub(in crate::instructions) const fn signature(op: $set) -> Option<&'static Signature> {
+            Some(match op {
+                $($($set::$name)|+ => &const {
+                    Signature::new(&[$(const { $operand }),*], const { $result })
+                        $(.$option($value))*
+                },)*
                 _ => return None,
             })
         }
@@ -25,13 +34,24 @@ macro_rules! signatures {
 
 /// The place of the result, beside those of the operands, which count from zero.
 pub(super) const RESULT: usize = usize::MAX;
+/// The places of the first operands, for rows and rules that serve opcodes whose operands have
+/// different names. All others use the constants of `views`.
+pub(super) const FIRST: usize = 0;
+pub(super) const SECOND: usize = 1;
 
+/// The place of the operand that a view of an extended instruction has at `position`.
+pub(super) const fn extended_place(position: usize) -> usize {
+    position - views::ExtInst::OPERANDS
+}
+
+/// What an instruction takes and gives. An operand that is listed but absent is not checked.
 pub(super) struct Signature {
     operands: &'static [Spec],
     rest: Spec,
     result: Spec,
     models: Models,
     then: Option<fn(&Site) -> Check>,
+    severity: Severity,
 }
 
 impl Signature {
@@ -42,6 +62,7 @@ impl Signature {
             result,
             models: Models::ALL,
             then: None,
+            severity: Severity::Error,
         }
     }
 
@@ -63,10 +84,25 @@ impl Signature {
         }
     }
 
-    #[inline(never)]
+    /// What it means to break the row. It is a warning where compilers are known to.
+    pub const fn severity(self, severity: Severity) -> Self {
+        Self { severity, ..self }
+    }
+
+    #[inline]
     pub fn check(&self, m: &Module, inst: Instruction) -> Check {
+        if self.severity == Severity::Error {
+            return self.find_fault(m, inst);
+        }
+        m.warn(inst, || self.find_fault(m, inst));
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn find_fault(&self, m: &Module, inst: Instruction) -> Check {
         let site = &Site::new(m, inst);
         self.result.check(site, RESULT, site.result)?;
+
         let mut listed = self.operands.iter();
         let kinds = &inst.arg_kinds()[inst.args().len() - site.operands.len()..];
         for (place, (&word, kind)) in site.operands.iter().zip(kinds).enumerate() {
@@ -75,12 +111,14 @@ impl Signature {
                 spec.check(site, place, m.type_of(word))?;
             }
         }
-        self.then.map_or(Ok(()), |then| then(site))?;
+
+        if let Some(then) = self.then {
+            then(site)?;
+        }
         if self.models == Models::ALL {
             return Ok(());
         }
-        site.m
-            .require_models(site.inst, self.models, site.title(), || INSTRUCTION_MODEL)
+        m.require_models(inst, self.models, site.title(), || INSTRUCTION_MODEL)
     }
 }
 
@@ -98,10 +136,10 @@ pub(super) struct Site<'a> {
 impl<'a> Site<'a> {
     #[inline]
     fn new(m: &'a Module<'a>, inst: Instruction<'a>) -> Self {
-        let first = if inst.op.is_ext_inst() {
-            2
-        } else {
-            usize::from(inst.op == Op::SpecConstantOp)
+        let first = match inst.op {
+            Op::SpecConstantOp => views::SpecConstantOp::OPCODE + 1,
+            op if op.is_ext_inst() => views::ExtInst::OPERANDS,
+            _ => 0,
         };
         Self {
             m,
@@ -118,11 +156,13 @@ impl<'a> Site<'a> {
         self.operands.get(place).copied().unwrap_or(0)
     }
 
+    /// Whether the optional operand at `place` is given.
     #[inline]
     pub fn has(&self, place: usize) -> bool {
         place < self.operands.len()
     }
 
+    /// The type of the value at `place`, which may be [`RESULT`].
     #[inline]
     pub fn ty(&self, place: usize) -> Type<'a> {
         if place == RESULT {
@@ -142,6 +182,7 @@ impl<'a> Site<'a> {
         self.m.constant(self.word(place))
     }
 
+    /// Fails unless the operand at `place` is what `spec` says.
     pub fn expect(&self, place: usize, spec: &Spec) -> Check {
         spec.check(self, place, self.ty(place))
     }
@@ -164,24 +205,24 @@ impl<'a> Site<'a> {
     /// The specification's name for the operand at `place`.
     pub fn name(&self, place: usize) -> impl fmt::Display {
         fmt::from_fn(move |f| {
-            match self
-                .info()
-                .operands()
-                .get(place)
-                .map(|operand| operand.name())
-            {
-                _ if place == RESULT => f.write_str("Result Type"),
-                Some(name) if !name.is_empty() && !name.contains(',') => {
-                    f.write_str(&name.replace('~', ""))
-                }
-                _ => write!(f, "operand {}", place + 1),
+            if place == RESULT {
+                return f.write_str("Result Type");
             }
+            let operand = self.info().operands().get(place);
+            let name = operand.map_or("", |operand| operand.name());
+            // A list is named by its first items, with commas between them.
+            if name.is_empty() || name.contains(',') {
+                return write!(f, "operand {}", place + 1);
+            }
+            // The grammar marks subscripts with tildes.
+            f.write_str(&name.replace('~', ""))
         })
     }
 
     fn info(&self) -> &'static spirvana_grammar::InstructionInfo {
+        let number = views::ExtInst::read(self.inst.args()).number;
         let set = self.inst.set().filter(|_| self.op.is_ext_inst());
-        set.and_then(|set| set.instruction(self.inst.arg(1)))
-            .unwrap_or(self.op.info())
+        let extended = set.and_then(|set| set.instruction(number));
+        extended.unwrap_or(self.op.info())
     }
 }

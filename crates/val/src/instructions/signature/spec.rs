@@ -6,10 +6,10 @@ use spirvana_grammar::AddressingModel;
 
 use super::numbers::{Numbers, may_equal, same_extent};
 use super::{RESULT, Site};
-use crate::failure::Failure;
 use crate::instructions::rules::*;
 use crate::prelude::*;
 
+/// What a row of signatures asks of one place.
 #[derive(Clone, Copy)]
 pub enum Spec {
     Any,
@@ -26,7 +26,8 @@ pub enum Spec {
     Declared(Op),
     /// An array of this length; zero allows any.
     Array(u32, &'static Spec),
-    /// A pointer into one of these storage classes; none allows any. An untyped pointer points to anything.
+    /// A pointer into one of these storage classes; none allows any. An untyped pointer points to
+    /// anything.
     Pointer(&'static [StorageClass], &'static Spec),
     Either(&'static Spec, &'static Spec),
     /// The result of a constant instruction.
@@ -67,23 +68,27 @@ impl Spec {
         }
     }
 
-    /// Whether the value `id`, of type `ty`, is allowed. For a type alone, `id` is zero.
-    pub fn accepts(&self, site: &Site, id: u32, ty: Type) -> bool {
+    /// Whether any value of the type `ty` is allowed, wherever it comes from.
+    pub fn accepts_type(&self, site: &Site, ty: Type) -> bool {
+        const NO_VALUE: u32 = 0;
+        self.accepts(site, NO_VALUE, ty)
+    }
+
+    /// Whether the value `id`, of type `ty`, is allowed.
+    fn accepts(&self, site: &Site, id: u32, ty: Type) -> bool {
         let within = |classes: &[StorageClass]| {
             ty.storage
-                .is_some_and(|at| classes.is_empty() || classes.contains(&at))
+                .is_some_and(|class| classes.is_empty() || classes.contains(&class))
         };
         match *self {
             Self::Any | Self::Checked(_) => true,
             Self::Numbers(ref numbers) => numbers.accepts(site, ty),
             Self::Same(place) => ty == site.ty(place),
             Self::LikeResult => {
-                let may_specialize = ty.op == Op::TypeVectorIdEXT || ty.is_cooperative_matrix();
                 let result = site.result;
-                ty == result
-                    || may_specialize
-                        && (ty.op, ty.element()) == (result.op, result.element())
-                        && same_extent(site, ty, result)
+                let may_specialize = ty.op == Op::TypeVectorIdEXT || ty.is_cooperative_matrix();
+                let is_same_kind = ty.op == result.op && ty.element() == result.element();
+                ty == result || (may_specialize && is_same_kind && same_extent(site, ty, result))
             }
             Self::ComponentOf(place) => ty == site.ty(place).component(),
             Self::Size => pointer_width(site.m).is_some_and(|width| ty.is_int_of(width)),
@@ -91,13 +96,13 @@ impl Spec {
             Self::Array(length, element) => {
                 ty.op == Op::TypeArray
                     && may_equal(ty.count, length)
-                    && element.accepts(site, 0, ty.element())
+                    && element.accepts_type(site, ty.element())
             }
             Self::Pointer(classes, pointee) => {
                 within(classes)
-                    && (ty.op != Op::TypePointer || pointee.accepts(site, 0, ty.pointee()))
+                    && (ty.op != Op::TypePointer || pointee.accepts_type(site, ty.pointee()))
             }
-            Self::Either(a, b) => a.accepts(site, id, ty) || b.accepts(site, id, ty),
+            Self::Either(one, other) => one.accepts(site, id, ty) || other.accepts(site, id, ty),
             Self::Constant(spec) => site.m.def(id).op.is_constant() && spec.accepts(site, id, ty),
             Self::Variable(classes) => site.m.def(id).op.is_variable() && within(classes),
             Self::Defined(test, _) => test(site.m, site.m.def(id)),
@@ -106,12 +111,10 @@ impl Spec {
 
     #[cold]
     fn mismatch(&self, site: &Site, place: usize) -> Check {
-        let (name, id, ty, expected) = (
-            site.name(place),
-            site.word(place),
-            site.ty(place),
-            self.describe(site),
-        );
+        let name = site.name(place);
+        let id = site.word(place);
+        let ty = site.ty(place);
+        let expected = self.describe(site);
         let origin_is_wrong = match self {
             Self::Constant(spec) => spec.accepts(site, id, ty),
             Self::Variable(_) | Self::Defined(..) => true,
@@ -123,17 +126,10 @@ impl Spec {
             "{name} must be {expected}, found {}",
             site.m.name(id)
         );
-        let rule = if place == RESULT {
-            RESULT_TYPE
-        } else {
-            OPERAND_TYPE
-        };
-        Err(Failure::mismatch(
-            rule,
-            &name,
-            ty,
-            format_args!("{expected}"),
-        ))
+        fail!(
+            type_rule(place).about(ty.id),
+            "{name} must be {expected}, found {ty}"
+        )
     }
 
     pub fn describe(&self, site: &Site) -> impl fmt::Display {
@@ -182,11 +178,22 @@ impl Spec {
                     _ => write!(f, " whose pointee is {}", pointee.describe(site)),
                 }
             }
-            Self::Either(a, b) => write!(f, "{}, or {}", a.describe(site), b.describe(site)),
+            Self::Either(one, other) => {
+                write!(f, "{}, or {}", one.describe(site), other.describe(site))
+            }
             Self::Constant(spec) => write!(f, "a constant that is {}", spec.describe(site)),
             Self::Variable(classes) => write!(f, "a variable in {}", alternatives(classes)),
             Self::Defined(_, name) => f.write_str(name),
         }
+    }
+}
+
+/// The rule that a wrong type at `place` breaks.
+pub fn type_rule(place: usize) -> Rule {
+    if place == RESULT {
+        RESULT_TYPE
+    } else {
+        OPERAND_TYPE
     }
 }
 

@@ -8,7 +8,7 @@ use spirvana_core::strings;
 use spirvana_grammar::{Decoration, Op};
 
 use crate::module::Flags;
-use crate::views::{MemberName, Name};
+use crate::views::{Decorate, GroupDecorate, MemberDecorate, MemberName, Name};
 use crate::{Arg, Id, Module, Section, Use, args};
 
 /// One decoration, applied directly or through a group.
@@ -20,7 +20,8 @@ pub struct Decorated<'m> {
     pub member: Option<u32>,
     /// Its operands, with handles in place of ids.
     pub parameters: &'m [u32],
-    /// The instruction that states it. For one that comes through a group, this decorates the group.
+    /// The instruction that states it. For one that comes through a group, this decorates the
+    /// group.
     pub inst: Id,
 }
 
@@ -47,8 +48,13 @@ fn is_member_decoration(op: Op) -> bool {
     )
 }
 
+#[inline]
+fn applies_group(op: Op) -> bool {
+    matches!(op, Op::GroupDecorate | Op::GroupMemberDecorate)
+}
+
 impl Module {
-    /// False if `id` has no decoration, in one load.
+    /// False if `id` has no decoration. This reads one flag, so ask it first on a hot path.
     #[inline]
     pub fn may_be_decorated(&self, id: Id) -> bool {
         self.has_flag(id, Flags::DECORATED)
@@ -57,50 +63,64 @@ impl Module {
     /// False if nothing in the module has the decoration `kind`.
     #[inline]
     pub fn may_mention(&self, kind: Decoration) -> bool {
-        self.mentioned_decorations
-            .checked_shr(kind.0)
-            .is_none_or(|bits| bits & 1 == 1)
+        match self.mentioned_decorations.checked_shr(kind.0) {
+            Some(bits) => bits & 1 == 1,
+            // Only the first 64 decorations are tracked.
+            None => true,
+        }
     }
 
     /// The decorations of `id` and of its members, the latest first.
     #[inline]
     pub fn decorations(&self, id: Id) -> impl Iterator<Item = Decorated<'_>> + Clone {
+        // `Id::NONE` has no uses, which spares an undecorated value the walk over its names.
         let target = if self.may_be_decorated(id) {
             id
         } else {
             Id::NONE
         };
-        self.weak_uses(target)
-            .flat_map(move |Use { user, position }| {
-                let (group, member) = match self.op(user) {
-                    Op::GroupDecorate => (self.arg(user, 0), None),
-                    Op::GroupMemberDecorate => {
-                        (self.arg(user, 0), Some(self.words(user)[position + 1]))
-                    }
-                    _ => (Id::NONE, None),
-                };
-                let through_group = self
-                    .weak_uses(group)
-                    .filter_map(|found| self.decorated(found.user));
-                self.decorated(user)
-                    .into_iter()
-                    .chain(through_group.map(move |found| Decorated { member, ..found }))
+        self.weak_uses(target).flat_map(move |found| {
+            let direct = self.decorated(found.user);
+            direct.into_iter().chain(self.decorations_of_group(found))
+        })
+    }
+
+    /// The decorations that the use `found` applies, if it is a target of a decoration group.
+    #[inline]
+    fn decorations_of_group(&self, found: Use) -> impl Iterator<Item = Decorated<'_>> + Clone {
+        let op = self.op(found.user);
+        let group = if applies_group(op) {
+            self.arg(found.user, GroupDecorate::DECORATION_GROUP)
+        } else {
+            Id::NONE
+        };
+        // Each target of `OpGroupMemberDecorate` is followed by its member.
+        let member =
+            (op == Op::GroupMemberDecorate).then(|| self.words(found.user)[found.position + 1]);
+        self.weak_uses(group)
+            .filter_map(|stating| self.decorated(stating.user))
+            .map(move |decorated| Decorated {
+                member,
+                ..decorated
             })
     }
 
     /// What the instruction `inst` states, if it is a decoration.
     #[inline]
     pub fn decorated(&self, inst: Id) -> Option<Decorated<'_>> {
-        let op = Some(self.op(inst)).filter(|&op| is_decoration(op))?;
-        let (member, kind, parameters) = match self.words(inst) {
-            [_, member, kind, rest @ ..] if is_member_decoration(op) => (Some(*member), kind, rest),
-            [_, kind, rest @ ..] => (None, kind, rest),
-            _ => return None,
-        };
+        if let Some(whole) = Decorate::of(self, inst) {
+            return Some(Decorated {
+                kind: whole.decoration,
+                member: None,
+                parameters: whole.parameters,
+                inst,
+            });
+        }
+        let part = MemberDecorate::of(self, inst)?;
         Some(Decorated {
-            kind: Decoration(*kind),
-            member,
-            parameters,
+            kind: part.decoration,
+            member: Some(part.member),
+            parameters: part.parameters,
             inst,
         })
     }
@@ -108,8 +128,10 @@ impl Module {
     /// The decoration `kind` of `id` as a whole.
     #[inline]
     pub fn decoration(&self, id: Id, kind: Decoration) -> Option<Decorated<'_>> {
-        self.may_be_decorated(id)
-            .then(|| self.find_decoration(id, None, kind))?
+        if !self.may_be_decorated(id) {
+            return None;
+        }
+        self.find_decoration(id, None, kind)
     }
 
     /// The decoration `kind` of a struct's member.
@@ -151,30 +173,27 @@ impl Module {
         all
     }
 
-    /// Whether `a` and `b` have the same decorations, in any order.
-    pub fn same_decorations(&self, a: Id, b: Id) -> bool {
-        !self.may_be_decorated(a) && !self.may_be_decorated(b)
-            || self.decoration_set(a) == self.decoration_set(b)
+    /// Whether `first` and `second` have the same decorations, in any order.
+    pub fn same_decorations(&self, first: Id, second: Id) -> bool {
+        let are_plain = !self.may_be_decorated(first) && !self.may_be_decorated(second);
+        are_plain || self.decoration_set(first) == self.decoration_set(second)
     }
 
     /// Gives `id` a decoration with literal operands, unless it has just that one already.
     pub fn decorate(&mut self, id: Id, kind: Decoration, parameters: &[u32]) {
-        if self
-            .decoration(id, kind)
-            .is_none_or(|found| found.parameters != parameters)
-        {
-            let args = args![id, kind.0]
-                .into_iter()
-                .chain(parameters.iter().map(|&word| word.into()));
-            self.add(Section::Annotations, Op::Decorate, Id::NONE, args);
+        let present = self.decoration(id, kind);
+        if present.is_some_and(|found| found.parameters == parameters) {
+            return;
         }
+        let literals = parameters.iter().copied().map(Arg::Literal);
+        let args = args![id, kind.0].into_iter().chain(literals);
+        self.add(Section::Annotations, Op::Decorate, Id::NONE, args);
     }
 
     /// Gives a struct's member a decoration with literal operands.
     pub fn decorate_member(&mut self, id: Id, member: u32, kind: Decoration, parameters: &[u32]) {
-        let args = args![id, member, kind.0]
-            .into_iter()
-            .chain(parameters.iter().map(|&word| word.into()));
+        let literals = parameters.iter().copied().map(Arg::Literal);
+        let args = args![id, member, kind.0].into_iter().chain(literals);
         self.add(Section::Annotations, Op::MemberDecorate, Id::NONE, args);
     }
 
@@ -188,77 +207,84 @@ impl Module {
             (_, false) => Op::Decorate,
             (_, true) => Op::MemberDecorate,
         };
-        let stated = self
-            .args(inst)
-            .skip(1 + usize::from(is_member_decoration(self.op(inst))));
-        let args: SmallVec<[Arg; 8]> = args![id]
-            .into_iter()
-            .chain(member.map(Arg::from))
-            .chain(stated)
-            .collect();
+        let kind_position = if is_member_decoration(self.op(inst)) {
+            MemberDecorate::DECORATION
+        } else {
+            Decorate::DECORATION
+        };
+        let mut args = SmallVec::<[Arg; 8]>::from_slice(&args![id]);
+        args.extend(member.map(Arg::Literal));
+        args.extend(self.args(inst).skip(kind_position));
         self.add(Section::Annotations, op, Id::NONE, args);
     }
 
     /// Gives `to` the decorations of `from` that `keep` accepts and that `to` lacks.
     #[inline]
     pub fn copy_decorations(&mut self, from: Id, to: Id, keep: impl Fn(Decorated) -> bool) {
-        if self.may_be_decorated(from) {
-            let is_new =
-                |found: &Decorated| self.find_decoration(to, found.member, found.kind).is_none();
-            let wanted = self
-                .decorations(from)
-                .filter(|found| keep(*found) && is_new(found));
-            let wanted: SmallVec<[_; 4]> = wanted.map(|found| (found.inst, found.member)).collect();
-            wanted
-                .into_iter()
-                .rev()
-                .for_each(|(inst, member)| self.apply_decoration(inst, to, member));
+        if !self.may_be_decorated(from) {
+            return;
+        }
+        let is_new =
+            |found: Decorated| self.find_decoration(to, found.member, found.kind).is_none();
+        let wanted: SmallVec<[_; 4]> = self
+            .decorations(from)
+            .filter(|&found| keep(found) && is_new(found))
+            .map(|found| (found.inst, found.member))
+            .collect();
+        // They are listed latest first, and the copies should be in the order of the originals.
+        for (inst, member) in wanted.into_iter().rev() {
+            self.apply_decoration(inst, to, member);
         }
     }
 
-    /// Takes from `id` and its members the decorations that `unwanted` accepts. Other members of a group keep theirs.
+    /// Takes from `id` and its members the decorations that `unwanted` accepts. Other members of a
+    /// group keep theirs.
     pub fn remove_decorations(&mut self, id: Id, unwanted: impl Fn(Decorated) -> bool) {
-        if self
-            .decorations(id)
-            .any(|found| unwanted(found) && !self.is_direct(found, id))
-        {
+        let is_unwanted_and_shared = |found| unwanted(found) && !self.is_direct(found, id);
+        if self.decorations(id).any(is_unwanted_and_shared) {
             self.leave_groups(id);
         }
         let doomed: SmallVec<[Id; 4]> = self
             .decorations(id)
             .filter(|&found| unwanted(found))
-            .map(|d| d.inst)
+            .map(|found| found.inst)
             .collect();
-        doomed.into_iter().for_each(|inst| self.remove(inst));
+        for inst in doomed {
+            self.remove(inst);
+        }
     }
 
-    /// Gives `id` its own copy of each decoration that it has only through a group, and takes it out of its groups.
+    /// Gives `id` its own copy of each decoration that it has only through a group, and takes it
+    /// out of its groups.
     pub fn leave_groups(&mut self, id: Id) {
-        let (direct, shared): (Vec<_>, Vec<_>) = self
-            .decorations(id)
-            .partition(|&found| self.is_direct(found, id));
         // A group may repeat what `id` has already, which a direct decoration may not.
-        let mut seen: FxHashSet<_> = direct.iter().map(|found| found.meaning()).collect();
-        let shared = shared.iter().filter(|found| seen.insert(found.meaning()));
-        let shared: Vec<_> = shared.map(|found| (found.inst, found.member)).collect();
-        shared
-            .into_iter()
-            .rev()
-            .for_each(|(inst, member)| self.apply_decoration(inst, id, member));
-        let is_grouping = |module: &Self, user| {
-            matches!(module.op(user), Op::GroupDecorate | Op::GroupMemberDecorate)
-        };
-        while let Some(found) = {
-            self.weak_uses(id)
-                .find(|found| is_grouping(self, found.user))
-        } {
-            self.drop_weak_use(id, found);
+        let mut seen: FxHashSet<Meaning> = self
+            .decorations(id)
+            .filter(|&found| self.is_direct(found, id))
+            .map(Decorated::meaning)
+            .collect();
+        let missing: Vec<_> = self
+            .decorations(id)
+            .filter(|found| seen.insert(found.meaning()))
+            .map(|found| (found.inst, found.member))
+            .collect();
+        for (inst, member) in missing.into_iter().rev() {
+            self.apply_decoration(inst, id, member);
         }
+        while let Some(membership) = self.first_membership(id) {
+            self.drop_weak_use(id, membership);
+        }
+    }
+
+    /// An operand that makes `id` a target of a decoration group.
+    fn first_membership(&self, id: Id) -> Option<Use> {
+        self.weak_uses(id)
+            .find(|found| applies_group(self.op(found.user)))
     }
 
     /// Whether `id` has the decoration `found` other than through a group.
     fn is_direct(&self, found: Decorated, id: Id) -> bool {
-        self.ids(found.inst).next() == Some(id)
+        self.arg(found.inst, Decorate::TARGET) == id
     }
 
     /// Changes the only operand of the decoration that the instruction `inst` states.
@@ -268,43 +294,40 @@ impl Module {
 
     /// What `OpName` calls `id`.
     pub fn name(&self, id: Id) -> Option<Cow<'_, str>> {
-        Some(strings::decode(
-            self.weak_uses(id)
-                .find_map(|found| Name::of(self, found.user))?
-                .text,
-        ))
+        let mut uses = self.weak_uses(id);
+        let name = uses.find_map(|found| Name::of(self, found.user))?;
+        Some(strings::decode(name.text))
     }
 
     /// What `OpMemberName` calls a struct's member.
     pub fn member_name(&self, id: Id, member: u32) -> Option<Cow<'_, str>> {
-        let mut names = self
+        let name = self
             .weak_uses(id)
-            .filter_map(|found| MemberName::of(self, found.user));
-        Some(strings::decode(
-            names.find(|name| name.member == member)?.text,
-        ))
+            .filter_map(|found| MemberName::of(self, found.user))
+            .find(|name| name.member == member)?;
+        Some(strings::decode(name.text))
     }
 
     /// Adds an `OpName`.
     pub fn add_name(&mut self, id: Id, name: &str) {
-        let args = args![id]
-            .into_iter()
-            .chain(strings::encode(name.as_bytes()).map(Arg::from));
+        let text = strings::encode(name.as_bytes()).map(Arg::Literal);
+        let args = args![id].into_iter().chain(text);
         self.add(Section::Names, Op::Name, Id::NONE, args);
     }
 
+    /// Records what the annotation `inst` decorates, after it was placed or changed.
     pub(crate) fn note_annotation(&mut self, inst: Id) {
-        self.mentioned_decorations |= self
-            .decorated(inst)
-            .and_then(|found| 1u64.checked_shl(found.kind.0))
-            .unwrap_or(0);
-        let is_direct = is_decoration(self.op(inst));
-        let targets: SmallVec<[Id; 2]> = self
-            .ids(inst)
-            .take(if is_direct { 1 } else { usize::MAX })
-            .collect();
+        let mut targets = SmallVec::<[Id; 2]>::new();
+        match self.decorated(inst).map(|found| found.kind) {
+            Some(kind) => {
+                self.mentioned_decorations |= 1u64.checked_shl(kind.0).unwrap_or(0);
+                targets.push(self.arg(inst, Decorate::TARGET));
+            }
+            None => targets.extend(self.ids(inst)),
+        }
         for target in targets {
-            self.record_mut(target).flags |= Flags::DECORATED;
+            self.record_mut(target).flags.insert(Flags::DECORATED);
+            // A decorated type or constant may no longer stand for a plain one.
             if self.has_flag(target, Flags::INDEXED) {
                 self.unindex(target);
                 self.index(target);

@@ -25,11 +25,11 @@ impl Module {
         }
     }
 
-    /// Builds right after `anchor`, with its location; after a phi or variable, after the last of them.
+    /// Builds right after `anchor`, with its location; after a phi or variable, after the last of
+    /// them.
     #[inline]
     pub fn after(&mut self, anchor: Id) -> Builder<'_> {
-        let is_leading = self.op(anchor) == Op::Phi || self.op(anchor).is_variable();
-        let before = if is_leading {
+        let before = if self.leads_block(anchor) {
             self.body_start(self.block(anchor))
         } else {
             self.record(anchor).next
@@ -51,7 +51,8 @@ impl Module {
         self.before(self.exit_start(block))
     }
 
-    /// Builds at the end of a block that has no terminator yet, with the location of its last instruction.
+    /// Builds at the end of a block that has no terminator yet, with the location of its last
+    /// instruction.
     pub fn at_end(&mut self, block: Block) -> Builder<'_> {
         Builder {
             location: self.location(self.terminator(block)),
@@ -60,24 +61,33 @@ impl Module {
         }
     }
 
-    /// The first instruction after the phis and variables of `block`, debug or not; its label if there is none.
+    /// The first instruction after the phis and variables of `block`, debug or not; its label if
+    /// there is none.
     pub fn body_start(&self, block: Block) -> Id {
-        let last_leading = self
-            .insts(block)
-            .take_while(|&id| self.op(id) == Op::Phi || self.op(id).is_variable())
-            .last();
-        self.record(last_leading.unwrap_or(self.label(block))).next
+        let leading = self.insts(block).take_while(|&id| self.leads_block(id));
+        let last_leading = leading.last().unwrap_or(self.label(block));
+        self.record(last_leading).next
+    }
+
+    /// Whether `id` must come before all other instructions of its block.
+    #[inline]
+    fn leads_block(&self, id: Id) -> bool {
+        self.op(id) == Op::Phi || self.op(id).is_variable()
     }
 
     /// Adds a phi at the start of `block`.
     pub fn add_phi(&mut self, block: Block, ty: Id, incoming: &[(Id, Block)]) -> Id {
-        let args: SmallVec<[Arg; 8]> = incoming
-            .iter()
-            .flat_map(|&(value, from)| args![value, self.label(from)])
-            .collect();
-        let phi = self.create(Op::Phi, ty, args);
+        let phi = self.create(Op::Phi, ty, self.phi_operands(incoming));
         self.move_after(phi, self.label(block));
         phi
+    }
+
+    /// The operands of a phi that takes each value from its block.
+    pub(crate) fn phi_operands(&self, incoming: &[(Id, Block)]) -> SmallVec<[Arg; 8]> {
+        let pairs = incoming.iter();
+        pairs
+            .flat_map(|&(value, from)| args![value, self.label(from)])
+            .collect()
     }
 
     /// Adds a variable that holds a `ty` at the start of `function`.
@@ -110,28 +120,20 @@ impl Builder<'_> {
     /// Adds an instruction whose operands are all ids.
     #[inline]
     pub fn op(&mut self, op: Op, ty: Id, operands: &[Id]) -> Id {
-        self.inst(op, ty, operands.iter().map(|&id| id.into()))
+        self.inst(op, ty, id_args(operands))
     }
 
     /// Adds an extended instruction, importing `set` if need be.
     pub fn extended(&mut self, set: ExtSet, number: u32, ty: Id, operands: &[Id]) -> Id {
         let import = self.module.import(set);
-        self.inst(
-            Op::ExtInst,
-            ty,
-            args![import, number]
-                .into_iter()
-                .chain(operands.iter().map(|&id| id.into())),
-        )
+        let args = args![import, number].into_iter().chain(id_args(operands));
+        self.inst(Op::ExtInst, ty, args)
     }
 
     /// Adds a load through a typed pointer.
     pub fn load(&mut self, pointer: Id) -> Id {
-        self.op(
-            Op::Load,
-            self.module.pointee(pointer).expect("the pointer is typed"),
-            &[pointer],
-        )
+        let ty = self.module.pointee(pointer).expect("the pointer is typed");
+        self.op(Op::Load, ty, &[pointer])
     }
 
     /// Adds a store.
@@ -142,43 +144,29 @@ impl Builder<'_> {
     /// Adds an `OpAccessChain`.
     pub fn access_chain(&mut self, base: Id, indices: &[Id]) -> Id {
         let module = &mut *self.module;
-        let part = module.pointee(base).and_then(|whole| {
-            indices
-                .iter()
-                .try_fold(whole, |ty, &i| module.indexed_type(ty, i))
-        });
-        let (class, part) = module
-            .storage_class(base)
-            .zip(part)
-            .expect("the indices fit the pointer's type");
+        let class = module.storage_class(base).expect("the base is a pointer");
+        let mut part = module.pointee(base).expect("the base is typed");
+        for &index in indices {
+            let indexed = module.indexed_type(part, index);
+            part = indexed.expect("the indices fit the base's type");
+        }
         let ty = module.pointer_type(class, part);
-        self.inst(
-            Op::AccessChain,
-            ty,
-            [base].iter().chain(indices).map(|&id| id.into()),
-        )
+        let args = args![base].into_iter().chain(id_args(indices));
+        self.inst(Op::AccessChain, ty, args)
     }
 
     /// Adds an `OpCompositeExtract`.
     pub fn extract(&mut self, composite: Id, indices: &[u32]) -> Id {
-        let ty = self
-            .module
-            .nested_type(self.module.ty(composite), indices)
-            .expect("the indices fit the composite");
-        self.inst(
-            Op::CompositeExtract,
-            ty,
-            args![composite]
-                .into_iter()
-                .chain(indices.iter().map(|&i| i.into())),
-        )
+        let part = self.module.nested_type(self.module.ty(composite), indices);
+        let ty = part.expect("the indices fit the composite");
+        let args = args![composite].into_iter().chain(literal_args(indices));
+        self.inst(Op::CompositeExtract, ty, args)
     }
 
     /// Adds an `OpCompositeInsert`.
     pub fn insert(&mut self, value: Id, composite: Id, indices: &[u32]) -> Id {
-        let args = args![value, composite]
-            .into_iter()
-            .chain(indices.iter().map(|&index| index.into()));
+        let objects = args![value, composite];
+        let args = objects.into_iter().chain(literal_args(indices));
         self.inst(Op::CompositeInsert, self.module.ty(composite), args)
     }
 
@@ -201,33 +189,31 @@ impl Builder<'_> {
 
     /// Adds an `OpBranchConditional`.
     pub fn branch_if(&mut self, condition: Id, if_true: Block, if_false: Block) -> Id {
-        self.op(
-            Op::BranchConditional,
-            Id::NONE,
-            &[
-                condition,
-                self.module.label(if_true),
-                self.module.label(if_false),
-            ],
-        )
+        let if_true = self.module.label(if_true);
+        let if_false = self.module.label(if_false);
+        let operands = [condition, if_true, if_false];
+        self.op(Op::BranchConditional, Id::NONE, &operands)
     }
 
     /// Adds an `OpSelectionMerge` with no hint.
     pub fn selection_merge(&mut self, merge: Block) -> Id {
-        self.inst(
-            Op::SelectionMerge,
-            Id::NONE,
-            args![self.module.label(merge), SelectionControl::None.0],
-        )
+        let args = args![self.module.label(merge), SelectionControl::None.0];
+        self.inst(Op::SelectionMerge, Id::NONE, args)
     }
 
     /// Adds an `OpLoopMerge` with no hint.
     pub fn loop_merge(&mut self, merge: Block, continue_target: Block) -> Id {
-        let labels = [merge, continue_target].map(|block| self.module.label(block));
-        self.inst(
-            Op::LoopMerge,
-            Id::NONE,
-            args![labels[0], labels[1], LoopControl::None.0],
-        )
+        let merge = self.module.label(merge);
+        let continue_target = self.module.label(continue_target);
+        let args = args![merge, continue_target, LoopControl::None.0];
+        self.inst(Op::LoopMerge, Id::NONE, args)
     }
+}
+
+fn id_args(ids: &[Id]) -> impl Iterator<Item = Arg> {
+    ids.iter().copied().map(Arg::Id)
+}
+
+fn literal_args(words: &[u32]) -> impl Iterator<Item = Arg> {
+    words.iter().copied().map(Arg::Literal)
 }

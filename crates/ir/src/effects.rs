@@ -21,8 +21,8 @@ bitflags! {
         const READS = 1;
         /// It changes memory.
         const WRITES = 1 << 1;
-        /// It can be seen even where nothing reads what it writes: it is volatile or atomic, prints,
-        /// or ends the invocation.
+        /// It can be seen even where nothing reads what it writes: it is volatile or atomic,
+        /// prints, or ends the invocation.
         const OBSERVABLE = 1 << 2;
         /// Other accesses to shared memory may not cross it.
         const SYNCHRONIZES = 1 << 3;

@@ -9,7 +9,8 @@ use crate::Module;
 pub struct Id(pub(crate) u32);
 
 impl Id {
-    /// No instruction. It reads as an `OpNop` without operands, so queries can be chained without checks.
+    /// No instruction. It reads as an `OpNop` without operands, so queries can be chained without
+    /// checks.
     pub const NONE: Self = Self(0);
 
     /// Its position in tables that have a row for each instruction.
@@ -132,7 +133,7 @@ impl<'m> Ids<'m> {
     /// All but the first `count`.
     #[inline]
     pub fn after(self, count: usize) -> Self {
-        Self(self.0.get(count..).unwrap_or_default())
+        Self(&self.0[count.min(self.len())..])
     }
 
     /// Each in order.
@@ -148,9 +149,11 @@ impl<'m> Ids<'m> {
     }
 }
 
+/// Declares a table with a row for each key of one kind.
 macro_rules! side_table {
-    ($doc:literal $name:ident[$key:ty]) => {
-        #[doc = $doc]
+    ($(#[$doc:meta])* $name:ident[$key:ty]) => {
+        $(#[$doc])*
+        ///
         /// A key that was never set reads as the default, and keys made after the table work too.
         #[derive(Clone, Debug, Default)]
         pub struct $name<T> {
@@ -166,6 +169,7 @@ macro_rules! side_table {
                 }
             }
 
+            /// Makes room for `index`, and for half as many again so that growth is amortised.
             #[cold]
             fn grow(&mut self, index: usize) {
                 self.rows.resize(index + index / 2 + 8, T::default());
@@ -193,9 +197,19 @@ macro_rules! side_table {
     };
 }
 
-side_table!("A value for each instruction. It is as large as the module: make one per pass, not per function." IdMap[Id]);
-side_table!("A value for each function." FunctionMap[Function]);
-side_table!("A value for each block of one function." BlockMap[Block]);
+side_table! {
+    /// A value for each instruction. It is as large as the module: make one for each run of a pass,
+    /// not for each function.
+    IdMap[Id]
+}
+side_table! {
+    /// A value for each function.
+    FunctionMap[Function]
+}
+side_table! {
+    /// A value for each block of one function.
+    BlockMap[Block]
+}
 
 impl<T: Clone + Default> IdMap<T> {
     /// A table with room for all of `module`.

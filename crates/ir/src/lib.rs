@@ -1,7 +1,8 @@
-//! The editable module: its storage, the editor that owns every change, and the analyses that passes share.
+//! The editable module: its storage, the editor that owns every change, and the analyses that
+//! passes share.
 //!
-//! Every instruction is an [`Id`], and an operand holds the [`Id`] of its definition, so following one is an array
-//! access. Id numbers matter only when the module is read and written.
+//! Every instruction is an [`Id`], and an operand holds the [`Id`] of its definition, so following
+//! one is an array access. Id numbers matter only when the module is read and written.
 
 pub mod analysis;
 mod annotations;

@@ -7,7 +7,11 @@ use spirvana_core::{Binary, Instruction};
 use spirvana_grammar::{Class, ExtSet, Op, ShaderDebug};
 
 use crate::module::{Flags, FunctionData, Record, Tag, UseLink};
-use crate::{Arg, Block, Function, Id, Location, Module, Section};
+use crate::views::{BranchConditional, ExtInst, Switch};
+use crate::{Arg, Block, Cursor, Function, Id, Location, Module, Section};
+
+/// How many records and operands even the smallest module has room to add.
+const SPARE_ROOM: usize = 64;
 
 /// A module whose functions and blocks are not well formed enough to edit.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -30,36 +34,31 @@ impl Module {
     /// Makes `binary` editable. It need not be valid, but passes assume that it is.
     pub fn load(binary: &Binary) -> Result<Self, LoadError> {
         let mut loader = Loader::new(binary);
+        let error_at = |index| move |reason| LoadError { index, reason };
+        // Every instruction has its place before any gets its operands, which may refer forward.
         for inst in binary.instructions() {
-            loader.place(inst).map_err(|reason| LoadError {
-                index: inst.index(),
-                reason,
-            })?;
+            loader.place(inst).map_err(error_at(inst.index()))?;
         }
         if loader.function.is_some() {
-            return Err(LoadError {
-                index: binary.len() - 1,
-                reason: "ends the module inside a function",
-            });
+            let error = error_at(binary.len() - 1);
+            return Err(error("ends the module inside a function"));
         }
         for inst in binary.instructions() {
-            loader.link(inst).map_err(|reason| LoadError {
-                index: inst.index(),
-                reason,
-            })?;
+            loader.link(inst).map_err(error_at(inst.index()))?;
         }
+
         let mut module = loader.module;
         for section in [Section::Capabilities, Section::Annotations] {
-            let mut cursor = crate::Cursor::section(&module, section);
+            let mut cursor = Cursor::section(&module, section);
             while let Some(id) = cursor.next(&module) {
                 module.note_global(id);
             }
         }
-        module
-            .functions
-            .iter_mut()
-            .for_each(|function| function.flow_changed = false);
         module.mark_stray_handles();
+        // Loading went through the editor, but is no change.
+        for function in &mut module.functions {
+            function.flow_changed = false;
+        }
         module.revision = 0;
         Ok(module)
     }
@@ -72,9 +71,8 @@ impl Module {
 
     /// The position of `id` in the loaded binary; none if it was made later.
     pub fn input_index(&self, id: Id) -> Option<usize> {
-        id.index()
-            .checked_sub(1)
-            .filter(|_| id < self.label(Section::Capabilities.block()))
+        let index = id.index().checked_sub(1)?;
+        (index < self.input_size()).then_some(index)
     }
 }
 
@@ -86,13 +84,15 @@ struct Loader<'a> {
     block: Option<Block>,
     location: Location,
     is_past_globals: bool,
+    /// What stands for each id number that is used and never defined.
     undefined: FxHashMap<u32, Id>,
 }
 
 impl<'a> Loader<'a> {
     fn new(binary: &'a Binary<'a>) -> Self {
         // Room to grow costs nothing until it is touched, and spares most modules a copy.
-        let (record_room, slot_room) = (binary.len() * 3 + 64, binary.words().len() * 2 + 64);
+        let record_room = binary.len() * 3 + SPARE_ROOM;
+        let slot_room = binary.words().len() * 2 + SPARE_ROOM;
         let mut module = Module {
             header: binary.header,
             records: Vec::with_capacity(record_room),
@@ -112,18 +112,20 @@ impl<'a> Loader<'a> {
             watches_for_cycles: false,
             revision: 0,
         };
-        // Record zero is `Id::NONE` and heads the block of unplaced instructions. Slot zero ends use lists.
+        // Record zero is `Id::NONE` and heads the block of unplaced instructions. Slot zero ends
+        // use lists.
         module.records.push(Record::new(Op::Nop, Id::NONE));
         module.start_block(Function::GLOBALS, Id::NONE);
         let mut start = 1;
         module.records.extend(binary.instructions().map(|inst| {
             let length = inst.args().len() as u32;
-            start += length;
-            Record {
-                start: start - length,
+            let record = Record {
+                start,
                 length,
                 ..Record::new(inst.op, Id::NONE)
-            }
+            };
+            start += length;
+            record
         }));
         module.words.resize(start as usize, 0);
         module.tags.resize(start as usize, Tag::Literal);
@@ -132,27 +134,27 @@ impl<'a> Loader<'a> {
             let sentinel = module.create(Op::Nop, Id::NONE, []);
             module.start_block(Function::GLOBALS, sentinel);
         }
-        let (function, block, location, undefined) = Default::default();
         Self {
             binary,
             module,
-            function,
-            block,
-            location,
+            function: None,
+            block: None,
+            location: Location::default(),
             is_past_globals: false,
-            undefined,
+            undefined: FxHashMap::default(),
         }
     }
 
     #[inline]
     fn place(&mut self, inst: Instruction) -> Result<(), &'static str> {
         let id = Module::loaded(inst.index());
-        let debug_number = (inst.op.is_ext_inst() && inst.set().is_some_and(ExtSet::is_debug_info))
-            .then(|| {
-                self.module.record_mut(id).flags |= Flags::DEBUG;
-                ShaderDebug(inst.args()[1])
-            });
-        match (inst.op, debug_number) {
+        let mut debug_kind = None;
+        if inst.op.is_ext_inst() && inst.set().is_some_and(ExtSet::is_debug_info) {
+            self.module.record_mut(id).flags.insert(Flags::DEBUG);
+            debug_kind = Some(ShaderDebug(inst.args()[ExtInst::NUMBER]));
+        }
+        // Lines and scopes leave the code, and become the location of what follows them.
+        match (inst.op, debug_kind) {
             (Op::Line, _) | (_, Some(ShaderDebug::DebugLine)) => {
                 self.location.line = self.keep_location(id)
             }
@@ -171,11 +173,12 @@ impl<'a> Loader<'a> {
 
     #[inline]
     fn place_in_layout(&mut self, inst: Instruction, id: Id) -> Result<(), &'static str> {
-        let in_body = self.block.is_some_and(|block| block.index != 0);
+        let in_body = self.block.is_some_and(|block| !block.is_head());
         match (inst.op, self.function) {
             (Op::Function, None) => {
                 let function = self.module.start_function(id);
-                (self.function, self.block) = (Some(function), Some(Block::head(function)));
+                self.function = Some(function);
+                self.block = Some(Block::head(function));
                 self.is_past_globals = true;
             }
             (Op::Function, Some(_)) => return Err("starts a function inside another"),
@@ -184,18 +187,15 @@ impl<'a> Loader<'a> {
             }
             (Op::Label, Some(function)) => {
                 let block = self.module.start_block(function, id);
-                self.module.move_block_after(
-                    block,
-                    Block {
-                        index: block.index - 1,
-                        ..block
-                    },
-                );
+                let index = block.index - 1;
+                let previous = Block { function, index };
+                self.module.move_block_after(block, previous);
                 self.block = Some(block);
             }
             (Op::FunctionEnd, Some(_)) => {
                 self.discard(id);
-                (self.function, self.block, self.location) = Default::default();
+                self.function = None;
+                self.close_block();
             }
             (op, Some(_)) => {
                 let belongs_in_head =
@@ -206,7 +206,7 @@ impl<'a> Loader<'a> {
                     .ok_or("is outside any block")?;
                 self.append(id, block);
                 if op.is_terminator() {
-                    (self.block, self.location) = Default::default();
+                    self.close_block();
                 }
             }
             (op, None)
@@ -226,6 +226,12 @@ impl<'a> Loader<'a> {
         Ok(())
     }
 
+    /// A line or scope ends with its block.
+    fn close_block(&mut self) {
+        self.block = None;
+        self.location = Location::default();
+    }
+
     fn section_of(&self, op: Op) -> Section {
         match op {
             Op::Capability | Op::ConditionalCapabilityINTEL => Section::Capabilities,
@@ -238,27 +244,24 @@ impl<'a> Loader<'a> {
             Op::ModuleProcessed => Section::Processes,
             _ if op.info().class == Class::Debug => Section::Sources,
             _ if op.info().class == Class::Annotation => Section::Annotations,
-            _ if self.is_past_globals
-                && !op.is_type()
-                && !op.is_constant()
-                && !op.is_variable() =>
-            {
-                Section::Trailing
-            }
+            _ if op.is_type() || op.is_constant() || op.is_variable() => Section::Globals,
+            _ if self.is_past_globals => Section::Trailing,
             _ => Section::Globals,
         }
     }
 
-    /// The editor's bookkeeping reads operands, which are not there yet.
+    /// Places `id` at the end of `block`. The editor cannot do that yet, since it reads operands.
     #[inline]
     fn append(&mut self, id: Id, block: Block) {
         let label = self.module.label(block);
         let last = std::mem::replace(&mut self.module.record_mut(label).previous, id);
         self.module.record_mut(last).next = id;
         let record = self.module.record_mut(id);
-        (record.previous, record.next, record.block) = (last, label, block);
+        record.previous = last;
+        record.next = label;
+        record.block = block;
         let slot = FunctionData::count_slot(record.op);
-        self.module.functions[block.function.0 as usize].counts[slot] += 1;
+        self.module.function_data_mut(block.function).counts[slot] += 1;
     }
 
     fn keep_location(&mut self, id: Id) -> Id {
@@ -266,11 +269,13 @@ impl<'a> Loader<'a> {
         id
     }
 
+    /// Drops an instruction that the writer makes anew. It stands for no location.
     fn discard(&mut self, id: Id) -> Id {
         self.module.record_mut(id).flags |= Flags::REMOVED;
         Id::NONE
     }
 
+    /// Gives the instruction its type and operands.
     #[inline]
     fn link(&mut self, inst: Instruction) -> Result<(), &'static str> {
         let id = Module::loaded(inst.index());
@@ -280,12 +285,8 @@ impl<'a> Loader<'a> {
         if inst.type_id() != 0 {
             self.module.record_mut(id).ty = self.resolve(inst.type_id());
         }
-        for (slot, (&word, kind)) in self
-            .module
-            .record(id)
-            .slots()
-            .zip(inst.args().iter().zip(inst.arg_kinds()))
-        {
+        let operands = inst.args().iter().zip(inst.arg_kinds());
+        for (slot, (&word, kind)) in self.module.record(id).slots().zip(operands) {
             let arg = if kind.is_id() {
                 Arg::Id(self.resolve(word))
             } else {
@@ -293,16 +294,18 @@ impl<'a> Loader<'a> {
             };
             self.module.fill_slot(slot, id, arg);
         }
-        let leading_values = match inst.op {
+        // Graphs are built from these operands, even in a module that is not validated.
+        let first_label = match inst.op {
             Op::Branch | Op::SelectionMerge | Op::LoopMerge => 0,
-            Op::BranchConditional | Op::Switch => 1,
+            Op::BranchConditional => BranchConditional::IF_TRUE,
+            Op::Switch => Switch::DEFAULT,
             _ => return Ok(()),
         };
         let module = &self.module;
         let is_own_label = |label| {
             module.op(label) == Op::Label && module.function_of(label) == module.function_of(id)
         };
-        if module.ids(id).skip(leading_values).all(is_own_label) {
+        if module.ids(id).skip(first_label).all(is_own_label) {
             Ok(())
         } else {
             Err("names no block of its function")
@@ -311,9 +314,10 @@ impl<'a> Loader<'a> {
 
     #[inline]
     fn resolve(&mut self, number: u32) -> Id {
-        self.binary
-            .definition_index(number)
-            .map_or_else(|| self.placeholder(number), Module::loaded)
+        match self.binary.definition_index(number) {
+            Some(index) => Module::loaded(index),
+            None => self.placeholder(number),
+        }
     }
 
     /// An id that nothing defines is an unplaced `OpNop`, so that it is written back as it came.

@@ -1,8 +1,9 @@
 //! How a module is stored, and the queries that only read it.
 //!
-//! Instructions are records in one arena. Each block is a circular list of them, closed by its label. Each function
-//! is a circular list of blocks, closed by a head that holds the `OpFunction` and its parameters. The module's
-//! sections are the blocks of function zero.
+//! Instructions are records in one arena. Each block is a circular list of them, closed by its
+//! label. Each function is a circular list of blocks, closed by a head that holds the `OpFunction`
+//! and its parameters. The module's sections are the blocks of one more function,
+//! `Function::GLOBALS`.
 
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
@@ -13,6 +14,7 @@ use spirvana_grammar::{CapabilitySet, ExtSet, Op, Version};
 
 use crate::analysis::Cfg;
 use crate::constants::Index;
+use crate::views::{ExtInst, Phi};
 use crate::{Arg, Block, Function, Id, Ids};
 
 /// An editable SPIR-V module.
@@ -20,33 +22,40 @@ use crate::{Arg, Block, Function, Id, Ids};
 pub struct Module {
     pub(crate) header: Header,
     pub(crate) records: Vec<Record>,
-    /// The operand pool, as three parallel arrays.
+    /// The operand pool is three parallel arrays. This has the literal or handle in each slot.
     pub(crate) words: Vec<u32>,
+    /// Which of those each slot holds.
     pub(crate) tags: Vec<Tag>,
+    /// The place of each slot that holds a handle in the use list of its target.
     pub(crate) links: Vec<UseLink>,
     pub(crate) functions: Vec<FunctionData>,
     pub(crate) function_order: Vec<Function>,
-    /// The id numbers to keep. Zero, or past the end, for an instruction that gets one when the module is written.
+    /// The id numbers to keep. Zero, or past the end, for an instruction that gets one when the
+    /// module is written.
     pub(crate) numbers: Vec<u32>,
+    /// Types and constants by content. It is built when the first one is looked for.
     pub(crate) index: Option<Index>,
     pub(crate) capabilities: CapabilitySet,
     pub(crate) imports: Vec<(Id, ExtSet)>,
     /// A bit for each of the first 64 decorations that anything ever had.
     pub(crate) mentioned_decorations: u64,
-    /// What [`Self::debug_global`] has given.
+    /// The debug instructions that [`Self::debug_global`] has made, so that it makes each once.
     pub(crate) debug_globals: Vec<Id>,
     /// See [`Self::distrust`].
     pub(crate) watches_for_cycles: bool,
     pub(crate) revision: u64,
 }
 
+/// One instruction.
 #[derive(Clone, Copy)]
 pub(crate) struct Record {
     pub op: Op,
     pub flags: Flags,
-    /// The pool has room for `1 << room_log2` operands here, or for exactly `length` if that is more.
+    /// The pool has room for `1 << room_log2` operands here, or for exactly `length` if that is
+    /// more.
     pub room_log2: u8,
     pub ty: Id,
+    /// The pool slot of the first operand.
     pub start: u32,
     pub length: u32,
     pub previous: Id,
@@ -109,13 +118,28 @@ impl Record {
     }
 }
 
+/// What a slot of the operand pool holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Tag {
     Literal,
+    /// A handle that keeps its target alive.
     Strong,
+    /// A handle that goes when its target does, as in a name or a decoration.
     Weak,
 }
 
+impl Tag {
+    /// What `word` means in a slot with this tag.
+    #[inline]
+    fn arg(self, word: u32) -> Arg {
+        match self {
+            Self::Literal => Arg::Literal(word),
+            Self::Strong | Self::Weak => Arg::Id(Id(word)),
+        }
+    }
+}
+
+/// A node of a use list. Its neighbours are pool slots, and slot zero stands for none.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct UseLink {
     pub user: Id,
@@ -125,6 +149,7 @@ pub(crate) struct UseLink {
 
 #[derive(Clone)]
 pub(crate) struct FunctionData {
+    /// The head, and then every block that was ever made.
     pub blocks: Vec<BlockData>,
     /// Instructions by opcode. The rare opcodes share the last count.
     pub counts: [u32; Self::COUNTED_OPS],
@@ -151,6 +176,7 @@ impl FunctionData {
     }
 }
 
+/// A block, and the indices of those that are written before and after it.
 #[derive(Clone, Copy)]
 pub(crate) struct BlockData {
     pub label: Id,
@@ -190,12 +216,13 @@ pub enum Section {
     Processes,
     /// Decorations and their groups.
     Annotations,
-    /// Types, constants, variables and global extended instructions. Definitions are written before their uses,
-    /// wherever they stand in the list.
+    /// Types, constants, variables and global extended instructions. Definitions are written before
+    /// their uses, wherever they stand in the list.
     Globals,
     /// What stands between or after the functions: non-semantic instructions and graphs.
     Trailing,
-    /// The lines and scopes that [`Location`]s refer to. Each is written wherever it starts to apply.
+    /// The lines and scopes that [`Location`]s refer to. Each is written wherever it starts to
+    /// apply.
     Locations,
 }
 
@@ -256,7 +283,12 @@ impl Module {
 
     #[inline]
     pub(crate) fn function_data(&self, function: Function) -> &FunctionData {
-        &self.functions[function.0 as usize]
+        &self.functions[function.index()]
+    }
+
+    #[inline]
+    pub(crate) fn function_data_mut(&mut self, function: Function) -> &mut FunctionData {
+        &mut self.functions[function.index()]
     }
 
     #[inline]
@@ -287,10 +319,8 @@ impl Module {
 
     /// The id number that `id` came with, if it has kept one.
     pub fn number(&self, id: Id) -> Option<u32> {
-        self.numbers
-            .get(id.index())
-            .copied()
-            .filter(|&number| number != 0)
+        let number = *self.numbers.get(id.index())?;
+        (number != 0).then_some(number)
     }
 
     /// The opcode.
@@ -317,7 +347,8 @@ impl Module {
         self.has_flag(id, Flags::REMOVED)
     }
 
-    /// The operands after the result type and the result, with handles in place of ids. Equal operands are equal words.
+    /// The operands after the result type and the result, with handles in place of ids. Equal
+    /// operands are equal words.
     #[inline]
     pub fn words(&self, id: Id) -> &[u32] {
         &self.words[self.record(id).slots()]
@@ -339,24 +370,14 @@ impl Module {
     /// Each operand word.
     #[inline]
     pub fn args(&self, id: Id) -> impl DoubleEndedIterator<Item = Arg> + ExactSizeIterator + Clone {
-        self.tagged_words(id).map(|(word, tag)| {
-            if tag == Tag::Literal {
-                Arg::Literal(word)
-            } else {
-                Arg::Id(Id(word))
-            }
-        })
+        self.tagged_words(id).map(|(word, tag)| tag.arg(word))
     }
 
     /// The operand word at `position`, whichever kind it is.
     #[inline]
     pub fn arg_at(&self, id: Id, position: usize) -> Arg {
         let word = self.words(id)[position];
-        if self.tags[self.record(id).start as usize + position] == Tag::Literal {
-            Arg::Literal(word)
-        } else {
-            Arg::Id(Id(word))
-        }
+        self.tags[self.record(id).start as usize + position].arg(word)
     }
 
     /// The operands that are ids.
@@ -404,8 +425,9 @@ impl Module {
         self.uses(id).map(|found| found.user)
     }
 
-    /// The operands that refer to `id` without keeping it alive: the targets of names, decorations and forward
-    /// pointers, the interfaces of entry points, and what debug instructions say of values, variables and functions.
+    /// The operands that refer to `id` without keeping it alive: the targets of names, decorations
+    /// and forward pointers, the interfaces of entry points, and what debug instructions say of
+    /// values, variables and functions.
     #[inline]
     pub fn weak_uses(&self, id: Id) -> impl Iterator<Item = Use> + Clone {
         self.use_list(self.record(id).weak_uses)
@@ -414,7 +436,10 @@ impl Module {
     #[inline]
     fn use_list(&self, mut slot: u32) -> impl Iterator<Item = Use> + Clone {
         std::iter::from_fn(move || {
-            let link = (slot != 0).then(|| self.links[slot as usize])?;
+            if slot == 0 {
+                return None;
+            }
+            let link = self.links[slot as usize];
             let position = (slot - self.record(link.user).start) as usize;
             slot = link.next;
             Some(Use {
@@ -434,24 +459,24 @@ impl Module {
     #[inline]
     pub fn only_use(&self, id: Id) -> Option<Use> {
         let mut uses = self.uses(id);
-        uses.next().filter(|_| uses.next().is_none())
+        let first = uses.next()?;
+        uses.next().is_none().then_some(first)
     }
 
     /// The block that holds `id` or that `id` labels. None for globals, functions and parameters.
     #[inline]
     pub fn block_of(&self, id: Id) -> Option<Block> {
         let block = self.record(id).block;
-        (block.function.0 != 0 && block.index != 0).then_some(block)
+        (block.function != Function::GLOBALS && !block.is_head()).then_some(block)
     }
 
     /// The block in which an operand is needed: for a phi, the predecessor that it comes from.
     #[inline]
     pub fn block_of_use(&self, Use { user, position }: Use) -> Option<Block> {
-        self.block_of(if self.op(user) == Op::Phi {
-            self.arg(user, position | 1)
-        } else {
-            user
-        })
+        if self.op(user) == Op::Phi {
+            return self.block_of(self.arg(user, Phi::label_position(position)));
+        }
+        self.block_of(user)
     }
 
     /// The block of a label, or of an instruction that is known to be in one.
@@ -463,7 +488,8 @@ impl Module {
     /// The function that `id` is in, is a parameter of, or defines.
     #[inline]
     pub fn function_of(&self, id: Id) -> Option<Function> {
-        Some(self.record(id).block.function).filter(|function| function.0 != 0)
+        let function = self.record(id).block.function;
+        (function != Function::GLOBALS).then_some(function)
     }
 
     /// Whether `id` is outside all functions.
@@ -481,16 +507,18 @@ impl Module {
     /// The function's `OpFunction`.
     #[inline]
     pub fn definition(&self, function: Function) -> Id {
-        self.function_data(function).blocks[0].label
+        self.label(Block::head(function))
     }
 
-    /// False if `function` has no instruction of any of `ops`. Exact for core opcodes up to `OpUnreachable`.
+    /// False if `function` has no instruction of any of `ops`. Exact for core opcodes up to
+    /// `OpUnreachable`.
     #[inline]
     pub fn may_contain(&self, function: Function, ops: &[Op]) -> bool {
         ops.iter().any(|&op| self.count(function, op) != 0)
     }
 
-    /// How many instructions of `op` the function has. Exact up to `OpUnreachable`, and an upper bound beyond.
+    /// How many instructions of `op` the function has. Exact up to `OpUnreachable`, and an upper
+    /// bound beyond.
     #[inline]
     pub fn count(&self, function: Function, op: Op) -> usize {
         self.function_data(function).counts[FunctionData::count_slot(op)] as usize
@@ -504,18 +532,19 @@ impl Module {
     /// The set and number of an extended instruction.
     #[inline]
     pub fn extended(&self, id: Id) -> Option<(ExtSet, u32)> {
-        let &[import, number, ..] = self.op(id).is_ext_inst().then(|| self.words(id))? else {
+        if !self.op(id).is_ext_inst() {
             return None;
-        };
-        Some((self.imported_set(Id(import))?, number))
+        }
+        let words = self.words(id);
+        let import = Id(*words.get(ExtInst::IMPORT)?);
+        let number = *words.get(ExtInst::NUMBER)?;
+        Some((self.imported_set(import)?, number))
     }
 
     /// The set that an `OpExtInstImport` brings in.
     #[inline]
     pub fn imported_set(&self, import: Id) -> Option<ExtSet> {
-        self.imports
-            .iter()
-            .find(|entry| entry.0 == import)
-            .map(|entry| entry.1)
+        let &(_, set) = self.imports.iter().find(|&&(id, _)| id == import)?;
+        Some(set)
     }
 }

@@ -1,6 +1,8 @@
-//! Named operands, so that passes need no operand numbers. Their names, types and positions come from the grammar.
+//! Named operands, so that passes need no operand numbers. Their names, types and positions come
+//! from the grammar.
 //!
-//! `Load::of(module, id)` is `Some` if `id` is a load, and `Load::POINTER` is the position to give the editor.
+//! `Load::of(module, id)` is `Some` if `id` is a load, and `Load::POINTER` is the position to give
+//! the editor.
 
 use spirvana_grammar as grammar;
 use spirvana_grammar::Op;
@@ -15,6 +17,7 @@ trait Field<'m> {
     fn read(module: &'m Module, words: &'m [u32], position: usize) -> Self;
 }
 
+/// Says how each type of field is read. An optional mask that is absent reads as empty.
 macro_rules! fields {
     (|$module:ident, $words:ident, $position:ident| $($ty:ty => $read:expr,)*) => {$(
         impl<'m> Field<'m> for $ty {
@@ -42,6 +45,7 @@ fields! { |module, words, at|
     grammar::LoopControl => words[at].into(),
     grammar::FunctionControl => words[at].into(),
     Option<grammar::AccessQualifier> => words.get(at).map(|&word| word.into()),
+    grammar::Decoration => words[at].into(),
     grammar::Dim => words[at].into(),
     grammar::ImageFormat => words[at].into(),
     grammar::ExecutionModel => words[at].into(),
@@ -52,7 +56,10 @@ fields! { |module, words, at|
 
 /// Declares one view from the fields that the grammar gives it.
 macro_rules! view {
-    ($name:ident [$($op:ident)|+] $(<$lifetime:lifetime>)? { $($field:ident $constant:ident: $ty:ty = $position:literal),* }) => {
+    (
+        $name:ident [$($op:ident)|+] $(<$lifetime:lifetime>)?
+        { $($field:ident $constant:ident: $ty:ty = $position:literal),* }
+    ) => {
         #[doc = concat!("The operands of", $(" `Op", stringify!($op), "`",)+ ".")]
         #[derive(Clone, Copy, Debug)]
         #[allow(missing_docs)]
@@ -123,6 +130,10 @@ views! {
     LoopMerge = LoopMerge;
 
     ImageType = TypeImage;
+    FunctionType = TypeFunction;
+    Decorate = Decorate | DecorateId | DecorateString;
+    MemberDecorate = MemberDecorate | MemberDecorateIdEXT | MemberDecorateString;
+    GroupDecorate = GroupDecorate;
     Name = Name;
     MemberName = MemberName;
     ModuleModel = MemoryModel;
@@ -170,22 +181,28 @@ impl<'m> Phi<'m> {
     pub fn value_position(nth: usize) -> usize {
         nth * 2
     }
+
+    /// The position of the predecessor in the pair that has an operand at `position`.
+    #[inline]
+    pub(crate) fn label_position(position: usize) -> usize {
+        position | 1
+    }
 }
 
 impl Switch {
-    /// Each case of the switch `id`: the selector's bits, zero-extended from its width, and the target.
+    /// Each case of the switch `id`: the selector's bits, zero-extended from its width, and the
+    /// target.
     pub fn cases(module: &Module, id: Id) -> impl Iterator<Item = (u64, Block)> + Clone {
-        let width = module
-            .scalar_width(module.ty(module.arg(id, Self::SELECTOR)))
-            .unwrap_or(32);
-        let literal_words = width.div_ceil(32) as usize;
-        module.words(id)[Self::DEFAULT + 1..]
-            .chunks_exact(literal_words + 1)
-            .map(move |case| {
-                (
-                    crate::constants::bits(&case[..literal_words], width),
-                    module.block(Id(case[literal_words])),
-                )
-            })
+        let selector = module.arg(id, Self::SELECTOR);
+        let width = module.scalar_width(module.ty(selector));
+        // Only an invalid module has another selector, and the parser read its cases as one word.
+        let width = width.unwrap_or(u32::BITS);
+        let literal_words = width.div_ceil(u32::BITS) as usize;
+        let cases = module.words(id)[Self::DEFAULT + 1..].chunks_exact(literal_words + 1);
+        cases.map(move |case| {
+            let value = crate::constants::bits(&case[..literal_words], width);
+            let target = module.block(Id(case[literal_words]));
+            (value, target)
+        })
     }
 }

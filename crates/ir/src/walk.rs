@@ -1,20 +1,20 @@
 //! Walking functions, blocks and instructions.
 //!
-//! Unless its name says otherwise, a walk skips the debug instructions in a block, so they cannot change what a pass does.
+//! Unless its name says otherwise, a walk skips the debug instructions in a block, so they cannot
+//! change what a pass does.
 
 use spirvana_grammar::Op;
 
-use crate::module::{Flags, Record};
+use crate::module::Flags;
+use crate::views::{LoopMerge, SelectionMerge};
 use crate::{Block, Function, Id, Module, Section};
 
 impl Module {
     /// Every function in order. The list does not borrow the module.
     pub fn functions(&self) -> Vec<Function> {
-        self.function_order
-            .iter()
-            .copied()
-            .filter(|&function| !self.is_removed(self.definition(function)))
-            .collect()
+        let mut functions = self.function_order.clone();
+        functions.retain(|&function| !self.is_removed(self.definition(function)));
+        functions
     }
 
     /// Every function that has a body.
@@ -56,8 +56,11 @@ impl Module {
     pub fn next_block(&self, mut block: Block) -> Option<Block> {
         loop {
             block.index = self.block_data(block).next;
-            if block.index == 0 || !self.is_removed(self.label(block)) {
-                return (block.index != 0).then_some(block);
+            if block.is_head() {
+                return None;
+            }
+            if !self.is_removed(self.label(block)) {
+                return Some(block);
             }
         }
     }
@@ -65,11 +68,9 @@ impl Module {
     /// The block that is written before `block`.
     #[inline]
     pub fn previous_block(&self, block: Block) -> Option<Block> {
-        Some(Block {
-            index: self.block_data(block).previous,
-            ..block
-        })
-        .filter(|block| block.index != 0)
+        let index = self.block_data(block).previous;
+        let previous = Block { index, ..block };
+        (!previous.is_head()).then_some(previous)
     }
 
     /// The function's blocks as they are written: each reachable one after those that dominate it.
@@ -110,15 +111,14 @@ impl Module {
 
     /// Every instruction of any kind, in the order in which they were made.
     pub fn everything(&self) -> impl Iterator<Item = Id> + Clone {
-        let is_present = |record: &Record| {
-            !record.flags.contains(Flags::REMOVED) && record.block != Block::NOWHERE
-        };
-        let is_section =
-            |record: &Record| record.flags.contains(Flags::SENTINEL) && record.op == Op::Nop;
-        (0..)
-            .zip(&self.records)
-            .filter(move |(_, record)| is_present(record) && !is_section(record))
-            .map(|(n, _)| Id(n))
+        let all = (0..self.records.len() as u32).map(Id);
+        all.filter(|&id| {
+            let record = self.record(id);
+            let is_placed = record.block != Block::NOWHERE;
+            // A section has no label, so an `OpNop` closes its list.
+            let closes_section = record.flags.contains(Flags::SENTINEL) && record.op == Op::Nop;
+            is_placed && !closes_section && !record.flags.contains(Flags::REMOVED)
+        })
     }
 
     /// The instruction after `id` in its block.
@@ -152,22 +152,23 @@ impl Module {
     /// The block's `OpSelectionMerge` or `OpLoopMerge`.
     #[inline]
     pub fn merge_inst(&self, block: Block) -> Option<Id> {
-        Some(self.record(self.terminator(block)).previous).filter(|&id| self.op(id).is_merge())
+        let before_branch = self.record(self.terminator(block)).previous;
+        self.op(before_branch).is_merge().then_some(before_branch)
     }
 
     /// The merge block of a header.
     #[inline]
     pub fn merge_block(&self, header: Block) -> Option<Block> {
-        self.merge_inst(header)
-            .map(|merge| self.block(self.arg(merge, 0)))
+        const { assert!(SelectionMerge::MERGE == LoopMerge::MERGE) };
+        let declaration = self.merge_inst(header)?;
+        Some(self.block(self.arg(declaration, SelectionMerge::MERGE)))
     }
 
     /// The continue target of a loop header.
     #[inline]
     pub fn continue_target(&self, header: Block) -> Option<Block> {
-        self.merge_inst(header)
-            .filter(|&merge| self.op(merge) == Op::LoopMerge)
-            .map(|merge| self.block(self.arg(merge, 1)))
+        let declaration = LoopMerge::of(self, self.merge_inst(header)?)?;
+        Some(declaration.continue_target)
     }
 
     /// The phis that start the block.
@@ -188,6 +189,7 @@ impl Module {
     #[inline]
     pub fn successors(&self, block: Block) -> impl DoubleEndedIterator<Item = Block> + Clone {
         let terminator = self.terminator(block);
+        // `Id::NONE` has no operands.
         let branch = if self.op(terminator).is_branch() {
             terminator
         } else {
@@ -198,7 +200,8 @@ impl Module {
             .map(|label| self.block(label))
     }
 
-    /// The blocks that branch to `block`, once for each mention and in no useful order. Always up to date.
+    /// The blocks that branch to `block`, once for each mention and in no useful order. Always up
+    /// to date.
     #[inline]
     pub fn predecessors(&self, block: Block) -> impl Iterator<Item = Block> + Clone {
         self.users(self.label(block))
@@ -207,7 +210,8 @@ impl Module {
     }
 }
 
-/// The instructions strictly between `front` and `back`.
+/// The instructions strictly between `front` and `back`. Either may be [`Id::NONE`], for a walk
+/// that goes one way to the end of the block.
 #[derive(Clone)]
 struct Between<'m> {
     module: &'m Module,
@@ -221,10 +225,11 @@ impl Iterator for Between<'_> {
     #[inline]
     fn next(&mut self) -> Option<Id> {
         let next = self.module.record(self.front).next;
-        (next != self.back && !self.module.has_flag(next, Flags::SENTINEL)).then(|| {
-            self.front = next;
-            next
-        })
+        if next == self.back || self.module.has_flag(next, Flags::SENTINEL) {
+            return None;
+        }
+        self.front = next;
+        Some(next)
     }
 }
 
@@ -232,17 +237,20 @@ impl DoubleEndedIterator for Between<'_> {
     #[inline]
     fn next_back(&mut self) -> Option<Id> {
         let previous = self.module.record(self.back).previous;
-        (previous != self.front && !self.module.has_flag(previous, Flags::SENTINEL)).then(|| {
-            self.back = previous;
-            previous
-        })
+        if previous == self.front || self.module.has_flag(previous, Flags::SENTINEL) {
+            return None;
+        }
+        self.back = previous;
+        Some(previous)
     }
 }
 
-/// A forward walk that lets the module change between steps: `while let Some(id) = cursor.next(module)`.
+/// A forward walk that lets the module change between steps: `while let Some(id) =
+/// cursor.next(module)`.
 ///
-/// It already holds the instruction after the one that it last gave. So any instruction may be removed and the
-/// given one may be moved, and what is inserted right beside the given one is not visited.
+/// It already holds the instruction after the one that it last gave. So any instruction may be
+/// removed and the given one may be moved, and what is inserted right beside the given one is not
+/// visited.
 #[derive(Clone, Copy, Debug)]
 pub struct Cursor {
     ahead: Id,
@@ -289,11 +297,13 @@ impl Cursor {
     #[inline]
     pub fn next(&mut self, module: &Module) -> Option<Id> {
         loop {
-            let (id, record) = (self.ahead, module.record(self.ahead));
+            let id = self.ahead;
+            let record = module.record(id);
             if record.flags.contains(Flags::SENTINEL) {
-                let block = self
-                    .crosses_blocks
-                    .then(|| module.next_block(record.block))??;
+                if !self.crosses_blocks {
+                    return None;
+                }
+                let block = module.next_block(record.block)?;
                 self.ahead = module.record(module.label(block)).next;
                 continue;
             }

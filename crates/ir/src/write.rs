@@ -6,7 +6,12 @@ use spirvana_core::Header;
 use spirvana_grammar::{ExtSet, Op, ShaderDebug};
 
 use crate::module::{Record, Tag};
+use crate::views::ExtInst;
 use crate::{Block, Function, Id, IdSet, Module, Section};
+
+/// The first word of an instruction has its word count above this many bits of opcode.
+const OPCODE_BITS: u32 = 16;
+const MOST_WORDS: u32 = u16::MAX as u32;
 
 /// A module that SPIR-V cannot encode.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -34,7 +39,8 @@ impl fmt::Display for WriteError {
 impl std::error::Error for WriteError {}
 
 impl Module {
-    /// The module's words. Ids keep their numbers and new ones count upward, to at most `max_id_bound`.
+    /// The module's words. Ids keep their numbers and new ones count upward, to at most
+    /// `max_id_bound`.
     pub fn write(&self, max_id_bound: u32) -> Result<Vec<u32>, WriteError> {
         let limit = u64::from(max_id_bound);
         let writer = Writer::new(self, self.numbers.clone(), self.header.bound).run()?;
@@ -45,16 +51,17 @@ impl Module {
         }
     }
 
-    /// Whether `id` is a global that is not moved ahead of the extended instructions that refer to it. Debug types
-    /// refer to each other in cycles, so those of the input keep their order.
+    /// Whether `id` is a global that is not moved ahead of the extended instructions that refer to
+    /// it. Debug types refer to each other in cycles, so those of the input keep their order.
     pub fn is_written_in_place(&self, id: Id) -> bool {
         self.op(id).is_ext_inst()
-            && self.debug_kind(id) != Some(spirvana_grammar::ShaderDebug::DebugInfoNone)
+            && self.debug_kind(id) != Some(ShaderDebug::DebugInfoNone)
             && self.input_index(id).is_some()
             && self.block(id) == Section::Globals.block()
     }
 
-    /// The module's words for a person to read. A new instruction has the same number in every such snapshot.
+    /// The module's words for a person to read. A new instruction has the same number in every such
+    /// snapshot.
     pub fn snapshot(&self) -> Result<Vec<u32>, WriteError> {
         let provisional = |index: u32| self.header.bound.wrapping_add(index);
         let count = self.records.len() as u32;
@@ -68,10 +75,13 @@ impl Module {
 struct Writer<'m> {
     module: &'m Module,
     output: Vec<u32>,
+    /// The id number of each handle; zero until it has one.
     numbers: Vec<u32>,
+    /// Wider than an id, so that running out of ids is seen.
     bound: u64,
     /// Globals and locations that were written.
     written: IdSet,
+    /// The opcode of an instruction that has too many words.
     too_long: Option<Op>,
     /// The `OpLine`, `DebugLine` and `DebugScope` in force.
     line: Id,
@@ -81,59 +91,61 @@ struct Writer<'m> {
 
 impl<'m> Writer<'m> {
     fn new(module: &'m Module, mut numbers: Vec<u32>, bound: u32) -> Self {
-        let bound = numbers.iter().fold(u64::from(bound), |bound, &number| {
-            bound.max(u64::from(number) + 1)
-        });
+        let highest = numbers.iter().copied().max().unwrap_or(0);
+        let bound = u64::from(bound).max(u64::from(highest) + 1);
         numbers.resize(module.records.len(), 0);
         let output = Vec::with_capacity(module.words.len() + module.records.len());
-        let (too_long, line, debug_line, scope) = Default::default();
         Self {
             module,
             output,
             numbers,
             bound,
             written: IdSet::new(module),
-            too_long,
-            line,
-            debug_line,
-            scope,
+            too_long: None,
+            line: Id::NONE,
+            debug_line: Id::NONE,
+            scope: Id::NONE,
         }
     }
 
     fn run(mut self) -> Result<Self, WriteError> {
         let module = self.module;
         self.output.extend([0; Header::WORD_COUNT]);
-        for section in Section::ALL
-            .into_iter()
-            .take_while(|&section| section != Section::Globals)
-        {
-            module.section(section).for_each(|id| self.instruction(id));
+        let sections = Section::ALL.into_iter();
+        for section in sections.take_while(|&section| section != Section::Globals) {
+            for id in module.section(section) {
+                self.instruction(id);
+            }
         }
         self.globals();
 
-        // Handles are in the order of the input, which puts what stood between two functions back there.
+        // Handles are in the order of the input, which puts what stood between two functions back
+        // there.
         let mut trailing = module.section(Section::Trailing).peekable();
         let mut functions = module.functions();
+        // Declarations come before definitions.
         functions.sort_by_key(|&function| module.first_block(function).is_some());
         for function in functions {
             let definition = module.definition(function);
-            while let Some(id) =
-                trailing.next_if(|&id| id < definition && module.op(id).is_ext_inst())
-            {
+            let stood_before = |&id: &Id| id < definition && module.op(id).is_ext_inst();
+            while let Some(id) = trailing.next_if(stood_before) {
                 self.located(id);
             }
             self.function(function);
         }
-        trailing.for_each(|id| self.located(id));
+        for id in trailing {
+            self.located(id);
+        }
 
         let header = Header {
             bound: self.bound as u32,
             ..module.header
         };
         self.output[..Header::WORD_COUNT].copy_from_slice(&header.words());
-        self.too_long
-            .map_or(Ok(()), |op| Err(WriteError::TooLong(op)))?;
-        Ok(self)
+        match self.too_long {
+            Some(op) => Err(WriteError::TooLong(op)),
+            None => Ok(self),
+        }
     }
 
     /// Writes each global after those that it and its decorations need.
@@ -148,6 +160,7 @@ impl<'m> Writer<'m> {
                 .chain(module.ids(id))
                 .chain(parameters)
         };
+        // A depth-first walk: each global that waits, with the needs that are not looked at yet.
         let mut path = Vec::new();
         for root in module.section(Section::Globals) {
             if self.written.insert(root) {
@@ -155,25 +168,27 @@ impl<'m> Writer<'m> {
             }
             while let Some((user, rest)) = path.last_mut() {
                 let user = *user;
-                if let Some(needed) = rest.find(|&needed| {
+                let is_missing = |&needed: &Id| {
                     !self.written.contains(needed) && self.must_precede(needed, user)
-                }) {
-                    // A type in a cycle cannot wait for the pointer itself.
-                    let announcement = self
-                        .announcements(needed)
-                        .next()
-                        .filter(|_| module.op(user).is_type());
-                    let needed = announcement.unwrap_or(needed);
-                    self.written.insert(needed);
-                    path.push((needed, needs(needed)));
-                } else {
+                };
+                let Some(mut needed) = rest.find(is_missing) else {
                     self.located(user);
                     path.pop();
+                    continue;
+                };
+                // A type may be in a cycle with a pointer, so it waits only for its announcement.
+                if module.op(user).is_type()
+                    && let Some(announcement) = self.announcements(needed).next()
+                {
+                    needed = announcement;
                 }
+                self.written.insert(needed);
+                path.push((needed, needs(needed)));
             }
         }
     }
 
+    /// Whether the global `user` has to wait for its operand `needed`.
     fn must_precede(&self, needed: Id, user: Id) -> bool {
         let module = self.module;
         let may_follow = match module.op(user) {
@@ -189,6 +204,7 @@ impl<'m> Writer<'m> {
             && !may_follow
     }
 
+    /// The `OpTypeForwardPointer`s of `pointer`.
     fn announcements(&self, pointer: Id) -> impl Iterator<Item = Id> {
         let users = self.module.weak_uses(pointer).map(|found| found.user);
         users.filter(|&user| self.module.op(user) == Op::TypeForwardPointer)
@@ -197,57 +213,69 @@ impl<'m> Writer<'m> {
     fn function(&mut self, function: Function) {
         let module = self.module;
         self.located(module.definition(function));
-        module
-            .insts_with_debug(Block { function, index: 0 })
-            .for_each(|id| self.located(id));
-        for block in module.blocks(function) {
-            self.located(module.label(block));
-            let mut follows_merge = false;
-            for id in module.insts_with_debug(block) {
-                let op = module.op(id);
-                if !follows_merge {
-                    // Nothing may stand between a merge instruction and its branch, so they share a location.
-                    let branch = module.terminator(block);
-                    let has_own = !op.is_merge() || module.location(branch).line == Id::NONE;
-                    self.locate(
-                        if has_own { id } else { branch },
-                        !matches!(op, Op::Phi) && !op.is_variable(),
-                    );
-                }
-                self.instruction(id);
-                follows_merge = op.is_merge();
-            }
-            // Readers of the OpenCL set let a scope run on past the end of its function.
-            if module.next_block(block).is_none()
-                && module
-                    .extended(self.scope)
-                    .is_some_and(|(set, _)| !set.is_non_semantic())
-            {
-                self.switch(self.scope, Id::NONE);
-            }
-            (self.line, self.debug_line, self.scope) = Default::default();
+        for id in module.head_with_debug(function) {
+            self.located(id);
         }
-        self.output.push(1 << 16 | Op::FunctionEnd.number());
+        for block in module.blocks(function) {
+            self.block(block);
+        }
+        self.synthetic(Op::FunctionEnd, &[]);
     }
 
+    fn block(&mut self, block: Block) {
+        let module = self.module;
+        self.located(module.label(block));
+        let branch = module.terminator(block);
+        let mut follows_merge = false;
+        for id in module.insts_with_debug(block) {
+            let op = module.op(id);
+            // Nothing may stand between a merge instruction and its branch, so they share a line.
+            if !follows_merge {
+                let takes_line_of_branch =
+                    op.is_merge() && module.location(branch).line != Id::NONE;
+                let source = if takes_line_of_branch { branch } else { id };
+                let allows_extended = op != Op::Phi && !op.is_variable();
+                self.locate(source, allows_extended);
+            }
+            self.instruction(id);
+            follows_merge = op.is_merge();
+        }
+        // Readers of the OpenCL set let a scope run on past the end of its function.
+        let scope = module.extended(self.scope);
+        let runs_on = scope.is_some_and(|(set, _)| !set.is_non_semantic());
+        if runs_on && module.next_block(block).is_none() {
+            self.switch(self.scope, Id::NONE);
+        }
+        self.line = Id::NONE;
+        self.debug_line = Id::NONE;
+        self.scope = Id::NONE;
+    }
+
+    /// Writes an instruction outside any block, after its line.
     fn located(&mut self, id: Id) {
         self.locate(id, false);
         self.instruction(id);
     }
 
-    /// Brings the location of `id` into force, as far as the place allows.
+    /// Brings the location of `id` into force. `DebugLine` and `DebugScope` are extended
+    /// instructions, which may not stand everywhere.
     #[inline]
     fn locate(&mut self, id: Id, allows_extended: bool) {
         let location = self.module.location(id);
-        if (location.line, location.scope, Id::NONE) != (self.line, self.scope, self.debug_line) {
+        let is_in_force = location.line == self.line
+            && location.scope == self.scope
+            && self.debug_line == Id::NONE;
+        if !is_in_force {
             self.change_location(location.line, location.scope, allows_extended);
         }
     }
 
     fn change_location(&mut self, line: Id, scope: Id, allows_extended: bool) {
         let module = self.module;
-        let [line, scope] =
-            [line, scope].map(|id| if module.is_removed(id) { Id::NONE } else { id });
+        // Stripping debug information removes lines and scopes, and leaves the locations.
+        let unless_removed = |id| if module.is_removed(id) { Id::NONE } else { id };
+        let line = unless_removed(line);
+        let scope = unless_removed(scope);
         let is_extended = module.is_debug(line);
         if allows_extended {
             // A line ends before its scope does, and starts after it.
@@ -271,6 +299,7 @@ impl<'m> Writer<'m> {
             return new;
         }
         if new != Id::NONE {
+            // It may be written many times, and needs another id each time.
             if !self.written.insert(new) {
                 self.numbers[new.index()] = 0;
             }
@@ -286,15 +315,21 @@ impl<'m> Writer<'m> {
             let words = [
                 self.number(module.ty(old)),
                 self.fresh_number(),
-                self.number(module.arg(old, 0)),
+                self.number(module.arg(old, ExtInst::IMPORT)),
                 end.0,
             ];
-            self.output.push(5 << 16 | Op::ExtInst.number());
-            self.output.extend(words);
+            self.synthetic(Op::ExtInst, &words);
         } else {
-            self.output.push(1 << 16 | Op::NoLine.number());
+            self.synthetic(Op::NoLine, &[]);
         }
         new
+    }
+
+    /// Writes an instruction that has no record.
+    fn synthetic(&mut self, op: Op, words: &[u32]) {
+        let count = 1 + words.len() as u32;
+        self.output.push(count << OPCODE_BITS | op.number());
+        self.output.extend(words);
     }
 
     #[inline]
@@ -303,20 +338,21 @@ impl<'m> Writer<'m> {
         let record: &Record = module.record(id);
         let info = record.op.info();
         let count = 1 + u32::from(info.has_type) + u32::from(info.has_result) + record.length;
-        if count > 0xFFFF {
+        if count > MOST_WORDS {
             self.too_long = Some(record.op);
         }
-        self.output.push(count << 16 | info.value);
-        for (is_present, id) in [(info.has_type, record.ty), (info.has_result, id)] {
-            if is_present {
-                let number = self.number(id);
-                self.output.push(number);
-            }
+        self.output.push(count << OPCODE_BITS | info.value);
+        if info.has_type {
+            let number = self.number(record.ty);
+            self.output.push(number);
         }
-        for (&word, &tag) in module.words[record.slots()]
-            .iter()
-            .zip(&module.tags[record.slots()])
-        {
+        if info.has_result {
+            let number = self.number(id);
+            self.output.push(number);
+        }
+        let words = &module.words[record.slots()];
+        let tags = &module.tags[record.slots()];
+        for (&word, &tag) in words.iter().zip(tags) {
             let word = if tag == Tag::Literal {
                 word
             } else {

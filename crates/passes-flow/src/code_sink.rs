@@ -1,5 +1,5 @@
-//! `--code-sink`: moves loads and access chains down to the last block that all their uses share, so
-//! that they run on fewer paths and their values are held for less time.
+//! `--code-sink`: moves loads and access chains down to the last block that all their uses share,
+//! so that they run on fewer paths and their values are held for less time.
 //!
 //! ```text
 //! %v = OpLoad %float %uniform          OpBranchConditional %c %then %end
@@ -107,7 +107,8 @@ impl<'a> Tree<'a> {
         (target != home && self.cfg.dominates(home, target)).then_some(target)
     }
 
-    /// The nearest dominator of `block` that `is_high_enough` accepts. It must accept all above that.
+    /// The nearest dominator of `block` that `is_high_enough` accepts. It must accept all above
+    /// that.
     fn climb(&self, mut block: Block, is_high_enough: impl Fn(Block) -> bool) -> Option<Block> {
         while !is_high_enough(block) {
             let parent = self.cfg.immediate_dominator(block)?;

@@ -5,9 +5,10 @@ use spirvana_grammar::Op;
 
 use crate::{Function, Id, Module, PointerUse};
 
-/// A snapshot of the references between functions: calls, and any other use, such as a callback operand.
+/// A snapshot of the references between functions: calls, and any other use, such as a callback
+/// operand.
 pub struct CallGraph {
-    /// Node zero stands for the outside, which refers to the roots.
+    /// `Function::GLOBALS` stands for the outside, which refers to the roots.
     graph: Graph,
 }
 
@@ -26,19 +27,17 @@ impl CallGraph {
         for callee in module.functions() {
             let definition = module.definition(callee);
             if module.is_exported(definition) {
-                edges.push((0, callee.0));
+                edges.push((Function::GLOBALS.0, callee.0));
             }
             let keeps_alive = |&user: &Id| match module.op(user) {
                 Op::ExecutionMode | Op::ExecutionModeId => false,
                 // Outside a function, an extended instruction is non-semantic.
                 op => !(op.is_ext_inst() && module.is_global(user)),
             };
-            edges.extend(
-                module
-                    .users(definition)
-                    .filter(keeps_alive)
-                    .map(|user| (module.block(user).function.0, callee.0)),
-            );
+            for user in module.users(definition).filter(keeps_alive) {
+                let caller = module.block(user).function;
+                edges.push((caller.0, callee.0));
+            }
         }
         edges.dedup();
         Self {
@@ -48,7 +47,7 @@ impl CallGraph {
 
     /// The entry points, the exports, and the functions that globals refer to.
     pub fn roots(&self) -> impl Iterator<Item = Function> + Clone {
-        self.callees(Function(0))
+        self.callees(Function::GLOBALS)
     }
 
     /// The functions that `caller` refers to. One may come more than once.
@@ -61,8 +60,9 @@ impl CallGraph {
 
     /// The functions that the roots reach, callees before their callers.
     pub fn reachable(&self) -> Vec<Function> {
-        let mut reached = self.reachable_from(Function(0));
-        reached.pop();
+        let mut reached = self.reachable_from(Function::GLOBALS);
+        let outside = reached.pop();
+        debug_assert_eq!(outside, Some(Function::GLOBALS));
         reached
     }
 

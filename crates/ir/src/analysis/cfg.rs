@@ -7,8 +7,8 @@ use spirvana_core::graph::{Dominators, Graph};
 use super::Structure;
 use crate::{Block, Function, Module};
 
-/// A snapshot of a function's edges, which stays readable while the function is edited. Its parts are computed when
-/// they are first asked for. It knows nothing of blocks that were made after it.
+/// A snapshot of a function's edges, which stays readable while the function is edited. Its parts
+/// are computed when they are first asked for. It knows nothing of blocks that were made after it.
 pub struct Cfg {
     pub(super) entry: Block,
     pub(super) graph: Graph,
@@ -19,7 +19,8 @@ pub struct Cfg {
 }
 
 impl Module {
-    /// The graph of a function that has a body. It is kept until a branch, merge instruction or block changes.
+    /// The graph of a function that has a body. It is kept until a branch, merge instruction or
+    /// block changes.
     pub fn cfg(&self, function: Function) -> Arc<Cfg> {
         self.function_data(function)
             .cfg
@@ -31,26 +32,25 @@ impl Module {
 impl Cfg {
     fn new(module: &Module, function: Function) -> Self {
         let count = module.function_data(function).blocks.len();
-        let (mut graph, mut last_source) = (Graph::with_capacity(count), vec![u32::MAX; count]);
+        let mut graph = Graph::with_capacity(count);
+        // The last block that was seen to branch to each, so that repeated targets give one edge.
+        let mut last_source = vec![None; count];
         for index in 0..count as u32 {
-            let targets = module
-                .successors(Block { function, index })
-                .map(|target| target.index);
-            graph.push_node(targets.filter(|&target| {
-                std::mem::replace(&mut last_source[target as usize], index) != index
-            }));
+            let is_new = |&target: &u32| last_source[target as usize].replace(index) != Some(index);
+            let targets = module.successors(Block { function, index });
+            graph.push_node(targets.map(|target| target.index).filter(is_new));
         }
-        let (reversed, order, dominators, structure) = Default::default();
         Self {
             entry: module.entry(function),
             graph,
-            reversed,
-            order,
-            dominators,
-            structure,
+            reversed: OnceLock::new(),
+            order: OnceLock::new(),
+            dominators: OnceLock::new(),
+            structure: OnceLock::new(),
         }
     }
 
+    /// The blocks that are the graph's `nodes`.
     #[inline]
     pub(super) fn blocks<'a>(
         &self,
@@ -81,9 +81,8 @@ impl Cfg {
     /// The reachable blocks, each before its successors except along back edges.
     pub fn reverse_postorder(&self) -> &[Block] {
         self.order.get_or_init(|| {
-            self.blocks(&self.graph.postorder(self.entry.index))
-                .rev()
-                .collect()
+            let postorder = self.graph.postorder(self.entry.index);
+            self.blocks(&postorder).rev().collect()
         })
     }
 
@@ -93,10 +92,11 @@ impl Cfg {
         self.dominators().is_reachable(block.index)
     }
 
-    /// Whether every path to `b` passes `a`, which may be `b`. False if either is unreachable.
+    /// Whether every path to `below` passes `above`, which may be `below`. False if either is
+    /// unreachable.
     #[inline]
-    pub fn dominates(&self, a: Block, b: Block) -> bool {
-        self.dominators().dominates(a.index, b.index)
+    pub fn dominates(&self, above: Block, below: Block) -> bool {
+        self.dominators().dominates(above.index, below.index)
     }
 
     /// The nearest other block that dominates `block`.
@@ -107,10 +107,10 @@ impl Cfg {
             .map(|index| Block { index, ..block })
     }
 
-    /// The nearest block that dominates both `a` and `b`. The cost follows its distance from `a`.
-    pub fn common_dominator(&self, a: Block, b: Block) -> Option<Block> {
-        std::iter::successors(Some(a), |&block| self.immediate_dominator(block))
-            .find(|&block| self.dominates(block, b))
+    /// The nearest block that dominates both. The cost follows its distance from `near`.
+    pub fn common_dominator(&self, near: Block, other: Block) -> Option<Block> {
+        std::iter::successors(Some(near), |&block| self.immediate_dominator(block))
+            .find(|&block| self.dominates(block, other))
     }
 
     /// The reachable blocks, each directly followed by those that it dominates.

@@ -1,14 +1,17 @@
 //! Which values, and which blocks' execution, can differ between invocations.
 //!
-//! It follows SSA values within a function, takes parameters as uniform, and takes what a call gives to vary as its
-//! arguments do. So first promote variables, and inline all but the [`Divergence::self_contained`] functions.
+//! It follows SSA values within a function, takes parameters as uniform, and takes what a call
+//! gives to vary as its arguments do. So first promote variables, and inline all but the
+//! [`Divergence::self_contained`] functions.
 
 use spirvana_core::graph::{Dominators, Graph};
 use spirvana_grammar::{BuiltIn, Class, Decoration, GroupOperation, Op, StorageClass};
 
 use super::{CallGraph, Cfg};
 use crate::views::{Call, CopyMemory, Load, Store};
-use crate::{Block, BlockMap, Function, FunctionMap, Id, IdMap, Module, PointerUse, Use};
+use crate::{
+    Block, BlockMap, Decorated, Function, FunctionMap, Id, IdMap, Module, PointerUse, Use,
+};
 
 /// How widely invocations can disagree.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -42,53 +45,38 @@ impl Divergence {
         let mut variations = IdMap::new(module);
         for function in module.bodies() {
             let cfg = module.cfg(function);
-            let (joins, left_loops) = (
-                post_dominators(module, &cfg),
-                BlockMap::new(module, function),
-            );
-            Propagation {
+            let mut propagation = Propagation {
                 module,
                 cfg: &cfg,
-                joins,
-                left_loops,
+                joins: post_dominators(module, &cfg),
+                left_loops: BlockMap::new(module, function),
                 variations: &mut variations,
                 pending: Vec::new(),
-            }
-            .run(function);
+            };
+            propagation.run(function);
         }
         Self(variations)
     }
 
-    /// The functions that compute one result from their arguments and uniform memory, and do nothing else. None of
-    /// them has an instruction that `is_excluded` accepts.
+    /// The functions that compute one result from their arguments and uniform memory, and do
+    /// nothing else. None of them has an instruction that `is_excluded` accepts.
     pub fn self_contained(module: &Module, is_excluded: impl Fn(Id) -> bool) -> FunctionMap<bool> {
-        // A callee may have several results, which the function around it joins into one anyway.
-        let (mut is_closed, mut is_contained) = (
-            FunctionMap::<bool>::new(module),
-            FunctionMap::<bool>::new(module),
-        );
+        // A closed function does nothing else, but may have several results. That is enough for a
+        // callee, since the function around it joins them into one anyway.
+        let mut is_closed = FunctionMap::<bool>::new(module);
+        let mut is_contained = FunctionMap::<bool>::new(module);
         for function in CallGraph::new(module).reachable() {
-            let returns_value = module.op(module.ty(module.definition(function))) != Op::TypeVoid;
             let stays_inside = |id| match Call::of(module, id) {
                 Some(call) => is_closed[call.callee],
                 None => !module.op(id).is_abort() || module.op(id) == Op::Unreachable,
             };
-            let uses_private = |id| {
-                module
-                    .ids(id)
-                    .any(|it| module.storage_class(it) == Some(StorageClass::Private))
-            };
-            let is_plain = |id| {
-                stays_inside(id)
-                    && !uses_private(id)
-                    && own_spread(module, id) == Spread::Uniform
-                    && !is_excluded(id)
-            };
-            // A subgroup's vote is narrower than its operand, which a call would hide.
-            let narrows = |id| widest_spread(module, id) != Spread::BetweenInvocations;
-            is_closed[function] = module.body(function).all(|id| is_plain(id) && !narrows(id));
-            is_contained[function] = is_closed[function]
-                && output_parameters(module, function) + usize::from(returns_value) <= 1;
+            let fits = |id| stays_inside(id) && varies_as_operands(module, id) && !is_excluded(id);
+            is_closed[function] = module.body(function).all(fits);
+            if is_closed[function] {
+                let result_type = module.ty(module.definition(function));
+                let returned = usize::from(module.op(result_type) != Op::TypeVoid);
+                is_contained[function] = returned + output_parameters(module, function) <= 1;
+            }
         }
         is_contained
     }
@@ -104,7 +92,17 @@ impl Divergence {
     }
 }
 
-/// How many parameters `function` writes through for a caller to read. Front ends pass inputs by pointer too.
+/// Whether `id` varies no more and no less than its operands. A subgroup's vote varies less, which
+/// a call would hide.
+fn varies_as_operands(module: &Module, id: Id) -> bool {
+    let is_private = |operand| module.storage_class(operand) == Some(StorageClass::Private);
+    !module.ids(id).any(is_private)
+        && own_spread(module, id) == Spread::Uniform
+        && widest_spread(module, id) == Spread::BetweenInvocations
+}
+
+/// How many parameters `function` writes through for a caller to read. Front ends pass inputs by
+/// pointer too.
 fn output_parameters(module: &Module, function: Function) -> usize {
     let is_read_back = |nth: usize, call: Id| {
         let Some(argument) = Call::of(module, call).and_then(|view| view.arguments.get(nth)) else {
@@ -115,20 +113,19 @@ fn output_parameters(module: &Module, function: Function) -> usize {
         module.op(argument) != Op::Variable || module.uses(argument).any(is_other_use)
     };
     let is_output = |&(nth, parameter): &(usize, Id)| {
+        let mut calls = module.users(module.definition(function));
         module.storage_class(parameter).is_some()
             && module.may_write_through(parameter)
-            && module
-                .users(module.definition(function))
-                .any(|call| is_read_back(nth, call))
+            && calls.any(|call| is_read_back(nth, call))
     };
-    module
-        .parameters(function)
-        .enumerate()
-        .filter(is_output)
-        .count()
+    let parameters = module.parameters(function).enumerate();
+    parameters.filter(is_output).count()
 }
 
-/// Over block indices. The function's head, which is node zero, stands for its exit.
+/// The node of the function's head, which stands for its exit among the post-dominators.
+const EXIT: u32 = 0;
+
+/// The post-dominator tree over block indices.
 fn post_dominators(module: &Module, cfg: &Cfg) -> Dominators {
     let leaves = |block: &&Block| {
         cfg.successors(**block).len() == 0
@@ -138,18 +135,21 @@ fn post_dominators(module: &Module, cfg: &Cfg) -> Dominators {
         .reverse_postorder()
         .iter()
         .filter(leaves)
-        .map(|block| (block.index, 0));
+        .map(|block| (block.index, EXIT));
     let forward = Graph::from_edges(cfg.graph.len(), cfg.graph.edges().chain(exits));
-    Dominators::new(&forward.reversed(), &forward, 0)
+    Dominators::new(&forward.reversed(), &forward, EXIT)
 }
 
+/// Spreads variation through one function, along uses and from branches to what they control.
 struct Propagation<'a> {
     module: &'a Module,
     cfg: &'a Cfg,
+    /// The post-dominators. The paths from a branch meet again at its parent here.
     joins: Dominators,
     /// For each loop header, how widely the trip on which invocations leave is known to vary.
     left_loops: BlockMap<Spread>,
     variations: &'a mut IdMap<Variation>,
+    /// The instructions and labels whose variation has risen and is not passed on yet.
     pending: Vec<Id>,
 }
 
@@ -157,36 +157,32 @@ impl Propagation<'_> {
     fn run(&mut self, function: Function) {
         let module = self.module;
         for id in module.body(function) {
-            self.raise(
-                id,
-                Variation {
-                    spread: own_spread(module, id),
-                    source: id,
-                    branch: Id::NONE,
-                },
-            );
+            let own = Variation {
+                spread: own_spread(module, id),
+                source: id,
+                branch: Id::NONE,
+            };
+            self.raise(id, own);
         }
         while let Some(id) = self.pending.pop() {
-            let variation = self.variations[id];
+            let mut variation = self.variations[id];
             match module.op(id) {
                 Op::Label => self.follow_block(module.block(id), variation),
-                Op::BranchConditional | Op::Switch => self.follow_branch(
-                    module.block(id),
-                    Variation {
-                        branch: id,
-                        ..variation
-                    },
-                ),
+                Op::BranchConditional | Op::Switch => {
+                    variation.branch = id;
+                    self.follow_branch(module.block(id), variation);
+                }
                 _ => {
                     self.follow_writes(id, variation);
-                    module
-                        .users(id)
-                        .for_each(|user| self.raise(user, variation));
+                    for user in module.users(id) {
+                        self.raise(user, variation);
+                    }
                 }
             }
         }
     }
 
+    /// Has `id` vary at least as widely as `variation`, as far as it can.
     fn raise(&mut self, id: Id, variation: Variation) {
         // A global variable has users in other functions, which have their own graphs.
         let is_foreign = self
@@ -210,9 +206,9 @@ impl Propagation<'_> {
     fn follow_block(&mut self, block: Block, variation: Variation) {
         let module = self.module;
         self.raise_controlled(block, variation);
-        module
-            .insts(block)
-            .for_each(|id| self.follow_writes(id, variation));
+        for id in module.insts(block) {
+            self.follow_writes(id, variation);
+        }
     }
 
     /// Raises the invocation's own variables that `id` writes.
@@ -228,68 +224,66 @@ impl Propagation<'_> {
         } else if let Some(CopyMemory { target, .. }) = CopyMemory::of(module, id) {
             raise_variable(target);
         } else if let Some(Call { callee, arguments }) = Call::of(module, id) {
-            let pointers = module
-                .parameters(callee)
-                .zip(arguments.iter())
-                .filter(|it| module.is_private_memory(it.1));
-            pointers
-                .filter(|it| module.may_write_through(it.0))
-                .for_each(|(_, argument)| raise_variable(argument));
+            for (parameter, argument) in module.parameters(callee).zip(arguments.iter()) {
+                if module.is_private_memory(argument) && module.may_write_through(parameter) {
+                    raise_variable(argument);
+                }
+            }
         }
     }
 
+    /// A divergent branch makes the blocks that it controls diverge, and the phis where they meet.
     fn follow_branch(&mut self, block: Block, variation: Variation) {
         let module = self.module;
         self.raise_controlled(block, variation);
-        let join = self
-            .joins
-            .parent(block.index)
-            .filter(|&index| index != 0)
-            .map(|index| Block { index, ..block });
+        let join = self.join_after(block);
         for meeting in join.into_iter().chain(module.merge_block(block)) {
-            module
-                .phis(meeting)
-                .for_each(|phi| self.raise(phi, variation));
+            for phi in module.phis(meeting) {
+                self.raise(phi, variation);
+            }
         }
 
         // Invocations that leave a loop on different trips take different values with them.
         let structure = self.cfg.structure(module);
-        let Some(header) = module
-            .continue_target(block)
-            .map(|_| block)
-            .or(structure[block].in_loop)
-        else {
+        let Some(header) = structure.innermost_loop(module, block) else {
             return;
         };
-        let body = structure.construct(header, module.merge_block(header).unwrap_or(header));
-        let is_inside = |block: Block| {
-            structure[block]
-                .position
-                .wrapping_sub(structure[header].position)
-                < body.len() as u32
-        };
-        if !join.is_some_and(is_inside) && self.left_loops[header] < variation.spread {
-            self.left_loops[header] = variation.spread;
-            let users = body
-                .iter()
-                .flat_map(|&block| module.insts(block))
-                .flat_map(|id| module.users(id));
-            users
-                .filter(|&user| !is_inside(module.block(user)))
-                .for_each(|user| self.raise(user, variation));
+        let merge = module.merge_block(header).expect("a loop has a merge");
+        let body = structure.construct(header, merge);
+        let start = structure[header].position;
+        let positions = start..start + body.len() as u32;
+        let is_inside = |block: Block| positions.contains(&structure[block].position);
+        if join.is_some_and(is_inside) || variation.spread <= self.left_loops[header] {
+            return;
+        }
+        self.left_loops[header] = variation.spread;
+        for id in body.iter().flat_map(|&block| module.insts(block)) {
+            for user in module.users(id) {
+                if !is_inside(module.block(user)) {
+                    self.raise(user, variation);
+                }
+            }
         }
     }
 
     /// Raises the blocks that run or not as the branch of `block` decides.
     fn raise_controlled(&mut self, block: Block, variation: Variation) {
-        let join = self.joins.parent(block.index);
+        let join = self.join_after(block);
         for successor in self.cfg.successors(block) {
-            let mut next = Some(successor.index);
-            while let Some(index) = next.filter(|&index| index != 0 && Some(index) != join) {
-                self.raise(self.module.label(Block { index, ..block }), variation);
-                next = self.joins.parent(index);
+            let mut next = Some(successor);
+            while let Some(controlled) = next
+                && next != join
+            {
+                self.raise(self.module.label(controlled), variation);
+                next = self.join_after(controlled);
             }
         }
+    }
+
+    /// The first block that every path from `block` to the function's exit passes.
+    fn join_after(&self, block: Block) -> Option<Block> {
+        let index = self.joins.parent(block.index)?;
+        (index != EXIT).then_some(Block { index, ..block })
     }
 }
 
@@ -312,17 +306,8 @@ fn own_spread(module: &Module, id: Id) -> Spread {
 fn widest_spread(module: &Module, id: Id) -> Spread {
     use Op::*;
     let op = module.op(id);
-    let has_operation = op
-        .info()
-        .operands()
-        .get(1)
-        .is_some_and(|operand| operand.kind == GroupOperation::KIND);
     match op {
-        _ if module.has_decoration(id, Decoration::Uniform)
-            || module.has_decoration(id, Decoration::UniformId) =>
-        {
-            Spread::Uniform
-        }
+        _ if module.decorations(id).any(Decorated::asserts_uniformity) => Spread::Uniform,
         GroupNonUniformAll
         | GroupNonUniformAny
         | GroupNonUniformAllEqual
@@ -337,22 +322,28 @@ fn widest_spread(module: &Module, id: Id) -> Spread {
         | SubgroupAllKHR
         | SubgroupAnyKHR
         | SubgroupAllEqualKHR => Spread::BetweenGroups,
-        _ if has_operation && GroupOperation(module.words(id)[1]) == GroupOperation::Reduce => {
-            Spread::BetweenGroups
-        }
+        _ if is_reduction(module, id) => Spread::BetweenGroups,
         _ => Spread::BetweenInvocations,
     }
 }
 
+/// Whether `id` gives the whole group one result. All group operations have their operands alike.
+fn is_reduction(module: &Module, id: Id) -> bool {
+    const POSITION: usize = spirvana_grammar::views::GroupNonUniformIAdd::OPERATION;
+    let operand = module.op(id).info().operands().get(POSITION);
+    operand.is_some_and(|operand| operand.kind == GroupOperation::KIND)
+        && GroupOperation(module.words(id)[POSITION]) == GroupOperation::Reduce
+}
+
+/// How a load through `pointer` varies, if the pointer does not.
 fn input_spread(module: &Module, pointer: Id) -> Spread {
     use BuiltIn as B;
     if module.storage_class(pointer) != Some(StorageClass::Input) {
         return Spread::Uniform;
     }
-    match module
-        .decoration_value(module.pointer_root(pointer), Decoration::BuiltIn)
-        .map(BuiltIn)
-    {
+    let variable = module.pointer_root(pointer);
+    let built_in = module.decoration_value(variable, Decoration::BuiltIn);
+    match built_in.map(BuiltIn) {
         Some(
             B::WorkgroupId
             | B::NumWorkgroups

@@ -16,20 +16,24 @@ impl Module {
     }
 }
 
-/// Copies regions of code, and remembers what stands for what in the current copy. One cloner serves a whole pass.
+/// Copies regions of code, and remembers what stands for what in the current copy. One cloner
+/// serves a whole pass.
 #[derive(Default)]
 pub struct Cloner {
+    /// What stands for each original; [`Id::NONE`] if it is not in the current copy.
     copies: IdMap<Id>,
+    /// The originals that `copies` has an entry for, so that clearing costs no more than copying.
     mapped: Vec<Id>,
+    /// The originals whose copies have no operands yet.
     unfilled: Vec<Id>,
 }
 
 impl Cloner {
     /// Forgets the last copy.
     pub fn clear(&mut self) {
-        self.mapped
-            .drain(..)
-            .for_each(|id| self.copies[id] = Id::NONE);
+        for original in self.mapped.drain(..) {
+            self.copies[original] = Id::NONE;
+        }
     }
 
     /// Has the next copy use `replacement` for `original`, which is then not copied itself.
@@ -50,9 +54,10 @@ impl Cloner {
         module.block(self.get(module.label(original)))
     }
 
-    /// Copies `blocks` in order after `after`, which may be in another function, and returns the last copy.
-    /// References within the region lead to the copies. A block whose label is substituted is copied onto the end of
-    /// its substitute. Phis outside the region are left as they are.
+    /// Copies `blocks` in order after `after`, which may be in another function, and returns the
+    /// last copy. References within the region lead to the copies. A block whose label is
+    /// substituted is copied onto the end of its substitute. Phis outside the region are left as
+    /// they are.
     pub fn clone_blocks(
         &mut self,
         module: &mut Module,
@@ -65,7 +70,9 @@ impl Cloner {
                 after = module.add_block_after(after);
                 self.substitute(label, module.label(after));
             }
-            let (end, mut id) = (self.get(label), module.record(label).next);
+            // What goes before a label comes last in its block.
+            let end = self.get(label);
+            let mut id = module.record(label).next;
             while id != label {
                 if self.copies[id] == Id::NONE {
                     self.copy_without_operands(module, id, end);
@@ -74,20 +81,26 @@ impl Cloner {
             }
         }
         // Operands come second, because they may refer forward.
-        for original in self.unfilled.drain(..) {
-            let (copy, from) = (self.copies[original], module.record(original).slots());
-            module.allocate(copy, from.len());
-            module.record_mut(copy).length = from.len() as u32;
-            for (position, slot) in module.record(copy).slots().enumerate() {
-                let arg = match module.arg_at(original, position) {
-                    Arg::Id(id) => Arg::Id(self.copies[id].some().unwrap_or(id)),
-                    literal => literal,
-                };
-                module.fill_slot(slot, copy, arg);
-            }
-            module.copy_decorations(original, copy, |_| true);
+        for &original in &self.unfilled {
+            self.copy_operands(module, original);
         }
+        self.unfilled.clear();
         after
+    }
+
+    fn copy_operands(&self, module: &mut Module, original: Id) {
+        let copy = self.copies[original];
+        let length = module.record(original).length;
+        module.allocate(copy, length as usize);
+        module.record_mut(copy).length = length;
+        for (position, slot) in module.record(copy).slots().enumerate() {
+            let arg = match module.arg_at(original, position) {
+                Arg::Id(id) => Arg::Id(self.get(id)),
+                literal => literal,
+            };
+            module.fill_slot(slot, copy, arg);
+        }
+        module.copy_decorations(original, copy, |_| true);
     }
 
     fn copy_without_operands(&mut self, module: &mut Module, original: Id, before: Id) {

@@ -1,4 +1,5 @@
-//! Putting images and samplers back into variables, where legalizing could not decide a phi between them.
+//! Putting images and samplers back into variables, where legalizing could not decide a phi between
+//! them.
 
 use spirvana_grammar::{Capability, Op};
 
@@ -6,8 +7,8 @@ use crate::views::Phi;
 use crate::{Id, Module, args};
 
 impl Module {
-    /// Replaces each phi of images, samplers or the like with a local variable. A shader may not have such a phi, but
-    /// outside Vulkan it may have the variable.
+    /// Replaces each phi of images, samplers or the like with a local variable. A shader may not
+    /// have such a phi, but outside Vulkan it may have the variable.
     pub fn demote_handle_phis(&mut self) {
         if !self.has_capability(Capability::Shader) {
             return;

@@ -5,10 +5,11 @@ use spirvana_grammar::{Capability, Op, StorageClass};
 use crate::{Id, Module, Section, Type, Use};
 
 impl Module {
-    /// Gives an unsigned type to each negative constant that indexes from a logical pointer, where it is not valid.
+    /// Gives an unsigned type to each negative constant that indexes from a logical pointer, where
+    /// it is not valid.
     ///
-    /// Code that never runs, such as `a[i - 1]` under `i > 0`, gets such an index when `i` turns out to be zero. The
-    /// bits stay, and an index is read as signed whatever its type.
+    /// Code that never runs, such as `a[i - 1]` under `i > 0`, gets such an index when `i` turns
+    /// out to be zero. The bits stay, and an index is read as signed whatever its type.
     pub fn repair_negative_indices(&mut self) {
         if self.has_capability(Capability::Addresses) {
             return;

@@ -1,6 +1,8 @@
 //! Making, placing and removing instructions.
 
-use spirvana_grammar::{ExtSet, Op, Version};
+use smallvec::SmallVec;
+use spirvana_core::strings;
+use spirvana_grammar::{CapabilitySet, ExtSet, Op, Version};
 
 use crate::module::{Flags, FunctionData, Record, Tag, UseLink};
 use crate::{Arg, Block, Id, Location, Module, Section, Use};
@@ -9,13 +11,15 @@ impl Module {
     /// Makes an instruction that is not placed yet. `ty` is [`Id::NONE`] if it has no result type.
     #[inline]
     pub fn create(&mut self, op: Op, ty: Id, args: impl IntoIterator<Item = Arg>) -> Id {
-        let (id, start) = (Id(self.records.len() as u32), self.words.len());
+        let id = Id(self.records.len() as u32);
+        let start = self.words.len();
         self.records.push(Record {
             start: start as u32,
             ..Record::new(op, ty)
         });
         for arg in args {
             let slot = self.words.len();
+            // The flag comes first, since it decides which of the operands are weak.
             if slot == start && self.calls_debug_set(op, Some(arg)) {
                 self.record_mut(id).flags |= Flags::DEBUG;
             }
@@ -47,12 +51,15 @@ impl Module {
         if id == anchor {
             return;
         }
+        debug_assert!(!self.is_removed(id), "a removed instruction has no uses");
+        debug_assert!(!self.is_removed(anchor), "the anchor is in no list");
         self.detach(id);
-        let &Record {
-            previous, block, ..
-        } = self.record(anchor);
+        let previous = self.record(anchor).previous;
+        let block = self.block(anchor);
         let record = self.record_mut(id);
-        (record.previous, record.next, record.block) = (previous, anchor, block);
+        record.previous = previous;
+        record.next = anchor;
+        record.block = block;
         self.record_mut(previous).next = id;
         self.record_mut(anchor).previous = id;
         *self.count_mut(id) += 1;
@@ -82,12 +89,15 @@ impl Module {
     /// Changes the line and scope.
     #[inline]
     pub fn set_location(&mut self, id: Id, location: Location) {
-        self.revision += u64::from(self.location(id) != location);
-        self.record_mut(id).location = location;
+        if self.location(id) != location {
+            self.revision += 1;
+            self.record_mut(id).location = location;
+        }
     }
 
-    /// Removes an instruction with its names and decorations, and takes it out of interfaces and debug information.
-    /// Its other users must go too before the pass ends. Removing it again does nothing.
+    /// Removes an instruction with its names and decorations, and takes it out of interfaces and
+    /// debug information. Its other users must go too before the pass ends. Removing it again does
+    /// nothing.
     #[inline]
     pub fn remove(&mut self, id: Id) {
         debug_assert!(
@@ -100,9 +110,10 @@ impl Module {
         }
     }
 
-    /// Removes `id` if nothing needs it, then in turn the operands that this leaves unneeded. Globals stay.
+    /// Removes `id` if nothing needs it, then in turn the operands that this leaves unneeded.
+    /// Globals stay.
     pub fn remove_if_dead(&mut self, id: Id) {
-        let mut pending = smallvec::SmallVec::<[Id; 16]>::from_slice(&[id]);
+        let mut pending = SmallVec::<[Id; 16]>::from_slice(&[id]);
         while let Some(id) = pending.pop() {
             let is_candidate =
                 !self.is_used(id) && !self.is_removed(id) && self.block_of(id).is_some();
@@ -115,12 +126,14 @@ impl Module {
 
     /// Changes the module's version of SPIR-V.
     pub fn set_version(&mut self, version: Version) {
-        self.revision += u64::from(self.header.version != version);
-        self.header.version = version;
+        if self.header.version != version {
+            self.revision += 1;
+            self.header.version = version;
+        }
     }
 
-    /// Gives up all id numbers and assigns `numbers`, which must differ. The rest count upward from the highest, in
-    /// the order of their first appearance in the written module.
+    /// Gives up all id numbers and assigns `numbers`, which must differ. The rest count upward from
+    /// the highest, in the order of their first appearance in the written module.
     pub fn renumber(&mut self, numbers: impl IntoIterator<Item = (Id, u32)>) {
         self.numbers = vec![0; self.records.len()];
         self.header.bound = 1;
@@ -139,6 +152,7 @@ impl Module {
         }
         self.record_mut(id).flags |= Flags::REMOVED;
         self.unlink_operands(id);
+        // Dropping one use may move another, so the list is read afresh each time.
         while let Some(found) = { self.weak_uses(id).next() } {
             self.drop_weak_use(id, found);
         }
@@ -147,20 +161,23 @@ impl Module {
         }
     }
 
+    /// Takes `target` out of the name, decoration, list or debug record that has the use `found`.
     pub(crate) fn drop_weak_use(&mut self, target: Id, found: Use) {
         let Use { user, position } = found;
-        let width = match self.op(user) {
+        let entry_words = match self.op(user) {
             _ if self.is_debug(user) => return self.drop_debug_use(target, found),
             Op::EntryPoint | Op::GroupDecorate => 1,
             Op::GroupMemberDecorate => 2,
             _ => return self.remove(user),
         };
-        self.swap_remove_args(user, position, width);
+        self.swap_remove_args(user, position, entry_words);
+        // A group that is applied to nothing is left with its own id.
         if self.words(user).len() == 1 {
             self.remove(user);
         }
     }
 
+    /// Takes `id` out of its block, if it is in one. It keeps its links, for cursors that hold it.
     #[inline]
     fn detach(&mut self, id: Id) {
         let &Record {
@@ -177,11 +194,10 @@ impl Module {
         }
     }
 
+    /// Changes the opcode. `first` is the first of the operands that `id` is about to get.
     pub(super) fn set_op(&mut self, id: Id, op: Op, first: Option<Arg>) {
-        let (is_placed, is_debug) = (
-            self.block(id) != Block::NOWHERE,
-            self.calls_debug_set(op, first),
-        );
+        let is_placed = self.block(id) != Block::NOWHERE;
+        let is_debug = self.calls_debug_set(op, first);
         *self.count_mut(id) -= u32::from(is_placed);
         let record = self.record_mut(id);
         record.op = op;
@@ -192,14 +208,19 @@ impl Module {
 
     #[inline]
     fn calls_debug_set(&self, op: Op, first: Option<Arg>) -> bool {
-        op.is_ext_inst()
-            && matches!(first, Some(Arg::Id(set)) if self.imported_set(set).is_some_and(ExtSet::is_debug_info))
+        match first {
+            Some(Arg::Id(import)) if op.is_ext_inst() => {
+                self.imported_set(import).is_some_and(ExtSet::is_debug_info)
+            }
+            _ => false,
+        }
     }
 
+    /// How many instructions with the opcode of `id` its function has.
     #[inline]
     fn count_mut(&mut self, id: Id) -> &mut u32 {
         let &Record { op, block, .. } = self.record(id);
-        &mut self.functions[block.function.0 as usize].counts[FunctionData::count_slot(op)]
+        &mut self.function_data_mut(block.function).counts[FunctionData::count_slot(op)]
     }
 
     /// Records that `id` changes.
@@ -216,7 +237,7 @@ impl Module {
     pub(crate) fn note_global(&mut self, id: Id) {
         match self.op(id) {
             Op::Capability => {
-                let mut capabilities = spirvana_grammar::CapabilitySet::default();
+                let mut capabilities = CapabilitySet::default();
                 let declared = self
                     .section(Section::Capabilities)
                     .filter_map(|id| self.words(id).last());
@@ -224,10 +245,13 @@ impl Module {
                 self.capabilities = capabilities;
             }
             Op::ExtInstImport => {
-                self.imports.retain(|entry| entry.0 != id);
-                let set =
-                    ExtSet::from_import(&*self.string(id, 0)).filter(|_| !self.is_removed(id));
-                self.imports.extend(set.map(|set| (id, set)));
+                self.imports.retain(|&(import, _)| import != id);
+                let name = strings::decode(self.words(id));
+                if let Some(set) = ExtSet::from_import(&*name)
+                    && !self.is_removed(id)
+                {
+                    self.imports.push((id, set));
+                }
             }
             _ if self.block(id) == Section::Annotations.block() => self.note_annotation(id),
             _ if self.block(id) == Section::Globals.block() => self.index(id),

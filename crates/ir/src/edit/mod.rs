@@ -1,5 +1,5 @@
-//! The editor. Every change goes through it, and it keeps use lists, names, decorations, debug records, opcode counts
-//! and cached analyses right.
+//! The editor. Every change goes through it, and it keeps use lists, names, decorations, debug
+//! records, opcode counts and cached analyses right.
 
 mod blocks;
 mod clone;

@@ -3,23 +3,27 @@
 use smallvec::SmallVec;
 use spirvana_grammar::{Decoration, Op};
 
+use crate::annotations::is_decoration;
 use crate::module::{Flags, Tag, UseLink};
+use crate::views::{BranchConditional, EntryPoint, Switch};
 use crate::{Arg, Id, IdMap, Module, Use};
 
 impl Module {
     /// Changes one operand word.
     #[inline]
     pub fn set_arg(&mut self, id: Id, position: usize, arg: impl Into<Arg>) {
-        let slot = self
-            .record(id)
-            .slots()
-            .nth(position)
-            .expect("the instruction has that operand");
+        let mut slots = self.record(id).slots();
+        let slot = slots.nth(position).expect("the operand exists");
         let arg = arg.into();
         if self.arg_at(id, position) == arg {
             return;
         }
-        if position == 0 && matches!(self.op(id), Op::BranchConditional | Op::Switch) {
+        let is_condition = match self.op(id) {
+            Op::BranchConditional => position == BranchConditional::CONDITION,
+            Op::Switch => position == Switch::SELECTOR,
+            _ => false,
+        };
+        if is_condition {
             // Another condition or selector leaves the edges, and so the cached graph, as they are.
             self.revision += 1;
             self.unlink_slot(slot);
@@ -47,11 +51,7 @@ impl Module {
                 module.allocate(id, args.len());
             }
             module.record_mut(id).length = args.len() as u32;
-            module
-                .record(id)
-                .slots()
-                .zip(args)
-                .for_each(|(slot, arg)| module.fill_slot(slot, id, arg));
+            module.fill_slots(id, args);
         });
     }
 
@@ -60,14 +60,12 @@ impl Module {
         let length = self.words(id).len();
         if length == self.room(id) {
             let args: SmallVec<[Arg; 8]> = self.args(id).collect();
+            // A phi grows by two words at a time.
             let room = (length + 2).next_power_of_two();
             self.unlink_operands(id);
             self.allocate(id, room);
             self.record_mut(id).room_log2 = room.ilog2() as u8;
-            self.record(id)
-                .slots()
-                .zip(args)
-                .for_each(|(slot, arg)| self.fill_slot(slot, id, arg));
+            self.fill_slots(id, args);
         }
         self.changing(id, |module| {
             module.record_mut(id).length += 1;
@@ -75,7 +73,8 @@ impl Module {
         });
     }
 
-    /// Takes out `count` words at `position` and puts the last `count` words in their place, in constant time.
+    /// Takes out `count` words at `position` and puts the last `count` words in their place, in
+    /// constant time.
     pub fn swap_remove_args(&mut self, id: Id, position: usize, count: usize) {
         let kept = self.words(id).len() - count;
         for offset in 0..count {
@@ -83,11 +82,9 @@ impl Module {
             self.set_arg(id, position + offset, last);
         }
         self.changing(id, |module| {
-            module
-                .record(id)
-                .slots()
-                .skip(kept)
-                .for_each(|slot| module.unlink_slot(slot));
+            for slot in module.record(id).slots().skip(kept) {
+                module.unlink_slot(slot);
+            }
             module.record_mut(id).length = kept as u32;
         });
     }
@@ -113,8 +110,8 @@ impl Module {
         }
     }
 
-    /// Makes every use of the value `old` a use of `new`, in debug instructions too. Names and decorations stay with
-    /// `old`, except that `new` becomes `NonUniform` if `old` is.
+    /// Makes every use of the value `old` a use of `new`, in debug instructions too. Names and
+    /// decorations stay with `old`, except that `new` becomes `NonUniform` if `old` is.
     pub fn replace_uses(&mut self, old: Id, new: Id) {
         if old == new {
             return;
@@ -131,22 +128,21 @@ impl Module {
                 .weak_uses(old)
                 .filter(|found| self.is_debug(found.user))
                 .collect();
-            in_debug
-                .into_iter()
-                .for_each(|found| self.set_arg(found.user, found.position, new));
+            for found in in_debug {
+                self.set_arg(found.user, found.position, new);
+            }
             self.keep_non_uniform(old, new);
         }
     }
 
-    /// Whether the users of `old` may use the equal value `new`, which dominates them. The result of `OpSampledImage`
-    /// may not leave its block, nor be chosen between.
+    /// Whether the users of `old` may use the equal value `new`, which dominates them. The result
+    /// of `OpSampledImage` may not leave its block, nor be chosen between.
     #[inline]
     pub fn can_replace(&self, old: Id, new: Id) -> bool {
-        self.op(new) != Op::SampledImage
-            || self.users(old).all(|user| {
-                self.block(user) == self.block(new)
-                    && !matches!(self.op(user), Op::Phi | Op::Select)
-            })
+        let may_take_it = |user| {
+            self.block(user) == self.block(new) && !matches!(self.op(user), Op::Phi | Op::Select)
+        };
+        self.op(new) != Op::SampledImage || self.users(old).all(may_take_it)
     }
 
     /// Replaces all uses of `old` with `new`, and removes `old`.
@@ -155,7 +151,8 @@ impl Module {
         self.remove(old);
     }
 
-    /// Replaces each type that `replacements` has an entry for, in operands and result types. It reads the whole module.
+    /// Replaces each type that `replacements` has an entry for, in operands and result types. It
+    /// reads the whole module.
     pub fn replace_types(&mut self, replacements: &IdMap<Id>) {
         for id in self.everything().collect::<Vec<_>>() {
             if let Some(ty) = replacements[self.ty(id)].some() {
@@ -167,11 +164,11 @@ impl Module {
         }
     }
 
-    /// Wraps a change to the opcode, type or operands of `id`.
+    /// Wraps a change to the opcode, type or operands of `id`. A type or constant is indexed by its
+    /// content, so it leaves the index meanwhile.
     #[inline]
     fn changing(&mut self, id: Id, change: impl FnOnce(&mut Self)) {
-        let was_indexed = self.has_flag(id, Flags::INDEXED);
-        if was_indexed {
+        if self.has_flag(id, Flags::INDEXED) {
             self.unindex(id);
         }
         self.touch(id);
@@ -181,13 +178,14 @@ impl Module {
         }
     }
 
+    /// How many operands `id` can have without moving in the pool.
     fn room(&self, id: Id) -> usize {
         let record = self.record(id);
-        (record.length as usize).max(if record.room_log2 == 0 {
-            0
-        } else {
-            1 << record.room_log2
-        })
+        let reserved = match record.room_log2 {
+            0 => 0,
+            log2 => 1 << log2,
+        };
+        (record.length as usize).max(reserved)
     }
 
     /// Points `id` at `room` fresh slots.
@@ -198,54 +196,67 @@ impl Module {
         self.tags.resize(start + room, Tag::Literal);
         self.links.resize(start + room, UseLink::default());
         let record = self.record_mut(id);
-        (record.start, record.room_log2) = (start as u32, 0);
+        record.start = start as u32;
+        record.room_log2 = 0;
     }
 
-    /// Stores `arg` in a slot that is in no use list.
+    /// Stores `args` in the slots of `id`, which are in no use list.
+    #[inline]
+    fn fill_slots(&mut self, id: Id, args: SmallVec<[Arg; 8]>) {
+        debug_assert_eq!(args.len(), self.record(id).slots().len());
+        for (slot, arg) in self.record(id).slots().zip(args) {
+            self.fill_slot(slot, id, arg);
+        }
+    }
+
+    /// Stores `arg` in a slot that is in no use list. An id goes to the front of its target's list.
     #[inline]
     pub(crate) fn fill_slot(&mut self, slot: usize, user: Id, arg: Arg) {
         let target = match arg {
-            Arg::Literal(word) => {
-                return (self.words[slot], self.tags[slot]) = (word, Tag::Literal);
-            }
             Arg::Id(target) => target,
+            Arg::Literal(word) => {
+                self.words[slot] = word;
+                self.tags[slot] = Tag::Literal;
+                return;
+            }
         };
-        let is_weak = self.is_weak_slot(slot, user, target);
-        let record = self.record_mut(target);
-        let next = std::mem::replace(
-            if is_weak {
-                &mut record.weak_uses
-            } else {
-                &mut record.uses
-            },
-            slot as u32,
-        );
-        (self.words[slot], self.tags[slot]) =
-            (target.0, if is_weak { Tag::Weak } else { Tag::Strong });
+        let tag = if self.is_weak_slot(slot, user, target) {
+            Tag::Weak
+        } else {
+            Tag::Strong
+        };
+        let next = std::mem::replace(self.first_use_mut(target, tag), slot as u32);
+        self.words[slot] = target.0;
+        self.tags[slot] = tag;
         self.links[slot] = UseLink {
             user,
             previous: 0,
             next,
         };
+        // If the list was empty this writes to slot zero, which nothing reads.
         self.links[next as usize].previous = slot as u32;
     }
 
+    /// Whether the operand of `user` in `slot` only says something about `target`.
     #[inline]
     fn is_weak_slot(&self, slot: usize, user: Id, target: Id) -> bool {
         let record = self.record(user);
-        let is_first = slot == record.start as usize;
+        let position = slot - record.start as usize;
+        let is_first = position == 0;
         match record.op {
             Op::Name | Op::MemberName | Op::TypeForwardPointer => is_first,
             Op::GroupDecorate | Op::GroupMemberDecorate => !is_first,
-            Op::EntryPoint => slot > record.start as usize + crate::views::EntryPoint::FUNCTION,
-            op if crate::annotations::is_decoration(op) => is_first,
-            _ => {
-                record.flags.contains(Flags::DEBUG)
-                    && (!self.is_global(target) || self.op(target).is_variable())
+            Op::EntryPoint => position > EntryPoint::FUNCTION,
+            op if is_decoration(op) => is_first,
+            // A debug record needs the constants and other records that it is made of.
+            _ if record.flags.contains(Flags::DEBUG) => {
+                !self.is_global(target) || self.op(target).is_variable()
             }
+            _ => false,
         }
     }
 
+    /// Takes `slot` out of the use list that it is in.
     #[inline]
     fn unlink_slot(&mut self, slot: usize) {
         let tag = self.tags[slot];
@@ -254,30 +265,38 @@ impl Module {
         }
         let UseLink { previous, next, .. } = self.links[slot];
         self.links[next as usize].previous = previous;
-        if previous != 0 {
-            self.links[previous as usize].next = next;
+        if previous == 0 {
+            *self.first_use_mut(Id(self.words[slot]), tag) = next;
         } else {
-            let target = &mut self.records[self.words[slot] as usize];
-            *(if tag == Tag::Weak {
-                &mut target.weak_uses
-            } else {
-                &mut target.uses
-            }) = next;
+            self.links[previous as usize].next = next;
+        }
+    }
+
+    /// The start of the list that has the uses of `target` with `tag`.
+    #[inline]
+    fn first_use_mut(&mut self, target: Id, tag: Tag) -> &mut u32 {
+        let record = self.record_mut(target);
+        if tag == Tag::Weak {
+            &mut record.weak_uses
+        } else {
+            &mut record.uses
         }
     }
 
     #[inline]
     pub(super) fn unlink_operands(&mut self, id: Id) {
-        self.record(id)
-            .slots()
-            .for_each(|slot| self.unlink_slot(slot));
+        for slot in self.record(id).slots() {
+            self.unlink_slot(slot);
+        }
     }
 
     /// Decorates `new` with `NonUniform` if `old`, for which it stands, has that.
     pub fn keep_non_uniform(&mut self, old: Id, new: Id) {
-        let can_vary = self.block_of(new).is_some()
-            && !matches!(self.op(new), Op::Variable | Op::Undef)
-            || self.op(new) == Op::FunctionParameter;
+        let can_vary = match self.op(new) {
+            Op::FunctionParameter => true,
+            Op::Variable | Op::Undef => false,
+            _ => self.block_of(new).is_some(),
+        };
         if can_vary && self.has_decoration(old, Decoration::NonUniform) {
             self.decorate(new, Decoration::NonUniform, &[]);
         }

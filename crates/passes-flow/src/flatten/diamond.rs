@@ -15,7 +15,8 @@ pub struct Diamond {
     /// header.
     pub sides: [Block; 2],
     condition: Id,
-    /// The condition as it was made for a selection of each type. A vector may need it in each lane.
+    /// The condition as it was made for a selection of each type. A vector may need it in each
+    /// lane.
     conditions: SmallVec<[(Id, Id); 2]>,
 }
 
@@ -39,8 +40,8 @@ impl Diamond {
         })
     }
 
-    /// The diamond whose two arms are the only ways into `join`, if that has phis. The arms may hold
-    /// any code.
+    /// The diamond whose two arms are the only ways into `join`, if that has phis. The arms may
+    /// hold any code.
     pub fn ending_at(module: &Module, cfg: &Cfg, join: Block) -> Option<Self> {
         let mut incoming = Phi::of(module, module.phis(join).next()?)?.incoming();
         if incoming.len() != 2 {

@@ -72,7 +72,8 @@ impl Module {
     /// The position of `id` in the loaded binary; none if it was made later.
     pub fn input_index(&self, id: Id) -> Option<usize> {
         let index = id.index().checked_sub(1)?;
-        (index < self.input_size()).then_some(index)
+        // The loaded instructions have the first handles, and the labels of the sections the next.
+        (id < self.label(Section::Capabilities.block())).then_some(index)
     }
 }
 

@@ -8,8 +8,6 @@ mod flow_fold;
 mod flow_insert;
 mod flow_merge;
 mod flow_split;
-mod handle_phis;
-mod indices;
 mod instructions;
 mod operands;
 mod repair;

@@ -13,7 +13,12 @@ const NEXT_LINE: &str = "\n                ";
 impl Explanation {
     /// A JSON object with a member for each field.
     pub fn to_json(&self) -> String {
-        let operands: Value = self.operands.iter().map(Operand::to_json).collect();
+        let operands: Value = self
+            .operands
+            .iter()
+            .copied()
+            .map(Operand::to_json)
+            .collect();
         let object = json!({
             "name": self.name,
             "kind": self.kind,
@@ -33,11 +38,11 @@ impl Explanation {
 }
 
 impl Operand {
-    fn to_json(&self) -> Value {
+    fn to_json(self) -> Value {
         json!({ "kind": self.kind, "name": self.name, "quantifier": self.quantifier })
     }
 
-    fn to_line(&self) -> String {
+    fn to_line(self) -> String {
         let line = format!("{}{}  {}", self.kind, self.quantifier, self.name);
         line.trim_end().to_owned()
     }
@@ -57,7 +62,12 @@ impl fmt::Display for Explanation {
             row("Asks", summary)?;
         }
         row("Also called", &self.aliases.join(", "))?;
-        let operands: Vec<String> = self.operands.iter().map(Operand::to_line).collect();
+        let operands: Vec<String> = self
+            .operands
+            .iter()
+            .copied()
+            .map(Operand::to_line)
+            .collect();
         row("Operands", &operands.join(NEXT_LINE))?;
         // The capabilities of a capability are those that it implies, which the next row lists.
         if self.kind != Capability::KIND.name() {

@@ -82,3 +82,63 @@ fn the_test_is_a_program_that_gets_each_candidate() {
         .output();
     assert!(cut_short.unwrap().status.success());
 }
+
+#[test]
+fn the_listing_can_have_colour_and_the_matched_ids() {
+    let changed = SHADER.replace("OpFMul", "OpFAdd");
+    let folder = Folder::with(&[("old.spvasm", SHADER), ("new.spvasm", &changed)]);
+    let listing = |flags: &str| folder.run(&format!("diff {flags} old.spvasm new.spvasm"));
+    let colored = listing("--color");
+    assert!(colored.contains("\x1b[31m-") && colored.contains("\x1b[32m+"));
+    assert_eq!(listing("--no-color --color"), listing(""));
+    assert!(listing("--with-id-map").contains("[TypeVoid]"));
+    assert!(!listing("--no-header").contains("; Version"));
+}
+
+#[test]
+fn every_candidate_is_valid_whatever_the_test_answers() {
+    let words = spirvana::assemble(SHADER, &Default::default()).unwrap();
+    for seed in 0..10 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut best = Vec::new();
+        let reduced = spirvana::reduce::reduce(&words, &Default::default(), |candidate| {
+            spirvana::validate(candidate, &Default::default())?;
+            let is_interesting = best.is_empty() || random.u8(..4) == 0;
+            if is_interesting {
+                best = candidate.to_vec();
+            }
+            Ok(is_interesting)
+        });
+        assert_eq!(reduced.unwrap().words, best, "seed {seed}");
+    }
+}
+
+#[test]
+fn a_step_limit_and_a_target_function_bound_the_search() {
+    let text = "OpCapability Shader  OpCapability Linkage  OpMemoryModel Logical GLSL450
+        %1 = OpTypeVoid  %2 = OpTypeFunction %1  %3 = OpTypeBool  %4 = OpConstantTrue %3
+        %5 = OpFunction %1 None %2  %6 = OpLabel  %7 = OpLogicalNot %3 %4  OpReturn  OpFunctionEnd
+        %8 = OpFunction %1 None %2  %9 = OpLabel  %10 = OpCopyObject %3 %4  OpReturn  OpFunctionEnd";
+    let words = spirvana::assemble(text, &Default::default()).unwrap();
+    let reduce = |step_limit, target_function| {
+        let options = spirvana::reduce::Options {
+            step_limit,
+            target_function,
+            ..Default::default()
+        };
+        spirvana::reduce::reduce(&words, &options, |_| Ok(true))
+    };
+
+    let cut_short = reduce(Some(0), None).unwrap();
+    assert!(!cut_short.is_complete && cut_short.tests == 1 && cut_short.words == words);
+
+    let targeted = reduce(None, Some(5)).unwrap();
+    let listing = spirvana::disassemble(&targeted.words, &Default::default()).unwrap();
+    assert!(!listing.contains("OpLogicalNot") && listing.contains("OpCopyObject"));
+    assert!(
+        reduce(None, Some(4))
+            .unwrap_err()
+            .to_string()
+            .contains("not a function")
+    );
+}

@@ -234,3 +234,12 @@ fn completions_offer_the_passes() {
         );
     }
 }
+
+#[test]
+fn each_shell_gets_a_script_of_its_own() {
+    let folder = Folder::with(&[]);
+    assert!(folder.run("completions zsh").starts_with("autoload"));
+    let fish = folder.run("completions fish");
+    assert!(fish.contains("complete -c spirv-val") && fish.contains(" -l deny-warnings"));
+    assert!(folder.fail("completions csh").contains("bash, zsh or fish"));
+}

@@ -156,3 +156,39 @@ fn reads_text_however_it_was_saved() {
     }
     assert_eq!(declared_env(b"OpNop\n; Version: 1.3"), None);
 }
+
+#[test]
+fn each_mistake_has_its_code_and_its_advice() {
+    let glsl = r#"%set = OpExtInstImport "GLSL.std.450""#;
+    for (text, code, advice) in [
+        ("%a=OpLabel", "syntax", "white space on both sides"),
+        ("OpNop\u{a0}OpNop", "unknown-opcode", "no-break space"),
+        ("\x1b[34m%a", "syntax", "--no-color"),
+        ("%a = OpUnknown(1, 1)", "unknown-opcode", "as an operand"),
+        (
+            "OpMemoryModel Logical Other",
+            "unknown-name",
+            "the values are",
+        ),
+        (
+            r#"%a = OpExtInstImport "GLSL.std.451""#,
+            "unknown-name",
+            "`GLSL.std.450`",
+        ),
+        (
+            &format!("{glsl} %a = OpExtInst %t %set Sqr"),
+            "unknown-name",
+            "`Sqrt`",
+        ),
+        (
+            "%a = OpSpecConstantOp %t OpIAdd",
+            "missing-operand",
+            "without `Op`",
+        ),
+        ("%a = OpSpecConstantOp %t IAd", "unknown-name", "`IAdd`"),
+    ] {
+        let error = spirvana_core::assemble(text.as_bytes(), &Default::default()).unwrap_err();
+        assert_eq!(error.code, code, "{text}");
+        assert!(error.help[0].contains(advice), "{text}: {:?}", error.help);
+    }
+}

@@ -51,3 +51,42 @@ fn renders_related_places_and_the_original_source() {
    = note: Vulkan requires this in [VUID-1]";
     assert_eq!(diagnostic.render("a.spv", false), expected);
 }
+
+#[test]
+fn a_debug_line_holds_to_the_end_of_its_block() {
+    let module = crate::words(
+        r#"%set = OpExtInstImport "NonSemantic.Shader.DebugInfo.100"
+        %name = OpString "a.hlsl"
+        %text = OpString "first
+second"
+        %int = OpTypeInt 32 0
+        %two = OpConstant %int 2
+        %five = OpConstant %int 5
+        %file = OpExtInst %void %set DebugSource %name %text
+        %line = OpExtInst %void %set DebugLine %file %two %two %five %five
+        OpReturn
+        %next = OpLabel"#,
+    );
+    let binary = spirvana_core::Binary::parse(&module).unwrap();
+    let quoter = spirvana_core::Quoter::new(&binary);
+    let mut sources = binary
+        .instructions()
+        .rev()
+        .map(|inst| quoter.place(inst).source);
+    let expected = spirvana_core::SourceLine {
+        file: "a.hlsl".into(),
+        line: 2,
+        column: 5,
+        text: Some("second".into()),
+    };
+    assert_eq!(sources.next().unwrap(), None);
+    assert_eq!(sources.next().unwrap(), Some(expected));
+}
+
+#[test]
+fn the_nearest_name_is_the_first_with_the_fewest_edits() {
+    let nearest = |given| spirvana_core::nearest_name(given, ["Uniforms", "Uniform", "Unifork"]);
+    assert_eq!(nearest("uniform"), Some("Uniform"));
+    assert_eq!(nearest("Uniforx"), Some("Uniform"));
+    assert_eq!(nearest("Private"), None);
+}

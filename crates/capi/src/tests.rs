@@ -598,3 +598,33 @@ fn one_stage_tells_another_what_it_reads() {
     assert!(!optimize(&writer, &stage("Vertex", 2)).contains("OpStore"));
     assert_eq!(locations, [1]);
 }
+
+/// Adds the level of each message to the `Vec<u32>` at `levels`.
+extern "C-unwind" fn note_level(
+    levels: *mut c_void,
+    level: u32,
+    _: *const c_char,
+    _: &Position,
+    _: *const c_char,
+) {
+    // SAFETY: the tests pass such a vector, which they do not touch during the call.
+    unsafe { &mut *levels.cast::<Vec<u32>>() }.push(level);
+}
+
+#[test]
+fn a_warning_goes_to_the_consumer_and_fails_nothing() {
+    let words = assemble(include_str!("../../../bindings/testdata/warned.spvasm"));
+    let mut levels: Vec<u32> = Vec::new();
+    let mut context = spvContextCreate(UNIVERSAL_1_6);
+    spirvanaContextSetConsumer(
+        context.as_deref_mut(),
+        Some(note_level),
+        (&raw mut levels).cast(),
+    );
+    // SAFETY: `words` has that many words.
+    let (status, message) = receive(|out| unsafe {
+        spvValidateBinary(context.as_deref(), words.as_ptr(), words.len(), out)
+    });
+    assert!(status == Status::Success && message.is_none());
+    assert_eq!(levels, [3]);
+}

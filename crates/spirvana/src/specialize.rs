@@ -128,10 +128,7 @@ impl Specializer {
         }
         let words = self.optimizer.write(&mut module, &self.input)?;
         if may_be_invalid && !self.optimizer.skip_validation {
-            let mut options = self.optimizer.validator.clone();
-            options.target_env = self.optimizer.options.env;
-            options.limits.id_bound = self.optimizer.options.max_id_bound;
-            crate::validate(&words, &options)?;
+            crate::validate(&words, &self.optimizer.validator_options())?;
         }
         Ok(words)
     }

@@ -4,6 +4,8 @@ use serde_json::{Value, json};
 
 use crate::{Folder, VALID};
 
+const WARNED: &str = include_str!("../../../../bindings/testdata/warned.spvasm");
+
 /// Two faults, and an instruction that is wrong only because the first is.
 const FAULTY: &str = r#"
     OpCapability Shader
@@ -130,4 +132,26 @@ fn a_descriptor_layout_is_two_positive_numbers() {
             assert!(errors.contains(bad), "{errors}");
         }
     }
+}
+
+#[test]
+fn a_warning_fails_only_when_it_is_denied() {
+    let folder = Folder::with(&[("in.spvasm", WARNED)]);
+    let output = folder.command("val in.spvasm").output().unwrap();
+    assert!(output.status.success() && output.stderr.starts_with(b"warning["));
+    assert!(
+        folder
+            .fail("val --deny-warnings in.spvasm")
+            .starts_with("error[")
+    );
+    folder.run("opt -O in.spvasm -o out.spv");
+
+    let document = |format| -> Value {
+        serde_json::from_str(&folder.run(&format!("val --format {format} in.spvasm"))).unwrap()
+    };
+    assert_eq!(document("json")[0]["diagnostics"][0]["severity"], "warning");
+    assert_eq!(
+        document("sarif")["runs"][0]["results"][0]["level"],
+        "warning"
+    );
 }

@@ -147,7 +147,7 @@ impl Setting {
 
     fn descriptor_layout(&self) -> Result<val::DescriptorLayout> {
         match serde_json::from_value(self.value.clone()) {
-            Ok([size @ 1.., alignment @ 1..]) => Ok(val::DescriptorLayout { size, alignment }),
+            Ok((size @ 1.., alignment @ 1..)) => Ok(val::DescriptorLayout { size, alignment }),
             _ => Err(self.must_be("a positive size and a positive alignment")),
         }
     }

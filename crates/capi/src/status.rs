@@ -112,7 +112,7 @@ pub const RULES: &[(Status, &str)] = &[
     ),
     (
         Status::InvalidLayout,
-        "function-layout graph-layout section-order section-required",
+        "continuation function-layout graph-layout section-order section-required",
     ),
     (
         Status::InvalidBinary,

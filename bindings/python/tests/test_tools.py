@@ -133,7 +133,7 @@ def test_bad_options_are_named(tool: Callable[..., object], options: dict[str, o
 )
 def test_every_declared_option_exists(tool: Callable[..., object], argument: object, declared: type) -> None:
     for name, kind in get_type_hints(declared).items():
-        expected = {bool: "a boolean", int: "an unsigned"}.get(kind, "a string")
+        expected = {bool: "a boolean", int: "an unsigned", tuple[int, int]: "a positive size"}.get(kind, "a string")
         assert f"`{name}` must be {expected}" in str(failure(tool, argument, **{name: []}))
 
 

@@ -55,12 +55,14 @@ fn applies_group(op: Op) -> bool {
 
 impl Module {
     /// False if `id` has no decoration. This reads one flag, so ask it first on a hot path.
+    #[doc(hidden)]
     #[inline]
     pub fn may_be_decorated(&self, id: Id) -> bool {
         self.has_flag(id, Flags::DECORATED)
     }
 
     /// False if nothing in the module has the decoration `kind`.
+    #[doc(hidden)]
     #[inline]
     pub fn may_mention(&self, kind: Decoration) -> bool {
         match self.mentioned_decorations.checked_shr(kind.0) {
@@ -106,6 +108,7 @@ impl Module {
     }
 
     /// What the instruction `inst` states, if it is a decoration.
+    #[doc(hidden)]
     #[inline]
     pub fn decorated(&self, inst: Id) -> Option<Decorated<'_>> {
         if let Some(whole) = Decorate::of(self, inst) {
@@ -166,6 +169,7 @@ impl Module {
     }
 
     /// The [`Decorated::meaning`] of each decoration of `id`, sorted and without repeats.
+    #[doc(hidden)]
     pub fn decoration_set(&self, id: Id) -> SmallVec<[Meaning<'_>; 4]> {
         let mut all: SmallVec<_> = self.decorations(id).map(Decorated::meaning).collect();
         all.sort_unstable();
@@ -174,6 +178,7 @@ impl Module {
     }
 
     /// Whether `first` and `second` have the same decorations, in any order.
+    #[doc(hidden)]
     pub fn same_decorations(&self, first: Id, second: Id) -> bool {
         let are_plain = !self.may_be_decorated(first) && !self.may_be_decorated(second);
         are_plain || self.decoration_set(first) == self.decoration_set(second)
@@ -198,6 +203,7 @@ impl Module {
     }
 
     /// Gives `id`, or its `member`, the decoration that the instruction `inst` states.
+    #[doc(hidden)]
     pub fn apply_decoration(&mut self, inst: Id, id: Id, member: Option<u32>) {
         let op = match (self.op(inst), member.is_some()) {
             (Op::DecorateId | Op::MemberDecorateIdEXT, false) => Op::DecorateId,
@@ -256,6 +262,7 @@ impl Module {
 
     /// Gives `id` its own copy of each decoration that it has only through a group, and takes it
     /// out of its groups.
+    #[doc(hidden)]
     pub fn leave_groups(&mut self, id: Id) {
         // A group may repeat what `id` has already, which a direct decoration may not.
         let mut seen: FxHashSet<Meaning> = self
@@ -288,6 +295,7 @@ impl Module {
     }
 
     /// Changes the only operand of the decoration that the instruction `inst` states.
+    #[doc(hidden)]
     pub fn set_decoration_value(&mut self, inst: Id, value: u32) {
         self.set_arg(inst, self.words(inst).len() - 1, value);
     }
@@ -300,6 +308,7 @@ impl Module {
     }
 
     /// What `OpMemberName` calls a struct's member.
+    #[doc(hidden)]
     pub fn member_name(&self, id: Id, member: u32) -> Option<Cow<'_, str>> {
         let name = self
             .weak_uses(id)

@@ -63,6 +63,7 @@ impl Module {
 
     /// The first instruction after the phis and variables of `block`, debug or not; its label if
     /// there is none.
+    #[doc(hidden)]
     pub fn body_start(&self, block: Block) -> Id {
         let leading = self.insts(block).take_while(|&id| self.leads_block(id));
         let last_leading = leading.last().unwrap_or(self.label(block));

@@ -8,6 +8,7 @@ use crate::{Arg, Block, Id, Module, Note};
 impl Module {
     /// Checks what every pass must leave true of a valid module: use lists, the shape of blocks,
     /// phis and dominance.
+    #[doc(hidden)]
     pub fn check(&self) -> Result<(), Note> {
         self.check_use_lists()?;
         for function in self.bodies() {

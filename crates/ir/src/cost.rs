@@ -119,6 +119,7 @@ impl Module {
     }
 
     /// How many words `id` is written in.
+    #[doc(hidden)]
     #[inline]
     pub fn word_count(&self, id: Id) -> usize {
         let info = self.op(id).info();
@@ -126,6 +127,7 @@ impl Module {
     }
 
     /// Whether `id` only names an address, or bits that are there already, and so is no work.
+    #[doc(hidden)]
     #[inline]
     pub fn only_rearranges(&self, id: Id) -> bool {
         let op = self.op(id);

@@ -27,6 +27,7 @@ impl Module {
     ///
     /// # Errors
     /// The instruction that [`Self::find_cycle`] gives.
+    #[doc(hidden)]
     pub fn distrust(&mut self) -> Result<(), Id> {
         if let Some(id) = self.find_cycle() {
             return Err(id);
@@ -37,6 +38,7 @@ impl Module {
 
     /// An instruction that depends on its own result, other than through a phi, a call, a forward
     /// pointer or debug information.
+    #[doc(hidden)]
     pub fn find_cycle(&self) -> Option<Id> {
         let values = self
             .everything()

@@ -115,6 +115,7 @@ impl Module {
     }
 
     /// Whether `id` takes a derivative, openly or to choose a level of detail.
+    #[doc(hidden)]
     #[inline]
     pub fn takes_derivative(&self, id: Id) -> bool {
         self.op(id).may_take_derivatives() && self.effects(id).contains(Effects::CONVERGENT)

@@ -32,6 +32,7 @@ impl std::error::Error for LoadError {}
 
 impl Module {
     /// Makes `binary` editable. It need not be valid, but passes assume that it is.
+    #[doc(hidden)]
     pub fn load(binary: &Binary) -> Result<Self, LoadError> {
         let mut loader = Loader::new(binary);
         let error_at = |index| move |reason| LoadError { index, reason };
@@ -64,12 +65,14 @@ impl Module {
     }
 
     /// The handle that the instruction at `index` of the loaded binary has.
+    #[doc(hidden)]
     #[inline]
     pub fn loaded(index: usize) -> Id {
         Id(index as u32 + 1)
     }
 
     /// The position of `id` in the loaded binary; none if it was made later.
+    #[doc(hidden)]
     pub fn input_index(&self, id: Id) -> Option<usize> {
         let index = id.index().checked_sub(1)?;
         // The loaded instructions have the first handles, and the labels of the sections the next.

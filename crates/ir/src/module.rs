@@ -302,22 +302,26 @@ impl Module {
     }
 
     /// The declared capabilities, with all that they imply.
+    #[doc(hidden)]
     #[inline]
     pub fn capabilities(&self) -> &CapabilitySet {
         &self.capabilities
     }
 
     /// A number that grows with every change.
+    #[doc(hidden)]
     pub fn revision(&self) -> u64 {
         self.revision
     }
 
     /// How many instructions were ever made, removed ones included.
+    #[doc(hidden)]
     pub fn handle_count(&self) -> usize {
         self.records.len()
     }
 
     /// The id number that `id` came with, if it has kept one.
+    #[doc(hidden)]
     pub fn number(&self, id: Id) -> Option<u32> {
         let number = *self.numbers.get(id.index())?;
         (number != 0).then_some(number)
@@ -342,6 +346,7 @@ impl Module {
     }
 
     /// Whether it was removed. Its opcode, type and operands can still be read.
+    #[doc(hidden)]
     #[inline]
     pub fn is_removed(&self, id: Id) -> bool {
         self.has_flag(id, Flags::REMOVED)
@@ -374,6 +379,7 @@ impl Module {
     }
 
     /// The operand word at `position`, whichever kind it is.
+    #[doc(hidden)]
     #[inline]
     pub fn arg_at(&self, id: Id, position: usize) -> Arg {
         let word = self.words(id)[position];
@@ -389,6 +395,7 @@ impl Module {
     }
 
     /// The operands that it keeps alive.
+    #[doc(hidden)]
     #[inline]
     pub fn strong_ids(&self, id: Id) -> impl DoubleEndedIterator<Item = Id> + Clone {
         self.tagged_words(id)
@@ -428,6 +435,7 @@ impl Module {
     /// The operands that refer to `id` without keeping it alive: the targets of names, decorations
     /// and forward pointers, the interfaces of entry points, and what debug instructions say of
     /// values, variables and functions.
+    #[doc(hidden)]
     #[inline]
     pub fn weak_uses(&self, id: Id) -> impl Iterator<Item = Use> + Clone {
         self.use_list(self.record(id).weak_uses)
@@ -471,6 +479,7 @@ impl Module {
     }
 
     /// The block in which an operand is needed: for a phi, the predecessor that it comes from.
+    #[doc(hidden)]
     #[inline]
     pub fn block_of_use(&self, Use { user, position }: Use) -> Option<Block> {
         if self.op(user) == Op::Phi {
@@ -519,12 +528,14 @@ impl Module {
 
     /// How many instructions of `op` the function has. Exact up to `OpUnreachable`, and an upper
     /// bound beyond.
+    #[doc(hidden)]
     #[inline]
     pub fn count(&self, function: Function, op: Op) -> usize {
         self.function_data(function).counts[FunctionData::count_slot(op)] as usize
     }
 
     /// How many instructions the function has, debug instructions included.
+    #[doc(hidden)]
     pub fn size(&self, function: Function) -> usize {
         self.function_data(function).counts.iter().sum::<u32>() as usize
     }
@@ -542,6 +553,7 @@ impl Module {
     }
 
     /// The set that an `OpExtInstImport` brings in.
+    #[doc(hidden)]
     #[inline]
     pub fn imported_set(&self, import: Id) -> Option<ExtSet> {
         let &(_, set) = self.imports.iter().find(|&&(id, _)| id == import)?;

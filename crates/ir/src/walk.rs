@@ -30,11 +30,13 @@ impl Module {
     }
 
     /// The function's parameters and the debug instructions among them.
+    #[doc(hidden)]
     pub fn head_with_debug(&self, function: Function) -> impl Iterator<Item = Id> + Clone {
         self.insts_with_debug(Block::head(function))
     }
 
     /// The entry block; none for a function that is only declared.
+    #[doc(hidden)]
     #[inline]
     pub fn first_block(&self, function: Function) -> Option<Block> {
         self.next_block(Block::head(function))
@@ -47,11 +49,13 @@ impl Module {
     }
 
     /// The block that is written last.
+    #[doc(hidden)]
     pub fn last_block(&self, function: Function) -> Option<Block> {
         self.previous_block(Block::head(function))
     }
 
     /// The block that is written after `block`, or after the place where a removed `block` was.
+    #[doc(hidden)]
     #[inline]
     pub fn next_block(&self, mut block: Block) -> Option<Block> {
         loop {
@@ -66,6 +70,7 @@ impl Module {
     }
 
     /// The block that is written before `block`.
+    #[doc(hidden)]
     #[inline]
     pub fn previous_block(&self, block: Block) -> Option<Block> {
         let index = self.block_data(block).previous;
@@ -87,6 +92,7 @@ impl Module {
     }
 
     /// The instructions after the block's label, debug instructions included.
+    #[doc(hidden)]
     #[inline]
     pub fn insts_with_debug(&self, block: Block) -> impl DoubleEndedIterator<Item = Id> + Clone {
         let label = self.label(block);
@@ -110,6 +116,7 @@ impl Module {
     }
 
     /// Every instruction of any kind, in the order in which they were made.
+    #[doc(hidden)]
     pub fn everything(&self) -> impl Iterator<Item = Id> + Clone {
         let all = (0..self.records.len() as u32).map(Id);
         all.filter(|&id| {
@@ -122,6 +129,7 @@ impl Module {
     }
 
     /// The instruction after `id` in its block.
+    #[doc(hidden)]
     #[inline]
     pub fn next(&self, id: Id) -> Option<Id> {
         Between {
@@ -133,6 +141,7 @@ impl Module {
     }
 
     /// The instruction before `id` in its block, other than the label.
+    #[doc(hidden)]
     #[inline]
     pub fn previous(&self, id: Id) -> Option<Id> {
         Between {
@@ -150,6 +159,7 @@ impl Module {
     }
 
     /// The block's `OpSelectionMerge` or `OpLoopMerge`.
+    #[doc(hidden)]
     #[inline]
     pub fn merge_inst(&self, block: Block) -> Option<Id> {
         let before_branch = self.record(self.terminator(block)).previous;

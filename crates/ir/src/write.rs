@@ -41,6 +41,7 @@ impl std::error::Error for WriteError {}
 impl Module {
     /// The module's words. Ids keep their numbers and new ones count upward, to at most
     /// `max_id_bound`.
+    #[doc(hidden)]
     pub fn write(&self, max_id_bound: u32) -> Result<Vec<u32>, WriteError> {
         let limit = u64::from(max_id_bound);
         let writer = Writer::new(self, self.numbers.clone(), self.header.bound).run()?;
@@ -53,6 +54,7 @@ impl Module {
 
     /// Whether `id` is a global that is not moved ahead of the extended instructions that refer to
     /// it. Debug types refer to each other in cycles, so those of the input keep their order.
+    #[doc(hidden)]
     pub fn is_written_in_place(&self, id: Id) -> bool {
         self.op(id).is_ext_inst()
             && self.debug_kind(id) != Some(ShaderDebug::DebugInfoNone)
@@ -62,6 +64,7 @@ impl Module {
 
     /// The module's words for a person to read. A new instruction has the same number in every such
     /// snapshot.
+    #[doc(hidden)]
     pub fn snapshot(&self) -> Result<Vec<u32>, WriteError> {
         let provisional = |index: u32| self.header.bound.wrapping_add(index);
         let count = self.records.len() as u32;

@@ -14,6 +14,7 @@ pub struct CallGraph {
 
 impl Module {
     /// Whether the function that has the pointer `parameter` may change what that points to.
+    #[doc(hidden)]
     pub fn may_write_through(&self, parameter: Id) -> bool {
         self.pointer_uses(parameter)
             .any(|(_, kind)| matches!(kind, PointerUse::Writes | PointerUse::Escapes))

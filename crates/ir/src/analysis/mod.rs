@@ -9,5 +9,6 @@ mod structure;
 pub use aliases::Aliases;
 pub use calls::CallGraph;
 pub use cfg::Cfg;
+#[doc(hidden)]
 pub use divergence::{Divergence, Spread, Variation};
 pub use structure::{Nesting, Structure};

@@ -26,6 +26,7 @@ impl Module {
     }
 
     /// Removes a function and all that is in it.
+    #[doc(hidden)]
     pub fn remove_function(&mut self, function: Function) {
         // Debug records go first, so that none is patched for a value that it is about to follow.
         let mut cursor = Cursor::function(self, function).with_debug();
@@ -54,6 +55,7 @@ impl Module {
     }
 
     /// Has `block` written after `previous`.
+    #[doc(hidden)]
     pub fn move_block_after(&mut self, block: Block, previous: Block) {
         debug_assert_eq!(block.function, previous.function);
         if block == previous {
@@ -69,6 +71,7 @@ impl Module {
     }
 
     /// Removes a block and all that is in it. Phis in its successors are left as they are.
+    #[doc(hidden)]
     pub fn remove_block(&mut self, block: Block) {
         let label = self.label(block);
         if self.is_removed(label) {
@@ -94,6 +97,7 @@ impl Module {
     }
 
     /// Moves `first` and all after it in its block to the end of `target`.
+    #[doc(hidden)]
     pub fn move_tail(&mut self, mut first: Id, target: Block) {
         while !self.has_flag(first, Flags::SENTINEL) {
             let next = self.record(first).next;
@@ -104,6 +108,7 @@ impl Module {
 
     /// Has the phis that name `old` as a predecessor name `new` instead, in the blocks that
     /// `in_block` accepts.
+    #[doc(hidden)]
     pub fn rename_predecessor(&mut self, old: Block, new: Block, in_block: impl Fn(Block) -> bool) {
         for found in self.phi_uses(old, in_block) {
             self.set_arg(found.user, found.position, self.label(new));
@@ -124,6 +129,7 @@ impl Module {
     }
 
     /// Has `phi` take just the values of `incoming`. If it does already, nothing changes.
+    #[doc(hidden)]
     pub fn set_incoming(&mut self, phi: Id, incoming: &[(Id, Block)]) {
         let args = self.phi_operands(incoming);
         if !self.args(phi).eq(args.iter().copied()) {
@@ -132,6 +138,7 @@ impl Module {
     }
 
     /// Gives `phi` those decorations of `value`, which it carries, that are true of it too.
+    #[doc(hidden)]
     pub fn decorate_phi_like(&mut self, phi: Id, value: Id) {
         self.copy_decorations(value, phi, |it| {
             matches!(
@@ -142,6 +149,7 @@ impl Module {
     }
 
     /// Has `block` branch to `target` alone. Phis are left as they are.
+    #[doc(hidden)]
     pub fn jump(&mut self, block: Block, target: Block) {
         let terminator = self.terminator(block);
         self.rewrite(terminator, Op::Branch, args![self.label(target)]);
@@ -149,12 +157,14 @@ impl Module {
 
     /// The merge instruction of `block`, or else its terminator: what new code at its end goes
     /// before.
+    #[doc(hidden)]
     pub fn exit_start(&self, block: Block) -> Id {
         self.merge_inst(block).unwrap_or(self.terminator(block))
     }
 
     /// Has the branch of `from` go to `new` wherever it goes to `old`. The phis of `old` forget
     /// `from`; those of `new` take from it what they take from `like`, if that is given.
+    #[doc(hidden)]
     pub fn redirect(&mut self, from: Block, old: Block, new: Block, like: Option<Block>) {
         let was_predecessor = self.successors(from).any(|block| block == new);
         let old_label = self.label(old);
@@ -183,6 +193,7 @@ impl Module {
 
     /// Writes the blocks in structured order: each construct in one piece, before its merge block.
     /// Blocks that not even a merge instruction leads to come last.
+    #[doc(hidden)]
     pub fn sort_blocks(&mut self, function: Function) {
         let cfg = self.cfg(function);
         let order = cfg.structure(self).order();
@@ -197,6 +208,7 @@ impl Module {
 
     /// Sorts the blocks of each function in which a change has put a block before its dominator.
     /// The pass manager calls it after every pass.
+    #[doc(hidden)]
     pub fn repair_block_order(&mut self) {
         for function in (0..self.functions.len() as u32).map(Function) {
             if function == Function::GLOBALS {

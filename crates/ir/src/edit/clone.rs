@@ -7,6 +7,7 @@ use crate::{Arg, Block, Id, IdMap, Module};
 
 impl Module {
     /// A copy of `id` that is not placed yet, with the same operands, decorations and location.
+    #[doc(hidden)]
     pub fn duplicate(&mut self, id: Id) -> Id {
         let args: SmallVec<[Arg; 8]> = self.args(id).collect();
         let copy = self.create(self.op(id), self.ty(id), args);

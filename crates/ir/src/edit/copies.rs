@@ -9,6 +9,7 @@ impl Module {
     /// Makes the `OpCopyMemory` `copy` a store, and returns the load that it adds before it. Each
     /// gets the memory operands of its side. None if the source is untyped, or shared operands suit
     /// only one of the two.
+    #[doc(hidden)]
     pub fn split_copy(&mut self, copy: Id) -> Option<Id> {
         let CopyMemory {
             target,

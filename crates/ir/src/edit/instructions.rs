@@ -9,6 +9,7 @@ use crate::{Arg, Block, Id, Location, Module, Section, Use};
 
 impl Module {
     /// Makes an instruction that is not placed yet. `ty` is [`Id::NONE`] if it has no result type.
+    #[doc(hidden)]
     #[inline]
     pub fn create(&mut self, op: Op, ty: Id, args: impl IntoIterator<Item = Arg>) -> Id {
         let id = Id(self.records.len() as u32);
@@ -70,23 +71,27 @@ impl Module {
     }
 
     /// Places `id` right after `anchor`, which may be a label.
+    #[doc(hidden)]
     #[inline]
     pub fn move_after(&mut self, id: Id, anchor: Id) {
         self.move_before(id, self.record(anchor).next);
     }
 
     /// Places `id` after everything in `block`.
+    #[doc(hidden)]
     #[inline]
     pub fn move_to_end(&mut self, id: Id, block: Block) {
         self.move_before(id, self.label(block));
     }
 
     /// Places `id` at the end of `section`.
+    #[doc(hidden)]
     pub fn move_to_section(&mut self, id: Id, section: Section) {
         self.move_to_end(id, section.block());
     }
 
     /// Changes the line and scope.
+    #[doc(hidden)]
     #[inline]
     pub fn set_location(&mut self, id: Id, location: Location) {
         if self.location(id) != location {
@@ -125,6 +130,7 @@ impl Module {
     }
 
     /// Changes the module's version of SPIR-V.
+    #[doc(hidden)]
     pub fn set_version(&mut self, version: Version) {
         if self.header.version != version {
             self.revision += 1;
@@ -134,6 +140,7 @@ impl Module {
 
     /// Gives up all id numbers and assigns `numbers`, which must differ. The rest count upward from
     /// the highest, in the order of their first appearance in the written module.
+    #[doc(hidden)]
     pub fn renumber(&mut self, numbers: impl IntoIterator<Item = (Id, u32)>) {
         self.numbers = vec![0; self.records.len()];
         self.header.bound = 1;

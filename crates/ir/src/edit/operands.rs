@@ -37,6 +37,7 @@ impl Module {
     }
 
     /// Changes all operands.
+    #[doc(hidden)]
     pub fn set_args(&mut self, id: Id, args: impl IntoIterator<Item = Arg>) {
         self.rewrite(id, self.op(id), args);
     }
@@ -56,6 +57,7 @@ impl Module {
     }
 
     /// Adds an operand word at the end, in amortised constant time.
+    #[doc(hidden)]
     pub fn push_arg(&mut self, id: Id, arg: impl Into<Arg>) {
         let length = self.words(id).len();
         if length == self.room(id) {
@@ -75,6 +77,7 @@ impl Module {
 
     /// Takes out `count` words at `position` and puts the last `count` words in their place, in
     /// constant time.
+    #[doc(hidden)]
     pub fn swap_remove_args(&mut self, id: Id, position: usize, count: usize) {
         let kept = self.words(id).len() - count;
         for offset in 0..count {
@@ -90,6 +93,7 @@ impl Module {
     }
 
     /// Replaces each id operand with what `map` gives for it.
+    #[doc(hidden)]
     #[inline]
     pub fn map_ids(&mut self, id: Id, mut map: impl FnMut(&Module, Id) -> Id) {
         for (position, slot) in self.record(id).slots().enumerate() {
@@ -104,6 +108,7 @@ impl Module {
     }
 
     /// Changes the result type.
+    #[doc(hidden)]
     pub fn set_type(&mut self, id: Id, ty: Id) {
         if self.ty(id) != ty {
             self.changing(id, |module| module.record_mut(id).ty = ty);
@@ -137,6 +142,7 @@ impl Module {
 
     /// Whether the users of `old` may use the equal value `new`, which dominates them. The result
     /// of `OpSampledImage` may not leave its block, nor be chosen between.
+    #[doc(hidden)]
     #[inline]
     pub fn can_replace(&self, old: Id, new: Id) -> bool {
         let may_take_it = |user| {
@@ -153,6 +159,7 @@ impl Module {
 
     /// Replaces each type that `replacements` has an entry for, in operands and result types. It
     /// reads the whole module.
+    #[doc(hidden)]
     pub fn replace_types(&mut self, replacements: &IdMap<Id>) {
         for id in self.everything().collect::<Vec<_>>() {
             if let Some(ty) = replacements[self.ty(id)].some() {
@@ -291,6 +298,7 @@ impl Module {
     }
 
     /// Decorates `new` with `NonUniform` if `old`, for which it stands, has that.
+    #[doc(hidden)]
     pub fn keep_non_uniform(&mut self, old: Id, new: Id) {
         let can_vary = match self.op(new) {
             Op::FunctionParameter => true,

@@ -6,7 +6,7 @@ use spirvana_grammar::{AddressingModel, Capability, Decoration, Op, StorageClass
 
 use super::SsaBuilder;
 use crate::analysis::Cfg;
-use crate::{Arg, Block, Function, Id, Module, Type, Use};
+use crate::{Arg, Block, Function, Id, Module, Place, Type, Use};
 
 /// The longest chain of pointers or handles that is computed again. It ends the cycles that an
 /// invalid module can have.
@@ -16,6 +16,7 @@ impl Module {
     /// Repairs every use in `function` that its definition no longer dominates: paths that bypass
     /// the definition bring an undefined value. Existing phis must already match their
     /// predecessors.
+    #[doc(hidden)]
     pub fn repair_dominance(&mut self, function: Function) {
         let values: Vec<Id> = self
             .body(function)
@@ -30,6 +31,7 @@ impl Module {
     /// may not go through a phi is computed again.
     ///
     /// Each call builds the dominator tree if the flow has changed, so repair many values at once.
+    #[doc(hidden)]
     pub fn repair_values(&mut self, function: Function, values: &[Id], copies: &[(Id, Id)]) {
         let mut copies = copies.to_vec();
         copies.sort_by_key(|&(original, _)| original);
@@ -59,6 +61,7 @@ impl Module {
     }
 
     /// Whether a phi of type `ty` is valid whatever it chooses among.
+    #[doc(hidden)]
     pub fn suits_phi(&self, ty: Id) -> bool {
         match self.type_info(ty) {
             Type::Pointer {
@@ -87,6 +90,7 @@ impl Module {
 
     /// Whether `value` may go through a phi. A conversion with its own rounding mode must be stored
     /// directly.
+    #[doc(hidden)]
     pub fn can_pass_phi(&self, value: Id) -> bool {
         self.suits_phi(self.ty(value)) && !self.has_decoration(value, Decoration::FPRoundingMode)
     }
@@ -94,6 +98,7 @@ impl Module {
     /// Whether [`Self::repair_values`] leaves valid code for `value`. It does not if that, or what
     /// it is computed from, can neither go through a phi nor be computed again, such as an image
     /// that a call returns.
+    #[doc(hidden)]
     pub fn can_repair(&self, value: Id) -> bool {
         let mut pending = SmallVec::<[Id; 4]>::from_slice(&[value]);
         for _ in 0..MAX_RECOMPUTED_DEPTH {
@@ -255,8 +260,9 @@ impl Repair<'_> {
 /// Where one copy of the pointer `value` can serve `block` and other uses too: where its phi would
 /// stand. In a loop header, the copy would run in each iteration.
 fn shared_place(module: &Module, ssa: &SsaBuilder, value: Id, block: Block) -> Option<Block> {
+    // The paths that bypassed the original come there too, with undefined indices.
     let is_plain_pointer =
-        module.storage_class(value).is_some() && module.effects(value).is_speculatable();
+        module.storage_class(value).is_some() && module.may_run(value, Place::Speculative);
     let join = ssa.join_before(block)?;
     (is_plain_pointer && module.continue_target(join).is_none()).then_some(join)
 }

@@ -14,6 +14,7 @@ use crate::{Block, Function, Id, Module};
 
 impl Module {
     /// Whether `value` is an image, a sampler or a sampled image.
+    #[doc(hidden)]
     #[inline]
     pub fn is_handle(&self, value: Id) -> bool {
         matches!(
@@ -24,6 +25,7 @@ impl Module {
 
     /// Whether `id` loads an image, a sampler or the like from its descriptor, and so gives the
     /// same anywhere.
+    #[doc(hidden)]
     #[inline]
     pub fn loads_descriptor(&self, id: Id) -> bool {
         Load::of(self, id).is_some_and(|load| {
@@ -32,6 +34,7 @@ impl Module {
     }
 
     /// Whether `value` is a handle that belongs in the block of its users, and can be made again.
+    #[doc(hidden)]
     #[inline]
     pub fn is_bound_to_block(&self, value: Id) -> bool {
         match self.op(value) {
@@ -43,6 +46,7 @@ impl Module {
     }
 
     /// Calls [`Self::localize_handles`] for every function. The pass manager does so last.
+    #[doc(hidden)]
     pub fn localize_all_handles(&mut self) {
         if self.has_handle_types() {
             for function in self.bodies() {
@@ -53,6 +57,7 @@ impl Module {
 
     /// Gives each block its own copy of the handles that it takes from another block. A load that
     /// served other blocks in the input already is left as its producer wrote it.
+    #[doc(hidden)]
     pub fn localize_handles(&mut self, function: Function) {
         let mut handles = Vec::new();
         let mut blocks = Vec::new();

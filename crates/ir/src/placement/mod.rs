@@ -85,6 +85,7 @@ impl Module {
     ///
     /// They did unless a loop or a switch around `earlier` has ended by then. Invocations leave a
     /// loop in different iterations, and reach one case of a switch by different labels.
+    #[doc(hidden)]
     pub fn keeps_company(&self, earlier: Block, later: Block) -> bool {
         if earlier == later {
             return true;

@@ -24,6 +24,7 @@ impl Module {
     /// Whether no more invocations may run `id` together than do now. It is convergent, or is said
     /// to be uniform, or reaches memory by an index that perhaps only they agree on, as in a loop
     /// that serves one descriptor at a time.
+    #[doc(hidden)]
     pub fn relies_on_convergence(&self, id: Id) -> bool {
         self.effects(id).contains(Effects::CONVERGENT)
             || self.may_be_decorated(id) && self.decorations(id).any(Decorated::asserts_uniformity)
@@ -57,6 +58,7 @@ impl Module {
 
     /// Whether `pointer` may have a computed index on which all that use it together must agree:
     /// one into push constants, or one that chooses a descriptor without `NonUniform`.
+    #[doc(hidden)]
     pub fn needs_uniform_index(&self, pointer: Id) -> bool {
         use StorageClass as Class;
         let root = self.pointer_root(pointer);
@@ -87,6 +89,7 @@ impl Module {
     }
 
     /// Whether `later` comes after the innermost loop around `block`.
+    #[doc(hidden)]
     pub fn is_after_loop_of(&self, block: Block, later: Block) -> bool {
         let cfg = self.cfg(block.function());
         let structure = cfg.structure(self);

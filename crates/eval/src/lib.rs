@@ -55,7 +55,8 @@ pub enum Error {
     Unsupported,
 }
 
-/// [`Modes::evaluate`] with the default modes, for a computation that is not a module's instruction.
+/// [`Modes::evaluate`] with the default modes, for a computation that is not a module's
+/// instruction.
 pub fn evaluate(
     operation: impl Into<Operation>,
     result: Shape,

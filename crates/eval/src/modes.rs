@@ -120,13 +120,17 @@ impl Modes {
         result: Shape,
         operands: &[Value],
     ) -> Option<Value> {
-        let rounds_to = |format| self.arithmetic(format).rounding != FPRoundingMode::RTE;
-        let is_directed = match result.scalar() {
-            Scalar::Float(format) => rounds_to(format),
-            _ if operation == Glsl::PackHalf2x16.into() => {
-                rounds_to(Format::Half) || rounds_to(Format::Single)
+        let rounds_in = |format| self.arithmetic(format).rounding != FPRoundingMode::RTE;
+        let rounds = |shape: Shape| matches!(shape.scalar(), Scalar::Float(it) if rounds_in(it));
+        // The mode of a conversion's operand may count too: the specification leaves that open.
+        let is_directed = match operation {
+            Operation::Glsl(Glsl::PackHalf2x16) => {
+                rounds_in(Format::Half) || rounds_in(Format::Single)
             }
-            _ => false,
+            Operation::Core(Op::FConvert) => {
+                rounds(result) || operands.iter().any(|it| rounds(it.shape()))
+            }
+            _ => rounds(result),
         };
         if is_directed && self.rounding.is_none() {
             return self.evaluate_if_exact(operation, result, operands);

@@ -192,8 +192,8 @@ pub(crate) fn lane(arithmetic: Arithmetic, operation: Operation, lanes: &[Lane])
     }))
 }
 
-/// The sign bit of a NaN result. IEEE 754 leaves it open and hosts differ, so it is fixed here: that
-/// of a NaN operand, or for a quotient by the usual rule of signs.
+/// The sign bit of a NaN result. IEEE 754 leaves it open and hosts differ, so it is fixed here:
+/// that of a NaN operand, or for a quotient by the usual rule of signs.
 fn nan_sign(operation: Operation, lanes: &[Lane]) -> u64 {
     let is_nan = |lane: &&Lane| lane.float().is_some_and(f64::is_nan);
     let bits = match lanes.iter().find(is_nan) {

@@ -2,7 +2,8 @@ use spirvana_grammar::{Decoration, ExecutionMode, FPEncoding, Glsl};
 
 use super::*;
 
-/// Reads `i8 -1`, `f32 1.5 ?` or, for a matrix of two columns, `f32/2 1 2 3 4`. A `?` is an undefined lane.
+/// Reads `i8 -1`, `f32 1.5 ?` or, for a matrix of two columns, `f32/2 1 2 3 4`. A `?` is an
+/// undefined lane.
 fn value(text: &str) -> Value {
     let words: Vec<&str> = text.split_whitespace().collect();
     let (name, columns) = words[0]
@@ -37,7 +38,8 @@ fn operation(name: &str) -> Operation {
     Op::from_name(name).map_or_else(glsl, Operation::Core)
 }
 
-/// Each line is `operation operands = results`. A `!` after the result's shape stands for undefined behavior.
+/// Each line is `operation operands = results`. A `!` after the result's shape stands for undefined
+/// behavior.
 fn check(lines: &str) {
     for line in lines.lines().map(str::trim) {
         let (name, rest) = line.split_once(' ').unwrap();
@@ -416,6 +418,8 @@ fn shared_results_hold_with_and_without_the_modes() {
     check_with(
         "OpFAdd f16 1, f16 2 = f16 3
         OpFAdd f16 2048, f16 3 = f16 2052 -
+        OpFConvert f32 2051 = f16 2052 -
+        OpFConvert f16 2050 = f32 2050
         OpFAdd f32 1, f32 1e-30 = f32 1
         OpFMul f32 1e-20, f32 1e-20 = f32 0 -
         UnpackHalf2x16 i32 1 = f32 0 0 -

@@ -246,7 +246,8 @@ impl Value {
         (0..self.shape.lanes()).map(|index| self.lane(index))
     }
 
-    /// Gives a lane the low bits of `bits`, or makes it undefined. An index out of range changes nothing.
+    /// Gives a lane the low bits of `bits`, or makes it undefined. An index out of range changes
+    /// nothing.
     #[inline]
     pub fn set(&mut self, index: usize, bits: Option<u64>) {
         if index < self.shape.lanes() {

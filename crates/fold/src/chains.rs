@@ -14,7 +14,7 @@ use spirvana_ir::prelude::*;
 
 use crate::rules::is_safe_constant;
 use crate::values::{self, forget_wrapping, is_understood, value};
-use crate::{Folded, Folder};
+use crate::{Folded, Folder, Parts};
 
 /// The most steps of one chain that are read. It bounds the work for each instruction.
 const MAX_STEPS: usize = 32;
@@ -64,7 +64,29 @@ pub(crate) fn gather_constants(folder: &Folder, module: &mut Module, root: Id) -
     if !module.ids(root).any(is_of_family) {
         return None;
     }
-    let [kept, dropped] = two_constants(folder, module, root, family)?;
+    // Reading a long chain from each of its steps would be slow. Its last step sees the others.
+    let goes_on = module
+        .only_use(root)
+        .is_some_and(|next| is_of_family(next.user));
+    if goes_on && !module.ids(root).any(|operand| module.is_constant(operand)) {
+        return None;
+    }
+    let [kept, dropped] = two_constants(module, root, family)?;
+    let changed: Parts = [kept, dropped]
+        .iter()
+        .flat_map(|term| steps_up_to(module, term.place.user, root))
+        .collect();
+    let is_relaxed = |id| module.has_decoration(id, Decoration::RelaxedPrecision);
+    let may_regroup = |&step: &Id| {
+        is_understood(module, step)
+            && is_relaxed(step) == is_relaxed(root)
+            && family
+                .needs()
+                .is_none_or(|needs| folder.allows(module, step, needs))
+    };
+    if !changed.iter().all(may_regroup) {
+        return None;
+    }
 
     let operands = [kept, dropped].map(|term| module.arg(term.place.user, term.place.position));
     let operands = [value(module, operands[0])?, value(module, operands[1])?];
@@ -78,8 +100,13 @@ pub(crate) fn gather_constants(folder: &Folder, module: &mut Module, root: Id) -
     }
     let joined = values::constant(module, module.ty(root), &joined)?;
 
-    for term in [kept, dropped] {
-        forget_old_values(module, term.place.user, root);
+    // All but the root are about to compute other values. So they may wrap now, and no longer hold
+    // what a debugger was told.
+    for step in changed {
+        forget_wrapping(module, step);
+        if step != root {
+            module.drop_debug_uses(step, |_| true);
+        }
     }
     module.set_arg(kept.place.user, kept.place.position, joined);
     let Use { user, position } = dropped.place;
@@ -88,15 +115,7 @@ pub(crate) fn gather_constants(folder: &Folder, module: &mut Module, root: Id) -
 }
 
 /// The constant nearest to `root`, and a later one whose step is nothing without it.
-fn two_constants(folder: &Folder, module: &Module, root: Id, family: Family) -> Option<[Term; 2]> {
-    let is_relaxed = |id| module.has_decoration(id, Decoration::RelaxedPrecision);
-    let may_regroup = |step| {
-        is_understood(module, step)
-            && is_relaxed(step) == is_relaxed(root)
-            && family
-                .needs()
-                .is_none_or(|needs| folder.allows(module, step, needs))
-    };
+fn two_constants(module: &Module, root: Id, family: Family) -> Option<[Term; 2]> {
     let is_step = |id| {
         Family::of(module.op(id)) == Some(family)
             && module.ty(id) == module.ty(root)
@@ -108,9 +127,6 @@ fn two_constants(folder: &Folder, module: &Module, root: Id, family: Family) -> 
     let mut nearest: Option<Term> = None;
     for next in 0..MAX_STEPS {
         let &(step, is_step_subtracted) = steps.get(next)?;
-        if !may_regroup(step) {
-            continue;
-        }
         let is_inverse = Some(module.op(step)) == family.inverse;
         for (position, operand) in module.ids(step).enumerate() {
             let is_subtracted = is_step_subtracted != (is_inverse && position == 1);
@@ -141,16 +157,15 @@ fn two_constants(folder: &Folder, module: &Module, root: Id, family: Family) -> 
     None
 }
 
-/// The steps from `step` up to `root` are about to compute other values. So they may wrap now, and
-/// no longer hold what a debugger was told. Only `root` keeps its value.
-fn forget_old_values(module: &mut Module, mut step: Id, root: Id) {
-    while step != root {
-        forget_wrapping(module, step);
-        module.drop_debug_uses(step, |_| true);
-        step = module
-            .only_use(step)
-            .expect("a step of a chain has one use")
-            .user;
-    }
-    forget_wrapping(module, root);
+/// The steps of a chain from `first` to `root`, with both.
+fn steps_up_to(module: &Module, first: Id, root: Id) -> impl Iterator<Item = Id> {
+    std::iter::successors(Some(first), move |&step| {
+        let next = || {
+            module
+                .only_use(step)
+                .expect("a step of a chain has one use")
+                .user
+        };
+        (step != root).then(next)
+    })
 }

@@ -215,7 +215,8 @@ fn settled(module: &mut Module, operation: Operation, ty: Id, ids: &[Id]) -> Opt
         return None;
     }
     for (position, &operand) in ids.iter().enumerate() {
-        // Nearly all constants are scalars that settle nothing. Leave those without building a value.
+        // Nearly all constants are scalars that settle nothing. Leave those without building a
+        // value.
         if let Some(bits) = module.constant_bits(operand) {
             let scalar = values::scalar(module, module.ty(operand))?;
             if operation

@@ -49,13 +49,13 @@ impl Lane {
                     lane.scalar = Some(value);
                     lane.origin = None;
                 }
-                Some(index) if module.is_vector(module.ty(value)) => {
+                Some(index) if module.op(module.ty(value)) == Op::TypeVector => {
                     lane.origin = Some(Place {
                         vector: value,
                         index,
                     });
                 }
-                // The scalar is a part of an array or a struct.
+                // An array, a struct or a cooperative vector cannot be shuffled.
                 Some(_) => break,
             }
             match earlier(module, value, index) {

@@ -92,7 +92,7 @@ impl Folder {
             }
             Op::FMul => self
                 .by_algebra(module, id)
-                .or_else(|| vectorize::scaling(module, id)),
+                .or_else(|| vectorize::scaling(self, module, id)),
             _ => self
                 .by_algebra(module, id)
                 .or_else(|| signs::bypass(module, id)),
@@ -114,7 +114,7 @@ impl Folder {
         }
         match module.op(id) {
             Op::CompositeConstruct => {
-                vectorize::construction(module, id).or_else(|| lanes::rebuild(module, id))
+                vectorize::construction(self, module, id).or_else(|| lanes::rebuild(module, id))
             }
             Op::CompositeInsert => {
                 lanes::rebuild(module, id).or_else(|| construct::insert_part(module, id))
@@ -126,8 +126,8 @@ impl Folder {
     }
 
     /// Whether the float instruction `id` may be rewritten by an identity that `needs` some
-    /// freedoms. Even `x * 1` is not `x` on a device that flushes denormals, so a pinned instruction
-    /// allows none.
+    /// freedoms. Even `x * 1` is not `x` on a device that flushes denormals, so a pinned
+    /// instruction allows none.
     fn allows(&self, module: &Module, id: Id, needs: FloatFreedoms) -> bool {
         if self.floats.is_pinned(id) || !self.floats.freedoms(module, id).contains(needs) {
             return false;

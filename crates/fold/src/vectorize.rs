@@ -6,14 +6,14 @@ use spirvana_ir::prelude::*;
 
 use crate::lanes::Lane;
 use crate::values::{is_understood, operation, scalar};
-use crate::{Folded, Parts, both_orders, rewrite_and_prune};
+use crate::{Folded, Folder, Parts, both_orders, rewrite_and_prune};
 
 /// For each operand of an operation, what that operand is in each lane.
 type Columns = SmallVec<[Parts; 3]>;
 
 /// A vector of the same operation in each lane is that operation on vectors, if those take fewer
 /// steps to build.
-pub(crate) fn construction(module: &mut Module, id: Id) -> Option<Folded> {
+pub(crate) fn construction(folder: &Folder, module: &mut Module, id: Id) -> Option<Folded> {
     let parts = Construct::of(module, id)?.parts.to_vec();
     let ty = module.ty(id);
     let first = *parts.first()?;
@@ -26,6 +26,12 @@ pub(crate) fn construction(module: &mut Module, id: Id) -> Option<Folded> {
     let is_here = |&part: &Id| module.block(part) == module.block(id);
     let has_other_decorations = module.may_be_decorated(id) && !module.same_decorations(id, first);
     if !parts.iter().all(is_here) || has_other_decorations {
+        return None;
+    }
+    if parts
+        .iter()
+        .any(|&part| is_pinned_float(folder, module, part))
+    {
         return None;
     }
     let columns = columns(module, &parts)?;
@@ -49,6 +55,13 @@ pub(crate) fn construction(module: &mut Module, id: Id) -> Option<Folded> {
         module.remove_if_dead(part);
     }
     Some(Folded::Rewritten)
+}
+
+/// Whether `id` works on floats and must reach the device as it is. A device may compute an
+/// operation on vectors in another way than the same one on scalars.
+fn is_pinned_float(folder: &Folder, module: &Module, id: Id) -> bool {
+    let is_float = |value| matches!(module.value_type(value), Type::Float { .. });
+    folder.floats.is_pinned(id) && (is_float(id) || module.ids(id).any(is_float))
 }
 
 /// Whether all are the same operation, which works lane by lane, and each has one use.
@@ -104,8 +117,8 @@ fn is_promising(module: &Module, column: &[Id]) -> bool {
 }
 
 /// A product with a vector of equal lanes needs only the scalar.
-pub(crate) fn scaling(module: &mut Module, id: Id) -> Option<Folded> {
-    if module.op(module.ty(id)) != Op::TypeVector {
+pub(crate) fn scaling(folder: &Folder, module: &mut Module, id: Id) -> Option<Folded> {
+    if module.op(module.ty(id)) != Op::TypeVector || folder.floats.is_pinned(id) {
         return None;
     }
     let mut orders = both_orders(module, id).into_iter();

@@ -10,7 +10,8 @@ use spirvana_grammar::{Capability, Extension, Op};
 use crate::module::Record;
 use crate::{Arg, Cursor, Function, Id, Module, Section, Type, args};
 
-/// One of each set of equal types, constants and undefs, with its hash. Duplicates stay in the module.
+/// One of each set of equal types, constants and undefs, with its hash. Duplicates stay in the
+/// module.
 pub(crate) type Index = HashTable<(Id, u64)>;
 
 impl Module {

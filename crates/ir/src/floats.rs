@@ -49,9 +49,20 @@ impl FloatRules {
 
     /// What the module itself allows. A pass uses [`Self::for_pass`].
     pub fn new(module: &Module) -> Self {
+        // These bring modes for single functions, and arithmetic other than IEEE 754's. Evaluation
+        // follows neither.
+        let other_controls = [
+            Capability::FunctionFloatControlINTEL,
+            Capability::FloatingPointModeINTEL,
+        ];
+        let pinned = if module.capabilities().contains_any(&other_controls) {
+            Pinned::Everything
+        } else {
+            invariant::sources(module).map_or(Pinned::Nothing, Pinned::Flagged)
+        };
         Self {
             defaults: default_freedoms(module),
-            pinned: invariant::sources(module).map_or(Pinned::Nothing, Pinned::Flagged),
+            pinned,
         }
     }
 

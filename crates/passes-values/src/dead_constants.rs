@@ -1,4 +1,5 @@
-//! `--eliminate-dead-const`: removes the constants that nothing uses, with their names and decorations.
+//! `--eliminate-dead-const`: removes the constants that nothing uses, with their names and
+//! decorations.
 //!
 //! ```text
 //! %a = OpConstant %int 1                   =>    (nothing)

@@ -38,7 +38,8 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
             },
             _ => continue,
         };
-        // A constant that folding just added would be a duplicate. It can still be read once removed.
+        // A constant that folding just added would be a duplicate. It can still be read once
+        // removed.
         if like.index() >= first_new {
             module.remove(like);
         }

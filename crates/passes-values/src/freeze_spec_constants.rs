@@ -1,4 +1,5 @@
-//! `--freeze-spec-const`: makes each specialization constant an ordinary one with its default value.
+//! `--freeze-spec-const`: makes each specialization constant an ordinary one with its default
+//! value.
 //!
 //! ```text
 //! OpDecorate %n SpecId 3         =>    %n = OpConstant %int 8

@@ -7,8 +7,8 @@
 //!
 //! Signed division rounds toward zero and a shift does not, so it stays.
 
-use spirvana_eval::{Scalar, Value};
-use spirvana_fold::values::{constant, forget_wrapping, value};
+use spirvana_eval::Value;
+use spirvana_fold::values::{constant, forget_wrapping, shape, value};
 use spirvana_ir::prelude::*;
 
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
@@ -41,10 +41,15 @@ fn reduce(module: &mut Module, id: Id) -> Option<()> {
         let masks = Value::from_fn(powers.shape(), |lane| Some(powers.get(lane)? - 1));
         constant(module, ty, &masks)?
     } else {
-        let shape = powers.shape().with_scalar(Scalar::Int(32));
-        let amounts = Value::from_fn(shape, |lane| Some(powers.get(lane)?.ilog2().into()));
-        let uint = module.int_type(32, false);
-        let amount_type = module.with_scalar(ty, uint);
+        // A device need not have cooperative vectors of other integers than the module uses.
+        let amount_type = if module.op(ty) == Op::TypeVectorIdEXT {
+            ty
+        } else {
+            let uint = module.int_type(32, false);
+            module.with_scalar(ty, uint)
+        };
+        let exponent = |lane| Some(powers.get(lane)?.ilog2().into());
+        let amounts = Value::from_fn(shape(module, amount_type)?, exponent);
         constant(module, amount_type, &amounts)?
     };
     forget_wrapping(module, id);

@@ -8,7 +8,7 @@
 //! | `0`, `(-1)`, `true` | That number in every lane, of whatever type its neighbour has |
 //! | `WIDTH`, `MIN` | The size in bits, and the lowest signed integer |
 //! | `NULL` | In a replacement, `OpConstantNull` |
-//! | `(x + y)`, `(-x)`, `(x == y)` | The integer or the float operation, as the rule's domain says |
+//! | `(x + y)`, `(-x)`, `(x == y)` | The operation of the rule's domain |
 //! | `(UDiv x y)`, `(glsl FMix x y z)` | That operation |
 //! | `([UDiv SDiv] x y)`, `({LESS} x y)` | Each in turn. The lists of one rule advance together. |
 
@@ -240,7 +240,9 @@ macro_rules! term {
     (($x:tt && $y:tt)) => { term!((LogicalAnd $x $y)) };
     (($x:tt || $y:tt)) => { term!((LogicalOr $x $y)) };
     ((!$x:tt)) => { term!((LogicalNot $x)) };
-    ((glsl $head:tt $($x:tt)+)) => { Term::Apply(Head::Glsl(term!(@list Glsl $head)), &[$(term!($x)),+]) };
+    ((glsl $head:tt $($x:tt)+)) => {
+        Term::Apply(Head::Glsl(term!(@list Glsl $head)), &[$(term!($x)),+])
+    };
     (($head:tt $($x:tt)+)) => { Term::Apply(Head::Core(term!(@list Op $head)), &[$(term!($x)),+]) };
     (@list $set:ident [$($name:ident)+]) => { &[$($set::$name),+] };
     (@list $set:ident {$list:ident}) => { $list };
@@ -251,10 +253,12 @@ macro_rules! term {
     ($number:literal) => { Term::Number(Number::Small($number as i8)) };
 }
 
-/// Groups of `"name": pattern => replacement, if guard, needs Freedom Freedom;` under their domains.
+/// Groups of `"name": pattern => replacement, if guard, needs Freedom Freedom;` under their
+/// domains.
 macro_rules! rules {
     ($(for $domains:tt {
-        $($name:literal: $pattern:tt => $replacement:tt $(, if $guard:tt)? $(, needs $($freedom:ident)+)?;)*
+        $($name:literal: $pattern:tt => $replacement:tt
+            $(, if $guard:tt)? $(, needs $($freedom:ident)+)?;)*
     })*) => {
         &[$($(Rule {
             #[cfg(test)]

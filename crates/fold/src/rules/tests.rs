@@ -77,7 +77,8 @@ fn collect_variables(term: &Term, found: &mut Vec<usize>) {
     }
 }
 
-/// The values to try, by type. Integers get every value at the greatest width up to 8 that keeps the run short.
+/// The values to try, by type. Integers get every value at the greatest width up to 8 that keeps
+/// the run short.
 fn samples(variant: Variant, variables: usize) -> Vec<(Scalar, Vec<u64>)> {
     match variant.domain {
         Domain::Bool => vec![(Scalar::Bool, vec![0, 1])],

@@ -75,7 +75,8 @@ impl Extent {
         }
     }
 
-    /// Whether, at `offset` in a buffer, a vector in it crosses a 16-byte boundary that it need not.
+    /// Whether, at `offset` in a buffer, a vector in it crosses a 16-byte boundary that it need
+    /// not.
     #[inline]
     pub fn straddles_at(self, offset: u64) -> bool {
         self.shifted_straddles(offset) & 1 != 0

@@ -39,7 +39,7 @@ pub use locations::{
 };
 pub use measures::Measures;
 pub use members::{MatrixLayout, Member, Qualifiers, members};
-pub use packing::{Packed, pack};
+pub use packing::{Packed, PackedSizes, pack};
 pub use stages::{is_patch, is_per_vertex, vertex_type};
 pub use static_use::{CallGraph, StaticUse};
 pub use types::{Type, scalar_size};

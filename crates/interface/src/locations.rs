@@ -8,7 +8,7 @@ use spirvana_grammar::{BuiltIn, ExecutionModel, Op};
 
 use crate::members::{Placement, member_types};
 use crate::types::Lanes;
-use crate::{Declarations, Measures, Qualifiers, Type, vertex_type};
+use crate::{Declarations, Measures, Qualifiers, Type, is_patch, vertex_type};
 
 /// The 32-bit components in a location.
 pub const COMPONENTS: u32 = 4;
@@ -184,7 +184,7 @@ impl Locations {
     ) -> SmallVec<[Varying; 1]> {
         let ty = vertex_type(module, variable, stage);
         let own = Placement::of_variable(module, variable);
-        let whole = Varying {
+        let mut whole = Varying {
             ty,
             member: None,
             place: stated_place(&own),
@@ -194,6 +194,10 @@ impl Locations {
             stream: own.stream.unwrap_or(0),
             qualifiers: own.qualifiers,
         };
+        // An array of blocks is one varying, though Patch may be on the members of its block.
+        if module.op(ty) == Op::TypeArray && is_patch(module, variable) {
+            whole.qualifiers |= Qualifiers::PATCH;
+        }
         if module.op(ty) == Op::TypeStruct && own.built_in.is_none() {
             self.member_varyings(module, whole)
         } else {

@@ -28,7 +28,7 @@ pub struct MatrixLayout {
 impl MatrixLayout {
     /// How many vectors a matrix lies in, and how many lanes each has.
     #[inline]
-    pub(crate) fn vectors_and_lanes(self, columns: u64, rows: u64) -> (u64, u64) {
+    pub fn vectors_and_lanes(self, columns: u64, rows: u64) -> (u64, u64) {
         if self.is_row_major {
             (rows, columns)
         } else {

@@ -1,7 +1,8 @@
 //! The lowest offsets that a set of rules allows the members of a structure.
 //!
 //! The arrays, matrices and structures in it may be shared with other blocks, so they keep their
-//! strides and offsets. One that is larger than the rules would make it gets the room that it needs.
+//! strides and offsets. One that is larger than the rules would make it gets the room that it
+//! needs.
 
 use spirvana_grammar::Op;
 
@@ -27,15 +28,40 @@ pub struct Packed {
 
 /// Packs `structure`. A runtime array counts as one element.
 pub fn pack(module: &impl Declarations, structure: u32, rules: LayoutRules) -> Packed {
-    let packer = Packer { module, rules };
-    let mut rooms = Rooms::default();
-    let part_keys = |key| {
-        let parts = parts(module, key).into_iter();
-        parts.map(|part| packer.key(part.ty, part.matrices))
-    };
-    let root = packer.key(structure, MatrixLayout::default());
-    rooms.measure_by(root, part_keys, |key, known| packer.room(key, known));
-    packer.structure(structure, &rooms)
+    let mut sizes = PackedSizes::new(rules);
+    sizes.size(module, structure);
+    Packer { module, rules }.structure(structure, &sizes.rooms)
+}
+
+/// The sizes of types when they are packed. Each type is measured once.
+pub struct PackedSizes {
+    rules: LayoutRules,
+    rooms: Rooms,
+}
+
+impl PackedSizes {
+    /// Sizes under `rules`. Transform feedback packs as [`LayoutRules::Scalar`] does.
+    pub fn new(rules: LayoutRules) -> Self {
+        Self {
+            rules,
+            rooms: Rooms::default(),
+        }
+    }
+
+    /// The bytes that `ty` takes, with the padding at its end. Matrices are column-major.
+    pub fn size(&mut self, module: &impl Declarations, ty: u32) -> u64 {
+        let packer = Packer {
+            module,
+            rules: self.rules,
+        };
+        let part_keys = |key| {
+            let parts = parts(module, key).into_iter();
+            parts.map(|part| packer.key(part.ty, part.matrices))
+        };
+        let root = (ty, MatrixLayout::default());
+        let rule = |key, known: &Rooms| packer.room(key, known);
+        self.rooms.measure_by(root, part_keys, rule).size
+    }
 }
 
 /// The bytes that the next member must stay clear of, which include padding at the end.

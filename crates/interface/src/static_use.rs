@@ -23,8 +23,8 @@ pub trait CallGraph {
     /// The global variables that the instructions of `function` name. One may come more than once.
     fn variables(&self, function: u32) -> impl Iterator<Item = u32>;
 
-    /// The variable whose address is the initializer of `variable`.
-    fn initializer(&self, variable: u32) -> Option<u32>;
+    /// The variables that the definition of `variable` names, as its initializer does.
+    fn initializers(&self, variable: u32) -> impl Iterator<Item = u32>;
 }
 
 /// Lists the variables that functions use.
@@ -83,12 +83,16 @@ impl<G: CallGraph> StaticUse<G> {
     fn summarize(&mut self, function: u32) {
         let start = self.pool.len();
         self.met.current += 1;
-        for named in self.graph.variables(function) {
-            let mut next = Some(named);
-            while let Some(variable) = next.filter(|&variable| self.met.is_new(variable)) {
-                self.pool.push(variable);
-                next = self.graph.initializer(variable);
-            }
+        let named = self.graph.variables(function);
+        self.pool
+            .extend(named.filter(|&variable| self.met.is_new(variable)));
+        // The end of the pool is the list of variables whose initializers are still to be read.
+        let mut unread = start;
+        while let Some(&variable) = self.pool.get(unread) {
+            let named = self.graph.initializers(variable);
+            self.pool
+                .extend(named.filter(|&variable| self.met.is_new(variable)));
+            unread += 1;
         }
         let is_complete = self.graph.callees(function).all(|callee| {
             let usage = &self.functions[callee as usize];

@@ -129,7 +129,7 @@ impl spirvana_interface::CallGraph for References {
     }
 
     /// [`Self::variables`] covers initializers already.
-    fn initializer(&self, _: u32) -> Option<u32> {
-        None
+    fn initializers(&self, _: u32) -> impl Iterator<Item = u32> {
+        std::iter::empty()
     }
 }

@@ -1,8 +1,8 @@
 //! What a module is checked against.
 
-use std::str::FromStr;
-
 use spirvana_grammar::TargetEnv;
+pub use spirvana_interface::DescriptorLayout;
+use spirvana_interface::DescriptorLayouts;
 
 /// The target environment, and the rules that a device's features or a later pass relax.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -77,6 +77,15 @@ impl Options {
         })
     }
 
+    pub(crate) fn descriptor_layouts(&self) -> DescriptorLayouts {
+        DescriptorLayouts {
+            buffer: self.buffer_descriptor_layout,
+            image: self.image_descriptor_layout,
+            sampler: self.sampler_descriptor_layout,
+            tensor: self.tensor_descriptor_layout,
+        }
+    }
+
     /// The limit that a flag such as `max-struct-depth` sets.
     pub fn limit(&mut self, flag: &str) -> Option<&mut u32> {
         Some(match flag.strip_prefix("max-")? {
@@ -120,30 +129,6 @@ impl Default for Options {
     }
 }
 
-/// The room that one kind of descriptor takes in a descriptor heap, which only a device knows.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct DescriptorLayout {
-    /// Its size in bytes.
-    pub size: u32,
-    /// Its offset is a multiple of this.
-    pub alignment: u32,
-}
-
-/// Reads `SIZE:ALIGNMENT`.
-impl FromStr for DescriptorLayout {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        const EXPECTED: &str = "expected <size>:<align>, two positive numbers of bytes";
-        let positive = |digits: &str| digits.parse().ok().filter(|&number| number != 0);
-        let (size, alignment) = text.split_once(':').ok_or(EXPECTED)?;
-        Ok(Self {
-            size: positive(size).ok_or(EXPECTED)?,
-            alignment: positive(alignment).ok_or(EXPECTED)?,
-        })
-    }
-}
-
 /// The most that a module may have of several things. The defaults are the specification's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Limits {
@@ -179,23 +164,6 @@ impl Default for Limits {
             control_flow_nesting_depth: 1023,
             access_chain_indexes: 255,
             id_bound: 0x3F_FFFF,
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_descriptor_layout_is_two_positive_numbers() {
-        let expected = DescriptorLayout {
-            size: 32,
-            alignment: 8,
-        };
-        assert_eq!("32:8".parse(), Ok(expected));
-        for text in ["32", "0:8", "32:0", "-1:8", "32:8:2", "a:b"] {
-            assert!(text.parse::<DescriptorLayout>().is_err(), "{text}");
         }
     }
 }

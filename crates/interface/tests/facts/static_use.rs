@@ -27,8 +27,11 @@ impl CallGraph for &Graph {
         self.variables[function as usize].iter().copied()
     }
 
-    fn initializer(&self, variable: u32) -> Option<u32> {
-        variable.is_multiple_of(10).then_some(variable + 1)
+    fn initializers(&self, variable: u32) -> impl Iterator<Item = u32> {
+        variable
+            .is_multiple_of(10)
+            .then_some(variable + 1)
+            .into_iter()
     }
 }
 
@@ -42,7 +45,7 @@ fn search(graph: &Graph, root: u32) -> Vec<u32> {
             pending.extend(graph.callees(function));
             for variable in graph.variables(function) {
                 variables.insert(variable);
-                variables.extend(graph.initializer(variable));
+                variables.extend(graph.initializers(variable));
             }
         }
     }

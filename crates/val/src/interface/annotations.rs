@@ -1,55 +1,81 @@
 //! The instructions that give decorations.
 
+use spirvana_grammar::OperandKind;
+
 use super::rules::*;
+use crate::module::Decorated;
 use crate::prelude::*;
 
 pub(crate) const fn checker(op: Op) -> Option<Checker> {
     Some(match op {
-        Op::Decorate => check_literal_form,
-        Op::DecorateId => |m, inst| check_id_form(m, inst, 1),
-        Op::MemberDecorate | Op::MemberDecorateString => {
-            |m, inst| check_member(m, inst.arg(0), inst.arg(1))
-        }
-        Op::MemberDecorateIdEXT => check_member_id,
+        Op::Decorate
+        | Op::DecorateId
+        | Op::DecorateString
+        | Op::MemberDecorate
+        | Op::MemberDecorateString
+        | Op::MemberDecorateIdEXT => check_decoration,
         Op::DecorationGroup => check_group_uses,
         Op::GroupDecorate | Op::GroupMemberDecorate => check_group_targets,
         _ => return None,
     })
 }
 
-fn check_literal_form(_: &Module, inst: Instruction) -> Check {
-    let kind = Decoration(inst.arg(1));
-    // The producers of function variants write their condition with OpDecorate.
-    let fits = !takes_ids(inst) || kind == Decoration::ConditionalINTEL;
-    ensure!(
-        fits,
-        ANNOTATION_FORM,
-        "{kind} takes an id, so it needs OpDecorateId"
-    );
+/// Checks that the instruction suits the decoration that it states.
+fn check_decoration(m: &Module, inst: Instruction) -> Check {
+    let Some(stated) = Decorated::stated_by(inst) else {
+        return Ok(());
+    };
+    if let Some(member) = stated.member {
+        check_member(m, stated.target, member)?;
+    }
+    let kind = stated.kind;
+    match inst.op {
+        Op::Decorate => {
+            // The producers of function variants write their condition with OpDecorate.
+            ensure!(
+                !takes_ids(&stated) || kind == Decoration::ConditionalINTEL,
+                ANNOTATION_FORM,
+                "{kind} takes an id, so it needs OpDecorateId"
+            );
+        }
+        Op::DecorateString | Op::MemberDecorateString => {
+            ensure!(
+                parameter_kinds(&stated).first() == Some(&OperandKind::LiteralString),
+                ANNOTATION_FORM,
+                "{} gives only decorations that take strings, found {kind}",
+                inst.op.name()
+            );
+        }
+        Op::DecorateId => check_id_form(m, &stated)?,
+        Op::MemberDecorateIdEXT => {
+            ensure!(
+                kind == Decoration::OffsetIdEXT,
+                ANNOTATION_FORM,
+                "{} gives only OffsetIdEXT, found {kind}",
+                inst.op
+            );
+            check_id_form(m, &stated)?;
+        }
+        _ => {}
+    }
     Ok(())
 }
 
-fn takes_ids(annotation: Instruction) -> bool {
-    annotation.arg_kinds()[1..].iter().any(|kind| kind.is_id())
+/// The kind of each word of the decoration's own operands.
+fn parameter_kinds<'a>(stated: &Decorated<'a>) -> &'a [OperandKind] {
+    let kinds = stated.inst.arg_kinds();
+    &kinds[kinds.len() - stated.parameters.len()..]
 }
 
-fn check_member_id(m: &Module, inst: Instruction) -> Check {
-    check_member(m, inst.arg(0), inst.arg(1))?;
-    let kind = Decoration(inst.arg(2));
-    ensure!(
-        kind == Decoration::OffsetIdEXT,
-        ANNOTATION_FORM,
-        "{} gives only OffsetIdEXT, found {kind}",
-        inst.op
-    );
-    check_id_form(m, inst, 2)
+fn takes_ids(stated: &Decorated) -> bool {
+    parameter_kinds(stated).iter().any(|kind| kind.is_id())
 }
 
-/// Checks `inst`, whose decoration is its argument at `position`.
-fn check_id_form(m: &Module, inst: Instruction, position: usize) -> Check {
-    let (target, kind) = (m.def(inst.arg(0)), Decoration(inst.arg(position)));
+fn check_id_form(m: &Module, stated: &Decorated) -> Check {
+    let kind = stated.kind;
+    let target = m.def(stated.target);
     ensure!(
-        takes_ids(inst),
+        takes_ids(stated),
         ANNOTATION_FORM,
         "{kind} takes no id, so it needs OpDecorate"
     );
@@ -58,7 +84,8 @@ fn check_id_form(m: &Module, inst: Instruction, position: usize) -> Check {
         DECORATION_GROUP,
         "a group cannot hold {kind}, which takes an id"
     );
-    for operand in inst.ids().skip(1) {
+    // The first id is the target.
+    for operand in stated.inst.ids().skip(1) {
         ensure!(
             m.def(operand).index() < target.index(),
             DECORATION_OPERAND.about(operand),
@@ -95,6 +122,7 @@ fn check_group_uses(m: &Module, group: Instruction) -> Check {
                 Op::Name
                     | Op::Decorate
                     | Op::DecorateId
+                    | Op::DecorateString
                     | Op::GroupDecorate
                     | Op::GroupMemberDecorate
             ) || is_non_semantic(user),
@@ -108,7 +136,11 @@ fn check_group_uses(m: &Module, group: Instruction) -> Check {
 }
 
 fn check_group_targets(m: &Module, inst: Instruction) -> Check {
-    let (group, targets) = (m.def(inst.arg(0)), &inst.args()[1..]);
+    let views::GroupDecorate {
+        decoration_group,
+        targets,
+    } = views::GroupDecorate::read(inst.args());
+    let group = m.def(decoration_group);
     ensure!(
         group.op == Op::DecorationGroup,
         DECORATION_GROUP.about(group.id()),
@@ -116,15 +148,14 @@ fn check_group_targets(m: &Module, inst: Instruction) -> Check {
         group.op.name()
     );
     if inst.op == Op::GroupMemberDecorate {
-        return targets
-            .chunks_exact(2)
-            .try_for_each(|pair| check_member(m, pair[0], pair[1]));
+        for &[structure, member] in targets.as_chunks().0 {
+            check_member(m, structure, member)?;
+        }
+        return Ok(());
     }
-    if let Some(&id) = targets
-        .iter()
-        .find(|&&id| m.def(id).op == Op::DecorationGroup)
-    {
-        return fail!(
+    for &id in targets {
+        ensure!(
+            m.def(id).op != Op::DecorationGroup,
             DECORATION_GROUP.about(id),
             "a group cannot be applied to the group {}",
             m.name(id)

@@ -1,4 +1,6 @@
-//! What Vulkan says about each built-in. The numbers are the last parts of its VUIDs; zero stands for none.
+//! What Vulkan says about each built-in.
+//!
+//! The numbers are the last parts of its VUIDs, and zero stands for none.
 
 use std::fmt;
 
@@ -13,41 +15,56 @@ pub(super) struct Row {
     pub inputs: Models,
     pub outputs: Models,
     pub vuids: Vuids,
-    /// Where a variable may be an array of the shape, with an element for each vertex or primitive. If there is
-    /// such a stage, the type is checked for each stage that uses it.
+    /// The stages in which a variable may be an array of the shape, with an element for each vertex
+    /// or primitive. If there is one, the type is checked for each stage that uses it.
     pub arrayed: Models,
     pub mesh: Mesh,
     pub can_be_member: bool,
+    /// The stages that do not have it, but in which compilers offer it. A use there is a warning.
+    pub tolerated: Models,
+    /// Whether compilers stray from the whole row, so that breaking it is a warning.
+    pub only_warns: bool,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Vuids {
+    /// For a use in a stage that does not have it.
     pub model: u16,
+    /// For a storage class that no stage has it in.
     pub storage: u16,
-    /// For being an input where it must be an output, and the reverse.
+    /// For being an input in a stage where it must be an output.
     pub input: u16,
+    /// For being an output in a stage where it must be an input.
     pub output: u16,
     pub shape: u16,
+    /// For lacking PerViewNV, if it needs that.
+    pub per_view: Option<u16>,
 }
 
 /// What a MeshEXT shader asks besides.
 #[derive(Clone, Copy)]
 pub(super) enum Mesh {
     Nothing,
-    /// It has a value for each primitive. The numbers are for the decoration, the type, and the length of an array
-    /// of it or of its block.
-    PerPrimitive {
-        decoration: u16,
-        shape: u16,
-        length: u16,
-        block_length: u16,
-    },
+    /// It has a value for each primitive.
+    PerPrimitive(PerPrimitive),
     /// It has the indices of each primitive, which `mode` gives the kind of.
     Indices {
         mode: ExecutionMode,
         mode_vuid: u16,
         length: u16,
     },
+}
+
+/// The VUIDs of a built-in with a value for each primitive.
+#[derive(Clone, Copy)]
+pub(super) struct PerPrimitive {
+    /// For lacking PerPrimitiveEXT.
+    pub decoration: u16,
+    pub shape: u16,
+    /// For the length of an array of it.
+    pub length: u16,
+    /// For the length of an array of the block that it is in.
+    pub block_length: u16,
 }
 
 #[derive(Clone, Copy)]
@@ -63,8 +80,8 @@ pub(super) enum Shape {
     Transform,
     /// An array of that length, or of any if it is zero.
     Array(&'static Shape, u32),
-    /// One that producers do not agree on.
-    Any,
+    /// For a built-in that Vulkan and its SPIR-V extension give different shapes.
+    Either(&'static Shape, &'static Shape),
 }
 
 impl Shape {
@@ -83,11 +100,11 @@ impl Shape {
             Self::Float(count) => numbers(Op::TypeFloat, count),
             Self::Transform => ty.is_matrix() && ty.count == 4 && Self::Float(3).fits(ty.element()),
             Self::Array(element, length) => {
-                ty.op == Op::TypeArray
-                    && (length == 0 || ty.count == 0 || ty.count == length)
-                    && element.fits(ty.element())
+                // A length that specialization decides counts as zero.
+                let may_have_length = length == 0 || ty.count == 0 || ty.count == length;
+                ty.op == Op::TypeArray && may_have_length && element.fits(ty.element())
             }
-            Self::Any => true,
+            Self::Either(first, second) => first.fits(ty) || second.fits(ty),
         }
     }
 }
@@ -109,7 +126,7 @@ impl fmt::Display for Shape {
             Self::Array(element, length) => {
                 write!(f, "an array of {length} elements, each {element}")
             }
-            Self::Any => f.write_str("any type"),
+            Self::Either(first, second) => write!(f, "{first} or {second}"),
         }
     }
 }
@@ -129,6 +146,7 @@ const HIT: Models = Models::HIT;
 const OBJECT: Models = HIT.with(Models::INTERSECTION);
 const RAY: Models = OBJECT.with(Models::MISS);
 
+/// The VUIDs are in the order of the fields of [`Vuids`].
 const fn row(
     shape: Shape,
     inputs: Models,
@@ -141,6 +159,7 @@ const fn row(
         input,
         output,
         shape: shape_vuid,
+        per_view: None,
     };
     Row {
         shape,
@@ -150,6 +169,8 @@ const fn row(
         arrayed: NONE,
         mesh: Mesh::Nothing,
         can_be_member: true,
+        tolerated: NONE,
+        only_warns: false,
     }
 }
 
@@ -158,11 +179,13 @@ const fn input(shape: Shape, models: Models, first: u16) -> Row {
     row(shape, models, NONE, [first, first + 1, 0, 0, first + 2])
 }
 
+/// An output whose rules are numbered as those of an [`input`] are.
 const fn output(shape: Shape, models: Models, first: u16) -> Row {
     row(shape, NONE, models, [first, first + 1, 0, 0, first + 2])
 }
 
-/// An input of every stage, whose rules for the storage class and the type are numbered from `first`.
+/// An input of every stage, whose rules for the storage class and the type are numbered from
+/// `first`.
 const fn everywhere(shape: Shape, first: u16) -> Row {
     row(shape, Models::ALL, NONE, [0, first, 0, 0, first + 1])
 }
@@ -175,6 +198,22 @@ const fn per_vertex(shape: Shape, inputs: Models, vuids: [u16; 5]) -> Row {
     }
 }
 
+/// An output of a MeshNV shader with an element for each view. Its rules for the model, the storage
+/// class, the decoration and the type are numbered from `first`.
+const fn per_view(shape: Shape, first: u16) -> Row {
+    let mut row = row(
+        shape,
+        NONE,
+        Models::MESH_NV,
+        [first, first + 1, 0, 0, first + 3],
+    );
+    row.vuids.per_view = Some(first + 2);
+    row.arrayed = Models::MESH_NV;
+    row
+}
+
+/// The vertex indices of a MeshEXT shader's primitives. Its rules for the model, the mode, the
+/// storage class and the type are numbered from `model`.
 const fn indices(element: &'static Shape, mode: ExecutionMode, model: u16, length: u16) -> Row {
     let row = row(
         Shape::Array(element, 0),
@@ -200,16 +239,17 @@ impl Row {
     ) -> Self {
         Self {
             arrayed,
-            mesh: Mesh::PerPrimitive {
+            mesh: Mesh::PerPrimitive(PerPrimitive {
                 decoration,
                 shape,
                 length,
                 block_length,
-            },
+            }),
             ..self
         }
     }
 
+    /// Vulkan describes it as a variable or a constant alone.
     const fn never_a_member(self) -> Self {
         Self {
             can_be_member: false,
@@ -217,12 +257,35 @@ impl Row {
         }
     }
 
+    const fn tolerated_in(self, tolerated: Models) -> Self {
+        Self { tolerated, ..self }
+    }
+
+    const fn warning(self) -> Self {
+        Self {
+            only_warns: true,
+            ..self
+        }
+    }
+
+    /// The stages that can have it in `storage`.
+    pub fn stages_with(&self, storage: StorageClass) -> Models {
+        match storage {
+            StorageClass::Input => self.inputs,
+            StorageClass::Output => self.outputs,
+            _ => NONE,
+        }
+    }
+
     pub fn of(built_in: BuiltIn) -> Option<Self> {
         use BuiltIn as B;
-        use Shape::{Any, AnyInt, Array, Bool, Float, Int, Transform, Unsigned};
+        use Shape::{AnyInt, Array, Bool, Either, Float, Int, Transform, Unsigned};
         let layered = PRE_RASTER.without(CONTROL);
         let tiled = FRAGMENT | Models::GL_COMPUTE;
         let mesh_nv = Models::MESH_NV;
+        let nv_stages = mesh_nv | Models::TASK_NV;
+        let multiview = VERTEX | PRIMITIVE | FRAGMENT | Models::MESH_EXT;
+        let vertex_nv = VERTEX | PRIMITIVE | mesh_nv;
         Some(match built_in {
             B::Position => per_vertex(Float(4), PRIMITIVE, [4318, 4320, 4319, 0, 4321]),
             B::PointSize => per_vertex(Float(1), PRIMITIVE, [4314, 4316, 4315, 0, 4317]),
@@ -241,7 +304,7 @@ impl Row {
                 Int(1),
                 PRIMITIVE | FRAGMENT | OBJECT,
                 GEOMETRY | MESH,
-                [4330, 0, 4336, 4334, 4337],
+                [4330, 4335, 4336, 4334, 4337],
             )
             .per_primitive(Models::ALL, [7040, 10595, 10596, 10597]),
             B::Layer => row(Int(1), FRAGMENT, layered, [4272, 0, 4274, 4275, 4276])
@@ -259,7 +322,9 @@ impl Row {
             B::BaseInstance => input(Int(1), VERTEX, 4181),
             B::BaseVertex => input(Int(1), VERTEX, 4184),
             B::DrawIndex => input(Int(1), VERTEX | MESH | Models::TASK, 4207),
-            B::ViewIndex => input(Int(1), Models::ALL.without(Models::GL_COMPUTE), 4401),
+            B::ViewIndex => {
+                input(Int(1), multiview, 4401).tolerated_in(Models::ALL.without(Models::GL_COMPUTE))
+            }
             B::DeviceIndex => everywhere(Int(1), 4205),
 
             B::InvocationId => input(Int(1), CONTROL | GEOMETRY, 4257),
@@ -299,7 +364,7 @@ impl Row {
             B::BaryCoordKHR => input(Float(3), FRAGMENT, 4154),
             B::BaryCoordNoPerspKHR => input(Float(3), FRAGMENT, 4160),
             B::BaryCoordNoPerspAMD => input(Float(2), FRAGMENT, 4157),
-            B::BaryCoordNoPerspCentroidAMD => input(Any, FRAGMENT, 4163),
+            B::BaryCoordNoPerspCentroidAMD => input(Either(&Float(2), &Float(3)), FRAGMENT, 4163),
             B::BaryCoordNoPerspSampleAMD => input(Float(2), FRAGMENT, 4166),
             B::BaryCoordPullModelAMD => input(Float(3), FRAGMENT, 4169),
             B::BaryCoordSmoothAMD => input(Float(2), FRAGMENT, 4172),
@@ -312,9 +377,13 @@ impl Row {
             B::GlobalInvocationId => input(Int(3), WORKGROUP, 4236),
             B::LocalInvocationId => input(Int(3), WORKGROUP, 4281),
             B::LocalInvocationIndex => input(Int(1), WORKGROUP, 4284),
-            B::NumWorkgroups => input(Int(3), WORKGROUP, 4296),
+            B::NumWorkgroups => {
+                input(Int(3), WORKGROUP.without(nv_stages), 4296).tolerated_in(nv_stages)
+            }
             B::WorkgroupId => input(Int(3), WORKGROUP, 4422),
-            B::WorkgroupSize => input(Int(3), WORKGROUP, 4425).never_a_member(),
+            B::WorkgroupSize => {
+                row(Int(3), WORKGROUP, NONE, [4425, 10635, 0, 0, 4427]).never_a_member()
+            }
             B::NumSubgroups => input(Int(1), WORKGROUP, 4293).never_a_member(),
             B::SubgroupId => input(Int(1), WORKGROUP, 4367).never_a_member(),
             B::SubgroupEqMask => everywhere(Int(4), 4370).never_a_member(),
@@ -348,11 +417,23 @@ impl Row {
             B::TaskCountNV => output(Int(1), Models::TASK_NV, 4384),
             B::PrimitiveCountNV => output(Int(1), mesh_nv, 4327),
             B::PrimitiveIndicesNV => output(Array(&Int(1), 0), mesh_nv, 4338),
-            B::MeshViewCountNV => input(Int(1), mesh_nv | Models::TASK_NV, 4287),
-            B::MeshViewIndicesNV => input(Array(&Int(1), 0), mesh_nv | Models::TASK_NV, 4290),
-            B::ClipDistancePerViewNV => output(Any, mesh_nv, 4192),
-            B::CullDistancePerViewNV => output(Any, mesh_nv, 4201),
-            B::LayerPerViewNV => output(Any, mesh_nv, 4277),
+            B::MeshViewCountNV => input(Int(1), nv_stages, 4287),
+            B::MeshViewIndicesNV => input(Array(&Int(1), 0), nv_stages, 4290),
+            B::ClipDistancePerViewNV => per_view(Array(&Array(&Float(1), 0), 0), 4192),
+            B::CullDistancePerViewNV => per_view(Array(&Array(&Float(1), 0), 0), 4201),
+            B::LayerPerViewNV => per_view(Array(&Int(1), 0), 4277),
+            B::PositionPerViewNV => Row {
+                outputs: vertex_nv,
+                ..per_vertex(Array(&Float(4), 0), PRIMITIVE, [4322, 4324, 4323, 0, 4325])
+            },
+            B::ViewportMaskNV => Row {
+                arrayed: CONTROL | mesh_nv,
+                ..output(Array(&Int(1), 0), vertex_nv.without(CONTROL), 4409).tolerated_in(CONTROL)
+            },
+            B::ViewportMaskPerViewNV => Row {
+                arrayed: PRIMITIVE | mesh_nv,
+                ..output(Array(&Int(1), 0), vertex_nv, 4412).warning()
+            },
 
             B::LaunchIdKHR => input(Int(3), Models::RAY_TRACING, 4266),
             B::LaunchSizeKHR => input(Int(3), Models::RAY_TRACING, 4269),

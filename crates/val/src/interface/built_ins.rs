@@ -1,9 +1,11 @@
-//! Holds built-ins to their rows in the table: where they are declared, and for each entry point that uses them.
+//! Holds built-ins to their rows in the table: where they are declared, and for each entry point
+//! that uses them.
 
 use rustc_hash::FxHashSet;
 use spirvana_grammar::{BuiltIn, ExecutionMode, ExecutionModel};
 
 use super::built_in_table::{Mesh, Row};
+use super::mesh_built_ins;
 use super::rules::*;
 use crate::memory::Variable;
 use crate::module::Decorated;
@@ -11,107 +13,134 @@ use crate::prelude::*;
 
 /// One BuiltIn decoration.
 #[derive(Clone, Copy)]
-struct Declared<'a> {
-    module: &'a Module<'a>,
-    decorated: &'a Decorated<'a>,
-    name: BuiltIn,
-    row: Row,
+pub(super) struct Declared<'a> {
+    pub module: &'a Module<'a>,
+    pub decorated: &'a Decorated<'a>,
+    pub name: BuiltIn,
+    pub row: Row,
     /// The type of the variable, member or constant.
-    ty: Type<'a>,
+    pub ty: Type<'a>,
 }
 
-/// The BuiltIn decorations of `variable` and of the members of its block.
-pub(super) fn of<'a>(
-    m: &'a Module<'a>,
-    variable: Variable<'a>,
-) -> impl Iterator<Item = &'a Decorated<'a>> {
-    let block = variable.data.without_arrays();
-    let members = if block.has_built_in_member() {
-        m.decorations(block.id)
-    } else {
-        &[]
-    };
-    m.decorations(variable.id)
-        .iter()
-        .chain(members)
-        .filter(|decorated| decorated.kind == Decoration::BuiltIn)
-}
-
+/// Checks what holds of a built-in even if nothing uses it.
 pub(super) fn check_declarations(m: &Module) {
-    let mut blocks = FxHashSet::default();
-    for decorated in m
-        .all_decorations()
-        .iter()
-        .filter(|decorated| decorated.kind == Decoration::BuiltIn)
-    {
-        let report = |result| m.report(decorated.inst, result);
-        match BuiltIn(decorated.value()) {
-            BuiltIn::WorkgroupSize => report(check_workgroup_size(m, decorated.target)),
-            BuiltIn::VertexId if m.is_vulkan() => {
-                report(fail!(
-                    BUILT_IN_MODEL.vuid("BuiltIn-04668"),
-                    "Vulkan has no VertexId: use VertexIndex"
-                ));
-            }
-            _ => {}
+    if !m.is_vulkan() {
+        return;
+    }
+    let mut blocks = SmallVec::<[u32; 4]>::new();
+    for decorated in m.all_decorations() {
+        if decorated.kind != Decoration::BuiltIn {
+            continue;
         }
-        let Some(built_in) = Declared::new(m, decorated).filter(|_| m.is_vulkan()) else {
+        let Some(built_in) = Declared::new(m, decorated) else {
+            check_unlisted(m, decorated);
             continue;
         };
-        report(built_in.check_decorations());
+        if built_in.name == BuiltIn::WorkgroupSize {
+            built_in.report(check_workgroup_size_uses(m, decorated.target));
+        }
+        built_in.report(built_in.check_decorations());
         if built_in.row.arrayed == Models::NONE {
-            report(built_in.check_type(false));
+            built_in.report(built_in.check_type(false));
         }
         match Variable::named(m, decorated.target) {
-            Some(variable) => report(built_in.check_storage_class(variable.storage)),
-            None => _ = blocks.insert(decorated.target),
+            Some(variable) => built_in.report(built_in.check_storage_class(variable.storage)),
+            None if decorated.member.is_some() => blocks.push(decorated.target),
+            None => {}
         }
     }
-    for pointer in m
-        .types()
-        .filter(|ty| !blocks.is_empty() && ty.op == Op::TypePointer)
-    {
-        let block = pointer.pointee().without_arrays();
-        let Some(storage) = pointer.storage.filter(|_| blocks.contains(&block.id)) else {
+    if !blocks.is_empty() {
+        check_pointers_to_blocks(m, &blocks);
+    }
+}
+
+/// A member has no storage class of its own, but each pointer to one of `blocks` has. Those are
+/// in ascending order.
+fn check_pointers_to_blocks(m: &Module, blocks: &[u32]) {
+    for pointer in m.types() {
+        let Some(storage) = pointer.storage else {
             continue;
         };
-        for built_in in m
-            .decorations(block.id)
-            .iter()
-            .filter_map(|decorated| Declared::new(m, decorated))
-        {
-            m.report(pointer.def(), built_in.check_storage_class(storage));
+        let block = pointer.pointee().without_arrays();
+        if blocks.binary_search(&block.id).is_err() {
+            continue;
         }
+        for decorated in m.decorations(block.id) {
+            if let Some(built_in) = Declared::new(m, decorated) {
+                built_in.report_at(pointer.def(), built_in.check_storage_class(storage));
+            }
+        }
+    }
+}
+
+/// Checks a BuiltIn that has no row, or whose target has no type.
+fn check_unlisted(m: &Module, decorated: &Decorated) {
+    let name = BuiltIn(decorated.value());
+    let failure = |advice: &str| {
+        fail!(
+            BUILT_IN_MODEL.vuid("BuiltIn-04668"),
+            "Vulkan has no {name} built-in{advice}"
+        )
+    };
+    match name {
+        BuiltIn::VertexId => m.report(decorated.inst, failure(": use VertexIndex")),
+        BuiltIn::SamplerHeapEXT | BuiltIn::ResourceHeapEXT => {}
+        // Vendors ship built-ins that the specification does not list.
+        _ if Row::of(name).is_none() => m.warn(decorated.inst, || failure("")),
+        _ => {}
     }
 }
 
 /// Checks the built-ins of `variable`, which `entry` uses.
 pub(super) fn check_use(m: &Module, entry: &EntryPoint, variable: Variable) {
-    for built_in in of(m, variable).filter_map(|decorated| Declared::new(m, decorated)) {
-        let report = |result| m.report(built_in.decorated.inst, result);
-        let model = built_in.check_model(entry, variable.storage);
-        let exists = (built_in.row.inputs | built_in.row.outputs).contains(entry.model);
-        report(model);
-        if exists {
-            report(built_in.check_requirements(entry));
+    for decorated in variable.built_ins() {
+        let Some(built_in) = Declared::new(m, decorated) else {
+            continue;
+        };
+        let row = built_in.row;
+        built_in.check_stage(entry, variable.storage);
+        if entry.model == ExecutionModel::MeshEXT && !matches!(row.mesh, Mesh::Nothing) {
+            mesh_built_ins::check(&built_in, entry, variable);
+        } else if row.arrayed != Models::NONE {
+            built_in.report(built_in.check_type(row.arrayed.contains(entry.model)));
         }
-        if entry.model == ExecutionModel::MeshEXT && !matches!(built_in.row.mesh, Mesh::Nothing) {
-            built_in.check_mesh(entry, variable);
-        } else if built_in.row.arrayed != Models::NONE {
-            report(built_in.check_type(built_in.row.arrayed.contains(entry.model)));
+        if built_in.name == BuiltIn::PrimitiveIndicesNV {
+            m.warn(decorated.inst, || {
+                mesh_built_ins::check_flat_indices(&built_in, entry)
+            });
         }
+        m.warn(decorated.inst, || built_in.check_volatile(entry, variable));
     }
 }
 
-fn check_workgroup_size(m: &Module, id: u32) -> Check {
-    if !m.is_vulkan()
-        || m.entry_points
-            .iter()
-            .all(|entry| Models::WORKGROUP.contains(entry.model))
-    {
+/// Whether `built_in` can change while a shader of one of `models` runs. A ray tracing shader may
+/// be moved to another subgroup whenever it calls another shader.
+pub(crate) fn is_volatile_in(built_in: BuiltIn, models: Models) -> bool {
+    match built_in {
+        BuiltIn::RayTmaxKHR => models.intersects(Models::INTERSECTION),
+        BuiltIn::SMIDNV
+        | BuiltIn::WarpIDNV
+        | BuiltIn::SubgroupSize
+        | BuiltIn::SubgroupLocalInvocationId
+        | BuiltIn::SubgroupEqMask
+        | BuiltIn::SubgroupGeMask
+        | BuiltIn::SubgroupGtMask
+        | BuiltIn::SubgroupLeMask
+        | BuiltIn::SubgroupLtMask => {
+            models.intersects(Models::RAY_TRACING.without(Models::ANY_HIT))
+        }
+        _ => false,
+    }
+}
+
+/// WorkgroupSize is a constant, so its uses and those of constants made from it must be followed.
+fn check_workgroup_size_uses(m: &Module, id: u32) -> Check {
+    let mut models = m.entry_points.iter().map(|entry| entry.model);
+    if models.all(|model| Models::WORKGROUP.contains(model)) {
         return Ok(());
     }
-    let (mut pending, mut seen) = (vec![id], FxHashSet::default());
+    let mut pending = vec![id];
+    let mut seen = FxHashSet::default();
     while let Some(derived) = pending.pop() {
         for user in m.uses(derived) {
             let rule = move || {
@@ -120,7 +149,9 @@ fn check_workgroup_size(m: &Module, id: u32) -> Check {
                     .at(user)
             };
             m.require_models(user, Models::WORKGROUP, "WorkgroupSize", rule)?;
-            pending.extend(Some(user.id()).filter(|&id| user.op.is_constant() && seen.insert(id)));
+            if user.op.is_constant() && seen.insert(user.id()) {
+                pending.push(user.id());
+            }
         }
     }
     Ok(())
@@ -128,82 +159,100 @@ fn check_workgroup_size(m: &Module, id: u32) -> Check {
 
 impl<'a> Declared<'a> {
     fn new(m: &'a Module<'a>, decorated: &'a Decorated<'a>) -> Option<Self> {
-        let name =
-            Some(BuiltIn(decorated.value())).filter(|_| decorated.kind == Decoration::BuiltIn)?;
+        if decorated.kind != Decoration::BuiltIn {
+            return None;
+        }
+        let name = BuiltIn(decorated.value());
         let ty = match (decorated.member, Variable::named(m, decorated.target)) {
             (Some(member), _) => m.ty(decorated.target).member(member),
             (None, Some(variable)) => variable.data,
             (None, None) => m.type_of(decorated.target),
         };
-        Some(Self {
+        let row = Row::of(name)?;
+        ty.exists().then_some(Self {
             module: m,
             decorated,
             name,
-            row: Row::of(name).filter(|_| ty.exists())?,
+            row,
             ty,
         })
     }
 
-    #[cold]
-    fn cite(&self, rule: Rule, number: u16) -> Citation {
-        let citation = rule.about(self.decorated.target);
-        if number == 0 {
-            citation
+    pub fn report(&self, result: Check) {
+        self.report_at(self.decorated.inst, result);
+    }
+
+    fn report_at(&self, inst: Instruction, result: Check) {
+        if self.row.only_warns {
+            self.module.warn(inst, || result);
         } else {
-            citation.vuid(format_args!("{0}-{0}-{number:05}", self.name))
+            self.module.report(inst, result);
+        }
+    }
+
+    /// `rule`, with the VUID of this built-in that ends in `number`, or with none for zero.
+    #[cold]
+    pub fn cite(&self, rule: Rule, number: u16) -> Citation {
+        let citation = rule.about(self.decorated.target);
+        let name = self.name;
+        match (name, number) {
+            (_, 0) => citation,
+            (BuiltIn::WorkgroupSize, 10635) => {
+                citation.vuid("WorkgroupSize-TileShadingRateQCOM-10635")
+            }
+            _ => citation.vuid(format_args!("{name}-{name}-{number:05}")),
         }
     }
 
     /// Whether the variable, or the member, has the decoration `kind` too.
-    fn has(&self, kind: Decoration) -> bool {
-        let all = self.module.decorations(self.decorated.target);
-        all.iter().any(|other| {
-            other.kind == kind
-                && other
-                    .member
-                    .is_none_or(|_| other.member == self.decorated.member)
-        })
+    pub fn has(&self, kind: Decoration) -> bool {
+        let Decorated { target, member, .. } = *self.decorated;
+        let on_member = member.and_then(|at| self.module.member_decoration(target, at, kind));
+        on_member.is_some() || self.module.has_decoration(target, kind)
     }
 
     fn check_decorations(&self) -> Check {
-        let Self {
-            name,
-            row,
-            decorated,
-            ..
-        } = *self;
+        const WORKGROUP_SIZE_IS_CONSTANT: u16 = 4426;
+        let name = self.name;
         let vuid = if name == BuiltIn::WorkgroupSize {
-            row.vuids.storage
+            WORKGROUP_SIZE_IS_CONSTANT
         } else {
             0
         };
         ensure!(
-            row.can_be_member || decorated.member.is_none(),
+            self.row.can_be_member || self.decorated.member.is_none(),
             self.cite(DECORATION_TARGET, vuid),
             "{name} cannot be a member of a structure"
         );
+        let is_level = matches!(name, BuiltIn::TessLevelInner | BuiltIn::TessLevelOuter);
         ensure!(
-            !matches!(name, BuiltIn::TessLevelInner | BuiltIn::TessLevelOuter)
-                || self.has(Decoration::Patch),
+            !is_level || self.has(Decoration::Patch),
             BUILT_IN_REQUIREMENT
                 .vuid("TessLevelInner-10880")
-                .about(decorated.target),
+                .about(self.decorated.target),
             "{name} must be decorated with Patch too"
         );
+        if let Some(vuid) = self.row.vuids.per_view {
+            ensure!(
+                self.has(Decoration::PerViewNV),
+                self.cite(BUILT_IN_REQUIREMENT, vuid),
+                "{name} must be decorated with PerViewNV too"
+            );
+        }
         Ok(())
     }
 
-    fn check_type(&self, may_be_arrayed: bool) -> Check {
-        let Self {
-            name,
-            row: Row { shape, vuids, .. },
-            ty,
-            ..
-        } = *self;
-        let may_be_arrayed = may_be_arrayed && self.decorated.member.is_none();
+    /// With `is_arrayed_stage`, a variable may have an outer array for vertices or primitives.
+    fn check_type(&self, is_arrayed_stage: bool) -> Check {
+        const MOST_VIEWS: u32 = 32;
+        const FITS_THE_VIEWS: u16 = 4415;
+        let Self { name, ty, .. } = *self;
+        let shape = self.row.shape;
+        let may_be_arrayed = is_arrayed_stage && self.decorated.member.is_none();
+        let is_arrayed = may_be_arrayed && ty.is_array() && shape.fits(ty.element());
         expect!(
-            shape.fits(ty) || may_be_arrayed && ty.is_array() && shape.fits(ty.element()),
-            self.cite(BUILT_IN_TYPE, vuids.shape),
+            is_arrayed || shape.fits(ty),
+            self.cite(BUILT_IN_TYPE, self.row.vuids.shape),
             name,
             ty,
             "{shape}{}",
@@ -213,52 +262,82 @@ impl<'a> Declared<'a> {
                 ""
             }
         );
+        if name == BuiltIn::ViewportMaskPerViewNV {
+            let views = if is_arrayed { ty.element() } else { ty }.count;
+            ensure!(
+                views <= MOST_VIEWS,
+                self.cite(BUILT_IN_TYPE, FITS_THE_VIEWS),
+                "{name} can have {MOST_VIEWS} elements at most, found {views}"
+            );
+        }
         Ok(())
+    }
+
+    /// Whether some stage has it in `storage`.
+    fn can_be_in(&self, storage: StorageClass) -> bool {
+        self.row.stages_with(storage) != Models::NONE
     }
 
     fn check_storage_class(&self, storage: StorageClass) -> Check {
-        let Self { name, row, .. } = *self;
-        let directions = [
-            (StorageClass::Input, row.inputs),
-            (StorageClass::Output, row.outputs),
-        ];
-        let allowed = directions
-            .iter()
-            .filter(|(_, models)| *models != Models::NONE)
-            .map(|&(storage, _)| storage);
+        let directions = [StorageClass::Input, StorageClass::Output].into_iter();
         ensure!(
-            allowed.clone().any(|allowed| allowed == storage),
-            self.cite(BUILT_IN_STORAGE_CLASS, row.vuids.storage),
-            "{name} must be in {} storage, found {storage}",
-            alternatives(allowed)
+            self.can_be_in(storage),
+            self.cite(BUILT_IN_STORAGE_CLASS, self.row.vuids.storage),
+            "{} must be in {} storage, found {storage}",
+            self.name,
+            alternatives(directions.filter(|&direction| self.can_be_in(direction)))
         );
         Ok(())
     }
 
-    fn check_model(&self, entry: &EntryPoint, storage: StorageClass) -> Check {
-        let (Self { name, row, .. }, model) = (*self, entry.model);
-        let models = row.inputs | row.outputs;
+    fn check_stage(&self, entry: &EntryPoint, storage: StorageClass) {
+        let model = self.check_model(entry);
+        if model.is_ok() {
+            self.report(self.check_direction(entry, storage));
+            self.report(self.check_requirements(entry));
+        } else if self.row.tolerated.contains(entry.model) {
+            self.module.warn(self.decorated.inst, || model);
+        } else {
+            self.report(model);
+        }
+    }
+
+    fn check_model(&self, entry: &EntryPoint) -> Check {
+        let models = self.row.inputs | self.row.outputs;
         ensure!(
-            models.contains(model),
-            self.cite(BUILT_IN_MODEL, row.vuids.model),
-            "{name} exists only in the {models} execution model, but the {model} entry point {} uses it",
+            models.contains(entry.model),
+            self.cite(BUILT_IN_MODEL, self.row.vuids.model),
+            "{} exists only in the {models} execution model, but the {} entry point {} uses it",
+            self.name,
+            entry.model,
             self.module.name(entry.id)
         );
-        let (allowed, vuid, other) = match storage {
-            StorageClass::Input => (row.inputs, row.vuids.input, StorageClass::Output),
-            _ => (row.outputs, row.vuids.output, StorageClass::Input),
+        Ok(())
+    }
+
+    fn check_direction(&self, entry: &EntryPoint, storage: StorageClass) -> Check {
+        // A storage class that no stage allows is reported with the declaration.
+        if !self.can_be_in(storage) {
+            return Ok(());
+        }
+        let (vuid, other) = match storage {
+            StorageClass::Input => (self.row.vuids.input, StorageClass::Output),
+            _ => (self.row.vuids.output, StorageClass::Input),
         };
         ensure!(
-            allowed.contains(model) || self.check_storage_class(storage).is_err(),
+            self.row.stages_with(storage).contains(entry.model),
             self.cite(BUILT_IN_STORAGE_CLASS, vuid),
-            "in a {model} shader {name} must be in {other} storage, found {storage}"
+            "in a {} shader {} must be in {other} storage, found {storage}",
+            entry.model,
+            self.name
         );
         Ok(())
     }
 
     fn check_requirements(&self, entry: &EntryPoint) -> Check {
         use Capability as C;
-        let (m, name) = (self.module, self.name);
+        const REPLACES_DEPTH: u16 = 4216;
+        let name = self.name;
         let is_early = (Models::VERTEX | Models::TESSELLATION_EVALUATION).contains(entry.model);
         let (capabilities, vuid): (&[_], _) = match name {
             BuiltIn::Layer if is_early => (
@@ -279,12 +358,12 @@ impl<'a> Declared<'a> {
                 "PrimitiveId-Fragment-04333",
             ),
             BuiltIn::FragDepth => {
-                return self.check_mode(entry, ExecutionMode::DepthReplacing, 4216);
+                return self.check_mode(entry, ExecutionMode::DepthReplacing, REPLACES_DEPTH);
             }
             _ => return Ok(()),
         };
         ensure!(
-            m.capabilities.contains_any(capabilities),
+            self.module.capabilities.contains_any(capabilities),
             BUILT_IN_REQUIREMENT.vuid(vuid),
             "{name} in a {} shader needs the {} capability",
             entry.model,
@@ -293,7 +372,7 @@ impl<'a> Declared<'a> {
         Ok(())
     }
 
-    fn check_mode(&self, entry: &EntryPoint, mode: ExecutionMode, vuid: u16) -> Check {
+    pub fn check_mode(&self, entry: &EntryPoint, mode: ExecutionMode, vuid: u16) -> Check {
         ensure!(
             self.module.has_mode(entry, mode),
             self.cite(BUILT_IN_REQUIREMENT, vuid),
@@ -304,70 +383,19 @@ impl<'a> Declared<'a> {
         Ok(())
     }
 
-    fn check_mesh(&self, entry: &EntryPoint, variable: Variable) {
-        let Self {
-            module: m,
-            decorated,
-            name,
-            row,
-            ty,
-        } = *self;
-        let report = |result| m.report(decorated.inst, result);
-        match row.mesh {
-            Mesh::Nothing => {}
-            Mesh::Indices {
-                mode,
-                mode_vuid,
-                length,
-            } => {
-                report(self.check_mode(entry, mode, mode_vuid));
-                report(self.check_length(entry, ty, length));
-            }
-            Mesh::PerPrimitive {
-                decoration,
-                shape,
-                length,
-                block_length,
-            } => {
-                let is_in_block = decorated.member.is_some()
-                    && m.has_decoration(decorated.target, Decoration::Block);
-                if !(row.shape.fits(ty.without_outer_array()) && (ty.is_array() || is_in_block)) {
-                    let expected = format_args!("{} in a block, or an array of that", row.shape);
-                    report(fail!(
-                        self.cite(BUILT_IN_TYPE, shape),
-                        "in a mesh shader {name} must be {expected}, found {ty}"
-                    ));
-                }
-                if !self.has(Decoration::PerPrimitiveEXT)
-                    && !variable.has(Decoration::PerPrimitiveEXT)
-                {
-                    let rule = self.cite(BUILT_IN_REQUIREMENT, decoration);
-                    report(fail!(
-                        rule,
-                        "in a mesh shader {name} must be decorated with PerPrimitiveEXT too"
-                    ));
-                }
-                report(self.check_length(
-                    entry,
-                    variable.data,
-                    if ty.is_array() { length } else { block_length },
-                ));
-            }
-        }
-    }
-
-    /// Checks that `array` has an element for each primitive.
-    fn check_length(&self, entry: &EntryPoint, array: Type, vuid: u16) -> Check {
-        let Some(mode) = self.module.mode(entry, ExecutionMode::OutputPrimitivesEXT) else {
-            return Ok(());
-        };
+    /// Under the Vulkan memory model, each load says so instead.
+    fn check_volatile(&self, entry: &EntryPoint, variable: Variable) -> Check {
         ensure!(
-            array.op != Op::TypeArray || array.count == 0 || array.count == mode.arg(2),
-            self.cite(BUILT_IN_TYPE, vuid),
-            "{} must have {} elements, as OutputPrimitivesEXT says, found {}",
+            !is_volatile_in(self.name, Models::of(entry.model))
+                || self.module.has(Capability::VulkanMemoryModel)
+                || self.has(Decoration::Volatile)
+                || variable.has(Decoration::Volatile),
+            BUILT_IN_VOLATILE
+                .vuid("VulkanMemoryModel-04678")
+                .about(variable.id),
+            "{} can change while a {} shader runs, so {variable} must be Volatile",
             self.name,
-            mode.arg(2),
-            array.count
+            entry.model
         );
         Ok(())
     }

@@ -1,13 +1,14 @@
 //! What each decoration asks of its target, its operands and the other decorations.
 
-use spirvana_grammar::{FPFastMathMode, FPRoundingMode, MemoryModel};
+use spirvana_grammar::{FPFastMathMode, MemoryModel};
 
 use super::rules::*;
-use super::{locations, targets};
+use super::{components, rounding, targets};
 use crate::memory::Variable;
 use crate::module::{Decorated, ImageType};
 use crate::prelude::*;
 
+/// The pairs that one id or member cannot have both of.
 const EXCLUSIVE: [[Decoration; 2]; 7] = [
     [Decoration::Block, Decoration::BufferBlock],
     [Decoration::RowMajor, Decoration::ColMajor],
@@ -18,11 +19,20 @@ const EXCLUSIVE: [[Decoration; 2]; 7] = [
     [Decoration::FPFastMathMode, Decoration::NoContraction],
 ];
 
+/// More such pairs, which are warnings because HLSL lets its modifiers be combined.
+const EXCLUSIVE_INTERPOLATIONS: [[Decoration; 2]; 4] = [
+    [Decoration::Flat, Decoration::NoPerspective],
+    [Decoration::Patch, Decoration::Centroid],
+    [Decoration::Patch, Decoration::Sample],
+    [Decoration::Centroid, Decoration::Sample],
+];
+
+/// The `Sampled` operand of a storage image.
+const WITHOUT_SAMPLER: u32 = 2;
+
 pub(super) fn check(m: &Module) {
-    for run in m
-        .all_decorations()
-        .chunk_by(|a, b| (a.target, a.member) == (b.target, b.member))
-    {
+    let is_same_place = |a: &Decorated, b: &Decorated| a.target == b.target && a.member == b.member;
+    for run in m.all_decorations().chunk_by(is_same_place) {
         for decorated in run {
             m.report(decorated.inst, check_one(m, decorated));
         }
@@ -34,125 +44,119 @@ pub(super) fn check(m: &Module) {
 
 /// Checks all the decorations of one id or member.
 fn check_combination(m: &Module, run: &[Decorated]) -> Check {
-    let place = std::fmt::from_fn(move |f| match run[0].member {
-        Some(member) => write!(f, "member {member} of {}", m.name(run[0].target)),
-        None => write!(f, "{}", m.name(run[0].target)),
+    let Decorated {
+        target,
+        member,
+        inst,
+        ..
+    } = run[0];
+    let place = std::fmt::from_fn(move |f| match member {
+        Some(member) => write!(f, "member {member} of {}", m.name(target)),
+        None => write!(f, "{}", m.name(target)),
     });
-    let is_single = |decorated: &&Decorated| {
-        use Decoration as D;
-        !matches!(
-            decorated.kind,
-            D::FuncParamAttr
-                | D::UserSemantic
-                | D::CacheControlLoadINTEL
-                | D::CacheControlStoreINTEL
-        ) && matches!(
-            decorated.inst.op,
-            Op::Decorate | Op::MemberDecorate | Op::MemberDecorateIdEXT
-        ) && decorated.is_direct()
-    };
-    if let Some(kind) = repeated(run.iter().filter(is_single).map(|decorated| decorated.kind)) {
+    let singles = run.iter().filter(|decorated| is_single(decorated));
+    if let Some(kind) = repeated(singles.map(|decorated| decorated.kind)) {
         return fail!(
             DECORATION_REPEATED,
             "{place} is decorated with {kind} more than once"
         );
     }
     let has = |kind| run.iter().any(|decorated| decorated.kind == kind);
-    match EXCLUSIVE.iter().find(|&&[a, b]| has(a) && has(b)) {
-        Some([a, b]) => fail!(
-            DECORATION_CONFLICT,
-            "{place} can have {a} or {b}, found both"
-        ),
-        None => Ok(()),
-    }
+    let place = &place;
+    let has_no_pair = |pairs: &[[Decoration; 2]]| {
+        for &[first, second] in pairs {
+            ensure!(
+                !(has(first) && has(second)),
+                DECORATION_CONFLICT,
+                "{place} can have {first} or {second}, found both"
+            );
+        }
+        Ok(())
+    };
+    m.warn(inst, || has_no_pair(&EXCLUSIVE_INTERPOLATIONS));
+    has_no_pair(&EXCLUSIVE)
+}
+
+/// Whether `decorated` may not come twice. Groups may overlap, so what comes through one may.
+fn is_single(decorated: &Decorated) -> bool {
+    let is_list = matches!(
+        decorated.kind,
+        Decoration::FuncParamAttr
+            | Decoration::UserSemantic
+            | Decoration::CacheControlLoadINTEL
+            | Decoration::CacheControlStoreINTEL
+    );
+    let is_plain = matches!(
+        decorated.inst.op,
+        Op::Decorate | Op::MemberDecorate | Op::MemberDecorateIdEXT
+    );
+    !is_list && is_plain && decorated.is_direct()
 }
 
 fn check_one(m: &Module, decorated: &Decorated) -> Check {
-    let &Decorated {
-        kind,
-        inst,
-        target,
-        member,
-        ..
-    } = decorated;
-    if matches!(kind, Decoration::GLSLShared | Decoration::GLSLPacked) {
-        ensure!(
-            !m.is_vulkan(),
-            DECORATION_UNAVAILABLE.vuid("GLSLShared-04669"),
-            "Vulkan has no {kind} layout"
-        );
-    }
-    if m.def(target).op == Op::DecorationGroup {
+    let kind = decorated.kind;
+    let target = m.def(decorated.target);
+    ensure!(
+        !(matches!(kind, Decoration::GLSLShared | Decoration::GLSLPacked) && m.is_vulkan()),
+        DECORATION_UNAVAILABLE.vuid("GLSLShared-04669"),
+        "Vulkan has no {kind} layout"
+    );
+    // Each target of a group has the decoration too, and is checked in its turn.
+    if target.op == Op::DecorationGroup {
         return Ok(());
     }
     targets::check(m, decorated)?;
-    if let Some(storage) = Variable::named(m, target)
-        .map(|variable| variable.storage)
-        .or(m.type_of(target).storage)
-    {
+    let storage = match Variable::named(m, decorated.target) {
+        Some(variable) => Some(variable.storage),
+        None => m.result_type(target).storage,
+    };
+    if let Some(storage) = storage {
         targets::check_storage_class(m, decorated, storage)?;
     }
+
     match kind {
-        Decoration::Coherent | Decoration::Volatile => {
-            ensure!(
-                m.memory_model != MemoryModel::Vulkan,
+        Decoration::Coherent | Decoration::Volatile if m.memory_model == MemoryModel::Vulkan => {
+            fail!(
                 DECORATION_UNAVAILABLE,
                 "the Vulkan memory model has no {kind} decoration: it uses memory operands"
-            );
+            )
         }
-        Decoration::NonWritable | Decoration::NonReadable if member.is_none() => {
-            check_access(m, decorated)?
+        Decoration::NonWritable | Decoration::NonReadable if decorated.member.is_none() => {
+            check_access(m, decorated)
         }
-        Decoration::Component if m.is_vulkan() => locations::check_component(m, decorated)?,
+        Decoration::Component if m.is_vulkan() => components::check_decoration(m, decorated),
         Decoration::UniformId => {
-            crate::instructions::check_execution_scope(m, m.def(target), decorated.value())?
+            crate::instructions::check_execution_scope(m, target, decorated.value())
         }
-        Decoration::FPRoundingMode if m.has(Capability::Shader) => check_rounding(m, decorated)?,
-        Decoration::FPFastMathMode => {
-            let mode = FPFastMathMode(decorated.value());
-            let needed = FPFastMathMode::AllowContract | FPFastMathMode::AllowReassoc;
-            ensure!(
-                !mode.contains(FPFastMathMode::AllowTransform) || mode.contains(needed),
-                DECORATION_OPERAND,
-                "AllowTransform needs both AllowContract and AllowReassoc, found {mode}"
-            );
+        Decoration::FPRoundingMode => rounding::check(m, decorated),
+        Decoration::FPFastMathMode => check_fast_math(FPFastMathMode(decorated.value())),
+        // With OpDecorate, the form is reported already.
+        Decoration::ArrayStrideIdEXT | Decoration::OffsetIdEXT
+            if decorated.inst.op != Op::Decorate =>
+        {
+            check_descriptor_layout(m, decorated)
         }
-        Decoration::ArrayStrideIdEXT | Decoration::OffsetIdEXT if inst.op != Op::Decorate => {
-            check_descriptor_layout(m, decorated)?;
-        }
-        _ => {}
+        _ => Ok(()),
     }
-    Ok(())
 }
 
 /// Checks a NonWritable or a NonReadable on an id.
 fn check_access(m: &Module, decorated: &Decorated) -> Check {
-    let (target, kind) = (m.def(decorated.target), decorated.kind);
-    let (pointer, is_read_only) = (m.result_type(target), kind == Decoration::NonWritable);
+    let kind = decorated.kind;
+    let target = m.def(decorated.target);
+    let pointer = m.result_type(target);
     let variable = Variable::named(m, decorated.target);
-    let resource = variable
-        .map_or(pointer.pointee(), |variable| variable.data)
-        .without_outer_array();
+    let held = variable.map_or(pointer.pointee(), |variable| variable.data);
+    let is_read_only = kind == Decoration::NonWritable;
     let allows_private = is_read_only && m.version >= Version::V1_4;
     let fits = match (target.op, pointer.storage) {
         (_, None) => false,
         (Op::RawAccessChainNV, _) => true,
-        (Op::BufferPointerEXT, storage) => {
-            !is_read_only || storage == Some(StorageClass::StorageBuffer)
+        (Op::BufferPointerEXT, Some(storage)) => {
+            !is_read_only || storage == StorageClass::StorageBuffer
         }
         _ if allows_private && variable.is_some_and(Variable::is_private) => true,
-        (_, Some(StorageClass::UniformConstant | StorageClass::Function))
-            if resource.op == Op::TypeImage =>
-        {
-            ImageType::new(resource).sampled == 2
-        }
-        (_, Some(StorageClass::UniformConstant)) => {
-            resource.op == Op::TypeTensorARM || !resource.exists()
-        }
-        (_, Some(StorageClass::Uniform | StorageClass::StorageBuffer)) => {
-            resource.is_any_block() || !resource.exists()
-        }
-        _ => false,
+        (_, Some(storage)) => is_storage_resource(storage, held.without_outer_array()),
     };
     ensure!(
         fits,
@@ -168,50 +172,32 @@ fn check_access(m: &Module, decorated: &Decorated) -> Check {
     Ok(())
 }
 
-fn check_rounding(m: &Module, decorated: &Decorated) -> Check {
-    let (conversion, mode) = (m.def(decorated.target), FPRoundingMode(decorated.value()));
-    ensure!(
-        conversion.op == Op::FConvert,
-        ROUNDING_MODE.about(decorated.target),
-        "in a shader, FPRoundingMode applies to an OpFConvert, found {}",
-        conversion.op.name()
-    );
-    ensure!(
-        !m.is_vulkan() || matches!(mode, FPRoundingMode::RTE | FPRoundingMode::RTZ),
-        ROUNDING_MODE.vuid("FPRoundingMode-04675"),
-        "the rounding mode must be RTE or RTZ, found {mode}"
-    );
-    let is_semantic = |user: &Instruction| m.block_of(*user).is_some() && !is_non_semantic(*user);
-    for user in m
-        .uses(decorated.target)
-        .filter(is_semantic)
-        .filter(|user| user.op != Op::FConvert)
-    {
-        let (pointer, stored) = (m.arg_type(user, 0), m.result_type(conversion));
-        let is_external = matches!(
-            pointer.storage,
-            Some(
-                StorageClass::StorageBuffer
-                    | StorageClass::PhysicalStorageBuffer
-                    | StorageClass::Uniform
-                    | StorageClass::PushConstant
-                    | StorageClass::Input
-                    | StorageClass::Output
-            )
-        );
-        ensure!(
-            user.op == Op::Store && is_external && stored.width == 16,
-            ROUNDING_MODE.at(user).about(decorated.target),
-            "{} has an FPRoundingMode, so it can only be stored as 16-bit floats in a buffer or an output",
-            m.name(decorated.target)
-        );
+/// Whether a `ty` in `storage` is a storage image, a tensor or a buffer. Behind an untyped pointer,
+/// where there is no `ty`, it may be.
+fn is_storage_resource(storage: StorageClass, ty: Type) -> bool {
+    match storage {
+        _ if ty.op == Op::TypeImage => ImageType::new(ty).sampled == WITHOUT_SAMPLER,
+        StorageClass::UniformConstant => ty.op == Op::TypeTensorARM || !ty.exists(),
+        StorageClass::Uniform | StorageClass::StorageBuffer => ty.is_any_block() || !ty.exists(),
+        _ => false,
     }
+}
+
+fn check_fast_math(mode: FPFastMathMode) -> Check {
+    let needed = FPFastMathMode::AllowContract | FPFastMathMode::AllowReassoc;
+    ensure!(
+        !mode.contains(FPFastMathMode::AllowTransform) || mode.contains(needed),
+        DECORATION_OPERAND,
+        "AllowTransform needs both AllowContract and AllowReassoc, found {mode}"
+    );
     Ok(())
 }
 
 /// Checks an ArrayStrideIdEXT or an OffsetIdEXT.
 fn check_descriptor_layout(m: &Module, decorated: &Decorated) -> Check {
-    let (kind, ty, bytes) = (decorated.kind, m.ty(decorated.target), decorated.value());
+    let kind = decorated.kind;
+    let ty = m.ty(decorated.target);
+    let bytes = decorated.value();
     let operand = m.type_of(bytes);
     expect!(
         operand.is_int_of(32),

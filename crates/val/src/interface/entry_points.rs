@@ -1,89 +1,73 @@
 //! The variables that an entry point lists and uses.
 
 use spirvana_grammar::BuiltIn;
+use spirvana_interface::{LayoutRules, Locations, PackedSizes, StaticUse};
 
+use super::references::References;
 use super::rules::*;
-use super::static_use::StaticUse;
-use super::{built_ins, locations, stages};
+use super::{built_ins, locations, stages, transform_feedback, viewports};
 use crate::memory::{self, Variable};
 use crate::mentions::VariableUse;
 use crate::prelude::*;
 
-/// The storage classes that an interface has at most one variable in, and Vulkan's rule if only Vulkan says so.
-const SINGLE: [(StorageClass, Option<&str>); 5] = [
-    (StorageClass::PushConstant, Some("OpVariable-06673")),
+/// The storage classes in which Vulkan lets an entry point list one variable at most.
+const SINGLE_IN_VULKAN: [(StorageClass, &str); 4] = [
+    (StorageClass::PushConstant, "OpVariable-06673"),
     (
         StorageClass::IncomingRayPayloadKHR,
-        Some("IncomingRayPayloadKHR-04700"),
+        "IncomingRayPayloadKHR-04700",
     ),
-    (StorageClass::HitAttributeKHR, Some("HitAttributeKHR-04702")),
+    (StorageClass::HitAttributeKHR, "HitAttributeKHR-04702"),
     (
         StorageClass::IncomingCallableDataKHR,
-        Some("IncomingCallableDataKHR-04706"),
+        "IncomingCallableDataKHR-04706",
     ),
-    (StorageClass::TaskPayloadWorkgroupEXT, None),
 ];
+
+type Variables<'a> = SmallVec<[Variable<'a>; 16]>;
 
 pub(super) fn check(m: &Module, variable_uses: &[VariableUse]) {
     if m.entry_points.is_empty() {
         return;
     }
-    let mut static_use = StaticUse::new(m, variable_uses);
+    let references = References::new(m, variable_uses);
+    let mut static_use = StaticUse::new(references, m.calls.bottom_up.iter().copied());
+    let mut location_counts = Locations::default();
+    let mut captured_sizes = PackedSizes::new(LayoutRules::Scalar);
+    let mut used = Variables::new();
     for entry in &m.entry_points {
-        let report = |result| m.report(entry.inst, result);
-        report(check_list(m, entry));
-        let mut listed = SmallVec::<[_; 16]>::with_capacity(entry.interface.len());
-        listed.extend(
-            entry
-                .interface
-                .iter()
-                .filter_map(|&id| Variable::named(m, id)),
-        );
-        listed.sort_unstable_by_key(|variable| variable.id);
-        listed.dedup_by_key(|variable| variable.id);
-        let (listed, mut push_constants) = (listed.as_slice(), SmallVec::<[_; 2]>::new());
-        static_use.visit(entry, |variable| {
-            if variable.storage == StorageClass::PushConstant {
-                push_constants.push(variable);
-            }
-            m.report(variable.inst, check_is_listed(m, entry, listed, variable));
-            m.report(variable.inst, memory::check_use(m, entry, variable));
-            if m.is_vulkan() {
-                built_ins::check_use(m, entry, variable);
-            }
-        });
-        for &variable in listed
-            .iter()
-            .filter(|variable| variable.is_input_or_output())
-        {
-            stages::check(m, entry, variable);
+        m.report(entry.inst, check_list(m, entry));
+        let listed = listed_variables(m, entry);
+        used.clear();
+        if let Some(function) = entry.function {
+            static_use.visit(function as u32, |number| {
+                used.extend(references.variable(number))
+            });
         }
-        for (storage, vuid) in SINGLE
-            .into_iter()
-            .filter(|(_, vuid)| m.is_vulkan() || vuid.is_none())
-        {
-            report(check_single(m, listed, storage, vuid.unwrap_or_default()));
-        }
-        report(check_workgroup_blocks(m, listed));
-        for (storage, vuid) in [
-            (StorageClass::Input, "OpEntryPoint-09658"),
-            (StorageClass::Output, "OpEntryPoint-09659"),
-        ] {
-            check_built_ins(m, entry, listed, storage, vuid);
-        }
+        check_used(m, entry, &listed, &used);
+        check_listed(m, entry, &listed);
         if m.is_vulkan() {
-            report(check_single(
-                m,
-                &push_constants,
-                StorageClass::PushConstant,
-                "OpEntryPoint-06674",
-            ));
-            locations::check(m, entry, listed);
-            report(locations::check_tile_images(m, listed));
+            locations::check(m, entry, &listed, &mut location_counts);
+            transform_feedback::check(m, entry, &listed, &mut captured_sizes);
         }
     }
 }
 
+/// The variables that `entry` lists, each once, in the order of their ids.
+fn listed_variables<'a>(m: &'a Module, entry: &EntryPoint) -> Variables<'a> {
+    let mut listed = Variables::with_capacity(entry.interface.len());
+    listed.extend(
+        entry
+            .interface
+            .iter()
+            .filter_map(|&id| Variable::named(m, id)),
+    );
+    listed.sort_unstable_by_key(|variable| variable.id);
+    listed.dedup_by_key(|variable| variable.id);
+    listed
+}
+
+/// Checks the operands of the OpEntryPoint.
 fn check_list(m: &Module, entry: &EntryPoint) -> Check {
     for &id in entry.interface {
         let rule = move || INTERFACE_ENTRY.about(id);
@@ -103,17 +87,40 @@ fn check_list(m: &Module, entry: &EntryPoint) -> Check {
         ensure!(
             m.version >= Version::V1_4 || variable.is_input_or_output(),
             rule(),
-            "before SPIR-V 1.4 an interface lists only Input and Output variables, but {variable} is in {} storage",
+            "before SPIR-V 1.4 an interface lists only Input and Output variables, but {variable} \
+             is in {} storage",
             variable.storage
         );
     }
-    match repeated(entry.interface.iter().copied()).filter(|_| m.version >= Version::V1_4) {
-        Some(id) => fail!(
+    if m.version >= Version::V1_4
+        && let Some(id) = repeated(entry.interface.iter().copied())
+    {
+        return fail!(
             INTERFACE_ENTRY.about(id),
             "{} is listed more than once",
             m.name(id)
-        ),
-        None => Ok(()),
+        );
+    }
+    Ok(())
+}
+
+fn check_used(m: &Module, entry: &EntryPoint, listed: &[Variable], used: &[Variable]) {
+    for &variable in used {
+        m.report(variable.inst, check_is_listed(m, entry, listed, variable));
+        m.report(variable.inst, memory::check_use(m, entry, variable));
+        if m.is_vulkan() {
+            built_ins::check_use(m, entry, variable);
+        }
+    }
+    if m.is_vulkan() {
+        let storage = StorageClass::PushConstant;
+        m.report(
+            entry.inst,
+            check_single(m, used, storage, "OpEntryPoint-06674"),
+        );
+        if m.has(Capability::ShaderViewportMaskNV) {
+            viewports::check_masks(m, entry, used);
+        }
     }
 }
 
@@ -123,11 +130,13 @@ fn check_is_listed(
     listed: &[Variable],
     variable: Variable,
 ) -> Check {
+    if m.version < Version::V1_4 && !variable.is_input_or_output() {
+        return Ok(());
+    }
     ensure!(
-        m.version < Version::V1_4 && !variable.is_input_or_output()
-            || listed
-                .binary_search_by_key(&variable.id, |listed| listed.id)
-                .is_ok(),
+        listed
+            .binary_search_by_key(&variable.id, |listed| listed.id)
+            .is_ok(),
         INTERFACE_MISSING.about(entry.id),
         "the entry point {} uses {variable}, so its OpEntryPoint must list it",
         m.name(entry.id)
@@ -135,14 +144,47 @@ fn check_is_listed(
     Ok(())
 }
 
-fn check_single(m: &Module, variables: &[Variable], storage: StorageClass, vuid: &str) -> Check {
-    let mut found = variables
-        .iter()
-        .filter(|variable| variable.storage == storage);
-    match (found.next(), found.next()) {
-        _ if storage == StorageClass::PushConstant && m.has(Capability::PushConstantBanksNV) => {
-            Ok(())
+fn check_listed(m: &Module, entry: &EntryPoint, listed: &[Variable]) {
+    let report = |result| m.report(entry.inst, result);
+    for &variable in listed {
+        if variable.is_input_or_output() {
+            stages::check(m, entry, variable);
         }
+    }
+    report(check_single(
+        m,
+        listed,
+        StorageClass::TaskPayloadWorkgroupEXT,
+        "",
+    ));
+    report(check_workgroup_blocks(m, listed));
+    for storage in [StorageClass::Input, StorageClass::Output] {
+        report(check_one_built_in_block(listed, storage));
+    }
+    if m.is_vulkan() {
+        for (storage, vuid) in SINGLE_IN_VULKAN {
+            report(check_single(m, listed, storage, vuid));
+        }
+        check_built_ins_differ(m, entry, StorageClass::Input, "OpEntryPoint-09658");
+        check_built_ins_differ(m, entry, StorageClass::Output, "OpEntryPoint-09659");
+        report(locations::check_tile_images(m, listed));
+    }
+}
+
+fn in_storage<'a>(
+    variables: &[Variable<'a>],
+    storage: StorageClass,
+) -> impl Iterator<Item = Variable<'a>> {
+    let variables = variables.iter().copied();
+    variables.filter(move |variable| variable.storage == storage)
+}
+
+fn check_single(m: &Module, variables: &[Variable], storage: StorageClass, vuid: &str) -> Check {
+    if storage == StorageClass::PushConstant && m.has(Capability::PushConstantBanksNV) {
+        return Ok(());
+    }
+    let mut found = in_storage(variables, storage);
+    match (found.next(), found.next()) {
         (Some(first), Some(second)) => fail!(
             INTERFACE_COUNT.vuid(vuid).about(second.id),
             "an entry point can have one variable in {storage} storage, found {first} and {second}"
@@ -152,37 +194,34 @@ fn check_single(m: &Module, variables: &[Variable], storage: StorageClass, vuid:
 }
 
 fn check_workgroup_blocks(m: &Module, listed: &[Variable]) -> Check {
-    let variables = listed
-        .iter()
-        .filter(|variable| variable.storage == StorageClass::Workgroup);
-    let is_block = |variable: &&Variable| variable.data.is_block();
-    let mut typed_blocks = variables
-        .clone()
-        .filter(|variable| variable.inst.op == Op::Variable)
-        .filter(is_block);
-    let (block, is_shared) = (typed_blocks.next(), typed_blocks.next().is_some());
+    let variables = || in_storage(listed, StorageClass::Workgroup);
+    let mut typed_blocks =
+        variables().filter(|variable| variable.inst.op == Op::Variable && variable.data.is_block());
+    let first_block = typed_blocks.next();
+    let has_several_blocks = typed_blocks.next().is_some();
     let capability = Capability::WorkgroupMemoryExplicitLayoutKHR;
-    for variable in variables {
+    for variable in variables() {
         let rule = move || WORKGROUP_BLOCK.about(variable.id);
+        let is_block = variable.data.is_block();
         ensure!(
-            !is_block(&variable) || m.has(capability),
+            !is_block || m.has(capability),
             rule(),
             "the Workgroup block {variable} needs the {capability} capability"
         );
         if variable.inst.op == Op::UntypedVariableKHR {
-            let fits = is_block(&variable) || !m.has(Capability::Shader);
             ensure!(
-                fits,
+                is_block || !m.has(Capability::Shader),
                 rule(),
                 "the untyped Workgroup variable {variable} must be a block"
             );
-        } else if is_block(&variable) {
+        } else if is_block {
             ensure!(
-                !is_shared || variable.has(Decoration::Aliased),
+                !has_several_blocks || variable.has(Decoration::Aliased),
                 rule(),
-                "the Workgroup blocks of an entry point share their memory, so {variable} must be Aliased"
+                "the Workgroup blocks of an entry point share their memory, so {variable} must be \
+                 Aliased"
             );
-        } else if let Some(block) = block {
+        } else if let Some(block) = first_block {
             return fail!(
                 rule(),
                 "the Workgroup variable {block} is a block, so {variable} must be one too"
@@ -192,45 +231,42 @@ fn check_workgroup_blocks(m: &Module, listed: &[Variable]) -> Check {
     Ok(())
 }
 
-/// Checks the built-ins of one direction.
-fn check_built_ins(
-    m: &Module,
-    entry: &EntryPoint,
-    listed: &[Variable],
-    storage: StorageClass,
-    vuid: &str,
-) {
-    let variables = listed.iter().filter(|variable| variable.storage == storage);
-    let mut blocks = variables.filter(|variable| variable.data.has_built_in_member());
-    if let (Some(first), Some(second)) = (blocks.next(), blocks.next()) {
-        let rule = BUILT_IN_REPEATED.about(second.id);
-        m.report(
-            entry.inst,
-            fail!(rule, "an entry point can have one {storage} block of built-ins, found {first} and {second}"),
-        );
+fn check_one_built_in_block(listed: &[Variable], storage: StorageClass) -> Check {
+    let mut blocks =
+        in_storage(listed, storage).filter(|variable| variable.data.has_built_in_member());
+    match (blocks.next(), blocks.next()) {
+        (Some(first), Some(second)) => fail!(
+            BUILT_IN_REPEATED.about(second.id),
+            "an entry point can have one {storage} block of built-ins, found {first} and {second}"
+        ),
+        _ => Ok(()),
     }
-    let mentions = entry
+}
+
+/// Before SPIR-V 1.4 a variable may be listed twice, which repeats its built-ins.
+fn check_built_ins_differ(m: &Module, entry: &EntryPoint, storage: StorageClass, vuid: &str) {
+    let variables = entry
         .interface
         .iter()
-        .filter_map(|&id| Variable::named(m, id))
-        .filter(|variable| variable.storage == storage);
-    let all = mentions
-        .flat_map(|variable| built_ins::of(m, variable))
+        .filter_map(|&id| Variable::named(m, id));
+    let built_ins = variables
+        .filter(|variable| variable.storage == storage)
+        .flat_map(Variable::built_ins)
         .map(|decorated| BuiltIn(decorated.value()));
-    if m.is_vulkan()
-        && let Some(built_in) = repeated(all)
-    {
-        let message =
-            format_args!("the entry point has the {storage} built-in {built_in} more than once");
-        m.report(entry.inst, fail!(BUILT_IN_REPEATED.vuid(vuid), "{message}"));
-        if built_in == BuiltIn::CullPrimitiveEXT {
-            m.report(
-                entry.inst,
-                fail!(
-                    BUILT_IN_REPEATED.vuid("CullPrimitiveEXT-CullPrimitiveEXT-10591"),
-                    "{message}"
-                ),
-            );
-        }
+    let Some(built_in) = repeated(built_ins) else {
+        return;
+    };
+    let failure = |vuid: &str| {
+        fail!(
+            BUILT_IN_REPEATED.vuid(vuid),
+            "the entry point has the {storage} built-in {built_in} more than once"
+        )
+    };
+    m.report(entry.inst, failure(vuid));
+    if built_in == BuiltIn::CullPrimitiveEXT {
+        m.report(
+            entry.inst,
+            failure("CullPrimitiveEXT-CullPrimitiveEXT-10591"),
+        );
     }
 }

@@ -1,405 +1,254 @@
-//! Vulkan's rules for offsets and strides.
+//! Holds the offsets and strides of one type to Vulkan's rules.
 
 use std::fmt;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::FxHashSet;
+use spirvana_interface::{
+    Extent, LayoutRules, Layouts, MatrixLayout, StructLayout, array_stride, scalar_size,
+};
 
 use super::rules::*;
-use crate::module::Decorated;
 use crate::prelude::*;
 
-/// Which of Vulkan's alignments members must have.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Packing {
-    /// GLSL's std140.
-    Extended,
-    /// GLSL's std430.
-    Base,
-    Scalar,
-}
-
-impl Packing {
-    pub const ALL: [Self; 3] = [Self::Extended, Self::Base, Self::Scalar];
-}
-
-/// The room that a type takes.
-#[derive(Clone, Copy)]
-struct Extent {
-    size: u64,
-    alignment: u64,
-    /// Bit `n` says that a vector in it straddles improperly if it starts `n` bytes after a multiple of 16.
-    straddles: u16,
-}
-
-impl Extent {
-    /// For a type whose size is unknown, or that is already reported.
-    const UNKNOWN: Self = Self {
-        size: 0,
-        alignment: 1,
-        straddles: 0,
-    };
-
-    /// `straddles` for something that has this at `offset`.
-    fn straddles_at(self, offset: u64) -> u16 {
-        self.straddles.rotate_right((offset % 16) as u32)
-    }
-}
-
-/// What a member's decorations say about the matrices in it.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct MatrixLayout {
-    stride: u64,
-    is_row_major: bool,
-}
-
-impl MatrixLayout {
-    fn of(decorations: &[Decorated]) -> Option<Self> {
-        let stride = value(decorations, Decoration::MatrixStride)?;
-        Some(Self {
-            stride,
-            is_row_major: value(decorations, Decoration::RowMajor).is_some(),
-        })
-    }
-}
-
-/// The layouts of types under one packing.
-pub(super) struct Layouts<'a> {
+/// Checks types under one set of rules. The parts of a type must be checked before it.
+pub(super) struct LayoutChecker<'a> {
     module: &'a Module<'a>,
-    packing: Packing,
+    rules: Rules,
+    layouts: Layouts,
+    /// An array of matrices is checked for each way in which members lay those out.
+    checked_matrix_arrays: FxHashSet<(u32, MatrixLayout)>,
+}
+
+#[derive(Clone, Copy)]
+struct Rules {
+    alignments: LayoutRules,
     /// Whether vectors need only the alignment of their components, if they do not straddle.
     is_relaxed: bool,
-    /// The structures and arrays that are checked. An array of matrices depends on the member that it is.
-    extents: FxHashMap<(u32, Option<MatrixLayout>), Extent>,
 }
 
-/// Names the rules in messages.
-impl fmt::Display for Layouts<'_> {
+impl fmt::Display for Rules {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let relaxed = if self.is_relaxed { "relaxed " } else { "" };
-        match self.packing {
-            Packing::Extended => write!(f, "the {relaxed}uniform buffer layout (std140)"),
-            Packing::Base => write!(f, "the {relaxed}storage buffer layout (std430)"),
-            Packing::Scalar => write!(f, "the scalar layout"),
+        match self.alignments {
+            LayoutRules::Std140 => write!(f, "the {relaxed}uniform buffer layout (std140)"),
+            LayoutRules::Std430 => write!(f, "the {relaxed}storage buffer layout (std430)"),
+            _ => write!(f, "the scalar layout"),
         }
     }
 }
 
-impl<'a> Layouts<'a> {
-    pub fn new(module: &'a Module<'a>, packing: Packing) -> Self {
-        let is_relaxed = module.options.relax_block_layout && packing != Packing::Scalar;
-        Self {
-            module,
-            packing,
-            is_relaxed,
-            extents: FxHashMap::default(),
-        }
-    }
-
-    /// Checks a structure or an array, after those inside it.
-    pub fn check(&mut self, ty: Type, starts_buffer: bool) -> Check {
-        let extent = match ty.op {
-            Op::TypeStruct => self.structure(ty),
-            _ if starts_buffer => self.extent(ty, None),
-            _ => return Ok(()),
-        };
-        self.extents
-            .insert((ty.id, None), *extent.as_ref().unwrap_or(&Extent::UNKNOWN));
-        let straddles = extent?.straddles & 1 != 0;
-        if !(starts_buffer && straddles) {
-            return Ok(());
-        }
-        let members = self.members(ty)?;
-        let culprit = members
-            .iter()
-            .find(|member| member.extent.straddles_at(member.offset) & 1 != 0);
-        let part = culprit.map_or("an element".into(), |member| {
-            format!("member {}, at offset {},", member.index, member.offset)
-        });
-        fail!(
-            LAYOUT_STRADDLE,
-            "in {ty}, {part} puts a vector across a 16-byte boundary, which {self} forbids"
-        )
-    }
-
-    fn structure(&mut self, ty: Type) -> Check<Extent> {
-        let mut whole = Extent {
-            alignment: self.aggregate_alignment(1),
-            ..Extent::UNKNOWN
-        };
-        let mut free = 0;
-        check_runtime_array(self.module, ty)?;
-        for Member {
-            index,
-            ty: part,
-            offset,
-            extent,
-        } in self.members(ty)?
-        {
-            let alignment = if self.is_relaxed && part.is_vector() {
-                scalar_size(part)
-            } else {
-                extent.alignment
-            };
-            ensure!(
-                offset % alignment == 0,
-                LAYOUT_ALIGNMENT.about(part.id),
-                "the offset of member {index} of {ty} must be a multiple of {alignment} in {self}, found {offset}"
-            );
-            ensure!(
-                offset >= free,
-                LAYOUT_OVERLAP,
-                "the offset of member {index} of {ty} must be at least {free} in {self}, to clear the member before it, found {offset}"
-            );
-            whole.size = offset.saturating_add(extent.size);
-            whole.alignment = whole.alignment.max(extent.alignment);
-            whole.straddles |= extent.straddles_at(offset);
-            // SPIRV-Tools lets a member follow a row-major matrix closely, so modules that do are in use.
-            let is_column_major = || {
-                part.is_matrix()
-                    && self
-                        .module
-                        .member_decoration(ty.id, index, Decoration::RowMajor)
-                        .is_none()
-            };
-            let is_padded = self.packing != Packing::Scalar
-                && (part.is_struct() || part.is_array() || is_column_major());
-            free = whole
-                .size
-                .checked_next_multiple_of(if is_padded { alignment } else { 1 })
-                .unwrap_or(u64::MAX);
-        }
-        Ok(whole)
-    }
-
-    /// The members of `ty` by offset, less those whose offset only the device knows.
-    fn members<'t>(&mut self, ty: Type<'t>) -> Check<SmallVec<[Member<'t>; 8]>> {
-        let mut members = SmallVec::<[Member; 8]>::with_capacity(ty.members().len());
-        for (index, part, decorations) in ty.decorated_members() {
-            match value(decorations, Decoration::Offset) {
-                Some(offset) => members.push(Member {
-                    index,
-                    ty: part,
-                    offset,
-                    extent: self.extent(part, MatrixLayout::of(decorations))?,
-                }),
-                None if value(decorations, Decoration::OffsetIdEXT).is_some() => {}
-                None => {
-                    return fail!(
-                        LAYOUT_MISSING,
-                        "member {index} of {ty} needs an Offset, as it is laid out explicitly"
-                    );
-                }
-            }
-        }
-        members.sort_by_key(|member| member.offset);
-        Ok(members)
-    }
-
-    /// The extent of `ty`, whose structures are checked already.
-    fn extent(&mut self, mut ty: Type, matrices: Option<MatrixLayout>) -> Check<Extent> {
-        let matrices = matrices.filter(|_| ty.without_arrays().is_matrix());
-        let mut arrays = SmallVec::<[Type; 4]>::new();
-        while ty.is_array() && !self.extents.contains_key(&(ty.id, matrices)) {
-            arrays.push(ty);
-            ty = ty.element();
-        }
-        let mut extent = match ty.op {
-            Op::TypeInt | Op::TypeFloat => self.vector(scalar_size(ty), 1),
-            Op::TypeVector | Op::TypeVectorIdEXT => self.vector(scalar_size(ty), ty.count.into()),
-            Op::TypeMatrix => self.matrix(ty, matrices)?,
-            Op::TypePointer | Op::TypeUntypedPointerKHR => self.vector(8, 1),
-            _ => self
-                .extents
-                .get(&(ty.id, matrices))
-                .copied()
-                .unwrap_or(Extent::UNKNOWN),
-        };
-        for &array in arrays.iter().rev() {
-            extent = self.array(array, extent)?;
-            self.extents.insert((array.id, matrices), extent);
-        }
-        Ok(extent)
-    }
-
-    fn vector(&self, component: u64, count: u64) -> Extent {
-        let size = component * count;
-        let alignment = if self.packing == Packing::Scalar {
-            component
-        } else {
-            component * count.next_power_of_two().min(4)
-        };
-        // It may start at a multiple of 16, or wherever it ends before the next.
-        let straddles = if self.is_relaxed && count > 1 {
-            u32::MAX << (17 - size.min(16))
-        } else {
-            0
-        };
-        Extent {
-            size,
-            alignment,
-            straddles: straddles as u16,
-        }
-    }
-
-    fn matrix(&self, ty: Type, layout: Option<MatrixLayout>) -> Check<Extent> {
-        let (component, columns, rows) = (
-            scalar_size(ty),
-            u64::from(ty.count),
-            u64::from(ty.element().count),
-        );
-        let Some(MatrixLayout {
-            stride,
-            is_row_major,
-        }) = layout
-        else {
-            return Ok(Extent {
-                alignment: component,
-                ..Extent::UNKNOWN
-            });
-        };
-        let (lines, length) = if is_row_major {
-            (rows, columns)
-        } else {
-            (columns, rows)
-        };
-        let line = self.vector(component, length);
-        let alignment = self.aggregate_alignment(line.alignment);
-        ensure!(
-            stride % alignment == 0,
-            LAYOUT_ALIGNMENT.about(ty.id),
-            "the MatrixStride of {ty} must be a multiple of {alignment} in {self}, found {stride}"
-        );
-        Ok(Extent {
-            size: lines.saturating_sub(1) * stride + line.size,
-            alignment,
-            straddles: 0,
-        })
-    }
-
-    fn array(&mut self, ty: Type, element: Extent) -> Check<Extent> {
-        let (module, alignment) = (self.module, self.aggregate_alignment(element.alignment));
-        let Some(stride) = value(module.decorations(ty.id), Decoration::ArrayStride) else {
-            // Only the device knows the size of a descriptor.
-            let is_exempt = ty.contains(Contains::DESCRIPTOR) || ty.is_block_array();
-            ensure!(
-                is_exempt,
-                LAYOUT_MISSING.at(ty.def()),
-                "{ty} needs an ArrayStride, as it is laid out explicitly"
-            );
-            return Ok(Extent {
-                alignment,
-                ..Extent::UNKNOWN
-            });
-        };
-        ensure!(
-            stride % alignment == 0,
-            LAYOUT_ALIGNMENT.at(ty.def()),
-            "the ArrayStride of {ty} must be a multiple of {alignment} in {self}, found {stride}"
-        );
-        ensure!(
-            stride >= element.size.max(1) || self.can_interleave(ty, stride)?,
-            LAYOUT_OVERLAP.at(ty.def()),
-            "the ArrayStride of {ty} must be at least {}, the size of an element, found {stride}",
-            element.size.max(1)
-        );
-        let count = u64::from(ty.count);
-        let size = count
-            .checked_sub(1)
-            .map_or(0, |before_last| before_last * stride + element.size);
-        // Only a vector that is a member can straddle, not one that is an element.
-        let repeats = if ty.element().is_vector() {
-            0
-        } else {
-            count.clamp(1, 16)
-        };
-        let straddles =
-            (0..repeats).fold(0, |all, index| all | element.straddles_at(index * stride));
-        Ok(Extent {
-            size,
-            alignment,
-            straddles,
-        })
-    }
-
-    /// Whether the elements of `array` are structures whose members past `stride` fall into the gaps of later ones.
-    /// SPIRV-Tools takes a structure to end with the member that is declared last, so that one must fit.
-    fn can_interleave(&mut self, array: Type, stride: u64) -> Check<bool> {
-        let members = if array.element().is_struct() {
-            self.members(array.element())?
-        } else {
-            return Ok(false);
-        };
-        let end = |member: &Member| member.offset.saturating_add(member.extent.size);
-        if stride == 0
-            || members
-                .iter()
-                .max_by_key(|member| member.index)
-                .is_none_or(|last| end(last) > stride)
-        {
-            return Ok(false);
-        }
-        // Members that lie further apart than the first element and the last cannot meet.
-        let reach = u64::from(array.count)
-            .checked_sub(1)
-            .map_or(u64::MAX, |before_last| before_last * stride);
-        Ok(members
-            .chunk_by(|a, b| b.offset.saturating_sub(end(a)) < reach)
-            .all(|near| {
-                let mut folded: Vec<_> = near
-                    .iter()
-                    .map(|member| (member.offset % stride, member.extent.size))
-                    .collect();
-                folded.sort_unstable();
-                folded.push((folded[0].0 + stride, 0));
-                folded
-                    .array_windows()
-                    .all(|&[(start, size), (next, _)]| size <= next - start)
-            }))
-    }
-
-    fn aggregate_alignment(&self, alignment: u64) -> u64 {
-        if self.packing == Packing::Extended {
-            alignment.next_multiple_of(16)
-        } else {
-            alignment
-        }
-    }
-}
-
-struct Member<'a> {
+/// A member whose offset is known.
+struct Placed<'a> {
     index: u32,
     ty: Type<'a>,
     offset: u64,
+    matrices: MatrixLayout,
     extent: Extent,
 }
 
-/// A runtime array has no end, so nothing can lie after it.
-fn check_runtime_array(m: &Module, ty: Type) -> Check {
-    let offset = |member| value(m.member_decorations(ty.id, member), Decoration::Offset);
-    if m.is_vulkan()
-        && let Some(member) = ty
-            .members()
-            .position(|member| member.op == Op::TypeRuntimeArray)
-        && let Some(start) = offset(member as u32)
-        && let Some(later) = (0..ty.count)
-            .filter_map(offset)
-            .find(|&other| other > start)
-    {
-        return fail!(
-            LAYOUT_OVERLAP.vuid("OpTypeRuntimeArray-04680"),
-            "the runtime array in {ty} must have the largest offset, found {start} with another member at {later}"
-        );
+impl<'a> LayoutChecker<'a> {
+    pub fn new(m: &'a Module<'a>, alignments: LayoutRules) -> Self {
+        Self {
+            module: m,
+            rules: Rules {
+                alignments,
+                is_relaxed: m.options.relax_block_layout && alignments != LayoutRules::Scalar,
+            },
+            layouts: Layouts::with_descriptors(alignments, m.options.descriptor_layouts()),
+            checked_matrix_arrays: FxHashSet::default(),
+        }
     }
-    Ok(())
+
+    /// Checks a structure or an array. A buffer's address is taken to be a multiple of 16.
+    pub fn check(&mut self, ty: Type, starts_buffer: bool) -> Check {
+        let rules = self.rules;
+        let may_straddle = starts_buffer && rules.is_relaxed;
+        if ty.is_array() {
+            let plain = MatrixLayout::default();
+            self.check_array(ty, plain)?;
+            ensure!(
+                !may_straddle || !self.extent(ty, plain).straddles_at(0),
+                LAYOUT_STRADDLE,
+                "in {ty}, an element puts a vector across a 16-byte boundary, which {rules} forbids"
+            );
+            return Ok(());
+        }
+
+        let layout = self.layouts.structure(self.module, ty.id);
+        let members = self.by_offset(&layout);
+        self.check_members(ty, &members)?;
+        if may_straddle && layout.extent.straddles_at(0) {
+            for Placed {
+                index,
+                offset,
+                extent,
+                ..
+            } in members
+            {
+                ensure!(
+                    !extent.straddles_at(offset),
+                    LAYOUT_STRADDLE,
+                    "in {ty}, member {index}, at offset {offset}, puts a vector across a 16-byte \
+                     boundary, which {rules} forbids"
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn extent(&mut self, ty: Type, matrices: MatrixLayout) -> Extent {
+        self.layouts.extent(self.module, ty.id, matrices)
+    }
+
+    /// The members in the order of their offsets, less those whose offset only the device knows.
+    fn by_offset(&self, layout: &StructLayout) -> SmallVec<[Placed<'a>; 8]> {
+        let mut members = SmallVec::<[Placed; 8]>::with_capacity(layout.members.len());
+        for (index, &(member, extent)) in (0..).zip(&layout.members) {
+            if let Some(offset) = member.offset {
+                members.push(Placed {
+                    index,
+                    ty: self.module.ty(member.ty),
+                    offset,
+                    matrices: member.matrices,
+                    extent,
+                });
+            }
+        }
+        members.sort_by_key(|member| member.offset);
+        members
+    }
+
+    fn check_members(&mut self, ty: Type, members: &[Placed]) -> Check {
+        let rules = self.rules;
+        let mut previous: Option<&Placed> = None;
+        for member in members {
+            let &Placed { index, offset, .. } = member;
+            if let Some(previous) = previous {
+                self.check_neighbours(ty, previous, member)?;
+            }
+            let alignment = if rules.is_relaxed && member.ty.is_vector() {
+                scalar_size(self.module, member.ty.element().id)
+            } else {
+                member.extent.alignment
+            };
+            let part = member.ty;
+            ensure!(
+                offset % alignment == 0,
+                LAYOUT_ALIGNMENT
+                    .about(part.id)
+                    .vuid(descriptor_alignment_vuid(part.op)),
+                "the offset of member {index} of {ty} must be a multiple of {alignment} in \
+                 {rules}, found {offset}"
+            );
+            if part.without_arrays().is_matrix() {
+                self.check_matrices(part, member.matrices)?;
+            }
+            previous = Some(member);
+        }
+        Ok(())
+    }
+
+    /// Checks that `member` stays clear of the one before it in memory.
+    fn check_neighbours(&self, ty: Type, previous: &Placed, member: &Placed) -> Check {
+        let rules = self.rules;
+        let &Placed { index, offset, .. } = member;
+        let start = previous.offset;
+        ensure!(
+            previous.ty.op != Op::TypeRuntimeArray,
+            LAYOUT_OVERLAP.vuid("OpTypeRuntimeArray-04680"),
+            "the runtime array in {ty} must have the largest offset, found {start} with another \
+             member at {offset}"
+        );
+        let starts_from = |free: u64| {
+            ensure!(
+                offset >= free,
+                LAYOUT_OVERLAP,
+                "the offset of member {index} of {ty} must be at least {free} in {rules}, to \
+                 clear the member before it, found {offset}"
+            );
+            Ok(())
+        };
+
+        let end = start.saturating_add(previous.extent.size);
+        let is_aggregate = previous.ty.is_struct() || previous.ty.is_array();
+        let is_matrix = previous.ty.is_matrix();
+        if rules.alignments == LayoutRules::Scalar || !(is_aggregate || is_matrix) {
+            return starts_from(end);
+        }
+        let padded_end = end.checked_next_multiple_of(previous.extent.alignment);
+        let padded_end = padded_end.unwrap_or(u64::MAX);
+        if is_matrix && previous.matrices.is_row_major {
+            // HLSL's packing puts a member in the padding after the last row.
+            self.module.warn(ty.def(), || starts_from(padded_end));
+            return starts_from(end);
+        }
+        starts_from(padded_end)
+    }
+
+    /// Checks a member that is a matrix, or arrays of one, whose size depends on `layout`.
+    fn check_matrices(&mut self, member: Type, layout: MatrixLayout) -> Check {
+        let rules = self.rules;
+        let matrix = member.without_arrays();
+        let Some(stride) = layout.stride.map(u64::from) else {
+            return Ok(());
+        };
+        let alignment = self.extent(matrix, layout).alignment;
+        ensure!(
+            stride % alignment == 0,
+            LAYOUT_ALIGNMENT.about(matrix.id),
+            "the MatrixStride of {matrix} must be a multiple of {alignment} in {rules}, found \
+             {stride}"
+        );
+        let rows = matrix.element().count;
+        let (_, lanes) = layout.vectors_and_lanes(matrix.count.into(), rows.into());
+        let size = lanes * scalar_size(self.module, matrix.component().id);
+        ensure!(
+            stride >= size,
+            LAYOUT_OVERLAP.about(matrix.id),
+            "the MatrixStride of {matrix} must be at least {size}, the size of a {}, found \
+             {stride}",
+            if layout.is_row_major { "row" } else { "column" }
+        );
+
+        let mut array = member;
+        while array.is_array() && self.checked_matrix_arrays.insert((array.id, layout)) {
+            self.check_array(array, layout)?;
+            array = array.element();
+        }
+        Ok(())
+    }
+
+    fn check_array(&mut self, ty: Type, matrices: MatrixLayout) -> Check {
+        let rules = self.rules;
+        let Some(stride) = array_stride(self.module, ty.id) else {
+            return Ok(());
+        };
+        let element = self.extent(ty.element(), matrices);
+        let alignment = rules.alignments.aggregate_alignment(element.alignment);
+        ensure!(
+            stride % alignment == 0,
+            LAYOUT_ALIGNMENT.at(ty.def()),
+            "the ArrayStride of {ty} must be a multiple of {alignment} in {rules}, found {stride}"
+        );
+        let least = element.size.max(1);
+        ensure!(
+            stride >= least,
+            LAYOUT_OVERLAP.at(ty.def()),
+            "the ArrayStride of {ty} must be at least {least}, the size of an element, found \
+             {stride}"
+        );
+        Ok(())
+    }
 }
 
-fn scalar_size(ty: Type) -> u64 {
-    u64::from(ty.width / 8).max(1)
-}
-
-fn value(decorations: &[Decorated], kind: Decoration) -> Option<u64> {
-    decorations
-        .iter()
-        .find(|decorated| decorated.kind == kind)
-        .map(|decorated| decorated.value().into())
+/// Vulkan's rule for the offset of a member with the opcode `op`, if it is a descriptor.
+fn descriptor_alignment_vuid(op: Op) -> &'static str {
+    match op {
+        Op::TypeSampler => "RuntimeSpirv-samplerDescriptorAlignment-11476",
+        Op::TypeImage => "RuntimeSpirv-imageDescriptorAlignment-11477",
+        Op::TypeBufferEXT => "RuntimeSpirv-bufferDescriptorAlignment-11478",
+        Op::TypeAccelerationStructureKHR => "RuntimeSpirv-bufferDescriptorAlignment-11479",
+        Op::TypeTensorARM => "RuntimeSpirv-tensorDescriptorAlignment-11480",
+        _ => "",
+    }
 }

@@ -8,27 +8,17 @@ use crate::prelude::*;
 
 pub(super) fn check(m: &Module) {
     for function in &m.functions {
+        let has_body = !function.blocks.is_empty();
         m.report(
             function.inst,
-            check_function(m, function.inst.id(), !function.blocks.is_empty()),
+            check_function(m, function.inst.id(), has_body),
         );
     }
     for &inst in &m.global_variables {
         m.report(inst, check_variable(m, Variable::new(m, inst)));
     }
-    for entry in m
-        .entry_points
-        .iter()
-        .filter(|entry| m.has_decoration(entry.id, Decoration::LinkageAttributes))
-    {
-        m.report(
-            entry.inst,
-            fail!(
-                LINKAGE.about(entry.id),
-                "the entry point {} cannot have LinkageAttributes",
-                m.name(entry.id)
-            ),
-        );
+    for entry in &m.entry_points {
+        m.report(entry.inst, check_entry_point(m, entry));
     }
 }
 
@@ -59,6 +49,16 @@ fn check_variable(m: &Module, variable: Variable) -> Check {
         !(is_defined && is_imported(m, variable.id)),
         LINKAGE,
         "{variable} has an initializer, so it cannot be imported"
+    );
+    Ok(())
+}
+
+fn check_entry_point(m: &Module, entry: &EntryPoint) -> Check {
+    ensure!(
+        !m.has_decoration(entry.id, Decoration::LinkageAttributes),
+        LINKAGE.about(entry.id),
+        "the entry point {} cannot have LinkageAttributes",
+        m.name(entry.id)
     );
     Ok(())
 }

@@ -1,163 +1,120 @@
-//! The locations and components that inputs and outputs take.
+//! The locations and components that the inputs and outputs of an entry point take.
+
+use std::ops::Range;
 
 use spirvana_grammar::ExecutionModel;
+use spirvana_interface::{Locations, Qualifiers, Varying, spans, vertex_type};
 
 use super::rules::*;
+use super::stages;
 use crate::memory::Variable;
-use crate::module::Decorated;
 use crate::prelude::*;
 
-/// Inputs and outputs share locations only if they agree in all of this.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Space {
+/// One component of a run of locations.
+struct Claim {
     storage: StorageClass,
-    is_patch: bool,
+    /// The two inputs of dual-source blending have the same locations.
     index: u32,
+    component: u32,
+    locations: Range<u64>,
+    variable: u32,
+    qualifiers: Qualifiers,
     stream: u32,
 }
 
-/// One component of a run of locations.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Claim {
-    space: Space,
-    component: u32,
-    start: u64,
-    end: u64,
-    variable: u32,
+impl Claim {
+    /// Vulkan has one set of locations for all outputs, but HLSL has a signature of its own for
+    /// patches, for primitives and for each stream. An overlap between those is a warning.
+    fn signature(&self) -> (u8, u32) {
+        let frequency = self.qualifiers & (Qualifiers::PATCH | Qualifiers::PER_PRIMITIVE);
+        (frequency.bits(), self.stream)
+    }
 }
 
 type Claims = SmallVec<[Claim; 32]>;
 
-/// An array of three-component 64-bit vectors leaves gaps, and so needs claims for each element. No device has
-/// locations for more elements than this.
-const MOST_SPARSE_ELEMENTS: usize = 256;
-
-pub(super) fn check(m: &Module, entry: &EntryPoint, listed: &[Variable]) {
-    if !(Models::VERTEX | Models::TESSELLATION | Models::GEOMETRY | Models::FRAGMENT)
-        .contains(entry.model)
-    {
+pub(super) fn check(m: &Module, entry: &EntryPoint, listed: &[Variable], sizes: &mut Locations) {
+    let graphics = Models::VERTEX | Models::TESSELLATION | Models::GEOMETRY | Models::FRAGMENT;
+    if !(graphics | Models::MESH_EXT).contains(entry.model) {
         return;
     }
     let mut claims = Claims::new();
-    for &variable in listed
-        .iter()
-        .filter(|variable| variable.is_input_or_output())
-    {
-        m.report(variable.inst, assign(m, entry, variable, &mut claims));
-    }
-    claims.sort_unstable();
-    for pair in claims.windows(2) {
-        let [first, second] = [&pair[0], &pair[1]];
-        if (first.space, first.component) == (second.space, second.component)
-            && second.start < first.end
-        {
-            let storage = first.space.storage;
-            let vuid = if storage == StorageClass::Input {
-                "OpEntryPoint-08721"
-            } else {
-                "OpEntryPoint-08722"
-            };
-            let failure = fail!(
-                LOCATION_OVERLAP.vuid(vuid).about(first.variable),
-                "component {} of {storage} location {} is taken by both {} and {}",
-                second.component,
-                second.start,
-                m.name(first.variable),
-                m.name(second.variable)
+    for &variable in listed {
+        if variable.is_input_or_output() && !variable.has_built_ins() {
+            m.report(
+                variable.inst,
+                assign(m, entry, variable, sizes, &mut claims),
             );
-            m.report(m.def(second.variable), failure);
         }
     }
-}
-
-/// Tile images have locations of their own, which name color attachments.
-pub(super) fn check_tile_images(m: &Module, listed: &[Variable]) -> Check {
-    let images = listed
-        .iter()
-        .filter(|variable| variable.storage == StorageClass::TileImageEXT);
-    match repeated(
-        images
-            .filter_map(|image| m.decoration(image.id, Decoration::Location))
-            .map(Decorated::value),
-    ) {
-        Some(location) => {
-            fail!(
-                LOCATION_OVERLAP.vuid("TileImageEXT-08723"),
-                "more than one tile image has Location {location}"
-            )
-        }
-        None => Ok(()),
+    for_each_overlap(&mut claims, Claim::signature, |first, second| {
+        m.report(m.def(second.variable), overlap(m, first, second));
+    });
+    if claims.iter().any(|claim| claim.signature() != (0, 0)) {
+        for_each_overlap(
+            &mut claims,
+            |_| (),
+            |first, second| {
+                if first.signature() != second.signature() {
+                    m.warn(m.def(second.variable), || overlap(m, first, second));
+                }
+            },
+        );
+    }
+    if entry.model == ExecutionModel::Fragment {
+        m.report(entry.inst, check_shared_interpolation(m, &mut claims));
     }
 }
 
-/// Whether `variable` has an element for each vertex, which takes no further locations.
-fn is_per_vertex(entry: &EntryPoint, variable: Variable) -> bool {
-    let is_input = variable.storage == StorageClass::Input;
-    match entry.model {
-        ExecutionModel::TessellationControl => is_input || !variable.has(Decoration::Patch),
-        ExecutionModel::TessellationEvaluation => is_input && !variable.has(Decoration::Patch),
-        ExecutionModel::Geometry => is_input,
-        _ => is_input && variable.has(Decoration::PerVertexKHR),
-    }
-}
-
-fn assign(m: &Module, entry: &EntryPoint, variable: Variable, claims: &mut Claims) -> Check {
-    let ty = if is_per_vertex(entry, variable) {
-        variable.data.without_outer_array()
+/// Adds the claims of `variable`, if it has the decorations that give it a place.
+fn assign(
+    m: &Module,
+    entry: &EntryPoint,
+    variable: Variable,
+    sizes: &mut Locations,
+    claims: &mut Claims,
+) -> Check {
+    let ty = m.ty(vertex_type(m, variable.id, entry.model));
+    if variable.has(Decoration::Location) {
+        check_placed_whole(ty)?;
     } else {
-        variable.data
-    };
-    if variable.has(Decoration::BuiltIn) || ty.has_built_in_member() {
-        return Ok(());
+        check_placed_members(m, variable, ty)?;
     }
-    let has_streams = entry.model == ExecutionModel::Geometry
-        && variable.storage == StorageClass::Output
-        && m.has(Capability::GeometryStreams);
-    let own = |kind| m.decoration(variable.id, kind).map(Decorated::value);
-    // `find` gives the decorations of the variable, or of a member and then of the variable.
-    let mut place = |ty: Type, location: u32, find: &dyn Fn(Decoration) -> Option<u32>| {
-        ensure!(
-            !ty.contains(Contains::LOCATION),
-            LOCATION_ASSIGNMENT.vuid("Location-04918").about(ty.id),
-            "{ty} has a location as a whole, so its members cannot have their own"
-        );
-        let is_plain = !ty.contains(
-            Contains::IMAGE_OR_SAMPLER
-                | Contains::OTHER_OPAQUE
-                | Contains::POINTER
-                | Contains::RUNTIME_ARRAY,
-        );
-        let is_reported = ty.contains(Contains::PHYSICAL_BUFFER_POINTER);
-        expect!(
-            is_plain && !ty.is_void() || is_reported,
-            INTERFACE_TYPE,
-            "an input or output",
-            ty,
-            "made of a fixed count of numbers"
-        );
-        let space = Space {
-            storage: variable.storage,
-            is_patch: find(Decoration::Patch).is_some(),
-            index: find(Decoration::Index).unwrap_or(0),
-            stream: find(Decoration::Stream)
-                .filter(|_| has_streams)
-                .unwrap_or(0),
-        };
-        let first = find(Decoration::Component).unwrap_or(0);
-        claim(ty, location.into(), first, |component, start, end| {
-            claims.push(Claim {
-                space,
-                component,
-                start,
-                end,
-                variable: variable.id,
+    for varying in sizes.varyings(m, variable.id, entry.model) {
+        if entry.model == ExecutionModel::Fragment && variable.storage == StorageClass::Input {
+            m.warn(variable.inst, || {
+                stages::check_interpolated(m, variable, &varying)
             });
-        });
-        Ok(())
-    };
-    if let Some(location) = own(Decoration::Location) {
-        return place(ty, location, &own);
+        }
+        claim(m, variable, &varying, claims);
     }
+    Ok(())
+}
+
+/// Checks the type of a variable or a member that has a Location.
+fn check_placed_whole(ty: Type) -> Check {
+    ensure!(
+        !ty.contains(Contains::LOCATION),
+        LOCATION_ASSIGNMENT.vuid("Location-04918").about(ty.id),
+        "{ty} has a location as a whole, so its members cannot have their own"
+    );
+    let unplaceable = Contains::IMAGE_OR_SAMPLER
+        | Contains::OTHER_OPAQUE
+        | Contains::POINTER
+        | Contains::RUNTIME_ARRAY;
+    let has_own_rule = ty.contains(Contains::PHYSICAL_BUFFER_POINTER);
+    expect!(
+        !ty.contains(unplaceable) && !ty.is_void() || has_own_rule,
+        INTERFACE_TYPE,
+        "an input or output",
+        ty,
+        "made of a fixed count of numbers"
+    );
+    Ok(())
+}
+
+/// Checks the type of a variable that has no Location.
+fn check_placed_members(m: &Module, variable: Variable, ty: Type) -> Check {
     let vuid = if ty.is_struct() {
         "Location-04917"
     } else {
@@ -168,95 +125,106 @@ fn assign(m: &Module, entry: &EntryPoint, variable: Variable, claims: &mut Claim
         LOCATION_ASSIGNMENT.vuid(vuid),
         "{variable} needs a Location"
     );
-    for (member, index) in ty.members().zip(0..) {
-        let find = |kind| {
-            m.member_decoration(ty.id, index, kind)
-                .map(Decorated::value)
-                .or_else(|| own(kind))
-        };
-        let Some(location) = find(Decoration::Location) else {
-            return fail!(
-                LOCATION_ASSIGNMENT.vuid("Location-04919").about(ty.id),
-                "{variable} has no Location, so each member of its block needs one, but member {index} has none"
-            );
-        };
-        place(member, location, &find)?;
+    for (index, member) in (0..).zip(ty.members()) {
+        ensure!(
+            m.member_decoration(ty.id, index, Decoration::Location)
+                .is_some(),
+            LOCATION_ASSIGNMENT.vuid("Location-04919").about(ty.id),
+            "{variable} has no Location, so each member of its block needs one, but member \
+             {index} has none"
+        );
+        check_placed_whole(member)?;
     }
     Ok(())
 }
 
-/// Calls `take` with each component, and the range of locations in which `ty` takes it.
-fn claim(ty: Type, start: u64, first: u32, mut take: impl FnMut(u32, u64, u64)) {
-    let (end, inner) = (start + u64::from(ty.locations), ty.without_arrays());
-    let words = if inner.is_scalar() || inner.is_vector() {
-        component_count(inner)
-    } else {
-        4
-    };
-    if words == 6 {
-        for location in (start..end).step_by(2).take(MOST_SPARSE_ELEMENTS) {
-            (0..4).for_each(|component| {
-                take(
-                    component,
-                    location,
-                    location + if component < 2 { 2 } else { 1 },
-                )
+fn claim(m: &Module, variable: Variable, varying: &Varying, claims: &mut Claims) {
+    spans(m, varying, |span| {
+        for component in span.components {
+            claims.push(Claim {
+                storage: variable.storage,
+                index: varying.index,
+                component,
+                locations: span.locations.clone(),
+                variable: variable.id,
+                qualifiers: varying.qualifiers,
+                stream: varying.stream,
             });
         }
-    } else if start < end {
-        (first..first.saturating_add(words).min(4))
-            .for_each(|component| take(component, start, end));
+    });
+}
+
+/// Calls `found` with neighbouring claims on one component of one location that agree in `space`.
+fn for_each_overlap<K: Ord>(
+    claims: &mut Claims,
+    space: impl Fn(&Claim) -> K,
+    found: impl Fn(&Claim, &Claim),
+) {
+    let column = |claim: &Claim| (claim.storage, claim.index, claim.component, space(claim));
+    claims.sort_unstable_by_key(|claim| (column(claim), claim.locations.start, claim.variable));
+    for [first, second] in claims.array_windows() {
+        if second.locations.start < first.locations.end && column(first) == column(second) {
+            found(first, second);
+        }
     }
 }
 
-/// The 32-bit components that a scalar or a vector takes.
-fn component_count(ty: Type) -> u32 {
-    ty.count.saturating_mul(if ty.width == 64 { 2 } else { 1 })
-}
-
-/// Checks Vulkan's rules for a Component decoration.
-pub(super) fn check_component(m: &Module, decorated: &Decorated) -> Check {
-    let whole = match (decorated.member, Variable::named(m, decorated.target)) {
-        (Some(member), _) => m.ty(decorated.target).member(member),
-        (None, Some(variable)) => variable.data,
-        (None, None) => m.type_of(decorated.target).pointee(),
+fn overlap(m: &Module, first: &Claim, second: &Claim) -> Check {
+    let vuid = match first.storage {
+        StorageClass::Input => "OpEntryPoint-08721",
+        _ => "OpEntryPoint-08722",
     };
-    let (ty, first) = (whole.without_arrays(), decorated.value());
-    let rule = |vuid: &str| COMPONENT.vuid(vuid).about(decorated.target);
-    expect!(
-        ty.is_numeric(),
-        rule("Component-10583"),
-        "what has a Component",
-        whole,
-        "a scalar or vector of numbers, or arrays of one"
-    );
-    ensure!(
-        first <= 3,
-        rule("Component-04920"),
-        "Component must be 3 at most, found {first}"
-    );
-    if ty.width == 64 {
-        ensure!(
-            ty.count <= 2,
-            rule("Component-07703"),
-            "{ty} takes more than one location, so it cannot have a Component"
-        );
-        ensure!(
-            first % 2 == 0,
-            rule("Component-04923"),
-            "the Component of a 64-bit type must be 0 or 2, found {first}"
-        );
+    fail!(
+        LOCATION_OVERLAP.vuid(vuid).about(first.variable),
+        "component {} of {} location {} is taken by both {} and {}",
+        second.component,
+        second.storage,
+        second.locations.start,
+        m.name(first.variable),
+        m.name(second.variable)
+    )
+}
+
+fn check_shared_interpolation(m: &Module, claims: &mut Claims) -> Check {
+    let interpolation = |claim: &Claim| claim.qualifiers & Qualifiers::INTERPOLATION;
+    claims.retain(|claim| claim.storage == StorageClass::Input);
+    if claims.iter().all(|claim| interpolation(claim).is_empty()) {
+        return Ok(());
     }
-    ensure!(
-        component_count(ty) <= 4 - first,
-        rule(if ty.width == 64 {
-            "Component-04922"
-        } else {
-            "Component-04921"
-        }),
-        "{ty} takes {} components, but a location has only {} from Component {first} on",
-        component_count(ty),
-        4 - first
-    );
+    claims.sort_unstable_by_key(|claim| (claim.locations.start, claim.component));
+    // All the earlier claims that reach a location agree, so one of them can stand for the rest.
+    let mut furthest = &claims[0];
+    for claim in &claims[1..] {
+        let location = claim.locations.start;
+        ensure!(
+            location >= furthest.locations.end || interpolation(claim) == interpolation(furthest),
+            LOCATION_INTERPOLATION
+                .vuid("Input-10604")
+                .at(m.def(claim.variable))
+                .about(furthest.variable),
+            "{} and {} share location {location}, so they need the same interpolation decorations",
+            m.name(furthest.variable),
+            m.name(claim.variable)
+        );
+        if claim.locations.end > furthest.locations.end {
+            furthest = claim;
+        }
+    }
     Ok(())
+}
+
+/// Tile images have locations of their own, which name color attachments.
+pub(super) fn check_tile_images(m: &Module, listed: &[Variable]) -> Check {
+    let locations = listed
+        .iter()
+        .filter(|variable| variable.storage == StorageClass::TileImageEXT)
+        .filter_map(|image| m.decoration(image.id, Decoration::Location))
+        .map(|location| location.value());
+    match repeated(locations) {
+        Some(location) => fail!(
+            LOCATION_OVERLAP.vuid("TileImageEXT-08723"),
+            "more than one tile image has Location {location}"
+        ),
+        None => Ok(()),
+    }
 }

@@ -2,6 +2,7 @@
 
 use super::rules::*;
 use crate::memory::Variable;
+use crate::module::Decorated;
 use crate::prelude::*;
 
 pub(super) fn check(m: &Module) {
@@ -13,11 +14,10 @@ pub(super) fn check(m: &Module) {
             m.report(ty.def(), check_block_array(m, ty));
         }
     }
-    if m.is_vulkan()
-        && m.all_decorations()
-            .iter()
-            .any(|decorated| decorated.kind == Decoration::Invariant)
-    {
+    let is_invariant = |decorated: &Decorated| {
+        decorated.kind == Decoration::Invariant && decorated.member.is_some()
+    };
+    if m.is_vulkan() && m.all_decorations().iter().any(is_invariant) {
         for inst in m.instructions().filter(|inst| inst.op.is_variable()) {
             m.report(inst, check_invariance(Variable::new(m, inst)));
         }
@@ -25,18 +25,17 @@ pub(super) fn check(m: &Module) {
 }
 
 fn check_blocks(ty: Type) -> Check {
-    match ty
-        .members()
-        .find(|&member| member.contains(Contains::ANY_BLOCK))
-    {
-        Some(member) if ty.is_any_block() => {
-            fail!(
-                BLOCK_NESTING.about(member.id),
-                "the block {ty} cannot have another inside it, as it does in {member}"
-            )
-        }
-        _ => Ok(()),
+    if !ty.is_any_block() {
+        return Ok(());
     }
+    for member in ty.members() {
+        ensure!(
+            !member.contains(Contains::ANY_BLOCK),
+            BLOCK_NESTING.about(member.id),
+            "the block {ty} cannot have another inside it, as it does in {member}"
+        );
+    }
+    Ok(())
 }
 
 fn check_block_array(m: &Module, ty: Type) -> Check {
@@ -51,21 +50,22 @@ fn check_block_array(m: &Module, ty: Type) -> Check {
 }
 
 fn check_built_ins(m: &Module, ty: Type) -> Check {
-    if let Some(member) = ty.members().find(|&member| member.has_built_in_member()) {
-        return fail!(
+    for member in ty.members() {
+        ensure!(
+            !member.has_built_in_member(),
             BUILT_IN_STRUCTURE.about(member.id),
             "{member} has built-ins, so it cannot be a member of a structure"
         );
     }
-    if ty.has_built_in_member()
-        && let Some(plain) = (0..ty.count).find(|&member| {
+    if !ty.has_built_in_member() {
+        return Ok(());
+    }
+    for member in 0..ty.count {
+        ensure!(
             m.member_decoration(ty.id, member, Decoration::BuiltIn)
-                .is_none()
-        })
-    {
-        return fail!(
+                .is_some(),
             BUILT_IN_STRUCTURE,
-            "if one member of {ty} is a built-in then all must be, but member {plain} is not"
+            "if one member of {ty} is a built-in then all must be, but member {member} is not"
         );
     }
     Ok(())

@@ -4,16 +4,17 @@ use spirvana_grammar::{BuiltIn, MemoryAccess};
 
 use super::memory_operands::{self, Access, MemoryOperands};
 use super::rules::*;
-use super::{chains, logical, small_types, storage};
+use super::{Variable, logical, root_variable, small_types, storage};
 use crate::instructions::logically_match_where;
+use crate::interface::is_volatile_in;
+use crate::interface::rules::BUILT_IN_VOLATILE;
 use crate::module::Decorated;
 use crate::prelude::*;
 
 pub(super) fn load(m: &Module, inst: Instruction) -> Check {
-    let (pointer, result) = (
-        logical::accessible_pointer(m, inst.arg(0))?,
-        m.result_type(inst),
-    );
+    let address = views::Load::read(inst.args()).pointer;
+    let pointer = logical::accessible_pointer(m, address)?;
+    let result = m.result_type(inst);
     let pointee = pointer.pointee();
     expect!(
         !pointee.exists() || pointee == result,
@@ -27,27 +28,43 @@ pub(super) fn load(m: &Module, inst: Instruction) -> Check {
         ACCESS_TYPE.about(result.id),
         "{result} has a runtime array, and so no size that could be loaded"
     );
-    memory_operands::check(
-        m,
-        inst,
-        MemoryOperands::at(inst, 1),
-        Access::Read,
-        pointer,
-        result,
-    )?;
+    let operands = MemoryOperands::at(inst, views::Load::ACCESS);
+    memory_operands::check(m, inst, operands, Access::Read, pointer, result)?;
     small_types::check_access(result)?;
-    if m.is_vulkan() {
-        ensure!(
-            pointer.storage != Some(StorageClass::Output)
-                || !m.models(inst).intersects(Models::MESH_EXT),
+    if !m.is_vulkan() {
+        return Ok(());
+    }
+    match pointer.storage {
+        Some(StorageClass::Output) if m.models(inst).intersects(Models::MESH_EXT) => fail!(
             ACCESS_FORBIDDEN.vuid("MeshEXT-07107"),
             "a MeshEXT shader cannot read its outputs"
-        );
-        if pointer.storage == Some(StorageClass::UniformConstant)
-            && m.has(Capability::DescriptorHeapEXT)
-        {
-            check_descriptor_source(m, inst.arg(0), result)?;
+        ),
+        Some(StorageClass::UniformConstant) if m.has(Capability::DescriptorHeapEXT) => {
+            check_descriptor_source(m, address, result)
         }
+        Some(StorageClass::Input) if m.has(Capability::VulkanMemoryModel) => {
+            m.warn(inst, || check_volatile_input(m, inst));
+            Ok(())
+        }
+        _ => Ok(()),
+    }
+}
+
+/// Under the Vulkan memory model, a load of a built-in that can change says so itself.
+fn check_volatile_input(m: &Module, inst: Instruction) -> Check {
+    let load = views::Load::read(inst.args());
+    let models = m.models(inst);
+    if !models.intersects(Models::RAY_TRACING) || load.access.contains(MemoryAccess::Volatile) {
+        return Ok(());
+    }
+    if let Some(built_in) = root_variable(m, load.pointer).and_then(Variable::built_in) {
+        ensure!(
+            !is_volatile_in(built_in, models),
+            BUILT_IN_VOLATILE
+                .vuid("VulkanMemoryModel-04679")
+                .about(load.pointer),
+            "{built_in} can change while a {models} shader runs, so its load must be Volatile"
+        );
     }
     Ok(())
 }
@@ -59,25 +76,25 @@ fn check_descriptor_source(m: &Module, pointer: u32, descriptor: Type) -> Check 
         Op::TypeAccelerationStructureKHR => (BuiltIn::ResourceHeapEXT, "Result-11339"),
         _ => return Ok(()),
     };
-    let Some(variable) = chains::root_variable(m, pointer) else {
+    let Some(variable) = root_variable(m, pointer) else {
         return Ok(());
     };
     ensure!(
         variable.is_bound() || variable.built_in() == Some(heap),
         DESCRIPTOR_HEAP.vuid(vuid).about(variable.id),
-        "an {} must come from a variable with a binding or from the {heap} built-in, and {variable} is neither",
+        "an {} must come from a variable with a binding or from the {heap} built-in, and \
+         {variable} is neither",
         descriptor.op.name()
     );
     Ok(())
 }
 
 pub(super) fn store(m: &Module, inst: Instruction) -> Check {
-    let (pointer, object) = (
-        logical::accessible_pointer(m, inst.arg(0))?,
-        m.arg_type(inst, 1),
-    );
+    let store = views::Store::read(inst.args());
+    let pointer = logical::accessible_pointer(m, store.pointer)?;
     let pointee = pointer.pointee();
-    check_writable(m, inst, pointer)?;
+    let object = m.type_of(store.value);
+    check_writable(m, inst, store.pointer, pointer)?;
     expect!(
         object.exists() && !object.is_void(),
         ACCESS_TYPE,
@@ -95,27 +112,21 @@ pub(super) fn store(m: &Module, inst: Instruction) -> Check {
         object,
         "of type {pointee}, which Pointer points to"
     );
-    memory_operands::check(
-        m,
-        inst,
-        MemoryOperands::at(inst, 2),
-        Access::Write,
-        pointer,
-        object,
-    )?;
+    let operands = MemoryOperands::at(inst, views::Store::ACCESS);
+    memory_operands::check(m, inst, operands, Access::Write, pointer, object)?;
     small_types::check_access(object)?;
-    if object.contains(Contains::IMAGE_OR_SAMPLER | Contains::OTHER_OPAQUE) && m.is_vulkan() {
-        ensure!(
-            !object.contains(Contains::DESCRIPTOR) || m.options.before_hlsl_legalization,
-            ACCESS_FORBIDDEN.vuid("OpTypeImage-06924").about(object.id),
-            "images, samplers, acceleration structures and tensors cannot be stored, found {object}"
-        );
-    }
+    ensure!(
+        !object.contains(Contains::DESCRIPTOR)
+            || !m.is_vulkan()
+            || m.options.before_hlsl_legalization,
+        ACCESS_FORBIDDEN.vuid("OpTypeImage-06924").about(object.id),
+        "images, samplers, acceleration structures and tensors cannot be stored, found {object}"
+    );
     Ok(())
 }
 
-/// Checks that `inst` may write through its first operand, of type `pointer`.
-fn check_writable(m: &Module, inst: Instruction, pointer: Type) -> Check {
+/// Checks that `inst` may write through `address`, whose type is `pointer`.
+fn check_writable(m: &Module, inst: Instruction, address: u32, pointer: Type) -> Check {
     match pointer.storage {
         Some(
             storage @ (StorageClass::UniformConstant
@@ -123,7 +134,7 @@ fn check_writable(m: &Module, inst: Instruction, pointer: Type) -> Check {
             | StorageClass::PushConstant
             | StorageClass::ShaderRecordBufferKHR),
         ) => fail!(
-            ACCESS_FORBIDDEN.about(inst.arg(0)),
+            ACCESS_FORBIDDEN.about(address),
             "{storage} storage is read-only"
         ),
         Some(StorageClass::HitAttributeKHR) if m.models(inst).intersects(Models::HIT) => fail!(
@@ -132,13 +143,11 @@ fn check_writable(m: &Module, inst: Instruction, pointer: Type) -> Check {
             m.models(inst)
         ),
         Some(StorageClass::Uniform) if m.is_vulkan() && pointer.op == Op::TypePointer => {
-            match chains::root_variable(m, inst.arg(0)) {
-                Some(variable) if variable.data.without_outer_array().is_block() => {
-                    fail!(
-                        ACCESS_FORBIDDEN.vuid("Uniform-06925").about(variable.id),
-                        "the uniform block {variable} is read-only"
-                    )
-                }
+            match root_variable(m, address) {
+                Some(variable) if variable.data.without_outer_array().is_block() => fail!(
+                    ACCESS_FORBIDDEN.vuid("Uniform-06925").about(variable.id),
+                    "the uniform block {variable} is read-only"
+                ),
                 _ => Ok(()),
             }
         }
@@ -147,20 +156,26 @@ fn check_writable(m: &Module, inst: Instruction, pointer: Type) -> Check {
 }
 
 /// Whether two structures match logically, and agree wherever both state an offset.
-fn have_same_layout(m: &Module, a: Type, b: Type) -> bool {
+fn have_same_layout(m: &Module, first: Type, second: Type) -> bool {
     let offset = |ty: Type, member| {
         m.member_decoration(ty.id, member, Decoration::Offset)
             .map(Decorated::value)
     };
-    let agree = |a: Type, b: Type| {
-        (0..a.count).all(|at| offset(a, at).zip(offset(b, at)).is_none_or(|(a, b)| a == b))
+    let offsets_agree = |first: Type, second: Type| {
+        (0..first.count).all(
+            |member| match (offset(first, member), offset(second, member)) {
+                (Some(first), Some(second)) => first == second,
+                _ => true,
+            },
+        )
     };
-    a.is_struct() && logically_match_where(a, b, agree)
+    first.is_struct() && logically_match_where(first, second, offsets_agree)
 }
 
 pub(super) fn copy(m: &Module, inst: Instruction) -> Check {
-    let [target, source] = [0, 1].map(|position| m.arg_type(inst, position));
-    let is_sized = inst.op == Op::CopyMemorySized;
+    let copy = views::CopyMemory::read(inst.args());
+    let target = m.type_of(copy.target);
+    let source = m.type_of(copy.source);
     for (name, pointer) in [("Target", target), ("Source", source)] {
         expect!(
             pointer.is_pointer(),
@@ -169,54 +184,38 @@ pub(super) fn copy(m: &Module, inst: Instruction) -> Check {
             pointer,
             "a pointer"
         );
-        expect!(
-            is_sized || !pointer.pointee().is_void(),
-            ACCESS_TYPE,
-            name,
-            pointer,
-            "a pointer to something"
-        );
     }
-    let (written, read) = (target.pointee(), source.pointee());
-    let copied = if written.exists() { written } else { read };
-    if is_sized {
-        check_size(m, inst.arg(2), [target, source])?;
+    let is_sized = inst.op == Op::CopyMemorySized;
+    let copied = if target.pointee().exists() {
+        target.pointee()
     } else {
-        ensure!(
-            copied.exists(),
-            ACCESS_TYPE,
-            "Target or Source must be a typed pointer, to say how much is copied"
-        );
-        expect!(
-            !read.exists() || read == copied,
-            ACCESS_TYPE,
-            "Source",
-            source,
-            "a pointer to {copied}, as Target is"
-        );
-    }
-    let first = MemoryOperands::at(inst, 2 + usize::from(is_sized));
-    let accesses = match first.next() {
-        None => [(first, Access::Copy); 2],
-        Some(second) => {
-            ensure!(
-                m.version >= Version::V1_4,
-                MEMORY_OPERANDS,
-                "two sets of memory operands need SPIR-V 1.4, found {}",
-                m.version
-            );
-            [(first, Access::Write), (second, Access::Read)]
-        }
+        source.pointee()
     };
-    for ((operands, access), pointer) in accesses.into_iter().zip([target, source]) {
-        memory_operands::check(
-            m,
-            inst,
-            operands,
-            access,
-            pointer,
-            if is_sized { pointer.pointee() } else { copied },
-        )?;
+    let operands = if is_sized {
+        let size = views::CopyMemorySized::read(inst.args()).size;
+        check_size(m, size, [target, source])?;
+        MemoryOperands::at(inst, views::CopyMemorySized::ACCESS)
+    } else {
+        check_copied_type(copied, source)?;
+        MemoryOperands::at(inst, views::CopyMemory::ACCESS)
+    };
+
+    let check_side = |operands, access, pointer: Type| {
+        let accessed = if is_sized { pointer.pointee() } else { copied };
+        memory_operands::check(m, inst, operands, access, pointer, accessed)
+    };
+    if let Some(source_operands) = operands.next() {
+        ensure!(
+            m.version >= Version::V1_4,
+            MEMORY_OPERANDS,
+            "two sets of memory operands need SPIR-V 1.4, found {}",
+            m.version
+        );
+        check_side(operands, Access::Write, target)?;
+        check_side(source_operands, Access::Read, source)?;
+    } else {
+        check_side(operands, Access::Copy, target)?;
+        check_side(operands, Access::Copy, source)?;
     }
     ensure!(
         !copied.contains(Contains::STORAGE_ONLY),
@@ -226,59 +225,107 @@ pub(super) fn copy(m: &Module, inst: Instruction) -> Check {
     Ok(())
 }
 
-fn check_size(m: &Module, size: u32, pointers: [Type; 2]) -> Check {
+/// Checks the type that an OpCopyMemory copies: what Target points to, if it says.
+fn check_copied_type(copied: Type, source: Type) -> Check {
+    ensure!(
+        copied.exists() && !copied.is_void(),
+        ACCESS_TYPE,
+        "Target or Source must point to a type other than void, to say how much is copied"
+    );
+    let read = source.pointee();
     expect!(
-        m.type_of(size).is_int(),
-        COPY_SIZE,
-        "Size",
-        m.type_of(size),
-        "an integer scalar"
-    );
-    let Some(bytes) = m.signed_constant(size) else {
-        return Ok(());
-    };
-    ensure!(
-        bytes > 0 || bytes < 0 && !m.type_of(size).signed,
-        COPY_SIZE,
-        "Size must be positive, found {bytes}"
-    );
-    let units = pointers
-        .iter()
-        .filter_map(|pointer| pointer.storage)
-        .map(|storage| {
-            match storage::small_type_capabilities(storage)
-                .map(|capability| capability.is_some_and(|c| m.has(c)))
-            {
-                [bytes, _] if bytes || m.has(Capability::Int8) => 1,
-                [_, halves] if halves || m.has(Capability::Int16) => 2,
-                _ => 4,
-            }
-        });
-    let unit = units.max().unwrap_or(1);
-    ensure!(
-        !m.has(Capability::Shader) || bytes % unit == 0,
-        COPY_SIZE.vuid("RuntimeSpirv-Size-11165"),
-        "Size must be a multiple of {unit}, the fewest bytes that both storage classes can access, found {bytes}"
+        !read.exists() || read == copied,
+        ACCESS_TYPE,
+        "Source",
+        source,
+        "a pointer to {copied}, as Target is"
     );
     Ok(())
 }
 
-pub(super) fn predicated(m: &Module, inst: Instruction) -> Check {
-    let pointer = logical::accessible_pointer(m, inst.arg(0))?;
-    let (access, name, value, predicate) = match inst.op {
-        Op::PredicatedLoadINTEL => (
-            Access::Read,
-            "Result Type",
-            m.result_type(inst),
-            m.arg_type(inst, 1),
-        ),
-        _ => (
-            Access::Write,
-            "Object",
-            m.arg_type(inst, 1),
-            m.arg_type(inst, 2),
-        ),
+fn check_size(m: &Module, size: u32, pointers: [Type; 2]) -> Check {
+    let ty = m.type_of(size);
+    expect!(ty.is_int(), COPY_SIZE, "Size", ty, "an integer scalar");
+    let Some(bytes) = m.signed_constant(size) else {
+        return Ok(());
     };
+    // An unsigned 64-bit size with its top bit set reads as negative.
+    ensure!(
+        bytes > 0 || bytes < 0 && !ty.signed,
+        COPY_SIZE,
+        "Size must be positive, found {bytes}"
+    );
+    let classes = pointers.iter().filter_map(|pointer| pointer.storage);
+    let unit = classes.fold(1, |unit, storage| unit.max(smallest_access(m, storage)));
+    ensure!(
+        !m.has(Capability::Shader) || bytes % unit == 0,
+        COPY_SIZE.vuid("RuntimeSpirv-Size-11165"),
+        "Size must be a multiple of {unit}, the fewest bytes that both storage classes can \
+         access, found {bytes}"
+    );
+    Ok(())
+}
+
+/// The fewest bytes that a shader can access in `storage`.
+fn smallest_access(m: &Module, storage: StorageClass) -> i64 {
+    let has = |capability: Option<Capability>| capability.is_some_and(|found| m.has(found));
+    let [for_bytes, for_halves] = storage::small_type_capabilities(storage);
+    if has(for_bytes) || m.has(Capability::Int8) {
+        1
+    } else if has(for_halves) || m.has(Capability::Int16) {
+        2
+    } else {
+        4
+    }
+}
+
+pub(super) fn predicated_load(m: &Module, inst: Instruction) -> Check {
+    let load = views::PredicatedLoadINTEL::read(inst.args());
+    let pointer = logical::accessible_pointer(m, load.pointer)?;
+    let result = m.result_type(inst);
+    let operands = MemoryOperands::at(inst, views::PredicatedLoadINTEL::ACCESS);
+    check_predicated(
+        pointer,
+        "Result Type",
+        result,
+        m.type_of(load.predicate),
+        operands,
+    )?;
+    let default = m.type_of(load.default_value);
+    expect!(
+        default == result,
+        PREDICATED_ACCESS,
+        "Default Value",
+        default,
+        "of type {result}"
+    );
+    memory_operands::check(m, inst, operands, Access::Read, pointer, result)
+}
+
+pub(super) fn predicated_store(m: &Module, inst: Instruction) -> Check {
+    let store = views::PredicatedStoreINTEL::read(inst.args());
+    let pointer = logical::accessible_pointer(m, store.pointer)?;
+    let object = m.type_of(store.object);
+    let operands = MemoryOperands::at(inst, views::PredicatedStoreINTEL::ACCESS);
+    check_predicated(
+        pointer,
+        "Object",
+        object,
+        m.type_of(store.predicate),
+        operands,
+    )?;
+    check_writable(m, inst, store.pointer, pointer)?;
+    memory_operands::check(m, inst, operands, Access::Write, pointer, object)
+}
+
+/// What a predicated load and store have in common. `name` is that of the operand `value`.
+fn check_predicated(
+    pointer: Type,
+    name: &str,
+    value: Type,
+    predicate: Type,
+    operands: MemoryOperands,
+) -> Check {
     expect!(
         value.is_numeric(),
         PREDICATED_ACCESS,
@@ -301,22 +348,10 @@ pub(super) fn predicated(m: &Module, inst: Instruction) -> Check {
         predicate,
         "a Boolean scalar"
     );
-    if access == Access::Read {
-        expect!(
-            m.arg_type(inst, 2) == value,
-            PREDICATED_ACCESS,
-            "Default Value",
-            m.arg_type(inst, 2),
-            "of type {value}"
-        );
-    } else {
-        check_writable(m, inst, pointer)?;
-    }
-    let operands = MemoryOperands::at(inst, 3);
     ensure!(
         !operands.mask.contains(MemoryAccess::Volatile),
         PREDICATED_ACCESS,
         "a predicated access cannot be Volatile"
     );
-    memory_operands::check(m, inst, operands, access, pointer, value)
+    Ok(())
 }

@@ -1,54 +1,95 @@
-//! Access chains: typed, untyped and raw.
-
-use spirvana_core::IdMap;
-use spirvana_grammar::RawAccessChainOperands;
+//! Access chains, typed and untyped.
 
 use super::rules::*;
-use super::{Variable, storage};
+use super::{descriptor_indexing, roots, storage};
 use crate::prelude::*;
 
 #[inline]
-pub(super) const fn is_chain(op: Op) -> bool {
+pub(crate) const fn is_chain(op: Op) -> bool {
     op.is_access_chain() || op.is_untyped_access_chain()
 }
 
 /// The operands of any of the eight access chains.
-pub(super) struct Chain<'a> {
+pub(crate) struct Chain<'a> {
     pub base: u32,
     /// The type that the first index selects from.
     pub base_type: Type<'a>,
+    /// How many objects away from the base it starts, if it is a pointer access chain.
     pub element: Option<u32>,
     pub indexes: &'a [u32],
+}
+
+/// One index of an access chain.
+pub(crate) struct Step<'a> {
+    /// The type that it selects from.
+    pub composite: Type<'a>,
+    pub index: u32,
+    /// Its value, if `composite` is a structure.
+    pub member: Option<u32>,
 }
 
 impl<'a> Chain<'a> {
     #[inline(always)]
     pub fn new(m: &'a Module, inst: Instruction<'a>) -> Self {
-        let is_untyped = inst.op.is_untyped_access_chain();
-        let args = &inst.args()[usize::from(is_untyped)..];
-        let has_element = matches!(
-            inst.op,
-            Op::PtrAccessChain
-                | Op::InBoundsPtrAccessChain
-                | Op::UntypedPtrAccessChainKHR
-                | Op::UntypedInBoundsPtrAccessChainKHR
-        );
-        Self {
-            base: args[0],
-            base_type: if is_untyped {
-                m.ty(inst.arg(0))
-            } else {
-                m.type_of(args[0]).pointee()
-            },
-            element: has_element.then(|| args[1]),
-            indexes: &args[1 + usize::from(has_element)..],
+        let typed = |base, element, indexes| Self {
+            base,
+            base_type: m.type_of(base).pointee(),
+            element,
+            indexes,
+        };
+        match inst.op {
+            Op::AccessChain | Op::InBoundsAccessChain => {
+                let chain = views::AccessChain::read(inst.args());
+                typed(chain.base, None, chain.indices)
+            }
+            Op::PtrAccessChain | Op::InBoundsPtrAccessChain => {
+                let chain = views::PtrAccessChain::read(inst.args());
+                typed(chain.base, Some(chain.element), chain.indices)
+            }
+            Op::UntypedAccessChainKHR | Op::UntypedInBoundsAccessChainKHR => {
+                let chain = views::UntypedAccessChainKHR::read(inst.args());
+                Self {
+                    base: chain.base,
+                    base_type: m.ty(chain.base_type),
+                    element: None,
+                    indexes: chain.indices,
+                }
+            }
+            _ => {
+                let chain = views::UntypedPtrAccessChainKHR::read(inst.args());
+                Self {
+                    base: chain.base,
+                    base_type: m.ty(chain.base_type),
+                    element: Some(chain.element),
+                    indexes: chain.indices,
+                }
+            }
         }
+    }
+
+    /// Its indexes, up to the first that selects nothing.
+    pub fn steps(&self, m: &'a Module) -> impl Iterator<Item = Step<'a>> {
+        let mut reached = self.base_type;
+        self.indexes.iter().map_while(move |&index| {
+            let composite = reached;
+            let member = if composite.is_struct() {
+                Some(u32::try_from(m.constant(index)?).ok()?)
+            } else {
+                None
+            };
+            reached = composite.part(member.unwrap_or(0))?;
+            Some(Step {
+                composite,
+                index,
+                member,
+            })
+        })
     }
 }
 
 /// The part of `composite` that the value `index` selects.
 #[inline(always)]
-pub(super) fn select<'a>(m: &Module, composite: Type<'a>, index: u32) -> Check<Type<'a>> {
+fn select<'a>(m: &Module, composite: Type<'a>, index: u32) -> Check<Type<'a>> {
     expect!(
         m.type_of(index).is_int(),
         ACCESS_CHAIN_INDEX,
@@ -83,50 +124,42 @@ pub(super) fn select<'a>(m: &Module, composite: Type<'a>, index: u32) -> Check<T
     }
 }
 
-/// For each pointer that is derived from a variable by access chains and copies alone, that variable.
-pub(crate) struct Roots(IdMap<Root>);
-
-#[derive(Clone, Copy, Default)]
-struct Root {
-    variable: u32,
-    /// Whether no access chain is on the way.
-    is_copy: bool,
-}
-
-impl Roots {
-    fn new(m: &Module) -> Self {
-        let mut roots = IdMap::<Root>::new(m.binary.header.bound, m.binary.words().len());
-        for inst in m.instructions() {
-            *roots.get_mut(inst.id()) = match inst.op {
-                Op::CopyObject => roots.get(inst.arg(0)),
-                op if op.is_variable() => Root {
-                    variable: inst.id(),
-                    is_copy: true,
-                },
-                op if is_chain(op) || op == Op::RawAccessChainNV => Root {
-                    is_copy: false,
-                    ..roots.get(inst.arg(usize::from(op.is_untyped_access_chain())))
-                },
-                _ => continue,
-            };
-        }
-        Self(roots)
-    }
-}
-
-fn root(m: &Module, pointer: u32) -> Root {
-    m.roots.get_or_init(|| Roots::new(m)).0.get(pointer)
-}
-
-/// The variable that `pointer` is derived from by access chains and copies alone.
-pub(super) fn root_variable<'a>(m: &'a Module, pointer: u32) -> Option<Variable<'a>> {
-    Variable::named(m, root(m, pointer).variable)
-}
-
 pub(super) fn check(m: &Module, inst: Instruction) -> Check {
-    let (chain, result) = (Chain::new(m, inst), m.result_type(inst));
-    let base = m.type_of(chain.base);
+    let chain = Chain::new(m, inst);
+    let result = m.result_type(inst);
     let is_untyped = inst.op.is_untyped_access_chain();
+    let storage = check_pointers(result, m.type_of(chain.base), is_untyped)?;
+    if is_untyped {
+        check_base_type(m, &chain)?;
+    }
+    let reached = check_indexes(m, &chain, storage)?;
+    expect!(
+        is_untyped || result.pointee() == reached,
+        ACCESS_CHAIN_TYPE,
+        "Result Type",
+        result,
+        "a pointer to {reached}, which the indexes reach"
+    );
+    if let Some(element) = chain.element {
+        check_element(m, &chain, element, storage)?;
+    }
+    match storage {
+        StorageClass::UniformConstant | StorageClass::Uniform | StorageClass::StorageBuffer
+            if chain.base_type.is_array() && m.is_vulkan() =>
+        {
+            m.warn(inst, || descriptor_indexing::check(m, &chain, storage));
+        }
+        StorageClass::PhysicalStorageBuffer if chain.base_type.contains(Contains::MATRIX) => {
+            m.warn(inst, || check_row_major_uses(m, inst, &chain));
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+/// Checks the types of the result and of the base, and gives their storage class.
+#[inline(always)]
+fn check_pointers(result: Type, base: Type, is_untyped: bool) -> Check<StorageClass> {
     let expected = if is_untyped {
         Op::TypeUntypedPointerKHR
     } else {
@@ -154,9 +187,12 @@ pub(super) fn check(m: &Module, inst: Instruction) -> Check {
         result,
         "a pointer into {storage} storage, as Base is"
     );
-    if is_untyped {
-        check_base_type(m, &chain)?;
-    }
+    Ok(storage)
+}
+
+/// Checks the indexes, and gives the type that they reach.
+#[inline(always)]
+fn check_indexes<'a>(m: &Module, chain: &Chain<'a>, storage: StorageClass) -> Check<Type<'a>> {
     let limit = m.options.limits.access_chain_indexes;
     let count = chain.indexes.len();
     ensure!(
@@ -167,8 +203,11 @@ pub(super) fn check(m: &Module, inst: Instruction) -> Check {
     let must_be_positive = m.restricts_pointers(storage);
     let mut reached = chain.base_type;
     for &index in chain.indexes {
-        if must_be_positive && !reached.is_struct() && m.type_of(index).signed {
-            let value = m.signed_constant(index).unwrap_or(0);
+        if must_be_positive
+            && !reached.is_struct()
+            && m.type_of(index).signed
+            && let Some(value) = m.signed_constant(index)
+        {
             ensure!(
                 value >= 0,
                 ACCESS_CHAIN_INDEX,
@@ -177,16 +216,7 @@ pub(super) fn check(m: &Module, inst: Instruction) -> Check {
         }
         reached = select(m, reached, index)?;
     }
-    expect!(
-        is_untyped || result.pointee() == reached,
-        ACCESS_CHAIN_TYPE,
-        "Result Type",
-        result,
-        "a pointer to {reached}, which the indexes reach"
-    );
-    chain
-        .element
-        .map_or(Ok(()), |element| check_element(m, &chain, element, storage))
+    Ok(reached)
 }
 
 fn check_base_type(m: &Module, chain: &Chain) -> Check {
@@ -198,13 +228,15 @@ fn check_base_type(m: &Module, chain: &Chain) -> Check {
         ty,
         "a type other than a pointer"
     );
-    // An array of blocks is an array of descriptors, and cannot be reinterpreted as memory, nor memory as one.
-    let variable = root_variable(m, chain.base).filter(|_| root(m, chain.base).is_copy);
+    // An array of blocks is an array of descriptors. It cannot be seen as memory, nor memory as
+    // one.
+    let variable = roots::whole_variable(m, chain.base);
     let actual = variable.map_or(m.type_of(chain.base).pointee(), |variable| variable.data);
     ensure!(
         ty.is_block_array() == actual.is_block_array() || !actual.exists(),
         ACCESS_CHAIN_TYPE.about(chain.base),
-        "Base Type must be an array of blocks exactly if Base points to one, found {ty} and {actual}"
+        "Base Type must be an array of blocks exactly if Base points to one, found {ty} and \
+         {actual}"
     );
     Ok(())
 }
@@ -218,19 +250,18 @@ fn check_element(m: &Module, chain: &Chain, element: u32, storage: StorageClass)
         m.type_of(element),
         "an integer scalar"
     );
-    if let Some(step) = m
-        .signed_constant(element)
-        .filter(|&step| step != 0 && chain.base_type.is_any_block())
+    if chain.base_type.is_any_block()
+        && let Some(step) = m.signed_constant(element)
     {
-        return fail!(
+        ensure!(
+            step == 0,
             ACCESS_CHAIN_ELEMENT,
             "Element must be 0 from a pointer to the block {}, found {step}",
             chain.base_type
         );
     }
-    let has_stride = [Decoration::ArrayStride, Decoration::ArrayStrideIdEXT]
-        .iter()
-        .any(|&kind| m.has_decoration(base.id, kind));
+    let has_stride = m.has_decoration(base.id, Decoration::ArrayStride)
+        || m.has_decoration(base.id, Decoration::ArrayStrideIdEXT);
     ensure!(
         has_stride || !m.has(Capability::Shader) || !storage::has_explicit_layout(m, storage),
         ACCESS_CHAIN_ELEMENT.about(base.id),
@@ -244,7 +275,8 @@ fn check_element(m: &Module, chain: &Chain, element: u32, storage: StorageClass)
         _ => {
             return fail!(
                 ACCESS_CHAIN_ELEMENT.vuid("Base-07650"),
-                "Base must point into Workgroup, StorageBuffer or PhysicalStorageBuffer storage, found {storage}"
+                "Base must point into Workgroup, StorageBuffer or PhysicalStorageBuffer storage, \
+                 found {storage}"
             );
         }
     };
@@ -256,78 +288,45 @@ fn check_element(m: &Module, chain: &Chain, element: u32, storage: StorageClass)
     Ok(())
 }
 
-pub(super) fn check_raw(m: &Module, inst: Instruction) -> Check {
-    let result = m.result_type(inst);
-    let is_buffer = matches!(
-        result.storage,
-        Some(
-            StorageClass::StorageBuffer
-                | StorageClass::PhysicalStorageBuffer
-                | StorageClass::Uniform
-        )
-    );
-    expect!(
-        result.op == Op::TypePointer && is_buffer,
-        RAW_ACCESS_CHAIN,
-        "Result Type",
-        result,
-        "a typed pointer into a buffer"
-    );
-    let is_aggregate = matches!(
-        result.pointee().op,
-        Op::TypeArray | Op::TypeMatrix | Op::TypeStruct
-    );
-    expect!(
-        !is_aggregate,
-        RAW_ACCESS_CHAIN,
-        "Result Type",
-        result,
-        "a pointer to no array, matrix or structure"
-    );
-    expect!(
-        m.arg_type(inst, 0).is_pointer(),
-        POINTER_EXPECTED,
-        "Base",
-        m.arg_type(inst, 0),
-        "a pointer"
-    );
-    let Some(stride) = m.constant(inst.arg(1)) else {
-        return fail!(
-            RAW_ACCESS_CHAIN.about(inst.arg(1)),
-            "Stride must be an integer OpConstant, found {}",
-            m.name(inst.arg(1))
-        );
+/// A member's RowMajor is no part of any type, so a pointer into that member is understood only
+/// where the chain that made it can be seen. Compilers pass such pointers on all the same.
+fn check_row_major_uses(m: &Module, inst: Instruction, chain: &Chain) -> Check {
+    let is_row_major = |step: Step| {
+        let Some(member) = step.member else {
+            return false;
+        };
+        m.member_decoration(step.composite.id, member, Decoration::RowMajor)
+            .is_some()
     };
-    for (name, ty) in [
-        ("Index", m.arg_type(inst, 2)),
-        ("Offset", m.arg_type(inst, 3)),
-    ] {
-        expect!(
-            ty.is_int_of(32),
-            RAW_ACCESS_CHAIN,
-            name,
-            ty,
-            "a 32-bit integer scalar"
-        );
+    if !chain.steps(m).any(is_row_major) {
+        return Ok(());
     }
-    let robustness = RawAccessChainOperands(inst.arg(4));
-    let per_element = robustness.contains(RawAccessChainOperands::RobustnessPerElementNV);
-    let per_component = robustness.contains(RawAccessChainOperands::RobustnessPerComponentNV);
-    ensure!(
-        !(per_element && per_component),
-        RAW_ACCESS_CHAIN,
-        "robustness is per element or per component, found both"
-    );
-    ensure!(
-        !per_element || stride != 0,
-        RAW_ACCESS_CHAIN,
-        "robustness per element needs a Stride other than 0"
-    );
-    ensure!(
-        !(per_element || per_component)
-            || result.storage != Some(StorageClass::PhysicalStorageBuffer),
-        RAW_ACCESS_CHAIN,
-        "PhysicalStorageBuffer storage has no bounds for {robustness} to check"
-    );
+    let mut pending = vec![inst];
+    while let Some(derived) = pending.pop() {
+        let pointer = derived.id();
+        for user in m.uses(pointer) {
+            let is_allowed = match user.op {
+                Op::Load => true,
+                Op::Store => views::Store::read(user.args()).value != pointer,
+                op if is_chain(op) => {
+                    // A pointer among the indexes is an error of that chain, and is not followed.
+                    if user.ids().filter(|&id| m.type_of(id).is_pointer()).count() == 1 {
+                        pending.push(user);
+                    }
+                    true
+                }
+                _ => m.block_of(user).is_none() || is_non_semantic(user),
+            };
+            ensure!(
+                is_allowed,
+                PHYSICAL_MATRIX_POINTER
+                    .vuid("PhysicalStorageBuffer64-04709")
+                    .at(user)
+                    .about(pointer),
+                "{} points into a row-major matrix, so it can only be loaded from or stored to",
+                m.name(pointer)
+            );
+        }
+    }
     Ok(())
 }

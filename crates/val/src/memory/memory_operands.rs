@@ -29,7 +29,8 @@ const WITH_OPERAND: MemoryAccess = MemoryAccess::Aligned
     .with(MemoryAccess::NoAliasINTELMask);
 
 impl<'a> MemoryOperands<'a> {
-    /// Those that start at `position` among the arguments of `inst`; an empty mask if it ends before.
+    /// Those that start at `position` among the arguments of `inst`; an empty mask if it ends
+    /// before.
     #[inline]
     pub fn at(inst: Instruction<'a>, position: usize) -> Self {
         Self::starting(inst.args(), position).unwrap_or(Self {
@@ -49,19 +50,22 @@ impl<'a> MemoryOperands<'a> {
 
     /// The second set of a copy.
     pub fn next(self) -> Option<Self> {
-        Self::starting(
-            self.following,
-            (self.mask.0 & WITH_OPERAND.0).count_ones() as usize,
-        )
+        Self::starting(self.following, operand_count(self.mask.0))
     }
 
+    /// The operand that `bit` takes, if the mask has it.
     fn operand(self, bit: MemoryAccess) -> Option<u32> {
-        let position = (self.mask.0 & WITH_OPERAND.0 & (bit.0 - 1)).count_ones() as usize;
-        self.following
-            .get(position)
-            .copied()
-            .filter(|_| self.mask.contains(bit))
+        if !self.mask.contains(bit) {
+            return None;
+        }
+        let lower_bits = self.mask.0 & (bit.0 - 1);
+        self.following.get(operand_count(lower_bits)).copied()
     }
+}
+
+/// How many operands follow a mask with `bits`.
+fn operand_count(bits: u32) -> usize {
+    (bits & WITH_OPERAND.0).count_ones() as usize
 }
 
 /// Checks an access to a value of type `accessed` through a pointer of type `pointer`.
@@ -85,21 +89,21 @@ pub(super) fn check(
 
 /// Checks the memory operands of a load or store of a cooperative matrix or vector, if it has any.
 pub(super) fn check_cooperative(m: &Module, inst: Instruction, access: Access) -> Check {
-    match inst
-        .arg_kinds()
-        .iter()
-        .position(|&kind| kind == OperandKind::MemoryAccess)
-    {
-        Some(position) => check(
-            m,
-            inst,
-            MemoryOperands::at(inst, position),
-            access,
-            m.arg_type(inst, 0),
-            m.ty(0),
-        ),
-        None => Ok(()),
-    }
+    let mut kinds = inst.arg_kinds().iter();
+    let Some(position) = kinds.position(|&kind| kind == OperandKind::MemoryAccess) else {
+        return Ok(());
+    };
+    // All these instructions start as this one does.
+    let pointer = m.type_of(views::CooperativeMatrixLoadKHR::read(inst.args()).pointer);
+    let no_type = m.ty(0);
+    check(
+        m,
+        inst,
+        MemoryOperands::at(inst, position),
+        access,
+        pointer,
+        no_type,
+    )
 }
 
 fn check_availability(
@@ -143,7 +147,8 @@ fn check_availability(
                 | StorageClass::PhysicalStorageBuffer
         ),
         MEMORY_OPERANDS.about(pointer.id),
-        "NonPrivatePointer needs a pointer into memory that invocations share, found {storage} storage"
+        "NonPrivatePointer needs a pointer into memory that invocations share, found {storage} \
+         storage"
     );
     Ok(())
 }
@@ -168,7 +173,8 @@ fn check_alignment(operands: MemoryOperands, pointer: Type, accessed: Type) -> C
         MEMORY_ALIGNMENT
             .vuid("PhysicalStorageBuffer64-06314")
             .about(accessed.id),
-        "Aligned must be at least {}, the size of the largest scalar in {accessed}, found {alignment}",
+        "Aligned must be at least {}, the size of the largest scalar in {accessed}, found \
+         {alignment}",
         accessed.largest_scalar
     );
     Ok(())

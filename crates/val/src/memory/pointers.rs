@@ -3,8 +3,35 @@
 use spirvana_grammar::BuiltIn;
 
 use super::rules::*;
-use super::{chains, storage};
+use super::{root_variable, storage};
 use crate::prelude::*;
+
+/// The operands of an OpArrayLength or an OpUntypedArrayLengthKHR.
+pub(super) struct LengthQuery<'a> {
+    pub pointer: u32,
+    structure: Type<'a>,
+    member: u32,
+}
+
+impl<'a> LengthQuery<'a> {
+    pub fn new(m: &'a Module, inst: Instruction) -> Self {
+        if inst.op == Op::ArrayLength {
+            let typed = views::ArrayLength::read(inst.args());
+            Self {
+                pointer: typed.structure,
+                structure: m.type_of(typed.structure).pointee(),
+                member: typed.member,
+            }
+        } else {
+            let untyped = views::UntypedArrayLengthKHR::read(inst.args());
+            Self {
+                pointer: untyped.pointer,
+                structure: m.ty(untyped.structure),
+                member: untyped.array_member,
+            }
+        }
+    }
+}
 
 pub(super) fn array_length(m: &Module, inst: Instruction) -> Check {
     let result = m.result_type(inst);
@@ -16,27 +43,30 @@ pub(super) fn array_length(m: &Module, inst: Instruction) -> Check {
         result,
         "an unsigned integer of 32 or 64 bits"
     );
-    let position = usize::from(inst.op == Op::UntypedArrayLengthKHR);
-    let (pointer, member) = (m.arg_type(inst, position), inst.arg(position + 1));
-    let structure = if inst.op == Op::ArrayLength {
+    let LengthQuery {
+        pointer,
+        structure,
+        member,
+    } = LengthQuery::new(m, inst);
+    let pointer = m.type_of(pointer);
+    if inst.op == Op::ArrayLength {
         expect!(
-            pointer.pointee().is_struct(),
+            structure.is_struct(),
             ARRAY_LENGTH,
             "Structure",
             pointer,
             "a pointer to a structure"
         );
-        pointer.pointee()
     } else {
+        let is_untyped = pointer.op == Op::TypeUntypedPointerKHR;
         expect!(
-            pointer.op == Op::TypeUntypedPointerKHR,
+            is_untyped,
             ARRAY_LENGTH,
             "Pointer",
             pointer,
             "an untyped pointer"
         );
-        m.ty(inst.arg(0))
-    };
+    }
     let ends_with_array = structure
         .members()
         .next_back()
@@ -64,11 +94,10 @@ pub(super) fn array_length(m: &Module, inst: Instruction) -> Check {
 }
 
 pub(super) fn comparison(m: &Module, inst: Instruction) -> Check {
-    let (result, first, second) = (
-        m.result_type(inst),
-        m.arg_type(inst, 0),
-        m.arg_type(inst, 1),
-    );
+    let operands = views::PtrEqual::read(inst.args());
+    let first = m.type_of(operands.operand_1);
+    let second = m.type_of(operands.operand_2);
+    let result = m.result_type(inst);
     let is_difference = inst.op == Op::PtrDiff;
     let (fits, expected) = if is_difference {
         (result.is_int(), "an integer")
@@ -112,14 +141,17 @@ pub(super) fn comparison(m: &Module, inst: Instruction) -> Check {
     ensure!(
         !m.is_logical(storage) || storage::has_variable_pointers(m, storage),
         POINTER_COMPARISON,
-        "logical pointers can be compared only in StorageBuffer storage with the VariablePointersStorageBuffer \
-         capability, or in Workgroup storage with VariablePointers; found {storage} storage"
+        "logical pointers can be compared only in StorageBuffer storage with the \
+         VariablePointersStorageBuffer capability, or in Workgroup storage with VariablePointers; \
+         found {storage} storage"
     );
     Ok(())
 }
 
 pub(super) fn buffer_pointer(m: &Module, inst: Instruction) -> Check {
-    let (result, buffer) = (m.result_type(inst), m.arg_type(inst, 0));
+    let address = views::BufferPointerEXT::read(inst.args()).buffer;
+    let buffer = m.type_of(address);
+    let result = m.result_type(inst);
     let is_buffer = matches!(
         result.storage,
         Some(StorageClass::Uniform | StorageClass::StorageBuffer)
@@ -138,7 +170,7 @@ pub(super) fn buffer_pointer(m: &Module, inst: Instruction) -> Check {
         buffer,
         "an untyped pointer"
     );
-    if let Some(variable) = chains::root_variable(m, inst.arg(0)) {
+    if let Some(variable) = root_variable(m, address) {
         ensure!(
             variable.built_in() == Some(BuiltIn::ResourceHeapEXT),
             DESCRIPTOR_HEAP.about(variable.id),

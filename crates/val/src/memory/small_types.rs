@@ -6,24 +6,27 @@ use crate::prelude::*;
 
 pub(super) fn check_variable(m: &Module, variable: Variable) -> Check {
     let Variable { storage, data, .. } = variable;
-    let widths = [Contains::STORAGE_ONLY_8, Contains::STORAGE_ONLY_16];
-    for index in (0..2).filter(|&index| data.contains(widths[index])) {
-        let is_buffer_block =
-            storage == StorageClass::Uniform && data.without_outer_array().is_buffer_block();
-        let class = if is_buffer_block {
-            StorageClass::StorageBuffer
-        } else {
-            storage
-        };
-        let capability = storage::small_type_capabilities(class)[index];
+    if !data.contains(Contains::STORAGE_ONLY) {
+        return Ok(());
+    }
+    let is_buffer_block =
+        storage == StorageClass::Uniform && data.without_outer_array().is_buffer_block();
+    let class = if is_buffer_block {
+        StorageClass::StorageBuffer
+    } else {
+        storage
+    };
+    let [for_bytes, for_halves] = storage::small_type_capabilities(class);
+    for (width, numbers, capability) in [
+        (8, Contains::STORAGE_ONLY_8, for_bytes),
+        (16, Contains::STORAGE_ONLY_16, for_halves),
+    ] {
         ensure!(
-            capability.is_some_and(|capability| m.has(capability)),
+            !data.contains(numbers) || capability.is_some_and(|capability| m.has(capability)),
             VARIABLE_SMALL_TYPE.about(data.id),
-            "keeping the {}-bit numbers of {data} in {storage} storage needs the capability to compute with them{}",
-            8 << index,
-            capability
-                .map(|capability| format!(", or {capability}"))
-                .unwrap_or_default()
+            "keeping the {width}-bit numbers of {data} in {storage} storage needs the capability \
+             to compute with them{}",
+            capability.map_or(String::new(), |capability| format!(", or {capability}"))
         );
     }
     Ok(())
@@ -31,22 +34,26 @@ pub(super) fn check_variable(m: &Module, variable: Variable) -> Check {
 
 /// Checks that `inst` may take the storage-only values among its operands.
 pub(crate) fn check_small_operands(m: &Module, inst: Instruction) -> Check {
-    inst.ids()
-        .filter(|&id| m.type_of(id).contains(Contains::STORAGE_ONLY))
-        .try_for_each(|id| check_use(m, inst, id))
+    for id in inst.ids() {
+        if m.type_of(id).contains(Contains::STORAGE_ONLY) {
+            check_use(m, inst, id)?;
+        }
+    }
+    Ok(())
 }
 
 fn check_use(m: &Module, inst: Instruction, id: u32) -> Check {
-    let is_allowed = matches!(
+    let only_moves = matches!(
         inst.op,
         Op::CopyObject | Op::Store | Op::FConvert | Op::UConvert | Op::SConvert
-    ) || m.block_of(inst).is_none()
-        || m.def(id).op == Op::Function
-        || is_non_semantic(inst);
+    );
+    let is_value = m.def(id).op != Op::Function;
+    let computes = m.block_of(inst).is_some() && !is_non_semantic(inst);
     ensure!(
-        is_allowed,
+        only_moves || !is_value || !computes,
         SMALL_TYPE_USE.about(id),
-        "without the Int8, Int16 or Float16 capability, {} can only be stored, copied or converted, but {} takes it",
+        "without the Int8, Int16 or Float16 capability, {} can only be stored, copied or \
+         converted, but {} takes it",
         m.name(id),
         inst.op.name()
     );

@@ -104,7 +104,8 @@ pub(super) fn check_model(m: &Module, variable: Variable, entry: &EntryPoint) ->
     ensure!(
         allowed.contains(entry.model),
         STORAGE_CLASS_MODEL.vuid(vuid).about(entry.id),
-        "{} storage exists only in the {allowed} execution model, but the {} entry point {} uses {variable}",
+        "{} storage exists only in the {allowed} execution model, but the {} entry point {} uses \
+         {variable}",
         variable.storage,
         entry.model,
         m.name(entry.id)

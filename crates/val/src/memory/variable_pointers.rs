@@ -1,11 +1,14 @@
-//! Where variable pointers may point. That depends on where they come from, so what is known about each pointer is
-//! spread along the ways that its value takes: through selections, calls, and the variables that hold it.
+//! Where variable pointers may point.
+//!
+//! That depends on where they come from. So what is known about each pointer is spread along the
+//! ways that its value takes: through selections, calls, and the variables that hold it.
 
 use spirvana_core::graph::Graph;
 
-use super::chains::{self, Chain};
+use super::chains::{Chain, Step, is_chain};
+use super::pointers::LengthQuery;
 use super::rules::*;
-use super::{Variable, logical};
+use super::{Variable, logical, root_variable};
 use crate::module::parameters;
 use crate::prelude::*;
 
@@ -15,8 +18,9 @@ pub(super) fn check(m: &Module) {
         return;
     }
     let flow = flow(m);
-    // Each call may pass another buffer to a parameter without any pointer being chosen between buffers, so what
-    // such a parameter points into counts as unknown.
+    // Each call may pass another buffer to a parameter, though no pointer is chosen between
+    // buffers. The first round finds such parameters, and the second takes their buffer to be
+    // unknown.
     let merged = spread(m, &flow, |_| false);
     let knowledge = spread(m, &flow, |parameter| {
         merged[parameter].buffer == Buffer::Several
@@ -63,63 +67,68 @@ fn is_logical_pointer(m: &Module, ty: Type) -> bool {
     ty.storage.is_some_and(|storage| m.is_logical(storage))
 }
 
-/// The ways that logical pointers take, between instructions by their indexes. A function stands for what it returns.
-/// What a variable holds is a node of its own, at the variable's index plus the length of the module.
+/// The ways that logical pointers take, between instructions by their indexes.
+///
+/// A function stands for what it returns. What a variable holds is a node of its own, at the
+/// variable's index plus the length of the module.
 fn flow(m: &Module) -> Graph {
-    let node = |id| m.def(id).index();
-    let held = |pointer| {
-        chains::root_variable(m, pointer).map(|variable| m.binary.len() + variable.inst.index())
-    };
-    let carries = |id: &u32| is_logical_pointer(m, m.type_of(*id));
     let mut edges = Vec::new();
-    let mut add = |from: Option<usize>, to: Option<usize>| {
-        edges.extend(from.zip(to).map(|(a, b)| (a as u32, b as u32)))
-    };
     for inst in m.instructions() {
-        let own = Some(inst.index());
-        match inst.op {
-            Op::Store if carries(&inst.arg(1)) => add(Some(node(inst.arg(1))), held(inst.arg(0))),
-            Op::CopyMemory => add(held(inst.arg(1)), held(inst.arg(0))),
-            Op::ReturnValue if carries(&inst.arg(0)) => {
-                add(
-                    Some(node(inst.arg(0))),
-                    m.function_of(inst)
-                        .map(|function| m.functions[function].inst.index()),
-                );
+        for_each_edge(m, inst, |from, to| {
+            if let (Some(from), Some(to)) = (from, to) {
+                edges.push((from as u32, to as u32));
             }
-            Op::FunctionCall => {
-                let Some(callee) = m.function_named(inst.arg(0)) else {
-                    continue;
-                };
-                let parameters = parameters(m.functions[callee].inst);
-                for (argument, parameter) in inst.args()[1..]
-                    .iter()
-                    .zip(parameters)
-                    .filter(|(id, _)| carries(id))
-                {
-                    add(Some(node(*argument)), Some(parameter.index()));
-                }
-                add(Some(node(inst.arg(0))), own);
-            }
-            _ if !carries(&inst.id()) => {}
-            Op::Load => add(held(inst.arg(0)), own),
-            Op::Variable | Op::UntypedVariableKHR => {
-                add(
-                    Variable::new(m, inst)
-                        .initializer()
-                        .filter(carries)
-                        .map(node),
-                    held(inst.id()),
-                );
-            }
-            Op::BufferPointerEXT => {}
-            _ => inst
-                .ids()
-                .filter(carries)
-                .for_each(|id| add(Some(node(id)), own)),
-        }
+        });
     }
     Graph::from_edges(2 * m.binary.len(), edges.iter().copied())
+}
+
+/// Calls `edge` with the nodes that `inst` moves pointers between. An end that is no logical
+/// pointer, or is in no known variable, is `None`.
+fn for_each_edge(
+    m: &Module,
+    inst: Instruction,
+    mut edge: impl FnMut(Option<usize>, Option<usize>),
+) {
+    let value = |id| is_logical_pointer(m, m.type_of(id)).then(|| m.def(id).index());
+    let held = |pointer| Some(m.binary.len() + root_variable(m, pointer)?.inst.index());
+    let result = value(inst.id());
+    match inst.op {
+        Op::Store => {
+            let store = views::Store::read(inst.args());
+            if let stored @ Some(_) = value(store.value) {
+                edge(stored, held(store.pointer));
+            }
+        }
+        Op::CopyMemory => {
+            let copy = views::CopyMemory::read(inst.args());
+            edge(held(copy.source), held(copy.target));
+        }
+        Op::ReturnValue => {
+            let returned = views::ReturnValue::read(inst.args()).value;
+            let function = m
+                .function_of(inst)
+                .map(|function| m.functions[function].inst.index());
+            edge(value(returned), function);
+        }
+        Op::FunctionCall => {
+            let call = views::FunctionCall::read(inst.args());
+            let callee = m.def(call.callee);
+            for (&argument, parameter) in call.arguments.iter().zip(parameters(callee)) {
+                edge(value(argument), Some(parameter.index()));
+            }
+            edge(Some(callee.index()), result);
+        }
+        _ if result.is_none() => {}
+        Op::Load => edge(held(views::Load::read(inst.args()).pointer), result),
+        Op::Variable | Op::UntypedVariableKHR => {
+            let initializer = Variable::new(m, inst).initializer();
+            edge(initializer.and_then(value), held(inst.id()));
+        }
+        // Its operand points to a descriptor, and its result into the buffer that that describes.
+        Op::BufferPointerEXT => {}
+        _ => inst.ids().for_each(|id| edge(value(id), result)),
+    }
 }
 
 /// What `inst` alone says about the pointer that it gives.
@@ -133,17 +142,13 @@ fn seed(m: &Module, inst: Instruction) -> Known {
         if variable.storage == StorageClass::StorageBuffer {
             known.buffer = Buffer::One(variable.id);
         }
-    } else if chains::is_chain(inst.op) {
-        let Chain {
-            base_type: mut ty,
-            indexes,
-            ..
-        } = Chain::new(m, inst);
-        for &index in indexes {
-            known.is_inside_matrix |= ty.is_matrix();
-            ty = chains::select(m, ty, index).unwrap_or(ty);
-        }
-        known.is_inside_matrix |= ty.is_matrix();
+    } else if is_chain(inst.op) {
+        let chain = Chain::new(m, inst);
+        let reaches_matrix = |step: Step| {
+            let part = step.composite.part(step.member.unwrap_or(0));
+            part.is_some_and(|part| part.is_matrix())
+        };
+        known.is_inside_matrix = chain.base_type.is_matrix() || chain.steps(m).any(reaches_matrix);
     }
     known
 }
@@ -152,24 +157,24 @@ fn seed(m: &Module, inst: Instruction) -> Known {
 fn spread(m: &Module, flow: &Graph, hides_buffer: impl Fn(usize) -> bool) -> Vec<Known> {
     let mut knowledge = vec![Known::default(); flow.len()];
     let mut pending = Vec::new();
-    for inst in m
-        .instructions()
-        .filter(|&inst| is_logical_pointer(m, m.result_type(inst)))
-    {
-        knowledge[inst.index()] = seed(m, inst);
-        pending.push(inst.index() as u32);
+    for inst in m.instructions() {
+        if is_logical_pointer(m, m.result_type(inst)) {
+            knowledge[inst.index()] = seed(m, inst);
+            pending.push(inst.index() as u32);
+        }
     }
     while let Some(from) = pending.pop() {
         for &to in flow.successors(from) {
             let mut arriving = knowledge[from as usize];
-            match ((to as usize) < m.binary.len()).then(|| m.binary.instruction(to as usize)) {
-                Some(inst) if chains::is_chain(inst.op) => {
-                    arriving.is_block_array &= Chain::new(m, inst).indexes.is_empty()
+            let is_instruction = (to as usize) < m.binary.len();
+            if is_instruction {
+                let inst = m.binary.instruction(to as usize);
+                if is_chain(inst.op) {
+                    // The first index picks one block out of the array.
+                    arriving.is_block_array &= Chain::new(m, inst).indexes.is_empty();
+                } else if inst.op == Op::FunctionParameter && hides_buffer(inst.index()) {
+                    arriving.buffer = Buffer::None;
                 }
-                Some(inst) if inst.op == Op::FunctionParameter && hides_buffer(inst.index()) => {
-                    arriving.buffer = Buffer::None
-                }
-                _ => {}
             }
             let joined = knowledge[to as usize].or(arriving);
             if joined != knowledge[to as usize] {
@@ -192,10 +197,17 @@ fn check_instruction(m: &Module, inst: Instruction, knowledge: &[Known]) -> Chec
         Ok(())
     };
     match inst.op {
-        Op::Load if is_variable(inst.arg(0)) => matrix_rule(m.result_type(inst))?,
-        Op::Store if is_variable(inst.arg(0)) => matrix_rule(m.arg_type(inst, 1))?,
+        Op::Load if is_variable(views::Load::read(inst.args()).pointer) => {
+            matrix_rule(m.result_type(inst))?;
+        }
+        Op::Store => {
+            let store = views::Store::read(inst.args());
+            if is_variable(store.pointer) {
+                matrix_rule(m.type_of(store.value))?;
+            }
+        }
         Op::ArrayLength | Op::UntypedArrayLengthKHR => {
-            let pointer = inst.arg(usize::from(inst.op != Op::ArrayLength));
+            let pointer = LengthQuery::new(m, inst).pointer;
             ensure!(
                 !is_variable(pointer),
                 VARIABLE_POINTER.about(pointer),
@@ -204,7 +216,8 @@ fn check_instruction(m: &Module, inst: Instruction, knowledge: &[Known]) -> Chec
         }
         _ => {}
     }
-    let (known, ty) = (knowledge[inst.index()], m.result_type(inst));
+    let known = knowledge[inst.index()];
+    let ty = m.result_type(inst);
     if !known.is_variable || !is_logical_pointer(m, ty) {
         return Ok(());
     }

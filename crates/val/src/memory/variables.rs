@@ -2,11 +2,11 @@
 
 use std::fmt;
 
-use spirvana_grammar::{BuiltIn, Dim};
+use spirvana_grammar::BuiltIn;
 
 use super::rules::*;
-use super::{small_types, storage, vulkan};
-use crate::module::ImageType;
+use super::{small_types, storage, tiles, vulkan};
+use crate::module::Decorated;
 use crate::prelude::*;
 
 /// An OpVariable or an OpUntypedVariableKHR.
@@ -26,13 +26,13 @@ impl<'a> Variable<'a> {
         let data = if inst.op == Op::Variable {
             m.result_type(inst).pointee()
         } else {
-            m.ty(inst.arg(1))
+            m.ty(inst.arg(views::UntypedVariableKHR::DATA_TYPE))
         };
         Self {
             module: m,
             inst,
             id: inst.id(),
-            storage: inst.arg(0).into(),
+            storage: views::Variable::read(inst.args()).class,
             data,
         }
     }
@@ -49,10 +49,10 @@ impl<'a> Variable<'a> {
     }
 
     pub fn initializer(self) -> Option<u32> {
-        self.inst
-            .args()
-            .get(if self.inst.op == Op::Variable { 1 } else { 2 })
-            .copied()
+        match self.inst.op {
+            Op::Variable => views::Variable::read(self.inst.args()).initializer,
+            _ => views::UntypedVariableKHR::read(self.inst.args()).initializer,
+        }
     }
 
     pub fn has(self, kind: Decoration) -> bool {
@@ -63,6 +63,18 @@ impl<'a> Variable<'a> {
         self.module
             .decoration(self.id, Decoration::BuiltIn)
             .map(|decorated| decorated.value().into())
+    }
+
+    /// Its BuiltIn decorations, and those of the members of its block.
+    pub fn built_ins(self) -> impl Iterator<Item = &'a Decorated<'a>> {
+        let block = self.data.without_arrays();
+        let members = if block.has_built_in_member() {
+            self.module.decorations(block.id)
+        } else {
+            &[]
+        };
+        let all = self.module.decorations(self.id).iter().chain(members);
+        all.filter(|decorated| decorated.kind == Decoration::BuiltIn)
     }
 
     /// Whether it is a built-in, or a block of them, or an array of such blocks.
@@ -104,11 +116,10 @@ pub(super) fn check(m: &Module, variable: Variable) -> Check {
     report(check_initializer(m, variable));
     report(check_contents(m, variable));
     report(small_types::check_variable(m, variable));
-    if matches!(
-        variable.storage,
-        StorageClass::TileImageEXT | StorageClass::TileAttachmentQCOM
-    ) {
-        report(check_tile(m, variable));
+    match variable.storage {
+        StorageClass::TileImageEXT => report(tiles::check_image(m, variable)),
+        StorageClass::TileAttachmentQCOM => report(tiles::check_attachment(m, variable)),
+        _ => {}
     }
     if m.is_vulkan() {
         vulkan::check(m, variable);
@@ -152,28 +163,34 @@ fn check_declaration(m: &Module, variable: Variable) -> Check {
         "a variable in Function storage must be inside a function"
     );
     if inst.op == Op::UntypedVariableKHR && !data.exists() {
-        ensure!(
-            inst.args().len() < 2,
+        check_missing_data_type(m, variable)?;
+    }
+    Ok(())
+}
+
+fn check_missing_data_type(m: &Module, variable: Variable) -> Check {
+    if let Some(id) = views::UntypedVariableKHR::read(variable.inst.args()).data_type {
+        return fail!(
             VARIABLE_DATA_TYPE,
             "Data Type must be a type, found {}",
-            m.name(inst.arg(1))
-        );
-        let (is_needed, vuid) = match storage {
-            StorageClass::UniformConstant => (
-                m.is_vulkan() && !variable.is_heap(),
-                "OpUntypedVariableKHR-11347",
-            ),
-            StorageClass::Function | StorageClass::Private | StorageClass::Workgroup => {
-                (true, "OpUntypedVariableKHR-11167")
-            }
-            _ => (m.is_vulkan(), "OpUntypedVariableKHR-11167"),
-        };
-        ensure!(
-            !is_needed,
-            VARIABLE_DATA_TYPE.vuid(vuid),
-            "this variable in {storage} storage needs a Data Type"
+            m.name(id)
         );
     }
+    let storage = variable.storage;
+    let is_needed = match storage {
+        StorageClass::Function | StorageClass::Private | StorageClass::Workgroup => true,
+        StorageClass::UniformConstant => m.is_vulkan() && !variable.is_heap(),
+        _ => m.is_vulkan(),
+    };
+    let vuid = match storage {
+        StorageClass::UniformConstant => "OpUntypedVariableKHR-11347",
+        _ => "OpUntypedVariableKHR-11167",
+    };
+    ensure!(
+        !is_needed,
+        VARIABLE_DATA_TYPE.vuid(vuid),
+        "this variable in {storage} storage needs a Data Type"
+    );
     Ok(())
 }
 
@@ -181,10 +198,11 @@ fn check_initializer(m: &Module, variable: Variable) -> Check {
     let Some(id) = variable.initializer() else {
         return Ok(());
     };
-    let (initializer, storage) = (m.def(id), variable.storage);
+    let initializer = m.def(id);
+    let storage = variable.storage;
+    let is_global = |other: Variable| other.storage != StorageClass::Function;
     ensure!(
-        initializer.op.is_constant()
-            || Variable::named(m, id).is_some_and(|v| v.storage != StorageClass::Function),
+        initializer.op.is_constant() || Variable::named(m, id).is_some_and(is_global),
         VARIABLE_INITIALIZER.about(id),
         "Initializer must be a constant or a global variable, found {}",
         initializer.op.name()
@@ -239,28 +257,22 @@ fn check_contents(m: &Module, variable: Variable) -> Check {
     if data.contains(Contains::POINTER) && m.restricts_pointers(storage) {
         check_held_pointers(m, variable)?;
     }
-    if !variable.is_private() {
-        let is_cooperative_vector =
-            data.contains(Contains::VECTOR_ID) && !m.has(Capability::LongVectorEXT);
-        for (is_held, what) in [
-            (
-                data.contains(Contains::COOPERATIVE_MATRIX),
-                "a cooperative matrix",
-            ),
-            (is_cooperative_vector, "a cooperative vector"),
-            (
-                data.contains(Contains::SUB_BYTE_FLOAT),
-                "a 4- or 6-bit float",
-            ),
-        ] {
-            ensure!(
-                !is_held,
-                VARIABLE_CONTENTS.about(data.id),
-                "{what} must be in Function or Private storage, found {storage}"
-            );
-        }
+    if variable.is_private() {
+        return Ok(());
     }
-    Ok(())
+    let what = if data.contains(Contains::COOPERATIVE_MATRIX) {
+        "a cooperative matrix"
+    } else if data.contains(Contains::VECTOR_ID) && !m.has(Capability::LongVectorEXT) {
+        "a cooperative vector"
+    } else if data.contains(Contains::SUB_BYTE_FLOAT) {
+        "a 4- or 6-bit float"
+    } else {
+        return Ok(());
+    };
+    fail!(
+        VARIABLE_CONTENTS.about(data.id),
+        "{what} must be in Function or Private storage, found {storage}"
+    )
 }
 
 fn check_held_pointers(m: &Module, variable: Variable) -> Check {
@@ -269,7 +281,8 @@ fn check_held_pointers(m: &Module, variable: Variable) -> Check {
     ensure!(
         !data.contains(Contains::OTHER_POINTER),
         rule(),
-        "a variable can hold logical pointers into StorageBuffer or Workgroup storage only, but {data} has another"
+        "a variable can hold logical pointers into StorageBuffer or Workgroup storage only, but \
+         {data} has another"
     );
     for (pointers, capability) in [
         (
@@ -292,63 +305,4 @@ fn check_held_pointers(m: &Module, variable: Variable) -> Check {
         }
     }
     Ok(())
-}
-
-fn check_tile(m: &Module, variable: Variable) -> Check {
-    let Variable { storage, data, .. } = variable;
-    let image = Some(data.without_arrays())
-        .filter(|ty| ty.op == Op::TypeImage)
-        .map(ImageType::new);
-    if storage == StorageClass::TileImageEXT {
-        let rule = move || VARIABLE_TILE.vuid("None-08724");
-        let is_tile = image.is_some_and(|image| image.dim == Dim::TileImageDataEXT);
-        expect!(
-            is_tile,
-            rule(),
-            variable,
-            data,
-            "an image with the Dim TileImageDataEXT"
-        );
-        ensure!(
-            !m.is_vulkan() || variable.has(Decoration::Location),
-            VARIABLE_TILE.vuid("TileImageEXT-08723"),
-            "the tile image {variable} needs a Location"
-        );
-        return Ok(());
-    }
-    if let Some(ImageType { dim, sampled, .. }) = image {
-        ensure!(
-            dim == Dim::Dim2D,
-            VARIABLE_TILE.vuid("OpTypeImage-10693"),
-            "a tile attachment must be 2D, found {dim}"
-        );
-        ensure!(
-            matches!(sampled, 1 | 2),
-            VARIABLE_TILE.vuid("OpTypeImage-10694"),
-            "the image of a tile attachment must have a Sampled of 1 or 2, found {sampled}"
-        );
-    }
-    ensure!(
-        variable.is_bound(),
-        VARIABLE_TILE.vuid("TileAttachmentQCOM-10695"),
-        "the tile attachment {variable} needs a DescriptorSet and a Binding"
-    );
-    ensure!(
-        !variable.has(Decoration::Component),
-        VARIABLE_TILE.vuid("TileAttachmentQCOM-10696"),
-        "the tile attachment {variable} cannot have a Component"
-    );
-    let mut users = m
-        .uses(variable.id)
-        .filter(|user| user.op == Op::Load)
-        .flat_map(|load| m.uses(load.id()));
-    match users.find(|user| user.op.name().starts_with("OpImageQuery")) {
-        Some(query) => {
-            fail!(
-                VARIABLE_TILE.vuid("TileAttachmentQCOM-10697").at(query),
-                "the tile attachment {variable} cannot be queried"
-            )
-        }
-        None => Ok(()),
-    }
 }

@@ -19,7 +19,27 @@ pub(super) fn check(m: &Module, variable: Variable) {
             report(check_binding(variable));
         }
         report(check_numbers(m, variable));
+        // An input or an output is checked for each stage, which may add a level of arrays.
+        if !variable.is_input_or_output() {
+            m.warn(variable.inst, || {
+                check_specialized_arrays(variable, variable.data)
+            });
+        }
     }
+}
+
+/// An array whose length specialization decides would move whatever follows it, so others must not
+/// see one inside `ty`, the type of `variable`. GLSL allows it, and lays out the default length.
+pub(crate) fn check_specialized_arrays(variable: Variable, ty: Type) -> Check {
+    let is_unseen = variable.storage == StorageClass::Workgroup && !ty.is_block();
+    ensure!(
+        is_unseen || !ty.without_outer_array().contains(Contains::UNSIZED_ARRAY),
+        VARIABLE_CONTENTS.vuid("Function-04681").about(ty.id),
+        "in {} storage only the outermost array can have a specialization constant as its length, \
+         but {ty} holds one",
+        variable.storage
+    );
+    Ok(())
 }
 
 fn check_heap(variable: Variable) -> Check {
@@ -40,13 +60,14 @@ fn check_resource_type(variable: Variable) -> Check {
     let Variable { storage, data, .. } = variable;
     let resource = data.without_outer_array();
     let (fits, vuid, expected) = match storage {
-        StorageClass::UniformConstant => (
-            resource.contains(Contains::DESCRIPTOR)
-                && !resource.is_array()
-                && !resource.is_struct(),
-            "UniformConstant-04655",
-            "an image, a sampler, an acceleration structure, a tensor, or an array of those",
-        ),
+        StorageClass::UniformConstant => {
+            let is_aggregate = resource.is_array() || resource.is_struct();
+            (
+                resource.contains(Contains::DESCRIPTOR) && !is_aggregate,
+                "UniformConstant-04655",
+                "an image, a sampler, an acceleration structure, a tensor, or an array of those",
+            )
+        }
         StorageClass::Uniform | StorageClass::StorageBuffer => (
             resource.is_struct(),
             "Uniform-06807",
@@ -62,6 +83,10 @@ fn check_resource_type(variable: Variable) -> Check {
         data,
         "{expected}"
     );
+    check_is_block(resource, storage)
+}
+
+fn check_is_block(resource: Type, storage: StorageClass) -> Check {
     let (fits, vuid, expected) = match storage {
         StorageClass::UniformConstant => return Ok(()),
         StorageClass::Uniform => (
@@ -117,7 +142,8 @@ fn check_runtime_array(m: &Module, variable: Variable) -> Check {
                 StorageClass::StorageBuffer | StorageClass::Uniform | StorageClass::UniformConstant
             ),
             rule(),
-            "a variable that is a runtime array must be in StorageBuffer, Uniform or UniformConstant storage, found {storage}"
+            "a variable that is a runtime array must be in StorageBuffer, Uniform or \
+             UniformConstant storage, found {storage}"
         );
         let capability = Capability::RuntimeDescriptorArray;
         ensure!(
@@ -137,7 +163,8 @@ fn check_runtime_array(m: &Module, variable: Variable) -> Check {
         ensure!(
             fits,
             rule(),
-            "a structure with a runtime array must be a block in StorageBuffer or Uniform storage, found {data} in {storage}"
+            "a structure with a runtime array must be a block in StorageBuffer or Uniform \
+             storage, found {data} in {storage}"
         );
     }
     Ok(())
@@ -152,16 +179,21 @@ fn check_layout_is_allowed(m: &Module, variable: Variable) -> Check {
     } = variable;
     let is_allowed = match storage {
         StorageClass::Function | StorageClass::Private => m.version <= Version::V1_4,
-        StorageClass::Workgroup => storage::has_explicit_layout(m, storage),
+        StorageClass::Workgroup => {
+            storage::has_explicit_layout(m, storage) && data.contains(Contains::ANY_BLOCK)
+        }
         StorageClass::UniformConstant => variable.is_heap(),
         _ => true,
     };
+    let has_layout = || {
+        data.contains(Contains::LAYOUT | Contains::ANY_BLOCK)
+            || m.has_decoration(inst.type_id(), Decoration::ArrayStride)
+    };
     ensure!(
-        is_allowed
-            || !data.contains(Contains::LAYOUT | Contains::ANY_BLOCK)
-                && !m.has_decoration(inst.type_id(), Decoration::ArrayStride),
+        is_allowed || !has_layout(),
         VARIABLE_CONTENTS.vuid("None-10684").about(data.id),
-        "{storage} storage has no explicit layout, but the type of {variable} has a Block, Offset or stride decoration"
+        "{variable} has no explicit layout in {storage} storage, but its type has a Block, Offset \
+         or stride decoration"
     );
     Ok(())
 }
@@ -173,34 +205,19 @@ fn check_numbers(m: &Module, variable: Variable) -> Check {
         storage::has_explicit_layout(m, storage) || storage == StorageClass::ShaderRecordBufferKHR;
     let is_workgroup = storage == StorageClass::Workgroup;
     let is_laid_out = is_buffer && (!is_workgroup || data.contains(Contains::ANY_BLOCK));
-    for (is_misplaced, vuid, what) in [
-        (
-            is_interface && data.contains(Contains::BFLOAT16),
-            "OpTypeFloat-10370",
-            "a BFloat16",
-        ),
-        (
-            is_interface
-                && (data.contains(Contains::FLOAT8) || data.contains(Contains::SUB_BYTE_FLOAT)),
-            "OpTypeFloat-10823",
-            "a float of 8 bits or fewer",
-        ),
-        (
-            !is_buffer && !is_workgroup && data.contains(Contains::LONG_VECTOR),
-            "Type-12297",
-            "a vector of more than four components",
-        ),
-        (
-            is_laid_out && data.contains(Contains::UNSIZED_VECTOR),
-            "Function-12294",
-            "a vector of specializable length",
-        ),
-    ] {
-        ensure!(
-            !is_misplaced,
-            VARIABLE_CONTENTS.vuid(vuid).about(data.id),
-            "{storage} storage cannot hold {what}, as {data} does"
-        );
-    }
-    Ok(())
+    let (what, vuid) = if is_interface && data.contains(Contains::BFLOAT16) {
+        ("a BFloat16", "OpTypeFloat-10370")
+    } else if is_interface && data.contains(Contains::FLOAT8 | Contains::SUB_BYTE_FLOAT) {
+        ("a float of 8 bits or fewer", "OpTypeFloat-10823")
+    } else if !is_buffer && !is_workgroup && data.contains(Contains::LONG_VECTOR) {
+        ("a vector of more than four components", "Type-12297")
+    } else if is_laid_out && data.contains(Contains::UNSIZED_VECTOR) {
+        ("a vector of specializable length", "Function-12294")
+    } else {
+        return Ok(());
+    };
+    fail!(
+        VARIABLE_CONTENTS.vuid(vuid).about(data.id),
+        "{storage} storage cannot hold {what}, as {data} does"
+    )
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use spirvana_core::Instruction;
-use spirvana_grammar::{Decoration, Op};
+use spirvana_grammar::{Decoration, Op, views};
 
 use super::Module;
 
@@ -22,7 +22,7 @@ pub(crate) struct Decorated<'a> {
 impl Decorated<'_> {
     /// Whether it is given to its target itself, and not through a group.
     pub fn is_direct(&self) -> bool {
-        self.inst.arg(0) == self.target
+        self.inst.arg(views::Decorate::TARGET) == self.target
     }
 
     /// The first parameter; zero if it has none.
@@ -31,36 +31,34 @@ impl Decorated<'_> {
     }
 }
 
-pub(crate) const fn is_annotation(op: Op) -> bool {
-    matches!(
-        op,
-        Op::Decorate
-            | Op::DecorateId
-            | Op::DecorateString
-            | Op::MemberDecorate
-            | Op::MemberDecorateString
-            | Op::MemberDecorateIdEXT
-            | Op::DecorationGroup
-            | Op::GroupDecorate
-            | Op::GroupMemberDecorate
-    )
-}
-
-fn direct(inst: Instruction) -> Option<Decorated> {
-    let (member, rest) = match inst.op {
-        Op::Decorate | Op::DecorateId | Op::DecorateString => (None, &inst.args()[1..]),
-        Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT => {
-            (Some(inst.arg(1)), &inst.args()[2..])
+impl<'a> Decorated<'a> {
+    /// What `inst` states, if it is an OpDecorate or the like.
+    #[inline]
+    pub fn stated_by(inst: Instruction<'a>) -> Option<Self> {
+        match inst.op {
+            Op::Decorate | Op::DecorateId | Op::DecorateString => {
+                let stated = views::Decorate::read(inst.args());
+                Some(Self {
+                    target: stated.target,
+                    member: None,
+                    kind: stated.decoration,
+                    parameters: stated.parameters,
+                    inst,
+                })
+            }
+            Op::MemberDecorate | Op::MemberDecorateString | Op::MemberDecorateIdEXT => {
+                let stated = views::MemberDecorate::read(inst.args());
+                Some(Self {
+                    target: stated.structure_type,
+                    member: Some(stated.member),
+                    kind: stated.decoration,
+                    parameters: stated.parameters,
+                    inst,
+                })
+            }
+            _ => None,
         }
-        _ => return None,
-    };
-    Some(Decorated {
-        target: inst.arg(0),
-        member,
-        kind: rest[0].into(),
-        parameters: &rest[1..],
-        inst,
-    })
+    }
 }
 
 impl<'a> Module<'a> {
@@ -68,36 +66,46 @@ impl<'a> Module<'a> {
     pub fn declare_annotations(&mut self, section: Range<usize>) {
         let annotations = self.binary.instructions_in(section);
         self.decorations.reserve_exact(annotations.len());
-        self.decorations
-            .extend(annotations.clone().filter_map(direct));
+        let stated = annotations.clone().filter_map(Decorated::stated_by);
+        self.decorations.extend(stated);
         self.sort_decorations();
+        if self.decorations.len() == annotations.len() {
+            // Every annotation is a decoration, so there is no group.
+            return;
+        }
+
         let mut inherited = Vec::new();
-        for inst in annotations
-            .filter(|inst| matches!(inst.op, Op::GroupDecorate | Op::GroupMemberDecorate))
-        {
-            for place in inst.args()[1..].chunks(if inst.op == Op::GroupDecorate { 1 } else { 2 }) {
-                let (target, member) = (place[0], place.get(1).copied());
-                let given = self.decorations(inst.arg(0)).iter();
-                inherited.extend(given.map(|&given| Decorated {
-                    target,
-                    member,
-                    ..given
-                }));
+        for inst in annotations {
+            // OpGroupMemberDecorate has a member's number after each target.
+            let words_per_target = match inst.op {
+                Op::GroupDecorate => 1,
+                Op::GroupMemberDecorate => 2,
+                _ => continue,
+            };
+            let applied = views::GroupDecorate::read(inst.args());
+            for place in applied.targets.chunks(words_per_target) {
+                for &given in self.decorations(applied.decoration_group) {
+                    inherited.push(Decorated {
+                        target: place[0],
+                        member: place.get(1).copied(),
+                        ..given
+                    });
+                }
             }
         }
-        if !inherited.is_empty() {
-            self.decorations.append(&mut inherited);
-            self.sort_decorations();
-        }
+        self.decorations.append(&mut inherited);
+        self.sort_decorations();
     }
 
+    /// Sorts the decorations, and tells each target which run of them is its own.
     fn sort_decorations(&mut self) {
         self.decorations
             .sort_by_key(|decorated| (decorated.target, decorated.member));
         let mut start = 0;
         for run in self.decorations.chunk_by(|a, b| a.target == b.target) {
-            self.ids.get_mut(run[0].target).decorations = (start, start + run.len() as u32);
-            start += run.len() as u32;
+            let end = start + run.len() as u32;
+            self.ids.get_mut(run[0].target).decorations = (start, end);
+            start = end;
         }
     }
 

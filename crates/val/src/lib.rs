@@ -8,6 +8,8 @@
 //! 4. Capabilities, each instruction, each function's control flow, and the module's interface.
 //!
 //! The first two share one walk over the module, which also indexes it.
+//!
+//! Throughout the crate, `m` is that index, and `inst` is the instruction that is being checked.
 
 /// An array with what one of the functions gives for each opcode, made at compile time.
 macro_rules! by_opcode {

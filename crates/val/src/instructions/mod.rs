@@ -71,6 +71,7 @@ pub(crate) fn check(m: &Module, inst: Instruction) -> Check {
 pub(crate) fn check_module(m: &Module) {
     stage::check_mesh_counts(m);
     ray::check_repacking(m);
+    cooperative::callbacks::check_untangled(m);
     extended::check_module(m);
 }
 

@@ -9,7 +9,7 @@ use crate::prelude::*;
 
 pub(super) fn capability(m: &Module, inst: Instruction) -> Check {
     let capability = declared_capability(inst);
-    // DXC declares Linkage in the libraries that it compiles for this environment.
+    // SPIRV-Tools takes Linkage in this one Vulkan environment, and compilers rely on that.
     if capability == Capability::Linkage && m.env == TargetEnv::Vulkan1_1Spirv1_4 {
         m.warn(inst, || supported(m, capability));
     } else {

@@ -1,6 +1,6 @@
 //! The functions that cooperative matrix instructions call for each element.
 
-use spirvana_grammar::{OperandKind, TensorAddressingOperands as Mask};
+use spirvana_grammar::{Class, OperandKind, TensorAddressingOperands as Mask};
 
 use super::ELEMENT;
 use crate::instructions::prelude::*;
@@ -150,4 +150,61 @@ pub(super) fn tensor_addressing(site: &Site) -> Check {
         callback(site, site.word(place), role, &returned, &parameters)?;
     }
     Ok(())
+}
+
+/// One invocation alone runs the function of a reduction or a per-element operation, so neither it
+/// nor its callees can have a tangled instruction.
+pub(in crate::instructions) fn check_untangled(m: &Module) {
+    if !m.has(Capability::CooperativeMatrixReductionsEXT)
+        && !m.has(Capability::CooperativeMatrixPerElementOperationsEXT)
+    {
+        return;
+    }
+    let mut visited = vec![false; m.functions.len()];
+    for caller in m.instructions() {
+        let id = match caller.op {
+            Op::CooperativeMatrixReduceEXT => {
+                caller.arg(views::CooperativeMatrixReduceEXT::COMBINE_FUNC)
+            }
+            Op::CooperativeMatrixPerElementOpEXT => {
+                caller.arg(views::CooperativeMatrixPerElementOpEXT::FUNC)
+            }
+            _ => continue,
+        };
+        let Some(root) = m.function_named(id) else {
+            continue;
+        };
+        m.calls.walk(root, |function| {
+            if std::mem::replace(&mut visited[function], true) {
+                return false;
+            }
+            let mut body = m.functions[function].instructions();
+            if let Some(tangled) = body.find(|inst| is_tangled(inst.op)) {
+                let failure = fail!(
+                    COOPERATIVE_FUNCTION.about(caller.id()),
+                    "{} needs other invocations, but {} calls it for single elements",
+                    tangled.op,
+                    caller.op
+                );
+                m.report(tangled, failure);
+            }
+            true
+        });
+    }
+}
+
+/// Whether several invocations must execute it together.
+fn is_tangled(op: Op) -> bool {
+    op.takes_derivatives()
+        || matches!(op.info().class, Class::Group | Class::NonUniform)
+        || matches!(
+            op,
+            Op::ControlBarrier
+                | Op::CooperativeMatrixLoadKHR
+                | Op::CooperativeMatrixStoreKHR
+                | Op::CooperativeMatrixMulAddKHR
+                | Op::CooperativeMatrixReduceEXT
+                | Op::CooperativeMatrixConvertUseEXT
+                | Op::CooperativeMatrixPerElementOpEXT
+        )
 }

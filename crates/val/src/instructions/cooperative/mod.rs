@@ -1,7 +1,7 @@
 //! Cooperative matrices and cooperative vectors.
 
 pub(super) mod arrays;
-mod callbacks;
+pub(super) mod callbacks;
 pub(super) mod matrices;
 pub(super) mod vectors;
 

@@ -42,25 +42,13 @@ pub(super) fn check(
     for row in Mask::KIND.bits(mask.0).flatten() {
         let bit = Mask(row.value);
         check_instruction_takes(site, access, mask, bit)?;
-        check_image_takes(image, bit)?;
+        check_image_takes(site, image, bit)?;
         for _ in row.parameters() {
             site.expect(next, &parameter(site, image, access, bit))?;
             next += 1;
         }
     }
     signedness(site, image, texel, mask)
-}
-
-/// Reports an offset into an image that is not for sampling. DXC emits one for a storage image, so
-/// it is only a warning.
-pub(super) fn check_offsets_are_sampled(site: &Site, image: &ImageType, place: usize) {
-    const LIMITED: Mask = OFFSETS.without(Mask::Offsets);
-    if site.m.is_vulkan() && Mask(site.word(place)).intersects(LIMITED) {
-        let what = "a Sampled of 1 to take an offset";
-        site.m.warn(site.inst, || {
-            image.require_for(image.is_sampled(), what, "Offset-04865")
-        });
-    }
 }
 
 fn check_instruction_takes(site: &Site, access: Access, mask: Mask, bit: Mask) -> Check {
@@ -118,7 +106,7 @@ fn check_instruction_takes(site: &Site, access: Access, mask: Mask, bit: Mask) -
     Ok(())
 }
 
-fn check_image_takes(image: &ImageType, bit: Mask) -> Check {
+fn check_image_takes(site: &Site, image: &ImageType, bit: Mask) -> Check {
     match bit {
         Mask::Bias | Mask::Lod | Mask::MinLod => {
             image.require_dim(MIPMAPPED)?;
@@ -127,7 +115,15 @@ fn check_image_takes(image: &ImageType, bit: Mask) -> Check {
         Mask::Sample => image.require(image.multisampled, "an MS of 1 to have samples"),
         _ if OFFSETS.contains(bit) => {
             let has_plane = image.dim != Dim::Cube;
-            image.require(has_plane, "another Dim than Cube to take an offset")
+            image.require(has_plane, "another Dim than Cube to take an offset")?;
+            if site.m.is_vulkan() {
+                // Slang emits this for a load at an offset from a writable texture.
+                let what = "a Sampled of 1 to take an offset";
+                site.m.warn(site.inst, || {
+                    image.require_for(image.is_sampled(), what, "Offset-04865")
+                });
+            }
+            Ok(())
         }
         _ => Ok(()),
     }

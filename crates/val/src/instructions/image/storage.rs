@@ -103,7 +103,6 @@ fn access_texel(site: &Site, image: &ImageType, texel: Type, access: Access) -> 
         Access::Read => views::ImageRead::IMAGE_OPERANDS,
         _ => views::ImageWrite::IMAGE_OPERANDS,
     };
-    operands::check_offsets_are_sampled(site, image, mask_place);
     operands::check(site, image, texel, access, mask_place)
 }
 

@@ -13,6 +13,7 @@ mod reconvergence;
 mod relax_floats;
 mod robust_access;
 mod unreachable_in_loops;
+mod untyped;
 mod version;
 mod volatile_built_ins;
 
@@ -22,6 +23,7 @@ use spirvana_ir::Pass;
 pub const PASSES: &[Pass] = &[
     AMD_EXT_TO_KHR,
     CONVERT_RELAXED_TO_HALF,
+    CONVERT_TO_UNTYPED,
     FIX_FUNC_CALL_PARAM,
     GRAPHICS_ROBUST_ACCESS,
     INTERPOLATE_FIXUP,
@@ -45,6 +47,12 @@ pub const CONVERT_RELAXED_TO_HALF: Pass = Pass::new(
     "convert-relaxed-to-half",
     "Do RelaxedPrecision arithmetic in 16-bit floats",
     half_precision::run,
+);
+
+pub const CONVERT_TO_UNTYPED: Pass = Pass::new(
+    "convert-to-untyped",
+    "Make the pointers into buffers, push constants and workgroup blocks untyped",
+    untyped::run,
 );
 
 pub const FIX_FUNC_CALL_PARAM: Pass = Pass::new(

@@ -1,7 +1,6 @@
 //! Passes on descriptors, and on the interfaces between stages.
 
 mod descriptors;
-mod measure;
 mod packing;
 mod split;
 mod stages;

@@ -10,38 +10,40 @@
 
 use spirvana_ir::prelude::*;
 
+use crate::reach::calls_of;
+
 pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
     if module.has_capability(Capability::Addresses) {
-        context.remark(
-            Id::NONE,
-            || "with physical addressing, any pointer may be an argument",
-        );
+        let reason = "with physical addressing, any pointer may be an argument";
+        context.remark(Id::NONE, || reason);
         return Ok(());
     }
     for callee in module.functions() {
         let parameters: Vec<Id> = module.parameters(callee).collect();
-        let calls = module
-            .users(module.definition(callee))
-            .filter(|&user| module.op(user) == Op::FunctionCall);
-        for call in calls.collect::<Vec<_>>() {
-            for (position, &parameter) in
-                (Call::ARGUMENTS..module.words(call).len()).zip(&parameters)
-            {
-                let argument = module.arg(call, position);
-                if AccessChain::of(module, argument).is_some() {
-                    match copied_type(module, argument, parameter) {
-                        Ok(ty) => pass_a_copy(module, call, position, ty),
-                        Err(reason) => context.remark(call, || {
-                            format!("an access chain stays an argument: {reason}")
-                        }),
-                    }
-                }
-            }
+        for call in calls_of(module, callee) {
+            fix_arguments(module, context, call, &parameters);
         }
     }
     Ok(())
 }
 
+fn fix_arguments(module: &mut Module, context: &mut Context, call: Id, parameters: &[Id]) {
+    let positions = Call::ARGUMENTS..module.words(call).len();
+    for (position, &parameter) in positions.zip(parameters) {
+        let argument = module.arg(call, position);
+        if AccessChain::of(module, argument).is_none() {
+            continue;
+        }
+        match copied_type(module, argument, parameter) {
+            Ok(ty) => pass_a_copy(module, call, position, ty),
+            Err(reason) => context.remark(call, || {
+                format!("an access chain stays an argument: {reason}")
+            }),
+        }
+    }
+}
+
+/// The type of the copy to pass for `argument`, or why no copy can stand for it.
 fn copied_type(module: &Module, argument: Id, parameter: Id) -> Result<Id, &'static str> {
     if module.storage_class(parameter) != Some(StorageClass::Function) {
         return Err("the parameter is not a Function pointer");
@@ -76,17 +78,18 @@ fn pass_a_copy(module: &mut Module, call: Id, position: usize, ty: Id) {
 }
 
 fn is_writable(module: &Module, pointer: Id) -> bool {
-    let root_type = module.without_arrays(
-        module
-            .pointee(module.pointer_root(pointer))
-            .unwrap_or_default(),
-    );
+    use StorageClass as Class;
+    let root_type = module.pointee(module.pointer_root(pointer));
+    let is_block = |ty| module.has_decoration(module.without_arrays(ty), Decoration::Block);
     match module.storage_class(pointer) {
-        Some(StorageClass::Input | StorageClass::UniformConstant | StorageClass::PushConstant) => {
-            false
-        }
-        Some(StorageClass::ShaderRecordBufferKHR) => false,
-        Some(StorageClass::Uniform) if module.has_decoration(root_type, Decoration::Block) => false,
+        Some(
+            Class::Input
+            | Class::UniformConstant
+            | Class::PushConstant
+            | Class::ShaderRecordBufferKHR,
+        ) => false,
+        // A BufferBlock of this class is a storage buffer.
+        Some(Class::Uniform) if root_type.is_some_and(is_block) => false,
         _ => !module.memory_has(pointer, Decoration::NonWritable),
     }
 }

@@ -7,10 +7,11 @@
 //!
 //! An instruction that only moves floats is relaxed too if all of its operands are, or all of its users. Memory and
 //! images stay at 32 bits. Each use gets its own conversion, for later passes to merge.
+//! What feeds an `Invariant` output stays as it is, since it has to round alike in every shader.
 
 use spirvana_grammar::{Class, Glsl};
-use spirvana_ir::Builder;
 use spirvana_ir::prelude::*;
+use spirvana_ir::{Builder, FloatRules};
 
 use crate::reach::reachable_code;
 use crate::relax_floats::is_float32;
@@ -18,14 +19,21 @@ use crate::relax_floats::is_float32;
 /// No valid matrix has more, and memory must not follow what an invalid one claims.
 const MAX_COLUMNS: u32 = 4;
 
-pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
+const HALF: u32 = 16;
+const SINGLE: u32 = 32;
+
+pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
+    let rules = FloatRules::for_pass(module, &context.options);
     let code = reachable_code(module);
     let relaxed = relaxed_values(module, &code);
     let mut halved = IdSet::new(module);
-    for &id in code.iter().filter(|&&id| relaxed.contains(id)) {
+    for &id in &code {
+        if !relaxed.contains(id) || rules.is_pinned(id) {
+            continue;
+        }
         remove_relaxation(module, id);
         if has_half_form(module, id) {
-            let ty = with_width(module, module.ty(id), 16);
+            let ty = with_width(module, module.ty(id), HALF);
             module.set_type(id, ty);
             module.require_capability(Capability::Float16);
             halved.insert(id);
@@ -34,7 +42,8 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     for id in code {
         convert_operands(module, id, &halved);
     }
-    for id in module.section(Section::Globals).collect::<Vec<_>>() {
+    let mut globals = Cursor::section(module, Section::Globals);
+    while let Some(id) = globals.next(module) {
         remove_relaxation(module, id);
     }
     Ok(())
@@ -74,32 +83,42 @@ fn relaxed_values(module: &Module, code: &[Id]) -> IdSet {
             });
         }
     }
+
     let mut relaxed = IdSet::new(module);
     while let Some(id) = pending.pop() {
         if !relaxed.insert(id) {
             continue;
         }
         for user in module.users(id) {
-            if let Some(PreciseNeighbours { operands, .. }) = &mut precise[user] {
-                *operands -= 1;
-                pending.extend((*operands == 0).then_some(user));
+            if let Some(neighbours) = &mut precise[user] {
+                neighbours.operands -= 1;
+                if neighbours.operands == 0 {
+                    pending.push(user);
+                }
             }
         }
         // A relaxed sample still needs its coordinates in full, and a call its arguments.
-        for operand in float_operands(id).filter(|_| has_half_form(module, id)) {
-            if let Some(PreciseNeighbours { uses, .. }) = &mut precise[operand] {
-                *uses -= 1;
-                pending.extend((*uses == 0).then_some(operand));
+        if !has_half_form(module, id) {
+            continue;
+        }
+        for operand in float_operands(id) {
+            if let Some(neighbours) = &mut precise[operand] {
+                neighbours.uses -= 1;
+                if neighbours.uses == 0 {
+                    pending.push(operand);
+                }
             }
         }
     }
     relaxed
 }
 
+/// Whether `op` only passes floats on, and computes nothing.
 fn is_move(op: Op) -> bool {
     op == Op::Phi || op.info().class == Class::Composite
 }
 
+/// Whether `id` does the same with all its floats at 16 bits.
 fn has_half_form(module: &Module, id: Id) -> bool {
     use Op::*;
     let is_plain = |operand| {
@@ -123,6 +142,7 @@ fn has_half_form(module: &Module, id: Id) -> bool {
 }
 
 fn glsl_has_half_form(number: u32) -> bool {
+    // Between these are the instructions that pack, interpolate, or give two results.
     let spans = [
         (Glsl::Round, Glsl::MatrixInverse),
         (Glsl::FMin, Glsl::Fma),
@@ -137,9 +157,9 @@ fn glsl_has_half_form(number: u32) -> bool {
 
 /// Gives a halved instruction 16-bit operands, and any other the 32-bit ones that it had.
 fn convert_operands(module: &mut Module, id: Id, halved: &IdSet) {
-    if let Some(Conversion { value }) =
-        Conversion::of(module, id).filter(|_| module.op(id) == Op::FConvert)
-    {
+    // A conversion takes either width, and may now have nothing to do.
+    if module.op(id) == Op::FConvert {
+        let value = module.arg(id, Conversion::VALUE);
         if module.ty(value) == module.ty(id) {
             module.rewrite(id, Op::CopyObject, args![value]);
             module.remove_decorations(id, |found| found.kind == Decoration::FPRoundingMode);
@@ -150,10 +170,12 @@ fn convert_operands(module: &mut Module, id: Id, halved: &IdSet) {
         let Arg::Id(operand) = module.arg_at(id, position) else {
             continue;
         };
-        let width = match halved.contains(id) {
-            true if is_float32(module, operand) => 16,
-            false if halved.contains(operand) => 32,
-            _ => continue,
+        let width = if halved.contains(id) && is_float32(module, operand) {
+            HALF
+        } else if !halved.contains(id) && halved.contains(operand) {
+            SINGLE
+        } else {
+            continue;
         };
         let mut code = match module.block_of_use(Use { user: id, position }) {
             Some(predecessor) if module.op(id) == Op::Phi => module.before_exit(predecessor),
@@ -164,28 +186,26 @@ fn convert_operands(module: &mut Module, id: Id, halved: &IdSet) {
     }
 }
 
+/// `value` with floats of `width`.
 fn convert(code: &mut Builder, value: Id, width: u32) -> Id {
     let ty = with_width(code.module, code.module.ty(value), width);
-    match code.module.type_info(ty) {
-        _ if code.module.op(value) == Op::Undef => code.module.undef(ty),
-        Type::Matrix { column, count } => {
-            let convert_column = |index| {
-                let original = code.extract(value, &[index]);
-                code.op(Op::FConvert, column, &[original])
-            };
-            let columns: Vec<Id> = (0..count.min(MAX_COLUMNS)).map(convert_column).collect();
-            code.op(Op::CompositeConstruct, ty, &columns)
-        }
-        _ => code.op(Op::FConvert, ty, &[value]),
+    if code.module.op(value) == Op::Undef {
+        return code.module.undef(ty);
     }
+    let Type::Matrix { column, count } = code.module.type_info(ty) else {
+        return code.op(Op::FConvert, ty, &[value]);
+    };
+    // `OpFConvert` takes no matrix.
+    let mut columns = Vec::new();
+    for position in 0..count.min(MAX_COLUMNS) {
+        let original = code.extract(value, &[position]);
+        columns.push(code.op(Op::FConvert, column, &[original]));
+    }
+    code.op(Op::CompositeConstruct, ty, &columns)
 }
 
 /// The scalar, vector or matrix type `ty` with floats of `width`.
 fn with_width(module: &mut Module, ty: Id, width: u32) -> Id {
     let float = module.float_type(width);
-    let Type::Matrix { column, count } = module.type_info(ty) else {
-        return module.vector_type(float, module.lane_count(ty));
-    };
-    let column = module.vector_type(float, module.lane_count(column));
-    module.intern(Op::TypeMatrix, Id::NONE, &args![column, count])
+    module.with_scalar(ty, float)
 }

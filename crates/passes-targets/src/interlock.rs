@@ -14,32 +14,27 @@ use spirvana_grammar::ExecutionModel;
 use spirvana_ir::analysis::{CallGraph, Cfg};
 use spirvana_ir::prelude::*;
 
-use crate::reach::reached_by;
+use crate::reach::{calls_of, reached_by};
 
 const BEGIN: Op = Op::BeginInvocationInterlockEXT;
 const END: Op = Op::EndInvocationInterlockEXT;
 
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
-    if !module
-        .capabilities()
-        .contains_any(BEGIN.info().capabilities())
-    {
+    let interlock_capabilities = BEGIN.info().capabilities();
+    if !module.capabilities().contains_any(interlock_capabilities) {
         return Ok(());
     }
     let is_fragment = reached_by(module, &[ExecutionModel::Fragment]);
     let mut is_entry = FunctionMap::<bool>::new(module);
-    module
-        .entry_points()
-        .for_each(|(_, entry)| is_entry[entry.function] = true);
-    for function in CallGraph::new(module)
-        .reachable()
-        .into_iter()
-        .filter(|&function| is_fragment[function])
-    {
-        let markers: Vec<Id> = module
-            .body(function)
-            .filter(|&id| is_marker(module, id))
-            .collect();
+    for (_, entry) in module.entry_points() {
+        is_entry[entry.function] = true;
+    }
+    // Callees come first, so their markers move all the way up.
+    for function in CallGraph::new(module).reachable() {
+        if !is_fragment[function] {
+            continue;
+        }
+        let markers = markers_among(module, module.body(function));
         if !is_entry[function] {
             move_to_callers(module, function, &markers);
         } else if !markers.is_empty() {
@@ -49,21 +44,19 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     Ok(())
 }
 
-fn is_marker(module: &Module, id: Id) -> bool {
-    matches!(module.op(id), BEGIN | END)
+fn markers_among(module: &Module, code: impl Iterator<Item = Id>) -> Vec<Id> {
+    code.filter(|&id| matches!(module.op(id), BEGIN | END))
+        .collect()
 }
 
-/// Whether any of `markers` begins, and whether any ends.
-fn kinds_among(module: &Module, markers: &[Id]) -> [bool; 2] {
-    [BEGIN, END].map(|op| markers.iter().any(|&id| module.op(id) == op))
+fn has_marker(module: &Module, markers: &[Id], op: Op) -> bool {
+    markers.iter().any(|&marker| module.op(marker) == op)
 }
 
 fn move_to_callers(module: &mut Module, function: Function, markers: &[Id]) {
-    let [begins, ends] = kinds_among(module, markers);
-    let calls = module
-        .users(module.definition(function))
-        .filter(|&user| module.op(user) == Op::FunctionCall);
-    for call in calls.collect::<Vec<_>>() {
+    let begins = has_marker(module, markers, BEGIN);
+    let ends = has_marker(module, markers, END);
+    for call in calls_of(module, function) {
         if begins {
             module.before(call).op(BEGIN, Id::NONE, &[]);
         }
@@ -71,70 +64,95 @@ fn move_to_callers(module: &mut Module, function: Function, markers: &[Id]) {
             module.after(call).op(END, Id::NONE, &[]);
         }
     }
-    markers.iter().for_each(|&id| module.remove(id));
-}
-
-fn place(module: &mut Module, function: Function, markers: &[Id]) {
-    let cfg = module.cfg(function);
-    let blocks = cfg.reverse_postorder();
-    let marked = markers.iter().map(|&id| module.block(id));
-    let ends = markers
-        .iter()
-        .filter(|&&id| module.op(id) == END)
-        .map(|&id| module.block(id));
-    // With markers of one kind only, the module does not say where the other end of the critical section is.
-    let [has_begin, has_end] = kinds_among(module, markers);
-    let after_an_end = successors_closure(&cfg, ends.collect());
-    let open_exits = blocks
-        .iter()
-        .filter(|&&block| cfg.successors(block).len() == 0 && !after_an_end[block]);
-
-    let has_begun = spread(
-        &cfg,
-        Side::End,
-        marked.clone().map(|block| (block, Side::End)).collect(),
-    );
-    let unfinished = marked
-        .map(|block| (block, Side::Start))
-        .chain(open_exits.map(|&block| (block, Side::End)));
-    let is_unfinished = spread(&cfg, Side::Start, unfinished.collect());
-
-    for &block in blocks {
-        let ([begun_before, begun], [unfinished_before, unfinished]) =
-            (has_begun[block], is_unfinished[block]);
-        let returns = module.op(module.terminator(block)).is_return();
-        let begins = has_begin && !begun_before && (begun || returns);
-        let ends = has_end && unfinished_before && (returns || begun && !unfinished);
-        let mut present: Vec<Id> = module
-            .insts(block)
-            .filter(|&id| is_marker(module, id))
-            .collect();
-        let (first, last) = (present.first().copied(), present.last().copied());
-        let kept_begin = first.filter(|&id| begins && module.op(id) == BEGIN);
-        let kept_end = last.filter(|&id| ends && module.op(id) == END);
-        if begins && kept_begin.is_none() {
-            module
-                .before(first.unwrap_or(module.exit_start(block)))
-                .op(BEGIN, Id::NONE, &[]);
-        }
-        if ends && kept_end.is_none() {
-            let is_overdue = after_an_end[block] && present.is_empty() && !begins;
-            if is_overdue {
-                module.at_start(block)
-            } else {
-                module.before_exit(block)
-            }
-            .op(END, Id::NONE, &[]);
-        }
-        present.retain(|&id| Some(id) != kept_begin && Some(id) != kept_end);
-        present.into_iter().for_each(|id| module.remove(id));
+    for &marker in markers {
+        module.remove(marker);
     }
 }
 
-fn successors_closure(cfg: &Cfg, mut pending: Vec<Block>) -> BlockMap<bool> {
-    let mut is_reached = BlockMap::default();
+/// The markers that one block is to have.
+#[derive(Clone, Copy)]
+struct Needs {
+    begin: bool,
+    end: bool,
+    /// Whether some path to the block has passed an end of the input.
+    follows_an_end: bool,
+}
+
+/// Replaces the `markers` of an entry point with those that its blocks need.
+fn place(module: &mut Module, function: Function, markers: &[Id]) {
+    let cfg = module.cfg(function);
+    let blocks = cfg.reverse_postorder();
+    let ends = markers.iter().filter(|&&marker| module.op(marker) == END);
+    let follows_an_end = reachable_from(&cfg, ends.map(|&end| module.block(end)).collect());
+
+    // The section has begun once a block with a marker is over. It has not ended before such a
+    // block, nor at an exit that no end leads to.
+    let mut begun_points = Vec::new();
+    let mut unfinished_points = Vec::new();
+    for &marker in markers {
+        begun_points.push((module.block(marker), Side::End));
+        unfinished_points.push((module.block(marker), Side::Start));
+    }
+    for &block in blocks {
+        if cfg.successors(block).len() == 0 && !follows_an_end[block] {
+            unfinished_points.push((block, Side::End));
+        }
+    }
+    let has_begun = spread(&cfg, Side::End, begun_points);
+    let is_unfinished = spread(&cfg, Side::Start, unfinished_points);
+
+    // With markers of one kind only, the module does not say where the other kind belongs.
+    let has_begin = has_marker(module, markers, BEGIN);
+    let has_end = has_marker(module, markers, END);
+    for &block in blocks {
+        let begun = has_begun[block];
+        let unfinished = is_unfinished[block];
+        let returns = module.op(module.terminator(block)).is_return();
+        let finishes = begun.at_end && !unfinished.at_end;
+        let needs = Needs {
+            begin: has_begin && !begun.at_start && (begun.at_end || returns),
+            end: has_end && unfinished.at_start && (finishes || returns),
+            follows_an_end: follows_an_end[block],
+        };
+        set_markers(module, block, needs);
+    }
+}
+
+/// Gives `block` just the markers that it needs. Those that it has stay if they enclose the rest.
+fn set_markers(module: &mut Module, block: Block, needs: Needs) {
+    let present = markers_among(module, module.insts(block));
+    let first = present.first().copied();
+    let last = present.last().copied();
+    let kept_begin = first.filter(|&marker| needs.begin && module.op(marker) == BEGIN);
+    let kept_end = last.filter(|&marker| needs.end && module.op(marker) == END);
+
+    if needs.begin && kept_begin.is_none() {
+        let anchor = first.unwrap_or(module.exit_start(block));
+        module.before(anchor).op(BEGIN, Id::NONE, &[]);
+    }
+    if needs.end && kept_end.is_none() {
+        // Nothing in such a block was inside the critical section, so that can end at once.
+        let is_overdue = needs.follows_an_end && present.is_empty() && !needs.begin;
+        let mut code = if is_overdue {
+            module.at_start(block)
+        } else {
+            module.before_exit(block)
+        };
+        code.op(END, Id::NONE, &[]);
+    }
+    for marker in present {
+        if Some(marker) != kept_begin && Some(marker) != kept_end {
+            module.remove(marker);
+        }
+    }
+}
+
+/// The blocks in `pending`, and all that they lead to.
+fn reachable_from(cfg: &Cfg, mut pending: Vec<Block>) -> BlockMap<bool> {
+    let mut is_reached = BlockMap::<bool>::default();
     while let Some(block) = pending.pop() {
-        if !std::mem::replace(&mut is_reached[block], true) {
+        if !is_reached[block] {
+            is_reached[block] = true;
             pending.extend(cfg.successors(block));
         }
     }
@@ -147,23 +165,31 @@ enum Side {
     End,
 }
 
-/// The points that `pending` leads to, along edges in either direction and through blocks `toward` one side.
-fn spread(cfg: &Cfg, toward: Side, mut pending: Vec<(Block, Side)>) -> BlockMap<[bool; 2]> {
-    let mut is_reached = BlockMap::<[bool; 2]>::default();
+/// Whether something holds at each side of a block.
+#[derive(Clone, Copy, Default)]
+struct Sides {
+    at_start: bool,
+    at_end: bool,
+}
+
+/// The points that `pending` leads to, along edges in either direction and through blocks `toward`
+/// one side.
+fn spread(cfg: &Cfg, toward: Side, mut pending: Vec<(Block, Side)>) -> BlockMap<Sides> {
+    let mut reached = BlockMap::<Sides>::default();
     while let Some((block, side)) = pending.pop() {
-        if cfg.is_reachable(block)
-            && !std::mem::replace(&mut is_reached[block][side as usize], true)
-        {
-            pending.push((block, toward));
-            match side {
-                Side::Start => {
-                    pending.extend(cfg.predecessors(block).map(|other| (other, Side::End)))
-                }
-                Side::End => {
-                    pending.extend(cfg.successors(block).map(|other| (other, Side::Start)))
-                }
-            }
+        let is_reached = match side {
+            Side::Start => &mut reached[block].at_start,
+            Side::End => &mut reached[block].at_end,
+        };
+        if *is_reached || !cfg.is_reachable(block) {
+            continue;
+        }
+        *is_reached = true;
+        pending.push((block, toward));
+        match side {
+            Side::Start => pending.extend(cfg.predecessors(block).map(|from| (from, Side::End))),
+            Side::End => pending.extend(cfg.successors(block).map(|to| (to, Side::Start))),
         }
     }
-    is_reached
+    reached
 }

@@ -7,144 +7,165 @@
 
 use spirvana_ir::prelude::*;
 
+/// How many resources one step in a dimension passes, as a constant. None stands for one.
+type Stride = Option<Id>;
+
 pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
-    let variables: Vec<Id> = module
+    let variables: Vec<NestedResource> = module
         .section(Section::Globals)
-        .filter(|&id| is_nested_resource(module, id))
+        .filter_map(|id| NestedResource::of(module, id))
         .collect();
-    for variable in variables {
-        if let Some(user) = user_of_an_array(module, variable) {
+    for nested in variables {
+        if let Some(user) = nested.user_of_an_array(module) {
             let op = module.op(user);
-            context.warn(
-                user,
-                format!(
-                    "an array of arrays of resources stays, since {op} takes it or a row as a whole"
-                ),
+            let message = format!(
+                "an array of arrays of resources stays, since {op} takes it or a row as a whole"
             );
+            context.warn(user, message);
             continue;
         }
-        let strides = flatten_type(module, variable)?;
-        flatten_uses(module, variable, &strides);
+        let strides = nested.flatten_type(module)?;
+        flatten_uses(module, nested.variable, &strides);
     }
     Ok(())
 }
 
-fn is_nested_resource(module: &Module, id: Id) -> bool {
-    let Some((Variable { class, .. }, ty)) = Variable::of(module, id).zip(module.pointee(id))
-    else {
-        return false;
-    };
-    let element = module.without_arrays(ty);
-    let is_resource = match class {
-        StorageClass::Uniform | StorageClass::StorageBuffer => true,
-        StorageClass::UniformConstant => matches!(
-            module.type_info(element),
-            Type::Opaque | Type::SampledImage { .. }
-        ),
-        _ => false,
-    };
-    is_resource && element != ty && module.part_type(ty, 0) != Some(element)
+/// A variable that holds an array of arrays of resources.
+struct NestedResource {
+    variable: Id,
+    class: StorageClass,
+    /// The outermost array.
+    ty: Id,
+    /// The type of one resource.
+    element: Id,
 }
 
-/// An instruction that needs more than one of the resources of `variable`, other than to index them.
-fn user_of_an_array(module: &Module, variable: Id) -> Option<Id> {
-    let element = module.without_arrays(module.pointee(variable)?);
-    let mut pending = vec![variable];
-    while let Some(pointer) = pending.pop() {
-        for user in users_in_code(module, pointer) {
-            if AccessChain::of(module, user).is_none() && module.op(user) != Op::CopyObject {
-                return Some(user);
-            }
-            let is_row = module
-                .pointee(user)
-                .is_some_and(|ty| ty != element && module.without_arrays(ty) == element);
-            pending.extend(is_row.then_some(user));
-        }
+impl NestedResource {
+    fn of(module: &Module, variable: Id) -> Option<Self> {
+        let class = Variable::of(module, variable)?.class;
+        let ty = module.pointee(variable)?;
+        let element = module.without_arrays(ty);
+        let is_resource = match class {
+            StorageClass::Uniform | StorageClass::StorageBuffer => true,
+            StorageClass::UniformConstant => matches!(
+                module.type_info(element),
+                Type::Opaque | Type::SampledImage { .. }
+            ),
+            _ => false,
+        };
+        let is_nested = element != ty && module.part_type(ty, 0) != Some(element);
+        (is_resource && is_nested).then_some(Self {
+            variable,
+            class,
+            ty,
+            element,
+        })
     }
-    None
+
+    /// An instruction that needs more than one of the resources, other than to index them.
+    fn user_of_an_array(&self, module: &Module) -> Option<Id> {
+        let is_row = |ty| ty != self.element && module.without_arrays(ty) == self.element;
+        let mut pending = vec![self.variable];
+        while let Some(pointer) = pending.pop() {
+            for user in users_in_code(module, pointer) {
+                if AccessChain::of(module, user).is_none() && module.op(user) != Op::CopyObject {
+                    return Some(user);
+                }
+                if module.pointee(user).is_some_and(is_row) {
+                    pending.push(user);
+                }
+            }
+        }
+        None
+    }
+
+    /// Retypes the variable, and gives the stride of each dimension, outermost first.
+    fn flatten_type(&self, module: &mut Module) -> Result<Vec<Stride>, PassError> {
+        let fail = |message| PassError::new(self.variable, message);
+        // Only the outermost dimension may have no length.
+        let mut lengths = Vec::new();
+        let mut ty = self.ty;
+        loop {
+            match module.type_info(ty) {
+                Type::Array { element, length } => {
+                    lengths.push(Some(length));
+                    ty = element;
+                }
+                Type::RuntimeArray { element } if lengths.is_empty() => {
+                    lengths.push(None);
+                    ty = element;
+                }
+                Type::RuntimeArray { .. } => return Err(fail("an inner dimension has no length")),
+                _ => break,
+            }
+        }
+
+        let mut strides = Vec::new();
+        let mut size = None;
+        for length in lengths.into_iter().rev() {
+            strides.push(size);
+            size =
+                match length {
+                    Some(length) => Some(product(module, size, length).ok_or_else(|| {
+                        fail("the flattened array's length does not fit in 32 bits")
+                    })?),
+                    None => None,
+                };
+        }
+        strides.reverse();
+
+        let array = match size {
+            Some(size) => module.array_type(self.element, size),
+            None => module.intern(Op::TypeRuntimeArray, Id::NONE, &args![self.element]),
+        };
+        let pointer = module.pointer_type(self.class, array);
+        module.set_type(self.variable, pointer);
+        Ok(strides)
+    }
 }
 
 /// Decorations and reflection may name an array too, and do not mind its type.
 fn users_in_code(module: &Module, pointer: Id) -> Vec<Id> {
-    module
-        .users(pointer)
-        .filter(|&user| !module.is_global(user))
-        .collect()
+    let users = module.users(pointer);
+    users.filter(|&user| !module.is_global(user)).collect()
 }
 
-/// Retypes `variable`, and gives the stride of each dimension; none stands for one.
-fn flatten_type(module: &mut Module, variable: Id) -> Result<Vec<Option<Id>>, PassError> {
-    let (mut lengths, mut element) = (Vec::new(), module.pointee(variable).unwrap_or_default());
-    loop {
-        let (inner, length) = match module.type_info(element) {
-            Type::Array { element, length } => (element, Some(length)),
-            Type::RuntimeArray { element } if lengths.is_empty() => (element, None),
-            Type::RuntimeArray { .. } => {
-                return Err(PassError::new(variable, "an inner dimension has no length"));
-            }
-            _ => break,
-        };
-        lengths.push(length);
-        element = inner;
-    }
-    let (mut strides, mut size) = (Vec::new(), None);
-    for length in lengths.into_iter().rev() {
-        strides.push(size);
-        let too_long = || {
-            PassError::new(
-                variable,
-                "the flattened array's length does not fit in 32 bits",
-            )
-        };
-        size = length
-            .map(|length| product(module, size, length).ok_or_else(too_long))
-            .transpose()?;
-    }
-    let array = match size {
-        Some(size) => module.array_type(element, size),
-        None => module.intern(Op::TypeRuntimeArray, Id::NONE, &args![element]),
-    };
-    let class = module
-        .storage_class(variable)
-        .unwrap_or(StorageClass::UniformConstant);
-    let pointer = module.pointer_type(class, array);
-    module.set_type(variable, pointer);
-    strides.reverse();
-    Ok(strides)
-}
-
-/// `size` times `length` as a 32-bit constant, which follows specialization.
-fn product(module: &mut Module, size: Option<Id>, length: Id) -> Option<Id> {
+/// `stride` times `length` as a 32-bit constant, which follows specialization.
+fn product(module: &mut Module, stride: Stride, length: Id) -> Option<Id> {
     let length = match module.constant_bits(length) {
         Some(value) => module.u32_constant(value.try_into().ok()?),
-        None => Some(length).filter(|_| module.scalar_width(module.ty(length)) == Some(32))?,
+        None if is_32_bits(module, length) => length,
+        None => return None,
     };
-    let Some(size) = size else {
+    let Some(stride) = stride else {
         return Some(length);
     };
-    if let Some((size, length)) = module.constant_u32(size).zip(module.constant_u32(length)) {
-        return Some(module.u32_constant(size.checked_mul(length)?));
+    if let Some(stride) = module.constant_u32(stride)
+        && let Some(length) = module.constant_u32(length)
+    {
+        return Some(module.u32_constant(stride.checked_mul(length)?));
     }
     let uint = module.int_type(32, false);
-    Some(module.add(
-        Section::Globals,
-        Op::SpecConstantOp,
-        uint,
-        args![Op::IMul.number(), size, length],
-    ))
+    let operands = args![Op::IMul.number(), stride, length];
+    Some(module.add(Section::Globals, Op::SpecConstantOp, uint, operands))
+}
+
+fn is_32_bits(module: &Module, value: Id) -> bool {
+    module.scalar_width(module.ty(value)) == Some(32)
 }
 
 /// A pointer to the whole array or to one of its rows.
 #[derive(Clone, Copy)]
 struct Row {
     pointer: Id,
-    /// How many dimensions are indexed, and the flat index that they add up to.
+    /// How many dimensions are indexed.
     depth: usize,
+    /// The flat index that their indices add up to.
     offset: Option<Id>,
     is_non_uniform: bool,
 }
 
-fn flatten_uses(module: &mut Module, variable: Id, strides: &[Option<Id>]) {
+fn flatten_uses(module: &mut Module, variable: Id, strides: &[Stride]) {
     let mut pending = vec![Row {
         pointer: variable,
         depth: 0,
@@ -153,34 +174,29 @@ fn flatten_uses(module: &mut Module, variable: Id, strides: &[Option<Id>]) {
     }];
     while let Some(row) = pending.pop() {
         for user in users_in_code(module, row.pointer) {
-            let indices = AccessChain::of(module, user)
-                .map(|chain| chain.indices.to_vec())
-                .unwrap_or_default();
-            let (outer, inner) = indices.split_at(indices.len().min(strides.len() - row.depth));
-            let next = descend(module, row, user, outer, strides);
+            // A copy has its operand where a chain has its base, and no indices.
+            let indices = module.operands(user).after(AccessChain::INDICES).to_vec();
+            let dimensions_left = strides.len() - row.depth;
+            let (into_rows, into_resource) = indices.split_at(indices.len().min(dimensions_left));
+            let next = row.descend(module, user, into_rows, strides);
             if next.depth < strides.len() {
-                pending.push(next);
+                // It goes once its own users are done. Until then it must not keep the old types.
                 module.set_type(user, module.ty(variable));
+                pending.push(next);
                 continue;
             }
+
+            let offset = next.offset.expect("every dimension is indexed");
             let base = if row.depth == 0 {
                 row.pointer
             } else {
                 variable
             };
-            module.set_args(
-                user,
-                [base]
-                    .iter()
-                    .chain(&next.offset)
-                    .chain(inner)
-                    .map(|&id| id.into()),
-            );
+            let rest = into_resource.iter().copied().map(Arg::Id);
+            module.set_args(user, args![base, offset].into_iter().chain(rest));
             if next.is_non_uniform {
-                next.offset
-                    .into_iter()
-                    .chain([user])
-                    .for_each(|id| module.decorate(id, Decoration::NonUniform, &[]));
+                module.decorate(offset, Decoration::NonUniform, &[]);
+                module.decorate(user, Decoration::NonUniform, &[]);
             }
         }
         if row.depth > 0 {
@@ -189,36 +205,34 @@ fn flatten_uses(module: &mut Module, variable: Id, strides: &[Option<Id>]) {
     }
 }
 
-/// Adds to `row` the `indices` that `user` applies to it.
-fn descend(
-    module: &mut Module,
-    mut row: Row,
-    user: Id,
-    indices: &[Id],
-    strides: &[Option<Id>],
-) -> Row {
-    let uint = module.int_type(32, false);
-    row.is_non_uniform |= indices
-        .iter()
-        .chain([&user])
-        .any(|&id| module.has_decoration(id, Decoration::NonUniform));
-    let mut code = module.before(user);
-    for (&index, stride) in indices.iter().zip(&strides[row.depth..]) {
-        let is_32_bits = code.module.scalar_width(code.module.ty(index)) == Some(32);
-        let index = if is_32_bits {
-            index
-        } else {
-            code.op(Op::SConvert, uint, &[index])
-        };
-        let term = stride.map_or(index, |stride| code.op(Op::IMul, uint, &[index, stride]));
-        row.offset = Some(
-            row.offset
-                .map_or(term, |offset| code.op(Op::IAdd, uint, &[offset, term])),
-        );
-    }
-    Row {
-        pointer: user,
-        depth: row.depth + indices.len(),
-        ..row
+impl Row {
+    /// What `user` gives, which applies `indices` to this row.
+    fn descend(self, module: &mut Module, user: Id, indices: &[Id], strides: &[Stride]) -> Self {
+        let is_marked = |&id: &Id| module.has_decoration(id, Decoration::NonUniform);
+        let is_non_uniform =
+            self.is_non_uniform || is_marked(&user) || indices.iter().any(is_marked);
+
+        let uint = module.int_type(32, false);
+        let mut code = module.before(user);
+        let mut offset = self.offset;
+        for (&index, &stride) in indices.iter().zip(&strides[self.depth..]) {
+            let mut term = index;
+            if !is_32_bits(code.module, term) {
+                term = code.op(Op::SConvert, uint, &[term]);
+            }
+            if let Some(stride) = stride {
+                term = code.op(Op::IMul, uint, &[term, stride]);
+            }
+            if let Some(earlier) = offset {
+                term = code.op(Op::IAdd, uint, &[earlier, term]);
+            }
+            offset = Some(term);
+        }
+        Self {
+            pointer: user,
+            depth: self.depth + indices.len(),
+            offset,
+            is_non_uniform,
+        }
     }
 }

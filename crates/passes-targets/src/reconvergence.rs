@@ -20,40 +20,35 @@ pub fn parse(argument: &str) -> Result<Action, String> {
 }
 
 fn add(module: &mut Module, _: &mut Context) -> PassResult {
-    let (mut stages, functions): (Vec<_>, Vec<_>) = module
-        .entry_points()
-        .map(|(_, entry)| (entry.model, entry.function))
-        .unzip();
+    let entry_points: Vec<(Id, EntryPoint)> = module.entry_points().collect();
+    if let Some(&(first, _)) = entry_points.first()
+        && !module.has_capability(Capability::Shader)
+    {
+        let message = "maximal reconvergence needs the Shader capability";
+        return Err(PassError::new(first, message));
+    }
+
+    let mut stages: Vec<_> = entry_points.iter().map(|(_, entry)| entry.model).collect();
     stages.sort_unstable_by_key(|stage| stage.0);
     stages.dedup();
-    if let Some((entry, _)) = module
-        .entry_points()
-        .next()
-        .filter(|_| !module.has_capability(Capability::Shader))
-    {
-        return Err(PassError::new(
-            entry,
-            "maximal reconvergence needs the Shader capability",
-        ));
-    }
     let is_reached = reached_by(module, &stages);
-    for function in module
-        .bodies()
-        .into_iter()
-        .filter(|&function| is_reached[function])
-    {
-        module
-            .blocks(function)
-            .try_for_each(|block| check_join(module, block))?;
+    for function in module.bodies() {
+        if is_reached[function] {
+            for block in module.blocks(function) {
+                check_join(module, block)?;
+            }
+        }
     }
-    for function in functions {
-        if !module.modes(function).any(|found| found.mode == MODE) {
+
+    for (_, entry) in entry_points {
+        if !module.modes(entry.function).any(|found| found.mode == MODE) {
             module.require_extension(EXTENSION);
+            let operands = args![module.definition(entry.function), MODE.0];
             module.add(
                 Section::ExecutionModes,
                 Op::ExecutionMode,
                 Id::NONE,
-                args![module.definition(function), MODE.0],
+                operands,
             );
         }
     }
@@ -62,35 +57,37 @@ fn add(module: &mut Module, _: &mut Context) -> PassResult {
 
 /// The extension lets paths meet only where the structure says so.
 fn check_join(module: &Module, block: Block) -> PassResult {
-    let (label, terminator) = (module.label(block), module.terminator(block));
-    if BranchConditional::of(module, terminator)
-        .is_some_and(|branch| branch.if_true == branch.if_false)
+    let terminator = module.terminator(block);
+    if let Some(branch) = BranchConditional::of(module, terminator)
+        && branch.if_true == branch.if_false
     {
-        return Err(PassError::new(
-            terminator,
-            "maximal reconvergence forbids a conditional branch with one target",
-        ));
+        let message = "maximal reconvergence forbids a conditional branch with one target";
+        return Err(PassError::new(terminator, message));
     }
-    let is_declared = module.continue_target(block).is_some()
-        || module
-            .users(label)
-            .any(|user| module.op(user).is_merge() || module.op(user) == Op::Switch);
+
+    let label = module.label(block);
+    let declares_a_join = |user| module.op(user).is_merge() || module.op(user) == Op::Switch;
+    let may_be_a_join =
+        module.continue_target(block).is_some() || module.users(label).any(declares_a_join);
     let mut predecessors = module.predecessors(block);
     let first = predecessors.next();
-    if !is_declared && predecessors.any(|other| Some(other) != first) {
-        return Err(PassError::new(
-            label,
-            "maximal reconvergence forbids paths to meet outside a merge block or loop",
-        ));
+    let is_a_join = predecessors.any(|other| Some(other) != first);
+    if is_a_join && !may_be_a_join {
+        let message = "maximal reconvergence forbids paths to meet outside a merge block or loop";
+        return Err(PassError::new(label, message));
     }
     Ok(())
 }
 
 fn remove(module: &mut Module, _: &mut Context) -> PassResult {
-    let is_the_mode = |&id: &Id| Mode::of(module, id).is_some_and(|found| found.mode == MODE);
-    let modes = module.section(Section::ExecutionModes).filter(is_the_mode);
-    for id in modes.chain(module.extension(EXTENSION)).collect::<Vec<_>>() {
-        module.remove(id);
+    let mut cursor = Cursor::section(module, Section::ExecutionModes);
+    while let Some(id) = cursor.next(module) {
+        if Mode::of(module, id).is_some_and(|found| found.mode == MODE) {
+            module.remove(id);
+        }
+    }
+    if let Some(declaration) = module.extension(EXTENSION) {
+        module.remove(declaration);
     }
     Ok(())
 }

@@ -11,32 +11,44 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
         if module.count(function, Op::Unreachable) == 0 {
             continue;
         }
-        let (cfg, revision) = (module.cfg(function), module.revision());
+        let cfg = module.cfg(function);
         let structure = cfg.structure(module);
+        let mut has_new_edges = false;
         for &block in structure.order() {
             let terminator = module.terminator(block);
-            let exit = structure[block]
-                .in_loop
-                .and_then(|header| module.merge_block(header));
-            let Some(exit) = exit.filter(|_| module.op(terminator) == Op::Unreachable) else {
+            let nesting = structure[block];
+            let Some(header) = nesting.in_loop else {
                 continue;
             };
-            if structure[block].in_continue {
-                context.remark(
-                    terminator,
-                    || "only the back-edge block may break out of a continue construct",
-                );
+            if module.op(terminator) != Op::Unreachable {
                 continue;
             }
-            module.rewrite(terminator, Op::Branch, args![module.label(exit)]);
-            for phi in module.phis(exit).collect::<Vec<_>>() {
-                let undef = module.undef(module.ty(phi));
-                module.add_incoming(phi, undef, block);
+            if nesting.in_continue {
+                let reason = "only the back-edge block may break out of a continue construct";
+                context.remark(terminator, || reason);
+            } else {
+                break_out(module, block, header);
+                has_new_edges = true;
             }
         }
-        if module.revision() != revision {
+        // A value of the loop may no longer dominate its uses after it.
+        if has_new_edges {
             module.repair_dominance(function);
         }
     }
     Ok(())
+}
+
+/// Has `block` branch to the merge block of the loop at `header`.
+fn break_out(module: &mut Module, block: Block, header: Block) {
+    let exit = module
+        .merge_block(header)
+        .expect("a loop has a merge block");
+    let terminator = module.terminator(block);
+    module.rewrite(terminator, Op::Branch, args![module.label(exit)]);
+    let phis: Vec<Id> = module.phis(exit).collect();
+    for phi in phis {
+        let undef = module.undef(module.ty(phi));
+        module.add_incoming(phi, undef, block);
+    }
 }

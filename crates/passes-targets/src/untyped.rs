@@ -159,6 +159,8 @@ fn convert_instruction(module: &mut Module, classes: &[StorageClass], id: Id) {
             let mut operands: Vec<Arg> = module.args(id).collect();
             operands.insert(UntypedVariable::DATA_TYPE, data_type.into());
             module.rewrite(id, Op::UntypedVariableKHR, operands);
+            // Debug information can describe only a typed variable.
+            module.hide_from_debugger(id);
         }
         // Only an unbroken line of access chains carries a matrix's stride to an untyped pointer.
         Op::CopyObject if pointee_of(module, id).is_some() => {

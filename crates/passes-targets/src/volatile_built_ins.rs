@@ -30,12 +30,15 @@ const SUBGROUP_BUILT_INS: &[BuiltIn] = &[
 ];
 
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
+    // A ray tracing invocation may move to another subgroup.
     spread(module, RAY_STAGES, SUBGROUP_BUILT_INS);
+    // Reporting a hit shortens the ray.
     spread(
         module,
         &[ExecutionModel::IntersectionKHR],
         &[BuiltIn::RayTmaxKHR],
     );
+    // From this version on, any fragment shader may demote.
     if module.version() >= Version::V1_6 {
         spread(
             module,
@@ -46,53 +49,57 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     Ok(())
 }
 
+/// Marks as volatile the reads of `built_ins` in `stages`.
 fn spread(module: &mut Module, stages: &[ExecutionModel], built_ins: &[BuiltIn]) {
-    let entries = module
-        .entry_points()
-        .filter(|(_, entry)| stages.contains(&entry.model));
-    let can_change = |&id: &Id| {
-        module
-            .decoration_value(id, Decoration::BuiltIn)
-            .is_some_and(|value| built_ins.contains(&BuiltIn(value)))
-    };
-    let mut variables: Vec<Id> = entries
-        .flat_map(|(id, _)| module.interface(id).iter())
-        .filter(can_change)
-        .collect();
+    let variables = listed_built_ins(module, stages, built_ins);
     if variables.is_empty() {
         return;
     }
-    variables.sort_unstable();
-    variables.dedup();
     let is_in_stage = reached_by(module, stages);
     for variable in variables {
-        let mut reads = reads(module, variable);
-        reads.retain(|&id| is_in_stage[module.block(id).function()]);
+        let is_read_in_stage = |&user: &Id| {
+            matches!(module.op(user), Op::Load | Op::CopyMemory)
+                && is_in_stage[module.block(user).function()]
+        };
+        let users = module.pointer_uses(variable).map(|(found, _)| found.user);
+        let reads: Vec<Id> = users.filter(is_read_in_stage).collect();
         if module.has_capability(Capability::VulkanMemoryModel) {
-            reads.into_iter().for_each(|id| mark_read(module, id));
+            for read in reads {
+                mark_read(module, read);
+            }
         } else if !reads.is_empty() {
             module.decorate(variable, Decoration::Volatile, &[]);
         }
     }
 }
 
-/// The loads and copies that read `variable`.
-fn reads(module: &Module, variable: Id) -> Vec<Id> {
-    let users = module.pointer_uses(variable).map(|(found, _)| found.user);
-    users
-        .filter(|&user| matches!(module.op(user), Op::Load | Op::CopyMemory))
-        .collect()
+/// The variables for `built_ins` that the entry points of `stages` list, each once.
+fn listed_built_ins(module: &Module, stages: &[ExecutionModel], built_ins: &[BuiltIn]) -> Vec<Id> {
+    let is_wanted = |&variable: &Id| {
+        let built_in = module.decoration_value(variable, Decoration::BuiltIn);
+        built_in.is_some_and(|number| built_ins.contains(&BuiltIn(number)))
+    };
+    let mut variables = Vec::new();
+    for (id, entry) in module.entry_points() {
+        if stages.contains(&entry.model) {
+            variables.extend(module.interface(id).iter().filter(is_wanted));
+        }
+    }
+    variables.sort_unstable();
+    variables.dedup();
+    variables
 }
 
 fn mark_read(module: &mut Module, read: Id) {
+    // Only the source of a copy is volatile, so a copy becomes a load and a store.
     let load = module.split_copy(read).unwrap_or(read);
-    match Load::of(module, load) {
-        Some(_) if module.words(load).len() == Load::ACCESS => {
-            module.push_arg(load, MemoryAccess::Volatile.0)
-        }
-        Some(Load { access, .. }) => {
-            module.set_arg(load, Load::ACCESS, access.with(MemoryAccess::Volatile).0)
-        }
-        None => {}
+    let Some(Load { access, .. }) = Load::of(module, load) else {
+        return;
+    };
+    let mask = access.with(MemoryAccess::Volatile).0;
+    if module.words(load).len() == Load::ACCESS {
+        module.push_arg(load, mask);
+    } else {
+        module.set_arg(load, Load::ACCESS, mask);
     }
 }

@@ -6,9 +6,9 @@
 //! ```
 //!
 //! The copy may be made whole or part by part, and may change the layout on the way. All its stores
-//! come before all reads. The original never changes, or, in a recipe that has a goal, does not
-//! change between the copy and the last read. Each read has to be allowed in its place, with its
-//! indices: not every index may choose a descriptor or a push constant.
+//! come before all reads. The original never changes, or nothing can write it between the copy and
+//! the last read. Each read has to be allowed in its place, with its indices: not every index may
+//! choose a descriptor or a push constant.
 
 mod original;
 mod redirect;
@@ -51,7 +51,7 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
             let mut loads = original.loads.iter();
             let never_changes = loads.all(|&load| aliases.ignores_writes(module, load));
             let is_still_the_same = never_changes
-                || context.goal != Goal::Neutral
+                || copy.has_computed_index(module)
                     && copy.outlives_no_write(module, &mut aliases, &original, &order, &mut writes);
             if is_still_the_same {
                 let pointer = copy.redirect_reads(module, &original, &order);
@@ -149,6 +149,15 @@ impl LocalCopy {
         matches!(module.op(self.ty), Op::TypeArray | Op::TypeImage)
             || module.storage_class(original.root) == Some(StorageClass::Input)
             || !self.reads.iter().all(is_whole_load)
+    }
+
+    /// Whether a read has an index that keeps the copy from ever becoming values.
+    fn has_computed_index(&self, module: &Module) -> bool {
+        let mut pointers = self
+            .reads
+            .iter()
+            .map(|read| module.arg(read.user, read.position));
+        pointers.any(|pointer| module.whole_within_bounds(pointer).is_none())
     }
 
     /// Whether the loads of the original may run where the reads are. One whose index only some

@@ -31,7 +31,7 @@ impl LocalCopy {
     ) -> bool {
         // Only in a shader does the structured order say what can run in between.
         let is_candidate = module.has_capability(Capability::Shader)
-            && module.op(self.ty) == Op::TypeArray
+            && matches!(module.op(self.ty), Op::TypeArray | Op::TypeStruct)
             && changes_only_by_writes(module, original);
         if !is_candidate {
             return false;

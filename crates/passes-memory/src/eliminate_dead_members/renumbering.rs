@@ -102,27 +102,13 @@ impl Renumbering {
         let is_affected =
             |value: Id| module.op(value) != Op::Function && affected.contains(module.ty(value));
         let mut values = Vec::new();
-        let mut in_globals = Vec::new();
         for record in module.everything().filter(|&id| module.is_debug(id)) {
-            for (position, arg) in module.args(record).enumerate() {
-                match arg {
-                    Arg::Id(value) if is_affected(value) && module.is_global(record) => {
-                        in_globals.push((record, position));
-                    }
-                    Arg::Id(value) if is_affected(value) => values.push(value),
-                    _ => {}
-                }
-            }
-        }
-
-        for (record, position) in in_globals {
-            let none = module.debug_none(record);
-            module.set_arg(record, position, none);
+            values.extend(module.ids(record).filter(|&value| is_affected(value)));
         }
         values.sort_unstable();
         values.dedup();
         for value in values {
-            module.drop_debug_uses(value, |_| true);
+            module.hide_from_debugger(value);
         }
     }
 

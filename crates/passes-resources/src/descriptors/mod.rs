@@ -11,39 +11,44 @@ use spirvana_ir::prelude::*;
 type Slot = (u32, u32);
 
 fn slot_of(module: &Module, variable: Id) -> Option<Slot> {
-    module
-        .decoration_value(variable, Decoration::DescriptorSet)
-        .zip(module.decoration_value(variable, Decoration::Binding))
+    let set = module.decoration_value(variable, Decoration::DescriptorSet)?;
+    let binding = module.decoration_value(variable, Decoration::Binding)?;
+    Some((set, binding))
 }
 
 /// Each variable that is bound, with its slot.
 fn bound_variables(module: &Module) -> impl Iterator<Item = (Id, Slot)> {
-    let variables = module
-        .section(Section::Globals)
-        .filter(|&id| module.op(id).is_variable());
+    let globals = module.section(Section::Globals);
+    let variables = globals.filter(|&id| module.op(id).is_variable());
     variables.filter_map(|variable| Some((variable, slot_of(module, variable)?)))
 }
 
 /// Reads two numbers with a colon between them.
 fn parse_pair(text: &str) -> Option<(u32, u32)> {
     let (first, second) = text.split_once(':')?;
-    first.parse().ok().zip(second.parse().ok())
+    Some((first.parse().ok()?, second.parse().ok()?))
 }
 
-/// The array type `ty`, or its pointer type, with `element` under all its levels. For other types, `element` itself.
-fn with_element(module: &mut Module, mut ty: Id, element: Id) -> Id {
-    let mut levels = Vec::new();
-    while let Some(inner) = wrapped(module, ty) {
-        levels.push((ty, inner));
-        ty = inner;
+/// The array or pointer type `ty` with `element` under all its levels. For any other type,
+/// `element` itself.
+fn with_element(module: &mut Module, ty: Id, element: Id) -> Id {
+    // From `ty` down to its old element.
+    let levels: Vec<Id> = std::iter::successors(Some(ty), |&ty| wrapped(module, ty)).collect();
+    let mut new_inner = element;
+    for pair in levels.windows(2).rev() {
+        let outer = pair[0];
+        let old_inner = Arg::Id(pair[1]);
+        let replace = |arg| {
+            if arg == old_inner {
+                new_inner.into()
+            } else {
+                arg
+            }
+        };
+        let operands: Vec<Arg> = module.args(outer).map(replace).collect();
+        new_inner = module.intern(module.op(outer), Id::NONE, &operands);
     }
-    levels.into_iter().rev().fold(element, |new, (level, old)| {
-        let args: Vec<Arg> = module
-            .args(level)
-            .map(|arg| if arg == old.into() { new.into() } else { arg })
-            .collect();
-        module.intern(module.op(level), Id::NONE, &args)
-    })
+    new_inner
 }
 
 /// What an array type holds, or what a pointer to descriptors points to.

@@ -27,76 +27,86 @@ const PASSES_ON: [Op; 6] = [
 ];
 
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
-    if !module
-        .section(Section::Globals)
-        .any(|id| module.op(id) == Op::TypeSampledImage)
+    let globals: Vec<Id> = module.section(Section::Globals).collect();
+    if !globals
+        .iter()
+        .any(|&id| module.op(id) == Op::TypeSampledImage)
     {
         return Ok(());
     }
+
+    // First the variables and parameters, then all that comes from them, and last the calls.
     let mut separator = Separator::default();
     let mut replacements = Replacements::default();
-    for id in module.section(Section::Globals).collect::<Vec<_>>() {
+    for id in globals {
         if module.op(id) == Op::TypeFunction {
             split_signature(module, id);
         } else if module.op(id) == Op::Variable && is_combined(module, module.ty(id)) {
-            replacements.insert(id, separator.split(module, id, None).into());
+            replacements.insert(id, separator.split_root(module, id).into());
         }
     }
     for function in module.functions() {
-        for parameter in module.parameters(function).collect::<Vec<_>>() {
+        let parameters: Vec<Id> = module.parameters(function).collect();
+        for parameter in parameters {
             if is_combined(module, module.ty(parameter)) {
-                separator.split(module, parameter, None);
+                separator.split_root(module, parameter);
             }
         }
     }
+    // The list grows as users are split.
     let mut done = 0;
     while let Some(&whole) = separator.wholes.get(done) {
         separator.split_users(module, whole)?;
         done += 1;
     }
     for function in module.bodies() {
-        for call in module
-            .body(function)
-            .filter(|&id| module.op(id) == Op::FunctionCall)
-            .collect::<Vec<_>>()
-        {
-            separator.split_arguments(module, call)?;
+        let mut cursor = Cursor::function(module, function);
+        while let Some(id) = cursor.next(module) {
+            if module.op(id) == Op::FunctionCall {
+                separator.split_arguments(module, id)?;
+            }
         }
     }
+
     replacements.apply(module);
     separator.finish(module);
     remove_unused_types(module);
     Ok(())
 }
 
+/// Whether `ty` is a combined image sampler, or an array of them, or a pointer to either.
 fn is_combined(module: &Module, ty: Id) -> bool {
     module.op(element_of(module, ty)) == Op::TypeSampledImage
 }
 
+/// The types of the halves of a `ty` that [is combined](is_combined).
 fn split_type(module: &mut Module, ty: Id) -> Halves {
     let Type::SampledImage { image } = module.type_info(element_of(module, ty)) else {
-        return [ty; 2];
+        unreachable!("only combined image samplers are split");
     };
     let sampler = module.intern(Op::TypeSampler, Id::NONE, &[]);
     [image, sampler].map(|element| with_element(module, ty, element))
 }
 
 fn split_signature(module: &mut Module, signature: Id) {
-    let mut types = Vec::new();
-    for ty in module.operands(signature).to_vec() {
-        let is_parameter = !types.is_empty();
-        if is_parameter && is_combined(module, ty) {
-            types.extend(split_type(module, ty))
+    let old_types = module.operands(signature).to_vec();
+    let (&result, parameters) = old_types.split_first().expect("a signature has a result");
+    let mut types = vec![result];
+    for &ty in parameters {
+        if is_combined(module, ty) {
+            types.extend(split_type(module, ty));
         } else {
-            types.push(ty)
+            types.push(ty);
         }
     }
-    if types.len() > module.words(signature).len() {
-        module.set_args(signature, types.into_iter().map(Arg::from));
-        let existing = module.canonical(signature);
-        if existing != signature {
-            module.replace(signature, existing);
-        }
+    if types.len() == old_types.len() {
+        return;
+    }
+    module.set_args(signature, types.into_iter().map(Arg::from));
+    // A module may declare each function type only once.
+    let existing = module.canonical(signature);
+    if existing != signature {
+        module.replace(signature, existing);
     }
 }
 
@@ -108,18 +118,24 @@ struct Separator {
 }
 
 impl Separator {
-    /// Puts two copies of `whole` before it, which take `sources` as their first operand.
-    fn split(&mut self, module: &mut Module, whole: Id, sources: Option<Halves>) -> Halves {
-        let types = split_type(module, module.ty(whole));
-        let halves = [(0, "image"), (1, "sampler")].map(|(half, suffix)| {
-            let copy = module.duplicate(whole);
-            module.set_type(copy, types[half]);
-            sources.inspect(|sources| module.set_arg(copy, 0, sources[half]));
-            module.move_before(copy, whole);
-            if let Some(name) = module.name(whole).filter(|_| sources.is_none()) {
-                module.add_name(copy, &format!("{name}_{suffix}"));
-            }
-            copy
+    /// Splits a variable or a parameter, and names its halves after it.
+    fn split_root(&mut self, module: &mut Module, whole: Id) -> Halves {
+        let halves = self.split(module, whole);
+        if let Some(name) = module.name(whole).map(String::from) {
+            let [image, sampler] = halves;
+            module.add_name(image, &format!("{name}_image"));
+            module.add_name(sampler, &format!("{name}_sampler"));
+        }
+        halves
+    }
+
+    /// Puts two copies of `whole` before it, each with the type of its half.
+    fn split(&mut self, module: &mut Module, whole: Id) -> Halves {
+        let halves = split_type(module, module.ty(whole)).map(|ty| {
+            let half = module.duplicate(whole);
+            module.set_type(half, ty);
+            module.move_before(half, whole);
+            half
         });
         self.record(whole, halves);
         halves
@@ -131,32 +147,37 @@ impl Separator {
     }
 
     fn split_users(&mut self, module: &mut Module, whole: Id) -> PassResult {
-        let (halves, is_single) = (
-            self.halves[&whole],
-            module.op(module.ty(whole)) == Op::TypeSampledImage,
-        );
-        for user in module.users(whole).collect::<Vec<_>>() {
+        let halves = self.halves[&whole];
+        // One loaded image sampler can be joined again. A pointer or an array cannot.
+        let can_be_joined = module.op(module.ty(whole)) == Op::TypeSampledImage;
+        let uses: Vec<Use> = module.uses(whole).collect();
+        for Use { user, position } in uses {
             match module.op(user) {
                 Op::FunctionCall => {}
-                Op::CopyObject if is_single && !module.is_used(user) => {}
+                Op::CopyObject if can_be_joined && !module.is_used(user) => {}
                 Op::CopyObject => {
-                    halves
-                        .iter()
-                        .for_each(|&half| module.keep_non_uniform(user, half));
+                    for half in halves {
+                        module.keep_non_uniform(user, half);
+                    }
                     self.record(user, halves);
                 }
                 Op::Load | Op::AccessChain | Op::InBoundsAccessChain | Op::CompositeExtract
                     if is_combined(module, module.ty(user)) =>
                 {
-                    self.split(module, user, Some(halves));
+                    for (user_half, half) in self.split(module, user).into_iter().zip(halves) {
+                        module.set_arg(user_half, position, half);
+                    }
                 }
-                op if !is_single || PASSES_ON.contains(&op) => return Err(unsupported(user, op)),
+                op if !can_be_joined || PASSES_ON.contains(&op) => {
+                    return Err(unsupported(user, op));
+                }
                 _ => {}
             }
         }
         Ok(())
     }
 
+    /// Passes two arguments in place of each combined one.
     fn split_arguments(&self, module: &mut Module, call: Id) -> PassResult {
         let mut operands = vec![module.arg(call, Call::CALLEE)];
         for argument in module.operands(call).after(Call::ARGUMENTS).to_vec() {
@@ -170,10 +191,9 @@ impl Separator {
             } else if module.op(argument) == Op::Undef {
                 operands.extend(split_type(module, module.ty(argument)).map(|ty| module.undef(ty)));
             } else {
-                return Err(PassError::new(
-                    call,
-                    "an argument has no sampler of its own to pass; inline the call first",
-                ));
+                let message =
+                    "an argument has no sampler of its own to pass; inline the call first";
+                return Err(PassError::new(call, message));
             }
         }
         if operands.len() > module.words(call).len() {
@@ -184,47 +204,51 @@ impl Separator {
 
     /// Removes what was split, and joins the halves again for the instructions that sample.
     fn finish(self, module: &mut Module) {
-        let mut functions = Vec::new();
+        let mut changed_functions = Vec::new();
+        // Users go first, so that what they leave unused can go too.
         for &whole in self.wholes.iter().rev() {
-            let (ty, halves) = (module.ty(whole), self.halves[&whole].map(Arg::from));
             let Some(function) = module.function_of(whole) else {
                 continue;
             };
-            let is_joined = module.op(ty) == Op::TypeSampledImage
-                && (module.is_used(whole) || module.op(whole) == Op::Load);
-            if !is_joined {
-                module.remove(whole);
-                continue;
-            }
-            functions.push(function);
-            if module.op(whole) == Op::FunctionParameter {
-                let joined =
-                    module
-                        .at_start(module.entry(function))
-                        .inst(Op::SampledImage, ty, halves);
-                module.replace(whole, joined);
+            let is_needed = module.is_used(whole) || module.op(whole) == Op::Load;
+            if is_needed && module.op(module.ty(whole)) == Op::TypeSampledImage {
+                join(module, function, whole, self.halves[&whole]);
+                changed_functions.push(function);
             } else {
-                module.rewrite(whole, Op::SampledImage, halves);
-                module.remove_decorations(whole, |found| found.kind != Decoration::NonUniform);
+                module.remove(whole);
             }
         }
-        functions.sort_unstable();
-        functions.dedup();
-        functions
-            .into_iter()
-            .for_each(|function| module.localize_sampled_images(function));
+        // Unlike what it replaces, an `OpSampledImage` may be used only in its own block.
+        changed_functions.sort_unstable();
+        changed_functions.dedup();
+        for function in changed_functions {
+            module.localize_handles(function);
+        }
+    }
+}
+
+/// Replaces `whole` with an `OpSampledImage` of its halves.
+fn join(module: &mut Module, function: Function, whole: Id, halves: Halves) {
+    if module.op(whole) == Op::FunctionParameter {
+        let ty = module.ty(whole);
+        let entry = module.entry(function);
+        let joined = module.at_start(entry).op(Op::SampledImage, ty, &halves);
+        module.replace(whole, joined);
+    } else {
+        module.rewrite(whole, Op::SampledImage, halves.map(Arg::from));
+        module.remove_decorations(whole, |found| found.kind != Decoration::NonUniform);
     }
 }
 
 /// Removes the pointers to and arrays of combined image samplers that nothing needs.
 fn remove_unused_types(module: &mut Module) {
     let is_wrapper = |module: &Module, ty| wrapped(module, ty).is_some() && is_combined(module, ty);
-    let mut pending: Vec<Id> = module
-        .section(Section::Globals)
-        .filter(|&ty| is_wrapper(module, ty))
-        .collect();
+    // A result type is in no use list.
     let result_types = module.everything().map(|id| module.ty(id));
     let in_use: FxHashSet<Id> = result_types.filter(|&ty| is_wrapper(module, ty)).collect();
+
+    let globals = module.section(Section::Globals);
+    let mut pending: Vec<Id> = globals.filter(|&ty| is_wrapper(module, ty)).collect();
     while let Some(ty) = pending.pop() {
         if !in_use.contains(&ty) && !module.is_used(ty) && !module.is_removed(ty) {
             pending.extend(wrapped(module, ty).filter(|&inner| is_wrapper(module, inner)));

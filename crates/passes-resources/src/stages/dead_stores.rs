@@ -11,7 +11,7 @@ use spirvana_ir::prelude::*;
 
 use super::footprint::Footprints;
 use super::live_inputs::{LiveInputs, only_writes};
-use super::stage_variables;
+use super::{StageVariable, stage_variables};
 
 pub fn parse(argument: &str) -> Result<Action, String> {
     let live: LiveInputs = argument.parse().map_err(|reason| {
@@ -30,65 +30,65 @@ impl LiveInputs {
     }
 }
 
-fn feeds_a_stage(stage: ExecutionModel) -> bool {
-    use ExecutionModel as Model;
-    [
-        Model::Vertex,
-        Model::TessellationControl,
-        Model::TessellationEvaluation,
-        Model::Geometry,
-        Model::MeshEXT,
-        Model::MeshNV,
-    ]
-    .contains(&stage)
-}
-
 fn run(module: &mut Module, context: &mut Context, live: &LiveInputs) -> PassResult {
-    if !module
-        .entry_points()
-        .any(|(_, entry)| feeds_a_stage(entry.model))
-    {
-        return Err(PassError::new(
-            Id::NONE,
-            "no entry point has outputs that another stage reads",
-        ));
+    let feeds_one = |(_, entry): (Id, EntryPoint)| feeds_a_stage(entry.model);
+    if !module.entry_points().any(feeds_one) {
+        let message = "no entry point has outputs that another stage reads";
+        return Err(PassError::new(Id::NONE, message));
     }
+
     let mut footprints = Footprints::default();
     for variable in stage_variables(module, StorageClass::Output) {
-        if !variable.stages.iter().all(|&stage| feeds_a_stage(stage)) {
-            continue;
-        }
-        let mut read_back = LiveInputs::default();
-        if let Err(reason) = read_back.add_reads(module, &variable, &mut footprints) {
-            context.remark(variable.id, || reason.message);
-            continue;
-        }
-        let stores = module
-            .pointer_uses(variable.id)
-            .filter(|&(found, _)| only_writes(module, found));
-        for (Use { user, position }, _) in stores.collect::<Vec<_>>() {
-            let pointer = module.arg(user, position);
-            let places = footprints.of(module, &variable, pointer);
-            if places
-                .iter()
-                .any(|place| live.overlaps(place) || read_back.overlaps(place))
-            {
-                continue;
-            }
-            if module.has_capability(Capability::TransformFeedback)
-                && module.memory_has(pointer, Decoration::Offset)
-            {
-                context.remark(
-                    user,
-                    || "the store stays, since transform feedback captures it",
-                );
-            } else if !module
-                .effects(user)
-                .intersects(Effects::OBSERVABLE | Effects::SYNCHRONIZES)
-            {
-                module.remove(user);
-            }
+        if variable.stages.iter().copied().all(feeds_a_stage) {
+            remove_dead_stores(module, context, live, &variable, &mut footprints);
         }
     }
     Ok(())
+}
+
+fn feeds_a_stage(stage: ExecutionModel) -> bool {
+    matches!(
+        stage,
+        ExecutionModel::Vertex
+            | ExecutionModel::TessellationControl
+            | ExecutionModel::TessellationEvaluation
+            | ExecutionModel::Geometry
+            | ExecutionModel::MeshEXT
+            | ExecutionModel::MeshNV
+    )
+}
+
+fn remove_dead_stores(
+    module: &mut Module,
+    context: &mut Context,
+    live: &LiveInputs,
+    variable: &StageVariable,
+    footprints: &mut Footprints,
+) {
+    let mut read_back = LiveInputs::default();
+    if let Err(reason) = read_back.add_reads(module, variable, footprints) {
+        context.remark(variable.id, || reason.message);
+        return;
+    }
+    let uses = module.pointer_uses(variable.id).map(|(found, _)| found);
+    let stores: Vec<Use> = uses.filter(|&found| only_writes(module, found)).collect();
+    for Use { user, position } in stores {
+        let pointer = module.arg(user, position);
+        let is_read = footprints
+            .of(module, variable, pointer)
+            .iter()
+            .any(|footprint| live.overlaps(footprint) || read_back.overlaps(footprint));
+        if is_read {
+            continue;
+        }
+        let is_captured = module.has_capability(Capability::TransformFeedback)
+            && module.memory_has(pointer, Decoration::Offset);
+        let effects = module.effects(user);
+        if is_captured {
+            let reason = "the store stays, since transform feedback captures it";
+            context.remark(user, || reason);
+        } else if !effects.intersects(Effects::OBSERVABLE | Effects::SYNCHRONIZES) {
+            module.remove(user);
+        }
+    }
 }

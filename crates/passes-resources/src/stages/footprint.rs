@@ -2,55 +2,36 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 use spirvana_grammar::BuiltIn;
+use spirvana_interface::{Locations, Place as Start};
 use spirvana_ir::prelude::*;
 
 use super::StageVariable;
-use crate::measure::{Measures, measure, sum_of_parts};
 
 /// More locations than any device has. An array of unknown length takes this many.
 pub const MAX_LOCATIONS: u64 = 4096;
 
 /// Where a variable or a part of it lies.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Place {
+pub enum Footprint {
     Locations(Range<u64>),
     BuiltIn(BuiltIn),
     Unknown,
 }
 
-/// What a member's decorations and those of the members before it say of its place.
-#[derive(Clone, Copy)]
-enum Start {
-    /// So many locations after the struct's own.
-    After(u64),
-    At(u64),
-    BuiltIn(BuiltIn),
-}
-
 #[derive(Default)]
 pub struct Footprints {
-    sizes: Measures<u64>,
-    members: FxHashMap<Id, Vec<Start>>,
+    locations: Locations,
 }
 
 impl Footprints {
-    /// How many locations `ty` takes.
+    /// How many locations `ty` takes, up to [`MAX_LOCATIONS`].
     pub fn size(&mut self, module: &Module, ty: Id) -> u64 {
-        measure(module, &mut self.sizes, ty, |ty, known| {
-            match module.type_info(ty) {
-                Type::Vector { count, .. } if count > 2 && module.scalar_width(ty) == Some(64) => 2,
-                Type::Array { .. }
-                | Type::RuntimeArray { .. }
-                | Type::Matrix { .. }
-                | Type::Struct { .. } => sum_of_parts(module, ty, known)
-                    .unwrap_or(MAX_LOCATIONS)
-                    .min(MAX_LOCATIONS),
-                _ => 1,
-            }
-        })
+        match self.locations.count(module, ty.word()).exact() {
+            Some(count) => MAX_LOCATIONS.min(count.into()),
+            None => MAX_LOCATIONS,
+        }
     }
 
     /// All that an access through `pointer`, which points into `variable`, may touch.
@@ -59,89 +40,77 @@ impl Footprints {
         module: &Module,
         variable: &StageVariable,
         pointer: Id,
-    ) -> SmallVec<[Place; 1]> {
+    ) -> SmallVec<[Footprint; 1]> {
         if let Some(built_in) = module.decoration_value(variable.id, Decoration::BuiltIn) {
-            return smallvec![Place::BuiltIn(BuiltIn(built_in))];
+            return smallvec![Footprint::BuiltIn(BuiltIn(built_in))];
         }
         // The dimension of the views takes no locations.
         if module.has_capability(Capability::MeshShadingNV)
             && module.memory_has(pointer, Decoration::PerViewNV)
         {
-            return smallvec![Place::Unknown];
+            return smallvec![Footprint::Unknown];
         }
-        let mut start = module
-            .decoration_value(variable.id, Decoration::Location)
-            .map(u64::from);
+
+        let (ty, start) = self.narrow(module, variable, pointer);
+        let Type::Struct { members } = module.type_info(ty) else {
+            return smallvec![self.footprint(module, ty, start)];
+        };
+        // Each member may have a place of its own.
+        let mut footprints = SmallVec::new();
+        for (position, member) in (0..).zip(members.iter()) {
+            let member_start = self.member_start(module, ty, position, start);
+            footprints.push(self.footprint(module, member, member_start));
+        }
+        footprints
+    }
+
+    /// The type and the start of the smallest part of `variable` that is known to hold `pointer`.
+    fn narrow(&mut self, module: &Module, variable: &StageVariable, pointer: Id) -> (Id, Start) {
         let mut ty = variable.ty;
-        let indices = module
-            .indices_from(variable.id, pointer)
-            .unwrap_or_default();
-        for &index in indices.iter().skip(variable.vertices.iter().len()) {
-            let Some((index, part)) = module
-                .constant_u32(index)
-                .and_then(|i| Some((i, module.part_type(ty, i)?)))
-            else {
+        let mut start = match module.decoration_value(variable.id, Decoration::Location) {
+            Some(location) => Start::Location(location),
+            None => Start::Unknown,
+        };
+        let Some(indices) = module.indices_from(variable.id, pointer) else {
+            return (ty, start);
+        };
+        for &index in indices.iter().skip(variable.vertex_levels()) {
+            let Some(position) = module.constant_u32(index) else {
                 break;
             };
-            match module.op(ty) {
-                Op::TypeStruct => match self.member(module, ty, index, start) {
-                    Place::Locations(range) => start = Some(range.start),
-                    other => return smallvec![other],
-                },
-                Op::TypeVector => break,
+            let Some(part) = module.part_type(ty, position) else {
+                break;
+            };
+            if module.op(ty) == Op::TypeStruct {
+                start = self.member_start(module, ty, position, start);
+            } else {
                 // An earlier element of unknown size leaves the start of this one unknown.
-                _ if self.size(module, part) == MAX_LOCATIONS => break,
-                _ => start = start.map(|start| start + u64::from(index) * self.size(module, part)),
+                let size = self.size(module, part);
+                if module.is_vector(ty) || size == MAX_LOCATIONS {
+                    break;
+                }
+                let distance = position.saturating_mul(size as u32);
+                start = spirvana_interface::Start::After(distance).within(start);
             }
             ty = part;
         }
-        match (module.type_info(ty), start) {
-            (Type::Struct { members }, _) => (0..members.len() as u32)
-                .map(|i| self.member(module, ty, i, start))
-                .collect(),
-            (_, Some(start)) => smallvec![Place::Locations(start..start + self.size(module, ty))],
-            (_, None) => smallvec![Place::Unknown],
-        }
+        (ty, start)
     }
 
-    /// The place of a member of a struct that begins at the location `start`.
-    fn member(&mut self, module: &Module, structure: Id, index: u32, start: Option<u64>) -> Place {
-        if !self.members.contains_key(&structure) {
-            let starts = self.member_starts(module, structure);
-            self.members.insert(structure, starts);
-        }
-        let first = match (self.members[&structure][index as usize], start) {
-            (Start::BuiltIn(built_in), _) => return Place::BuiltIn(built_in),
-            (Start::At(location), _) => location,
-            (Start::After(offset), Some(start)) if offset < MAX_LOCATIONS => start + offset,
-            (Start::After(_), _) => return Place::Unknown,
-        };
-        Place::Locations(first..first + self.size(module, module.arg(structure, index as usize)))
+    /// Where a member starts, in a struct that starts at `start`.
+    fn member_start(&mut self, module: &Module, structure: Id, member: u32, start: Start) -> Start {
+        let starts = self.locations.member_starts(module, structure.word());
+        starts[member as usize].within(start)
     }
 
-    fn member_starts(&mut self, module: &Module, structure: Id) -> Vec<Start> {
-        let mut stated = FxHashMap::default();
-        for found in module.decorations(structure) {
-            match (found.kind, found.parameters) {
-                (Decoration::Location, &[location]) => {
-                    stated.insert(found.member, Start::At(location.into()))
-                }
-                (Decoration::BuiltIn, &[built_in]) => {
-                    stated.insert(found.member, Start::BuiltIn(BuiltIn(built_in)))
-                }
-                _ => None,
-            };
+    fn footprint(&mut self, module: &Module, ty: Id, start: Start) -> Footprint {
+        match start {
+            Start::Location(location) => {
+                let first = u64::from(location);
+                Footprint::Locations(first..first + self.size(module, ty))
+            }
+            Start::BuiltIn(built_in) => Footprint::BuiltIn(built_in),
+            Start::Unknown => Footprint::Unknown,
         }
-        let mut next = Start::After(0);
-        let starts = (0..).zip(module.ids(structure)).map(|(index, ty)| {
-            let start = stated.get(&Some(index)).copied().unwrap_or(next);
-            next = match start {
-                Start::After(offset) => Start::After(offset + self.size(module, ty)),
-                Start::At(location) => Start::At(location + self.size(module, ty)),
-                Start::BuiltIn(_) => next,
-            };
-            start
-        });
-        starts.collect()
     }
 }

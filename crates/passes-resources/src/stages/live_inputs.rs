@@ -9,7 +9,7 @@ use spirvana_grammar::{BuiltIn, ExecutionModel};
 use spirvana_ir::PointerUse;
 use spirvana_ir::prelude::*;
 
-use super::footprint::{Footprints, Place};
+use super::footprint::{Footprint, Footprints};
 use super::{StageVariable, stage_variables};
 
 /// The built-ins that a stage need not write unless the next one reads them.
@@ -29,10 +29,8 @@ pub struct LiveInputs {
 }
 
 pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
-    context.warn(
-        Id::NONE,
-        format!("live inputs: {}", LiveInputs::of(module)?),
-    );
+    let live = LiveInputs::of(module)?;
+    context.warn(Id::NONE, format!("live inputs: {live}"));
     Ok(())
 }
 
@@ -43,30 +41,29 @@ impl LiveInputs {
     /// # Errors
     /// If an input that is read has no known location.
     pub fn of(module: &Module) -> Result<Self, PassError> {
-        let (mut live, mut footprints) = (Self::default(), Footprints::default());
-        if module
-            .entry_points()
-            .any(|(_, entry)| entry.model == ExecutionModel::Fragment)
-        {
-            live.built_ins
-                .extend(OPTIONAL_BUILT_INS.map(|built_in| built_in.0));
+        let mut live = Self::default();
+        let mut unplaced = FxHashSet::default();
+        for (id, entry) in module.entry_points() {
+            if entry.model == ExecutionModel::Fragment {
+                let numbers = OPTIONAL_BUILT_INS.map(|built_in| built_in.0);
+                live.built_ins.extend(numbers);
+            }
+            unplaced.extend(module.interface(id).iter());
         }
-        let mut listed: FxHashSet<Id> = module
-            .entry_points()
-            .flat_map(|(id, _)| module.interface(id).iter())
-            .collect();
+
+        let mut footprints = Footprints::default();
         for variable in stage_variables(module, StorageClass::Input) {
-            listed.remove(&variable.id);
+            unplaced.remove(&variable.id);
             live.add_reads(module, &variable, &mut footprints)?;
         }
-        // What is left is untyped, or has an element for each vertex in only some of its stages.
+
+        // An input that is left is untyped, or has an element for each vertex in only some stages.
         let is_read_input =
             |&id: &Id| module.storage_class(id) == Some(StorageClass::Input) && module.is_used(id);
-        listed
-            .into_iter()
-            .filter(is_read_input)
-            .min()
-            .map_or(Ok(live), |variable| Err(unknown_place(variable)))
+        match unplaced.into_iter().filter(is_read_input).min() {
+            Some(variable) => Err(unknown_place(variable)),
+            None => Ok(live),
+        }
     }
 
     /// Adds what is read of `variable`.
@@ -76,46 +73,59 @@ impl LiveInputs {
         variable: &StageVariable,
         footprints: &mut Footprints,
     ) -> PassResult {
-        let uses = module.pointer_uses(variable.id);
-        let reads = uses
-            .filter(|&(found, kind)| kind != PointerUse::Derives && !only_writes(module, found));
+        let mut read_pointers = Vec::new();
+        for (found, kind) in module.pointer_uses(variable.id) {
+            if kind != PointerUse::Derives && !only_writes(module, found) {
+                read_pointers.push(module.arg(found.user, found.position));
+            }
+        }
+        // A geometry shader can pass an input on without naming it.
         let is_input = module.storage_class(variable.id) == Some(StorageClass::Input);
-        let passed_through =
-            (is_input && module.is_used_implicitly(variable.id)).then_some(variable.id);
+        if is_input && module.is_used_implicitly(variable.id) {
+            read_pointers.push(variable.id);
+        }
+
+        // Adding a range costs its length, so each is added once.
         let mut seen = FxHashSet::default();
-        for pointer in reads
-            .map(|(found, _)| module.arg(found.user, found.position))
-            .chain(passed_through)
-        {
-            for place in footprints.of(module, variable, pointer) {
-                match place {
-                    _ if !seen.insert(place.clone()) => {}
-                    Place::Locations(range) => self
-                        .locations
-                        .extend(range.filter_map(|n| u32::try_from(n).ok())),
-                    Place::BuiltIn(built_in) => self
-                        .built_ins
-                        .extend(OPTIONAL_BUILT_INS.contains(&built_in).then_some(built_in.0)),
-                    Place::Unknown => return Err(unknown_place(variable.id)),
+        for pointer in read_pointers {
+            for footprint in footprints.of(module, variable, pointer) {
+                if seen.insert(footprint.clone()) {
+                    self.add(footprint, variable.id)?;
                 }
             }
         }
         Ok(())
     }
 
-    /// Whether any of `place` may be read.
-    pub(super) fn overlaps(&self, place: &Place) -> bool {
-        match place {
-            Place::Locations(range) => u32::try_from(range.start).map_or(true, |start| {
-                self.locations
-                    .range(start..)
-                    .next()
-                    .is_some_and(|&location| u64::from(location) < range.end)
-            }),
-            Place::BuiltIn(built_in) => {
+    fn add(&mut self, footprint: Footprint, variable: Id) -> PassResult {
+        match footprint {
+            Footprint::Locations(range) => {
+                let locations = range.filter_map(|location| u32::try_from(location).ok());
+                self.locations.extend(locations);
+            }
+            Footprint::BuiltIn(built_in) if OPTIONAL_BUILT_INS.contains(&built_in) => {
+                self.built_ins.insert(built_in.0);
+            }
+            Footprint::BuiltIn(_) => {}
+            Footprint::Unknown => return Err(unknown_place(variable)),
+        }
+        Ok(())
+    }
+
+    /// Whether any of `footprint` may be read.
+    pub(super) fn overlaps(&self, footprint: &Footprint) -> bool {
+        match footprint {
+            Footprint::Locations(range) => {
+                let Ok(start) = u32::try_from(range.start) else {
+                    return true;
+                };
+                let next_live = self.locations.range(start..).next();
+                next_live.is_some_and(|&location| u64::from(location) < range.end)
+            }
+            Footprint::BuiltIn(built_in) => {
                 !OPTIONAL_BUILT_INS.contains(built_in) || self.built_ins.contains(&built_in.0)
             }
-            Place::Unknown => true,
+            Footprint::Unknown => true,
         }
     }
 }
@@ -124,6 +134,7 @@ fn unknown_place(variable: Id) -> PassError {
     PassError::new(variable, "the locations of this variable are not known")
 }
 
+/// Whether an instruction writes through its pointer operand, and does nothing else with it.
 pub(super) fn only_writes(module: &Module, Use { user, position }: Use) -> bool {
     matches!(
         (module.op(user), position),
@@ -133,17 +144,12 @@ pub(super) fn only_writes(module: &Module, Use { user, position }: Use) -> bool 
 
 impl fmt::Display for LiveInputs {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let built_ins = self
-            .built_ins
-            .iter()
-            .map(|&number| BuiltIn(number))
-            .filter(|built_in| built_in.info().is_some());
-        let items: Vec<_> = self
-            .locations
-            .iter()
-            .map(u32::to_string)
-            .chain(built_ins.map(|name| name.to_string()))
-            .collect();
+        let mut items: Vec<String> = self.locations.iter().map(u32::to_string).collect();
+        for built_in in self.built_ins.iter().copied().map(BuiltIn) {
+            if built_in.info().is_some() {
+                items.push(built_in.to_string());
+            }
+        }
         if items.is_empty() {
             f.write_str("none")
         } else {
@@ -157,12 +163,17 @@ impl FromStr for LiveInputs {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let mut live = Self::default();
-        for item in text.split(',').map(str::trim).filter(|_| text != "none") {
-            match (item.parse(), BuiltIn::KIND.enumerant_named(item)) {
-                (Ok(location), _) => live.locations.insert(location),
-                (_, Some(built_in)) => live.built_ins.insert(built_in.value),
-                _ => return Err(format!("{item:?} is neither a location nor a built-in")),
-            };
+        if text == "none" {
+            return Ok(live);
+        }
+        for item in text.split(',').map(str::trim) {
+            if let Ok(location) = item.parse() {
+                live.locations.insert(location);
+            } else if let Some(built_in) = BuiltIn::KIND.enumerant_named(item) {
+                live.built_ins.insert(built_in.value);
+            } else {
+                return Err(format!("{item:?} is neither a location nor a built-in"));
+            }
         }
         Ok(live)
     }

@@ -20,31 +20,45 @@ struct StageVariable {
     stages: Vec<ExecutionModel>,
 }
 
-/// The variables of `class` that all their entry points agree about.
-fn stage_variables(module: &Module, class: StorageClass) -> Vec<StageVariable> {
-    let describe = |id| {
-        let whole = Variable::of(module, id)
-            .filter(|variable| variable.class == class)
-            .and(module.pointee(id))?;
-        let entry_points = module
+impl StageVariable {
+    /// None unless `id` is a typed variable that entry points list, and they all agree on whether it
+    /// has an element for each vertex.
+    fn of(module: &Module, id: Id) -> Option<Self> {
+        let whole = Variable::of(module, id).and(module.pointee(id))?;
+        let stages: Vec<ExecutionModel> = module
             .entry_points_listing(id)
-            .filter_map(|entry| EntryPoint::of(module, entry));
-        let stages: Vec<_> = entry_points.map(|entry| entry.model).collect();
-        let is_arrayed = |&stage: &ExecutionModel| module.is_per_vertex(id, stage);
-        let vertices = is_arrayed(stages.first()?).then_some(whole);
-        let ty = vertices.map_or(Some(whole), |array| module.part_type(array, 0))?;
-        let is_agreed = stages
-            .iter()
-            .all(|stage| is_arrayed(stage) == vertices.is_some());
-        is_agreed.then_some(StageVariable {
+            .filter_map(|entry| EntryPoint::of(module, entry))
+            .map(|entry| entry.model)
+            .collect();
+        let is_per_vertex = module.is_per_vertex(id, *stages.first()?);
+        let agrees = |&stage: &ExecutionModel| module.is_per_vertex(id, stage) == is_per_vertex;
+        if !stages.iter().all(agrees) {
+            return None;
+        }
+        let ty = if is_per_vertex {
+            module.part_type(whole, 0)?
+        } else {
+            whole
+        };
+        Some(Self {
             id,
             ty,
-            vertices,
+            vertices: is_per_vertex.then_some(whole),
             stages,
         })
-    };
+    }
+
+    /// How many of the first indices into the variable choose a vertex.
+    fn vertex_levels(&self) -> usize {
+        usize::from(self.vertices.is_some())
+    }
+}
+
+/// The variables of `class` that all their entry points agree about.
+fn stage_variables(module: &Module, class: StorageClass) -> Vec<StageVariable> {
     module
         .section(Section::Globals)
-        .filter_map(describe)
+        .filter(|&id| module.storage_class(id) == Some(class))
+        .filter_map(|id| StageVariable::of(module, id))
         .collect()
 }

@@ -15,48 +15,55 @@ use super::{StageVariable, stage_variables};
 use crate::split::{Policy, Whole, advance, split_variables};
 
 pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
-    let (mut footprints, mut wholes) = (Footprints::default(), Vec::new());
-    let variables =
-        [StorageClass::Input, StorageClass::Output].map(|class| stage_variables(module, class));
-    for StageVariable {
-        id, ty, vertices, ..
-    } in variables.into_iter().flatten()
-    {
-        if !module.has_decoration(id, Decoration::Location) || !footprints.splits(module, ty) {
+    let mut footprints = Footprints::default();
+    let mut variables = stage_variables(module, StorageClass::Input);
+    variables.extend(stage_variables(module, StorageClass::Output));
+
+    let mut wholes = Vec::new();
+    for variable in variables {
+        if !module.has_decoration(variable.id, Decoration::Location)
+            || !footprints.splits(module, variable.ty)
+        {
             continue;
         }
-        let length = |array| {
-            if let Type::Array { length, .. } = module.type_info(array) {
-                Some(length)
-            } else {
-                None
+        match as_whole(module, &mut footprints, &variable) {
+            Ok(whole) => wholes.push(whole),
+            Err(reason) => {
+                context.remark(variable.id, || {
+                    format!("the array stays whole, since {reason}")
+                });
             }
-        };
-        if module.op(module.without_arrays(ty)) == Op::TypeStruct {
-            context.remark(
-                id,
-                || "the array stays whole, since its elements are structs",
-            );
-        } else if module.has_decoration(id, Decoration::PerViewNV) {
-            context.remark(
-                id,
-                || "the array stays whole, since it has an element for each view",
-            );
-        } else if footprints.size(module, ty) == MAX_LOCATIONS || vertices.map(length) == Some(None)
-        {
-            context.remark(
-                id,
-                || "the array stays whole, since its length is unknown or too large",
-            );
-        } else {
-            wholes.push(Whole {
-                variable: id,
-                ty,
-                vertices: vertices.and_then(length),
-            });
         }
     }
     split_variables(module, wholes, &mut footprints)
+}
+
+/// What to split, or why `variable` cannot be split.
+fn as_whole(
+    module: &Module,
+    footprints: &mut Footprints,
+    variable: &StageVariable,
+) -> Result<Whole, &'static str> {
+    const NO_LENGTH: &str = "its length is unknown or too large";
+    if module.op(module.without_arrays(variable.ty)) == Op::TypeStruct {
+        return Err("its elements are structs");
+    }
+    if module.has_decoration(variable.id, Decoration::PerViewNV) {
+        return Err("it has an element for each view");
+    }
+    if footprints.size(module, variable.ty) == MAX_LOCATIONS {
+        return Err(NO_LENGTH);
+    }
+    let vertices = match variable.vertices.map(|array| module.type_info(array)) {
+        None => None,
+        Some(Type::Array { length, .. }) => Some(length),
+        Some(_) => return Err(NO_LENGTH),
+    };
+    Ok(Whole {
+        variable: variable.id,
+        ty: variable.ty,
+        vertices,
+    })
 }
 
 impl Policy for Footprints {
@@ -69,21 +76,24 @@ impl Policy for Footprints {
     }
 
     fn place(&mut self, module: &mut Module, whole: Whole, part: Id, index: u32) -> PassResult {
-        let ty = module.part_type(whole.ty, index).unwrap_or_default();
-        advance(
-            module,
-            part,
-            Decoration::Location,
-            self.size(module, ty) * u64::from(index),
-        )?;
-        // Transform feedback captures the scalars one after another.
-        let levels = std::iter::successors(Some(ty), |&ty| module.part_type(ty, 0));
-        let bytes = levels.map(|ty| {
-            module
-                .part_count(ty)
-                .unwrap_or_else(|| u64::from(module.scalar_width(ty).unwrap_or(64) / 8))
-        });
-        let offset = bytes.fold(u64::from(index), u64::saturating_mul);
-        advance(module, part, Decoration::Offset, offset)
+        let ty = whole.part_type(module, index);
+        let locations_before = self.size(module, ty) * u64::from(index);
+        advance(module, part, Decoration::Location, locations_before)?;
+        let bytes_before = captured_size(module, ty).saturating_mul(index.into());
+        advance(module, part, Decoration::Offset, bytes_before)
     }
+}
+
+/// The bytes that transform feedback captures of a `ty`: its scalars, one after another.
+fn captured_size(module: &Module, mut ty: Id) -> u64 {
+    let mut scalars = 1u64;
+    while let Some(count) = module.part_count(ty)
+        && let Some(part) = module.part_type(ty, 0)
+    {
+        scalars = scalars.saturating_mul(count);
+        ty = part;
+    }
+    // What is no number is a physical pointer.
+    let width = module.scalar_width(ty).unwrap_or(u64::BITS);
+    scalars.saturating_mul(u64::from(width / u8::BITS))
 }

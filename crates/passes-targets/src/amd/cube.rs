@@ -4,6 +4,11 @@ use spirvana_grammar::Glsl;
 use spirvana_ir::Builder;
 use spirvana_ir::prelude::*;
 
+/// The positions of a direction's components.
+const X: usize = 0;
+const Y: usize = 1;
+const Z: usize = 2;
+
 /// What both instructions need to know of a direction.
 struct Direction {
     float: Id,
@@ -17,6 +22,7 @@ struct Direction {
 }
 
 impl Direction {
+    /// `vector` may also be a pointer to the direction. None if it has not three components.
     fn new(code: &mut Builder, vector: Id) -> Option<Self> {
         let vector = if code.module.pointee(vector).is_some() {
             code.load(vector)
@@ -30,7 +36,8 @@ impl Direction {
         else {
             return None;
         };
-        let (boolean, zero) = (code.module.bool_type(), code.module.zero(float));
+        let boolean = code.module.bool_type();
+        let zero = code.module.zero(float);
         let components = [0, 1, 2].map(|index| code.extract(vector, &[index]));
         let [x, y, z] =
             components.map(|value| code.extended(ExtSet::Glsl, Glsl::FAbs.0, float, &[value]));
@@ -52,6 +59,7 @@ impl Direction {
     }
 }
 
+/// The face that `vector` points at: 0 for +x, 1 for -x, 2 for +y, and so on.
 pub fn face_index(code: &mut Builder, vector: Id) -> Option<Id> {
     let Direction {
         float,
@@ -73,6 +81,7 @@ pub fn face_index(code: &mut Builder, vector: Id) -> Option<Id> {
     Some(code.op(Op::Select, float, &[is_z_major, z_face, xy_face]))
 }
 
+/// Where `vector` meets its face, as `s` and `t` from 0 to 1.
 pub fn face_coordinate(code: &mut Builder, ty: Id, vector: Id) -> Option<Id> {
     let direction = Direction::new(code, vector)?;
     let Direction {
@@ -91,13 +100,14 @@ pub fn face_coordinate(code: &mut Builder, ty: Id, vector: Id) -> Option<Id> {
 
     let mut select =
         |condition, if_true, if_false| code.op(Op::Select, float, &[condition, if_true, if_false]);
-    let s_on_z = select(is_negative[2], minus_x, x);
-    let s_on_x = select(is_negative[0], z, minus_z);
+    let s_on_z = select(is_negative[Z], minus_x, x);
+    let s_on_x = select(is_negative[X], z, minus_z);
     let s_on_xy = select(is_y_major, x, s_on_x);
     let s = select(is_z_major, s_on_z, s_on_xy);
-    let t_on_y = select(is_negative[1], minus_z, z);
+    let t_on_y = select(is_negative[Y], minus_z, z);
     let t = select(is_y_major, t_on_y, minus_y);
 
+    // On the face, each coordinate runs from minus the major magnitude to plus it.
     let major = code.extended(
         ExtSet::Glsl,
         Glsl::FMax.0,

@@ -22,51 +22,65 @@ const REPLACED: [(Extension, ExtSet); 3] = [
 ];
 
 pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
-    let is_replaced = |&import: &Id| {
-        REPLACED
-            .iter()
-            .any(|&(_, set)| module.imported_set(import) == Some(set))
-    };
-    let extensions = REPLACED
-        .iter()
-        .filter_map(|&(extension, _)| module.extension(extension));
-    let declarations: Vec<Id> = module
-        .section(Section::Imports)
-        .filter(is_replaced)
-        .chain(extensions)
-        .collect();
+    let mut declarations = replaced_declarations(module);
     if declarations.is_empty() {
         return Ok(());
     }
     let mut ballot = Ballot::new(context.options.env.is_vulkan());
-    for id in module.everything().collect::<Vec<_>>() {
-        let Some((set, number)) = module.extended(id) else {
-            ballot.replace_reduction(module, id);
-            continue;
-        };
-        let operands = module.operands(id).after(ExtInst::OPERANDS).to_vec();
-        let ty = module.ty(id);
-        let code = &mut module.before(id);
-        let value = match set {
-            ExtSet::AmdBallot => ballot.extended(code, number, ty, &operands),
-            ExtSet::AmdGcn => gcn(code, AmdGcn(number), ty, &operands),
-            ExtSet::AmdMinMax => min_max(code, AmdMinMax(number), ty, &operands),
-            _ => continue,
-        };
-        let value = value
-            .ok_or_else(|| PassError::new(id, "the operands do not fit this AMD instruction"))?;
-        // The original takes the last step's place, so that it keeps its id, name and decorations.
-        module.rewrite(id, module.op(value), module.args(value).collect::<Vec<_>>());
-        module.remove(value);
+    let instructions: Vec<Id> = module.everything().collect();
+    for id in instructions {
+        match module.extended(id) {
+            Some((set, number)) => replace_extended(module, &mut ballot, id, set, number)?,
+            None => ballot.replace_reduction(module, id),
+        }
     }
-    let kept = module
-        .extension(Extension::AMD_shader_ballot)
-        .filter(|_| ballot.needs_extension());
-    declarations
-        .into_iter()
-        .filter(|&id| Some(id) != kept)
-        .for_each(|id| module.remove(id));
+    if ballot.needs_extension() {
+        let kept = module.extension(Extension::AMD_shader_ballot);
+        declarations.retain(|&id| Some(id) != kept);
+    }
+    for declaration in declarations {
+        module.remove(declaration);
+    }
     ballot.finish(module, context);
+    Ok(())
+}
+
+/// The imports and the `OpExtension`s of the three extensions.
+fn replaced_declarations(module: &Module) -> Vec<Id> {
+    let mut declarations = Vec::new();
+    for (extension, set) in REPLACED {
+        let imports = module.section(Section::Imports);
+        declarations.extend(imports.filter(|&import| module.imported_set(import) == Some(set)));
+        declarations.extend(module.extension(extension));
+    }
+    declarations
+}
+
+/// Replaces the extended instruction `id`, if `set` is one of the three.
+fn replace_extended(
+    module: &mut Module,
+    ballot: &mut Ballot,
+    id: Id,
+    set: ExtSet,
+    number: u32,
+) -> PassResult {
+    let operands = module.operands(id).after(ExtInst::OPERANDS).to_vec();
+    let ty = module.ty(id);
+    let code = &mut module.before(id);
+    let last_step = match set {
+        ExtSet::AmdBallot => ballot.extended(code, number, ty, &operands),
+        ExtSet::AmdGcn => gcn(code, AmdGcn(number), ty, &operands),
+        ExtSet::AmdMinMax => min_max(code, AmdMinMax(number), ty, &operands),
+        _ => return Ok(()),
+    };
+    let Some(last_step) = last_step else {
+        let message = "the operands do not fit this AMD instruction";
+        return Err(PassError::new(id, message));
+    };
+    // The original takes the last step's place, so that it keeps its id, name and decorations.
+    let operands: Vec<Arg> = module.args(last_step).collect();
+    module.rewrite(id, module.op(last_step), operands);
+    module.remove(last_step);
     Ok(())
 }
 
@@ -85,24 +99,28 @@ fn gcn(code: &mut Builder, instruction: AmdGcn, ty: Id, operands: &[Id]) -> Opti
 }
 
 fn min_max(code: &mut Builder, instruction: AmdMinMax, ty: Id, operands: &[Id]) -> Option<Id> {
-    use AmdMinMax as A;
-    let &[a, b, c] = operands else { return None };
+    use AmdMinMax as Amd;
+    let &[first, second, third] = operands else {
+        return None;
+    };
     let [min, max, clamp] = match instruction {
-        A::FMin3AMD | A::FMax3AMD | A::FMid3AMD => [Glsl::FMin, Glsl::FMax, Glsl::FClamp],
-        A::UMin3AMD | A::UMax3AMD | A::UMid3AMD => [Glsl::UMin, Glsl::UMax, Glsl::UClamp],
-        A::SMin3AMD | A::SMax3AMD | A::SMid3AMD => [Glsl::SMin, Glsl::SMax, Glsl::SClamp],
+        Amd::FMin3AMD | Amd::FMax3AMD | Amd::FMid3AMD => [Glsl::FMin, Glsl::FMax, Glsl::FClamp],
+        Amd::UMin3AMD | Amd::UMax3AMD | Amd::UMid3AMD => [Glsl::UMin, Glsl::UMax, Glsl::UClamp],
+        Amd::SMin3AMD | Amd::SMax3AMD | Amd::SMid3AMD => [Glsl::SMin, Glsl::SMax, Glsl::SClamp],
         _ => return None,
     };
     let mut call =
         |function: Glsl, operands: &[Id]| code.extended(ExtSet::Glsl, function.0, ty, operands);
     let extreme = match instruction {
-        A::FMin3AMD | A::UMin3AMD | A::SMin3AMD => min,
-        A::FMax3AMD | A::UMax3AMD | A::SMax3AMD => max,
+        Amd::FMin3AMD | Amd::UMin3AMD | Amd::SMin3AMD => min,
+        Amd::FMax3AMD | Amd::UMax3AMD | Amd::SMax3AMD => max,
+        // The median is one value, clamped between the other two.
         _ => {
-            let (low, high) = (call(min, &[b, c]), call(max, &[b, c]));
-            return Some(call(clamp, &[a, low, high]));
+            let low = call(min, &[second, third]);
+            let high = call(max, &[second, third]);
+            return Some(call(clamp, &[first, low, high]));
         }
     };
-    let first = call(extreme, &[a, b]);
-    Some(call(extreme, &[first, c]))
+    let of_two = call(extreme, &[first, second]);
+    Some(call(extreme, &[of_two, third]))
 }

@@ -11,7 +11,7 @@ struct Bits {
     kind: OperandKind,
     volatile: u32,
     non_private: u32,
-    /// The bit that takes a scope.
+    /// The bit that makes a write available or a read visible. It takes a scope.
     flush: u32,
 }
 
@@ -46,54 +46,68 @@ pub fn upgrade(module: &mut Module, qualifiers: &Qualifiers, id: Id) {
         _ if op.info().has_result => LOAD,
         _ => STORE,
     };
-    if let Some((memory, mask)) = { module.ids(id).next() }.zip(positions_of(op, bits.kind).next())
+    // Every instruction with such a mask starts with its pointer or image.
+    let memory = module.ids(id).next();
+    if let Some(mask_position) = positions_of(op, bits.kind).next()
+        && let Some(memory) = memory
     {
-        qualify(module, qualifiers, id, memory, mask, &bits);
+        qualify(module, qualifiers, id, memory, mask_position, &bits);
     }
 }
 
-/// From SPIR-V 1.4, the target and the source each have their own mask.
-fn upgrade_copy(module: &mut Module, qualifiers: &Qualifiers, id: Id) {
-    let Some(mask) = positions_of(module.op(id), LOAD.kind).next() else {
-        return;
-    };
-    let sides = [CopyMemory::TARGET, CopyMemory::SOURCE].map(|position| module.arg(id, position));
+fn upgrade_copy(module: &mut Module, qualifiers: &Qualifiers, copy: Id) {
+    let target = module.arg(copy, CopyMemory::TARGET);
+    let source = module.arg(copy, CopyMemory::SOURCE);
+
     // A copy can be non-private only if both of its pointers can.
-    if sides
-        .iter()
-        .any(|&pointer| scope_of(module, qualifiers, pointer).is_some())
-        && !sides
-            .iter()
-            .all(|&pointer| module.storage_class(pointer).is_some_and(is_shared))
-        && let Some(load) = module.split_copy(id)
-    {
-        return [load, id]
-            .into_iter()
-            .for_each(|access| upgrade(module, qualifiers, access));
+    let needs_scope = |pointer| scope_of(module, qualifiers, pointer).is_some();
+    let can_have_scope = |pointer| module.storage_class(pointer).is_some_and(is_shared);
+    let must_split = (needs_scope(target) || needs_scope(source))
+        && !(can_have_scope(target) && can_have_scope(source));
+    if must_split && let Some(load) = module.split_copy(copy) {
+        let store = copy;
+        upgrade(module, qualifiers, load);
+        upgrade(module, qualifiers, store);
+        return;
     }
+
+    let first_mask = positions_of(module.op(copy), OperandKind::MemoryAccess).next();
+    let first_mask = first_mask.expect("a copy has memory operands");
+    // From SPIR-V 1.4, the target and the source each have their own mask.
     let has_two_masks = module.version() >= Version::V1_4;
-    let source_mask =
-        |module: &Module| mask + 1 + LOAD.kind.parameter_count(module.words(id)[mask]);
     if has_two_masks {
-        if module.words(id).len() == mask {
-            module.push_arg(id, MemoryAccess::None.0);
-        }
-        if module.words(id).len() == source_mask(module) {
-            let shared: Vec<Arg> = module.args(id).skip(mask).collect();
-            shared.into_iter().for_each(|arg| module.push_arg(id, arg));
-        }
+        spell_out_both_masks(module, copy, first_mask);
     }
-    let [target, source] = sides;
-    qualify(module, qualifiers, id, target, mask, &STORE);
-    let mask = if has_two_masks {
-        source_mask(module)
+    qualify(module, qualifiers, copy, target, first_mask, &STORE);
+    let source_mask = if has_two_masks {
+        position_after_mask(module, copy, first_mask)
     } else {
-        mask
+        first_mask
     };
-    qualify(module, qualifiers, id, source, mask, &LOAD);
+    qualify(module, qualifiers, copy, source, source_mask, &LOAD);
 }
 
-/// Adds what the pointer or image `memory` needs to the mask that `id` has, or may have, at `position`.
+/// Gives `copy` two masks that say what its one mask, or none, said.
+fn spell_out_both_masks(module: &mut Module, copy: Id, first_mask: usize) {
+    if module.words(copy).len() == first_mask {
+        module.push_arg(copy, MemoryAccess::None.0);
+    }
+    if module.words(copy).len() == position_after_mask(module, copy, first_mask) {
+        let shared: Vec<Arg> = module.args(copy).skip(first_mask).collect();
+        for arg in shared {
+            module.push_arg(copy, arg);
+        }
+    }
+}
+
+/// The position after the memory operand at `position` and its parameters.
+fn position_after_mask(module: &Module, id: Id, position: usize) -> usize {
+    let mask = module.words(id)[position];
+    position + 1 + OperandKind::MemoryAccess.parameter_count(mask)
+}
+
+/// Adds what the pointer or image `memory` needs to the mask that `id` has, or may have, at
+/// `position`.
 fn qualify(
     module: &mut Module,
     qualifiers: &Qualifiers,
@@ -102,32 +116,34 @@ fn qualify(
     position: usize,
     bits: &Bits,
 ) {
-    let (qualified, scope) = (
-        qualifiers.of_memory(module, memory),
-        scope_of(module, qualifiers, memory),
-    );
-    if scope.is_none() && !qualified.is_volatile {
+    let is_volatile = qualifiers.of_memory(module, memory).is_volatile;
+    let scope = scope_of(module, qualifiers, memory);
+    if scope.is_none() && !is_volatile {
         return;
     }
     let mut args: Vec<Arg> = module.args(id).collect();
-    // Only a cooperative matrix's stride, which its layout then ignores, can be absent before the mask.
+    // Only a cooperative matrix's stride, which its layout then ignores, can be absent before it.
     while args.len() < position {
         args.push(module.u32_constant(0).into());
     }
+    if args.len() == position {
+        args.push(Arg::Literal(0));
+    }
+
     let mut mask = module.words(id).get(position).copied().unwrap_or(0);
-    args.resize(args.len().max(position + 1), 0.into());
-    if let Some(scope) = scope.filter(|_| mask & bits.flush == 0) {
-        let earlier = bits.kind.parameter_count(mask & (bits.flush - 1));
-        args.insert(position + 1 + earlier, module.u32_constant(scope.0).into());
+    if let Some(scope) = scope
+        && mask & bits.flush == 0
+    {
+        // Parameters follow the mask in the order of their bits.
+        let lower_bits = mask & (bits.flush - 1);
+        let scope_position = position + 1 + bits.kind.parameter_count(lower_bits);
+        args.insert(scope_position, module.u32_constant(scope.0).into());
         mask |= bits.flush | bits.non_private;
     }
-    args[position] = (mask
-        | if qualified.is_volatile {
-            bits.volatile
-        } else {
-            0
-        })
-    .into();
+    if is_volatile {
+        mask |= bits.volatile;
+    }
+    args[position] = mask.into();
     module.set_args(id, args);
 }
 
@@ -145,14 +161,14 @@ fn scope_of(module: &Module, qualifiers: &Qualifiers, memory: Id) -> Option<Scop
 
 /// Whether `NonPrivatePointer` applies to the class.
 fn is_shared(class: StorageClass) -> bool {
-    use StorageClass as S;
-    let is_buffer = matches!(
+    matches!(
         class,
-        S::Uniform | S::StorageBuffer | S::PhysicalStorageBuffer
-    );
-    is_buffer
-        || matches!(
-            class,
-            S::Workgroup | S::Image | S::CrossWorkgroup | S::Generic
-        )
+        StorageClass::Uniform
+            | StorageClass::StorageBuffer
+            | StorageClass::PhysicalStorageBuffer
+            | StorageClass::Workgroup
+            | StorageClass::Image
+            | StorageClass::CrossWorkgroup
+            | StorageClass::Generic
+    )
 }

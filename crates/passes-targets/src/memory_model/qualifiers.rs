@@ -25,54 +25,31 @@ pub struct Qualifiers {
     pending: Vec<Id>,
 }
 
+/// The qualifiers of each struct's members that have any.
+type Members = FxHashMap<(Id, u32), Qualified>;
+
 impl Qualifiers {
     pub fn new(module: &Module) -> Self {
-        let mut this = Self {
+        let mut qualifiers = Self {
             known: IdMap::new(module),
             pending: Vec::new(),
         };
-        let mut members = FxHashMap::<(Id, u32), Qualified>::default();
-        for id in module.everything() {
-            for found in module.decorations(id) {
-                let (is_coherent, is_volatile) = (
-                    found.kind == Decoration::Coherent,
-                    found.kind == Decoration::Volatile,
-                );
-                let stated = Qualified {
-                    is_coherent,
-                    is_volatile,
-                };
-                this.add(id, stated);
-                if let Some(member) = found.member.filter(|_| is_coherent || is_volatile) {
-                    let entry = members.entry((id, member)).or_default();
-                    *entry = entry.or(stated);
-                }
+        let members = qualifiers.read_decorations(module);
+        if !members.is_empty() {
+            for id in module.everything() {
+                qualifiers.add_selected_members(module, &members, id);
             }
         }
-        for id in module.everything().filter(|_| !members.is_empty()) {
-            let typed = AccessChain::of(module, id).map(|chain| (chain.base, chain.indices));
-            let chain = typed.or_else(|| {
-                PtrAccessChain::of(module, id).map(|chain| (chain.base, chain.indices))
-            });
-            let Some((base, indices)) = chain else {
-                continue;
-            };
-            let mut ty = module.pointee(base).unwrap_or_default();
-            for index in indices.iter() {
-                let stated = module
-                    .constant_u32(index)
-                    .and_then(|member| members.get(&(ty, member)));
-                this.add(id, stated.copied().unwrap_or_default());
-                ty = module.indexed_type(ty, index).unwrap_or_default();
-            }
-        }
-        this.propagate(module);
-        this
+        qualifiers.propagate(module);
+        qualifiers
     }
 
     /// The qualifiers of anything that an access through the pointer or image `value` touches.
     pub fn of_memory(&self, module: &Module, value: Id) -> Qualified {
-        self.known[value].or(self.known[module.pointee(value).unwrap_or_default()])
+        match module.pointee(value) {
+            Some(ty) => self.known[value].or(self.known[ty]),
+            None => self.known[value],
+        }
     }
 
     fn add(&mut self, id: Id, qualified: Qualified) {
@@ -83,33 +60,81 @@ impl Qualifiers {
         }
     }
 
+    fn read_decorations(&mut self, module: &Module) -> Members {
+        let mut members = Members::default();
+        for id in module.everything() {
+            for found in module.decorations(id) {
+                let stated = Qualified {
+                    is_coherent: found.kind == Decoration::Coherent,
+                    is_volatile: found.kind == Decoration::Volatile,
+                };
+                if stated == Qualified::default() {
+                    continue;
+                }
+                self.add(id, stated);
+                if let Some(member) = found.member {
+                    let known = members.entry((id, member)).or_default();
+                    *known = known.or(stated);
+                }
+            }
+        }
+        members
+    }
+
+    /// If `id` is an access chain, gives it the qualifiers of the members that it passes through.
+    fn add_selected_members(&mut self, module: &Module, members: &Members, id: Id) {
+        let indices = match (AccessChain::of(module, id), PtrAccessChain::of(module, id)) {
+            (Some(chain), _) => chain.indices,
+            (_, Some(chain)) => chain.indices,
+            _ => return,
+        };
+        let mut selected = module.pointee(module.arg(id, AccessChain::BASE));
+        for index in indices.iter() {
+            let Some(ty) = selected else { return };
+            if let Some(member) = module.constant_u32(index)
+                && let Some(&stated) = members.get(&(ty, member))
+            {
+                self.add(id, stated);
+            }
+            selected = module.indexed_type(ty, index);
+        }
+    }
+
+    /// Passes each qualifier on to all that may lead to the same memory.
     fn propagate(&mut self, module: &Module) {
         let mut parameters = FunctionMap::<Vec<Id>>::new(module);
-        module
-            .functions()
-            .into_iter()
-            .for_each(|function| parameters[function].extend(module.parameters(function)));
+        for function in module.functions() {
+            parameters[function].extend(module.parameters(function));
+        }
         while let Some(id) = self.pending.pop() {
-            for Use { user, position } in module.uses(id) {
-                let heir = match module.op(user) {
-                    Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray => Some(user),
-                    Op::FunctionCall if position >= Call::ARGUMENTS => Call::of(module, user)
-                        .and_then(|call| {
-                            parameters[call.callee]
-                                .get(position - Call::ARGUMENTS)
-                                .copied()
-                        }),
-                    Op::ReturnValue => Some(module.definition(module.block(user).function())),
-                    Op::Store if position == Store::VALUE => {
-                        Some(module.pointer_root(module.arg(user, Store::POINTER)))
-                    }
-                    _ => Some(user).filter(|_| refers_to_memory(module, module.ty(user))),
-                };
-                if let Some(heir) = heir {
+            for found in module.uses(id) {
+                if let Some(heir) = heir_of(module, &parameters, found) {
                     self.add(heir, self.known[id]);
                 }
             }
         }
+    }
+}
+
+/// What takes on the qualifiers of an operand.
+fn heir_of(
+    module: &Module,
+    parameters: &FunctionMap<Vec<Id>>,
+    Use { user, position }: Use,
+) -> Option<Id> {
+    match module.op(user) {
+        Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray => Some(user),
+        Op::FunctionCall if position >= Call::ARGUMENTS => {
+            let callee = Call::of(module, user)?.callee;
+            parameters[callee].get(position - Call::ARGUMENTS).copied()
+        }
+        // The function's calls are its users, and so hear of it next.
+        Op::ReturnValue => Some(module.definition(module.block(user).function())),
+        // So are the loads of the variable that a pointer or image is stored in.
+        Op::Store if position == Store::VALUE => {
+            Some(module.pointer_root(module.arg(user, Store::POINTER)))
+        }
+        _ => refers_to_memory(module, module.ty(user)).then_some(user),
     }
 }
 

@@ -6,7 +6,8 @@
 //! r = ptr_chain p, n            r = chain a, i + n
 //! ```
 //!
-//! An element operand joins the index before it only if both step through one array with one stride.
+//! An element operand joins the index before it only if both step through one array with one
+//! stride.
 
 use smallvec::SmallVec;
 use spirvana_ir::prelude::*;

@@ -1,5 +1,5 @@
-//! `--initialize-constant-tables`: a local variable that only ever holds one constant starts with it, and equal ones
-//! become one.
+//! `--initialize-constant-tables`: a local variable that only ever holds one constant starts with
+//! it, and equal ones become one.
 //!
 //! ```text
 //! store t, TABLE;  x = load t[i]          t = variable TABLE

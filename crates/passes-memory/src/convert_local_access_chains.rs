@@ -1,12 +1,13 @@
-//! Turns the accesses to parts of a local variable into accesses to the whole, which can then become SSA values.
+//! Turns the accesses to parts of a local variable into accesses to the whole, which can then
+//! become SSA values.
 //!
 //! ```text
 //! store v[1], x             store v, insert(x, load v, 1)
 //! y = load v[2]       =>    y = extract(load v, 2)
 //! ```
 //!
-//! No other invocation sees the variable, so writing its other parts back changes nothing. A variable is converted
-//! only if all its accesses can be.
+//! No other invocation sees the variable, so writing its other parts back changes nothing. A
+//! variable is converted only if all its accesses can be.
 
 use smallvec::SmallVec;
 use spirvana_ir::PointerUse;

@@ -1,13 +1,13 @@
-//! Gives each derived pointer the storage class and type that follow from its base, and converts the values that are
-//! loaded and stored through it.
+//! Gives each derived pointer the storage class and type that follow from its base, and converts
+//! the values that are loaded and stored through it.
 //!
 //! ```text
 //! w = variable Workgroup                  w = variable Workgroup
 //! p = chain w, 0 : Function*        =>    p = chain w, 0 : Workgroup*
 //! ```
 //!
-//! An HLSL front end declares every pointer parameter as `Function`, which inlining shows to be wrong. A valid module
-//! is left as it is.
+//! An HLSL front end declares every pointer parameter as `Function`, which inlining shows to be
+//! wrong. A valid module is left as it is.
 
 use spirvana_ir::prelude::*;
 

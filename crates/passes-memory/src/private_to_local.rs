@@ -5,8 +5,9 @@
 //! main() { x = 1 }      =>      main() { local x; x = 1 }
 //! ```
 //!
-//! A Private variable keeps its value between calls. So it moves only if its one user runs at most once in an
-//! invocation, or if its users are all entry points that nothing calls: each of those gets its own.
+//! A Private variable keeps its value between calls. So it moves only if its one user runs at most
+//! once in an invocation, or if its users are all entry points that nothing calls: each of those
+//! gets its own.
 
 use smallvec::SmallVec;
 use spirvana_grammar::ShaderDebug;

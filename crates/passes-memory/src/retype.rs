@@ -1,4 +1,5 @@
-//! Carrying a pointer's new storage class or type through to everything that is derived or loaded from it.
+//! Carrying a pointer's new storage class or type through to everything that is derived or loaded
+//! from it.
 
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;

@@ -6,7 +6,8 @@
 //! v = load s                      v = construct(load s0, load s1)
 //! ```
 //!
-//! Every access chain into the variable starts with a constant index, and no pointer to a part can leave that part.
+//! Every access chain into the variable starts with a constant index, and no pointer to a part can
+//! leave that part.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -29,7 +30,8 @@ const GROWTH_PER_INSTRUCTION: u64 = 8;
 /// How many it may add to one function. A function may have 524,287 variables.
 const MAX_FUNCTION_GROWTH: u64 = 500_000;
 
-/// The decorations that hold for each part of a variable if they hold for the whole. Any other keeps it whole.
+/// The decorations that hold for each part of a variable if they hold for the whole. Any other
+/// keeps it whole.
 const INHERITED: [Decoration; 8] = [
     Decoration::RelaxedPrecision,
     Decoration::Invariant,
@@ -350,7 +352,8 @@ impl Split {
     }
 }
 
-/// Whether `user` touches no more than what its pointer's type covers, in a way that may be rearranged.
+/// Whether `user` touches no more than what its pointer's type covers, in a way that may be
+/// rearranged.
 fn stays_in_its_part(module: &Module, user: Id) -> bool {
     match module.op(user) {
         Op::Load | Op::Store | Op::CopyMemory => !is_volatile(module, user),
@@ -383,8 +386,8 @@ fn initial_part(module: &mut Module, whole: Id, position: u32, ty: Id) -> Option
     }
 }
 
-/// The memory operand for the parts of an access. Alignment holds only for the whole, and the rest says nothing of a
-/// local variable.
+/// The memory operand for the parts of an access. Alignment holds only for the whole, and the rest
+/// says nothing of a local variable.
 fn access_hint(module: &Module, access: Id, mask_position: usize) -> Option<Arg> {
     let mask = MemoryAccess(*module.words(access).get(mask_position)?);
     mask.contains(MemoryAccess::Nontemporal)

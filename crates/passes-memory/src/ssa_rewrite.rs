@@ -1,12 +1,13 @@
-//! Replaces each load of a local variable with the value that was stored last, through phis where paths meet.
+//! Replaces each load of a local variable with the value that was stored last, through phis where
+//! paths meet.
 //!
 //! ```text
 //! if (c) x = 1; else x = 2;        if (c) x = 1; else x = 2;
 //! use(load x)                 =>   use(phi(1, 2))
 //! ```
 //!
-//! Only variables that are loaded and stored as a whole, and whose address goes nowhere else, are promoted: nothing
-//! else can change them. The stores are left for dead-code elimination.
+//! Only variables that are loaded and stored as a whole, and whose address goes nowhere else, are
+//! promoted: nothing else can change them. The stores are left for dead-code elimination.
 
 use spirvana_ir::SsaBuilder;
 use spirvana_ir::prelude::*;

@@ -1,7 +1,8 @@
 //! Gives the members of a struct the lowest offsets that a set of layout rules allows.
 //!
-//! Only that struct's offsets change. The arrays, matrices and structs in it may be shared with other blocks, so they
-//! keep their strides and offsets, and one that is larger than the rules would make it gets the room that it needs.
+//! Only that struct's offsets change. The arrays, matrices and structs in it may be shared with
+//! other blocks, so they keep their strides and offsets, and one that is larger than the rules
+//! would make it gets the room that it needs.
 
 use std::sync::Arc;
 

@@ -21,7 +21,8 @@ pub trait Policy {
     /// Whether the unused parts of `whole` get variables too.
     fn keeps_unused(&mut self, module: &Module, whole: Whole) -> Result<bool, PassError>;
 
-    /// Moves `part`, which has the decorations of `whole`, to the binding or location of the part at `index`.
+    /// Moves `part`, which has the decorations of `whole`, to the binding or location of the part
+    /// at `index`.
     fn place(&mut self, module: &mut Module, whole: Whole, part: Id, index: u32) -> PassResult;
 }
 

@@ -1,4 +1,5 @@
-//! Makes the variable indices of access chains constant, with a switch around each instruction that depends on one.
+//! Makes the variable indices of access chains constant, with a switch around each instruction that
+//! depends on one.
 //!
 //! ```text
 //! %p = OpAccessChain %textures %i        OpSwitch %i
@@ -7,8 +8,8 @@
 //!                                        %v = OpPhi %a %b, or null for an index out of bounds
 //! ```
 //!
-//! Pointers and handles cannot go through a phi, so each case computes them again, up to the first instruction that
-//! gives plain data or nothing: the consumer.
+//! Pointers and handles cannot go through a phi, so each case computes them again, up to the first
+//! instruction that gives plain data or nothing: the consumer.
 //!
 //! A sample that takes derivatives needs its whole quad. If its index is not uniform, every case
 //! runs before the switch, which only picks the result. That reads each descriptor of the array, so

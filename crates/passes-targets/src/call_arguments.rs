@@ -1,12 +1,14 @@
-//! Passes a variable in place of each access chain, since logical addressing lets only whole objects into a call.
+//! Passes a variable in place of each access chain, since logical addressing lets only whole
+//! objects into a call.
 //!
 //! ```text
 //! %p = OpAccessChain %s 0            %t = OpVariable Function
 //! OpFunctionCall %f %p         =>    *%t = *%p;  OpFunctionCall %f %t;  *%p = *%t
 //! ```
 //!
-//! This is HLSL's copy-in, copy-out. A callee may assume that nothing aliases a parameter, unless it is `Aliased`.
-//! With physical addressing, a callee may also step from its pointer to the neighbours, which a copy would not have.
+//! This is HLSL's copy-in, copy-out. A callee may assume that nothing aliases a parameter, unless
+//! it is `Aliased`. With physical addressing, a callee may also step from its pointer to the
+//! neighbours, which a copy would not have.
 
 use spirvana_ir::prelude::*;
 

@@ -1,13 +1,15 @@
-//! Does `RelaxedPrecision` arithmetic in 16-bit floats, which meet that decoration's minimum range and precision.
+//! Does `RelaxedPrecision` arithmetic in 16-bit floats, which meet that decoration's minimum range
+//! and precision.
 //!
 //! ```text
-//! %r = OpFMul %float %a %b  ; relaxed          %r = OpFMul %half (OpFConvert %a) (OpFConvert %b)
-//! OpStore %out %r                        =>    OpStore %out (OpFConvert %r)
+//! %r = OpFMul %float %a %b  ; relaxed        %r = OpFMul %half (OpFConvert %a) (OpFConvert %b)
+//! OpStore %out %r                      =>    OpStore %out (OpFConvert %r)
 //! ```
 //!
-//! An instruction that only moves floats is relaxed too if all of its operands are, or all of its users. Memory and
-//! images stay at 32 bits. Each use gets its own conversion, for later passes to merge.
-//! What feeds an `Invariant` output stays as it is, since it has to round alike in every shader.
+//! An instruction that only moves floats is relaxed too if all of its operands are, or all of its
+//! users. Memory and images stay at 32 bits. Each use gets its own conversion, for later passes to
+//! merge. What feeds an `Invariant` output stays as it is, since it has to round alike in every
+//! shader.
 
 use spirvana_grammar::{Class, Glsl};
 use spirvana_ir::prelude::*;

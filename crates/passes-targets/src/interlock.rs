@@ -5,10 +5,11 @@
 //! loop { begin; b; end }       =>    loop { b }; end
 //! ```
 //!
-//! HLSL front ends wrap each access to a rasterizer-ordered view by itself. Markers in callees move around the call.
-//! Each block's start and end then get a phase: before, inside or after the critical section. It is the same at both
-//! ends of an edge and never goes back, so markers are needed just where it advances within a block, and never in a
-//! loop. The critical section only grows.
+//! HLSL front ends wrap each access to a rasterizer-ordered view by itself. Markers in callees move
+//! around the call. Each block's start and end then get a phase: before, inside or after the
+//! critical section. It is the same at both ends of an edge and never goes back, so markers are
+//! needed just where it advances within a block, and never in a loop. The critical section only
+//! grows.
 
 use spirvana_grammar::ExecutionModel;
 use spirvana_ir::analysis::{CallGraph, Cfg};

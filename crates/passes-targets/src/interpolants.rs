@@ -1,4 +1,5 @@
-//! Gives `InterpolateAt*` the pointer that it needs. HLSL front ends pass the loaded value, or a part of it.
+//! Gives `InterpolateAt*` the pointer that it needs. HLSL front ends pass the loaded value, or a
+//! part of it.
 //!
 //! ```text
 //! %v = OpLoad %input                     %v = OpLoad %input

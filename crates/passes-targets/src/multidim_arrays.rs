@@ -1,4 +1,5 @@
-//! Flattens arrays of arrays of resources, which Vulkan does not have. The elements keep their row-major order.
+//! Flattens arrays of arrays of resources, which Vulkan does not have. The elements keep their
+//! row-major order.
 //!
 //! ```text
 //! %t = OpVariable image[2][3]            %t = OpVariable image[6]

@@ -1,4 +1,5 @@
-//! Adds or removes the `MaximallyReconvergesKHR` execution mode of every entry point, and its extension.
+//! Adds or removes the `MaximallyReconvergesKHR` execution mode of every entry point, and its
+//! extension.
 
 use std::sync::Arc;
 

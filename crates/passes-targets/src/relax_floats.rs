@@ -1,8 +1,10 @@
-//! Decorates with `RelaxedPrecision` every 32-bit float result that can carry it, and every comparison of such floats.
+//! Decorates with `RelaxedPrecision` every 32-bit float result that can carry it, and every
+//! comparison of such floats.
 //!
-//! The user asks for the loss of precision. Types, variables and the signatures of functions stay as they are, and so
-//! does what must keep its bits: bit casts, atomics, and the unpacking of an integer, which relaxing may truncate.
-//! What feeds an `Invariant` output stays too, since it has to round alike in every shader.
+//! The user asks for the loss of precision. Types, variables and the signatures of functions stay
+//! as they are, and so does what must keep its bits: bit casts, atomics, and the unpacking of an
+//! integer, which relaxing may truncate. What feeds an `Invariant` output stays too, since it has
+//! to round alike in every shader.
 
 use spirvana_grammar::Glsl;
 use spirvana_ir::FloatRules;

@@ -1,11 +1,13 @@
-//! Clamps each index of an access chain to what it indexes, for the guarantees of Vulkan's `robustBufferAccess`.
+//! Clamps each index of an access chain to what it indexes, for the guarantees of Vulkan's
+//! `robustBufferAccess`.
 //!
 //! ```text
 //! %p = OpAccessChain %array4 %i    =>    %p = OpAccessChain %array4 (SClamp %i 0 3)
 //! ```
 //!
-//! Indices are signed. An index in bounds keeps its value, and any other was undefined behaviour. Where a bound
-//! cannot be known the pass fails, since a module that is only partly clamped would look safe.
+//! Indices are signed. An index in bounds keeps its value, and any other was undefined behaviour.
+//! Where a bound cannot be known the pass fails, since a module that is only partly clamped would
+//! look safe.
 
 use spirvana_grammar::views::{TypeArray, TypeVectorIdEXT};
 use spirvana_grammar::{AddressingModel, Glsl};

@@ -1,4 +1,5 @@
-//! Replaces `OpUnreachable` in a loop, which some drivers mishandle, with a break. The new edge is never taken.
+//! Replaces `OpUnreachable` in a loop, which some drivers mishandle, with a break. The new edge is
+//! never taken.
 //!
 //! ```text
 //! loop { ...; OpUnreachable }    =>    loop { ...; OpBranch %merge }

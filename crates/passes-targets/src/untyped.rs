@@ -1,4 +1,5 @@
-//! Makes the pointers into explicitly laid out memory untyped, as `SPV_KHR_untyped_pointers` allows.
+//! Makes the pointers into explicitly laid out memory untyped, as `SPV_KHR_untyped_pointers`
+//! allows.
 //!
 //! ```text
 //! %v = OpVariable Block*               %v = OpUntypedVariableKHR Block

@@ -1,8 +1,9 @@
 //! Marks as volatile the built-ins that can change while a shader runs, as Vulkan requires
 //! (VUID-StandaloneSpirv-VulkanMemoryModel-04678 and 04679).
 //!
-//! Under the Vulkan memory model the mark goes on each read in such a stage, and otherwise on the variable. Another
-//! stage that shares the variable or the function gets the mark too, which changes nothing that it computes.
+//! Under the Vulkan memory model the mark goes on each read in such a stage, and otherwise on the
+//! variable. Another stage that shares the variable or the function gets the mark too, which
+//! changes nothing that it computes.
 
 use spirvana_grammar::{BuiltIn, ExecutionModel, MemoryAccess};
 use spirvana_ir::prelude::*;

@@ -6,8 +6,8 @@
 //! %v = OpImageSample %c                     %v = OpImageSample %c
 //! ```
 //!
-//! That holds for a sampler with the image's own binding, whose variable stays: Vulkan lets it read the same
-//! descriptor. Every other use takes the image out with `OpImage`.
+//! That holds for a sampler with the image's own binding, whose variable stays: Vulkan lets it read
+//! the same descriptor. Every other use takes the image out with `OpImage`.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -98,7 +98,8 @@ fn can_have_a_sampler(module: &Module, image: ImageType) -> bool {
     }
 }
 
-/// Puts a combined image sampler in place of the image in the type of `id`, and says whether there was one.
+/// Puts a combined image sampler in place of the image in the type of `id`, and says whether there
+/// was one.
 fn combine_type(module: &mut Module, id: Id) -> bool {
     let image = element_of(module, module.ty(id));
     let is_image = module.op(image) == Op::TypeImage;
@@ -158,7 +159,8 @@ fn is_same_descriptor(module: &Module, image: Id, mut sampler: Id) -> bool {
     descriptor.is_some() && descriptor == descriptor_of(module, sampler)
 }
 
-/// An index into an array of descriptors. Constants of different types are equal if their values are.
+/// An index into an array of descriptors. Constants of different types are equal if their values
+/// are.
 #[derive(PartialEq)]
 enum Index {
     Constant(u64),

@@ -1,4 +1,5 @@
-//! Takes apart arrays and structs of descriptors. A part's binding is the whole's, plus one for each descriptor before it.
+//! Takes apart arrays and structs of descriptors. A part's binding is the whole's, plus one for
+//! each descriptor before it.
 //!
 //! ```text
 //! %t = OpVariable image[3], Binding 4        %t2 = OpVariable image, Binding 6
@@ -6,7 +7,8 @@
 //! %i = OpLoad %p                             %i = OpLoad %t2
 //! ```
 //!
-//! A variable index first becomes a switch. Only the parts that are used or listed by an entry point get variables.
+//! A variable index first becomes a switch. Only the parts that are used or listed by an entry
+//! point get variables.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirvana_interface::Measures;

@@ -1,5 +1,6 @@
-//! Splits each variable and parameter that is a combined image sampler, or an array of them, into an image and a
-//! sampler. Both keep its decorations, and Vulkan lets both read the one descriptor at its binding.
+//! Splits each variable and parameter that is a combined image sampler, or an array of them, into
+//! an image and a sampler. Both keep its decorations, and Vulkan lets both read the one descriptor
+//! at its binding.
 //!
 //! ```text
 //! %c = OpLoad %combined    =>    %i = OpLoad %image
@@ -229,15 +230,14 @@ impl Separator {
 
 /// Replaces `whole` with an `OpSampledImage` of its halves.
 fn join(module: &mut Module, function: Function, whole: Id, halves: Halves) {
-    if module.op(whole) == Op::FunctionParameter {
-        let ty = module.ty(whole);
-        let entry = module.entry(function);
-        let joined = module.at_start(entry).op(Op::SampledImage, ty, &halves);
-        module.replace(whole, joined);
+    let ty = module.ty(whole);
+    let mut code = if module.op(whole) == Op::FunctionParameter {
+        module.at_start(module.entry(function))
     } else {
-        module.rewrite(whole, Op::SampledImage, halves.map(Arg::from));
-        module.remove_decorations(whole, |found| found.kind != Decoration::NonUniform);
-    }
+        module.before(whole)
+    };
+    let joined = code.op(Op::SampledImage, ty, &halves);
+    module.replace(whole, joined);
 }
 
 /// Removes the pointers to and arrays of combined image samplers that nothing needs.

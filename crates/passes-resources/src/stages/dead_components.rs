@@ -5,8 +5,8 @@
 //! %p = OpAccessChain %uv 1                %p = OpAccessChain %uv 1
 //! ```
 //!
-//! What stays keeps its locations. Arrays shrink only at the two ends of the pipeline: between stages, a variable index
-//! on one side would leave the two with different lengths.
+//! What stays keeps its locations. Arrays shrink only at the two ends of the pipeline: between
+//! stages, a variable index on one side would leave the two with different lengths.
 
 use spirvana_grammar::ExecutionModel;
 use spirvana_grammar::views::TypeArray;

@@ -1,7 +1,7 @@
 //! Removes the stores to outputs that the next stage does not read.
 //!
-//! A store stays if any location that it may touch is live, if the shader reads that location back, as tessellation
-//! control shaders do, or if transform feedback captures it.
+//! A store stays if any location that it may touch is live, if the shader reads that location back,
+//! as tessellation control shaders do, or if transform feedback captures it.
 
 use std::sync::Arc;
 

@@ -24,7 +24,8 @@ const OPTIONAL_BUILT_INS: [BuiltIn; 3] = [
 pub struct LiveInputs {
     /// The locations.
     pub locations: BTreeSet<u32>,
-    /// Those of `PointSize`, `ClipDistance` and `CullDistance`, by number. Other built-ins always count as read.
+    /// Those of `PointSize`, `ClipDistance` and `CullDistance`, by number. Other built-ins always
+    /// count as read.
     pub built_ins: BTreeSet<u32>,
 }
 
@@ -35,8 +36,8 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
 }
 
 impl LiveInputs {
-    /// What any entry point of `module` may read. Before a fragment shader comes the rasterizer, which reads all three
-    /// built-ins. Remove dead code first for the smallest sets.
+    /// What any entry point of `module` may read. Before a fragment shader comes the rasterizer,
+    /// which reads all three built-ins. Remove dead code first for the smallest sets.
     ///
     /// # Errors
     /// If an input that is read has no known location.

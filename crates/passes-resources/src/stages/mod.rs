@@ -14,15 +14,16 @@ struct StageVariable {
     id: Id,
     /// Its type, less the outer array if it has `vertices`.
     ty: Id,
-    /// The type of an outer array with an element for each vertex or primitive, which takes no further locations.
+    /// The type of an outer array with an element for each vertex or primitive, which takes no
+    /// further locations.
     vertices: Option<Id>,
     /// The stage of each entry point that lists it.
     stages: Vec<ExecutionModel>,
 }
 
 impl StageVariable {
-    /// None unless `id` is a typed variable that entry points list, and they all agree on whether it
-    /// has an element for each vertex.
+    /// None unless `id` is a typed variable that entry points list, and they all agree on whether
+    /// it has an element for each vertex.
     fn of(module: &Module, id: Id) -> Option<Self> {
         let whole = Variable::of(module, id).and(module.pointee(id))?;
         let stages: Vec<ExecutionModel> = module

@@ -1,12 +1,13 @@
-//! Replaces each input or output array or matrix with a variable for each of its scalars or vectors.
+//! Replaces each input or output array or matrix with a variable for each of its scalars or
+//! vectors.
 //!
 //! ```text
 //! %m = OpVariable mat2, Location 3    =>    %m0 = OpVariable vec2, Location 3
 //!                                           %m1 = OpVariable vec2, Location 4
 //! ```
 //!
-//! Every part gets a variable, so the interface keeps all its locations. An outer array of vertices stays on each
-//! part, and a variable index first becomes a switch.
+//! Every part gets a variable, so the interface keeps all its locations. An outer array of vertices
+//! stays on each part, and a variable index first becomes a switch.
 
 use spirvana_ir::prelude::*;
 

@@ -30,7 +30,8 @@ const WITHIN_QUAD: u32 = 3;
 const WITHIN_32_LANES: u32 = 31;
 
 pub struct Ballot {
-    /// Vulkan has no 64-bit `OpBitCount`, has `Groups` only through AMD's extension, and wants integer inputs flat.
+    /// Vulkan has no 64-bit `OpBitCount`, has `Groups` only through AMD's extension, and wants
+    /// integer inputs flat.
     is_vulkan: bool,
     /// Whether the capability `Groups` has to stay.
     needs_groups: bool,
@@ -47,7 +48,8 @@ impl Ballot {
         }
     }
 
-    /// Whether a group instruction stays that is not AMD's own, but that only its extension brings to Vulkan.
+    /// Whether a group instruction stays that is not AMD's own, but that only its extension brings
+    /// to Vulkan.
     pub fn needs_extension(&self) -> bool {
         self.is_vulkan && self.needs_groups
     }

@@ -1,10 +1,12 @@
-//! Replaces `SPV_AMD_shader_ballot`, `SPV_AMD_gcn_shader` and `SPV_AMD_shader_trinary_minmax` with core and KHR code.
+//! Replaces `SPV_AMD_shader_ballot`, `SPV_AMD_gcn_shader` and `SPV_AMD_shader_trinary_minmax` with
+//! core and KHR code.
 //!
 //! ```text
 //! %r = FMin3AMD %a %b %c    =>    %r = FMin (FMin %a %b) %c
 //! ```
 //!
-//! Each replacement computes what the extension's specification defines. Subgroup operations need SPIR-V 1.3.
+//! Each replacement computes what the extension's specification defines. Subgroup operations need
+//! SPIR-V 1.3.
 
 mod ballot;
 mod cube;

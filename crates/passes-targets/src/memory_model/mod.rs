@@ -1,12 +1,14 @@
-//! Moves a module from the GLSL450 memory model to Vulkan's, which says on each access what GLSL says on variables.
+//! Moves a module from the GLSL450 memory model to Vulkan's, which says on each access what GLSL
+//! says on variables.
 //!
 //! ```text
 //! OpDecorate %buffer Coherent
-//! %v = OpLoad %buffer              =>    %v = OpLoad %buffer MakePointerVisible|NonPrivatePointer QueueFamily
+//! %v = OpLoad %buffer       =>    %v = OpLoad %buffer MakePointerVisible|NonPrivatePointer
+//!                                                     QueueFamily
 //! ```
 //!
-//! Workgroup memory is always coherent, and GLSL's Device scope is Vulkan's QueueFamily. A pointer that may come from
-//! several variables takes the qualifiers of them all, which only adds ordering.
+//! Workgroup memory is always coherent, and GLSL's Device scope is Vulkan's QueueFamily. A pointer
+//! that may come from several variables takes the qualifiers of them all, which only adds ordering.
 
 mod accesses;
 mod qualifiers;

@@ -32,6 +32,7 @@ pub enum PointerUse {
 /// Where a pointer comes from.
 impl Module {
     /// The pointer that `pointer` is a copy of or points into.
+    #[doc(hidden)]
     #[inline]
     pub fn pointer_base(&self, pointer: Id) -> Option<Id> {
         let position = match self.op(pointer) {
@@ -46,6 +47,7 @@ impl Module {
     }
 
     /// `pointer`, its base, the base of that, and so on up to [`Self::pointer_root`].
+    #[doc(hidden)]
     #[inline]
     pub fn pointer_ancestry(&self, pointer: Id) -> impl Iterator<Item = Id> + Clone {
         std::iter::successors(Some(pointer), |&derived| self.pointer_base(derived))
@@ -67,6 +69,7 @@ impl Module {
 
     /// The indices that lead from `root` to `pointer`, if only copies and plain access chains lie
     /// between.
+    #[doc(hidden)]
     pub fn indices_from(&self, root: Id, pointer: Id) -> Option<SmallVec<[Id; 8]>> {
         let mut indices = SmallVec::<[Id; 8]>::new();
         for link in self.pointer_ancestry(pointer) {
@@ -82,6 +85,7 @@ impl Module {
     }
 
     /// The type of what is at `pointer`, which an untyped variable may state too.
+    #[doc(hidden)]
     pub fn held_type(&self, pointer: Id) -> Option<Id> {
         self.pointee(pointer)
             .or_else(|| UntypedVariable::of(self, pointer)?.data_type)
@@ -89,6 +93,7 @@ impl Module {
 
     /// How many of the first indices into `variable` choose a descriptor, rather than a place in
     /// memory.
+    #[doc(hidden)]
     pub fn descriptor_levels(&self, variable: Id) -> usize {
         use StorageClass as Class;
         let is_bound = self.op(variable).is_variable()
@@ -113,6 +118,7 @@ impl Module {
 impl Module {
     /// The start of the access chains that give `pointer`, if all their indices are constants
     /// within their bounds.
+    #[doc(hidden)]
     pub fn whole_within_bounds(&self, pointer: Id) -> Option<Id> {
         for link in self.pointer_ancestry(pointer) {
             let Some(AccessChain { base, indices }) = AccessChain::of(self, link) else {
@@ -132,6 +138,7 @@ impl Module {
 
     /// Whether each index that leads to `pointer` selects from its own composite. That is a rule
     /// only for logical pointers: an address may step from one row of an array into the next.
+    #[doc(hidden)]
     pub fn stays_in_bounds(&self, pointer: Id) -> bool {
         let is_address = self.has_capability(Capability::Addresses)
             || self.storage_class(pointer) == Some(StorageClass::PhysicalStorageBuffer);
@@ -143,6 +150,7 @@ impl Module {
 
     /// Whether a load through `pointer` is harmless on any path. A buffer may be unbound or short
     /// where no path reads it.
+    #[doc(hidden)]
     pub fn is_always_readable(&self, pointer: Id) -> bool {
         use StorageClass as Class;
         let variable = self
@@ -161,6 +169,7 @@ impl Module {
     ///
     /// That holds only for bound buffers. One is taken to be as large as the part of its block that
     /// has a fixed size.
+    #[doc(hidden)]
     pub fn may_rely_on_robustness(&self, pointer: Id) -> bool {
         let is_in_buffer = matches!(
             self.storage_class(pointer),
@@ -203,6 +212,7 @@ impl Module {
 /// What is done with a pointer.
 impl Module {
     /// What an instruction does with its pointer operand.
+    #[doc(hidden)]
     #[inline]
     pub fn pointer_use(&self, Use { user, position }: Use) -> PointerUse {
         match self.op(user) {
@@ -279,6 +289,7 @@ impl Module {
 impl Module {
     /// Takes `value` out of every debug record, global ones too. It is for a variable or value that
     /// the source's type no longer describes.
+    #[doc(hidden)]
     pub fn hide_from_debugger(&mut self, value: Id) {
         self.drop_debug_uses(value, |_| true);
         let uses = self.weak_uses(value);
@@ -293,6 +304,7 @@ impl Module {
 /// Who else can see the memory at a pointer.
 impl Module {
     /// Whether no other invocation can reach the memory at `pointer`.
+    #[doc(hidden)]
     #[inline]
     pub fn is_private_memory(&self, pointer: Id) -> bool {
         matches!(
@@ -303,6 +315,7 @@ impl Module {
 
     /// Whether `id` reads memory in which it can see, without a barrier, what another invocation
     /// writes. A loop may be waiting for such a write, so every iteration has to read again.
+    #[doc(hidden)]
     pub fn polls(&self, id: Id) -> bool {
         if let Some(Load { pointer, access }) = Load::of(self, id) {
             return access.contains(MemoryAccess::NonPrivatePointer) || self.can_be_polled(pointer);
@@ -322,6 +335,7 @@ impl Module {
 
     /// Whether a plain load through `pointer` [polls](Self::polls). GLSL makes shared variables
     /// coherent without saying so.
+    #[doc(hidden)]
     pub fn can_be_polled(&self, pointer: Id) -> bool {
         match self.storage_class(pointer) {
             Some(StorageClass::Function | StorageClass::Private) => false,
@@ -331,6 +345,7 @@ impl Module {
     }
 
     /// Whether decorations may make an access through `pointer` volatile.
+    #[doc(hidden)]
     #[inline]
     pub fn is_volatile_memory(&self, pointer: Id) -> bool {
         self.memory_may_have(pointer, Decoration::Volatile)
@@ -338,6 +353,7 @@ impl Module {
 
     /// Like [`Self::memory_has`], but also true if `pointer` is a parameter, a choice or a loaded
     /// pointer, which may lead into any variable.
+    #[doc(hidden)]
     #[inline]
     pub fn memory_may_have(&self, pointer: Id, decoration: Decoration) -> bool {
         self.may_mention(decoration)
@@ -356,6 +372,7 @@ impl Module {
 
     /// Whether the memory at `pointer` has `decoration`: on its variable, on a member that leads to
     /// it, or on a member within it.
+    #[doc(hidden)]
     pub fn memory_has(&self, pointer: Id, decoration: Decoration) -> bool {
         if !self.may_mention(decoration) {
             return false;

@@ -2,10 +2,10 @@
 //! depends on one.
 //!
 //! ```text
-//! %p = OpAccessChain %textures %i        OpSwitch %i
-//! %t = OpLoad %p                   =>      0: %a = OpImageFetch (OpLoad (OpAccessChain %textures 0))
-//! %v = OpImageFetch %t                     1: %b = OpImageFetch (OpLoad (OpAccessChain %textures 1))
-//!                                        %v = OpPhi %a %b, or null for an index out of bounds
+//! %p = OpAccessChain %images %i       OpSwitch %i
+//! %t = OpLoad %p                 =>     0: %a = OpImageFetch (OpLoad (OpAccessChain %images 0))
+//! %v = OpImageFetch %t                  1: %b = OpImageFetch (OpLoad (OpAccessChain %images 1))
+//!                                     %v = OpPhi %a %b, or null for an index out of bounds
 //! ```
 //!
 //! Pointers and handles cannot go through a phi, so each case computes them again, up to the first
@@ -339,6 +339,8 @@ impl VariableIndices {
         for &original in slice {
             let copy = module.duplicate(original);
             module.move_to_end(copy, block);
+            // The original may be in a loop, where fewer invocations ran it together.
+            module.remove_decorations(copy, |found| found.asserts_uniformity());
             let choices = self.choices.get(&original).cloned();
             module.map_ids(copy, |_, id| match copies.get(&id) {
                 Some(&copied) => copied,

@@ -135,8 +135,7 @@ impl Div for Real {
     fn div(self, other: Self) -> Self {
         let quotient = self.number / other.number;
         self.rounded(other, quotient, || {
-            // The quotient is too small where multiplying it back falls short.
-            -product_error(quotient, other.number, self.number) * other.number.signum()
+            quotient_error(self.number, other.number, quotient)
         })
     }
 }
@@ -155,6 +154,12 @@ fn product_error(x: f64, y: f64, product: f64) -> f64 {
     let (y_fraction, y_exponent) = libm::frexp(y);
     let scaled = libm::scalbn(product, -x_exponent - y_exponent);
     libm::fma(x_fraction, y_fraction, -scaled)
+}
+
+/// A number with the sign of `x / y - quotient`. The quotient is too near zero where multiplying it
+/// back falls short.
+fn quotient_error(x: f64, y: f64, quotient: f64) -> f64 {
+    -product_error(quotient, y, x) * y.signum()
 }
 
 pub(crate) fn lane(arithmetic: Arithmetic, operation: Operation, lanes: &[Lane]) -> LaneResult {

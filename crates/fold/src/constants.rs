@@ -30,7 +30,10 @@ impl Folder {
         } else {
             matches!(op, Op::ExtInst | Op::SpecConstantOp) || is_integer_dot(op)
         };
-        may_fold.then(|| self.with_known_operands(module, id, known))?
+        if !may_fold || self.has_continuations {
+            return None;
+        }
+        self.with_known_operands(module, id, known)
     }
 
     fn with_known_operands(

@@ -32,6 +32,9 @@ pub struct Folder {
     modes: Modes,
     /// Whether to take the steps that add instructions in the hope of removing more.
     reshapes: bool,
+    /// Whether a composite may have more parts in the instructions after it. No step reads those,
+    /// so such a module is not folded.
+    has_continuations: bool,
 }
 
 /// How an instruction was simplified.
@@ -52,12 +55,16 @@ impl Folder {
             floats: FloatRules::for_pass(module, &context.options),
             modes: values::execution_modes(module),
             reshapes: context.goal.trades(),
+            has_continuations: has_continuations(module),
         }
     }
 
     /// Takes one step to simplify `id`, which must be in a reachable block.
     #[inline]
     pub fn simplify(&self, module: &mut Module, id: Id) -> Option<Folded> {
+        if self.has_continuations {
+            return None;
+        }
         let folded = match module.op(id) {
             Op::Load | Op::Branch | Op::SelectionMerge | Op::Variable => None,
             Op::AccessChain => signs::bypass(module, id),
@@ -140,6 +147,11 @@ impl Folder {
             };
         modes == Modes::default() || keeps_identities(id) && module.ids(id).all(keeps_identities)
     }
+}
+
+fn has_continuations(module: &Module) -> bool {
+    module.has_capability(Capability::LongCompositesINTEL)
+        && module.everything().any(|id| module.is_continued(id))
 }
 
 /// Makes `id` an `op` of `operands` and then `literals`. It returns an option only so that a step

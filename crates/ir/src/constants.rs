@@ -7,7 +7,7 @@ use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 use spirvana_grammar::{Capability, Extension, Op};
 
-use crate::module::Record;
+use crate::module::Flags;
 use crate::{Arg, Cursor, Function, Id, Module, Section, Type, args};
 
 /// One of each set of equal types, constants and undefs, with its hash. Duplicates stay in the
@@ -52,6 +52,7 @@ impl Module {
     }
 
     /// The value of an integer constant, read as signed.
+    #[doc(hidden)]
     #[inline]
     pub fn constant_i64(&self, id: Id) -> Option<i64> {
         let bits = self.constant_bits(id)?;
@@ -66,6 +67,7 @@ impl Module {
 
     /// A part of a composite constant, null or undef. Like the constants below, it is found or else
     /// added.
+    #[doc(hidden)]
     pub fn constant_part(&mut self, id: Id, index: u32) -> Option<Id> {
         let whole = self.ty(id);
         let ty = self.part_type(whole, index)?;
@@ -152,6 +154,7 @@ impl Module {
     }
 
     /// Zero or false for a scalar, and `OpConstantNull` for any other type.
+    #[doc(hidden)]
     pub fn zero(&mut self, ty: Id) -> Id {
         if self.is_scalar(ty) {
             self.scalar_constant(ty, 0)
@@ -172,6 +175,7 @@ impl Module {
 
     /// The type, constant or undef with these contents, found or else added. It never finds a
     /// specialization constant, nor an array or struct that has decorations.
+    #[doc(hidden)]
     pub fn intern(&mut self, op: Op, ty: Id, args: &[Arg]) -> Id {
         let words = args.iter().map(|&arg| match arg {
             Arg::Id(Id(word)) | Arg::Literal(word) => word,
@@ -181,6 +185,7 @@ impl Module {
     }
 
     /// The one that the index holds of all that equal `id`; `id` itself if the index holds none.
+    #[doc(hidden)]
     pub fn canonical(&mut self, id: Id) -> Id {
         if !self.is_indexable(id) {
             return id;
@@ -192,6 +197,7 @@ impl Module {
 
     /// Builds the index now rather than when it is first needed, so that clones of the module
     /// start with it.
+    #[doc(hidden)]
     pub fn build_index(&mut self) {
         if self.index.is_none() {
             let constants = self.count(Function::default(), Op::Constant);
@@ -227,12 +233,14 @@ impl Module {
             .map(|&(id, _)| id)
     }
 
-    /// Whether the next instruction has more of the operands of this struct or constant.
+    /// Whether the next instruction has more of the operands of this struct or composite.
+    #[doc(hidden)]
     #[inline]
     pub fn is_continued(&self, id: Id) -> bool {
         matches!(
             self.op(self.record(id).next),
             Op::TypeStructContinuedINTEL
+                | Op::CompositeConstructContinuedINTEL
                 | Op::ConstantCompositeContinuedINTEL
                 | Op::SpecConstantCompositeContinuedINTEL
         )
@@ -243,7 +251,7 @@ impl Module {
         match self.op(id) {
             Op::TypeStruct | Op::ConstantComposite if self.is_continued(id) => false,
             Op::TypeStruct | Op::TypeArray | Op::TypeRuntimeArray => {
-                !self.has_flag(id, Record::DECORATED)
+                !self.has_flag(id, Flags::DECORATED)
             }
             op => self.is_constant(id) || op == Op::Undef || op.is_type(),
         }
@@ -262,7 +270,7 @@ impl Module {
             && let Some(index) = &mut self.index
         {
             index.insert_unique(hash, (id, hash), |entry| entry.1);
-            self.record_mut(id).flags |= Record::INDEXED;
+            self.record_mut(id).flags |= Flags::INDEXED;
         }
     }
 
@@ -274,7 +282,7 @@ impl Module {
         {
             entry.remove();
         }
-        self.record_mut(id).flags &= !Record::INDEXED;
+        self.record_mut(id).flags &= !Flags::INDEXED;
     }
 }
 

@@ -143,6 +143,7 @@ impl Module {
     }
 
     /// Whether `ty` is made of narrow numbers that the module may only load, store and convert.
+    #[doc(hidden)]
     #[inline]
     pub fn is_storage_only(&self, ty: Id) -> bool {
         use Capability as C;
@@ -173,12 +174,14 @@ impl Module {
     }
 
     /// Whether `ty` is a Boolean, an integer or a float. A vector of one lane is not.
+    #[doc(hidden)]
     #[inline]
     pub fn is_scalar(&self, ty: Id) -> bool {
         matches!(self.op(ty), Op::TypeBool | Op::TypeInt | Op::TypeFloat)
     }
 
     /// Whether `ty` is a vector of any length, given by a literal or by an id.
+    #[doc(hidden)]
     #[inline]
     pub fn is_vector(&self, ty: Id) -> bool {
         matches!(self.op(ty), Op::TypeVector | Op::TypeVectorIdEXT)
@@ -196,6 +199,7 @@ impl Module {
     }
 
     /// The number of components of a vector; one for any other type.
+    #[doc(hidden)]
     #[inline]
     pub fn lane_count(&self, ty: Id) -> u32 {
         self.vector_length(ty).unwrap_or(1)
@@ -229,6 +233,7 @@ impl Module {
     }
 
     /// The type of the part that the literal `indices` lead to.
+    #[doc(hidden)]
     pub fn nested_type(&self, ty: Id, indices: &[u32]) -> Option<Id> {
         indices
             .iter()
@@ -236,6 +241,7 @@ impl Module {
     }
 
     /// The type of the part that an access chain's `index` selects.
+    #[doc(hidden)]
     #[inline]
     pub fn indexed_type(&self, ty: Id, index: Id) -> Option<Id> {
         // All parts of any other composite have one type, so its index need not be known.
@@ -269,6 +275,7 @@ impl Module {
     }
 
     /// The element type under all levels of arrays.
+    #[doc(hidden)]
     pub fn without_arrays(&self, mut ty: Id) -> Id {
         while let Type::Array { element, .. } | Type::RuntimeArray { element } = self.type_info(ty)
         {
@@ -307,6 +314,7 @@ impl Module {
     }
 
     /// The scalar, vector or matrix type that is arranged as `like` is, but is made of `scalar`.
+    #[doc(hidden)]
     pub fn with_scalar(&mut self, like: Id, scalar: Id) -> Id {
         let (part, count) = match (self.op(like), self.words(like)) {
             (Op::TypeVector, &[_, count]) => (scalar, Arg::Literal(count)),

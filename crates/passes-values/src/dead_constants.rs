@@ -16,6 +16,14 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
         if !module.op(id).is_constant() || module.is_used(id) || module.is_removed(id) {
             continue;
         }
+        // A constant that spans several instructions would have to go as a whole.
+        let is_continuation = matches!(
+            module.op(id),
+            Op::ConstantCompositeContinuedINTEL | Op::SpecConstantCompositeContinuedINTEL
+        );
+        if is_continuation || module.is_continued(id) {
+            continue;
+        }
         let is_seen_outside = module.decorations(id).any(|found| match found.kind {
             Decoration::SpecId => context.options.preserve_spec_constants,
             kind => matches!(kind, Decoration::BuiltIn | Decoration::LinkageAttributes),

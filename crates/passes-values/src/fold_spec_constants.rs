@@ -20,7 +20,7 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
     let mut is_known = IdSet::new(module);
     let mut cursor = Cursor::section(module, Section::Globals);
     while let Some(id) = cursor.next(module) {
-        if !module.ids(id).all(|operand| is_known.contains(operand)) {
+        if module.is_continued(id) || !module.ids(id).all(|operand| is_known.contains(operand)) {
             continue;
         }
         let first_new = module.handle_count();

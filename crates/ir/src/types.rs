@@ -198,7 +198,8 @@ impl Module {
         }
     }
 
-    /// The number of components of a vector; one for any other type.
+    /// The number of components of a vector; one for any other type. A result of one does not
+    /// mean a scalar: ask [`Self::is_scalar`] for that.
     #[doc(hidden)]
     #[inline]
     pub fn lane_count(&self, ty: Id) -> u32 {
@@ -306,11 +307,7 @@ impl Module {
 
     /// A vector type with a literal length.
     pub fn vector_type(&mut self, component: Id, count: u32) -> Id {
-        if count == 1 {
-            component
-        } else {
-            self.intern(Op::TypeVector, Id::NONE, &args![component, count])
-        }
+        self.intern(Op::TypeVector, Id::NONE, &args![component, count])
     }
 
     /// The scalar, vector or matrix type that is arranged as `like` is, but is made of `scalar`.

@@ -25,9 +25,6 @@ pub(crate) struct Facts {
     pub storage: Option<StorageClass>,
     /// How many structures deep it is.
     pub depth: u32,
-    /// How many locations it takes in a shader's input or output. An array of unknown length counts
-    /// one element.
-    pub locations: u32,
     /// The bytes in its largest number or physical pointer.
     pub largest_scalar: u8,
     /// What the decorations of the type itself, and of its own members, say.
@@ -48,7 +45,6 @@ pub(super) const NO_TYPE: Facts = Facts {
     count: 0,
     storage: None,
     depth: 0,
-    locations: 0,
     largest_scalar: 0,
     own: Contains::empty(),
     contains: Contains::empty(),
@@ -240,11 +236,9 @@ impl Module<'_> {
     /// `count` times the type `element`, with the same scalar.
     fn repeat(&self, element: u32, count: u32, kind: Contains) -> Facts {
         let part = self.part(element);
-        let locations = part.locations.saturating_mul(count.max(1));
         Facts {
             count,
             element,
-            locations,
             storage: None,
             contains: part.contains | kind,
             ..part
@@ -257,21 +251,12 @@ impl Module<'_> {
             1..=4 => Contains::empty(),
             _ => Contains::LONG_VECTOR,
         };
-        let vector = self.repeat(component, count, kind | length);
-        Facts {
-            locations: if vector.width == 64 && count > 2 {
-                2
-            } else {
-                1
-            },
-            ..vector
-        }
+        self.repeat(component, count, kind | length)
     }
 
     fn array(&self, element: u32, count: u32, kind: Contains) -> Facts {
         let Facts {
             depth,
-            locations,
             largest_scalar,
             contains,
             ..
@@ -286,7 +271,6 @@ impl Module<'_> {
             element,
             innermost,
             depth,
-            locations,
             largest_scalar,
             contains,
             ..NO_TYPE
@@ -301,7 +285,6 @@ impl Module<'_> {
         };
         for member in members.iter().map(|&id| self.part(id)) {
             whole.depth = whole.depth.max(member.depth + 1);
-            whole.locations = whole.locations.saturating_add(member.locations);
             whole.largest_scalar = whole.largest_scalar.max(member.largest_scalar);
             whole.contains |= member.contains;
         }
@@ -345,7 +328,6 @@ impl Module<'_> {
 fn leaf(contains: Contains) -> Facts {
     Facts {
         contains,
-        locations: 1,
         ..NO_TYPE
     }
 }
@@ -382,7 +364,6 @@ fn pointer(storage: StorageClass) -> Facts {
     };
     Facts {
         storage: Some(storage),
-        locations: 1,
         largest_scalar,
         contains,
         ..NO_TYPE

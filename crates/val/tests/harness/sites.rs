@@ -33,7 +33,7 @@ pub fn trials() -> Vec<Trial> {
             continue;
         }
         let name = format!("sites::{} ({})", file.display(), lines.len());
-        trials.push(Trial::test(name, move || all_fire(&file, &lines)).with_ignored_flag(true));
+        trials.push(Trial::test(name, move || all_fire(&file, &lines)));
     }
     trials
 }

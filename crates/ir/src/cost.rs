@@ -127,9 +127,8 @@ impl Module {
     }
 
     /// Whether `id` only names an address, or bits that are there already, and so is no work.
-    #[doc(hidden)]
     #[inline]
-    pub fn only_rearranges(&self, id: Id) -> bool {
+    fn only_rearranges(&self, id: Id) -> bool {
         let op = self.op(id);
         op.is_access_chain()
             || matches!(

@@ -42,12 +42,6 @@ impl Effects {
     /// What an instruction that the table does not know may do.
     pub const ANYTHING: Self = Self::all();
 
-    /// The same set less `effects`.
-    #[inline]
-    pub const fn without(self, effects: Self) -> Self {
-        self.difference(effects)
-    }
-
     /// Whether the instruction can go once its result is unused.
     #[inline]
     pub fn is_removable(self) -> bool {
@@ -101,7 +95,9 @@ impl Module {
             | CooperativeMatrixTransposeNV
             | CompositeConstructCoopMatQCOM
             | CompositeExtractCoopMatQCOM => E::CONVERGENT,
+            // A long composite and its continuations must stay together, and nothing ties them.
             CompositeConstructContinuedINTEL => E::ANYTHING,
+            CompositeConstruct => E::ANYTHING.when(self.has_continuation(id)),
             _ => match op.info().class {
                 Class::Arithmetic
                 | Class::Bit
@@ -295,6 +291,13 @@ impl Module {
             _ if set.is_non_semantic() => E::OBSERVABLE | E::READS.when(takes_pointer()),
             _ => E::ANYTHING,
         }
+    }
+
+    #[inline]
+    fn has_continuation(&self, construct: Id) -> bool {
+        let continues = |next| self.op(next) == Op::CompositeConstructContinuedINTEL;
+        self.has_capability(Capability::LongCompositesINTEL)
+            && self.next(construct).is_some_and(continues)
     }
 
     /// Whether overflow in `id` is undefined behaviour.

@@ -65,9 +65,8 @@ impl Module {
     }
 
     /// The handle that the instruction at `index` of the loaded binary has.
-    #[doc(hidden)]
     #[inline]
-    pub fn loaded(index: usize) -> Id {
+    pub(crate) fn loaded(index: usize) -> Id {
         Id(index as u32 + 1)
     }
 

@@ -49,8 +49,7 @@ impl Module {
     }
 
     /// The block that is written last.
-    #[doc(hidden)]
-    pub fn last_block(&self, function: Function) -> Option<Block> {
+    pub(crate) fn last_block(&self, function: Function) -> Option<Block> {
         self.previous_block(Block::head(function))
     }
 

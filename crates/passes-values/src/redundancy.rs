@@ -7,10 +7,10 @@
 //! ```
 //!
 //! Instructions are in one class if they apply the same operation to operands of the same classes,
-//! with the same decorations, and nothing else bears on their results. A copy, or a phi whose values
-//! are all of one class, is in that class. An instruction is replaced by one of its class that
-//! dominates it. Equal loads of an image are in one class, so that equal samples are too, but each
-//! block keeps its own load.
+//! with the same decorations, and nothing else bears on their results. A copy, or a phi whose
+//! values are all of one class, is in that class. An instruction is replaced by one of its class
+//! that dominates it. Equal loads of an image are in one class, so that equal samples are too, but
+//! each block keeps its own load.
 //!
 //! Under a goal that makes trades, where neither of two equal instructions dominates the other, one
 //! may move up to where it does.

@@ -85,8 +85,7 @@ impl Module {
     }
 
     /// Places `id` at the end of `section`.
-    #[doc(hidden)]
-    pub fn move_to_section(&mut self, id: Id, section: Section) {
+    fn move_to_section(&mut self, id: Id, section: Section) {
         self.move_to_end(id, section.block());
     }
 
@@ -207,6 +206,10 @@ impl Module {
         let is_debug = self.calls_debug_set(op, first);
         *self.count_mut(id) -= u32::from(is_placed);
         let record = self.record_mut(id);
+        if record.op != op {
+            // What was excused as the input wrote it is now the work of a pass.
+            record.flags.remove(Flags::STRAY);
+        }
         record.op = op;
         record.flags.set(Flags::DEBUG, is_debug);
         *self.count_mut(id) += u32::from(is_placed);

@@ -163,7 +163,7 @@ impl SsaBuilder {
     }
 
     /// The value at the start of `block`, if there is one without adding anything to the module.
-    pub fn existing_value_at_start(&self, block: Block) -> Option<Id> {
+    pub(crate) fn existing_value_at_start(&self, block: Block) -> Option<Id> {
         match self.source_at_start(block) {
             Source::Undefined => None,
             Source::Value(value) => Some(value),

@@ -5,7 +5,6 @@
 //! a local variable in no other way. So they need not care, and the loads are repeated afterwards.
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 use spirvana_grammar::{Op, StorageClass};
 
 use crate::module::Flags;
@@ -84,14 +83,11 @@ impl Module {
         // The first user of a handle is on top, so that its copy comes before all the others.
         let mut pending: Vec<Id> = self.insts(block).rev().collect();
         while let Some(user) = pending.pop() {
-            let wanted: SmallVec<[Id; 2]> = self
-                .ids(user)
-                .filter(|&value| self.is_localized(value) && self.is_stranger(user, value))
-                .collect();
-            // Each operand is finished, with all that it needs, before the next is looked at.
-            let Some(&value) = wanted.first() else {
+            let is_wanted = |&value: &Id| self.is_localized(value) && self.is_stranger(user, value);
+            let Some(value) = self.ids(user).find(is_wanted) else {
                 continue;
             };
+            // The copy gets its own operands before the user's next one is looked at.
             pending.push(user);
             let copy = *copies.entry(value).or_insert_with(|| {
                 let copy = self.duplicate(value);

@@ -58,8 +58,7 @@ impl Module {
 
     /// Whether `pointer` may have a computed index on which all that use it together must agree:
     /// one into push constants, or one that chooses a descriptor without `NonUniform`.
-    #[doc(hidden)]
-    pub fn needs_uniform_index(&self, pointer: Id) -> bool {
+    fn needs_uniform_index(&self, pointer: Id) -> bool {
         use StorageClass as Class;
         let root = self.pointer_root(pointer);
         let constrained_levels = match self.storage_class(root) {

@@ -73,6 +73,19 @@ fn a_promise_not_to_wrap_makes_overflow_a_trap() {
 }
 
 #[test]
+fn a_construct_that_is_continued_stays_as_it_is() {
+    let construct = "%it = OpCompositeConstruct %vec2 %n";
+    for (rest, expected) in [
+        ("%n", Effects::PURE),
+        ("; OpCompositeConstructContinuedINTEL %n", Effects::ANYTHING),
+    ] {
+        let (mut module, id) = module_with("", &format!("{construct} {rest}"));
+        module.require_capability(Capability::LongCompositesINTEL);
+        assert_eq!(module.effects(id), expected);
+    }
+}
+
+#[test]
 fn an_instruction_costs_its_words_and_roughly_its_work() {
     for (instruction, work, words) in [
         ("%it = OpCompositeExtract %uint %ones 0", 0, 5),

@@ -192,3 +192,24 @@ fn handles_follow_their_users_into_a_new_block() {
     assert_eq!(module.ids(size).next(), Some(pair.image));
     assert!(module.has_decoration(pair.image, Decoration::NonUniform));
 }
+
+#[test]
+fn a_handle_that_the_input_used_elsewhere_stays_until_a_pass_rewrites_it() {
+    let mut module = shader(
+        "",
+        GLOBALS,
+        "%entry = OpLabel; %state = OpLoad %sampler %filter
+        %pointer = OpAccessChain %image_cell %textures %n; %first = OpLoad %image %pointer
+        %second = OpLoad %image %pointer; OpBranch %tail
+        %tail = OpLabel; %size = OpImageQueryLevels %uint %second; OpReturn",
+    );
+    module.localize_all_handles();
+    assert_eq!(module.revision(), 0);
+
+    let first = named(&module, "first");
+    module.rewrite(named(&module, "second"), Op::CopyObject, args![first]);
+    module.localize_all_handles();
+    let tail = module.insts(block_named(&module, "tail"));
+    let ops: Vec<Op> = tail.map(|id| module.op(id)).collect();
+    assert_eq!(ops[..2], [Op::Load, Op::CopyObject]);
+}

@@ -90,12 +90,13 @@ fn of_parse(error: &ParseError) -> Status {
 pub const RULES: &[(Status, &str)] = &[
     (
         Status::InvalidData,
-        "access-chain-element atomic-storage bindless-handle-width block-start built-in-model
-        built-in-requirement built-in-storage-class built-in-type composite-constituents
-        composite-index conversion-types cooperative-shape debug-position fast-math-default
-        graph-constant graph-entry-point graph-port graph-type image-coordinate image-kind
-        image-operands image-processing image-texel image-type interface-type lifetime
-        location-assignment location-overlap logical-pointer loop-control memory-model
+        "access-chain-element atomic-storage bindless-handle-width block-start built-in-index
+        built-in-model built-in-requirement built-in-storage-class built-in-type
+        built-in-volatile composite-constituents composite-index conversion-types
+        cooperative-shape debug-position fast-math-default graph-constant graph-entry-point
+        graph-port graph-type image-coordinate image-kind image-operands image-processing
+        image-texel image-type interface-type lifetime location-assignment
+        location-interpolation location-overlap logical-pointer loop-control memory-model
         memory-semantics merge-position mode-conflict mode-missing mode-operand mode-target
         operand-capability operand-count operand-type operand-value product-dimensions
         raw-access-chain result-type scope-not-allowed small-type-use type-duplicate type-matrix

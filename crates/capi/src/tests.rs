@@ -628,3 +628,17 @@ fn a_warning_goes_to_the_consumer_and_fails_nothing() {
     assert!(status == Status::Success && message.is_none());
     assert_eq!(levels, [3]);
 }
+
+#[test]
+fn every_pass_of_the_header_exists() {
+    let header = include_str!("../../../include/spirv-tools/optimizer.hpp");
+    let rows = header.lines().filter(|line| line.starts_with("  X("));
+    let flags: Vec<&str> = rows.map(|row| row.split('"').nth(1).unwrap()).collect();
+    assert!(flags.contains(&"--convert-to-untyped"));
+    for flag in flags.into_iter().filter(|flag| !flag.is_empty()) {
+        assert!(
+            spirvana::Optimizer::default().add_flag(flag).is_ok(),
+            "{flag}"
+        );
+    }
+}

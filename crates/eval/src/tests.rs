@@ -1,4 +1,4 @@
-use spirvana_grammar::{Decoration, ExecutionMode, FPEncoding, Glsl};
+use spirvana_grammar::{Decoration, ExecutionMode, FPEncoding, FPRoundingMode, Glsl, Op};
 
 use super::*;
 
@@ -54,7 +54,7 @@ fn check(lines: &str) {
             [first, second] => {
                 let shapes = [first.shape(), second.shape()];
                 assert_eq!(
-                    evaluate_pair(operation(name), shapes, &operands),
+                    Modes::default().evaluate_pair(operation(name), shapes, &operands),
                     Ok([first, second]),
                     "{line}"
                 );
@@ -248,12 +248,13 @@ fn conversions_round_in_each_direction() {
     ] {
         let expected = value(expected);
         assert_eq!(
-            convert(
-                Op::FConvert,
-                expected.shape(),
-                value("f32 2049 -2051 1e9"),
-                rounding
-            ),
+            Modes::default()
+                .with_decoration(Decoration::FPRoundingMode, &[rounding.0])
+                .evaluate(
+                    Op::FConvert,
+                    expected.shape(),
+                    &[value("f32 2049 -2051 1e9")]
+                ),
             Ok(expected)
         );
     }

@@ -89,8 +89,6 @@ bitflags! {
 
 impl Record {
     pub const DEBUG: Flags = Flags::DEBUG;
-    pub const DECORATED: Flags = Flags::DECORATED;
-    pub const INDEXED: Flags = Flags::INDEXED;
 
     /// A record that has no operands, no uses and no place.
     #[inline]

@@ -1,4 +1,5 @@
-//! Checking that two modules do the same, by executing both on the same seeded inputs. It is testing, not proof.
+//! Checking that two modules do the same, by executing both on the same seeded inputs. It is
+//! testing, not proof.
 //!
 //! ```
 //! # fn check(before: &[u32], after: &[u32]) -> spirvana::Result<()> {
@@ -10,14 +11,14 @@
 //! # }
 //! ```
 
-use std::cell::LazyCell;
+use std::cell::OnceCell;
 
 use spirvana_core::{Binary, Quoter};
 use spirvana_interp::{self as interp, Finding};
 pub use spirvana_interp::{Coverage, Side};
 use spirvana_ir::{Id, Module};
 
-use crate::{Diagnostic, Optimizer, Place, Result, Severity, val};
+use crate::{Diagnostic, Error, Optimizer, Place, Result, Severity, val};
 
 /// How many of a trial's inputs a diagnostic lists.
 const INPUTS_SHOWN: usize = 16;
@@ -29,8 +30,32 @@ pub struct Options {
     pub validator: val::Options,
     /// Chooses the inputs.
     pub seed: u64,
-    /// How many trials each entry point gets. By default, as many as fit a fixed number of executed instructions.
+    /// How many trials each entry point gets. By default, as many as fit a fixed amount of work.
     pub trials: Option<usize>,
+    /// Specialization constants, by `SpecId` or name, with the values that every trial gives them.
+    pub set: Vec<(String, String)>,
+    /// No trial binds one buffer twice, unless both bindings are decorated Aliased.
+    pub assume_no_aliasing: bool,
+    /// No trial relies on robust access.
+    pub assume_in_bounds: bool,
+    /// Floats must have the same bits, whatever the first module's rules allow.
+    pub strict_floats: bool,
+    /// The second module may drop outputs from its interface.
+    pub remove_outputs: bool,
+}
+
+impl From<&Optimizer> for Options {
+    /// The options that suit what `optimizer` was told to assume.
+    fn from(optimizer: &Optimizer) -> Self {
+        Self {
+            validator: optimizer.validator_options(),
+            assume_no_aliasing: optimizer.options.assume_no_aliasing,
+            assume_in_bounds: optimizer.options.assume_in_bounds,
+            strict_floats: optimizer.options.strict_floats,
+            remove_outputs: optimizer.options.remove_outputs,
+            ..Self::default()
+        }
+    }
 }
 
 /// What the trials came to, from best to worst.
@@ -62,7 +87,8 @@ pub struct EntryPointReport {
     pub verdict: Verdict,
     /// How much they tested.
     pub coverage: Coverage,
-    /// The difference, or why there is no verdict, each with the module that it quotes.
+    /// The difference, or why most or all trials were inconclusive. Each is with the module that
+    /// it quotes.
     pub diagnostics: Vec<(Side, Diagnostic)>,
     /// For a difference, all that the trial read, as `place = value`.
     pub inputs: Vec<String>,
@@ -82,105 +108,128 @@ impl Report {
 /// Looks for inputs on which `after` does something that `before` does not allow.
 ///
 /// # Errors
-/// [`crate::ErrorKind::Binary`] or [`crate::ErrorKind::Invalid`] if either is not a valid module.
+/// [`crate::ErrorKind::Binary`] or [`crate::ErrorKind::Invalid`] if either is not a valid module,
+/// and [`crate::ErrorKind::Options`] if a constant in [`Options::set`] does not suit the first.
 pub fn verify(before: &[u32], after: &[u32], options: &Options) -> Result<Report> {
     crate::guard::contain("the interpreter", || compare(before, after, options))
 }
 
 fn compare(before: &[u32], after: &[u32], options: &Options) -> Result<Report> {
-    let binaries = [&Binary::parse(before)?, &Binary::parse(after)?];
-    let modules = [
-        load(binaries[0], &options.validator)?,
-        load(binaries[1], &options.validator)?,
-    ];
+    let before = Binary::parse(before)?;
+    let after = Binary::parse(after)?;
+    let before = Loaded::new(&before, &options.validator)?;
+    let after = Loaded::new(&after, &options.validator)?;
     let options = interp::Options {
         seed: options.seed,
         trials: options.trials,
+        pinned: options.set.clone(),
+        assume_no_aliasing: options.assume_no_aliasing,
+        assume_in_bounds: options.assume_in_bounds,
+        strict_floats: options.strict_floats,
+        remove_outputs: options.remove_outputs,
     };
-    let quoters = binaries.map(|binary| LazyCell::new(|| Quoter::new(binary)));
-    let place = |side: Side, id: Id| {
-        let index = modules[side as usize].input_index(id)?;
-        Some(quoters[side as usize].place(binaries[side as usize].instruction(index)))
-    };
-    let entry_points = modules[0].entry_points().map(|(id, _)| {
-        let name = modules[0].entry_point_name(id).into_owned();
-        let (verdict, coverage) = interp::verify(&modules[0], id, &modules[1], options);
-        let (verdict, finding) = match verdict {
-            interp::Verdict::Same => (Verdict::Same, None),
-            interp::Verdict::Different(finding) => (Verdict::Different, Some(finding)),
-            interp::Verdict::Inconclusive(finding) => (Verdict::Inconclusive, Some(finding)),
-        };
-        let diagnostics = finding
-            .iter()
-            .flat_map(|finding| diagnose(&name, verdict, finding, place))
-            .collect();
-        EntryPointReport {
-            name,
-            verdict,
-            coverage,
-            diagnostics,
-            inputs: finding.unwrap_or_default().inputs,
-        }
-    });
+    let results = interp::verify(&before.module, &after.module, &options);
+    let results = results.map_err(|problem| Error::options(problem, None))?;
+    let entry_points = results
+        .into_iter()
+        .map(|result| report(result, [&before, &after]));
     Ok(Report {
         entry_points: entry_points.collect(),
     })
 }
 
-/// Validates `binary`, since the interpreter relies on that, and loads it.
-pub(crate) fn load(binary: &Binary, validator: &val::Options) -> Result<Module> {
-    let mut loader = Optimizer::new(validator.target_env);
-    (loader.options.max_id_bound, loader.validator) =
-        (validator.limits.id_bound, validator.clone());
-    loader.load(binary)
+fn report(result: interp::EntryPointResult, modules: [&Loaded; 2]) -> EntryPointReport {
+    let name = modules[0].module.entry_point_name(result.entry_point);
+    let mut report = EntryPointReport {
+        name: name.to_string(),
+        verdict: Verdict::Same,
+        coverage: result.coverage,
+        diagnostics: Vec::new(),
+        inputs: Vec::new(),
+    };
+    let (headline, finding) = match result.verdict {
+        interp::Verdict::Same => return report,
+        interp::Verdict::ThinlyTested(finding) => {
+            let message = format!(
+                "most trials of `{name}` were inconclusive: {}",
+                finding.message
+            );
+            (Diagnostic::warning("mostly-inconclusive", message), finding)
+        }
+        interp::Verdict::Inconclusive(finding) => {
+            report.verdict = Verdict::Inconclusive;
+            let message = format!("`{name}` could not be checked: {}", finding.message);
+            (Diagnostic::warning("inconclusive", message), finding)
+        }
+        interp::Verdict::Different(finding) => {
+            report.verdict = Verdict::Different;
+            let message = format!("`{name}` differs: {}", finding.message);
+            (Diagnostic::error("difference", message), finding)
+        }
+    };
+    report.diagnostics = diagnose(headline, &finding, modules);
+    report.inputs = finding.inputs;
+    report
 }
 
 /// A diagnostic quotes one module, so a finding about both takes two.
 fn diagnose(
-    name: &str,
-    verdict: Verdict,
+    mut headline: Diagnostic,
     finding: &Finding,
-    place: impl Fn(Side, Id) -> Option<Place>,
+    modules: [&Loaded; 2],
 ) -> Vec<(Side, Diagnostic)> {
-    let mut main = match verdict {
-        Verdict::Different => Diagnostic::error(
-            "difference",
-            format!("`{name}` differs: {}", finding.message),
-        ),
-        _ => Diagnostic::warning(
-            "inconclusive",
-            format!("`{name}` could not be checked: {}", finding.message),
-        ),
-    };
-    if !finding.inputs.is_empty() {
-        let more = finding.inputs.len().saturating_sub(INPUTS_SHOWN);
-        main.help.extend(
-            finding
-                .inputs
-                .iter()
-                .take(INPUTS_SHOWN)
-                .map(|input| format!("with {input}")),
-        );
-        main.help.extend((more != 0).then(|| {
-            format!("and {more} more inputs, which `spirvana verify --show-inputs` lists")
-        }));
+    let shown = finding.inputs.iter().take(INPUTS_SHOWN);
+    headline
+        .help
+        .extend(shown.map(|input| format!("with {input}")));
+    if let Some(more @ 1..) = finding.inputs.len().checked_sub(INPUTS_SHOWN) {
+        let help = format!("and {more} more inputs, which `spirvana verify --show-inputs` lists");
+        headline.help.push(help);
     }
-    let mut diagnostics = vec![(
-        finding.places.first().map_or(Side::Before, |first| first.0),
-        main,
-    )];
+
+    let first_side = finding
+        .places
+        .first()
+        .map_or(Side::Before, |&(side, ..)| side);
+    let mut note = Diagnostic::new(Severity::Note, "difference", "in the second module");
     for &(side, id, label) in &finding.places {
-        if diagnostics.iter().all(|entry| entry.0 != side) {
-            diagnostics.push((
-                side,
-                Diagnostic::new(Severity::Note, "difference", "in the second module"),
-            ));
-        }
-        let last = diagnostics.len() - 1;
-        diagnostics[last]
-            .1
+        let diagnostic = if side == first_side {
+            &mut headline
+        } else {
+            &mut note
+        };
+        diagnostic
             .places
-            .extend(place(side, id).map(|place| place.labelled(label)));
+            .extend(modules[side as usize].place(id, label));
     }
-    diagnostics
+    let note = (!note.places.is_empty()).then_some((Side::After, note));
+    [(first_side, headline)].into_iter().chain(note).collect()
+}
+
+/// A module that is ready for the interpreter, and whose instructions can be quoted.
+pub(crate) struct Loaded<'b> {
+    binary: &'b Binary<'b>,
+    pub module: Module,
+    quoter: OnceCell<Quoter>,
+}
+
+impl<'b> Loaded<'b> {
+    /// Validates `binary`, since the interpreter relies on that, and loads it.
+    pub fn new(binary: &'b Binary, validator: &val::Options) -> Result<Self> {
+        let mut loader = Optimizer::new(validator.target_env);
+        loader.options.max_id_bound = validator.limits.id_bound;
+        loader.validator = validator.clone();
+        Ok(Self {
+            binary,
+            module: loader.load(binary)?,
+            quoter: OnceCell::new(),
+        })
+    }
+
+    /// The instruction `id` with its source line.
+    pub fn place(&self, id: Id, label: &str) -> Option<Place> {
+        let instruction = self.binary.instruction(self.module.input_index(id)?);
+        let quoter = self.quoter.get_or_init(|| Quoter::new(self.binary));
+        Some(quoter.place(instruction).labelled(label))
+    }
 }

@@ -5,10 +5,9 @@ use spirvana_ir::prelude::*;
 
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     let mut is_reached = FunctionMap::<bool>::new(module);
-    CallGraph::new(module)
-        .reachable()
-        .into_iter()
-        .for_each(|function| is_reached[function] = true);
+    for function in CallGraph::new(module).reachable() {
+        is_reached[function] = true;
+    }
     for function in module.functions() {
         if !is_reached[function] {
             remove(module, function);

@@ -7,8 +7,9 @@
 //!                         return result;
 //! ```
 //!
-//! A return inside a loop or switch sets a flag and breaks, and each merge block on the way out tests the flag. A
-//! value that no longer dominates its uses is undefined only on the paths that have returned.
+//! A return inside a loop or switch sets a flag and breaks, and each merge block on the way out
+//! tests the flag. A value that no longer dominates its uses is undefined only on the paths that
+//! have returned.
 
 use spirvana_ir::analysis::{Cfg, Structure};
 use spirvana_ir::prelude::*;
@@ -19,13 +20,13 @@ use crate::returns::{
 };
 
 pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
-    module
-        .bodies()
-        .into_iter()
-        .for_each(|function| merge(module, context, function));
+    for function in module.bodies() {
+        merge(module, context, function);
+    }
     Ok(())
 }
 
+/// Gives `function` one return, or remarks on why it cannot have that.
 pub fn merge(module: &mut Module, context: &mut Context, function: Function) {
     if !returns_early(module, function) {
         return;
@@ -41,7 +42,7 @@ pub fn merge(module: &mut Module, context: &mut Context, function: Function) {
     }
 }
 
-/// Why the result would be invalid. A module that is being legalized may have phis of images for now.
+/// Why the result would be invalid. While legalizing, it may have phis of images for now.
 fn obstacle(module: &Module, context: &Context, function: Function) -> Option<&'static str> {
     let ty = module.ty(module.definition(function));
     let is_handle =
@@ -65,35 +66,40 @@ fn strands_value(module: &Module, context: &Context, function: Function) -> bool
     let cfg = module.cfg(function);
     let structure = cfg.structure(module);
     let is_left = constructs_left(module, structure, function);
+    let is_tolerated = |id| context.is_legalizing() && !module.is_storage_only(module.ty(id));
+
     // For each block, the position of the first merge block that a path can reach without it.
     let mut bypassed_at = BlockMap::<Option<u32>>::new(module, function);
-    structure.order().iter().any(|&block| {
+    for &block in structure.order() {
         let Some(header) = broken_from(structure, block) else {
-            return false;
+            continue;
         };
-        let merge = module.merge_block(header).filter(|_| is_left[header]);
-        bypassed_at[block] = merge
-            .map(|merge| structure[merge].position)
-            .or(bypassed_at[header]);
+        bypassed_at[block] = match module.merge_block(header) {
+            Some(merge) if is_left[header] => Some(structure[merge].position),
+            _ => bypassed_at[header],
+        };
         let Some(end) = bypassed_at[block] else {
-            return false;
+            continue;
         };
-        let is_late = |found| {
+        let is_used_late = |id| {
             module
-                .block_of_use(found)
-                .is_some_and(|used| structure[used].position >= end)
+                .uses(id)
+                .filter_map(|found| module.block_of_use(found))
+                .any(|used_in| structure[used_in].position >= end)
         };
-        let is_tolerated = |id| context.is_legalizing() && !module.is_storage_only(module.ty(id));
-        module
-            .insts(block)
-            .any(|id| module.uses(id).any(is_late) && !module.can_repair(id) && !is_tolerated(id))
-    })
+        let is_stranded = |id| is_used_late(id) && !module.can_repair(id) && !is_tolerated(id);
+        if module.insts(block).any(is_stranded) {
+            return true;
+        }
+    }
+    false
 }
 
+/// A kernel has no constructs to leave, so each return becomes a branch to one new block.
 fn merge_unstructured(module: &mut Module, function: Function) {
     let returning: Vec<Block> = returning_blocks(module, function).collect();
     let exit = module.add_block(function);
-    let results: Vec<_> = returning
+    let results: Vec<(Id, Block)> = returning
         .iter()
         .filter_map(|&block| Some((returned(module, block)?, block)))
         .collect();
@@ -101,33 +107,30 @@ fn merge_unstructured(module: &mut Module, function: Function) {
         .first()
         .map(|&(value, _)| module.add_phi(exit, module.ty(value), &results));
     add_return(module, exit, result);
-    returning
-        .into_iter()
-        .for_each(|block| module.jump(block, exit));
+    for block in returning {
+        module.jump(block, exit);
+    }
 }
 
 /// Whether an unreachable block is more than the stub that a construct requires.
 fn has_unreachable_code(module: &Module, function: Function) -> bool {
     let cfg = module.cfg(function);
     let structure = cfg.structure(module);
+    let is_required = |block: Block| {
+        let nesting = &structure[block];
+        let first = module
+            .insts(block)
+            .next()
+            .expect("a block has a terminator");
+        if let Some(header) = nesting.continue_of {
+            return Branch::of(module, first).is_some_and(|branch| branch.target == header);
+        }
+        let is_empty_merge = nesting.merge_of.is_some() && module.op(first) == Op::Unreachable;
+        is_empty_merge || nesting.in_any_continue
+    };
     module
         .blocks(function)
-        .filter(|&block| !cfg.is_reachable(block))
-        .any(|block| {
-            let (nesting, first) = (
-                &structure[block],
-                module.insts(block).next().unwrap_or_default(),
-            );
-            match nesting.continue_of {
-                Some(header) => {
-                    Branch::of(module, first).is_none_or(|branch| branch.target != header)
-                }
-                None => {
-                    !(nesting.in_any_continue
-                        || nesting.merge_of.is_some() && module.op(first) == Op::Unreachable)
-                }
-            }
-        })
+        .any(|block| !cfg.is_reachable(block) && !is_required(block))
 }
 
 fn merge_structured(module: &mut Module, function: Function) {
@@ -135,55 +138,50 @@ fn merge_structured(module: &mut Module, function: Function) {
     let structure = cfg.structure(module);
     let exit = module.add_block(function);
     let ty = module.ty(module.definition(function));
+    // No variable may hold a result that has a layout. That goes through phis instead.
     let has_result = module.op(ty) != Op::TypeVoid;
-    let result = (has_result && !has_layout(module, ty))
+    let variable = (has_result && !has_layout(module, ty))
         .then(|| add_result_variable(module, function, function));
-    let (bool_type, no, yes) = (
-        module.bool_type(),
-        module.bool_constant(false),
-        module.bool_constant(true),
-    );
-    let flag = module.add_local_variable(function, bool_type, Some(no));
+    let bool_type = module.bool_type();
+    let no = module.bool_constant(false);
+    let yes = module.bool_constant(true);
+    let has_returned = module.add_local_variable(function, bool_type, Some(no));
 
-    let (targets, tested) = plan_breaks(module, structure, exit);
+    let breaks = Breaks::plan(module, structure, exit);
     let mut results = Vec::new();
     for &block in structure.order() {
         let terminator = module.terminator(block);
         if module.op(terminator).is_return() {
-            module.before(terminator).store(flag, yes);
-            match (returned(module, block), result) {
-                (Some(value), Some(variable)) => {
-                    module.before(terminator).store(variable, value);
-                }
-                (Some(value), None) => {
-                    results.push(module.before(terminator).op(Op::CopyObject, ty, &[value]))
-                }
+            let value = returned(module, block);
+            let mut code = module.before(terminator);
+            code.store(has_returned, yes);
+            match (value, variable) {
+                (Some(value), Some(variable)) => _ = code.store(variable, value),
+                (Some(value), None) => results.push(code.op(Op::CopyObject, ty, &[value])),
                 (None, _) => {}
             }
-            leave_to(module, block, targets[block]);
+            leave_to(module, block, breaks.targets[block]);
         } else if is_stub(module, &cfg, block) {
-            leave_to(module, block, targets[block]);
+            leave_to(module, block, breaks.targets[block]);
         }
     }
-    tested
-        .iter()
-        .for_each(|&block| add_test(module, block, flag, targets[block]));
-    let value = result
-        .map(|variable| module.at_end(exit).load(variable))
-        .or(results.first().copied());
-    add_return(module, exit, value);
-    wrap_in_switch(module, function, exit);
-    if let [first, others @ ..] = &results[..] {
-        module.repair_values(
-            function,
-            &[*first],
-            &others
-                .iter()
-                .map(|&other| (*first, other))
-                .collect::<Vec<_>>(),
-        );
+    for &block in &breaks.tested {
+        add_test(module, block, has_returned, breaks.targets[block]);
     }
-    if !tested.is_empty() {
+
+    let result = match variable {
+        Some(variable) => Some(module.at_end(exit).load(variable)),
+        None => results.first().copied(),
+    };
+    add_return(module, exit, result);
+    wrap_in_switch(module, function, exit);
+
+    // The return names the first result. Taking the others for its copies brings in the phis.
+    if let [first, others @ ..] = &results[..] {
+        let copies: Vec<(Id, Id)> = others.iter().map(|&other| (*first, other)).collect();
+        module.repair_values(function, &[*first], &copies);
+    }
+    if !breaks.tested.is_empty() {
         module.repair_dominance(function);
     }
     module.sort_blocks(function);
@@ -199,7 +197,9 @@ fn constructs_left(module: &Module, structure: &Structure, function: Function) -
     let mut is_left = BlockMap::<bool>::new(module, function);
     for &block in structure.order() {
         let has_returned = module.op(module.terminator(block)).is_return()
-            || structure[block].merge_of.is_some_and(|it| is_left[it]);
+            || structure[block]
+                .merge_of
+                .is_some_and(|header| is_left[header]);
         if let Some(header) = broken_from(structure, block).filter(|_| has_returned) {
             is_left[header] = true;
         }
@@ -207,50 +207,60 @@ fn constructs_left(module: &Module, structure: &Structure, function: Function) -
     is_left
 }
 
-/// Where each block breaks to, and the merge blocks that a path reaches after it has returned.
-fn plan_breaks(
-    module: &mut Module,
-    structure: &Structure,
-    exit: Block,
-) -> (BlockMap<Block>, Vec<Block>) {
-    let (is_left, mut tested) = (
-        constructs_left(module, structure, exit.function()),
-        Vec::new(),
-    );
-    for &block in structure.order() {
-        if structure[block]
-            .merge_of
-            .is_some_and(|header| is_left[header])
-        {
-            let is_outside = |from: Block| structure[from].position < structure[block].position;
-            let is_loop = module.continue_target(block).is_some();
-            tested.push((
-                if is_loop {
-                    module.add_preheader(block, is_outside)
-                } else {
-                    block
-                },
-                block,
-            ));
-        }
-    }
-    let mut targets = BlockMap::new(module, exit.function());
-    for (block, like) in structure
-        .order()
-        .iter()
-        .map(|&block| (block, block))
-        .chain(tested.iter().copied())
-    {
-        targets[block] = broken_from(structure, like)
-            .and_then(|header| module.merge_block(header))
-            .unwrap_or(exit);
-    }
-    (
-        targets,
-        tested.into_iter().map(|(block, _)| block).collect(),
-    )
+/// How a path that has returned gets to the exit.
+struct Breaks {
+    /// Where each block breaks to.
+    targets: BlockMap<Block>,
+    /// The merge blocks that such a path comes to, and must break on from.
+    tested: Vec<Block>,
 }
 
+impl Breaks {
+    fn plan(module: &mut Module, structure: &Structure, exit: Block) -> Self {
+        let function = exit.function();
+        let is_left = constructs_left(module, structure, function);
+
+        // Each block that gets a test, with the merge block that it is or stands before.
+        let mut tests = Vec::new();
+        for &merge in structure.order() {
+            if !structure[merge]
+                .merge_of
+                .is_some_and(|header| is_left[header])
+            {
+                continue;
+            }
+            // In a loop's header, the test would break from that loop.
+            let tested = if module.continue_target(merge).is_some() {
+                let is_outside = |from: Block| structure[from].position < structure[merge].position;
+                module.add_preheader(merge, is_outside)
+            } else {
+                merge
+            };
+            tests.push((tested, merge));
+        }
+
+        let target_of = |block| {
+            let header = broken_from(structure, block);
+            header
+                .and_then(|header| module.merge_block(header))
+                .unwrap_or(exit)
+        };
+        let mut targets = BlockMap::new(module, function);
+        for &block in structure.order() {
+            targets[block] = target_of(block);
+        }
+        for &(tested, merge) in &tests {
+            targets[tested] = target_of(merge);
+        }
+        Self {
+            targets,
+            tested: tests.into_iter().map(|(tested, _)| tested).collect(),
+        }
+    }
+}
+
+/// Whether `block` is an unreachable merge block. It leads on to the exit too, so that the
+/// function has only one end.
 fn is_stub(module: &Module, cfg: &Cfg, block: Block) -> bool {
     module.op(module.terminator(block)) == Op::Unreachable
         && !cfg.is_reachable(block)
@@ -260,7 +270,8 @@ fn is_stub(module: &Module, cfg: &Cfg, block: Block) -> bool {
 /// Has the paths on which `flag` is set break on to `target` from the start of `block`.
 fn add_test(module: &mut Module, block: Block, flag: Id, target: Block) {
     let rest = module.split_before(module.body_start(block));
-    let location = module.location(module.insts(rest).next().unwrap_or_default());
+    let first = module.insts(rest).next().expect("a block has a terminator");
+    let location = module.location(first);
     let mut builder = module.at_end(block);
     builder.location = location;
     let has_returned = builder.load(flag);
@@ -268,7 +279,7 @@ fn add_test(module: &mut Module, block: Block, flag: Id, target: Block) {
     builder.branch_if(has_returned, target, rest);
     add_undefined_incoming(module, target, block);
 
-    // A continue construct cannot break.
+    // A continue construct cannot break, so it starts after the test.
     let continues = |found: &Use| {
         module.op(found.user) == Op::LoopMerge && found.position == LoopMerge::CONTINUE_TARGET
     };
@@ -277,6 +288,7 @@ fn add_test(module: &mut Module, block: Block, flag: Id, target: Block) {
     }
 }
 
+/// Puts all the code into a switch that merges at `exit`, for the outermost breaks to leave.
 fn wrap_in_switch(module: &mut Module, function: Function, exit: Block) {
     let entry = module.entry(function);
     let body = module.split_before(module.body_start(entry));
@@ -296,13 +308,9 @@ fn returned(module: &Module, block: Block) -> Option<Id> {
 }
 
 fn add_return(module: &mut Module, block: Block, value: Option<Id>) {
-    module.at_end(block).op(
-        if value.is_some() {
-            Op::ReturnValue
-        } else {
-            Op::Return
-        },
-        Id::NONE,
-        value.as_slice(),
-    );
+    let mut code = module.at_end(block);
+    match value {
+        Some(value) => code.op(Op::ReturnValue, Id::NONE, &[value]),
+        None => code.op(Op::Return, Id::NONE, &[]),
+    };
 }

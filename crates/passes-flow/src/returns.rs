@@ -13,15 +13,18 @@ pub fn returning_blocks(module: &Module, function: Function) -> impl Iterator<It
 
 /// Whether `function` has several returns, or one inside a construct.
 pub fn returns_early(module: &Module, function: Function) -> bool {
+    if module.count(function, Op::Return) + module.count(function, Op::ReturnValue) > 1 {
+        return true;
+    }
+    // In a kernel, merge instructions are only hints.
+    let has_constructs = module.has_capability(Capability::Shader)
+        && module.may_contain(function, &[Op::SelectionMerge, Op::LoopMerge]);
     let is_nested = |block| {
         module.cfg(function).structure(module)[block]
             .header
             .is_some()
     };
-    module.count(function, Op::Return) + module.count(function, Op::ReturnValue) > 1
-        || module.has_capability(Capability::Shader)
-            && module.may_contain(function, &[Op::SelectionMerge, Op::LoopMerge])
-            && returning_blocks(module, function).any(is_nested)
+    has_constructs && returning_blocks(module, function).any(is_nested)
 }
 
 /// Makes `terminator` a return of no particular value of type `ty`.
@@ -57,6 +60,7 @@ pub fn add_result_variable(module: &mut Module, function: Function, callee: Func
     module.copy_decorations(definition, variable, |found| {
         found.kind == Decoration::RelaxedPrecision
     });
+    // A variable that holds an address must say whether that is aliased.
     if let Type::Pointer {
         class: StorageClass::PhysicalStorageBuffer,
         ..
@@ -67,31 +71,30 @@ pub fn add_result_variable(module: &mut Module, function: Function, callee: Func
     variable
 }
 
-/// Whether `ty` or a part of it is laid out explicitly, which the type of a local variable may not be.
+/// Whether `ty` or a part of it is laid out explicitly. The type of a local variable may not be.
 pub fn has_layout(module: &Module, ty: Id) -> bool {
-    let is_aggregate = |&ty: &Id| matches!(module.op(ty), Op::TypeStruct | Op::TypeArray);
-    let (mut pending, mut seen) = (
-        Vec::from_iter(Some(ty).filter(is_aggregate)),
-        FxHashSet::default(),
-    );
+    let is_aggregate = |ty: Id| matches!(module.op(ty), Op::TypeStruct | Op::TypeArray);
+    if !is_aggregate(ty) {
+        return false;
+    }
+    let mut seen = FxHashSet::default();
+    let mut pending = vec![ty];
     while let Some(ty) = pending.pop() {
-        if module
-            .decorations(ty)
-            .any(|found| matches!(found.kind, Decoration::Offset | Decoration::ArrayStride))
-        {
+        let mut kinds = module.decorations(ty).map(|found| found.kind);
+        if kinds.any(|kind| matches!(kind, Decoration::Offset | Decoration::ArrayStride)) {
             return true;
         }
-        pending.extend(
-            module
-                .ids(ty)
-                .filter(|part| is_aggregate(part) && seen.insert(*part)),
-        );
+        let parts = module.ids(ty);
+        pending.extend(parts.filter(|&part| is_aggregate(part) && seen.insert(part)));
     }
     false
 }
 
-/// Whether a local variable may hold a `ty`. It may not hold a logical pointer, nor in Vulkan an image or sampler.
+/// Whether a local variable may hold a `ty`. It may not hold a logical pointer, nor in Vulkan an
+/// image or a sampler.
 pub fn suits_variable(module: &Module, options: &Options, ty: Id) -> bool {
-    !has_layout(module, ty)
-        && (module.suits_phi(ty) || module.op(ty) != Op::TypePointer && !options.env.is_vulkan())
+    if has_layout(module, ty) {
+        return false;
+    }
+    module.suits_phi(ty) || module.op(ty) != Op::TypePointer && !options.env.is_vulkan()
 }

@@ -1,8 +1,8 @@
 //! Writing a loop's iterations one after another.
 //!
-//! Each copy takes, in place of the header's phis, the values that the iteration before it left, and passes its test
-//! without branching. The test runs once more than the body. That last run is written too, unless it has no effect
-//! and nothing uses what it computes.
+//! Each copy takes, in place of the header's phis, the values that the iteration before it left,
+//! and passes its test without branching. The test runs once more than the body. That last run is
+//! written too, unless it has no effect and nothing uses what it computes.
 
 use spirvana_grammar::LoopControl;
 use spirvana_ir::Cloner;
@@ -18,10 +18,12 @@ pub struct Iterations<'a> {
     exit: Exit,
     breaks: Breaks,
     carried: Vec<Carried>,
+    /// The blocks from the header to the exit.
     test: &'a [Block],
+    /// Each value of the loop with each of its uses after it.
     escaping: Vec<(Id, Use)>,
     /// The merge instructions that go with the loop and its exit.
-    merges: [Id; 2],
+    merges: Vec<Id>,
     /// The debug instructions that tie a source variable to memory, which need saying only once.
     declarations: Vec<Id>,
 }
@@ -37,68 +39,77 @@ struct Chain {
 }
 
 impl<'a> Iterations<'a> {
+    /// It fails if the loop has a branch that could not do without the loop around it.
     pub fn of(module: &Module, target: &'a Loop<'a>, exit: Exit) -> Result<Self, &'static str> {
         let carried = target.carried(module).ok_or("it has several entries")?;
         let is_straight = exit.condition == Id::NONE || target.body_end(module, exit).is_some();
         let test = target
             .test_blocks(exit)
-            .filter(|_| is_straight && can_lose_selection(module, target, exit));
-        let all = target
-            .blocks
-            .iter()
-            .flat_map(|&block| module.insts_with_debug(block));
+            .filter(|_| is_straight && can_lose_selection(module, target, exit))
+            .ok_or("a branch skips part of its body")?;
+        let escaping = target.escaping(module);
+        let breaks = Breaks::of(module, target, exit, &escaping)
+            .ok_or("a break could not stay without it")?;
+
+        let mut merges = vec![target.declaration(module)];
+        if exit.block != target.header {
+            merges.extend(module.merge_inst(exit.block));
+        }
         let names_variable = |id| {
             module
                 .ids(id)
                 .any(|operand| module.op(operand).is_variable())
         };
-        let (test, escaping) = (
-            test.ok_or("a branch skips part of its body")?,
-            target.escaping(module),
-        );
+        let declarations = target
+            .blocks
+            .iter()
+            .flat_map(|&block| module.insts_with_debug(block))
+            .filter(|&id| module.is_debug(id) && names_variable(id))
+            .collect();
         Ok(Self {
             target,
             exit,
-            breaks: Breaks::of(module, target, exit, &escaping)
-                .ok_or("a break could not stay without it")?,
+            breaks,
             carried,
             test,
             escaping,
-            merges: [target.header, exit.block].map(|block| {
-                module
-                    .merge_inst(block)
-                    .unwrap_or(target.declaration(module))
-            }),
-            declarations: all
-                .filter(|&id| module.is_debug(id) && names_variable(id))
-                .collect(),
+            merges,
+            declarations,
         })
     }
 
     /// How many instructions the last run of the test adds.
     pub fn last_test_size(&self, module: &Module) -> usize {
-        let insts = self.test.iter().flat_map(|&block| module.insts(block));
-        let is_needed = self.exit.block == self.target.latch
-            || self
-                .breaks
-                .blocks
-                .iter()
-                .any(|&block| self.is_in_test(block))
-            || !insts
-                .clone()
-                .all(|id| is_silent(module, id) || id == self.merges[0])
-            || self.escaping.iter().any(|&(value, found)| {
-                !self.is_carried(module, value) && !module.is_debug(found.user)
-            });
-        if is_needed {
-            insts.filter(|&id| !self.is_carried(module, id)).count()
-        } else {
-            0
+        if !self.needs_last_test(module) {
+            return 0;
         }
+        let insts = self.test.iter().flat_map(|&block| module.insts(block));
+        insts.filter(|&id| !self.is_carried(module, id)).count()
     }
 
-    /// Replaces the loop, whose exit lets it go on `trips` times, with its iterations. With `revealed`, carried values
-    /// become constants where they can, and the headers of all nested loops are added to it.
+    /// Whether the run of the test that ends the loop does more than end it.
+    fn needs_last_test(&self, module: &Module) -> bool {
+        let holds_body = self.exit.block == self.target.latch;
+        let may_break = self
+            .breaks
+            .blocks
+            .iter()
+            .any(|&block| self.is_in_test(block));
+        let has_effect = self
+            .test
+            .iter()
+            .flat_map(|&block| module.insts(block))
+            .any(|id| !is_silent(module, id) && !self.merges.contains(&id));
+        let gives_result = self
+            .escaping
+            .iter()
+            .any(|&(value, found)| !self.is_carried(module, value) && !module.is_debug(found.user));
+        holds_body || may_break || has_effect || gives_result
+    }
+
+    /// Replaces the loop, whose exit lets it go on `trips` times, with its iterations. With
+    /// `revealed`, carried values become constants where they can, and the headers of all nested
+    /// loops are added to it.
     pub fn write_out(
         mut self,
         module: &mut Module,
@@ -106,67 +117,79 @@ impl<'a> Iterations<'a> {
         trips: u64,
         mut revealed: Option<&mut IdSet>,
     ) {
-        let &Loop {
-            latch,
-            merge,
-            blocks,
-            ..
-        } = self.target;
         if !self.breaks.blocks.is_empty() {
             self.breaks
                 .enclose(module, self.target, self.exit, &mut self.escaping);
         }
-        let needs_last_test = trips == 0 || self.last_test_size(module) != 0;
-        let mut chain = self.after_original(module);
+        let has_last_test = trips == 0 || self.needs_last_test(module);
         let mut reveal = |module: &mut Module, cloner: &Cloner, values: &mut [Id]| {
             if let Some(revealed) = &mut revealed {
                 self.reveal(module, cloner, values, revealed);
             }
         };
+
+        // The loop's own blocks are the first iteration, and copies are the others.
+        let mut chain = self.after_original(module);
         cloner.clear();
         reveal(module, cloner, &mut chain.values);
         for _ in 1..trips {
-            self.append(module, cloner, &mut chain, blocks);
+            self.append(module, cloner, &mut chain, self.target.blocks);
             reveal(module, cloner, &mut chain.values);
         }
+
+        // After this, `cloner` gives the values that the loop ends with.
         if trips == 0 {
             chain.tip = self.exit.block;
-        } else if needs_last_test {
+        } else if has_last_test {
             self.append(module, cloner, &mut chain, self.test);
             reveal(module, cloner, &mut []);
             chain.tip = cloner.block(module, self.exit.block);
         } else {
             self.substitute_carried(module, cloner, &chain.values);
         }
+        self.hand_on_results(module, cloner, has_last_test);
+        self.undo_loop(module, chain.tip);
 
-        for &(value, found) in &self.escaping {
-            let is_computed = needs_last_test && self.is_in_test(module.block(value))
-                || self.is_carried(module, value);
-            let last = if is_computed {
-                cloner.get(value)
-            } else {
-                module.undef(module.ty(value))
-            };
-            module.set_arg(found.user, found.position, last);
-        }
-        module.rename_predecessor(self.exit.block, chain.tip, |block| block == merge);
-        if self.exit.block != latch {
-            module.jump(self.exit.block, self.exit.stay);
-        }
-        module.jump(chain.tip, merge);
-        self.merges.iter().for_each(|&id| module.remove(id));
-        self.carried
-            .iter()
-            .for_each(|carried| module.replace(carried.phi, carried.initial));
         if trips == 0 {
-            for &block in &blocks[self.test.len()..] {
-                module.remove_incoming(merge, block);
+            for &block in &self.target.blocks[self.test.len()..] {
+                module.remove_incoming(self.target.merge, block);
                 module.remove_block(block);
             }
         }
     }
 
-    /// Makes constants of the `values` that an iteration leaves, and adds the loops in that iteration to `revealed`.
+    /// Has the code after the loop use the values of the last copy.
+    fn hand_on_results(&self, module: &mut Module, cloner: &Cloner, has_last_test: bool) {
+        for &(value, Use { user, position }) in &self.escaping {
+            let is_computed = self.is_carried(module, value)
+                || has_last_test && self.is_in_test(module.block(value));
+            // Only a debug instruction or unreachable code can use any other.
+            let last = if is_computed {
+                cloner.get(value)
+            } else {
+                module.undef(module.ty(value))
+            };
+            module.set_arg(user, position, last);
+        }
+    }
+
+    /// Makes straight code of the loop's own blocks, and has `last` lead to its merge block.
+    fn undo_loop(&self, module: &mut Module, last: Block) {
+        let merge = self.target.merge;
+        module.rename_predecessor(self.exit.block, last, |block| block == merge);
+        if self.exit.block != self.target.latch {
+            module.jump(self.exit.block, self.exit.stay);
+        }
+        module.jump(last, merge);
+        for &declaration in &self.merges {
+            module.remove(declaration);
+        }
+        for carried in &self.carried {
+            module.replace(carried.phi, carried.initial);
+        }
+    }
+
+    /// Makes constants of the `values` that an iteration leaves, and adds its loops to `revealed`.
     fn reveal(
         &self,
         module: &mut Module,
@@ -174,17 +197,18 @@ impl<'a> Iterations<'a> {
         values: &mut [Id],
         revealed: &mut IdSet,
     ) {
-        for &block in self.target.blocks[1..]
-            .iter()
-            .filter(|&&block| module.continue_target(block).is_some())
-        {
-            revealed.insert(cloner.get(module.label(block)));
+        for &block in self.target.blocks {
+            if block != self.target.header && module.continue_target(block).is_some() {
+                revealed.insert(cloner.get(module.label(block)));
+            }
         }
-        let initial = self
-            .carried
-            .iter()
-            .filter_map(|it| Some((it.phi, constant(module, it.initial, &[])?)));
-        let assumed: Vec<(Id, u64)> = initial.collect();
+        // The first iteration still has the phis, which stand for their initial values.
+        let mut assumed = Vec::new();
+        for carried in &self.carried {
+            if let Some(bits) = constant(module, carried.initial, &[]) {
+                assumed.push((carried.phi, bits));
+            }
+        }
         for value in values {
             if let Some(bits) = constant(module, *value, &assumed) {
                 *value = module.scalar_constant(module.ty(*value), bits);
@@ -194,22 +218,19 @@ impl<'a> Iterations<'a> {
 
     /// Has each trip of the loop do `factor` iterations. Those that are left over come before it.
     pub fn group(&self, module: &mut Module, cloner: &mut Cloner, trips: u64, factor: u64) {
-        let (target, leftover) = (self.target, trips % factor);
+        let target = self.target;
+        let leftover = trips % factor;
         if leftover != 0 {
             let preheader = preheader(module, target);
-            let values = self.carried.iter().map(|carried| carried.initial).collect();
-            self.extend(
-                module,
-                cloner,
-                Chain {
-                    tip: preheader,
-                    last: preheader,
-                    values,
-                },
-                leftover,
-            );
+            let before_loop = Chain {
+                tip: preheader,
+                last: preheader,
+                values: self.carried.iter().map(|carried| carried.initial).collect(),
+            };
+            self.extend(module, cloner, before_loop, leftover);
         }
         self.extend(module, cloner, self.after_original(module), factor - 1);
+        // The last copy has the back edge, so it has the continue construct too.
         let continue_target = if target.continue_target == target.header {
             target.latch
         } else {
@@ -226,29 +247,26 @@ impl<'a> Iterations<'a> {
     /// Puts `count` iterations on an edge that leads to the header.
     fn extend(&self, module: &mut Module, cloner: &mut Cloner, mut chain: Chain, count: u64) {
         let start = chain.tip;
-        (0..count).for_each(|_| self.append(module, cloner, &mut chain, self.target.blocks));
+        for _ in 0..count {
+            self.append(module, cloner, &mut chain, self.target.blocks);
+        }
         module.remove_incoming(self.target.header, start);
-        self.carried
-            .iter()
-            .zip(chain.values)
-            .for_each(|(it, value)| module.add_incoming(it.phi, value, chain.tip));
+        for (carried, value) in self.carried.iter().zip(chain.values) {
+            module.add_incoming(carried.phi, value, chain.tip);
+        }
     }
 
+    /// The chain that ends in the loop's own back edge.
     fn after_original(&self, module: &Module) -> Chain {
-        let Loop {
-            latch,
-            blocks,
-            merge,
-            ..
-        } = *self.target;
-        let last = module
-            .previous_block(merge)
-            .filter(|&block| self.target.contains(block));
-        let values = self.carried.iter().map(|carried| carried.next).collect();
+        let target = self.target;
+        let last = match module.previous_block(target.merge) {
+            Some(block) if target.contains(block) => block,
+            _ => *target.blocks.last().expect("a loop has its header"),
+        };
         Chain {
-            tip: latch,
-            last: last.unwrap_or(blocks[blocks.len() - 1]),
-            values,
+            tip: target.latch,
+            last,
+            values: self.carried.iter().map(|carried| carried.next).collect(),
         }
     }
 
@@ -262,10 +280,10 @@ impl<'a> Iterations<'a> {
     ) {
         let Loop { header, latch, .. } = *self.target;
         self.substitute_carried(module, cloner, &chain.values);
-        self.merges
-            .iter()
-            .chain(&self.declarations)
-            .for_each(|&omitted| cloner.substitute(omitted, omitted));
+        // What stands for itself is not copied.
+        for &omitted in self.merges.iter().chain(&self.declarations) {
+            cloner.substitute(omitted, omitted);
+        }
         chain.last = cloner.clone_blocks(module, blocks, chain.last);
         self.breaks.add_copies(module, cloner);
         module.jump(
@@ -276,14 +294,13 @@ impl<'a> Iterations<'a> {
         if blocks.len() == self.target.blocks.len() {
             chain.tip = cloner.block(module, latch);
             module.jump(chain.tip, header);
-            chain
-                .values
-                .iter_mut()
-                .zip(&self.carried)
-                .for_each(|(value, carried)| *value = cloner.get(carried.next));
+            for (value, carried) in chain.values.iter_mut().zip(&self.carried) {
+                *value = cloner.get(carried.next);
+            }
         }
     }
 
+    /// Starts a new copy, in which `values` stand for the header's phis.
     fn substitute_carried(&self, module: &mut Module, cloner: &mut Cloner, values: &[Id]) {
         cloner.clear();
         for (carried, &value) in self.carried.iter().zip(values) {

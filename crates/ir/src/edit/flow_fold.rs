@@ -1,4 +1,7 @@
-//! Folding branches whose target is known, and removing the blocks that nothing reaches, under the structured rules.
+//! Folding branches whose target is known, and removing the blocks that nothing reaches, under the
+//! structured rules.
+
+use std::cmp::Reverse;
 
 use smallvec::SmallVec;
 use spirvana_grammar::Op;
@@ -8,39 +11,31 @@ use crate::views::{BranchConditional, Phi, SelectionMerge, Switch};
 use crate::{Arg, Block, BlockMap, Cursor, Function, Id, Module, args};
 
 impl Module {
-    /// The target that the conditional branch or switch of `block` always takes, if a constant decides it.
+    /// The target that the branch of `block` always takes, if a constant decides it.
     pub fn constant_target(&self, block: Block) -> Option<Block> {
         let terminator = self.terminator(block);
-        if let Some(BranchConditional {
-            condition,
-            if_true,
-            if_false,
-        }) = BranchConditional::of(self, terminator)
-        {
-            let is_negated = self.op(condition) == Op::LogicalNot;
-            let value = self.constant_bool(if is_negated {
-                self.arg(condition, 0)
+        if let Some(branch) = BranchConditional::of(self, terminator) {
+            let holds = match self.op(branch.condition) {
+                Op::LogicalNot => !self.constant_bool(self.ids(branch.condition).next()?)?,
+                _ => self.constant_bool(branch.condition)?,
+            };
+            return Some(if holds {
+                branch.if_true
             } else {
-                condition
-            })?;
-            return Some(if value != is_negated {
-                if_true
-            } else {
-                if_false
+                branch.if_false
             });
         }
         let Switch { selector, default } = Switch::of(self, terminator)?;
         let value = self.constant_bits(selector)?;
-        Some(
-            Switch::cases(self, terminator)
-                .find(|case| case.0 == value)
-                .map_or(default, |case| case.1),
-        )
+        let case = Switch::cases(self, terminator).find(|&(number, _)| number == value);
+        Some(case.map_or(default, |(_, target)| target))
     }
 
-    /// Has each block for which `decide` gives one of its targets branch there alone, and removes what is then
-    /// unreachable. A back edge stays, and so does a switch that nested code breaks from. A merge block or continue
-    /// target that is unreachable but required is emptied. A phi that is left with one value is replaced by it.
+    /// Has each block for which `decide` gives one of its targets branch there alone, and removes
+    /// what is then unreachable. A phi that is left with one value is replaced by it.
+    ///
+    /// A back edge stays, and so does a switch that nested code breaks from. A merge block or
+    /// continue target that is unreachable but required is emptied.
     ///
     /// The cost follows the size of the function, so fold all of its branches in one call.
     pub fn fold_branches(
@@ -48,146 +43,168 @@ impl Module {
         function: Function,
         decide: impl Fn(&Module, Block) -> Option<Block>,
     ) {
-        let mut plan = Plan::new(self, function, decide);
-        if !plan.folded.is_empty() {
+        let mut plan = Plan::new(self, function);
+        let mut folded = plan.follow_edges(self, function, decide);
+        if !folded.is_empty() {
             let cfg = self.cfg(function);
             let structure = cfg.structure(self);
             // Inner constructs go first: whether they remain decides whether an outer one must.
-            plan.folded
-                .sort_unstable_by_key(|&block| std::cmp::Reverse(structure[block].position));
-            std::mem::take(&mut plan.folded)
-                .into_iter()
-                .for_each(|block| plan.fold(self, &cfg, block));
+            folded.sort_unstable_by_key(|&block| Reverse(structure[block].position));
+            for block in folded {
+                plan.fold(self, &cfg, block);
+            }
         }
-        plan.remove_dead(self, function, true);
+        plan.remove_dead(self, function, LonePhis::Replace);
     }
 
-    /// Removes the blocks that neither a branch nor a merge instruction leads to. Phis stay, even with one value.
+    /// Removes the blocks that neither a branch nor a merge instruction leads to. Phis stay, even
+    /// with one value.
     pub fn remove_orphan_blocks(&mut self, function: Function) {
         let cfg = self.cfg(function);
         let order = cfg.structure(self).order();
-        if order.len() != self.blocks(function).count() {
-            let mut plan = Plan {
-                rows: BlockMap::new(self, function),
-                folded: Vec::new(),
-            };
-            order
-                .iter()
-                .for_each(|&block| plan.rows[block].is_live = true);
-            plan.remove_dead(self, function, false);
+        if order.len() == self.blocks(function).count() {
+            return;
         }
+        let mut plan = Plan::new(self, function);
+        for &block in order {
+            plan.rows[block].is_live = true;
+        }
+        plan.remove_dead(self, function, LonePhis::Keep);
     }
 }
 
+/// What becomes of a phi that is left with one value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum LonePhis {
+    Keep,
+    Replace,
+}
+
+/// What is to become of each block of one function.
 struct Plan {
     rows: BlockMap<Row>,
-    folded: Vec<Block>,
 }
 
 #[derive(Clone, Copy, Default)]
 struct Row {
     is_live: bool,
-    /// Whether it is live only as part of a continue construct, with no way in but perhaps a back edge.
+    /// Whether it is live only as part of a continue construct. At most a back edge leads to it.
     is_cut_off: bool,
     /// The one target that it will branch to.
     taken: Option<Block>,
     /// Whether it headed a construct that is gone.
     is_dissolved: bool,
+    /// Whether its phis may name a block that no longer leads to it.
     has_lost_edge: bool,
-    /// For a dead block that must stay as a merge block or continue target, the header that names it.
+    /// For a dead block that must stay as a merge block or continue target, the header naming it.
     required_by: Option<Block>,
 }
 
 impl Plan {
-    fn new(
+    fn new(module: &Module, function: Function) -> Self {
+        Self {
+            rows: BlockMap::new(module, function),
+        }
+    }
+
+    /// Marks the blocks that stay reachable, and returns those whose branch is decided.
+    fn follow_edges(
+        &mut self,
         module: &Module,
         function: Function,
         decide: impl Fn(&Module, Block) -> Option<Block>,
-    ) -> Self {
-        let mut plan = Self {
-            rows: BlockMap::new(module, function),
-            folded: Vec::new(),
-        };
-        let (mut pending, mut headers) = (vec![module.entry(function)], Vec::new());
+    ) -> Vec<Block> {
+        let mut folded = Vec::new();
+        let mut constructs = Vec::new();
+        let mut pending = vec![module.entry(function)];
         while !pending.is_empty() {
             while let Some(block) = pending.pop() {
-                if std::mem::replace(&mut plan.rows[block].is_live, true) {
+                if std::mem::replace(&mut self.rows[block].is_live, true) {
                     continue;
                 }
                 let taken = decide(module, block).filter(|&target| may_fold(module, block, target));
-                plan.rows[block].taken = taken;
-                plan.folded.extend(taken.map(|_| block));
-                match taken {
-                    Some(target) => pending.push(target),
-                    None => pending.extend(module.successors(block)),
+                self.rows[block].taken = taken;
+                if let Some(target) = taken {
+                    folded.push(block);
+                    pending.push(target);
+                } else {
+                    pending.extend(module.successors(block));
                 }
-                if taken.is_none() || module.continue_target(block).is_some() {
-                    headers.extend(module.merge_block(block).map(|merge| [block, merge]));
+                let stays_header = taken.is_none() || module.continue_target(block).is_some();
+                if stays_header && let Some(merge) = module.merge_block(block) {
+                    constructs.push((block, merge));
                 }
             }
-            // All of a continue construct must lead to the back edge, even past a loop that never ends.
+            // All of a continue construct must lead to the back edge, even past an endless loop.
             let is_continuing =
                 |block| module.cfg(function).structure(module)[block].in_any_continue;
-            for [header, merge] in headers.drain(..) {
-                if !plan.rows[merge].is_live && is_continuing(header) && is_continuing(merge) {
-                    plan.rows[merge].is_cut_off = true;
+            for (header, merge) in constructs.drain(..) {
+                if !self.rows[merge].is_live && is_continuing(header) && is_continuing(merge) {
+                    self.rows[merge].is_cut_off = true;
                     pending.push(merge);
                 }
             }
         }
-        plan
+        folded
     }
 
+    /// Has `block` branch only to the target that it takes.
     fn fold(&mut self, module: &mut Module, cfg: &Cfg, block: Block) {
-        let Some(target) = self.rows[block].taken else {
-            return;
-        };
-        let terminator = module.terminator(block);
-        module
-            .successors(block)
-            .for_each(|other| self.rows[other].has_lost_edge |= other != target);
-        if let Some(merge_inst) = module
-            .merge_inst(block)
-            .filter(|&id| module.op(id) == Op::SelectionMerge)
+        let target = self.rows[block].taken.expect("its branch is decided");
+        for other in module.successors(block).filter(|&other| other != target) {
+            self.rows[other].has_lost_edge = true;
+        }
+        if let Some(declaration) = module.merge_inst(block)
+            && let Some(SelectionMerge { merge, .. }) = SelectionMerge::of(module, declaration)
         {
-            let merge = module.block(module.arg(merge_inst, SelectionMerge::MERGE));
-            let exits = cfg
+            let exits: SmallVec<[Block; 4]> = cfg
                 .predecessors(merge)
-                .filter(|&from| from != block && self.has_edge(from, merge));
+                .filter(|&from| from != block && self.has_edge(from, merge))
+                .collect();
+
+            // Nested code can break only from a switch, so that stays, with just a default.
+            let terminator = module.terminator(block);
             if let Some(Switch { selector, .. }) = Switch::of(module, terminator)
                 && exits
-                    .clone()
-                    .any(|from| self.is_nested(module, cfg, from, block))
+                    .iter()
+                    .any(|&from| self.is_nested(module, cfg, from, block))
             {
-                if module.words(terminator).len() > Switch::DEFAULT + 1 {
+                if Switch::cases(module, terminator).next().is_some() {
                     module.set_args(terminator, args![selector, module.label(target)]);
                 }
                 return;
             }
-            // The first branch that chooses between leaving the construct and going on in it takes over as its header.
-            let structure = cfg.structure(module);
-            let is_exit = |to: Block| {
-                structure[to].continue_of.is_some_and(|header| header != to)
-                    || structure[to]
-                        .merge_of
-                        .is_some_and(|header| !self.rows[header].is_dissolved)
-            };
-            let heir = exits
-                .filter(|&from| {
-                    module.merge_inst(from).is_none() && !module.successors(from).all(is_exit)
-                })
-                .min_by_key(|&from| structure[from].position);
-            if let Some(heir) = heir {
-                module.move_before(merge_inst, module.terminator(heir));
-                module.set_location(merge_inst, module.location(module.terminator(heir)));
+
+            if let Some(heir) = self.next_header(module, cfg, &exits) {
+                let branch = module.terminator(heir);
+                module.move_before(declaration, branch);
+                module.set_location(declaration, module.location(branch));
             } else {
-                module.remove(merge_inst);
+                module.remove(declaration);
                 self.rows[block].is_dissolved = true;
             }
         }
         module.jump(block, target);
     }
 
+    /// The first of a selection's `exits` that chooses between leaving it and going on in it. Such
+    /// a branch needs a construct, so it takes over as the header.
+    fn next_header(&self, module: &Module, cfg: &Cfg, exits: &[Block]) -> Option<Block> {
+        let structure = cfg.structure(module);
+        let leaves_construct = |to: Block| {
+            let continues = structure[to].continue_of.is_some_and(|header| header != to);
+            let merged = structure[to].merge_of;
+            continues || merged.is_some_and(|header| !self.rows[header].is_dissolved)
+        };
+        exits
+            .iter()
+            .copied()
+            .filter(|&from| module.merge_inst(from).is_none())
+            .filter(|&from| !module.successors(from).all(leaves_construct))
+            .min_by_key(|&from| structure[from].position)
+    }
+
+    /// Whether an edge that there is now will still be there.
     fn has_edge(&self, from: Block, to: Block) -> bool {
         self.rows[from].is_live && self.rows[from].taken.is_none_or(|taken| taken == to)
     }
@@ -201,34 +218,20 @@ impl Plan {
             || around.find(|&other| !self.rows[other].is_dissolved) != Some(header)
     }
 
-    fn remove_dead(&mut self, module: &mut Module, function: Function, replaces_phis: bool) {
+    fn remove_dead(&mut self, module: &mut Module, function: Function, lone_phis: LonePhis) {
         let dead: Vec<Block> = module
             .blocks(function)
             .filter(|&block| !self.rows[block].is_live)
             .collect();
         for &block in &dead {
-            let naming = module
-                .users(module.label(block))
-                .filter(|&user| module.op(user).is_merge());
-            let headers = naming
-                .map(|merge| module.block(merge))
-                .filter(|&header| self.rows[header].is_live);
-            self.rows[block].required_by =
-                headers.max_by_key(|&header| module.continue_target(header) == Some(block));
-            // The header of an emptied continue target gets its back edge from there.
-            let continued = self.rows[block]
-                .required_by
-                .filter(|&it| module.continue_target(it) == Some(block));
-            module
-                .successors(block)
-                .chain(continued)
-                .for_each(|target| self.rows[target].has_lost_edge = true);
+            self.note_dead(module, block);
         }
-        let changed = module
+        let changed: Vec<Block> = module
             .blocks(function)
-            .filter(|&b| self.rows[b].is_live && self.rows[b].has_lost_edge);
-        for block in changed.collect::<Vec<_>>() {
-            self.prune_phis(module, block, replaces_phis && !self.rows[block].is_cut_off);
+            .filter(|&block| self.rows[block].is_live && self.rows[block].has_lost_edge)
+            .collect();
+        for block in changed {
+            self.prune_phis(module, block, lone_phis);
         }
         for &block in &dead {
             self.undefine_escaping_values(module, block);
@@ -241,24 +244,50 @@ impl Plan {
         }
     }
 
-    fn prune_phis(&self, module: &mut Module, block: Block, replaces_phis: bool) {
+    /// Finds whether a live header requires the dead `block`, and whose edges change with it.
+    fn note_dead(&mut self, module: &Module, block: Block) {
+        let continues = |header: Block| module.continue_target(header) == Some(block);
+        // If it is both a merge block and a continue target, it is kept as the continue target.
+        let required_by = module
+            .users(module.label(block))
+            .filter(|&user| module.op(user).is_merge())
+            .map(|declaration| module.block(declaration))
+            .filter(|&header| self.rows[header].is_live)
+            .max_by_key(|&header| continues(header));
+        self.rows[block].required_by = required_by;
+
+        for target in module.successors(block) {
+            self.rows[target].has_lost_edge = true;
+        }
+        // The header of an emptied continue target gets its back edge from there.
+        if let Some(header) = required_by.filter(|&header| continues(header)) {
+            self.rows[header].has_lost_edge = true;
+        }
+    }
+
+    /// Has the phis of `block` name just the predecessors that it will have.
+    fn prune_phis(&self, module: &mut Module, block: Block, lone_phis: LonePhis) {
+        // The one value of a block that is cut off may be computed from its phi.
+        let replaces = lone_phis == LonePhis::Replace && !self.rows[block].is_cut_off;
         let dead_continue = module
             .continue_target(block)
             .filter(|&target| !self.rows[target].is_live);
-        for id in module.phis(block).collect::<SmallVec<[Id; 8]>>() {
-            let incoming = Phi::of(module, id).into_iter().flat_map(Phi::incoming);
-            let mut kept: SmallVec<[_; 4]> = incoming
+        for phi in module.phis(block).collect::<SmallVec<[Id; 8]>>() {
+            let incoming = Phi::of(module, phi).expect("it is a phi").incoming();
+            let mut kept: SmallVec<[(Id, Block); 4]> = incoming
                 .filter(|&(_, from)| self.has_edge(from, block))
                 .collect();
             match kept[..] {
-                [(value, _)] if replaces_phis && value != id => module.replace(id, value),
+                [(value, _)] if replaces && value != phi => module.replace(phi, value),
                 [] => {
-                    let undef = module.undef(module.ty(id));
-                    module.replace(id, undef);
+                    let undef = module.undef(module.ty(phi));
+                    module.replace(phi, undef);
                 }
                 _ => {
-                    kept.extend(dead_continue.map(|target| (module.undef(module.ty(id)), target)));
-                    module.set_incoming(id, &kept);
+                    if let Some(stub) = dead_continue {
+                        kept.push((module.undef(module.ty(phi)), stub));
+                    }
+                    module.set_incoming(phi, &kept);
                 }
             }
         }
@@ -268,11 +297,11 @@ impl Plan {
     fn undefine_escaping_values(&self, module: &mut Module, block: Block) {
         let mut cursor = Cursor::block(module, block);
         while let Some(id) = cursor.next(module) {
-            if module.users(id).any(|user| {
-                module
-                    .block_of(user)
-                    .is_some_and(|home| self.rows[home].is_live)
-            }) {
+            let is_used_by_live_code = module
+                .users(id)
+                .filter_map(|user| module.block_of(user))
+                .any(|home| self.rows[home].is_live);
+            if is_used_by_live_code {
                 let undef = module.undef(module.ty(id));
                 module.replace_uses(id, undef);
             }
@@ -280,37 +309,44 @@ impl Plan {
     }
 }
 
+/// Whether the constructs stay well formed if `block` only branches to `target`.
 fn may_fold(module: &Module, block: Block, target: Block) -> bool {
     if module.op(module.terminator(block)) == Op::Switch {
-        // Without the switch, a conditional fall-through would be a selection that has no merge block.
-        let is_conditional =
-            |from| from != block && module.op(module.terminator(from)) == Op::BranchConditional;
-        let Some(merge) = module.merge_block(block) else {
-            return true;
-        };
-        let cfg = module.cfg(block.function);
-        let structure = cfg.structure(module);
-        let mut cases = cfg
-            .successors(block)
-            .filter(|&case| case != merge && structure[case].header == Some(block));
-        return !cases.any(|case| {
-            cfg.predecessors(case)
-                .any(|from| is_conditional(from) && module.continue_target(case).is_none())
-        });
+        !has_conditional_fall_through(module, block)
+    } else {
+        !loses_back_edge(module, block, target)
     }
+}
+
+/// Without the switch of `header`, such a branch would be a selection that has no merge block.
+fn has_conditional_fall_through(module: &Module, header: Block) -> bool {
+    let Some(merge) = module.merge_block(header) else {
+        return false;
+    };
+    let cfg = module.cfg(header.function);
+    let structure = cfg.structure(module);
+    let is_conditional =
+        |from| from != header && module.op(module.terminator(from)) == Op::BranchConditional;
+    cfg.successors(header)
+        .filter(|&case| case != merge && structure[case].header == Some(header))
+        // A conditional branch to a case that starts a loop is that loop's back edge.
+        .filter(|&case| module.continue_target(case).is_none())
+        .any(|case| cfg.predecessors(case).any(is_conditional))
+}
+
+/// Whether `block` is in a continue construct, and `target` is the merge block of that loop.
+fn loses_back_edge(module: &Module, block: Block, target: Block) -> bool {
     if module.count(block.function, Op::LoopMerge) == 0 {
-        return true;
+        return false;
     }
     let cfg = module.cfg(block.function);
-    let structure = cfg.structure(module);
-    let is_single_block_loop = module.continue_target(block) == Some(block);
-    let continued = if is_single_block_loop {
+    let nesting = &cfg.structure(module)[block];
+    let continued = if module.continue_target(block) == Some(block) {
         Some(block)
     } else {
-        structure[block].in_loop
+        nesting.in_loop.filter(|_| nesting.in_continue)
     };
-    let is_continuing = is_single_block_loop || structure[block].in_continue;
-    !(is_continuing && continued.and_then(|header| module.merge_block(header)) == Some(target))
+    continued.is_some_and(|header| module.merge_block(header) == Some(target))
 }
 
 /// Leaves in `block` the least that `header` needs of its merge block or continue target.

@@ -6,8 +6,9 @@ use crate::views::{Branch, LoopMerge, Mode};
 use crate::{Block, Cursor, Id, Module, Section};
 
 impl Module {
-    /// Appends to the reachable `block` the block that it branches to, if nothing else branches there and the
-    /// constructs allow it, and says whether it did. The cost follows the size of the successor.
+    /// Appends to the reachable `block` the block that it branches to, if nothing else branches
+    /// there and the constructs allow it. Says whether it did. The cost follows the size of the
+    /// successor.
     pub fn merge_with_successor(&mut self, block: Block) -> bool {
         let terminator = self.terminator(block);
         let Some(Branch { target }) = Branch::of(self, terminator) else {
@@ -41,58 +42,63 @@ impl Module {
 
     fn may_merge(&self, block: Block, target: Block) -> bool {
         let own_merge = self.merge_block(block);
-        if own_merge.is_some_and(|merge| merge != target) {
-            let ends_in_branch = matches!(
-                self.op(self.terminator(target)),
-                Op::Branch | Op::BranchConditional
-            );
-            if !ends_in_branch || self.merge_inst(target).is_some() {
-                return false;
-            }
-            // A loop that is its own continue target must be a single block.
-            if self.continue_target(block) == Some(target)
-                && self.successors(target).all(|next| next != block)
-            {
-                return false;
-            }
+        let stays_header = own_merge.is_some_and(|merge| merge != target);
+        if stays_header && !self.may_join_loop_header(block, target) {
+            return false;
         }
-        if self.merge_insts_naming(target).next().is_none() {
-            return true;
-        }
-        // From here on, `block` would take over as a merge block or continue target.
+        let is_named = self.merge_insts_naming(target).next().is_some();
+        !is_named || self.may_take_role(block, target)
+    }
+
+    /// Whether the loop's `header` can end the way that `target` does.
+    fn may_join_loop_header(&self, header: Block, target: Block) -> bool {
+        let ends_in_branch = matches!(
+            self.op(self.terminator(target)),
+            Op::Branch | Op::BranchConditional
+        );
+        // A loop that is its own continue target must be a single block.
+        let splits_continue_construct = self.continue_target(header) == Some(target)
+            && self.successors(target).all(|next| next != header);
+        ends_in_branch && self.merge_inst(target).is_none() && !splits_continue_construct
+    }
+
+    /// Whether `block` can become the merge block or continue target that `target` is.
+    fn may_take_role(&self, block: Block, target: Block) -> bool {
         let is_case = self
             .users(self.label(block))
             .any(|user| self.op(user) == Op::Switch);
-        let ends_own_loop = self
-            .header_merging_at(target)
-            .and_then(|it| self.continue_target(it))
-            == Some(block);
-        if is_case
-            || ends_own_loop && own_merge.is_none()
-            || self.header_merging_at(block).is_some()
-        {
+        if is_case || self.header_merging_at(block).is_some() {
             return false;
         }
-        let Some(header) = self
-            .header_merging_at(target)
-            .filter(|_| own_merge != Some(target))
-        else {
+        let Some(header) = self.header_merging_at(target) else {
             return true;
         };
-        // Invocations that leave in different iterations or cases run `block` apart, and meet only after it.
+        let is_continue_target = self.continue_target(header) == Some(block);
+        if is_continue_target && self.merge_inst(block).is_none() {
+            return false;
+        }
+        // A construct that is nothing but its header goes away.
+        if self.merge_block(block) == Some(target) {
+            return true;
+        }
+        // Invocations that leave in different iterations or cases run `block` apart, and meet only
+        // after it. As the merge block, it would have them run it together.
         let gathers = self.continue_target(header).is_some()
             || self.op(self.terminator(header)) == Op::Switch;
-        !(gathers && self.insts(block).any(|id| self.relies_on_convergence(id))
-            || self.reconverges_maximally())
+        let is_sensitive = gathers && self.insts(block).any(|id| self.relies_on_convergence(id));
+        !is_sensitive && !self.reconverges_maximally()
     }
 
+    /// Whether an entry point has the mode under which every merge block says where invocations meet.
     fn reconverges_maximally(&self) -> bool {
-        let is_maximal = |id| {
-            Mode::of(self, id).is_some_and(|it| it.mode == ExecutionMode::MaximallyReconvergesKHR)
-        };
-        self.extension(Extension::KHR_maximal_reconvergence)
-            .is_some()
-            && self.section(Section::ExecutionModes).any(is_maximal)
+        let has_extension = self
+            .extension(Extension::KHR_maximal_reconvergence)
+            .is_some();
+        has_extension
+            && self
+                .section(Section::ExecutionModes)
+                .filter_map(|id| Mode::of(self, id))
+                .any(|found| found.mode == ExecutionMode::MaximallyReconvergesKHR)
     }
 
     /// The header whose merge block is `block`. Always up to date.

@@ -1,14 +1,17 @@
-//! Passes values in place of pointers to local variables, and returns what the callee wrote through them.
+//! Passes values in place of pointers to local variables, and returns what the callee wrote through
+//! them.
 //!
 //! ```text
-//! void f(float* a, float* b) { *b = *a; }      float f(float a, float b) { local p = a, q = b; q = p; return q; }
-//! f(&x, &y);                               =>  y = f(x, y);
+//! void f(float* a, float* b) {          float f(float a, float b) {
+//!     *b = *a; }                  =>        local p = a, q = b; q = p; return q; }
+//! f(&x, &y);                            y = f(x, y);
 //! ```
 //!
 //! Several results come back as a struct. The variables on both sides can then be promoted.
 //!
-//! Where a pointer to a local variable cannot be stored, a callee reaches it only through its parameters. So copying
-//! in and out changes nothing, unless two arguments overlap and one of them is written.
+//! Where a pointer to a local variable cannot be stored, a callee reaches it only through its
+//! parameters. So copying in and out changes nothing, unless two arguments overlap and one of them
+//! is written.
 
 use smallvec::SmallVec;
 use spirvana_ir::PointerUse;
@@ -17,9 +20,10 @@ use spirvana_ir::prelude::*;
 use super::{calls_of, internal_functions, retype_result, update_signature};
 use crate::returns::{has_layout, returning_blocks};
 
-/// The most scalars, vectors and matrices, with the arrays and structs around them, that are copied for a parameter.
+/// The most elements and members, at all levels, that are copied for one parameter.
 const MAX_PARTS: u64 = 64;
 
+/// A parameter that points to a local variable.
 #[derive(Clone, Copy)]
 struct Copied {
     parameter: Id,
@@ -39,15 +43,16 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
         if !copied.is_empty() {
             let variables = copy_in(module, function, &copied);
             let results = copy_out(module, function, &variables);
-            calls
-                .into_iter()
-                .for_each(|call| update_call(module, call, &copied, results));
+            for call in calls {
+                update_call(module, call, &copied, results);
+            }
             update_signature(module, function);
         }
     }
     Ok(())
 }
 
+/// Whether the address of a local variable can be put into memory or into a composite.
 fn can_store_local_pointers(module: &Module) -> bool {
     let is_local = |&ty: &Id| {
         matches!(
@@ -66,46 +71,53 @@ fn can_store_local_pointers(module: &Module) -> bool {
             .any(|ty| module.users(ty).any(is_holder))
 }
 
+/// The parameters of `function` that can be passed by value at all of its `calls`.
 fn choose(module: &Module, function: Function, calls: &[Id]) -> Vec<Copied> {
-    let is_local =
-        |&(_, id): &(usize, Id)| module.storage_class(id) == Some(StorageClass::Function);
-    let writes = |parameter| module.may_write_through(parameter);
-    let pointers = (Call::ARGUMENTS..)
-        .zip(module.parameters(function))
-        .filter(is_local);
-    let pointers: Vec<Copied> = pointers
-        .map(|(position, parameter)| Copied {
-            parameter,
-            position,
-            is_written: writes(parameter),
-        })
-        .collect();
-
+    let mut pointers = Vec::new();
+    for (position, parameter) in (Call::ARGUMENTS..).zip(module.parameters(function)) {
+        if module.storage_class(parameter) == Some(StorageClass::Function) {
+            pointers.push(Copied {
+                parameter,
+                position,
+                is_written: module.may_write_through(parameter),
+            });
+        }
+    }
     let result = module.ty(module.definition(function));
     let can_return_more = module.op(result) == Op::TypeVoid || is_small_data(module, result);
-    let is_relaxed = |id| module.has_decoration(id, Decoration::RelaxedPrecision);
-    let is_safe_at = |call: Id, this: &Copied| {
-        let argument = module.arg(call, this.position);
-        let rivals = pointers
-            .iter()
-            .filter(|other| other.position != this.position);
-        module.ty(argument) == module.ty(this.parameter)
-            && !module.is_volatile_memory(argument)
-            // What the callee does not write would come back with less precision.
-            && (!this.is_written || !is_relaxed(this.parameter) || is_relaxed(module.pointer_root(argument)))
-            && rivals
-                .filter(|other| this.is_written || other.is_written)
-                .all(|other| are_apart(module, argument, module.arg(call, other.position)))
+    let is_chosen = |&pointer: &Copied| {
+        (can_return_more || !pointer.is_written)
+            && can_be_promoted(module, pointer.parameter)
+            && calls
+                .iter()
+                .all(|&call| may_copy_at(module, call, pointer, &pointers))
     };
-    let is_chosen = |this: &&Copied| {
-        (can_return_more || !this.is_written)
-            && can_be_promoted(module, this.parameter)
-            && calls.iter().all(|&call| is_safe_at(call, this))
-    };
-    pointers.iter().filter(is_chosen).copied().collect()
+    pointers.iter().copied().filter(is_chosen).collect()
 }
 
-/// Whether two pointers lead to different local variables. A parameter never points to one of its own function.
+/// Whether `call` does the same with a copy of what it passes for `pointer`, one of `pointers`.
+fn may_copy_at(module: &Module, call: Id, pointer: Copied, pointers: &[Copied]) -> bool {
+    let argument = module.arg(call, pointer.position);
+    if module.ty(argument) != module.ty(pointer.parameter) || module.is_volatile_memory(argument) {
+        return false;
+    }
+    // What the callee does not write would come back with less precision.
+    let is_relaxed = |id| module.has_decoration(id, Decoration::RelaxedPrecision);
+    if pointer.is_written
+        && is_relaxed(pointer.parameter)
+        && !is_relaxed(module.pointer_root(argument))
+    {
+        return false;
+    }
+    pointers
+        .iter()
+        .filter(|other| other.position != pointer.position)
+        .filter(|other| pointer.is_written || other.is_written)
+        .all(|other| are_apart(module, argument, module.arg(call, other.position)))
+}
+
+/// Whether two pointers lead to different local variables. A parameter never points to a variable
+/// of its own function.
 fn are_apart(module: &Module, a: Id, b: Id) -> bool {
     let [a, b] = [a, b].map(|pointer| module.pointer_root(pointer));
     a != b
@@ -134,8 +146,10 @@ fn can_be_promoted(module: &Module, parameter: Id) -> bool {
         && module.pointer_uses(parameter).all(is_plain)
 }
 
+/// Whether `ty` is made of few numbers, and a local variable may hold it.
 fn is_small_data(module: &Module, ty: Id) -> bool {
-    let (mut pending, mut parts) = (SmallVec::<[Id; 16]>::from_slice(&[ty]), 0u64);
+    let mut pending = SmallVec::<[Id; 16]>::from_slice(&[ty]);
+    let mut parts = 0;
     while let Some(ty) = pending.pop() {
         match (module.op(ty), module.part_count(ty)) {
             (Op::TypeArray | Op::TypeStruct, Some(count)) if count <= MAX_PARTS - parts => {
@@ -151,14 +165,15 @@ fn is_small_data(module: &Module, ty: Id) -> bool {
 
 /// Gives the callee its own variables, and returns those that it writes.
 fn copy_in(module: &mut Module, function: Function, copied: &[Copied]) -> Vec<Id> {
-    let (entry, mut written) = (module.entry(function), Vec::new());
+    let entry = module.entry(function);
+    let mut written = Vec::new();
     for &Copied {
         parameter,
         is_written,
         ..
     } in copied
     {
-        let ty = module.pointee(parameter).unwrap_or_default();
+        let ty = module.pointee(parameter).expect("it points to small data");
         let variable = module.add_local_variable(function, ty, None);
         module.copy_decorations(parameter, variable, |_| true);
         module.replace_uses(parameter, variable);
@@ -167,20 +182,25 @@ fn copy_in(module: &mut Module, function: Function, copied: &[Copied]) -> Vec<Id
         for declare in module.debug_declares(variable) {
             module.move_before(declare, store);
         }
-        written.extend(is_written.then_some(variable));
+        if is_written {
+            written.push(variable);
+        }
     }
     written
 }
 
-/// Has each return give `variables` after the function's own result. Returns the new result type, if there is one.
+/// Has each return give `variables` after the function's own result. None if there are none.
 fn copy_out(module: &mut Module, function: Function, variables: &[Id]) -> Option<Results> {
-    variables.first()?;
+    if variables.is_empty() {
+        return None;
+    }
     let definition = module.definition(function);
-    let own = Some(module.ty(definition)).filter(|&ty| module.op(ty) != Op::TypeVoid);
-    let types: Vec<Id> = own
-        .into_iter()
-        .chain(variables.iter().filter_map(|&id| module.pointee(id)))
-        .collect();
+    let has_own = module.op(module.ty(definition)) != Op::TypeVoid;
+    let mut types = Vec::new();
+    if has_own {
+        types.push(module.ty(definition));
+    }
+    types.extend(variables.iter().filter_map(|&id| module.pointee(id)));
     let is_struct = types.len() > 1;
     let members: Vec<Arg> = types.iter().map(|&ty| ty.into()).collect();
     let ty = if is_struct {
@@ -204,7 +224,7 @@ fn copy_out(module: &mut Module, function: Function, variables: &[Id]) -> Option
     Some(Results {
         ty,
         is_struct,
-        has_own: own.is_some(),
+        has_own,
     })
 }
 
@@ -217,37 +237,35 @@ struct Results {
     has_own: bool,
 }
 
+/// Has `call` load its `copied` arguments, and store the `results` that are theirs.
 fn update_call(module: &mut Module, call: Id, copied: &[Copied], results: Option<Results>) {
     let mut operands = module.operands(call).to_vec();
-    let written = copied
-        .iter()
-        .filter(|copied| copied.is_written)
-        .map(|copied| operands[copied.position]);
-    let targets: SmallVec<[Id; 8]> = written.collect();
-    let mut builder = module.before(call);
-    copied
-        .iter()
-        .for_each(|copied| operands[copied.position] = builder.load(operands[copied.position]));
-    let Some(Results {
-        ty,
-        is_struct,
-        has_own,
-    }) = results
-    else {
-        return module.set_args(call, operands.into_iter().map(Arg::from));
+    let mut targets = SmallVec::<[Id; 8]>::new();
+    let mut code = module.before(call);
+    for pointer in copied {
+        let argument = operands[pointer.position];
+        if pointer.is_written {
+            targets.push(argument);
+        }
+        operands[pointer.position] = code.load(argument);
+    }
+    let Some(results) = results else {
+        module.set_args(call, operands.into_iter().map(Arg::from));
+        return;
     };
-    let new_call = builder.op(Op::FunctionCall, ty, &operands);
-    for (member, target) in (u32::from(has_own)..).zip(targets) {
-        let value = if is_struct {
-            builder.extract(new_call, &[member])
+
+    let new_call = code.op(Op::FunctionCall, results.ty, &operands);
+    for (member, target) in (u32::from(results.has_own)..).zip(targets) {
+        let value = if results.is_struct {
+            code.extract(new_call, &[member])
         } else {
             new_call
         };
-        builder.store(target, value);
+        code.store(target, value);
     }
-    if has_own {
-        module.rewrite(call, Op::CompositeExtract, args![new_call, 0])
+    if results.has_own {
+        module.rewrite(call, Op::CompositeExtract, args![new_call, 0]);
     } else {
-        module.remove(call)
+        module.remove(call);
     }
 }

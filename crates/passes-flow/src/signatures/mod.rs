@@ -16,10 +16,8 @@ pub fn internal_functions(module: &Module) -> Vec<Function> {
 
 /// Whether `function` has a body and is only ever called, and only by this module.
 pub fn is_internal(module: &Module, function: Function) -> bool {
-    let (definition, count) = (
-        module.definition(function),
-        module.parameters(function).count(),
-    );
+    let definition = module.definition(function);
+    let count = module.parameters(function).count();
     let is_call = |Use { user, position }| {
         position == Call::CALLEE
             && Call::of(module, user).is_some_and(|call| call.arguments.len() == count)

@@ -5,7 +5,8 @@
 //! f(x, 2); f(y, 2);                      f(x, 2); f(y, 2);
 //! ```
 //!
-//! Callers go first, so a constant travels down any number of calls. `--eliminate-dead-parameters` does the rest.
+//! Callers go first, so a constant travels down any number of calls. The parameter itself is left
+//! for `--eliminate-dead-parameters`.
 
 use spirvana_ir::prelude::*;
 
@@ -15,25 +16,29 @@ use crate::inline::{adds_meaning, redeclare};
 pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
     for function in internal_functions(module).into_iter().rev() {
         let calls = calls_of(module, function);
-        for (nth, parameter) in module.parameters(function).enumerate().collect::<Vec<_>>() {
-            let mut arguments = calls
-                .iter()
-                .map(|&call| module.arg(call, Call::ARGUMENTS + nth));
-            let Some(first) = arguments.next() else {
+        let parameters: Vec<Id> = module.parameters(function).collect();
+        for (position, parameter) in (Call::ARGUMENTS..).zip(parameters) {
+            let Some(argument) = common_argument(module, &calls, position) else {
                 continue;
             };
-            if module.is_global(first)
-                && module.ty(first) == module.ty(parameter)
-                && arguments.all(|other| other == first)
-                && !adds_meaning(module, parameter, first)
-            {
+            let can_stand_in = module.is_global(argument)
+                && module.ty(argument) == module.ty(parameter)
+                && !adds_meaning(module, parameter, argument);
+            if can_stand_in {
                 let declares = module.debug_declares(parameter);
-                module.replace_uses(parameter, first);
-                declares
-                    .into_iter()
-                    .for_each(|declare| redeclare(module, declare));
+                module.replace_uses(parameter, argument);
+                for declare in declares {
+                    redeclare(module, declare);
+                }
             }
         }
     }
     Ok(())
+}
+
+/// The operand that all `calls` have at `position`.
+fn common_argument(module: &Module, calls: &[Id], position: usize) -> Option<Id> {
+    let mut arguments = calls.iter().map(|&call| module.arg(call, position));
+    let first = arguments.next()?;
+    arguments.all(|other| other == first).then_some(first)
 }

@@ -15,15 +15,44 @@ pub struct Access {
     writes: bool,
     pointer: Id,
     root: Id,
-    /// The indices that lead from `root` to `pointer`, if it is known that equal places have equal indices.
+    /// The indices that lead from `root` to `pointer`, if equal places have equal indices. The first
+    /// is the element of `root` taken as an array. One that is not understood is none.
     path: Option<Vec<Option<Subscript>>>,
 }
 
-/// An index that is `factor` times the loop's counter, plus something that the loop does not change.
+/// An index that is `factor` times the loop's counter, plus what the loop does not change.
+#[derive(Default)]
 struct Subscript {
     factor: i64,
     offset: Affine,
+    /// The width of the counter, if `factor` is not zero.
     width: u32,
+}
+
+impl Subscript {
+    fn of(module: &Module, within: &Loop, count: Option<Count>, index: Id) -> Option<Self> {
+        let mut subscript = Self {
+            offset: Affine::of(module, index),
+            ..Self::default()
+        };
+        if let Some(Count { counter, .. }) = count {
+            subscript.factor = subscript.offset.take(counter.carried.phi);
+            if subscript.factor != 0 {
+                subscript.width = counter.width;
+            }
+        }
+        let terms = &subscript.offset.terms;
+        let is_invariant = terms.iter().all(|&(term, _)| !within.holds(module, term));
+        is_invariant.then_some(subscript)
+    }
+}
+
+/// Whether two indices are the same number in every iteration.
+fn are_fixed_and_equal(first: &Option<Subscript>, second: &Option<Subscript>) -> bool {
+    let (Some(first), Some(second)) = (first, second) else {
+        return false;
+    };
+    first.factor == 0 && second.factor == 0 && first.offset == second.offset
 }
 
 /// The loads and stores of a loop that does nothing else whose order matters.
@@ -35,16 +64,17 @@ pub fn accesses(
     let count = count.filter(|count| !within.holds(module, count.bound));
     let mut found = Vec::new();
     for inst in within.insts(module) {
-        let (op, effects) = (module.op(inst), module.effects(inst));
+        let op = module.op(inst);
+        let effects = module.effects(inst);
         if matches!(op, Op::Load | Op::Store) && !effects.intersects(Effects::OBSERVABLE) {
-            found.extend(
-                (!is_dead_store(module, inst)).then(|| Access::new(module, within, count, inst)),
-            );
-        } else if !(effects.is_repeatable()
-            || op.is_branch()
-            || op.is_merge()
-            || matches!(op, Op::Phi | Op::SampledImage | Op::Unreachable))
-        {
+            if !is_dead_store(module, inst) {
+                found.push(Access::new(module, within, count, inst));
+            }
+            continue;
+        }
+        let only_steers =
+            op.is_branch() || op.is_merge() || matches!(op, Op::Phi | Op::Unreachable);
+        if !(effects.is_repeatable() || only_steers || op == Op::SampledImage) {
             return Err(
                 "it has an effect that must keep its order, such as a call, a barrier or a return",
             );
@@ -55,32 +85,24 @@ pub fn accesses(
 
 impl Access {
     fn new(module: &Module, within: &Loop, count: Option<Count>, inst: Id) -> Self {
-        let pointer = module.arg(inst, Load::POINTER);
-        let root = module.pointer_root(pointer);
-        let subscript = |index: Id| {
-            let mut offset = if index == Id::NONE {
-                Affine::default()
-            } else {
-                Affine::of(module, index)
-            };
-            let factor = count.map_or(0, |count| offset.take(count.counter.carried.phi));
-            let width = count
-                .filter(|_| factor != 0)
-                .map_or(0, |count| count.counter.width);
-            let is_invariant = offset
-                .terms
-                .iter()
-                .all(|term| !within.holds(module, term.0));
-            is_invariant.then_some(Subscript {
-                factor,
-                offset,
-                width,
-            })
+        let pointer = match Store::of(module, inst) {
+            Some(store) => store.pointer,
+            None => module.arg(inst, Load::POINTER),
         };
-        // Two descriptors of an aliased array may be one buffer.
-        let indices = indices(module, root, pointer)
-            .filter(|_| !module.has_decoration(root, Decoration::Aliased));
-        let path = indices.map(|indices| indices.into_iter().map(subscript).collect());
+        let root = module.pointer_root(pointer);
+        let subscript = |index| Subscript::of(module, within, count, index);
+        let mut path = None;
+        if !module.has_decoration(root, Decoration::Aliased)
+            && let Some((element, indices)) = indices(module, root, pointer)
+        {
+            let first = element.map_or(Some(Subscript::default()), subscript);
+            path = Some(
+                [first]
+                    .into_iter()
+                    .chain(indices.into_iter().map(subscript))
+                    .collect(),
+            );
+        }
         Self {
             inst,
             writes: module.op(inst) == Op::Store,
@@ -91,25 +113,23 @@ impl Access {
     }
 }
 
-/// The element of `root` taken as an array, or [`Id::NONE`] for the first, and then the indices within it.
-fn indices(module: &Module, root: Id, mut pointer: Id) -> Option<Vec<Id>> {
-    let (mut reversed, mut element) = (Vec::new(), Id::NONE);
+/// The element of `root` taken as an array, if any is stated, and the indices within that.
+fn indices(module: &Module, root: Id, mut pointer: Id) -> Option<(Option<Id>, Vec<Id>)> {
+    let mut element = None;
+    let mut indices = Vec::new();
     while pointer != root {
-        if let Some(chain) = PtrAccessChain::of(module, pointer).filter(|chain| chain.base == root)
-        {
-            element = chain.element;
-            reversed.extend(chain.indices.iter().rev());
-        } else if module.op(pointer) != Op::CopyObject {
-            reversed.extend(AccessChain::of(module, pointer)?.indices.iter().rev());
+        match PtrAccessChain::of(module, pointer) {
+            Some(chain) if chain.base == root => {
+                element = Some(chain.element);
+                indices.extend(chain.indices.iter().rev());
+            }
+            _ if module.op(pointer) == Op::CopyObject => {}
+            _ => indices.extend(AccessChain::of(module, pointer)?.indices.iter().rev()),
         }
         pointer = module.pointer_base(pointer)?;
     }
-    Some(
-        [element]
-            .into_iter()
-            .chain(reversed.into_iter().rev())
-            .collect(),
-    )
+    indices.reverse();
+    Some((element, indices))
 }
 
 /// When two accesses meet, of which at least one writes.
@@ -117,7 +137,7 @@ fn indices(module: &Module, root: Id, mut pointer: Id) -> Option<Vec<Id>> {
 pub struct Meeting {
     /// How many iterations after the first access the second one touches the same place.
     pub distance: Distance,
-    /// Whether they are known to use the same row: their indices agree apart from those that follow the counter.
+    /// Whether their indices are known to agree, apart from those that follow the counter.
     pub is_in_one_row: bool,
 }
 
@@ -136,7 +156,7 @@ pub enum Distance {
 }
 
 impl Distance {
-    /// Whether the second access never gets to a place before the first has had `lead` iterations' start.
+    /// Whether the first access is at each place at least `lead` iterations before the second.
     pub fn is_at_least(self, lead: i64) -> bool {
         match self {
             Self::Never => true,
@@ -162,15 +182,12 @@ impl<'a> Dependences<'a> {
         within: &'a Loop<'a>,
         count: Option<Count>,
     ) -> Self {
-        let (step, trips) = count.map_or((0, None), |count| {
-            (count.counter.step, count.trips(module, &[]))
-        });
         Self {
             module,
             aliases,
             within,
-            step,
-            trips,
+            step: count.map_or(0, |count| count.counter.step),
+            trips: count.and_then(|count| count.trips(module, &[])),
         }
     }
 
@@ -184,57 +201,75 @@ impl<'a> Dependences<'a> {
         if first.len() * second.len() > MAX_PAIRS {
             return Err("it has too many loads and stores to compare");
         }
-        let mut pairs = first
-            .iter()
-            .flat_map(|a| second.iter().map(move |b| (a, b)));
-        let is_safe = pairs.all(|(a, b)| {
-            self.meeting(a, b)
-                .is_none_or(|meeting| is_allowed(a.inst, b.inst, meeting))
-        });
-        is_safe
-            .then_some(())
-            .ok_or("two accesses to the same memory could change their order")
+        for earlier in first {
+            for later in second {
+                if let Some(meeting) = self.meeting(earlier, later)
+                    && !is_allowed(earlier.inst, later.inst, meeting)
+                {
+                    return Err("two accesses to the same memory could change their order");
+                }
+            }
+        }
+        Ok(())
     }
 
-    fn meeting(&mut self, a: &Access, b: &Access) -> Option<Meeting> {
-        // A pointer that the loop computes is another one in each iteration, whatever the indices on it.
-        let root_moves = a.root == b.root && self.within.holds(self.module, a.root);
-        if !a.writes && !b.writes
-            || !root_moves && !self.aliases.may_overlap(self.module, a.pointer, b.pointer)
+    /// None if the order of the two accesses cannot matter.
+    fn meeting(&mut self, first: &Access, second: &Access) -> Option<Meeting> {
+        let module = self.module;
+        if !first.writes && !second.writes {
+            return None;
+        }
+        // A pointer that the loop computes is another in each iteration, whatever its indices.
+        if first.root == second.root && self.within.holds(module, first.root) {
+            return Some(Meeting::UNKNOWN);
+        }
+        if !self
+            .aliases
+            .may_overlap(module, first.pointer, second.pointer)
         {
             return None;
         }
-        let Some((path_a, path_b)) = a
-            .path
-            .as_ref()
-            .zip(b.path.as_ref())
-            .filter(|_| a.root == b.root && !root_moves)
-        else {
-            return Some(Meeting::UNKNOWN);
+        Some(match (&first.path, &second.path) {
+            (Some(first_path), Some(second_path)) if self.can_compare(first, second) => {
+                self.compare(first_path, second_path)
+            }
+            _ => Meeting::UNKNOWN,
+        })
+    }
+
+    /// Whether the two accesses touch the same place only if their paths are equal.
+    fn can_compare(&self, first: &Access, second: &Access) -> bool {
+        let module = self.module;
+        let (Some(first_path), Some(second_path)) = (&first.path, &second.path) else {
+            return false;
         };
-        // An address may step from one row into the next, so two of them can be compared only along one index.
-        let is_fixed = |pair: &(&Option<Subscript>, &Option<Subscript>)| match pair {
-            (Some(a), Some(b)) => a.factor == 0 && b.factor == 0 && a.offset == b.offset,
-            _ => false,
-        };
-        let is_linear = path_a.len() == path_b.len()
-            && path_a.iter().zip(path_b).filter(|it| !is_fixed(it)).count() < 2;
-        if !is_linear
-            && ![a, b]
-                .iter()
-                .all(|access| self.module.stays_in_bounds(access.pointer))
-        {
-            return Some(Meeting::UNKNOWN);
+        if first.root != second.root {
+            return false;
         }
+        let differing = (first_path.iter().zip(second_path))
+            .enumerate()
+            .filter(|(_, (first, second))| !are_fixed_and_equal(first, second))
+            .map(|(level, _)| level);
+
+        // An address may step from one row into the next, so two of them can be compared only
+        // along one index.
+        let is_linear = first_path.len() == second_path.len() && differing.count() < 2;
+        is_linear || module.stays_in_bounds(first.pointer) && module.stays_in_bounds(second.pointer)
+    }
+
+    fn compare(&self, first: &[Option<Subscript>], second: &[Option<Subscript>]) -> Meeting {
         let mut meeting = Meeting {
             distance: Distance::Unknown,
             is_in_one_row: true,
         };
-        for pair in path_a.iter().zip(path_b) {
+        for pair in first.iter().zip(second) {
             let distance = match pair {
-                (Some(a), Some(b)) if a.factor == b.factor && a.offset.terms == b.offset.terms => {
-                    meeting.is_in_one_row &= a.factor != 0 || a.offset == b.offset;
-                    self.distance(a, b)
+                (Some(first), Some(second))
+                    if first.factor == second.factor
+                        && first.offset.terms == second.offset.terms =>
+                {
+                    meeting.is_in_one_row &= first.factor != 0 || first.offset == second.offset;
+                    self.distance(first, second)
                 }
                 _ => {
                     meeting.is_in_one_row = false;
@@ -246,36 +281,42 @@ impl<'a> Dependences<'a> {
                 meeting.distance = distance;
             }
         }
-        Some(meeting)
+        meeting
     }
 
-    /// Solves `a` in one iteration = `b` in another, for subscripts that differ only in their constants.
-    fn distance(&self, a: &Subscript, b: &Subscript) -> Distance {
-        let gap = i128::from(a.offset.constant) - i128::from(b.offset.constant);
-        let stride = i128::from(a.factor) * i128::from(self.step);
-        if stride == 0 {
-            return if gap == 0 {
-                Distance::Unknown
-            } else {
-                Distance::Never
-            };
+    /// Solves `first` in one iteration = `second` in another, where only their constants differ.
+    fn distance(&self, first: &Subscript, second: &Subscript) -> Distance {
+        let gap = i128::from(first.offset.constant) - i128::from(second.offset.constant);
+        let stride = i128::from(first.factor) * i128::from(self.step);
+        match (stride, gap) {
+            (0, 0) => return Distance::Unknown,
+            (0, _) => return Distance::Never,
+            _ => {}
         }
-        // An index that wraps around has other solutions too. A counter that ends its loop never repeats a value.
-        let reach = self.trips.and_then(|trips| {
-            stride
-                .abs()
-                .checked_mul(i128::from(trips) + 1)?
-                .checked_add(gap.abs())
-        });
-        let is_unique = match reach {
-            _ if gap == 0 && a.factor % 2 != 0 => true,
-            Some(reach) => reach < 1 << a.width,
-            None => stride.abs() == 1 && a.width >= 32 && gap.abs() <= i128::from(i16::MAX),
-        };
+        if !self.has_one_solution(first, stride, gap) {
+            return Distance::Unknown;
+        }
         match i64::try_from(gap / stride) {
-            Ok(_) if is_unique && gap % stride != 0 => Distance::Never,
-            Ok(distance) if is_unique => Distance::Exactly(distance),
-            _ => Distance::Unknown,
+            Ok(_) if gap % stride != 0 => Distance::Never,
+            Ok(distance) => Distance::Exactly(distance),
+            Err(_) => Distance::Unknown,
+        }
+    }
+
+    /// Whether two indices that are `gap` apart cannot also meet by wrapping around.
+    fn has_one_solution(&self, subscript: &Subscript, stride: i128, gap: i128) -> bool {
+        // A counter that ends its loop never repeats a value, and nor does an odd multiple of it.
+        if gap == 0 && subscript.factor % 2 != 0 {
+            return true;
+        }
+        let reach = self.trips.and_then(|trips| {
+            let travelled = stride.abs().checked_mul(i128::from(trips) + 1)?;
+            travelled.checked_add(gap.abs())
+        });
+        match reach {
+            Some(reach) => reach < 1 << subscript.width,
+            // To wrap around in single steps, it would have to index more than any array holds.
+            None => stride.abs() == 1 && subscript.width >= 32 && gap.abs() <= i128::from(i16::MAX),
         }
     }
 }

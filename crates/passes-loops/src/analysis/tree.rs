@@ -6,8 +6,9 @@ use spirvana_grammar::LoopControl;
 use spirvana_ir::analysis::{Cfg, Structure};
 use spirvana_ir::prelude::*;
 
-/// A loop construct that is entered only at its header, has one back edge, and is left only for its merge block or by
-/// ending the function. Its blocks are a snapshot: none that was made later counts as inside.
+/// A loop construct that is entered only at its header, has one back edge, and is left only for its
+/// merge block or by ending the function. Its blocks are a snapshot: none that was made later
+/// counts as inside.
 #[derive(Clone, Copy)]
 pub struct Loop<'c> {
     cfg: &'c Cfg,
@@ -41,70 +42,103 @@ pub struct Carried {
     pub next: Id,
 }
 
-impl<'c> Loop<'c> {
-    /// The loop tree as a list: each loop is followed by those inside it. A kernel's loops need not be structured, and
-    /// those that are not are left out, with the loops around them.
-    pub fn all(module: &Module, function: Function, cfg: &'c Cfg) -> Vec<Self> {
-        let structure = cfg.structure(module);
-        // Loops are numbered from one; zero stands for the function.
-        let (mut loops, mut parents, mut is_regular) = (Vec::<Self>::new(), vec![0], vec![true]);
-        let (mut innermost, mut open) = (BlockMap::<usize>::new(module, function), 0);
-        for &block in structure.order() {
-            while open != 0 && !loops[open - 1].contains(block) {
-                open = parents[open];
-            }
-            if let Some(LoopMerge {
-                merge,
-                continue_target,
-                ..
-            }) = module
-                .merge_inst(block)
-                .and_then(|id| LoopMerge::of(module, id))
-            {
-                let blocks = structure.construct(block, merge);
-                let found = Self {
-                    cfg,
-                    structure,
-                    blocks,
-                    header: block,
-                    continue_target,
-                    latch: block,
-                    merge,
-                };
-                let latch = only(cfg.predecessors(block).filter(|&from| found.contains(from)));
-                loops.push(Self {
-                    latch: latch.unwrap_or(block),
-                    ..found
-                });
-                is_regular.push(latch.is_some() && found.contains(continue_target));
-                parents.push(std::mem::replace(&mut open, loops.len()));
-            }
-            innermost[block] = open;
-        }
-        for block in module.blocks(function) {
-            let inside = innermost[block];
-            for target in cfg.successors(block).chain(module.merge_block(block)) {
-                let entered = innermost[target];
-                let is_header = entered != 0 && loops[entered - 1].header == target;
-                let around_target = if is_header && entered != inside {
-                    parents[entered]
-                } else {
-                    entered
-                };
-                let is_break = inside != 0 && loops[inside - 1].merge == target;
-                if around_target != if is_break { parents[inside] } else { inside } {
-                    (is_regular[inside], is_regular[entered]) = (false, false);
+/// A loop in the tree that [`Loop::all`] builds.
+struct Node<'c> {
+    found: Loop<'c>,
+    parent: Option<usize>,
+    /// Whether it, and each loop inside it, keeps the rules of a [`Loop`].
+    is_regular: bool,
+}
+
+/// Clears `is_regular` of both loops of each edge that enters or leaves one against the rules.
+fn check_edges(
+    module: &Module,
+    function: Function,
+    cfg: &Cfg,
+    innermost: &BlockMap<Option<usize>>,
+    nodes: &mut [Node],
+) {
+    for block in module.blocks(function) {
+        let from = innermost[block];
+        for target in cfg.successors(block).chain(module.merge_block(block)) {
+            let to = innermost[target];
+            // Entering by the header, or leaving for the merge block, counts as being outside.
+            let arrives_in = match to {
+                Some(entered) if to != from && nodes[entered].found.header == target => {
+                    nodes[entered].parent
+                }
+                _ => to,
+            };
+            let departs_from = match from {
+                Some(left) if nodes[left].found.merge == target => nodes[left].parent,
+                _ => from,
+            };
+            if arrives_in != departs_from {
+                for index in [from, to].into_iter().flatten() {
+                    nodes[index].is_regular = false;
                 }
             }
         }
-        for number in (1..parents.len()).rev() {
-            is_regular[parents[number]] &= is_regular[number];
+    }
+}
+
+impl<'c> Loop<'c> {
+    /// The loop tree as a list: each loop is followed by those inside it. A kernel's loops need not
+    /// be structured. Those that are not are left out, with the loops around them.
+    pub fn all(module: &Module, function: Function, cfg: &'c Cfg) -> Vec<Self> {
+        let mut nodes = Vec::<Node>::new();
+        let mut innermost = BlockMap::<Option<usize>>::new(module, function);
+        let mut open: Option<usize> = None;
+        for &block in cfg.structure(module).order() {
+            while let Some(ended) = open.filter(|&index| !nodes[index].found.contains(block)) {
+                open = nodes[ended].parent;
+            }
+            if let Some(node) = Self::node_at(module, cfg, block, open) {
+                open = Some(nodes.len());
+                nodes.push(node);
+            }
+            innermost[block] = open;
         }
-        loops
-            .into_iter()
-            .zip(&is_regular[1..])
-            .filter_map(|(found, &keep)| keep.then_some(found))
-            .collect()
+        check_edges(module, function, cfg, &innermost, &mut nodes);
+        for index in (0..nodes.len()).rev() {
+            if let (Some(parent), false) = (nodes[index].parent, nodes[index].is_regular) {
+                nodes[parent].is_regular = false;
+            }
+        }
+        let regular = nodes.into_iter().filter(|node| node.is_regular);
+        regular.map(|node| node.found).collect()
+    }
+
+    /// The loop that `header` heads, if it heads one.
+    fn node_at(
+        module: &Module,
+        cfg: &'c Cfg,
+        header: Block,
+        parent: Option<usize>,
+    ) -> Option<Node<'c>> {
+        let declared = LoopMerge::of(module, module.merge_inst(header)?)?;
+        let structure = cfg.structure(module);
+        let mut found = Self {
+            cfg,
+            structure,
+            blocks: structure.construct(header, declared.merge),
+            header,
+            continue_target: declared.continue_target,
+            latch: header,
+            merge: declared.merge,
+        };
+        let latch = only(
+            cfg.predecessors(header)
+                .filter(|&from| found.contains(from)),
+        );
+        if let Some(latch) = latch {
+            found.latch = latch;
+        }
+        Some(Node {
+            found,
+            parent,
+            is_regular: latch.is_some() && found.contains(found.continue_target),
+        })
     }
 
     /// The loops inside this one, which start `following`.
@@ -154,12 +188,14 @@ impl<'c> Loop<'c> {
 
     /// Its `OpLoopMerge`.
     pub fn declaration(&self, module: &Module) -> Id {
-        module.merge_inst(self.header).unwrap_or_default()
+        module
+            .merge_inst(self.header)
+            .expect("the loop is still declared")
     }
 
     pub fn control(&self, module: &Module) -> LoopControl {
-        LoopMerge::of(module, self.declaration(module))
-            .map_or(LoopControl::None, |merge| merge.control)
+        let declared = LoopMerge::of(module, self.declaration(module));
+        declared.expect("it is a loop").control
     }
 
     /// Its wish to be unrolled or not, without what it promises about its iterations.
@@ -169,11 +205,8 @@ impl<'c> Loop<'c> {
 
     /// The block that enters the loop, if only one does.
     pub fn entry(&self, module: &Module) -> Option<Block> {
-        only(
-            module
-                .predecessors(self.header)
-                .filter(|&from| from != self.latch),
-        )
+        let predecessors = module.predecessors(self.header);
+        only(predecessors.filter(|&from| from != self.latch))
     }
 
     /// The header's phis, if the loop has one entry.
@@ -187,33 +220,20 @@ impl<'c> Loop<'c> {
 
     /// What `phi` carries, if it is in the header and the loop has one entry.
     pub fn carried_by(&self, module: &Module, phi: Id) -> Option<Carried> {
-        let incoming = Phi::of(module, phi)
-            .filter(|_| module.block(phi) == self.header)?
-            .incoming();
-        let value = |is_back| {
-            only(
-                incoming
-                    .clone()
-                    .filter(|pair| (pair.1 == self.latch) == is_back),
-            )
-        };
-        Some(Carried {
-            phi,
-            initial: value(false)?.0,
-            next: value(true)?.0,
-        })
+        let incoming = Phi::of(module, phi)?.incoming();
+        if module.block(phi) != self.header {
+            return None;
+        }
+        let (initial, _) = only(incoming.clone().filter(|&(_, from)| from != self.latch))?;
+        let (next, _) = only(incoming.filter(|&(_, from)| from == self.latch))?;
+        Some(Carried { phi, initial, next })
     }
 
-    /// None if the loop has no way to its merge block, or several, or one that an iteration can bypass.
+    /// Its one way to the merge block. None if it has several, or an iteration can bypass that.
     pub fn exit(&self, module: &Module) -> Option<Exit> {
-        self.exit_at(
-            module,
-            only(
-                module
-                    .predecessors(self.merge)
-                    .filter(|&from| self.contains(from)),
-            )?,
-        )
+        let predecessors = module.predecessors(self.merge);
+        let block = only(predecessors.filter(|&from| self.contains(from)))?;
+        self.exit_at(module, block)
     }
 
     /// The blocks that branch to its merge block, in order.
@@ -227,7 +247,8 @@ impl<'c> Loop<'c> {
         breaks
     }
 
-    /// Whether the break or continue that ends `block` could as well leave a switch that stood in the loop's place.
+    /// Whether the break or continue that ends `block` could as well leave a switch that stood in
+    /// the loop's place. From within another switch it could not.
     pub fn could_leave_switch(&self, module: &Module, block: Block) -> bool {
         let is_in_switch = block != self.header && self.structure[block].in_switch.is_some();
         !is_in_switch && module.op(module.terminator(block)) != Op::Switch
@@ -238,11 +259,10 @@ impl<'c> Loop<'c> {
         self.cfg.dominates(module.block(value), self.merge)
     }
 
-    /// The exit that ends `block`, which is one of [`Self::breaks`], unless an iteration can bypass it.
+    /// The exit that ends `block`, one of [`Self::breaks`], unless an iteration can bypass it.
     pub fn exit_at(&self, module: &Module, block: Block) -> Option<Exit> {
-        if !self.is_at_top_level(block)
-            || self.can_repeat() && !self.cfg.dominates(block, self.latch)
-        {
+        let can_be_bypassed = self.can_repeat() && !self.cfg.dominates(block, self.latch);
+        if !self.is_at_top_level(block) || can_be_bypassed {
             return None;
         }
         let Some(branch) = BranchConditional::of(module, module.terminator(block)) else {
@@ -268,41 +288,42 @@ impl<'c> Loop<'c> {
         })
     }
 
-    /// The blocks from the header to `exit`, if they are all that runs in the loop before it and nothing else enters them.
+    /// The blocks from the header to `exit`, if they are all that runs in the loop before it, and
+    /// nothing else enters them.
     pub fn test_blocks(&self, exit: Exit) -> Option<&'c [Block]> {
-        let (start, end) = (self.position(self.header), self.position(exit.block));
+        let start = self.position(self.header);
+        let end = self.position(exit.block);
         let blocks = &self.blocks[..=end - start];
-        let is_in_order = |to| to == self.merge || (start + 1..=end).contains(&self.position(to));
-        let stays_within = |&block| self.cfg.successors(block).all(is_in_order);
-        let is_private = |&block| {
-            self.cfg
-                .predecessors(block)
-                .all(|from| (start..end).contains(&self.position(from)))
-        };
-        (blocks[..end - start].iter().all(stays_within) && blocks[1..].iter().all(is_private))
-            .then_some(blocks)
+        let is_ahead = |to| to == self.merge || (start + 1..=end).contains(&self.position(to));
+        let is_behind = |from| (start..end).contains(&self.position(from));
+        let stays_within = |&block| self.cfg.successors(block).all(is_ahead);
+        let is_private = |&block| self.cfg.predecessors(block).all(is_behind);
+
+        // The exit may lead on into the body, and the header is entered from outside.
+        let before_exit = &blocks[..blocks.len() - 1];
+        let after_header = &blocks[1..];
+        let is_closed = before_exit.iter().all(stays_within) && after_header.iter().all(is_private);
+        is_closed.then_some(blocks)
     }
 
-    /// The block that falls into the continue target, if no branch skips the rest of the body to get there.
+    /// The block that falls into the continue target, if no branch skips the rest of the body.
     pub fn body_end(&self, module: &Module, exit: Exit) -> Option<Block> {
-        let falls_or_breaks = |block| {
+        let is_conditional_break = |block| {
             let heads_selection = block != self.header && module.merge_inst(block).is_some();
             block != self.latch
                 && !heads_selection
                 && module.successors(block).any(|to| to == self.merge)
         };
-        let falls = |block| {
+        let goes_one_way = |block| {
             block == exit.block
                 || module.op(module.terminator(block)) == Op::Branch
-                || falls_or_breaks(block)
+                || is_conditional_break(block)
         };
-        let end = only(
-            module
-                .predecessors(self.continue_target)
-                .filter(|&from| self.contains(from)),
-        )?;
-        (self.is_at_top_level(end) && falls(end) && falls(self.header) && falls(self.latch))
-            .then_some(end)
+        let continuing = module.predecessors(self.continue_target);
+        let end = only(continuing.filter(|&from| self.contains(from)))?;
+        let is_straight = self.is_at_top_level(end)
+            && [end, self.header, self.latch].into_iter().all(goes_one_way);
+        is_straight.then_some(end)
     }
 
     /// Whether it can return or end the invocation.
@@ -314,24 +335,24 @@ impl<'c> Loop<'c> {
         terminators.any(|op| !op.is_branch() && op != Op::Unreachable)
     }
 
-    /// Each value of the loop with each of its uses after the loop, those in debug instructions included.
+    /// Each value of the loop with each of its uses after the loop, debug instructions included.
     pub fn escaping(&self, module: &Module) -> Vec<(Id, Use)> {
-        let uses = |id| {
-            module.uses(id).chain(
-                module
-                    .weak_uses(id)
-                    .filter(|found| module.is_debug(found.user)),
-            )
-        };
-        let all = self
-            .insts(module)
-            .flat_map(|id| uses(id).map(move |found| (id, found)));
-        all.filter(|(_, found)| !self.holds(module, found.user))
-            .collect()
+        let mut escaping = Vec::new();
+        for id in self.insts(module) {
+            let in_debug = module
+                .weak_uses(id)
+                .filter(|found| module.is_debug(found.user));
+            for found in module.uses(id).chain(in_debug) {
+                if !self.holds(module, found.user) {
+                    escaping.push((id, found));
+                }
+            }
+        }
+        escaping
     }
 
-    /// The values of the loop that code after it uses, with the operands of those that no phi can carry there.
-    /// It fails if one of them could not be taken from a copy of the loop.
+    /// The values of the loop that code after it uses, with the operands of those that no phi can
+    /// carry there. It fails if one of them could not be taken from a copy of the loop.
     pub fn results(&self, module: &Module) -> Result<Vec<Id>, &'static str> {
         let mut pending: Vec<Id> = self
             .escaping(module)

@@ -1,4 +1,5 @@
-//! `--simplify-exits`: shortens the ways out of constructs that front ends and `--merge-return` leave.
+//! `--simplify-exits`: shortens the ways out of constructs, as front ends and `--merge-return`
+//! leave them.
 //!
 //! ```text
 //! switch (0) { default:                                  if (a) {
@@ -8,9 +9,10 @@
 //! return;
 //! ```
 //!
-//! An edge skips an empty block, a break that is sure to end in `OpReturn` returns at once, and a conditional break
-//! needs no selection of its own. Each invocation runs the same operations, beside the same others. A switch that no
-//! nested code breaks from any longer is left for `--eliminate-dead-branches`.
+//! A loop that runs once becomes its body, an edge skips an empty block, a break that is sure to
+//! end in `OpReturn` returns at once, and a conditional break needs no selection of its own. Each
+//! invocation runs the same operations, beside the same others. A switch that no nested code breaks
+//! from any longer is left for `--eliminate-dead-branches`.
 
 use smallvec::SmallVec;
 use spirvana_ir::analysis::Structure;
@@ -32,8 +34,8 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
             continue;
         }
         one_trip::loops_into_switches(module, function);
-        return_at_once(module, function, false);
-        let is_exit = exits(module, function);
+        return_at_once(module, function, Breaks::ThatSetFlags);
+        let is_exit = named_blocks(module, function);
         for &block in module.cfg(function).reverse_postorder() {
             skip_if_empty(module, block, &is_exit);
         }
@@ -41,18 +43,27 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
             drop_needless_selection(module, block, &is_exit);
         }
         if module.may_contain(function, &[Op::Switch]) {
-            return_at_once(module, function, true);
+            return_at_once(module, function, Breaks::AlsoFromSwitches);
             one_trip::nest_tails(module, function);
         }
     }
     Ok(())
 }
 
-/// Turns breaks into returns where that saves the test of a flag, or with `from_switches` helps a switch to go.
-fn return_at_once(module: &mut Module, function: Function, from_switches: bool) {
-    if !module.may_contain(function, &[Op::Return])
-        || !from_switches && !module.may_contain(function, &[Op::Phi])
-    {
+/// Which breaks are worth turning into returns.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Breaks {
+    /// Those that then need not pass the test of a flag.
+    ThatSetFlags,
+    /// Also those that keep a switch with only a default alive.
+    AlsoFromSwitches,
+}
+
+/// Turns the breaks that are sure to end in `OpReturn` into returns.
+fn return_at_once(module: &mut Module, function: Function, wanted: Breaks) {
+    let from_switches = wanted == Breaks::AlsoFromSwitches;
+    let may_have_flags = module.may_contain(function, &[Op::Phi]);
+    if !module.may_contain(function, &[Op::Return]) || !(from_switches || may_have_flags) {
         return;
     }
     let cfg = module.cfg(function);
@@ -62,14 +73,16 @@ fn return_at_once(module: &mut Module, function: Function, from_switches: bool) 
         let Some(Branch { target }) = Branch::of(module, module.terminator(block)) else {
             continue;
         };
-        if is_nested_break(module, structure, block, target)
-            && let Some(tests_flag) = ends_in_return(module, block, target)
-            && (tests_flag
-                || from_switches
-                    && structure[target]
-                        .merge_of
-                        .is_some_and(|it| one_trip::is_switch(module, it)))
-        {
+        if !is_nested_break(module, structure, block, target) {
+            continue;
+        }
+        let Some(way) = way_to_return(module, block, target) else {
+            continue;
+        };
+        let left = structure[target].merge_of;
+        let frees_switch =
+            from_switches && left.is_some_and(|header| one_trip::is_switch(module, header));
+        if way.tests_flag || frees_switch {
             module.rewrite(module.terminator(block), Op::Return, []);
             module.remove_incoming(target, block);
         }
@@ -79,129 +92,147 @@ fn return_at_once(module: &mut Module, function: Function, from_switches: bool) 
     }
 }
 
+/// Whether the branch of `block` to `target` leaves more than one construct, and a return could
+/// stand in its place.
 fn is_nested_break(module: &Module, structure: &Structure, block: Block, target: Block) -> bool {
-    let place = &structure[block];
-    structure[target]
-        .merge_of
-        .is_some_and(|header| place.header != Some(header))
-        && !place.in_any_continue
+    let nesting = &structure[block];
+    let left = structure[target].merge_of;
+    left.is_some()
+        && left != nesting.header
+        && !nesting.in_any_continue
         && module.merge_inst(block).is_none()
 }
 
-/// If the edge leads to `OpReturn` with nothing done on the way, whether it passes a conditional branch.
-fn ends_in_return(module: &Module, mut from: Block, mut block: Block) -> Option<bool> {
-    let (mut known, mut tests_flag) = (SmallVec::<[(Id, Id); 8]>::new(), false);
-    let resolve = |known: &[(Id, Id)], id| {
-        known
-            .iter()
-            .find(|entry| entry.0 == id)
-            .map_or(id, |entry| entry.1)
-    };
+/// A path to `OpReturn` on which nothing is done.
+#[derive(Default)]
+struct WayToReturn {
+    /// Whether it passes a conditional branch.
+    tests_flag: bool,
+    /// Each boolean phi on it, with the value that it takes.
+    flags: SmallVec<[(Id, Id); 8]>,
+}
+
+impl WayToReturn {
+    fn value_of(&self, id: Id) -> Id {
+        let flag = self.flags.iter().find(|&&(phi, _)| phi == id);
+        flag.map_or(id, |&(_, value)| value)
+    }
+}
+
+/// Follows the edge from `from` to `block`, if it is sure to lead to `OpReturn` with nothing done.
+fn way_to_return(module: &Module, mut from: Block, mut block: Block) -> Option<WayToReturn> {
+    let mut way = WayToReturn::default();
     for _ in 0..MOST_HOPS {
-        let terminator = module.terminator(block);
-        let last_work = module
-            .insts(block)
-            .rev()
-            .skip(1)
-            .find(|&id| module.op(id) != Op::SelectionMerge);
+        let last_work =
+            module
+                .previous(module.terminator(block))
+                .and_then(|id| match module.op(id) {
+                    Op::SelectionMerge => module.previous(id),
+                    _ => Some(id),
+                });
         if last_work.is_some_and(|id| module.op(id) != Op::Phi) {
             return None;
         }
+        let terminator = module.terminator(block);
         if module.op(terminator) == Op::Return {
-            return Some(tests_flag);
+            return Some(way);
         }
-        for phi in module
-            .phis(block)
-            .take(MOST_EDGES)
-            .filter(|&phi| module.op(module.ty(phi)) == Op::TypeBool)
-        {
-            let (value, _) = Phi::of(module, phi)?
-                .incoming()
-                .take(MOST_EDGES)
-                .find(|edge| edge.1 == from)?;
-            known.push((phi, resolve(&known, value)));
+        for phi in module.phis(block).take(MOST_EDGES) {
+            if module.op(module.ty(phi)) == Op::TypeBool {
+                let mut incoming = Phi::of(module, phi)?.incoming().take(MOST_EDGES);
+                let (value, _) = incoming.find(|&(_, predecessor)| predecessor == from)?;
+                way.flags.push((phi, way.value_of(value)));
+            }
         }
-        let next = match BranchConditional::of(module, terminator) {
-            Some(BranchConditional {
-                condition,
-                if_true,
-                if_false,
-            }) => {
-                tests_flag = true;
-                if module.constant_bool(resolve(&known, condition))? {
-                    if_true
+        from = block;
+        block = match BranchConditional::of(module, terminator) {
+            Some(branch) => {
+                way.tests_flag = true;
+                let holds = module.constant_bool(way.value_of(branch.condition))?;
+                if holds {
+                    branch.if_true
                 } else {
-                    if_false
+                    branch.if_false
                 }
             }
             None => Branch::of(module, terminator)?.target,
         };
-        (from, block) = (block, next);
     }
     None
 }
 
-/// The blocks that a construct other than their own has as its merge block or continue target.
-fn exits(module: &Module, function: Function) -> BlockMap<bool> {
-    let mut is_exit = BlockMap::new(module, function);
-    for block in module.blocks(function) {
-        let named = module
-            .merge_block(block)
-            .into_iter()
-            .chain(module.continue_target(block));
-        named
-            .filter(|&target| target != block)
-            .for_each(|target| is_exit[target] = true);
+/// The blocks that another block has as its merge block or continue target.
+fn named_blocks(module: &Module, function: Function) -> BlockMap<bool> {
+    let mut is_named = BlockMap::new(module, function);
+    for header in module.blocks(function) {
+        let named = [module.merge_block(header), module.continue_target(header)];
+        for target in named.into_iter().flatten() {
+            is_named[target] |= target != header;
+        }
     }
-    is_exit
+    is_named
 }
 
 /// Has the only edge into `block`, if that does nothing but branch, go where it leads.
-fn skip_if_empty(module: &mut Module, block: Block, is_exit: &BlockMap<bool>) -> Option<()> {
-    let Branch { target } = Branch::of(module, module.insts(block).next()?)?;
+fn skip_if_empty(module: &mut Module, block: Block, is_exit: &BlockMap<bool>) {
+    let first = module.insts(block).next();
+    if let Some(first) = first
+        && let Some(Branch { target }) = Branch::of(module, first)
+        && let Some(from) = only_way_in(module, block)
+        && may_branch_directly(module, from, target, is_exit)
+    {
+        module.redirect(from, block, target, Some(block));
+        module.remove_incoming(target, block);
+        module.remove_block(block);
+    }
+}
+
+/// The block that branches to `block`, if no other branch or merge instruction names it.
+fn only_way_in(module: &Module, block: Block) -> Option<Block> {
     let mut mentions = module
         .users(module.label(block))
         .filter(|&user| module.op(user) != Op::Phi);
-    let branch = mentions
-        .next()
-        .filter(|&user| module.op(user).is_branch() && mentions.next().is_none())?;
-    let from = module.block(branch);
-    let is_allowed = match module.op(branch) {
+    let mention = mentions.next()?;
+    (module.op(mention).is_branch() && mentions.next().is_none()).then(|| module.block(mention))
+}
+
+/// Whether one arm of the branch of `from` may be `target` itself.
+fn may_branch_directly(
+    module: &Module,
+    from: Block,
+    target: Block,
+    is_exit: &BlockMap<bool>,
+) -> bool {
+    let branch = module.terminator(from);
+    // A phi could not tell two edges from one block apart.
+    let is_new_edge = || module.successors(from).all(|other| other != target);
+    match module.op(branch) {
         Op::BranchConditional => {
             let enters_loop =
                 module.continue_target(target).is_some() && module.merge_inst(from).is_some();
             let is_unstructured =
-                !module.may_contain(block.function(), &[Op::SelectionMerge, Op::LoopMerge]);
-            module.successors(from).all(|other| other != target)
-                && (is_unstructured || enters_loop || is_exit[target])
+                !module.may_contain(from.function(), &[Op::SelectionMerge, Op::LoopMerge]);
+            is_new_edge() && (is_unstructured || enters_loop || is_exit[target])
         }
         Op::Switch => {
             module.merge_block(from) == Some(target)
                 && module.words(branch).len() <= MOST_EDGES
-                && (module.phis(target).next().is_none()
-                    || module.successors(from).all(|other| other != target))
+                && (module.phis(target).next().is_none() || is_new_edge())
         }
         _ => false,
-    };
-    drop(mentions);
-    is_allowed.then(|| {
-        module.redirect(from, block, target, Some(block));
-        module.remove_incoming(target, block);
-        module.remove_block(block);
-    })
+    }
 }
 
-/// Where one arm leaves at once, and the other alone goes on to the merge block, nothing has to merge.
-fn drop_needless_selection(
-    module: &mut Module,
-    header: Block,
-    is_exit: &BlockMap<bool>,
-) -> Option<()> {
-    let declaration = module.merge_inst(header)?;
-    let SelectionMerge { merge, .. } = SelectionMerge::of(module, declaration)?;
-    BranchConditional::of(module, module.terminator(header))?;
-    let leaves = |target| target != merge && is_exit[target];
-    let is_needless =
-        one_trip::continues_one_arm(module, header, merge) && module.successors(header).any(leaves);
-    is_needless.then(|| module.remove(declaration))
+/// Where one arm leaves at once, and the other alone goes on to the merge block, nothing merges.
+fn drop_needless_selection(module: &mut Module, header: Block, is_exit: &BlockMap<bool>) {
+    if let Some(declaration) = module.merge_inst(header)
+        && let Some(SelectionMerge { merge, .. }) = SelectionMerge::of(module, declaration)
+        && module.op(module.terminator(header)) == Op::BranchConditional
+        && one_trip::continues_one_arm(module, header, merge)
+        && module
+            .successors(header)
+            .any(|arm| arm != merge && is_exit[arm])
+    {
+        module.remove(declaration);
+    }
 }

@@ -6,8 +6,9 @@
 //!                                           }
 //! ```
 //!
-//! An iteration of the second loop now runs before the later ones of the first. So it may use no result of the first
-//! loop, and may not touch memory that those later iterations touch, if either writes it.
+//! An iteration of the second loop now runs before the later ones of the first. So it may use no
+//! result of the first loop, and may not touch memory that those later iterations touch, if either
+//! writes it.
 
 use spirvana_grammar::LoopControl;
 use spirvana_ir::analysis::Aliases;
@@ -15,75 +16,101 @@ use spirvana_ir::prelude::*;
 
 use crate::analysis::{Carried, Count, Dependences, Exit, Loop, accesses, only, register_pressure};
 use crate::edit::{ends_other_construct, is_dead_store, preheader, redeclare};
-use crate::rounds::{First, for_each_loop};
+use crate::rounds::{Attempt, First, for_each_loop};
 
 pub fn run(module: &mut Module, context: &mut Context, registers: u64) -> PassResult {
     let mut aliases = Aliases::new(&context.options);
+    let order = (First::Outer, "joined with the next");
     for_each_loop(
         module,
         context,
-        (First::Outer, "joined with the next"),
-        |module, _, first, following| {
-            let Some(second) = following.get(first.nested(following).len()) else {
-                return Ok(false);
-            };
-            let Some(between) = blocks_between(module, first, second) else {
-                return Ok(false);
-            };
-            let halves = Half::of(module, first).zip(Half::of(module, second));
-            let (a, b) = halves.ok_or(
-                "one of them has a break, a continue, or a test that is not a plain count",
-            )?;
-            if !count_alike(module, a.count, b.count) {
-                return Err("they do not count alike");
-            }
-            let insts_between = between.iter().flat_map(|&block| module.insts(block));
-            let moved =
-                insts_between.filter(|&id| module.op(id) != Op::Phi && !is_dead_store(module, id));
-            if !moved.clone().all(|id| is_movable(module, id)) {
-                return Err("the code between them has an effect");
-            }
-            let is_result = |id| {
-                first.holds(module, id)
-                    || module.op(id) == Op::Phi && between.contains(&module.block(id))
-            };
-            if moved
-                .chain(second.insts(module))
-                .flat_map(|id| module.ids(id))
-                .any(|id| module.op(id) != Op::Label && is_result(id))
-            {
-                return Err("the second needs a result of the first");
-            }
-            let (earlier, later) = (
-                accesses(module, first, Some(a.count))?,
-                accesses(module, second, Some(b.count))?,
-            );
-            let mut dependences = Dependences::new(module, &mut aliases, first, Some(a.count));
-            dependences.check(&earlier, &later, |_, _, meeting| {
-                meeting.distance.is_at_least(0)
-            })?;
-            if register_pressure(module, &[first, second]) as u64 > registers {
-                return Err("together they would need too many registers");
-            }
-            fuse(module, &a, &between, &b);
-            Ok(true)
+        order,
+        |module, _, first, following| match following.get(first.nested(following).len()) {
+            Some(second) => try_to_fuse(module, &mut aliases, first, second, registers),
+            None => Ok(false),
         },
     )
 }
 
-/// The blocks after `first` and before `second`, if they are straight code that nothing else leads to.
+fn try_to_fuse(
+    module: &mut Module,
+    aliases: &mut Aliases,
+    first_loop: &Loop,
+    second_loop: &Loop,
+    registers: u64,
+) -> Attempt {
+    const IRREGULAR: &str =
+        "one of them has a break, a continue, or a test that is not a plain count";
+    let Some(between) = blocks_between(module, first_loop, second_loop) else {
+        return Ok(false);
+    };
+    let first = Half::of(module, first_loop).ok_or(IRREGULAR)?;
+    let second = Half::of(module, second_loop).ok_or(IRREGULAR)?;
+    if !count_alike(module, first.count, second.count) {
+        return Err("they do not count alike");
+    }
+    check_values(module, first_loop, &between, second_loop)?;
+
+    let earlier = accesses(module, first_loop, Some(first.count))?;
+    let later = accesses(module, second_loop, Some(second.count))?;
+    Dependences::new(module, aliases, first_loop, Some(first.count)).check(
+        &earlier,
+        &later,
+        |_, _, meeting| meeting.distance.is_at_least(0),
+    )?;
+    if register_pressure(module, &[first_loop, second_loop]) as u64 > registers {
+        return Err("together they would need too many registers");
+    }
+    fuse(module, &first, &between, &second);
+    Ok(true)
+}
+
+/// The blocks between the two loops, if they are straight code that nothing else leads to.
 fn blocks_between(module: &Module, first: &Loop, second: &Loop) -> Option<Vec<Block>> {
-    let (mut between, mut block) = (Vec::new(), first.merge);
+    let mut between = Vec::new();
+    let mut block = first.merge;
     while !ends_other_construct(module, block, &[first, second]) {
         if block == second.header {
             return Some(between);
         }
-        only(module.predecessors(block))
-            .filter(|_| module.merge_inst(block).is_none() && between.first() != Some(&block))?;
+        let has_one_entry = only(module.predecessors(block)).is_some();
+        let closes_ring = between.first() == Some(&block);
+        if !has_one_entry || closes_ring || module.merge_inst(block).is_some() {
+            return None;
+        }
         between.push(block);
         block = Branch::of(module, module.terminator(block))?.target;
     }
     None
+}
+
+/// Checks that the code `between` the loops can run before both, and that neither it nor the second
+/// loop needs the first to have ended.
+fn check_values(
+    module: &Module,
+    first: &Loop,
+    between: &[Block],
+    second: &Loop,
+) -> Result<(), &'static str> {
+    let moved = between
+        .iter()
+        .flat_map(|&block| module.insts(block))
+        .filter(|&id| module.op(id) != Op::Phi && !is_dead_store(module, id));
+    if !moved.clone().all(|id| is_movable(module, id)) {
+        return Err("the code between them has an effect");
+    }
+    let is_result = |id| match module.op(id) {
+        Op::Label => false,
+        Op::Phi if between.contains(&module.block(id)) => true,
+        _ => first.holds(module, id),
+    };
+    let mut operands = moved
+        .chain(second.insts(module))
+        .flat_map(|id| module.ids(id));
+    if operands.any(is_result) {
+        return Err("the second needs a result of the first");
+    }
+    Ok(())
 }
 
 /// A loop that tests its counter, runs its whole body, and starts again.
@@ -92,7 +119,9 @@ struct Half<'a> {
     exit: Exit,
     count: Count,
     carried: Vec<Carried>,
+    /// The blocks from the header to the exit.
     test: &'a [Block],
+    /// The block that falls into the continue target.
     body_end: Block,
 }
 
@@ -101,7 +130,8 @@ impl<'a> Half<'a> {
         let exit = whole
             .exit(module)
             .filter(|exit| exit.block != whole.latch)?;
-        let (count, test) = (Count::of(module, whole, exit)?, whole.test_blocks(exit)?);
+        let count = Count::of(module, whole, exit)?;
+        let test = whole.test_blocks(exit)?;
         let is_frame = |id| {
             id == module.terminator(exit.block)
                 || id == whole.declaration(module)
@@ -122,7 +152,7 @@ impl<'a> Half<'a> {
         })
     }
 
-    /// The last block of the body, and a latch after it that does no more than prepare the next iteration.
+    /// The last block of the body, and a latch after it that only prepares the next iteration.
     fn split_step(&self, module: &mut Module) -> (Block, Block) {
         let Loop {
             latch,
@@ -141,92 +171,103 @@ impl<'a> Half<'a> {
     }
 }
 
+/// Whether `id` gives the same earlier or later in the same iteration, or before the first loop.
 fn is_movable(module: &Module, id: Id) -> bool {
-    module.effects(id).is_repeatable() || module.op(id) == Op::Branch
+    module.op(id) == Op::Branch
+        || module.effects(id).is_repeatable() && module.may_run(id, Place::SamePath)
 }
 
-fn count_alike(module: &Module, a: Count, b: Count) -> bool {
-    let is_same = |a, b| {
-        a == b
-            || module
-                .constant_bits(a)
-                .is_some_and(|bits| module.constant_bits(b) == Some(bits))
+fn count_alike(module: &Module, first: Count, second: Count) -> bool {
+    let is_same = |left: Id, right: Id| {
+        let bits = module.constant_bits(left);
+        left == right || bits.is_some() && bits == module.constant_bits(right)
     };
-    let form = |it: Count| {
-        (
-            module.ty(it.counter.carried.phi),
-            it.counter.step,
-            it.is_after_step,
-            it.comparison,
-            it.stays_if,
+    module.ty(first.counter.carried.phi) == module.ty(second.counter.carried.phi)
+        && first.counter.step == second.counter.step
+        && first.is_after_step == second.is_after_step
+        && first.comparison == second.comparison
+        && first.stays_if == second.stays_if
+        && is_same(
+            first.counter.carried.initial,
+            second.counter.carried.initial,
         )
-    };
-    form(a) == form(b)
-        && is_same(a.counter.carried.initial, b.counter.carried.initial)
-        && is_same(a.bound, b.bound)
+        && is_same(first.bound, second.bound)
 }
 
-/// Keeps the header, test and latch of `a`.
-fn fuse(module: &mut Module, a: &Half, between: &[Block], b: &Half) {
-    let (header, merge) = (a.whole.header, b.whole.merge);
-    let entry = preheader(module, a.whole);
-    let ((end_a, step_a), (end_b, step_b)) = (a.split_step(module), b.split_step(module));
-
+/// Joins the loops. The header, test and latch of the first stay, and the second's merge block.
+fn fuse(module: &mut Module, first: &Half, between: &[Block], second: &Half) {
+    let merge = second.whole.merge;
+    let entry = preheader(module, first.whole);
+    let (first_end, latch) = first.split_step(module);
+    let (second_end, second_latch) = second.split_step(module);
     for &block in between {
-        for id in module.insts_with_debug(block).collect::<Vec<_>>() {
-            if let Some(value) = Phi::of(module, id).and_then(|phi| phi.values().next()) {
-                module.replace(id, value);
-            } else if module.is_debug(id)
-                && module.ids(id).any(|operand| a.whole.holds(module, operand))
-            {
-                module.move_before(id, module.body_start(merge));
-            }
-        }
-        move_code(module, block, entry);
+        clear_block_between(module, block, first.whole, entry, merge);
     }
-    for &Carried { phi, initial, next } in &b.carried {
-        module.set_incoming(phi, &[(initial, entry), (next, step_a)]);
-        module.move_after(phi, module.label(header));
-    }
-    module.replace(b.count.counter.carried.phi, a.count.counter.carried.phi);
-    b.test
-        .iter()
-        .for_each(|&block| move_code(module, block, a.exit.block));
-    move_code(module, step_b, step_a);
 
-    module.jump(end_a, b.exit.stay);
-    module.jump(end_b, step_a);
-    module.rename_predecessor(b.exit.block, end_a, |block| block == b.exit.stay);
-    module.rename_predecessor(b.exit.block, a.exit.block, |block| block == merge);
-    let way_out = if a.exit.stays_if {
+    // The second loop's phis, test and step join those of the first.
+    for &Carried { phi, initial, next } in &second.carried {
+        module.set_incoming(phi, &[(initial, entry), (next, latch)]);
+        module.move_after(phi, module.label(first.whole.header));
+    }
+    module.replace(
+        second.count.counter.carried.phi,
+        first.count.counter.carried.phi,
+    );
+    for &block in second.test {
+        move_code(module, block, first.exit.block);
+    }
+    move_code(module, second_latch, latch);
+
+    // Its body follows the first body.
+    module.jump(first_end, second.exit.stay);
+    module.jump(second_end, latch);
+    module.rename_predecessor(second.exit.block, first_end, |block| {
+        block == second.exit.stay
+    });
+
+    // The one exit leads to its merge block.
+    module.rename_predecessor(second.exit.block, first.exit.block, |block| block == merge);
+    let way_out = if first.exit.stays_if {
         BranchConditional::IF_FALSE
     } else {
         BranchConditional::IF_TRUE
     };
+    let merge_label = module.label(merge);
+    module.set_arg(module.terminator(first.exit.block), way_out, merge_label);
     module.set_arg(
-        module.terminator(a.exit.block),
-        way_out,
-        module.label(merge),
-    );
-    module.set_arg(
-        a.whole.declaration(module),
+        first.whole.declaration(module),
         LoopMerge::MERGE,
-        module.label(merge),
+        merge_label,
     );
-    redeclare(
-        module,
-        a.whole,
-        step_a,
-        LoopControl(a.whole.hint(module).0 & b.whole.hint(module).0),
-    );
+    let shared_hint = LoopControl(first.whole.hint(module).0 & second.whole.hint(module).0);
+    redeclare(module, first.whole, latch, shared_hint);
 
-    between
-        .iter()
-        .chain(b.test)
-        .chain([&step_b])
-        .for_each(|&block| module.remove_block(block));
-    module.remove_if_dead(b.exit.condition);
-    module.remove_if_dead(b.count.counter.carried.next);
+    for &block in between.iter().chain(second.test) {
+        module.remove_block(block);
+    }
+    module.remove_block(second_latch);
+    module.remove_if_dead(second.exit.condition);
+    module.remove_if_dead(second.count.counter.carried.next);
+}
+
+/// Moves the code of `block` to `entry`, before the joined loop. What a debugger is told of the
+/// results of the `first` loop goes to `merge`, after it.
+fn clear_block_between(
+    module: &mut Module,
+    block: Block,
+    first: &Loop,
+    entry: Block,
+    merge: Block,
+) {
+    for id in module.insts_with_debug(block).collect::<Vec<_>>() {
+        let names_result = module.ids(id).any(|operand| first.holds(module, operand));
+        if let Some(value) = Phi::of(module, id).and_then(|phi| phi.values().next()) {
+            module.replace(id, value);
+        } else if module.is_debug(id) && names_result {
+            module.move_before(id, module.body_start(merge));
+        }
+    }
+    move_code(module, block, entry);
 }
 
 /// Moves what `from` computes, and its debug instructions, to the end of `to`.

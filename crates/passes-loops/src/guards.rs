@@ -1,4 +1,5 @@
-//! `--eliminate-loop-guards`: drops the countdown that keeps a loop from running for ever, where it ends anyway.
+//! `--eliminate-loop-guards`: drops the countdown that keeps a loop from running for ever, where
+//! the loop ends anyway.
 //!
 //! ```text
 //! guard = uvec2(~0u, ~0u)
@@ -7,8 +8,9 @@
 //!     guard -= 1; ...                         ...
 //! ```
 //!
-//! naga and Tint give each loop such a guard, a 64-bit number in two lanes, because drivers assume that loops end. Its
-//! test is decided only if each loop that carries the guard has a counter that ends it long before the guard runs out.
+//! naga and Tint give each loop such a guard, a 64-bit number in two lanes, because drivers assume
+//! that loops end. Its test is decided only if each loop that carries the guard has a counter that
+//! ends it long before the guard runs out.
 
 use std::cell::LazyCell;
 
@@ -33,11 +35,12 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
         let cfg = module.cfg(function);
         let rounds = LazyCell::new(|| most_rounds(module, function, &cfg));
         let never_holds = |&test: &Id| {
-            tested_guard(module, test).is_some_and(|guard| {
-                [0, 1].into_iter().any(|high| {
-                    most_steps(module, &rounds, guard, high).is_some_and(|n| n < MAX_STEPS)
-                })
-            })
+            let Some(guard) = tested_guard(module, test) else {
+                return false;
+            };
+            // Either lane may be the high one.
+            let mut steps = (0..2).filter_map(|high| most_steps(module, &rounds, guard, high));
+            steps.any(|steps| steps < MAX_STEPS)
         };
         let decided: Vec<Id> = module.body(function).filter(never_holds).collect();
         drop(rounds);
@@ -51,10 +54,10 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
 
 /// The pair of 32-bit integers that `test` compares with zero.
 fn tested_guard(module: &Module, test: Id) -> Option<Id> {
-    let comparison = module
-        .ids(test)
-        .next()
-        .filter(|&it| module.op(test) == Op::All && module.op(it) == Op::IEqual)?;
+    if module.op(test) != Op::All {
+        return None;
+    }
+    let comparison = module.ids(test).find(|&id| module.op(id) == Op::IEqual)?;
     let is_zero =
         |value| (0..2).all(|index| Scalar::lane(module, value, index).constant(module) == Some(0));
     let guard = module.ids(comparison).find(|&operand| !is_zero(operand))?;
@@ -63,9 +66,11 @@ fn tested_guard(module: &Module, test: Id) -> Option<Id> {
     (is_pair && module.ids(comparison).any(is_zero)).then_some(guard)
 }
 
-/// How often each block's phis can take a value before control leaves its loop: once, unless a back edge leads there.
+/// How often each block's phis can take a value before control leaves its loop. That is once,
+/// unless a back edge leads there.
 fn most_rounds(module: &Module, function: Function, cfg: &Cfg) -> BlockMap<Option<u64>> {
-    let (structure, mut rounds) = (cfg.structure(module), BlockMap::new(module, function));
+    let structure = cfg.structure(module);
+    let mut rounds = BlockMap::new(module, function);
     for &block in structure.order() {
         let is_forward = |from: Block| structure[from].position < structure[block].position;
         rounds[block] = cfg.predecessors(block).all(is_forward).then_some(1);
@@ -83,9 +88,11 @@ fn most_rounds(module: &Module, function: Function, cfg: &Cfg) -> BlockMap<Optio
     rounds
 }
 
+/// How often `count` can let its loop go on, even if its bound is not known.
 fn most_trips(module: &Module, count: Count) -> Option<u64> {
     use Op::*;
-    // An odd step comes to every number, and at one end of their range a strict test fails whatever the bound is.
+    // An odd step comes to every number. At one end of their range, a strict test fails and a loose
+    // one holds, whatever the bound is.
     let is_strict = matches!(
         count.comparison,
         ULessThan | SLessThan | UGreaterThan | SGreaterThan
@@ -94,10 +101,13 @@ fn most_trips(module: &Module, count: Count) -> Option<u64> {
         count.comparison,
         ULessThanEqual | SLessThanEqual | UGreaterThanEqual | SGreaterThanEqual
     );
-    let must_end = count.counter.step % 2 != 0 && if count.stays_if { is_strict } else { is_loose };
-    count
-        .trips(module, &[])
-        .or_else(|| 1u64.checked_shl(count.counter.width).filter(|_| must_end))
+    let can_always_end = if count.stays_if { is_strict } else { is_loose };
+    match count.trips(module, &[]) {
+        None if can_always_end && count.counter.step % 2 != 0 => {
+            1u64.checked_shl(count.counter.width)
+        }
+        trips => trips,
+    }
 }
 
 /// How often `guard` can have been decremented since its lane `high` had all its bits.
@@ -108,13 +118,19 @@ fn most_steps(
     high: u32,
 ) -> Option<u64> {
     let mut values = SmallVec::<[Id; 8]>::from_slice(&[guard]);
-    let (mut next, mut steps, mut repeats) = (0, 0u64, 1u64);
+    let mut next = 0;
+    // At worst, every decrement runs in every round of all the loops that carry the guard.
+    let mut steps = 0u64;
+    let mut repeats = 1u64;
     while let Some(&value) = values.get(next) {
         let sources: SmallVec<[Id; 4]> = if let Some(phi) = Phi::of(module, value) {
             repeats = repeats.checked_mul(rounds[module.block(value)]?)?;
             phi.values().take(MAX_VALUES + 1).collect()
         } else if module.is_constant(value) {
-            (Scalar::lane(module, value, high).constant(module)? == u32::MAX).then(SmallVec::new)?
+            if Scalar::lane(module, value, high).constant(module) != Some(u32::MAX) {
+                return None;
+            }
+            SmallVec::new()
         } else {
             steps += 1;
             SmallVec::from_slice(&[decremented(module, value, high)?])
@@ -132,42 +148,38 @@ fn most_steps(
     steps.checked_mul(repeats)
 }
 
-/// The pair that `value` is one less than: the low lane loses one, and the lane `high` does if the low one wraps.
+/// The pair that `value` is one less than. The low lane loses one, and the lane `high` loses a
+/// borrow.
 fn decremented(module: &Module, value: Id, high: u32) -> Option<Id> {
-    let new_low = Scalar::lane(module, value, 1 - high);
-    let (old_low, one) = new_low.difference(module)?;
+    let low = 1 - high;
+    let new_low = Scalar::lane(module, value, low);
+    let (old_low, step) = new_low.difference(module)?;
     let (old_high, borrow) = Scalar::lane(module, value, high).difference(module)?;
     let (Scalar::Lane(before, _), Scalar::Whole(borrow)) = (old_low, borrow) else {
         return None;
     };
-
-    let Select {
-        condition,
-        if_true,
-        if_false,
-    } = Select::of(module, borrow)?;
-    let is_among = |scalar| {
-        module
-            .ids(condition)
-            .any(|operand| Scalar::of(module, operand) == scalar)
-    };
-    let equals = |scalar, number| {
-        is_among(scalar)
-            && module
-                .ids(condition)
-                .any(|it| module.constant_u32(it) == Some(number))
-    };
-    let is_decrement = [old_low, old_high]
-        == [Scalar::Lane(before, 1 - high), Scalar::Lane(before, high)]
-        && module.ty(before) == module.ty(value)
-        && [
-            one.constant(module),
-            module.constant_u32(if_true),
-            module.constant_u32(if_false),
-        ] == [1, 1, 0].map(Some)
-        && module.op(condition) == Op::IEqual
-        && (equals(old_low, 0) || equals(new_low, u32::MAX));
+    let is_decrement = module.ty(before) == module.ty(value)
+        && old_low == Scalar::Lane(before, low)
+        && old_high == Scalar::Lane(before, high)
+        && step.constant(module) == Some(1)
+        && is_borrow(module, borrow, old_low, new_low);
     is_decrement.then_some(before)
+}
+
+/// Whether `borrow` is one if the low lane wraps around, and otherwise zero.
+fn is_borrow(module: &Module, borrow: Id, old_low: Scalar, new_low: Scalar) -> bool {
+    let Some(select) = Select::of(module, borrow) else {
+        return false;
+    };
+    let compares = |scalar: Scalar, number: u32| {
+        let operands = || module.ids(select.condition);
+        operands().any(|operand| Scalar::of(module, operand) == scalar)
+            && operands().any(|operand| module.constant_u32(operand) == Some(number))
+    };
+    module.constant_u32(select.if_true) == Some(1)
+        && module.constant_u32(select.if_false) == Some(0)
+        && module.op(select.condition) == Op::IEqual
+        && (compares(old_low, 0) || compares(new_low, u32::MAX))
 }
 
 /// A number, whether it is computed alone or as a lane of a vector.

@@ -1,13 +1,14 @@
-//! `--loop-peeling`: gives a loop of their own to the first or last iterations, if a branch goes another way in them.
+//! `--loop-peeling`: gives a loop of their own to the first or last iterations, if a branch goes
+//! another way in them.
 //!
 //! ```text
 //! for (i = 0; i < 10; i++)          for (i = 0; i < 2; i++) if (i < 2) f(); else g();
 //!     if (i < 2) f(); else g();     for (; i < 10; i++) if (i < 2) f(); else g();
 //! ```
 //!
-//! A copy of the loop runs first and stops early, and the original goes on from its values. The test between the two
-//! runs in both, so it must have no effect. As in SPIRV-Tools, a test of constants guards the longer loop, and the
-//! results of each counted loop are left in phis of its merge block.
+//! A copy of the loop runs first and stops early, and the original goes on from its values. The
+//! test between the two runs in both, so it must have no effect. A test of constants guards the
+//! longer loop, and the results of each counted loop are left in phis of its merge block.
 
 use spirvana_ir::Cloner;
 use spirvana_ir::prelude::*;
@@ -19,84 +20,100 @@ use crate::analysis::{
 use crate::edit::{
     Copier, add_merge_block, add_phi_like, close, free_preheader, is_silent, redeclare,
 };
-use crate::rounds::{First, for_each_loop};
+use crate::rounds::{Attempt, First, for_each_loop};
 
 pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
-    let (threshold, first_new) = (
-        context.options.loop_peeling_threshold as u64,
-        module.handle_count(),
-    );
+    let threshold = context.options.loop_peeling_threshold as u64;
+    let first_new = module.handle_count();
     let mut peeled = IdSet::default();
-    for_each_loop(
-        module,
-        context,
-        (First::Inner, "peeled"),
-        |module, copier, target, _| {
-            let label = module.label(target.header);
-            let is_original = label.index() < first_new && !peeled.contains(label);
-            let Some((exit, iterations)) = counted(module, target).filter(|_| is_original) else {
-                return Ok(false);
-            };
-            let results = target.results(module)?;
-            if only(module.predecessors(target.merge)).is_some() {
-                close(module, target, &results);
-            }
-            let (first, last) = odd_iterations(module, target, exit, iterations);
-            if first == 0 && last == 0 {
-                return Ok(false);
-            }
-            let size = target.size(module);
-            if first.max(last).saturating_mul(size as u64) > threshold {
-                return Err("the peeled iterations would exceed --loop-peeling-threshold");
-            }
-            let is_quiet = |id| is_silent(module, id) || id == target.declaration(module);
-            let can_repeat = |test: &[Block]| {
-                test.iter()
-                    .flat_map(|&block| module.insts(block))
-                    .all(is_quiet)
-            };
-            if exit.block != target.latch && !target.test_blocks(exit).is_some_and(can_repeat) {
-                return Err("its test has an effect");
-            }
-            copier.reserve(1, size)?;
+    let order = (First::Inner, "peeled");
+    for_each_loop(module, context, order, |module, copier, target, _| {
+        // Both halves of a peeled loop still have the branch, and would be peeled for ever.
+        let label = module.label(target.header);
+        if label.index() >= first_new || peeled.contains(label) {
+            return Ok(false);
+        }
+        let is_peeled = peel(module, copier, target, threshold)?;
+        if is_peeled {
             peeled.insert(label);
-            let peeling =
-                Peeling::start(module, copier, target, exit, [first.max(last), iterations]);
-            if first >= last {
-                peeling.peel_first(module, copier, &results);
-            } else {
-                peeling.peel_last(module, &copier.cloner, first != 0);
-            }
-            Ok(true)
-        },
-    )
+        }
+        Ok(is_peeled)
+    })
+}
+
+fn peel(module: &mut Module, copier: &mut Copier, target: &Loop, threshold: u64) -> Attempt {
+    let Some((exit, iterations)) = counted(module, target) else {
+        return Ok(false);
+    };
+    let results = target.results(module)?;
+    if only(module.predecessors(target.merge)).is_some() {
+        close(module, target, &results);
+    }
+    let odd = odd_iterations(module, target, exit, iterations);
+    let count = odd.first.max(odd.last);
+    if count == 0 {
+        return Ok(false);
+    }
+    let size = target.size(module);
+    if count.saturating_mul(size as u64) > threshold {
+        return Err("the peeled iterations would exceed --loop-peeling-threshold");
+    }
+    if exit.block != target.latch && !can_repeat_test(module, target, exit) {
+        return Err("its test has an effect");
+    }
+    copier.reserve(1, size)?;
+
+    let peeling = Peeling::start(module, copier, target, exit, count, iterations);
+    if odd.first >= odd.last {
+        peeling.peel_first(module, copier, &results);
+    } else {
+        peeling.peel_last(module, &copier.cloner, odd.first != 0);
+    }
+    Ok(true)
 }
 
 /// The exit of a loop, and how often its body runs.
 fn counted(module: &Module, target: &Loop) -> Option<(Exit, u64)> {
     let exit = target.exit(module)?;
-    let trips = Count::of(module, target, exit)?
-        .trips(module, &[])
-        .filter(|&trips| trips < i32::MAX as u64)?;
-    target
-        .carried(module)
-        .map(|_| (exit, trips + u64::from(exit.block == target.latch)))
+    let trips = Count::of(module, target, exit)?.trips(module, &[])?;
+    // The copy counts its iterations in 32 bits, which may be signed.
+    if trips >= i32::MAX as u64 || target.carried(module).is_none() {
+        return None;
+    }
+    let tests_last = exit.block == target.latch;
+    Some((exit, trips + u64::from(tests_last)))
 }
 
-/// How many iterations at the start, and how many at the end, have a branch that goes otherwise than in the rest.
-fn odd_iterations(module: &Module, target: &Loop, exit: Exit, iterations: u64) -> (u64, u64) {
-    let (mut first, mut last) = (0, 0);
-    for &block in target.blocks.iter().filter(|&&block| block != exit.block) {
-        let branch = BranchConditional::of(module, module.terminator(block));
-        let turn =
-            branch.and_then(|branch| turning_point(module, target, branch.condition, iterations));
-        match turn.filter(|&turn| turn < iterations) {
-            Some(turn) if turn == 1 || turn < iterations / 2 => first = first.max(turn),
-            Some(turn) => last = last.max(iterations - turn),
-            None => {}
+fn can_repeat_test(module: &Module, target: &Loop, exit: Exit) -> bool {
+    target.test_blocks(exit).is_some_and(|test| {
+        let mut insts = test.iter().flat_map(|&block| module.insts(block));
+        insts.all(|id| is_silent(module, id) || id == target.declaration(module))
+    })
+}
+
+/// How many iterations at each end of a loop have a branch that goes otherwise than in the rest.
+#[derive(Default)]
+struct OddIterations {
+    first: u64,
+    last: u64,
+}
+
+fn odd_iterations(module: &Module, target: &Loop, exit: Exit, iterations: u64) -> OddIterations {
+    let mut odd = OddIterations::default();
+    for &block in target.blocks {
+        if block != exit.block
+            && let Some(branch) = BranchConditional::of(module, module.terminator(block))
+            && let Some(turn) = turning_point(module, target, branch.condition, iterations)
+            && turn < iterations
+        {
+            if turn == 1 || turn < iterations / 2 {
+                odd.first = odd.first.max(turn);
+            } else {
+                odd.last = odd.last.max(iterations - turn);
+            }
         }
     }
-    (first, last)
+    odd
 }
 
 /// The iteration in which `condition` changes, if it does so only once.
@@ -104,25 +121,32 @@ fn turning_point(module: &Module, target: &Loop, condition: Id, iterations: u64)
     comparisons(module, condition)?
         .into_iter()
         .find_map(|(comparison, tested, bound)| {
-            let (bound, sum) = (constant(module, bound, &[])?, Affine::of(module, tested));
-            let width = module.scalar_width(module.ty(tested))?;
-            let mut values = Progression {
-                first: sum.constant as u64,
-                step: 0,
-                width,
-            };
-            for (phi, factor) in sum.terms {
-                let counter = Counter::of(module, target, phi)?;
-                let initial = constant(module, counter.carried.initial, &[])?;
-                values.first = values
-                    .first
-                    .wrapping_add(initial.wrapping_mul(factor as u64));
-                values.step = values.step.wrapping_add(counter.step.wrapping_mul(factor));
-            }
+            let bound = constant(module, bound, &[])?;
+            let values = progression(module, target, tested)?;
             let turn = values.first_change(comparison, bound)?;
-            (is_ordered(comparison) || values.at(0) == bound || turn + 1 == iterations)
-                .then_some(turn)
+            // A test for equality changes back, unless it holds in the first or last iteration.
+            let is_at_end = values.at(0) == bound || turn + 1 == iterations;
+            (is_ordered(comparison) || is_at_end).then_some(turn)
         })
+}
+
+/// The values that `integer` takes, if it is a sum of the loop's counters and constants.
+fn progression(module: &Module, target: &Loop, integer: Id) -> Option<Progression> {
+    let sum = Affine::of(module, integer);
+    let mut values = Progression {
+        first: sum.constant as u64,
+        step: 0,
+        width: module.scalar_width(module.ty(integer))?,
+    };
+    for (phi, factor) in sum.terms {
+        let counter = Counter::of(module, target, phi)?;
+        let initial = constant(module, counter.carried.initial, &[])?;
+        values.first = values
+            .first
+            .wrapping_add(initial.wrapping_mul(factor as u64));
+        values.step = values.step.wrapping_add(counter.step.wrapping_mul(factor));
+    }
+    Some(values)
 }
 
 /// A loop with a copy before it, which does not stop early yet.
@@ -136,9 +160,12 @@ struct Peeling<'a> {
     between: Block,
     /// How many iterations the copy has finished when it comes to its exit.
     finished: Id,
+    /// The comparison that suits the type of `finished`.
     less_than: Op,
-    /// How many iterations are peeled, and how many there are.
-    counts: [Id; 2],
+    /// How many iterations are peeled.
+    peeled: Id,
+    /// How many there are.
+    all: Id,
     /// Whether any iterations are not peeled.
     has_rest: Id,
 }
@@ -149,54 +176,59 @@ impl<'a> Peeling<'a> {
         copier: &mut Copier,
         target: &'a Loop<'a>,
         exit: Exit,
-        counts: [u64; 2],
+        peeled: u64,
+        all: u64,
     ) -> Self {
         redeclare(module, target, target.continue_target, target.hint(module));
         let preheader = free_preheader(module, target);
-        let carried = target.carried(module).unwrap_or_default();
+        let carried = target
+            .carried(module)
+            .expect("a preheader is its one entry");
         let counts_iterations = |carried: &&Carried| {
-            let counter = Counter::of(module, target, carried.phi)
-                .map(|counter| (counter.step, counter.width));
-            counter == Some((1, 32)) && module.constant_bits(carried.initial) == Some(0)
+            module.constant_bits(carried.initial) == Some(0)
+                && Counter::of(module, target, carried.phi)
+                    .is_some_and(|counter| counter.step == 1 && counter.width == 32)
         };
         let existing = carried.iter().find(counts_iterations).copied();
 
         let between = copier.copy_before(module, target, preheader);
         let cloner = &copier.cloner;
-        let handed_on = |it: &Carried| {
-            if exit.block == target.latch {
-                it.next
+        // A test that comes last sees the values for the next iteration.
+        let tests_last = exit.block == target.latch;
+        let handed_on = |carried: &Carried| {
+            if tests_last {
+                carried.next
             } else {
-                it.phi
+                carried.phi
             }
         };
         let finished = match existing {
             Some(counter) => cloner.get(handed_on(&counter)),
             None => {
-                let [header, latch] =
-                    [target.header, target.latch].map(|block| cloner.block(module, block));
+                let header = cloner.block(module, target.header);
+                let latch = cloner.block(module, target.latch);
                 handed_on(&add_counter(module, preheader, header, latch))
             }
         };
-        let carried = carried
-            .iter()
-            .map(|it| Carried {
-                next: cloner.get(handed_on(it)),
-                ..*it
-            })
-            .collect();
+        let from_copy = |carried: &Carried| Carried {
+            next: cloner.get(handed_on(carried)),
+            ..*carried
+        };
+        let carried = carried.iter().map(from_copy).collect();
 
-        let (ty, boolean) = (module.ty(finished), module.bool_type());
+        let ty = module.ty(finished);
+        let boolean = module.bool_type();
         let is_signed = matches!(module.type_info(ty), Type::Int { signed: true, .. });
         let less_than = if is_signed {
             Op::SLessThan
         } else {
             Op::ULessThan
         };
-        let counts = counts.map(|count| module.scalar_constant(ty, count));
+        let peeled = module.scalar_constant(ty, peeled);
+        let all = module.scalar_constant(ty, all);
         let has_rest = module
             .before_exit(preheader)
-            .op(less_than, boolean, &counts);
+            .op(less_than, boolean, &[peeled, all]);
         Self {
             target,
             exit,
@@ -205,44 +237,46 @@ impl<'a> Peeling<'a> {
             between,
             finished,
             less_than,
-            counts,
+            peeled,
+            all,
             has_rest,
         }
     }
 
     /// The copy runs the peeled iterations.
     fn peel_first(&self, module: &mut Module, copier: &mut Copier, results: &[Id]) {
-        let (Loop { header, merge, .. }, [peeled, all]) = (*self.target, self.counts);
-        let ty = module.ty(peeled);
-        let limit =
-            module
-                .before_exit(self.preheader)
-                .op(Op::Select, ty, &[self.has_rest, peeled, all]);
+        let Loop { header, merge, .. } = *self.target;
+        let ty = module.ty(self.peeled);
+        let mut code = module.before_exit(self.preheader);
+        let limit = code.op(Op::Select, ty, &[self.has_rest, self.peeled, self.all]);
         self.stop_copy(module, &copier.cloner, self.finished, limit);
-        self.carried
-            .iter()
-            .for_each(|carried| self.start_from(module, carried.phi, carried.next));
+        for carried in &self.carried {
+            self.start_from(module, carried.phi, carried.next);
+        }
 
+        // The original runs only if any iterations are left.
         let end = add_merge_block(module, self.target);
         let mut builder = module.at_end(self.between);
         builder.selection_merge(merge);
         builder.branch_if(self.has_rest, header, merge);
         for phi in module.phis(merge).collect::<Vec<_>>() {
-            let value = module.incoming(phi, end).unwrap_or(phi);
+            let value = module.incoming(phi, end).expect("the loop leads there");
             module.add_incoming(phi, copier.cloner.get(value), self.between);
         }
         copier.add_alternatives(results);
     }
 
-    /// The original runs the peeled iterations. With `closes_copy`, the copy's results go through phis.
+    /// The original runs the peeled iterations. With `closes_copy`, the copy's results go through
+    /// phis of its merge block.
     fn peel_last(&self, module: &mut Module, cloner: &Cloner, closes_copy: bool) {
-        let (header, [peeled, all]) = (self.target.header, self.counts);
-        let (ty, copied_exit) = (module.ty(peeled), cloner.block(module, self.exit.block));
-        let reach = module
-            .before_exit(copied_exit)
-            .op(Op::IAdd, ty, &[self.finished, peeled]);
-        self.stop_copy(module, cloner, reach, all);
+        let header = self.target.header;
+        let ty = module.ty(self.peeled);
+        let copied_exit = cloner.block(module, self.exit.block);
+        let mut code = module.before_exit(copied_exit);
+        let reach = code.op(Op::IAdd, ty, &[self.finished, self.peeled]);
+        self.stop_copy(module, cloner, reach, self.all);
 
+        // The copy runs only if any iterations are left for it.
         module.at_end(self.between).branch(header);
         let join = module.add_preheader(header, |from| from == self.between);
         let guard = args![
@@ -277,7 +311,8 @@ impl<'a> Peeling<'a> {
 
     /// Has the copy go on while `value` is less than `limit`.
     fn stop_copy(&self, module: &mut Module, cloner: &Cloner, value: Id, limit: Id) {
-        let (block, boolean) = (cloner.block(module, self.exit.block), module.bool_type());
+        let block = cloner.block(module, self.exit.block);
+        let boolean = module.bool_type();
         let stays = module
             .before_exit(block)
             .op(self.less_than, boolean, &[value, limit]);
@@ -291,13 +326,15 @@ impl<'a> Peeling<'a> {
 
     /// Changes the value with which a phi of the original's header starts.
     fn start_from(&self, module: &mut Module, phi: Id, value: Id) {
-        let entry = Phi::of(module, phi).and_then(|phi| {
-            phi.incoming()
-                .position(|(_, from)| from != self.target.latch)
-        });
-        if let Some(nth) = entry {
-            module.set_arg(phi, Phi::value_position(nth), value);
-        }
+        let entry = Phi::of(module, phi)
+            .expect("it is a phi")
+            .incoming()
+            .position(|(_, from)| from != self.target.latch);
+        module.set_arg(
+            phi,
+            Phi::value_position(entry.expect("it has an entry")),
+            value,
+        );
     }
 }
 

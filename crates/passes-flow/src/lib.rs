@@ -5,14 +5,12 @@ mod code_sink;
 mod dead_branches;
 mod dead_code;
 mod dead_functions;
-mod exits;
 mod flatten;
 mod inline;
 mod legalize;
 mod merge_blocks;
 mod merge_functions;
 mod merge_return;
-mod one_trip;
 mod remove_dont_inline;
 mod repeated_calls;
 mod returns;
@@ -35,7 +33,6 @@ pub const PASSES: &[Pass] = &[
     ELIMINATE_DEAD_FUNCTIONS,
     ELIMINATE_DEAD_PARAMETERS,
     FLATTEN_BRANCHES,
-    SIMPLIFY_EXITS,
     IF_CONVERSION,
     INLINE_ENTRY_POINTS_EXHAUSTIVE,
     INLINE_ENTRY_POINTS_OPAQUE,
@@ -97,12 +94,6 @@ pub const FLATTEN_BRANCHES: Pass = Pass::new(
     "flatten-branches",
     "Run both arms of small branches, and select between their results",
     flatten::run,
-);
-
-pub const SIMPLIFY_EXITS: Pass = Pass::new(
-    "simplify-exits",
-    "Shorten breaks, and undo the loops, switches and flags that only serve them",
-    exits::run,
 );
 
 pub const IF_CONVERSION: Pass = Pass::new(

@@ -49,7 +49,7 @@ fn try_to_fuse(
     if !count_alike(module, first.count, second.count) {
         return Err("they do not count alike");
     }
-    check_values(module, first_loop, &between, second_loop)?;
+    check_values(module, &first, &between, second_loop)?;
 
     let earlier = accesses(module, first_loop, Some(first.count))?;
     let later = accesses(module, second_loop, Some(second.count))?;
@@ -88,7 +88,7 @@ fn blocks_between(module: &Module, first: &Loop, second: &Loop) -> Option<Vec<Bl
 /// loop needs the first to have ended.
 fn check_values(
     module: &Module,
-    first: &Loop,
+    first: &Half,
     between: &[Block],
     second: &Loop,
 ) -> Result<(), &'static str> {
@@ -99,10 +99,14 @@ fn check_values(
     if !moved.clone().all(|id| is_movable(module, id)) {
         return Err("the code between them has an effect");
     }
+    let may_trap = |id| module.effects(id).intersects(Effects::MAY_TRAP);
+    if moved.clone().any(may_trap) && first.count.trips(module, &[]).is_none() {
+        return Err("the code between them could go wrong where the first never ends");
+    }
     let is_result = |id| match module.op(id) {
         Op::Label => false,
         Op::Phi if between.contains(&module.block(id)) => true,
-        _ => first.holds(module, id),
+        _ => first.whole.holds(module, id),
     };
     let mut operands = moved
         .chain(second.insts(module))

@@ -5,12 +5,14 @@
 mod analysis;
 mod edit;
 mod exit_parts;
+mod exits;
 mod fission;
 mod fusion;
 mod guards;
 mod invariants;
 mod iterations;
 mod jumps;
+mod one_trip;
 mod peeling;
 mod rounds;
 mod unroll;
@@ -26,6 +28,7 @@ pub const PASSES: &[Pass] = &[
     LOOP_UNROLL_AGGRESSIVE,
     LOOP_UNROLL_SMALL,
     LOOP_UNROLL_PARTIAL,
+    SIMPLIFY_EXITS,
     ELIMINATE_LOOP_GUARDS,
     LOOP_INVARIANT_CODE_MOTION,
     LOOP_UNSWITCH,
@@ -61,6 +64,12 @@ pub const LOOP_UNROLL_PARTIAL: Pass = Pass::with_argument(
     |text| with_number(text, unroll::run_partial),
 )
 .printed_as("loop-unroll");
+
+pub const SIMPLIFY_EXITS: Pass = Pass::new(
+    "simplify-exits",
+    "Shorten breaks, and undo the loops, switches and flags that only serve them",
+    exits::run,
+);
 
 pub const ELIMINATE_LOOP_GUARDS: Pass = Pass::new(
     "eliminate-loop-guards",

@@ -211,7 +211,7 @@ impl Unroller {
 
 /// Turns a loop whose body runs once into that body, or takes a step towards that. Says whether it
 /// did.
-fn dissolve(module: &mut Module, copier: &mut Copier, target: &Loop) -> bool {
+pub fn dissolve(module: &mut Module, copier: &mut Copier, target: &Loop) -> bool {
     let runs_once = |exit: Exit| {
         // A test that comes before the body lets the loop go on once, and any other never does.
         let tests_first = exit.block != target.latch && exit.condition != Id::NONE;

@@ -332,6 +332,8 @@ fn copy_steps(
     for &step in steps {
         let copy = module.duplicate(step);
         module.move_before(copy, anchor);
+        // The invocations that run the copy together need not be those that ran the original.
+        module.remove_decorations(copy, |found| found.asserts_uniformity());
         module.map_ids(copy, |_, id| replacements.get(&id).copied().unwrap_or(id));
         replacements.insert(step, copy);
         last = Some(copy);

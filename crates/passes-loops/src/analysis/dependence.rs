@@ -251,6 +251,15 @@ impl<'a> Dependences<'a> {
             .filter(|(_, (first, second))| !are_fixed_and_equal(first, second))
             .map(|(level, _)| level);
 
+        // The host may bind one buffer to two elements of an array, at any offsets.
+        let descriptor_levels = 1..=module.descriptor_levels(first.root);
+        let may_be_other_binding = differing
+            .clone()
+            .any(|level| descriptor_levels.contains(&level));
+        if may_be_other_binding && !module.has_decoration(first.root, Decoration::Restrict) {
+            return false;
+        }
+
         // An address may step from one row into the next, so two of them can be compared only
         // along one index.
         let is_linear = first_path.len() == second_path.len() && differing.count() < 2;

@@ -56,7 +56,7 @@ pub const FASTEST: Recipe = Recipe {
             &memory::REDUCE_LOAD_SIZE,
             &flow::ELIMINATE_DEAD_CODE_AGGRESSIVE,
             &flow::FLATTEN_BRANCHES,
-            &flow::SIMPLIFY_EXITS,
+            &loops::SIMPLIFY_EXITS,
             &loops::ELIMINATE_LOOP_GUARDS,
             &flow::ELIMINATE_DEAD_BRANCHES,
         ]),

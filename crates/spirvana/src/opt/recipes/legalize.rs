@@ -59,7 +59,7 @@ pub const LEGALIZE_HLSL: Recipe = Recipe {
         // An unrolled loop indexes its tables with constants, so those can be split only now. What
         // comes out of them may decide more branches, and the bounds of inner loops.
         Phase::while_illegal(&[
-            &flow::SIMPLIFY_EXITS,
+            &loops::SIMPLIFY_EXITS,
             &loops::LOOP_UNROLL,
             &values::SIMPLIFY_INSTRUCTIONS,
             &memory::COMBINE_ACCESS_CHAINS,

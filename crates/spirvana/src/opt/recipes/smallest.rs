@@ -51,7 +51,7 @@ pub const SMALLEST: Recipe = Recipe {
             &flow::ELIMINATE_DEAD_PARAMETERS,
             &memory::ELIMINATE_DEAD_MEMBERS,
             &flow::FLATTEN_BRANCHES,
-            &flow::SIMPLIFY_EXITS,
+            &loops::SIMPLIFY_EXITS,
             &loops::ELIMINATE_LOOP_GUARDS,
             &flow::ELIMINATE_DEAD_BRANCHES,
             &flow::MERGE_BLOCKS,

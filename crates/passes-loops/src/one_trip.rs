@@ -1,13 +1,15 @@
-//! The loops and switches that run once, and are there only to be broken from. Part of `--simplify-exits`.
+//! The switches that have only a default, and are there to be broken from. `--merge-return` makes
+//! them, and a loop that runs once becomes one. Part of `--simplify-exits`.
 //!
 //! ```text
-//! do { if (a) { x = f(); break; }            if (a) x = f();
-//!      x = g(); } while (false);      =>     else x = g();
+//! switch (0) { default:                      switch (0) { default:
+//!     if (a) { x = f(); break; }      =>         if (a) x = f();
+//!     x = g(); }                                 else x = g(); }
 //! ```
 
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
-use spirvana_ir::analysis::{Cfg, Structure};
+use spirvana_ir::analysis::Cfg;
 use spirvana_ir::prelude::*;
 
 /// Each selection after the first costs a new merge block, and with more the switch is the shorter code.
@@ -29,58 +31,6 @@ pub fn continues_one_arm(module: &Module, header: Block, merge: Block) -> bool {
             .users(module.label(merge))
             .filter(|&user| module.op(user).is_merge())
             .all(|declaration| [header, merge].contains(&module.block(declaration)))
-}
-
-/// Makes a switch of each loop that never takes its back edge.
-pub fn loops_into_switches(module: &mut Module, function: Function) {
-    if !module.may_contain(function, &[Op::LoopMerge]) || !module.has_capability(Capability::Shader)
-    {
-        return;
-    }
-    let cfg = module.cfg(function);
-    let structure = cfg.structure(module);
-    for &header in cfg.reverse_postorder() {
-        loop_into_switch(module, &cfg, structure, header);
-    }
-}
-
-fn loop_into_switch(
-    module: &mut Module,
-    cfg: &Cfg,
-    structure: &Structure,
-    header: Block,
-) -> Option<()> {
-    let declaration = module.merge_inst(header)?;
-    let LoopMerge {
-        merge,
-        continue_target: latch,
-        ..
-    } = LoopMerge::of(module, declaration)?;
-    let Branch { target: body } = Branch::of(module, module.terminator(header))?;
-    let is_stub =
-        module.predecessors(latch).next().is_none() && module.successors(latch).eq([header]);
-    let is_last_of_body = module.constant_target(latch) == Some(merge)
-        && continues_one_arm(module, header, latch)
-        && module
-            .predecessors(latch)
-            .all(|from| structure[from].header == Some(header));
-    // A break from a switch inside would now leave only that.
-    let breaks_directly = |from: Block| structure[from].in_switch.is_none();
-    if !(is_stub || is_last_of_body) || [header, merge].contains(&body) || latch == header {
-        return None;
-    }
-    if !cfg.predecessors(merge).all(breaks_directly) || module.header_merging_at(latch).is_some() {
-        return None;
-    }
-    module.remove_incoming(header, latch);
-    if is_stub {
-        module.remove_block(latch);
-    } else {
-        module.jump(latch, merge);
-    }
-    module.remove(declaration);
-    module.open_one_trip_switch(header, merge);
-    Some(())
 }
 
 /// Where one arm of a selection always breaks, moves the code that follows into the other arm, if

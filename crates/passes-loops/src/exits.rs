@@ -19,13 +19,19 @@ use spirvana_ir::analysis::Structure;
 use spirvana_ir::prelude::*;
 
 use crate::one_trip;
+use crate::rounds::{First, for_each_loop};
+use crate::unroll::dissolve;
 
 /// How many blocks a break is followed through.
 const MOST_HOPS: usize = 8;
 /// How many edges into a block are searched for one of them.
 const MOST_EDGES: usize = 64;
 
-pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
+pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
+    let order = (First::Inner, "dissolved");
+    for_each_loop(module, context, order, |module, copier, target, _| {
+        Ok(dissolve(module, copier, target))
+    })?;
     for function in module.bodies() {
         if !module.may_contain(
             function,
@@ -33,7 +39,6 @@ pub fn run(module: &mut Module, _: &mut Context) -> PassResult {
         ) {
             continue;
         }
-        one_trip::loops_into_switches(module, function);
         return_at_once(module, function, Breaks::ThatSetFlags);
         let is_exit = named_blocks(module, function);
         for &block in module.cfg(function).reverse_postorder() {

@@ -6,7 +6,7 @@
 use smallvec::SmallVec;
 use spirvana_grammar::{Op, ShaderDebug};
 
-use crate::module::Record;
+use crate::module::Flags;
 use crate::views::ExtInst;
 use crate::{Arg, Block, Id, Location, Module, Section, Type, Use, args};
 
@@ -22,12 +22,14 @@ const MAX_DECLARES: usize = 16;
 
 impl Module {
     /// Whether `id` is an instruction of a debug-information set.
+    #[doc(hidden)]
     #[inline]
     pub fn is_debug(&self, id: Id) -> bool {
-        self.has_flag(id, Record::DEBUG)
+        self.has_flag(id, Flags::DEBUG)
     }
 
     /// Which debug instruction `id` is.
+    #[doc(hidden)]
     #[inline]
     pub fn debug_kind(&self, id: Id) -> Option<ShaderDebug> {
         self.is_debug(id)
@@ -35,12 +37,14 @@ impl Module {
     }
 
     /// Whether the module imports a debug-information set.
+    #[doc(hidden)]
     #[inline]
     pub fn has_debug_info(&self) -> bool {
         self.imports.iter().any(|(_, set)| set.is_debug_info())
     }
 
     /// The debug instructions that say which source variables live in `variable`.
+    #[doc(hidden)]
     pub fn debug_declares(&self, variable: Id) -> SmallVec<[Id; 2]> {
         self.weak_uses(variable)
             .filter(|found| found.position == SUBJECT)
@@ -65,6 +69,7 @@ impl Module {
 
     /// Records after `anchor` that the source variable of `declare` now holds `value`, or that the
     /// part of it at the constant `indices` does. `anchor` may be a label, a phi or a variable.
+    #[doc(hidden)]
     pub fn add_debug_value(&mut self, declare: Id, value: Id, indices: &[Id], anchor: Id) -> Id {
         let expression = if self.debug_kind(declare) == Some(ShaderDebug::DebugValue) {
             // The expression of `declare` reads through a pointer, and `value` is none.
@@ -107,6 +112,7 @@ impl Module {
 
     /// Records before `anchor` that the source variable of `declare`, or the part of it at the
     /// constant `indices`, lives in the memory at `pointer`.
+    #[doc(hidden)]
     pub fn add_debug_home(&mut self, declare: Id, pointer: Id, indices: &[Id], anchor: Id) {
         // A non-semantic set has a constant wherever the older sets have a literal.
         let takes_literals = self
@@ -143,12 +149,14 @@ impl Module {
     }
 
     /// A `DebugInfoNone` of the same set as the debug instruction `like`.
+    #[doc(hidden)]
     pub fn debug_none(&mut self, like: Id) -> Id {
         self.debug_global(like, ShaderDebug::DebugInfoNone, &[])
     }
 
     /// The global debug instruction with these `operands`, of the same set as `like`: found, or
     /// else added. It is for the few that passes need again and again.
+    #[doc(hidden)]
     pub fn debug_global(&mut self, like: Id, kind: ShaderDebug, operands: &[Arg]) -> Id {
         let head = args![self.arg(like, ExtInst::IMPORT), kind.0];
         let args = head.into_iter().chain(operands.iter().copied());
@@ -165,6 +173,7 @@ impl Module {
     }
 
     /// Takes `value` out of the debug instructions in the blocks that `in_block` accepts.
+    #[doc(hidden)]
     pub fn drop_debug_uses(&mut self, value: Id, in_block: impl Fn(Block) -> bool) {
         let uses = self
             .weak_uses(value)

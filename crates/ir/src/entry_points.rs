@@ -38,6 +38,7 @@ impl Module {
     }
 
     /// The `OpExtension` that declares `extension`.
+    #[doc(hidden)]
     pub fn extension(&self, extension: Extension) -> Option<Id> {
         self.section(Section::Extensions)
             .find(|&id| strings::bytes(self.words(id)) == extension.name().as_bytes())
@@ -51,6 +52,7 @@ impl Module {
     }
 
     /// The `OpExtInstImport` of `set`, found or else added.
+    #[doc(hidden)]
     pub fn import(&mut self, set: ExtSet) -> Id {
         match self.imports.iter().find(|(_, imported)| *imported == set) {
             Some(&(import, _)) => import,
@@ -59,6 +61,7 @@ impl Module {
     }
 
     /// Adds an instruction whose only operand is `text`.
+    #[doc(hidden)]
     pub fn add_string_inst(&mut self, section: Section, op: Op, text: &str) -> Id {
         self.add(
             section,
@@ -69,6 +72,7 @@ impl Module {
     }
 
     /// The addressing and memory models.
+    #[doc(hidden)]
     pub fn model(&self) -> Option<ModuleModel> {
         self.section(Section::MemoryModel)
             .find_map(|id| ModuleModel::of(self, id))
@@ -81,6 +85,7 @@ impl Module {
     }
 
     /// The name of an `OpEntryPoint`.
+    #[doc(hidden)]
     pub fn entry_point_name(&self, entry_point: Id) -> Cow<'_, str> {
         self.string(entry_point, NAME)
     }
@@ -105,6 +110,7 @@ impl Module {
     }
 
     /// Each `OpEntryPoint` that lists `variable`.
+    #[doc(hidden)]
     pub fn entry_points_listing(&self, variable: Id) -> impl Iterator<Item = Id> + Clone {
         self.weak_uses(variable)
             .map(|found| found.user)
@@ -112,12 +118,14 @@ impl Module {
     }
 
     /// The execution modes of the entry points at `function`.
+    #[doc(hidden)]
     pub fn modes(&self, function: Function) -> impl Iterator<Item = Mode<'_>> + Clone {
         self.users(self.definition(function))
             .filter_map(|user| Mode::of(self, user))
     }
 
     /// Whether `variable` has an effect even if no code names it.
+    #[doc(hidden)]
     #[inline]
     pub fn is_used_implicitly(&self, variable: Id) -> bool {
         let Some(Variable { class, initializer }) = Variable::of(self, variable) else {
@@ -161,6 +169,7 @@ impl Module {
     }
 
     /// Whether the entry points that list `variable` must go on listing it when no code names it.
+    #[doc(hidden)]
     pub fn must_stay_listed(&self, variable: Id, options: &Options) -> bool {
         self.is_used_implicitly(variable)
             || options.preserve_interface && self.is_seen_outside(variable)
@@ -188,6 +197,7 @@ impl Module {
     ///
     /// The next stage's inputs need a match for each location, and transform feedback captures its
     /// outputs. Of the built-ins, only the point size and the primitive id are ever required.
+    #[doc(hidden)]
     pub fn is_expected_output(&self, variable: Id) -> bool {
         if self.storage_class(variable) != Some(StorageClass::Output) {
             return false;
@@ -199,11 +209,13 @@ impl Module {
     }
 
     /// Whether, in `stage`, the input or output `variable` is an array with an element for each vertex or primitive.
+    #[doc(hidden)]
     pub fn is_per_vertex(&self, variable: Id, stage: ExecutionModel) -> bool {
         spirvana_interface::is_per_vertex(self, variable.word(), stage)
     }
 
     /// Whether other modules can link to the function or variable `id`.
+    #[doc(hidden)]
     pub fn is_exported(&self, id: Id) -> bool {
         let linkage = self
             .decoration(id, Decoration::LinkageAttributes)

@@ -12,6 +12,7 @@ use crate::{Arg, Block, BlockMap, Cursor, Function, Id, Module, args};
 
 impl Module {
     /// The target that the branch of `block` always takes, if a constant decides it.
+    #[doc(hidden)]
     pub fn constant_target(&self, block: Block) -> Option<Block> {
         let terminator = self.terminator(block);
         if let Some(branch) = BranchConditional::of(self, terminator) {
@@ -38,6 +39,7 @@ impl Module {
     /// continue target that is unreachable but required is emptied.
     ///
     /// The cost follows the size of the function, so fold all of its branches in one call.
+    #[doc(hidden)]
     pub fn fold_branches(
         &mut self,
         function: Function,
@@ -59,6 +61,7 @@ impl Module {
 
     /// Removes the blocks that neither a branch nor a merge instruction leads to. Phis stay, even
     /// with one value.
+    #[doc(hidden)]
     pub fn remove_orphan_blocks(&mut self, function: Function) {
         let cfg = self.cfg(function);
         let order = cfg.structure(self).order();

@@ -9,6 +9,7 @@ use crate::{Block, Function, Id, Module, args};
 
 impl Module {
     /// Ends `block` with a branch to a new one, at the location of `like`.
+    #[doc(hidden)]
     pub fn fall_into_new_block(&mut self, block: Block, like: Id) -> Block {
         let next = self.add_block_after(block);
         let location = self.location(like);
@@ -20,6 +21,7 @@ impl Module {
 
     /// Has `header`, which ends in a plain branch, start a switch with only a default. All the code
     /// up to `merge` can then break there.
+    #[doc(hidden)]
     pub fn open_one_trip_switch(&mut self, header: Block, merge: Block) {
         let branch = self.terminator(header);
         debug_assert_eq!(self.op(branch), Op::Branch);
@@ -31,6 +33,7 @@ impl Module {
 
     /// Splits a block before `id`, to put a selection there. Returns the selection's header, which
     /// has no terminator yet, and its merge block, which starts with `id`.
+    #[doc(hidden)]
     pub fn split_for_selection(&mut self, id: Id) -> (Block, Block) {
         let block = self.block(id);
         // A block heads only one construct, so a loop's header first gives up all but its phis.
@@ -49,6 +52,7 @@ impl Module {
 
     /// Moves `loop_merge` from `last` back to the `header` that was split. Returns the block that
     /// now ends in the header's old branch.
+    #[doc(hidden)]
     pub fn restore_loop_header(&mut self, loop_merge: Id, header: Block, last: Block) -> Block {
         let branch = self.terminator(last);
         self.move_before(loop_merge, self.terminator(header));
@@ -76,6 +80,7 @@ impl Module {
     }
 
     /// Gives each block its own copy of the `OpSampledImage` results that it uses, as the specification requires.
+    #[doc(hidden)]
     pub fn localize_sampled_images(&mut self, function: Function) {
         let sampled_images: Vec<Id> = self
             .body(function)

@@ -9,6 +9,7 @@ impl Module {
     /// Appends to the reachable `block` the block that it branches to, if nothing else branches
     /// there and the constructs allow it. Says whether it did. The cost follows the size of the
     /// successor.
+    #[doc(hidden)]
     pub fn merge_with_successor(&mut self, block: Block) -> bool {
         let terminator = self.terminator(block);
         let Some(Branch { target }) = Branch::of(self, terminator) else {
@@ -102,6 +103,7 @@ impl Module {
     }
 
     /// The header whose merge block is `block`. Always up to date.
+    #[doc(hidden)]
     pub fn header_merging_at(&self, block: Block) -> Option<Block> {
         let found = self
             .merge_insts_naming(block)

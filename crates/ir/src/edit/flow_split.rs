@@ -10,6 +10,7 @@ impl Module {
     /// Adds a block before `header`, which takes the edges from the blocks that `is_outside`
     /// accepts. If one of those names `header` as its merge block or continue target, the new block
     /// takes that role too. Before a loop's header, this gives a preheader.
+    #[doc(hidden)]
     pub fn add_preheader(&mut self, header: Block, is_outside: impl Fn(Block) -> bool) -> Block {
         let preheader = self.add_block_after(self.previous_block(header).unwrap_or(header));
         let old_label = self.label(header);

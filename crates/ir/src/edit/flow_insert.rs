@@ -1,11 +1,9 @@
 //! Keeping a function valid when control flow is put into the middle of a block.
 
-use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 use spirvana_grammar::Op;
 
-use crate::views::{Branch, LoopMerge, SampledImage};
-use crate::{Block, Function, Id, Module, args};
+use crate::views::{Branch, LoopMerge};
+use crate::{Block, Id, Module, args};
 
 impl Module {
     /// Ends `block` with a branch to a new one, at the location of `like`.
@@ -78,58 +76,4 @@ impl Module {
         }
         last
     }
-
-    /// Gives each block its own copy of the `OpSampledImage` results that it uses, as the specification requires.
-    #[doc(hidden)]
-    pub fn localize_sampled_images(&mut self, function: Function) {
-        let sampled_images: Vec<Id> = self
-            .body(function)
-            .filter(|&id| self.op(id) == Op::SampledImage)
-            .collect();
-        let is_foreign = |module: &Self, value, user| {
-            module.block(value) != module.block(user) && module.op(user) != Op::Phi
-        };
-        let mut blocks: Vec<Block> = Vec::new();
-        for id in sampled_images {
-            blocks.extend(
-                self.users(id)
-                    .filter(|&user| is_foreign(self, id, user))
-                    .map(|user| self.block(user)),
-            );
-            // An image that is taken out and sampled anew moves with it.
-            let image = self.arg(id, SampledImage::IMAGE);
-            if is_local_only(self, image) && is_foreign(self, image, id) {
-                blocks.push(self.block(id));
-            }
-        }
-        blocks.sort_unstable();
-        blocks.dedup();
-        for block in blocks {
-            let mut copies = FxHashMap::default();
-            let mut pending: Vec<Id> = self.insts(block).rev().collect();
-            while let Some(user) = pending.pop() {
-                let wanted = self
-                    .ids(user)
-                    .filter(|&value| is_local_only(self, value) && is_foreign(self, value, user));
-                for value in wanted.collect::<SmallVec<[Id; 2]>>() {
-                    let copy = *copies.entry(value).or_insert_with(|| {
-                        let copy = self.duplicate(value);
-                        self.move_before(copy, user);
-                        pending.push(copy);
-                        copy
-                    });
-                    self.map_ids(user, |_, id| if id == value { copy } else { id });
-                }
-            }
-        }
-    }
-}
-
-fn is_local_only(module: &Module, value: Id) -> bool {
-    let source = if module.op(value) == Op::Image {
-        module.arg(value, 0)
-    } else {
-        value
-    };
-    module.op(source) == Op::SampledImage
 }

@@ -17,6 +17,7 @@ impl Id {
 
 impl Module {
     /// The handle that `word` stands for, or [`Id::NONE`] if there is none.
+    #[doc(hidden)]
     #[inline]
     pub fn handle(&self, word: u32) -> Id {
         if (word as usize) < self.handle_count() {
@@ -27,6 +28,7 @@ impl Module {
     }
 
     /// Each `OpEntryPoint`, with the global variables that its call tree refers to.
+    #[doc(hidden)]
     pub fn static_use(&self) -> Vec<(Id, Vec<Id>)> {
         let globals = self.section(Section::Globals);
         let variables: Vec<Id> = globals.filter(|&id| self.op(id).is_variable()).collect();

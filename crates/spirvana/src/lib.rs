@@ -43,7 +43,7 @@ use spirvana_core::did_you_mean;
 use spirvana_core::guard;
 pub use spirvana_core::guard::silence_contained_panics;
 pub use spirvana_core::{
-    Diagnostic, Error, ErrorKind, Location, Place, Result, Severity, SourceLine, escape_controls,
+    Diagnostic, Error, ErrorKind, Location, Place, Result, Severity, SourceLine,
 };
 pub use spirvana_grammar as grammar;
 pub use spirvana_grammar::TargetEnv;

@@ -88,8 +88,6 @@ bitflags! {
 }
 
 impl Record {
-    pub const DEBUG: Flags = Flags::DEBUG;
-
     /// A record that has no operands, no uses and no place.
     #[inline]
     pub fn new(op: Op, ty: Id) -> Self {

@@ -199,6 +199,10 @@ impl Liveness {
                     self.mark_with(id, variable);
                 } else {
                     self.mark(id);
+                    // It means nothing without the instruction that it continues.
+                    if module.op(id) == Op::CompositeConstructContinuedINTEL {
+                        self.mark_all(module.previous(id));
+                    }
                 }
             }
             if let Some(merge_inst) = merge_inst.filter(|_| is_structured) {

@@ -101,12 +101,10 @@ fn outcome(case: &Case) -> spirvana::Result<Vec<String>> {
 }
 
 fn assert_same_behavior(optimizer: &Optimizer, input: &[u32], output: &[u32]) {
-    let mut options = verify::Options {
-        validator: optimizer.validator.clone(),
+    let options = verify::Options {
         trials: Some(TRIALS),
-        ..Default::default()
+        ..verify::Options::from(optimizer)
     };
-    options.validator.target_env = optimizer.options.env;
     // A case that skips validation may hold an invalid module, which cannot run.
     let Ok(report) = verify::verify(input, output, &options) else {
         assert!(

@@ -135,7 +135,13 @@ fn described(code: Vec<String>, void: &str) -> Vec<String> {
             [] => unreachable!("splitting gives at least one token"),
         };
 
-        let takes_line = !matches!(op, "OpFunctionEnd" | "OpFunctionParameter" | "OpLabel");
+        let takes_line = !matches!(
+            op,
+            "OpFunctionEnd"
+                | "OpFunctionParameter"
+                | "OpLabel"
+                | "OpCompositeConstructContinuedINTEL"
+        );
         if takes_line && !follows_merge {
             if !matches!(op, "OpVariable" | "OpUntypedVariableKHR" | "OpPhi") {
                 lines.append(&mut waiting);

@@ -43,7 +43,6 @@ pub use float::Format;
 pub use layout::{Encoding, Layout, Top};
 pub use modes::Modes;
 pub use operation::Operation;
-use spirvana_grammar::{FPRoundingMode, Op};
 pub use value::{Lane, Scalar, Shape, Value};
 
 /// Why there is no value.
@@ -63,25 +62,4 @@ pub fn evaluate(
     operands: &[Value],
 ) -> Result<Value, Error> {
     Modes::default().evaluate(operation, result, operands)
-}
-
-/// [`Modes::evaluate_pair`] with the default modes.
-pub fn evaluate_pair(
-    operation: impl Into<Operation>,
-    results: [Shape; 2],
-    operands: &[Value],
-) -> Result<[Value; 2], Error> {
-    Modes::default().evaluate_pair(operation, results, operands)
-}
-
-/// Computes a conversion that is decorated with `FPRoundingMode`.
-pub fn convert(
-    op: Op,
-    result: Shape,
-    operand: Value,
-    rounding: FPRoundingMode,
-) -> Result<Value, Error> {
-    let modes = Modes::default()
-        .with_decoration(spirvana_grammar::Decoration::FPRoundingMode, &[rounding.0]);
-    modes.evaluate(op, result, &[operand])
 }

@@ -107,7 +107,7 @@ impl Arena {
         let start = used.next_multiple_of(Self::GAP) + Self::GAP;
         if start.saturating_add(size) > Self::END {
             let limit = format!("more than {} bytes of variables", Self::END);
-            return Err(Fault::unsupported(limit));
+            return Err(Fault::too_large(limit));
         }
         self.objects.push(Object {
             start,

@@ -26,6 +26,8 @@ pub enum FaultKind {
     UndefinedBehavior,
     /// The interpreter cannot execute this.
     Unsupported,
+    /// It needs more memory than the interpreter gives it.
+    TooLarge,
     /// It ran for too long.
     Limit,
     /// It broke a rule that holds between invocations.
@@ -89,7 +91,7 @@ impl FaultKind {
     pub fn code(self) -> &'static str {
         match self {
             Self::UndefinedBehavior => "undefined-behavior",
-            Self::Unsupported => "unsupported",
+            Self::Unsupported | Self::TooLarge => "unsupported",
             Self::Limit => "limit",
             Self::Broken(check) => check.code(),
             Self::Unexpected => "unexpected-result",
@@ -115,6 +117,12 @@ impl Fault {
     pub(crate) fn unsupported(what: impl Display) -> Box<Self> {
         let message = format!("the interpreter does not support {what}");
         Self::new(FaultKind::Unsupported, message)
+    }
+
+    pub(crate) fn too_large(what: impl Display) -> Box<Self> {
+        let mut fault = Self::unsupported(what);
+        fault.kind = FaultKind::TooLarge;
+        fault
     }
 
     /// Says where it happened, unless that is known more exactly already.

@@ -6,12 +6,13 @@
 use std::hash::Hash;
 
 use spirvana_eval::Scalar;
+use spirvana_grammar::FunctionControl;
 use spirvana_ir::prelude::*;
 
 use super::invocation::Invocation;
 use super::state::Machine;
 use crate::data::cell::{Cell, Space};
-use crate::data::fault::Result;
+use crate::data::fault::{Fault, Result};
 use crate::data::place::{Place, Region, Resource, Slot};
 use crate::data::seed;
 use crate::program::code::Step;
@@ -58,6 +59,45 @@ impl Machine<'_> {
             Some(ty) => self.make_up(ty, key),
             None => Ok(()),
         }
+    }
+
+    /// With seeded inputs, an imported function stands for one that looks at its numbers, and gives
+    /// seeded ones back: as its result, and through its pointers to private memory.
+    pub(super) fn call_import(&mut self, invocation: &mut Invocation, step: Step) -> Result {
+        let module = self.module;
+        if !self.inputs.is_seeded {
+            return Err(Fault::unsupported("imported functions"));
+        }
+        let call = Call::of(module, step.id).expect("the step is a call");
+        let is_pointer = |&argument: &Id| module.storage_class(argument).is_some();
+        let (pointers, numbers): (Vec<Id>, Vec<Id>) = call.arguments.iter().partition(is_pointer);
+        let parts = self.hand_over(invocation, step, &numbers)?;
+        let linkage = module.decoration(
+            module.definition(call.callee),
+            Decoration::LinkageAttributes,
+        );
+        let name = linkage.iter().flat_map(|found| found.parameters);
+        let name = name.fold(0, |digest, word| seed::digest((digest, word)));
+        let key = parts.iter().fold(name, |digest, (_, cell)| {
+            seed::digest((digest, cell.bits()))
+        });
+
+        // A function that promises to have no effect may be called more or less often.
+        let definition = FunctionDefinition::of(module, module.definition(call.callee));
+        let promises = FunctionControl::Pure | FunctionControl::Const;
+        if definition.is_some_and(|found| !found.control.intersects(promises)) {
+            self.record_event(invocation, step.id, name, parts);
+            for (position, pointer) in pointers.into_iter().enumerate() {
+                let region = self.target(invocation, step, pointer)?.region;
+                if let (Region::Invocation | Region::Stack, Some(ty)) =
+                    (region, module.pointee(pointer))
+                {
+                    self.make_up(ty, (key, position))?;
+                    self.store(invocation, step, pointer, ty)?;
+                }
+            }
+        }
+        self.make_up(module.ty(step.id), key)
     }
 
     /// The scalars of `operands`, or of what they point to.

@@ -139,7 +139,10 @@ impl Machine<'_> {
                 turn: target_code.start,
             });
         }
-        let is_left = |mark: &mut Mark| matches!(*mark, Mark::Construct { start, end, .. } if !(start..end).contains(&target_code.start));
+        let is_left = |mark: &mut Mark| match *mark {
+            Mark::Construct { start, end, .. } => !(start..end).contains(&target_code.start),
+            Mark::Call { .. } => false,
+        };
         while invocation.path.pop_if(is_left).is_some() {}
         if let Some(end) = target_code.construct_end.filter(|_| target_code.is_loop) {
             match invocation.path.last_mut() {
@@ -267,7 +270,7 @@ impl Machine<'_> {
             && held * self.launch.invocations as usize > MAX_WORKGROUP_CELLS
         {
             let what = format!("more than {MAX_WORKGROUP_CELLS} live scalars in a workgroup");
-            return Err(Fault::unsupported(what));
+            return Err(Fault::too_large(what));
         }
         self.charge_copy(invocation, frame_cells);
         invocation.memory.resize(end, Cell::Unwritten);

@@ -8,6 +8,7 @@ use spirvana_ir::prelude::*;
 use super::invocation::Invocation;
 use super::memory::Target;
 use super::state::Machine;
+use crate::checks::races::AccessKind;
 use crate::data::bytes::byte_size;
 use crate::data::cell::Cell;
 use crate::data::fault::{Fault, Result};
@@ -27,10 +28,17 @@ struct MatrixType {
 struct Placement {
     start: Target,
     is_row_major: bool,
-    /// From one row or column to the next, in bytes or cells as the memory counts.
+    /// The bytes from one row or column to the next.
     stride: u64,
-    /// From one element of a row or column to the next.
-    element_size: u64,
+    /// In memory without a layout, the type of each cell. One may hold several elements.
+    cell_type: Option<Id>,
+}
+
+/// Where one element lies.
+struct ElementPlace {
+    target: Target,
+    /// If it is only a part of a cell, that cell's type and the bits below it.
+    part_of: Option<(Id, u32)>,
 }
 
 impl Machine<'_> {
@@ -47,8 +55,8 @@ impl Machine<'_> {
         let element_type = self.module.scalar_type(self.module.ty(step.id));
         self.charge(invocation, matrix.share as usize);
         for element in self.own_elements(invocation, matrix) {
-            match placement.target(matrix, element) {
-                Some(target) => self.read(invocation, target, element_type)?,
+            match self.place_element(&placement, matrix, element) {
+                Some(place) => self.read_element(invocation, place, element_type, matrix.scalar)?,
                 None => self.result.push(Cell::Bits(0)),
             }
         }
@@ -70,9 +78,9 @@ impl Machine<'_> {
         let cells = invocation.values(self.tables).get(object).to_vec();
         self.charge(invocation, cells.len());
         for (element, cell) in self.own_elements(invocation, matrix).zip(cells) {
-            if let Some(target) = placement.target(matrix, element) {
+            if let Some(place) = self.place_element(&placement, matrix, element) {
                 self.result.push(cell);
-                self.write(invocation, target, element_type)?;
+                self.write_element(invocation, place, element_type, matrix.scalar)?;
                 self.result.clear();
             }
         }
@@ -125,27 +133,96 @@ impl Machine<'_> {
         let start = self.target(invocation, step, pointer)?;
 
         // The stride counts what the pointer points to.
-        let pointee = self
-            .module
-            .pointee(pointer)
-            .map(|ty| &self.tables.types[ty]);
-        let (unit, element_size) = match pointee {
-            Some(pointee) if start.region.has_layout() => (pointee.size, byte_size(matrix.scalar)),
-            None => (byte_size(matrix.scalar), byte_size(matrix.scalar)),
-            Some(pointee) if pointee.scalar.map(Scalar::width) == Some(matrix.scalar.width()) => {
-                (pointee.cells as u64, 1)
-            }
-            Some(_) => {
-                let what = "a cooperative matrix in workgroup memory of another component width";
-                return Err(Fault::unsupported(what));
-            }
+        let types = &self.tables.types;
+        let pointee = self.module.pointee(pointer);
+        let unit = pointee.map_or(byte_size(matrix.scalar), |ty| types[ty].size);
+        let cell_type = pointee.map(|ty| self.module.scalar_type(ty));
+        let holds_elements = |ty: Id| {
+            types[ty]
+                .scalar
+                .is_some_and(|cell| cell.width() >= matrix.scalar.width())
         };
+        if !start.region.has_layout() && !cell_type.is_some_and(holds_elements) {
+            let what = "a cooperative matrix in workgroup memory of narrower components";
+            return Err(Fault::unsupported(what));
+        }
         Ok(Placement {
             start,
             is_row_major,
             stride: stride.wrapping_mul(unit),
-            element_size,
+            cell_type: cell_type.filter(|_| !start.region.has_layout()),
         })
+    }
+
+    /// Where the element with this number is, if the matrix has it.
+    fn place_element(
+        &self,
+        placement: &Placement,
+        matrix: MatrixType,
+        element: u64,
+    ) -> Option<ElementPlace> {
+        let row = element / matrix.columns;
+        let column = element % matrix.columns;
+        if row >= matrix.rows {
+            return None;
+        }
+        let (major, minor) = if placement.is_row_major {
+            (row, column)
+        } else {
+            (column, row)
+        };
+        let element_size = byte_size(matrix.scalar);
+        let bytes = major
+            .wrapping_mul(placement.stride)
+            .wrapping_add(minor * element_size);
+        let cell_size = placement
+            .cell_type
+            .map_or(1, |ty| self.tables.types[ty].size);
+        let wider_cell = placement.cell_type.filter(|_| cell_size > element_size);
+        Some(ElementPlace {
+            target: placement.start.advanced(bytes / cell_size),
+            part_of: wider_cell.map(|ty| (ty, (bytes % cell_size * 8) as u32)),
+        })
+    }
+
+    /// Appends the element at `place`, which is a `scalar` of the type `ty`, to `self.result`.
+    fn read_element(
+        &mut self,
+        invocation: &mut Invocation,
+        place: ElementPlace,
+        ty: Id,
+        scalar: Scalar,
+    ) -> Result {
+        let (stored_type, shift) = place.part_of.unwrap_or((ty, 0));
+        self.read(invocation, place.target, stored_type)?;
+        if let Some(Cell::Bits(bits)) = self.result.last_mut() {
+            *bits = *bits >> shift & scalar.mask();
+        }
+        Ok(())
+    }
+
+    /// Writes the element in `self.result` at `place`.
+    fn write_element(
+        &mut self,
+        invocation: &mut Invocation,
+        place: ElementPlace,
+        ty: Id,
+        scalar: Scalar,
+    ) -> Result {
+        let Some((cell_type, shift)) = place.part_of else {
+            return self.write(invocation, place.target, ty);
+        };
+        // Other lanes write the rest of the cell, and that is no race.
+        let target = Target {
+            kind: AccessKind::ATOMIC,
+            ..place.target
+        };
+        self.read(invocation, target, cell_type)?;
+        let old = self.result.pop().and_then(Cell::bits).unwrap_or(0);
+        if let [Cell::Bits(bits)] = &mut self.result[..] {
+            *bits = old & !(scalar.mask() << shift) | *bits << shift;
+        }
+        self.write(invocation, target, cell_type)
     }
 
     /// `OpCooperativeMatrixMulAddKHR`, for the `active` invocations of a subgroup.
@@ -209,23 +286,6 @@ impl Machine<'_> {
             invocation.set(self.tables, id, &cells);
         }
         Ok(())
-    }
-}
-
-impl Placement {
-    /// Where the element with this number is, if the matrix has it.
-    fn target(&self, matrix: MatrixType, element: u64) -> Option<Target> {
-        let row = element / matrix.columns;
-        let column = element % matrix.columns;
-        let (major, minor) = if self.is_row_major {
-            (row, column)
-        } else {
-            (column, row)
-        };
-        let distance = major
-            .wrapping_mul(self.stride)
-            .wrapping_add(minor * self.element_size);
-        (row < matrix.rows).then(|| self.start.advanced(distance))
     }
 }
 

@@ -11,7 +11,7 @@ use crate::data::fault::{Fault, Result};
 use crate::data::seed;
 use crate::program::code::Step;
 
-/// The longest string to read from memory, and the most padding or digits that a format can ask for.
+/// The longest string to read from memory, and the most padding or digits of a conversion.
 const MAX_TEXT: usize = 1024;
 
 enum Argument {

@@ -212,7 +212,7 @@ impl Machine<'_> {
                 invocation.set(self.tables, id, &undefined);
             }
             self.report(Check::DivergentDerivative, None, id, None, |_| {
-                format!("derivatives are taken where only {count} of the {QUAD} invocations of a quad are active")
+                format!("derivatives are taken where only {count} pixels of a quad are active")
             });
         }
     }

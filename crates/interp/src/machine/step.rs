@@ -68,6 +68,7 @@ impl Machine<'_> {
             Action::OpenClMemory(instruction) => {
                 self.open_cl_memory(invocation, step, instruction)?
             }
+            Action::ImportedCall => self.call_import(invocation, step)?,
             Action::Effect => self.effect(invocation, step)?,
             Action::Print => self.print(invocation, step)?,
             Action::Branch => return self.branch(invocation, id),

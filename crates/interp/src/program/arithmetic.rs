@@ -138,6 +138,22 @@ impl Values<'_> {
         Ok(())
     }
 
+    /// The dot product of two vectors of narrow floats, plus a third operand. The precision of the
+    /// sum is the device's choice.
+    pub fn mixed_dot(self, id: Id) -> Result<Cell> {
+        let operands = self.value_operands(id);
+        let values = self.values_of(&operands)?;
+        let ([left, right, addend], Scalar::Float(format)) = (&values[..], self.tables.scalar(id)?)
+        else {
+            return Err(self.explain(id, Error::Unsupported, &values));
+        };
+        let number = |value: &Value, lane: usize| value.lane(lane)?.float();
+        let products =
+            (0..left.shape().lanes()).map(|lane| Some(number(left, lane)? * number(right, lane)?));
+        let sum: Option<f64> = products.chain([number(addend, 0)]).sum();
+        Ok(Cell::new(sum.map(|sum| format.encode(sum)), id))
+    }
+
     /// One lane of each of `operands`. A scalar serves every lane.
     pub fn lane_of_each(self, operands: &[Id], lane: usize) -> Result<OperandValues> {
         let mut values = OperandValues::new();

@@ -53,6 +53,8 @@ pub(crate) enum Action {
     ImplicitSample,
     Branch,
     Call,
+    /// A call to a function that another module defines.
+    ImportedCall,
     Return,
     Unreachable,
     Discard,
@@ -184,8 +186,16 @@ impl Code {
     fn add_instruction(&mut self, tables: &mut Tables, id: Id, code: &mut FunctionCode) -> Result {
         let module = tables.module;
         add_to_frame(tables, id, &mut code.frame_cells)?;
-        if let Some(call) = Call::of(module, id) {
-            code.callees.push(call.callee);
+        match Call::of(module, id) {
+            Some(call) if module.first_block(call.callee).is_none() => {}
+            Some(call) => code.callees.push(call.callee),
+            None if module
+                .ids(id)
+                .any(|operand| module.op(operand) == Op::Function) =>
+            {
+                return Err(Fault::unsupported("functions as operands"));
+            }
+            None => {}
         }
         let is_global_value = |&operand: &Id| {
             let is_value =
@@ -268,7 +278,10 @@ impl Action {
             Op::CooperativeMatrixLoadKHR => Self::MatrixLoad,
             Op::CooperativeMatrixStoreKHR => Self::MatrixStore,
             Op::CooperativeMatrixMulAddKHR => Self::MatrixMultiply,
-            Op::FunctionCall => Self::Call,
+            Op::FunctionCall => match Call::of(module, id) {
+                Some(call) if module.first_block(call.callee).is_none() => Self::ImportedCall,
+                _ => Self::Call,
+            },
             Op::Unreachable => Self::Unreachable,
             Op::Kill | Op::TerminateInvocation | Op::DemoteToHelperInvocation => Self::Discard,
             Op::IsHelperInvocationEXT => Self::IsHelper,

@@ -113,6 +113,9 @@ impl Values<'_> {
                 let matrix = argument(operands::CooperativeMatrixLengthKHR::TY);
                 out.push(Cell::Bits(types.checked_cells(matrix)? as u64));
             }
+            Op::FDot2MixAcc32VALVE | Op::FDot2MixAcc16VALVE | Op::FDot4MixAcc32VALVE => {
+                out.push(self.mixed_dot(id)?);
+            }
             Op::ConvertPtrToU | Op::ConvertUToPtr => self.evaluate(id, Op::UConvert.into(), out)?,
             Op::ExtInst => match module.extended(id) {
                 Some((ExtSet::Glsl, number)) => self.evaluate(id, Glsl(number).into(), out)?,

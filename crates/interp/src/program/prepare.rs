@@ -79,6 +79,12 @@ impl<'m> Program<'m> {
         {
             return Err(fault.clone());
         }
+        if module
+            .ids(id)
+            .any(|operand| module.op(operand) == Op::Function)
+        {
+            return Err(Fault::unsupported("pointers to functions"));
+        }
         let size = self.tables.types.checked_cells(module.ty(id))?;
         check_cell_count(self.tables.constants.len() + size)?;
         let cells = if module.op(id).is_variable() {

@@ -211,7 +211,7 @@ fn unsuitable_types() -> Box<Fault> {
 pub(crate) fn check_cell_count(cells: usize) -> Result {
     if cells > MAX_CELLS {
         let what = format!("more than {MAX_CELLS} live scalars");
-        return Err(Fault::unsupported(what));
+        return Err(Fault::too_large(what));
     }
     Ok(())
 }

@@ -99,7 +99,7 @@ fn tolerance(json: Option<&Json>) -> Result<f64, String> {
     let Some(json) = json else {
         return Ok(0.0);
     };
-    let number = json.as_f64().filter(|&number| number >= 0.0);
+    let number = json::number(json).filter(|&number| number >= 0.0);
     number.ok_or_else(|| format!("the tolerance {} is not a number from zero up", brief(json)))
 }
 

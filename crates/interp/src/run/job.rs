@@ -26,7 +26,8 @@ const SECTIONS: [&str; 10] = [
 
 /// What to run an entry point on.
 ///
-/// A buffer or image is called `SET:BINDING` or by its name, with `[ELEMENT]` in a descriptor array.
+/// A buffer or image is called `SET:BINDING` or by its name, with `[ELEMENT]` in a descriptor
+/// array.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Job {
     /// An object with any of `buffers`, `push_constants`, `inputs`, `spec_constants`, `images`,

@@ -112,7 +112,8 @@ impl Series {
         let parting = parting.filter(|_| evidence >= LEAST_EVIDENCE)?;
         let [own, other] = parting.map(|bits| show(self.scalar, Some(bits)));
         let message = format!(
-            "the Invariant output {} had the same bits as {} of `{}`, and is now {own} where that is {other}",
+            "the Invariant output {} had the same bits as {} of `{}`, \
+             and is now {own} where that is {other}",
             self.slot,
             rival.slot,
             module.entry_point_name(rival.entry_point),

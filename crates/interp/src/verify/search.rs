@@ -15,6 +15,7 @@ use super::trial::{Outcome, Trial};
 use crate::data::fault::FaultKind;
 use crate::data::json::parse_scalar;
 use crate::data::place::Place;
+use crate::data::seed;
 use crate::machine::Limits;
 use crate::program::specialization::{SpecConstant, Specialization};
 use crate::program::{Program, Stage};
@@ -27,9 +28,14 @@ const BUDGET: u64 = 600_000;
 const PATIENCE: u64 = 24;
 const MIN_TRIALS: usize = 4;
 const MAX_TRIALS: usize = 240;
+/// The limits of a trial grow from the first to the last while trials end at them.
 const FIRST_LIMITS: Limits = Limits {
     each: 40_000,
     total: 2_000_000,
+};
+const LAST_LIMITS: Limits = Limits {
+    each: 2_000_000,
+    total: 8_000_000,
 };
 /// With several entry points, the trials share this many seeded specializations, so that the
 /// module is prepared a bounded number of times.
@@ -88,6 +94,8 @@ struct Search<'m> {
     pinned: Specialization,
     /// The specialization constants that trials may seed.
     free_constants: Vec<SpecConstant>,
+    /// The `SpecId` that gives workgroups their width.
+    workgroup_width: Option<u32>,
     /// The modules under each seeded specialization, by the trial that chose it.
     variants: FxHashMap<usize, [Program<'m>; 2]>,
     entry_point_count: usize,
@@ -131,6 +139,7 @@ impl<'m> Search<'m> {
             mentioned: Rc::new(Mentioned::in_module(before)),
             free_constants: SpecConstant::all(before).filter(is_free).collect(),
             pinned,
+            workgroup_width: SpecConstant::workgroup_width(before),
             variants: FxHashMap::default(),
             entry_point_count: before.entry_points().count(),
             invariance: Invariance::default(),
@@ -162,8 +171,11 @@ impl<'m> Search<'m> {
             }
             tally.coverage.trials += 1;
             let mut inputs = self.inputs(number);
-            let seeds_constants =
-                !self.free_constants.is_empty() && (number % 5 >= 3 || default_stages.is_err());
+            // Two trials in five seed the constants, and four while the defaults lead nowhere.
+            let is_stuck = tally.coverage.values == 0 && number >= MIN_TRIALS;
+            let default_trials = if is_stuck { 1 } else { 3 };
+            let seeds_constants = !self.free_constants.is_empty()
+                && (number % 5 >= default_trials || default_stages.is_err());
             let outcome = if seeds_constants {
                 self.specialized_trial(entry_points, &mut inputs, limits, tally)
             } else {
@@ -182,7 +194,9 @@ impl<'m> Search<'m> {
                 }
                 Ok(Outcome::Inconclusive(finding, kind)) => {
                     if kind == Some(FaultKind::Limit) && tally.coverage.values == 0 {
-                        limits.each = (limits.each * 2).min(limits.total);
+                        limits.each = (limits.each * 2).min(LAST_LIMITS.each);
+                        limits.total =
+                            (limits.total + FIRST_LIMITS.total / 2).min(LAST_LIMITS.total);
                     }
                     tally.reason.get_or_insert(finding);
                 }
@@ -218,7 +232,7 @@ impl<'m> Search<'m> {
         Inputs::seeded(self.options.seed, numbers)
     }
 
-    /// A trial in which about half of the free specialization constants are seeded.
+    /// A trial in which some of the free specialization constants are seeded.
     fn specialized_trial(
         &mut self,
         entry_points: [Id; 2],
@@ -233,14 +247,20 @@ impl<'m> Search<'m> {
         }
         let chooser = self.inputs(variant);
         let mut specialization = self.pinned.clone();
+        // The width of a workgroup often defaults to 1, while the other constants default to what
+        // suits a real one. So every other variant changes that width alone.
+        let only_seeded = self.workgroup_width.filter(|_| variant % 2 == 1);
         for constant in &self.free_constants {
             let mut random = chooser.stream(constant.key);
-            if random.bool() {
-                let bits = chooser.numbers.draw(constant.scalar, random);
+            let bits = match only_seeded {
+                Some(key) if key == constant.key => seed::pick(&mut random, &[32, 64, 128]),
+                None if random.bool() => chooser.numbers.draw(constant.scalar, random),
+                _ => continue,
+            };
+            if specialization.insert(constant.key, bits).is_none() {
                 inputs
                     .log
                     .push((Place::SpecConstant(constant.key), constant.scalar, bits));
-                specialization.insert(constant.key, bits);
             }
         }
 

@@ -49,7 +49,7 @@ impl Trial<'_> {
         };
         let after = match self.run(second, launch, self.limits_after(&before), None) {
             Ok(trace) => trace,
-            Err(fault) if fault.kind == FaultKind::Unsupported => {
+            Err(fault) if matches!(fault.kind, FaultKind::Unsupported | FaultKind::TooLarge) => {
                 return Outcome::Inconclusive(Finding::of(&fault, Side::After), Some(fault.kind));
             }
             Err(fault) => return self.confirm(&before, Finding::of(&fault, Side::After)),

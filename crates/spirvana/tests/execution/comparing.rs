@@ -16,7 +16,8 @@ fn verify_allows_what_the_first_module_allows() {
         on_float("OpFMul %float %x %third"),
     );
     let guarded = "%x = OpLoad %uint %own %ok = OpINotEqual %bool %x %u0 OpSelectionMerge %end None
-        OpBranchConditional %ok %then %end %then = OpLabel %y = OpUDiv %uint %u7 %x OpBranch %end %end = OpLabel";
+        OpBranchConditional %ok %then %end %then = OpLabel %y = OpUDiv %uint %u7 %x OpBranch %end
+        %end = OpLabel";
     let cases = [
         (&*divide, &*multiply, Same),
         (&divide, &on_float("OpFDiv %float %x %f4"), Different),
@@ -60,18 +61,28 @@ fn verify_allows_what_the_first_module_allows() {
 fn verify_sees_samples_derivatives_and_discards() {
     let shader = r#"OpCapability Shader OpMemoryModel Logical GLSL450
         OpEntryPoint Fragment %main "main" %in %out OpExecutionMode %main OriginUpperLeft
-        OpDecorate %in Location 0 OpDecorate %out Location 0 OpDecorate %map DescriptorSet 0 OpDecorate %map Binding 0
-        %void = OpTypeVoid %signature = OpTypeFunction %void %bool = OpTypeBool %float = OpTypeFloat 32
-        %color = OpTypeVector %float 4 %image = OpTypeImage %float 1D 0 0 0 1 Unknown %both = OpTypeSampledImage %image
-        %to_in = OpTypePointer Input %float %to_out = OpTypePointer Output %color %to_map = OpTypePointer UniformConstant %both
-        %in = OpVariable %to_in Input %out = OpVariable %to_out Output %map = OpVariable %to_map UniformConstant
+        OpDecorate %in Location 0 OpDecorate %out Location 0 OpDecorate %map DescriptorSet 0
+        OpDecorate %map Binding 0
+        %void = OpTypeVoid %signature = OpTypeFunction %void %bool = OpTypeBool
+        %float = OpTypeFloat 32
+        %color = OpTypeVector %float 4 %image = OpTypeImage %float 1D 0 0 0 1 Unknown
+        %both = OpTypeSampledImage %image
+        %to_in = OpTypePointer Input %float %to_out = OpTypePointer Output %color
+        %to_map = OpTypePointer UniformConstant %both
+        %in = OpVariable %to_in Input %out = OpVariable %to_out Output
+        %map = OpVariable %to_map UniformConstant
         %half = OpConstant %float 0.5
         %main = OpFunction %void None %signature %entry = OpLabel
         %x = OpLoad %float %in %slope = OpDPdx %float %x %texture = OpLoad %both %map
         %texel = OpImageSampleExplicitLod %color %texture %x Lod %slope OpStore %out %texel
-        %low = OpFOrdLessThan %bool %x %half OpSelectionMerge %end None OpBranchConditional %low %drop %end
+        %low = OpFOrdLessThan %bool %x %half OpSelectionMerge %end None
+        OpBranchConditional %low %drop %end
         %drop = OpLabel OpKill %end = OpLabel OpReturn OpFunctionEnd"#
-        .replacen("Shader", "Shader OpCapability Sampled1D", 1);
+        .replacen(
+            "Shader",
+            "Shader OpCapability Sampled1D",
+            1,
+        );
     assert_eq!(verdict(&shader, &shader), Same);
     for (old, new) in [
         ("DPdx", "DPdy"),
@@ -324,7 +335,8 @@ fn each_emitted_vertex_is_compared() {
             %one = OpConstant %int 1 %two = OpConstant %int 2
             %to_out = OpTypePointer Output %int %out = OpVariable %to_out Output
             %main = OpFunction %void None %signature %entry = OpLabel
-            OpStore %out {first} OpEmitVertex OpStore %out {second} OpEmitVertex OpReturn OpFunctionEnd"#
+            OpStore %out {first} OpEmitVertex OpStore %out {second} OpEmitVertex OpReturn
+        OpFunctionEnd"#
         )
     };
     assert_differs(

@@ -68,7 +68,8 @@ fn gathering_fetching_comparing_and_querying() {
 #[test]
 fn layers_and_the_faces_of_a_cube() {
     let six = json!({ "size": [1, 1, 6], "texels": [0, 1, 2, 3, 4, 5] });
-    let body = "%at = OpCompositeConstruct %vec3 %half %uv %color = OpImageSampleImplicitLod %vec4 %texture %at";
+    let body = "%at = OpCompositeConstruct %vec3 %half %uv
+        %color = OpImageSampleImplicitLod %vec4 %texture %at";
     assert_eq!(color("2D 0 1", body, six.clone(), [0.5, 3.8])[0], 4.0);
     for (direction, face) in [
         ([0.0, 0.0], 0.0),
@@ -82,8 +83,10 @@ fn layers_and_the_faces_of_a_cube() {
 
 /// Each of two invocations halves one texel of the first row of the storage image `1:0`.
 fn halving() -> String {
-    let globals = "%pair = OpTypeVector %uint 2 %color = OpTypeVector %float 4 %half = OpConstant %float 0.5
-        %image = OpTypeImage %float 2D 0 0 0 2 Rgba8 %to_image = OpTypePointer UniformConstant %image
+    let globals = "%pair = OpTypeVector %uint 2 %color = OpTypeVector %float 4
+        %half = OpConstant %float 0.5
+        %image = OpTypeImage %float 2D 0 0 0 2 Rgba8
+        %to_image = OpTypePointer UniformConstant %image
         %picture = OpVariable %to_image UniformConstant";
     let body = "%loaded = OpLoad %image %picture %at = OpCompositeConstruct %pair %index %u0
         %old = OpImageRead %color %loaded %at %new = OpVectorTimesScalar %color %old %half

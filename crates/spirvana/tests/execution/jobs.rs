@@ -38,7 +38,8 @@ fn run_reports_bad_accesses_and_bad_data() {
 fn work_and_memory_do_not_follow_what_a_module_claims() {
     let doubled = |n: u32| format!("%hollow{} = OpTypeStruct %hollow{n} %hollow{n}\n", n + 1);
     let globals = format!(
-        "%many = OpConstant %uint 400000 %table = OpTypeArray %uint %many %to_table = OpTypePointer Function %table
+        "%many = OpConstant %uint 400000 %table = OpTypeArray %uint %many
+        %to_table = OpTypePointer Function %table
         %zeros = OpConstantNull %table %hollow0 = OpTypeStruct {}
         %to_hollow = OpTypePointer Output %hollow60 %out = OpVariable %to_hollow Output",
         (0..60).map(doubled).collect::<String>()
@@ -221,9 +222,10 @@ fn addresses_lead_to_named_memory() {
         %from = OpAccessChain %to_int %tail %i1 %value = OpLoad %int %from Aligned 4
         %to = OpAccessChain %to_int %head %i1 OpStore %to %value Aligned 4 OpReturn OpFunctionEnd"#;
     let with_end = |next: &str, end| {
+        let memory = json!({ "head": { "next": next }, "end": end });
         run(
             shader,
-            json!({ "push_constants": "&head", "memory": { "head": { "next": next }, "end": end } }),
+            json!({ "push_constants": "&head", "memory": memory }),
         )
     };
     let copied = |next, end| with_end(next, end).unwrap().data["memory"]["head"]["value"].clone();

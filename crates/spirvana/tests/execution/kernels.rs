@@ -151,3 +151,21 @@ fn the_standard_library_on_floats_and_vectors() {
         json!({ "data": [0x6801_3c00], "reals": [1.0, 2050.0, 1.0, 2051.0] })
     );
 }
+
+#[test]
+fn verify_compares_calls_to_imported_functions_and_run_refuses_them() {
+    let calling = |argument: &str| {
+        let text = kernel(
+            "",
+            &format!("%y = OpFunctionCall %uint %outside {argument} OpStore %own %y"),
+        );
+        let declaration =
+            "%unary = OpTypeFunction %uint %uint %outside = OpFunction %uint None %unary
+            %operand = OpFunctionParameter %uint OpFunctionEnd %main = OpFunction";
+        let linkage = r#"OpDecorate %outside LinkageAttributes "outside" Import OpDecorate"#;
+        let text = text.replace("%main = OpFunction", declaration);
+        with_capability("Linkage", &text.replacen("OpDecorate", linkage, 1))
+    };
+    assert_differs(&calling("%n"), &calling("%u1"), "was");
+    assert!(problem(run(&calling("%n"), json!({}))).contains("imported functions"));
+}

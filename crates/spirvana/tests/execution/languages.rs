@@ -11,7 +11,8 @@ fn invocations_work_together() {
         %to_one = OpTypePointer Workgroup %uint %shared = OpVariable %to_four Workgroup";
     let reverse = "%x = OpLoad %uint %own %p = OpAccessChain %to_one %shared %index OpStore %p %x
         OpControlBarrier %u2 %u2 %u0
-        %j = OpISub %uint %u3 %index %q = OpAccessChain %to_one %shared %j %y = OpLoad %uint %q OpStore %own %y";
+        %j = OpISub %uint %u3 %index %q = OpAccessChain %to_one %shared %j %y = OpLoad %uint %q
+        OpStore %own %y";
     let sum_in_branch_then_all = "%x = OpLoad %uint %own %low = OpULessThan %bool %index %u2
         OpSelectionMerge %end None OpBranchConditional %low %then %end
         %then = OpLabel %sum = OpGroupNonUniformIAdd %uint %u3 Reduce %x OpBranch %end
@@ -72,10 +73,12 @@ fn subgroup_operations_see_the_other_lanes() {
 
 #[test]
 fn a_vector_may_have_any_length() {
-    let globals = "%u20 = OpConstant %uint 20 %u19 = OpConstant %uint 19 %long = OpTypeVectorIdEXT %float %u20";
+    let globals = "%u20 = OpConstant %uint 20 %u19 = OpConstant %uint 19
+        %long = OpTypeVectorIdEXT %float %u20";
     let body = format!(
         "%zeros = OpCompositeConstruct %long {} %v = OpVectorInsertDynamic %long %zeros %f3 %u19
-        %w = OpFAdd %long %v %v %dot = OpDot %float %v %w %y = OpConvertFToU %uint %dot OpStore %own %y",
+        %w = OpFAdd %long %v %v %dot = OpDot %float %v %w %y = OpConvertFToU %uint %dot
+        OpStore %own %y",
         "%f1 ".repeat(20)
     );
     let text = with_capability(
@@ -85,25 +88,53 @@ fn a_vector_may_have_any_length() {
     assert_eq!(words(&text, json!([0])), json!([19 * 2 + 18]));
 }
 
+/// A shader of one subgroup that may use cooperative matrices.
+fn with_matrices(globals: &str, body: &str) -> String {
+    let mut text = compute(32, globals, body).replace("Logical GLSL450", "Logical Vulkan");
+    for extension in ["SPV_KHR_vulkan_memory_model", "SPV_KHR_cooperative_matrix"] {
+        text = with_extension(extension, &text);
+    }
+    for capability in ["VulkanMemoryModel", "CooperativeMatrixKHR", "Int16"] {
+        text = with_capability(capability, &text);
+    }
+    text
+}
+
+#[test]
+fn a_matrix_of_shorts_passes_through_shared_words() {
+    let globals = "%u8 = OpConstant %uint 8 %u32 = OpConstant %uint 32 %short = OpTypeInt 16 0
+        %M = OpTypeCooperativeMatrixKHR %short %u3 %u8 %u8 %u2 %order = OpConstant %uint 0x148
+        %tile = OpTypeArray %uint %u32 %to_tile = OpTypePointer Workgroup %tile
+        %to_one = OpTypePointer Workgroup %uint %shared = OpVariable %to_tile Workgroup";
+    let body =
+        "%start = OpAccessChain %word %buffer %u0 %u0 %stage = OpAccessChain %to_one %shared %u0
+        %m = OpCooperativeMatrixLoadKHR %M %start %u0 %u4
+        OpCooperativeMatrixStoreKHR %stage %m %u1 %u4 OpControlBarrier %u2 %u2 %order
+        %transposed = OpCooperativeMatrixLoadKHR %M %stage %u0 %u4
+        OpCooperativeMatrixStoreKHR %start %transposed %u0 %u4";
+    let packed = |element: fn(u32) -> u32| -> Value {
+        (0..32)
+            .map(|word| element(2 * word + 1) << 16 | element(2 * word))
+            .collect()
+    };
+    let transposed = words(&with_matrices(globals, body), packed(|at| at));
+    assert_eq!(transposed, packed(|at| at % 8 * 8 + at / 8));
+}
+
 #[test]
 fn a_subgroup_multiplies_cooperative_matrices() {
     let globals = "%u8 = OpConstant %uint 8
-        %A = OpTypeCooperativeMatrixKHR %uint %u3 %u8 %u8 %u0 %B = OpTypeCooperativeMatrixKHR %uint %u3 %u8 %u8 %u1
+        %A = OpTypeCooperativeMatrixKHR %uint %u3 %u8 %u8 %u0
+        %B = OpTypeCooperativeMatrixKHR %uint %u3 %u8 %u8 %u1
         %C = OpTypeCooperativeMatrixKHR %uint %u3 %u8 %u8 %u2 %ones = OpConstantComposite %C %u1
         %order = OpConstant %uint 0x48";
     let body = "%start = OpAccessChain %word %buffer %u0 %u0
-        %a = OpCooperativeMatrixLoadKHR %A %start %u0 %u8 %b = OpCooperativeMatrixLoadKHR %B %start %u1 %u8
-        %product = OpCooperativeMatrixMulAddKHR %C %a %b %ones %twice = OpMatrixTimesScalar %C %product %u2
+        %a = OpCooperativeMatrixLoadKHR %A %start %u0 %u8
+        %b = OpCooperativeMatrixLoadKHR %B %start %u1 %u8
+        %product = OpCooperativeMatrixMulAddKHR %C %a %b %ones
+        %twice = OpMatrixTimesScalar %C %product %u2
         OpControlBarrier %u3 %u3 %order OpCooperativeMatrixStoreKHR %start %twice %u0 %u8";
-    let text = compute(32, globals, body).replace("Logical GLSL450", "Logical Vulkan");
-    let text = with_extension(
-        "SPV_KHR_vulkan_memory_model",
-        &with_extension("SPV_KHR_cooperative_matrix", &text),
-    );
-    let text = with_capability(
-        "VulkanMemoryModel",
-        &with_capability("CooperativeMatrixKHR", &text),
-    );
+    let text = with_matrices(globals, body);
 
     // The matrix times its transpose, plus one, doubled.
     let given: Vec<u32> = (0..64).collect();

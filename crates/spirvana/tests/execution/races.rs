@@ -28,7 +28,8 @@ fn exchange(between: &str, partner: &str) -> String {
     format!(
         "%mine = OpAccessChain %to_one %shared %index OpStore %mine %index {between}
         %other = OpBitwiseXor %uint %index {partner}
-        %theirs = OpAccessChain %to_one %shared %other %got = OpLoad %uint %theirs OpStore %own %got"
+        %theirs = OpAccessChain %to_one %shared %other %got = OpLoad %uint %theirs
+        OpStore %own %got"
     )
 }
 

@@ -44,6 +44,21 @@ pub struct Options {
     pub remove_outputs: bool,
 }
 
+impl Options {
+    /// What the interpreter needs of them.
+    pub(crate) fn for_trials(&self) -> interp::Options {
+        interp::Options {
+            seed: self.seed,
+            trials: self.trials,
+            pinned: self.set.clone(),
+            assume_no_aliasing: self.assume_no_aliasing,
+            assume_in_bounds: self.assume_in_bounds,
+            strict_floats: self.strict_floats,
+            remove_outputs: self.remove_outputs,
+        }
+    }
+}
+
 impl From<&Optimizer> for Options {
     /// The options that suit what `optimizer` was told to assume.
     fn from(optimizer: &Optimizer) -> Self {
@@ -119,16 +134,7 @@ fn compare(before: &[u32], after: &[u32], options: &Options) -> Result<Report> {
     let after = Binary::parse(after)?;
     let before = Loaded::new(&before, &options.validator)?;
     let after = Loaded::new(&after, &options.validator)?;
-    let options = interp::Options {
-        seed: options.seed,
-        trials: options.trials,
-        pinned: options.set.clone(),
-        assume_no_aliasing: options.assume_no_aliasing,
-        assume_in_bounds: options.assume_in_bounds,
-        strict_floats: options.strict_floats,
-        remove_outputs: options.remove_outputs,
-    };
-    let results = interp::verify(&before.module, &after.module, &options);
+    let results = interp::verify(&before.module, &after.module, &options.for_trials());
     let results = results.map_err(|problem| Error::options(problem, None))?;
     let entry_points = results
         .into_iter()
@@ -138,7 +144,8 @@ fn compare(before: &[u32], after: &[u32], options: &Options) -> Result<Report> {
     })
 }
 
-fn report(result: interp::EntryPointResult, modules: [&Loaded; 2]) -> EntryPointReport {
+/// Words the `result` of one entry point of these two `modules`.
+pub(crate) fn report(result: interp::EntryPointResult, modules: [&Loaded; 2]) -> EntryPointReport {
     let name = modules[0].module.entry_point_name(result.entry_point);
     let mut report = EntryPointReport {
         name: name.to_string(),

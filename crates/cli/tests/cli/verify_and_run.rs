@@ -113,7 +113,7 @@ fn run_passes_or_fails_by_what_the_input_expects() {
 #[test]
 fn run_saves_an_image_and_reads_it_back() {
     let paint = r#"OpCapability Shader OpCapability Image1D OpMemoryModel Logical GLSL450
-        OpEntryPoint GLCompute %main "main" OpExecutionMode %main LocalSize 1 1 1
+        OpEntryPoint GLCompute %main "main" %canvas OpExecutionMode %main LocalSize 1 1 1
         OpName %canvas "canvas" OpDecorate %canvas DescriptorSet 0 OpDecorate %canvas Binding 0
         %void = OpTypeVoid %signature = OpTypeFunction %void %uint = OpTypeInt 32 0
         %color = OpTypeVector %uint 4 %image = OpTypeImage %uint 1D 0 0 0 2 Rgba8ui

@@ -26,5 +26,7 @@ mod world;
 
 pub use data::fault::{Check, Fault, FaultKind};
 pub use run::{Job, Results, RunError, run};
-pub use verify::{Coverage, EntryPointResult, Finding, Options, Side, Verdict, verify};
+pub use verify::{
+    Coverage, EntryPointResult, Finding, Options, Side, Verdict, verify, verify_pipeline,
+};
 pub use world::texture::Texture;

@@ -156,6 +156,9 @@ impl Machine<'_> {
     /// Each vertex's outputs are observed as another element of their slots, and are undefined
     /// afterwards.
     fn emit_vertex(&mut self, invocation: &mut Invocation, id: Id) {
+        self.trace
+            .emitted
+            .push((invocation.number, invocation.events));
         let outputs = &self.stage.variables.outputs;
         self.charge_lookups(invocation, outputs.len());
         for port in outputs

@@ -9,10 +9,12 @@ use super::state::Machine;
 use crate::checks::races::AccessKind;
 use crate::data::cell::{Cell, Pointer, Space};
 use crate::data::fault::{Fault, Result};
-use crate::data::place::{Place, Region};
+use crate::data::place::{Place, Region, SlotName};
 use crate::program::code::{Needs, Step, claims_uniform};
+use crate::program::ports::Port;
 use crate::program::tables::check_cell_count;
 use crate::program::variables::External;
+use crate::world::feed::Pixel;
 use crate::world::launch::QUAD;
 
 /// The most cells that the invocations of a workgroup hold while they wait for each other.
@@ -27,23 +29,15 @@ impl Machine<'_> {
         let variables = &stage.variables;
         invocation.memory.clone_from(&variables.invocation_memory);
         invocation.is_helper = self.launch.is_helper(invocation.index);
-        // Each quad is of another primitive.
-        let (source, corner) = match invocation.index {
-            index if stage.is_fragment() => (index / QUAD, index % QUAD),
-            index if stage.has_own_inputs() => (index, 0),
-            _ => (0, 0),
-        };
 
         for port in variables.inputs.iter().filter(|port| port.is_used) {
-            let placed = self
-                .launch
-                .built_in(stage, group, invocation.index, port.slot);
-            let bits = placed.unwrap_or_else(|| self.inputs.input(port, source, corner));
+            let bits = self.input(port, group, invocation.index);
             let memory = match port.at.space {
                 Space::INVOCATION => &mut invocation.memory,
                 _ => &mut self.workgroup_memory,
             };
-            memory[port.at.address as usize] = Cell::Bits(bits & port.scalar.mask());
+            memory[port.at.address as usize] =
+                Cell::new(bits.map(|bits| bits & port.scalar.mask()), port.variable);
         }
         self.charge_copy(invocation, invocation.memory.len());
         self.charge_lookups(invocation, variables.inputs.len() + variables.outputs.len());
@@ -56,6 +50,30 @@ impl Machine<'_> {
         invocation.memory[invocation.frame..][..self.arguments.len()]
             .copy_from_slice(&self.arguments);
         Ok(())
+    }
+
+    /// What the invocation `index` of `group` finds in `port`. `None` if that is undefined.
+    fn input(&mut self, port: &Port, group: [u32; 3], index: u32) -> Option<u64> {
+        let stage = self.stage;
+        if let Some(bits) = self.launch.built_in(stage, group, index, port.slot) {
+            return Some(bits);
+        }
+        // Each quad is of another primitive.
+        let pixel = Pixel {
+            seed: self.inputs.seed,
+            primitive: index / QUAD,
+            corner: index % QUAD,
+        };
+        let has_location = matches!(port.slot.name, SlotName::Location(_));
+        match self.inputs.feed.as_ref().filter(|_| has_location) {
+            Some(feed) if stage.is_fragment() => feed.interpolate(port, pixel),
+            Some(feed) => feed.get(port.slot.element, port.slot),
+            None if stage.is_fragment() => {
+                Some(self.inputs.input(port, pixel.primitive, pixel.corner))
+            }
+            None if stage.has_own_inputs() => Some(self.inputs.input(port, index, 0)),
+            None => Some(self.inputs.input(port, 0, 0)),
+        }
     }
 
     /// Works out the values of a kernel's parameters, which a whole workgroup shares.

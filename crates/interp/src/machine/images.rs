@@ -31,10 +31,17 @@ struct Request<'a> {
     operands: Vec<(ImageOperands, Id)>,
     /// The image, and then the sampler if there is one.
     handles: Vec<Resource>,
+    /// For an implicit level of detail, how the coordinate changes across its quad and then down.
+    gradients: &'a [f64],
 }
 
 impl Machine<'_> {
-    pub(super) fn image(&mut self, invocation: &Invocation, step: Step) -> Result {
+    pub(super) fn image(
+        &mut self,
+        invocation: &Invocation,
+        step: Step,
+        gradients: &[f64],
+    ) -> Result {
         let id = step.id;
         let mut request = Request {
             id,
@@ -42,6 +49,7 @@ impl Machine<'_> {
             values: invocation.values(self.tables),
             operands: image_operands(self.module, id),
             handles: Vec::new(),
+            gradients,
         };
         request.operands.retain(|(role, _)| !role.intersects(HINTS));
         for &(_, operand) in &request.operands {
@@ -86,6 +94,30 @@ impl Machine<'_> {
             _ => self.sample(&request)?,
         }
         Ok(())
+    }
+
+    /// The gradients that the sample `id` has at one `corner` of a whole `quad`, as derivatives of
+    /// its coordinate would give them. An undefined one is NaN.
+    pub(super) fn gradients(
+        &self,
+        quad: &[&mut Invocation],
+        corner: usize,
+        id: Id,
+    ) -> Result<Vec<f64>> {
+        let coordinate = self
+            .module
+            .arg(id, operands::ImageSampleImplicitLod::COORDINATE);
+        let axes = axes(image_type(self.module, id)?.dim);
+        let mut gradients = Vec::new();
+        for direction in [1, 2] {
+            let end = |corner: usize| quad[corner].values(self.tables).value(coordinate);
+            let ends = [end(corner | direction)?, end(corner & !direction)?];
+            let slope = self.tables.modes.evaluate(Op::FSub, ends[0].shape(), &ends);
+            let slope = slope.map_err(|_| Fault::unsupported("this coordinate"))?;
+            let numbers = slope.lanes().take(axes).map(|lane| lane?.float());
+            gradients.extend(numbers.map(|number| number.unwrap_or(f64::NAN)));
+        }
+        Ok(gradients)
     }
 
     /// Appends the descriptors among the cells of `operand` to `handles`, and notes their use.
@@ -159,19 +191,14 @@ impl Machine<'_> {
 
     fn make_up_sample(&mut self, request: &Request) -> Result {
         let id = request.id;
-        let identity = seed::digest((request.op as u32, &request.handles));
+        let (op, terms) = request.explicit_form();
+        let has_gradients = op != request.op || request.optional(ImageOperands::Grad).is_some();
+        let identity = seed::digest((op as u32, has_gradients, &request.handles));
         // The phase is linear in the operands, so that an offset of zero is the same as none.
         let mut phase = 0.0;
-        let mut previous_role = ImageOperands::None;
-        let mut position = 0u32;
-        for &(role, operand) in &request.operands {
-            if role != previous_role {
-                previous_role = role;
-                position = 0;
-            }
-            for number in request.numbers(operand) {
+        for run in terms.chunk_by(|left, right| left.0 == right.0) {
+            for (&(role, number), position) in run.iter().zip(0u32..) {
                 phase += number * (0.5 + seed::stream((role.0, position)).f64());
-                position += 1;
             }
         }
 
@@ -198,7 +225,7 @@ impl Machine<'_> {
 
     /// What `request` gives on a `texture` that has one level. `None` if that is undefined.
     fn sample_texture(&self, request: &Request, texture: &Texture) -> Result<Option<Color>> {
-        let image = request.image_type()?;
+        let image = image_type(self.module, request.id)?;
         let sampler = request
             .handles
             .last()
@@ -264,13 +291,30 @@ impl Request<'_> {
         self.values.tables.module.arg(self.id, position)
     }
 
-    fn image_type(&self) -> Result<ImageType> {
-        let module = self.values.tables.module;
-        let mut ty = module.ty(self.operand(operands::ImageRead::IMAGE));
-        if let Type::SampledImage { image } = module.type_info(ty) {
-            ty = image;
+    /// Its opcode and its numbers, each with its role. An implicit level of detail is spelled with
+    /// gradients, since that means the same.
+    fn explicit_form(&self) -> (Op, Vec<(ImageOperands, f64)>) {
+        let op = match self.op {
+            Op::ImageSampleImplicitLod => Op::ImageSampleExplicitLod,
+            Op::ImageSampleDrefImplicitLod => Op::ImageSampleDrefExplicitLod,
+            op => op,
+        };
+        let mut terms = Vec::new();
+        for &(role, operand) in &self.operands {
+            terms.extend(self.numbers(operand).map(|number| (role, number)));
         }
-        ImageType::of(module, ty).ok_or_else(|| Fault::unsupported(self.op))
+        if op != self.op {
+            // A bias scales the gradients.
+            let is_bias = |&mut (role, _): &mut (ImageOperands, f64)| role == ImageOperands::Bias;
+            let bias: f64 = terms.extract_if(.., is_bias).map(|(_, bias)| bias).sum();
+            let scaled = self
+                .gradients
+                .iter()
+                .map(|gradient| gradient * libm::exp2(bias));
+            terms.extend(scaled.map(|gradient| (ImageOperands::Grad, gradient)));
+            terms.sort_by_key(|&(role, _)| role);
+        }
+        (op, terms)
     }
 
     fn offset(&self) -> [i32; 3] {
@@ -327,11 +371,7 @@ impl Request<'_> {
                 | Op::ImageSampleProjDrefExplicitLod
                 | Op::ImageDrefGather
         );
-        let axes = match image.dim {
-            Dim::Dim1D | Dim::Buffer => 1,
-            Dim::Dim3D | Dim::Cube => 3,
-            _ => 2,
-        };
+        let axes = axes(image.dim);
         let mut coordinate: Vec<f64> = self.numbers(self.operand(Sample::COORDINATE)).collect();
         coordinate.resize(4, 0.0);
         // The number after the position is the divisor of a projection, or else the layer.
@@ -358,5 +398,23 @@ impl Request<'_> {
             footprint.reference = reference.map(|depth| depth / divisor);
         }
         footprint
+    }
+}
+
+/// The type of the image that the instruction `id` reads.
+fn image_type(module: &Module, id: Id) -> Result<ImageType> {
+    let mut ty = module.ty(module.arg(id, operands::ImageRead::IMAGE));
+    if let Type::SampledImage { image } = module.type_info(ty) {
+        ty = image;
+    }
+    ImageType::of(module, ty).ok_or_else(|| Fault::unsupported(module.op(id)))
+}
+
+/// How many numbers give a position in an image of this kind.
+fn axes(dim: Dim) -> usize {
+    match dim {
+        Dim::Dim1D | Dim::Buffer => 1,
+        Dim::Dim3D | Dim::Cube => 3,
+        _ => 2,
     }
 }

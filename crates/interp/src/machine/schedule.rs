@@ -192,10 +192,16 @@ impl Machine<'_> {
     }
 
     fn sample_each(&mut self, active: &mut [&mut Invocation], step: Step) -> Result {
-        for invocation in active {
-            self.result.clear();
-            self.image(invocation, step)?;
-            invocation.set(self.tables, step.id, &self.result);
+        for quad in active.chunk_by_mut(|left, right| left.index / QUAD == right.index / QUAD) {
+            for corner in 0..quad.len() {
+                let mut gradients = Vec::new();
+                if quad.len() == QUAD as usize {
+                    gradients = self.gradients(quad, corner, step.id)?;
+                }
+                self.result.clear();
+                self.image(quad[corner], step, &gradients)?;
+                quad[corner].set(self.tables, step.id, &self.result);
+            }
         }
         Ok(())
     }

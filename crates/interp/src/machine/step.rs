@@ -97,14 +97,14 @@ impl Machine<'_> {
                     races.memory_barrier(invocation.number, MemorySemantics(semantics as u32));
                 }
             }
-            // Levels of detail are ignored, so the quad is needed only to see whether it is whole.
+            // Where a fragment runs without its quad, its gradients are zero.
             Action::ImplicitSample
                 if self.stage.is_fragment() && self.launch.invocations >= QUAD =>
             {
                 invocation.state = State::WaitsForSubgroup;
                 return Ok(());
             }
-            Action::Image | Action::ImplicitSample => self.image(invocation, step)?,
+            Action::Image | Action::ImplicitSample => self.image(invocation, step, &[])?,
             Action::ControlBarrier | Action::Group if self.spans_workgroup(invocation, id) => {
                 invocation.state = State::WaitsForWorkgroup;
                 self.trace.waits += 1;

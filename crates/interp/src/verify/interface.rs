@@ -6,17 +6,22 @@ use spirvana_interface::Qualifiers;
 
 use super::finding::{Finding, Side};
 use super::options::Options;
+use super::seams::Seams;
 use crate::data::place::{Slot, SlotName};
 use crate::program::Stage;
 use crate::program::ports::Port;
 
 /// The first way in which the interface of `after` is not that of `before`.
-pub(super) fn difference(before: &Stage, after: &Stage, options: &Options) -> Option<Finding> {
+pub(super) fn difference(
+    [before, after]: &[Stage; 2],
+    seams: Seams,
+    options: &Options,
+) -> Option<Finding> {
     workgroup_size(before, after)
         .or_else(|| execution_modes(before, after))
         .or_else(|| sample_shading(before, after))
-        .or_else(|| inputs(before, after))
-        .or_else(|| outputs(before, after, options))
+        .or_else(|| inputs(before, after).filter(|_| !seams.has_previous))
+        .or_else(|| outputs(before, after, seams, options))
 }
 
 fn workgroup_size(before: &Stage, after: &Stage) -> Option<Finding> {
@@ -95,9 +100,10 @@ fn inputs(before: &Stage, after: &Stage) -> Option<Finding> {
 }
 
 /// The next stage may declare any output, even one that is never written.
-fn outputs(before: &Stage, after: &Stage, options: &Options) -> Option<Finding> {
+fn outputs(before: &Stage, after: &Stage, seams: Seams, options: &Options) -> Option<Finding> {
     let new = by_slot(&after.variables.outputs);
-    for port in &before.variables.outputs {
+    let old = before.variables.outputs.iter();
+    for port in old.filter(|port| !seams.hides(before, port)) {
         let must_stay = matches!(port.slot.name, SlotName::Location(_))
             && !before.is_fragment()
             && !options.remove_outputs;

@@ -5,10 +5,14 @@ mod interface;
 mod invariance;
 mod mismatch;
 mod options;
+mod pipeline;
 mod plan;
+mod seams;
 mod search;
+mod tally;
 mod trial;
 
 pub use finding::{Coverage, EntryPointResult, Finding, Side, Verdict};
 pub use options::Options;
+pub use pipeline::verify_pipeline;
 pub use search::verify;

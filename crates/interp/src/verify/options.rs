@@ -1,5 +1,11 @@
 //! How hard to look, and what the second module may assume.
 
+use serde_json::Value as Json;
+use spirvana_ir::Module;
+
+use crate::data::json::parse_scalar;
+use crate::program::specialization::{SpecConstant, Specialization};
+
 /// How to compare two modules.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Options {
@@ -17,4 +23,24 @@ pub struct Options {
     pub strict_floats: bool,
     /// The second module may drop outputs from its interface.
     pub remove_outputs: bool,
+}
+
+impl Options {
+    /// The values of the pinned constants, each of which one of the `modules` must have.
+    pub(super) fn pinned_in(&self, modules: &[&Module]) -> Result<Specialization, String> {
+        let mut values = Specialization::default();
+        for (name, text) in &self.pinned {
+            let lookups = modules
+                .iter()
+                .map(|module| SpecConstant::named(module, name));
+            let constant = lookups.reduce(Result::or).ok_or("there is no module")??;
+            let value = serde_json::from_str(text).unwrap_or_else(|_| Json::from(text.as_str()));
+            let bits = parse_scalar(&value, constant.scalar);
+            values.insert(
+                constant.key,
+                bits.map_err(|problem| format!("in `{name}`, {problem}"))?,
+            );
+        }
+        Ok(values)
+    }
 }

@@ -3,40 +3,24 @@
 use std::rc::Rc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use serde_json::Value as Json;
 use spirvana_ir::prelude::*;
 
-use super::finding::{Coverage, EntryPointResult, Finding, Side, Verdict};
+use super::finding::{EntryPointResult, Finding, Side, Verdict};
 use super::interface;
 use super::invariance::Invariance;
 use super::options::Options;
 use super::plan::{self, Plan, SUBGROUP_SIZE};
+use super::seams::Seams;
+use super::tally::{MAX_TRIALS, MIN_TRIALS, Tally};
 use super::trial::{Outcome, Trial};
 use crate::data::fault::FaultKind;
-use crate::data::json::parse_scalar;
 use crate::data::place::Place;
 use crate::data::seed;
-use crate::machine::Limits;
 use crate::program::specialization::{SpecConstant, Specialization};
 use crate::program::{Program, Stage};
 use crate::world::inputs::Inputs;
 use crate::world::numbers::{Mentioned, Numbers};
 
-/// Trials go on until they have executed this many instructions, or [`PATIENCE`] times as many
-/// while they have compared nothing.
-const BUDGET: u64 = 600_000;
-const PATIENCE: u64 = 24;
-const MIN_TRIALS: usize = 4;
-const MAX_TRIALS: usize = 240;
-/// The limits of a trial grow from the first to the last while trials end at them.
-const FIRST_LIMITS: Limits = Limits {
-    each: 40_000,
-    total: 2_000_000,
-};
-const LAST_LIMITS: Limits = Limits {
-    each: 2_000_000,
-    total: 8_000_000,
-};
 /// With several entry points, the trials share this many seeded specializations, so that the
 /// module is prepared a bounded number of times.
 const SHARED_SPECIALIZATIONS: usize = 13;
@@ -66,7 +50,7 @@ pub fn verify(
     let mut results = Vec::new();
     for entry in before.entry_points() {
         let (entry_point, _) = entry;
-        let mut tally = Tally::default();
+        let mut tally = Tally::new();
         let verdict = match twins.get(&key(before, entry)) {
             Some(&twin) => search.test(&mut defaults, [entry_point, twin], &mut tally),
             None => Verdict::Different(Finding::new("the second module lacks this entry point")),
@@ -102,30 +86,10 @@ struct Search<'m> {
     invariance: Invariance,
 }
 
-/// What the trials of one entry point have come to so far.
-#[derive(Default)]
-struct Tally {
-    coverage: Coverage,
-    /// The labels of the blocks that have run.
-    visited: FxHashSet<Id>,
-    /// Why the first inconclusive trial was so.
-    reason: Option<Finding>,
-    work: u64,
-}
-
 impl<'m> Search<'m> {
     fn new(modules: [&'m Module; 2], options: &'m Options) -> Result<Self, String> {
         let [before, after] = modules;
-        let mut pinned = Specialization::default();
-        for (name, text) in &options.pinned {
-            let constant = SpecConstant::named(before, name)?;
-            let value = serde_json::from_str(text).unwrap_or_else(|_| Json::from(text.as_str()));
-            let bits = parse_scalar(&value, constant.scalar);
-            pinned.insert(
-                constant.key,
-                bits.map_err(|problem| format!("in `{name}`, {problem}"))?,
-            );
-        }
+        let pinned = options.pinned_in(&[before])?;
         // One that the second module lacks may have been frozen at its default.
         let kept: FxHashSet<u32> = SpecConstant::all(after)
             .map(|constant| constant.key)
@@ -136,7 +100,7 @@ impl<'m> Search<'m> {
         Ok(Self {
             modules,
             options,
-            mentioned: Rc::new(Mentioned::in_module(before)),
+            mentioned: Rc::new(Mentioned::in_modules(&[before])),
             free_constants: SpecConstant::all(before).filter(is_free).collect(),
             pinned,
             workgroup_width: SpecConstant::workgroup_width(before),
@@ -158,15 +122,14 @@ impl<'m> Search<'m> {
         tally: &mut Tally,
     ) -> Verdict {
         let default_stages = select(defaults, entry_points);
-        if let Ok([before, after]) = &default_stages
-            && let Some(finding) = interface::difference(before, after, self.options)
+        if let Ok(stages) = &default_stages
+            && let Some(finding) = interface::difference(stages, Seams::default(), self.options)
         {
             return Verdict::Different(finding);
         }
 
-        let mut limits = FIRST_LIMITS;
         for number in 0..self.options.trials.unwrap_or(MAX_TRIALS) {
-            if self.options.trials.is_none() && self.is_spent(tally) {
+            if self.options.trials.is_none() && tally.is_spent(self.entry_point_count) {
                 break;
             }
             tally.coverage.trials += 1;
@@ -177,10 +140,10 @@ impl<'m> Search<'m> {
             let seeds_constants = !self.free_constants.is_empty()
                 && (number % 5 >= default_trials || default_stages.is_err());
             let outcome = if seeds_constants {
-                self.specialized_trial(entry_points, &mut inputs, limits, tally)
+                self.specialized_trial(entry_points, &mut inputs, tally)
             } else {
                 let stages = default_stages.as_ref().map_err(Finding::clone);
-                stages.map(|stages| self.trial(stages, &mut inputs, limits, tally))
+                stages.map(|stages| self.trial(stages, &mut inputs, tally))
             };
             match outcome {
                 Ok(Outcome::Same { .. }) => {}
@@ -193,15 +156,10 @@ impl<'m> Search<'m> {
                     return Verdict::Inconclusive(finding);
                 }
                 Ok(Outcome::Inconclusive(finding, kind)) => {
-                    if kind == Some(FaultKind::Limit) && tally.coverage.values == 0 {
-                        limits.each = (limits.each * 2).min(LAST_LIMITS.each);
-                        limits.total =
-                            (limits.total + FIRST_LIMITS.total / 2).min(LAST_LIMITS.total);
-                    }
-                    tally.reason.get_or_insert(finding);
+                    tally.note_inconclusive(finding, kind);
                 }
                 Err(finding) => {
-                    tally.reason.get_or_insert(finding);
+                    tally.note_inconclusive(finding, None);
                     let may_run_yet = seeds_constants
                         && (number < SPECIALIZATION_ATTEMPTS || tally.coverage.agreed != 0);
                     if default_stages.is_err() && !may_run_yet {
@@ -210,18 +168,7 @@ impl<'m> Search<'m> {
                 }
             }
         }
-        tally.verdict()
-    }
-
-    fn is_spent(&self, tally: &Tally) -> bool {
-        let budget = BUDGET / (self.entry_point_count as u64).isqrt();
-        let is_settled = tally.coverage.values != 0 && tally.coverage.trials >= MIN_TRIALS;
-        tally.work
-            > if is_settled {
-                budget
-            } else {
-                budget * PATIENCE
-            }
+        tally.verdict(false)
     }
 
     fn inputs(&self, trial: usize) -> Inputs {
@@ -237,7 +184,6 @@ impl<'m> Search<'m> {
         &mut self,
         entry_points: [Id; 2],
         inputs: &mut Inputs,
-        limits: Limits,
         tally: &mut Tally,
     ) -> Result<Outcome, Finding> {
         let is_shared = self.entry_point_count > 1;
@@ -274,35 +220,31 @@ impl<'m> Search<'m> {
             .map(|module| module.handle_count())
             .sum();
         tally.work += (size / self.entry_point_count) as u64;
-        let outcome = select(&mut programs, entry_points).map(|stages| {
-            let [before, after] = &stages;
-            match interface::difference(before, after, self.options) {
-                Some(finding) => Outcome::Different(finding),
-                None => self.trial(&stages, inputs, limits, tally),
-            }
-        });
+        let outcome =
+            select(&mut programs, entry_points).map(|stages| {
+                match interface::difference(&stages, Seams::default(), self.options) {
+                    Some(finding) => Outcome::Different(finding),
+                    None => self.trial(&stages, inputs, tally),
+                }
+            });
         if is_shared {
             self.variants.insert(variant, programs);
         }
         outcome
     }
 
-    fn trial(
-        &mut self,
-        stages: &[Stage; 2],
-        inputs: &mut Inputs,
-        limits: Limits,
-        tally: &mut Tally,
-    ) -> Outcome {
+    fn trial(&mut self, stages: &[Stage; 2], inputs: &mut Inputs, tally: &mut Tally) -> Outcome {
         /// Setting a trial up costs about one instruction for this many steps of code.
         const STEPS_PER_INSTRUCTION: usize = 8;
 
         let number = inputs.numbers.trial;
         let mut trial = Trial {
             stages,
-            plan: Plan::new(stages, inputs, self.options),
+            plan: &Plan::new(stages, inputs, self.options),
+            earlier: Vec::new(),
+            seams: Seams::default(),
             inputs,
-            limits,
+            limits: tally.limits,
             strict_floats: self.options.strict_floats,
             work: 0,
         };
@@ -312,22 +254,15 @@ impl<'m> Search<'m> {
         tally.coverage.blocks = first.block_count;
         if let Outcome::Same { traces, values } = &outcome {
             let [before, after] = &**traces;
-            let blocks = first.code.blocks.iter().zip(&before.visited);
-            tally.visited.extend(
-                blocks
-                    .filter(|&(_, &has_run)| has_run)
-                    .map(|(block, _)| block.label),
-            );
-            tally.coverage.blocks_run = tally.visited.len();
-            tally.coverage.agreed += 1;
-            tally.coverage.values += values;
+            tally.note_agreement(first, before, *values);
             self.invariance.record(first, number, [before, after]);
         }
         outcome
     }
 }
 
-fn select<'p>(
+/// Selects an entry point in each of two `programs`.
+pub(super) fn select<'p>(
     programs: &'p mut [Program; 2],
     entry_points: [Id; 2],
 ) -> Result<[Stage<'p>; 2], Finding> {
@@ -340,22 +275,4 @@ fn select<'p>(
             .select(entry_points[1])
             .map_err(|fault| Finding::of(&fault, Side::After))?,
     ])
-}
-
-impl Tally {
-    fn verdict(&mut self) -> Verdict {
-        let coverage = self.coverage;
-        // Agreeing on nothing counts only for a shader that has nothing to show.
-        let is_idle = coverage.agreed != 0
-            && coverage.agreed == coverage.trials
-            && coverage.blocks_run == coverage.blocks;
-        match self.reason.take() {
-            reason if coverage.values == 0 && !is_idle => Verdict::Inconclusive(
-                reason
-                    .unwrap_or_else(|| Finding::new("no trial reached code that writes anything")),
-            ),
-            Some(reason) if coverage.is_mostly_inconclusive() => Verdict::ThinlyTested(reason),
-            _ => Verdict::Same,
-        }
-    }
 }

@@ -3,6 +3,7 @@
 use super::finding::{Finding, Side};
 use super::mismatch::{self, Mismatch};
 use super::plan::Plan;
+use super::seams::{self, Seams};
 use crate::data::fault::{Check, FaultKind, Result};
 use crate::machine::{CELLS_PER_INSTRUCTION, Liberties, Limits, Machine};
 use crate::program::Stage;
@@ -18,7 +19,10 @@ const FREE_START: u64 = 10_000;
 
 pub(super) struct Trial<'a> {
     pub stages: &'a [Stage<'a>; 2],
-    pub plan: Plan,
+    pub plan: &'a Plan,
+    /// In a pipeline, the stages before this one, which have been judged to agree.
+    pub earlier: Vec<(&'a [Stage<'a>; 2], &'a Plan)>,
+    pub seams: Seams,
     pub inputs: &'a mut Inputs,
     pub limits: Limits,
     pub strict_floats: bool,
@@ -39,21 +43,22 @@ pub(super) enum Outcome {
 
 impl Trial<'_> {
     pub fn judge(&mut self) -> Outcome {
-        let [first, second] = self.stages;
         let launch = self.plan.launch;
-        let before = match self.run(first, launch, self.limits, None) {
+        let mut before = match self.run(Side::Before, launch, self.limits, None) {
             Ok(trace) => trace,
             Err(fault) => {
                 return Outcome::Inconclusive(Finding::of(&fault, Side::Before), Some(fault.kind));
             }
         };
-        let after = match self.run(second, launch, self.limits_after(&before), None) {
+        let mut after = match self.run(Side::After, launch, self.limits_after(&before), None) {
             Ok(trace) => trace,
             Err(fault) if matches!(fault.kind, FaultKind::Unsupported | FaultKind::TooLarge) => {
                 return Outcome::Inconclusive(Finding::of(&fault, Side::After), Some(fault.kind));
             }
             Err(fault) => return self.confirm(&before, Finding::of(&fault, Side::After)),
         };
+        self.seams
+            .hide_outputs(&self.stages[0], [&mut before, &mut after]);
         match broken_rule(&before, &after) {
             Some(finding) => self.confirm(&before, finding),
             None => self.compare(before, after),
@@ -71,22 +76,48 @@ impl Trial<'_> {
         Limits { each: total, total }
     }
 
+    /// Runs one side's stage, after the earlier stages that feed it.
     fn run(
         &mut self,
-        stage: &Stage,
+        side: Side,
         launch: Launch,
         limits: Limits,
         liberties: Option<Liberties>,
     ) -> Result<Trace> {
-        let mut machine = Machine::new(stage, self.inputs, launch, limits);
-        machine.liberties = liberties;
-        let outcome = self
-            .plan
-            .groups
-            .iter()
-            .try_for_each(|&group| machine.run_group(group));
-        self.work += machine.trace.work;
-        outcome.map(|()| machine.trace)
+        let mut execute = |inputs: &mut Inputs, stage: &Stage, plan: &Plan, launch, limits| {
+            let mut machine = Machine::new(stage, inputs, launch, limits);
+            machine.liberties = liberties;
+            let outcome = plan
+                .groups
+                .iter()
+                .try_for_each(|&group| machine.run_group(group));
+            self.work += machine.trace.work;
+            outcome.map(|()| machine.trace)
+        };
+        // An earlier stage of the second pipeline has been allowed to be slower.
+        let patient = Limits {
+            each: self.limits.each * SLOWDOWN,
+            total: self.limits.total * SLOWDOWN,
+        };
+        self.inputs.feed = None;
+        for &(stages, plan) in &self.earlier {
+            let stage = &stages[side as usize];
+            let trace =
+                execute(self.inputs, stage, plan, plan.launch, patient).map_err(|mut fault| {
+                    // Its instructions are in another module than those that the finding quotes.
+                    fault.at = None;
+                    fault.related = None;
+                    fault
+                })?;
+            self.inputs.feed = Some(seams::feed(stage, plan.launch, &trace));
+        }
+        execute(
+            self.inputs,
+            &self.stages[side as usize],
+            self.plan,
+            launch,
+            limits,
+        )
     }
 
     /// Runs the first module in the `nth` other way that its rules allow.
@@ -98,7 +129,7 @@ impl Trial<'_> {
         let mut launch = self.plan.launch;
         launch.is_reversed ^= may_reorder && nth % 2 == 1;
         let liberties = (!self.strict_floats).then_some(liberties);
-        self.run(&self.stages[0], launch, self.limits, liberties)
+        self.run(Side::Before, launch, self.limits, liberties)
     }
 
     /// The second module went somewhere that the first did not. That is a difference, unless

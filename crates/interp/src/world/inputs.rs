@@ -11,6 +11,7 @@ use spirvana_eval::Scalar;
 use spirvana_grammar::BuiltIn;
 use spirvana_interface::Qualifiers;
 
+use super::feed::Feed;
 use super::numbers::Numbers;
 use super::sampling::Sampler;
 use super::texture::Texture;
@@ -34,6 +35,8 @@ pub(crate) struct Inputs {
     pub sizes: FxHashMap<Region, u64>,
     /// The inputs of the stage, by the vertex or primitive that has them.
     pub slots: FxHashMap<(u32, Slot), u64>,
+    /// In a pipeline, what the stage before has written. It replaces the slots with a location.
+    pub feed: Option<Feed>,
     pub textures: FxHashMap<Resource, Texture>,
     pub samplers: FxHashMap<Resource, Sampler>,
 

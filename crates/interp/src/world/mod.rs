@@ -1,5 +1,6 @@
 //! What lies outside a run: what it starts from, and what it leaves.
 
+pub(crate) mod feed;
 pub(crate) mod inputs;
 pub(crate) mod launch;
 pub(crate) mod numbers;

@@ -18,11 +18,19 @@ pub(crate) struct Mentioned {
 }
 
 impl Mentioned {
-    pub fn in_module(module: &Module) -> Self {
+    pub fn in_modules(modules: &[&Module]) -> Self {
         /// Larger floats stand for infinity, and would only drown the other inputs.
         const LARGEST_FLOAT: f64 = 1e6;
 
         let mut mentioned = Self::default();
+        modules.iter().for_each(|module| mentioned.add(module));
+        mentioned
+            .floats
+            .retain(|number| number.abs() < LARGEST_FLOAT);
+        mentioned
+    }
+
+    fn add(&mut self, module: &Module) {
         for id in module
             .bodies()
             .into_iter()
@@ -30,8 +38,7 @@ impl Mentioned {
         {
             let op = module.op(id);
             if op == Op::Switch {
-                mentioned
-                    .integers
+                self.integers
                     .extend(Switch::cases(module, id).map(|(value, _)| value));
             } else if (Op::IEqual..=Op::FUnordGreaterThanEqual).contains(&op)
                 || op == Op::BitwiseAnd
@@ -39,17 +46,13 @@ impl Mentioned {
                 for operand in module.ids(id) {
                     match (module.constant_bits(operand), scalar_of(module, operand)) {
                         (Some(bits), Some(Scalar::Float(format))) => {
-                            mentioned.floats.push(format.decode(bits));
+                            self.floats.push(format.decode(bits));
                         }
-                        (bits, _) => mentioned.integers.extend(bits),
+                        (bits, _) => self.integers.extend(bits),
                     }
                 }
             }
         }
-        mentioned
-            .floats
-            .retain(|number| number.abs() < LARGEST_FLOAT);
-        mentioned
     }
 }
 

@@ -22,6 +22,8 @@ pub(crate) struct Trace {
     pub violations: Vec<Violation>,
     /// The lines that were printed, unless the inputs are seeded.
     pub printed: Vec<String>,
+    /// The invocation and the event of each vertex that a geometry shader emitted.
+    pub emitted: Vec<(u32, u32)>,
     /// Whether each block was executed, by its number in the code.
     pub visited: Vec<bool>,
     pub instructions: u64,

@@ -134,3 +134,23 @@ fn a_case_that_others_fall_into_is_not_converged() {
     });
     assert_differs(&fresh, &reused, "is undefined");
 }
+
+#[test]
+fn an_implicit_level_of_detail_is_that_of_the_coordinates_gradients() {
+    let implicit = textured(
+        "2D 0 0",
+        "%color = OpImageSampleImplicitLod %vec4 %texture %uv",
+    );
+    let explicit = |gradients: &str| {
+        let body = format!(
+            "%across = OpDPdx %vec2 %uv %down = OpDPdy %vec2 %uv
+            %color = OpImageSampleExplicitLod %vec4 %texture %uv Grad {gradients}"
+        );
+        textured("2D 0 0", &body)
+    };
+    assert_eq!(
+        verdict(&implicit, &explicit("%across %down")),
+        Verdict::Same
+    );
+    assert_differs(&implicit, &explicit("%down %across"), "output location 0");
+}

@@ -9,6 +9,7 @@
 //! | Has it an element for each vertex? | [`is_per_vertex`] |
 //! | Which descriptors does a variable stand for? | [`Descriptor`] |
 //! | Which variables does an entry point use? | [`StaticUse`] |
+//! | How much Workgroup memory do those take? | [`WorkgroupMemory`] |
 //!
 //! A module is read through [`Declarations`], which the validator's words and the optimiser's IR
 //! both implement. It need not be valid: every question has an answer, and none panics or recurses.
@@ -27,6 +28,7 @@ mod packing;
 mod stages;
 mod static_use;
 mod types;
+mod workgroup;
 
 pub use declarations::{Declarations, Decorated, Specialized, with_defaults};
 pub use descriptors::{
@@ -43,3 +45,4 @@ pub use packing::{Packed, PackedSizes, pack};
 pub use stages::{is_patch, is_per_vertex, vertex_type};
 pub use static_use::{CallGraph, StaticUse};
 pub use types::{Type, scalar_size};
+pub use workgroup::WorkgroupMemory;

@@ -50,6 +50,15 @@ impl PackedSizes {
 
     /// The bytes that `ty` takes, with the padding at its end. Matrices are column-major.
     pub fn size(&mut self, module: &impl Declarations, ty: u32) -> u64 {
+        self.room(module, ty).size
+    }
+
+    /// What the offset of `ty` must be a multiple of.
+    pub fn alignment(&mut self, module: &impl Declarations, ty: u32) -> u64 {
+        self.room(module, ty).alignment
+    }
+
+    fn room(&mut self, module: &impl Declarations, ty: u32) -> Room {
         let packer = Packer {
             module,
             rules: self.rules,
@@ -60,7 +69,7 @@ impl PackedSizes {
         };
         let root = (ty, MatrixLayout::default());
         let rule = |key, known: &Rooms| packer.room(key, known);
-        self.rooms.measure_by(root, part_keys, rule).size
+        self.rooms.measure_by(root, part_keys, rule)
     }
 }
 

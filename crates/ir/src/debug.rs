@@ -183,6 +183,19 @@ impl Module {
         }
     }
 
+    /// Takes `value` out of every debug record, global ones too. It is for a variable or value that
+    /// the source's type no longer describes.
+    #[doc(hidden)]
+    pub fn hide_from_debugger(&mut self, value: Id) {
+        self.drop_debug_uses(value, |_| true);
+        let uses = self.weak_uses(value);
+        let in_globals: Vec<Use> = uses.filter(|found| self.is_debug(found.user)).collect();
+        for Use { user, position } in in_globals {
+            let none = self.debug_none(user);
+            self.set_arg(user, position, none);
+        }
+    }
+
     /// Takes the removed `target` out of a debug instruction.
     pub(crate) fn drop_debug_use(&mut self, target: Id, Use { user, position }: Use) {
         let is_stated_value = self.debug_kind(user) == Some(ShaderDebug::DebugValue)

@@ -208,7 +208,8 @@ impl Module {
         }
     }
 
-    /// Whether, in `stage`, the input or output `variable` is an array with an element for each vertex or primitive.
+    /// Whether, in `stage`, the input or output `variable` is an array with an element for each
+    /// vertex or primitive.
     #[doc(hidden)]
     pub fn is_per_vertex(&self, variable: Id, stage: ExecutionModel) -> bool {
         spirvana_interface::is_per_vertex(self, variable.word(), stage)

@@ -6,7 +6,8 @@ use spirvana_grammar::TargetEnv;
 
 use crate::{Goal, Id, Module};
 
-/// One row of the pass table. The command line, `--help`, the C API and the manual all come from these.
+/// One row of the pass table. The command line, `--help`, the C API and the manual all come from
+/// these.
 #[derive(Clone, Copy, Debug)]
 pub struct Pass {
     /// The flag, without its dashes.
@@ -174,7 +175,8 @@ impl Default for Options {
     }
 }
 
-/// Something that a pass has to say about an instruction, or about the module if that is [`Id::NONE`].
+/// Something that a pass has to say about an instruction, or about the module if that is
+/// [`Id::NONE`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Note {
     /// What it is about.

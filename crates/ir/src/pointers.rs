@@ -285,22 +285,6 @@ impl Module {
     }
 }
 
-/// What a debugger may do with a pointer.
-impl Module {
-    /// Takes `value` out of every debug record, global ones too. It is for a variable or value that
-    /// the source's type no longer describes.
-    #[doc(hidden)]
-    pub fn hide_from_debugger(&mut self, value: Id) {
-        self.drop_debug_uses(value, |_| true);
-        let uses = self.weak_uses(value);
-        let in_globals: Vec<Use> = uses.filter(|found| self.is_debug(found.user)).collect();
-        for Use { user, position } in in_globals {
-            let none = self.debug_none(user);
-            self.set_arg(user, position, none);
-        }
-    }
-}
-
 /// Who else can see the memory at a pointer.
 impl Module {
     /// Whether no other invocation can reach the memory at `pointer`.

@@ -1,4 +1,5 @@
-//! Removes the blocks that neither a branch nor a merge instruction leads to, and what phis take from them.
+//! Removes the blocks that neither a branch nor a merge instruction leads to, and what phis take
+//! from them.
 
 use spirvana_ir::prelude::*;
 

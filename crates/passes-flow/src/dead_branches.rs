@@ -5,7 +5,8 @@
 //! OpBranchConditional %true %then %else  =>
 //! ```
 //!
-//! Specialization constants decide nothing. [`Module::fold_branches`] keeps the constructs well formed.
+//! Specialization constants decide nothing. [`Module::fold_branches`] keeps the constructs well
+//! formed.
 
 use spirvana_ir::prelude::*;
 

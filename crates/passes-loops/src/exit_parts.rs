@@ -18,10 +18,16 @@ pub fn exit_parts(module: &Module, target: &Loop, exit: Exit) -> SmallVec<[Exit;
     if heads_selection || is_continuing {
         return SmallVec::new();
     }
-    match (module.op(exit.condition), exit.stays_if) {
+    let Some(whole) = exit.condition else {
+        return SmallVec::new();
+    };
+    match (module.op(whole), exit.stays_if) {
         (Op::LogicalAnd, true) | (Op::LogicalOr, false) => module
-            .ids(exit.condition)
-            .map(|condition| Exit { condition, ..exit })
+            .ids(whole)
+            .map(|part| Exit {
+                condition: Some(part),
+                ..exit
+            })
             .collect(),
         (Op::Phi, _) => short_circuit(module, target, exit).into_iter().collect(),
         _ => SmallVec::new(),
@@ -30,7 +36,8 @@ pub fn exit_parts(module: &Module, target: &Loop, exit: Exit) -> SmallVec<[Exit;
 
 /// The first operand of an `&&` or `||` that skips its second with a branch.
 fn short_circuit(module: &Module, target: &Loop, exit: Exit) -> Option<Exit> {
-    let join = module.block(exit.condition);
+    let whole = exit.condition?;
+    let join = module.block(whole);
     let fork = module
         .header_merging_at(join)
         .filter(|&fork| target.contains(fork) && join != target.header)?;
@@ -38,14 +45,14 @@ fn short_circuit(module: &Module, target: &Loop, exit: Exit) -> Option<Exit> {
     let skips_if = branch.if_true == join;
 
     // What the whole test gives when its second operand is skipped.
-    let skipped = module.incoming(exit.condition, fork)?;
+    let skipped = module.incoming(whole, fork)?;
     let outcome = if skipped == branch.condition {
         skips_if
     } else {
         module.constant_bool(skipped)?
     };
     let part = Exit {
-        condition: branch.condition,
+        condition: Some(branch.condition),
         stays_if: !skips_if,
         ..exit
     };
@@ -64,7 +71,8 @@ pub fn add_exit(module: &mut Module, target: &Loop, part: Exit) {
     let location = module.location(whole_test);
     let mut code = module.at_end(part.block);
     code.location = location;
-    code.branch_if(part.condition, if_true, if_false);
+    let condition = part.condition.expect("a part of a test is a test");
+    code.branch_if(condition, if_true, if_false);
 
     for phi in module.phis(target.merge).collect::<Vec<_>>() {
         let value = module

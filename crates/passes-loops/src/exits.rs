@@ -28,10 +28,13 @@ const MOST_HOPS: usize = 8;
 const MOST_EDGES: usize = 64;
 
 pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
-    let order = (First::Inner, "dissolved");
-    for_each_loop(module, context, order, |module, copier, target, _| {
-        Ok(dissolve(module, copier, target))
-    })?;
+    for_each_loop(
+        module,
+        context,
+        First::Inner,
+        "dissolved",
+        |module, copier, target, _| Ok(dissolve(module, copier, target)),
+    )?;
     for function in module.bodies() {
         if !module.may_contain(
             function,

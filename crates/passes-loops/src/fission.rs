@@ -20,11 +20,11 @@ use crate::rounds::{First, for_each_loop};
 
 pub fn run(module: &mut Module, context: &mut Context, registers: u64) -> PassResult {
     let mut aliases = Aliases::new(&context.options);
-    let order = (First::Inner, "split");
     for_each_loop(
         module,
         context,
-        order,
+        First::Inner,
+        "split",
         |module, copier, target, following| {
             let is_innermost = target.nested(following).is_empty();
             if !is_innermost || register_pressure(module, &[target]) as u64 <= registers {

@@ -20,11 +20,11 @@ use crate::rounds::{Attempt, First, for_each_loop};
 
 pub fn run(module: &mut Module, context: &mut Context, registers: u64) -> PassResult {
     let mut aliases = Aliases::new(&context.options);
-    let order = (First::Outer, "joined with the next");
     for_each_loop(
         module,
         context,
-        order,
+        First::Outer,
+        "joined with the next",
         |module, _, first, following| match following.get(first.nested(following).len()) {
             Some(second) => try_to_fuse(module, &mut aliases, first, second, registers),
             None => Ok(false),
@@ -250,7 +250,7 @@ fn fuse(module: &mut Module, first: &Half, between: &[Block], second: &Half) {
         module.remove_block(block);
     }
     module.remove_block(second_latch);
-    module.remove_if_dead(second.exit.condition);
+    module.remove_if_dead(second.exit.condition.expect("a counted exit has a test"));
     module.remove_if_dead(second.count.counter.carried.next);
 }
 

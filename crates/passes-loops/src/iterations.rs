@@ -42,7 +42,7 @@ impl<'a> Iterations<'a> {
     /// It fails if the loop has a branch that could not do without the loop around it.
     pub fn of(module: &Module, target: &'a Loop<'a>, exit: Exit) -> Result<Self, &'static str> {
         let carried = target.carried(module).ok_or("it has several entries")?;
-        let is_straight = exit.condition == Id::NONE || target.body_end(module, exit).is_some();
+        let is_straight = exit.condition.is_none() || target.body_end(module, exit).is_some();
         let test = target
             .test_blocks(exit)
             .filter(|_| is_straight && can_lose_selection(module, target, exit))

@@ -123,7 +123,7 @@ impl Body {
         };
         let is_plain =
             |block| block == exit.block || module.op(module.terminator(block)) == Op::Branch;
-        let has_plain_frame = exit.condition != Id::NONE
+        let has_plain_frame = exit.condition.is_some()
             && target.test_blocks(exit).is_some()
             && is_plain(header)
             && is_plain(latch)

@@ -12,7 +12,8 @@ use smallvec::SmallVec;
 use spirvana_ir::analysis::Cfg;
 use spirvana_ir::prelude::*;
 
-/// Each selection after the first costs a new merge block, and with more the switch is the shorter code.
+/// Each selection after the first costs a new merge block, and with more the switch is the shorter
+/// code.
 const MOST_SELECTIONS: usize = 2;
 
 /// Whether `header` ends in a switch that has only a default.

@@ -26,19 +26,24 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
     let threshold = context.options.loop_peeling_threshold as u64;
     let first_new = module.handle_count();
     let mut peeled = IdSet::default();
-    let order = (First::Inner, "peeled");
-    for_each_loop(module, context, order, |module, copier, target, _| {
-        // Both halves of a peeled loop still have the branch, and would be peeled for ever.
-        let label = module.label(target.header);
-        if label.index() >= first_new || peeled.contains(label) {
-            return Ok(false);
-        }
-        let is_peeled = peel(module, copier, target, threshold)?;
-        if is_peeled {
-            peeled.insert(label);
-        }
-        Ok(is_peeled)
-    })
+    for_each_loop(
+        module,
+        context,
+        First::Inner,
+        "peeled",
+        |module, copier, target, _| {
+            // Both halves of a peeled loop still have the branch, and would be peeled for ever.
+            let label = module.label(target.header);
+            if label.index() >= first_new || peeled.contains(label) {
+                return Ok(false);
+            }
+            let is_peeled = peel(module, copier, target, threshold)?;
+            if is_peeled {
+                peeled.insert(label);
+            }
+            Ok(is_peeled)
+        },
+    )
 }
 
 fn peel(module: &mut Module, copier: &mut Copier, target: &Loop, threshold: u64) -> Attempt {

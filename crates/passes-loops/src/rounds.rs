@@ -34,7 +34,8 @@ struct Round {
 pub fn for_each_loop(
     module: &mut Module,
     context: &mut Context,
-    (first, done): (First, &str),
+    first: First,
+    done: &str,
     mut attempt: impl FnMut(&mut Module, &mut Copier, &Loop, &[Loop]) -> Attempt,
 ) -> PassResult {
     let mut copier = Copier::new(context);

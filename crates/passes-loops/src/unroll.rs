@@ -67,11 +67,11 @@ pub fn run_partial(module: &mut Module, context: &mut Context, factor: u64) -> P
     if context.goal == Goal::Legality {
         unroller.needed = loops_in_the_way(module, context);
     }
-    let order = (First::Inner, "unrolled");
     for_each_loop(
         module,
         context,
-        order,
+        First::Inner,
+        "unrolled",
         |module, copier, target, following| {
             unroller.offer(module, copier, target, target.nested(following))
         },
@@ -81,11 +81,11 @@ pub fn run_partial(module: &mut Module, context: &mut Context, factor: u64) -> P
 /// Unrolls the innermost loops that are no longer that way, whether they ask for it or not.
 pub fn run_small(module: &mut Module, context: &mut Context) -> PassResult {
     let mut unroller = Unroller::new(FULLY, context.goal);
-    let order = (First::Inner, "unrolled");
     for_each_loop(
         module,
         context,
-        order,
+        First::Inner,
+        "unrolled",
         |module, copier, target, following| {
             let is_small = target.nested(following).is_empty()
                 && !target.control(module).contains(LoopControl::DontUnroll)
@@ -214,7 +214,7 @@ impl Unroller {
 pub fn dissolve(module: &mut Module, copier: &mut Copier, target: &Loop) -> bool {
     let runs_once = |exit: Exit| {
         // A test that comes before the body lets the loop go on once, and any other never does.
-        let tests_first = exit.block != target.latch && exit.condition != Id::NONE;
+        let tests_first = exit.block != target.latch && exit.condition.is_some();
         let once = u64::from(tests_first);
         count(module, target, exit, &[], once).filter(|counted| counted.trips == once)
     };
@@ -351,7 +351,7 @@ fn count_regular(
         .ok_or("it does not have exactly one exit that every iteration tests")?;
     let is_plain =
         Count::of(module, target, exit).is_some_and(|count| is_ordered(count.comparison));
-    if !(is_plain || is_in_nest) || exit.condition == Id::NONE {
+    if !(is_plain || is_in_nest) || exit.condition.is_none() {
         return Err("its test does not keep an integer with a constant step within a bound");
     }
     count(module, target, exit, assumed, MAX_TRIED_TRIPS)
@@ -371,8 +371,11 @@ fn count(
     assumed: &[(Id, u64)],
     limit: u64,
 ) -> Option<Counted> {
-    let trips = if exit.condition == Id::NONE || module.is_constant(exit.condition) {
-        let always_stays = module.constant_bool(exit.condition) == Some(exit.stays_if);
+    let Some(condition) = exit.condition else {
+        return Some(Counted { exit, trips: 0 });
+    };
+    let trips = if module.is_constant(condition) {
+        let always_stays = module.constant_bool(condition) == Some(exit.stays_if);
         (!always_stays).then_some(0)
     } else if let Some(count) = Count::of(module, target, exit) {
         count.trips(module, assumed)

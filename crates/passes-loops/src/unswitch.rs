@@ -29,7 +29,8 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
     for_each_loop(
         module,
         context,
-        (First::Outer, "unswitched"),
+        First::Outer,
+        "unswitched",
         |module, copier, target, following| pass.attempt(module, copier, target, following),
     )
 }

@@ -41,7 +41,7 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
     }
     replace_pointer_types(module, &pointer_types);
     for id in instructions {
-        remove_repetition(module, id);
+        merge_signature(module, id);
     }
     Ok(())
 }
@@ -251,20 +251,13 @@ fn replace_pointer_types(module: &mut Module, pointer_types: &[Id]) {
     }
 }
 
-/// Mends what is invalid now that different pointer types have become one.
-fn remove_repetition(module: &mut Module, id: Id) {
-    if module.is_removed(id) {
+/// Removes `id` if it is a function type that repeats another, now that pointer types have merged.
+fn merge_signature(module: &mut Module, id: Id) {
+    if module.is_removed(id) || module.op(id) != Op::TypeFunction {
         return;
     }
-    if module.op(id) == Op::TypeFunction {
-        let first = module.canonical(id);
-        if first != id {
-            module.replace(id, first);
-        }
-    } else if module.op(id) == Op::Bitcast
-        && let value = module.arg(id, Conversion::VALUE)
-        && module.ty(value) == module.ty(id)
-    {
-        module.rewrite(id, Op::CopyObject, args![value]);
+    let first = module.canonical(id);
+    if first != id {
+        module.replace(id, first);
     }
 }

@@ -29,8 +29,10 @@ fn reduce(module: &mut Module, id: Id) -> Option<()> {
         Op::UMod => Op::BitwiseAnd,
         _ => return None,
     };
-    let left = module.arg(id, 0);
-    let right = module.arg(id, 1);
+    let Arithmetic {
+        operand_1: left,
+        operand_2: right,
+    } = Arithmetic::of(module, id)?;
     let (other, powers) = match powers_of_two(module, left) {
         Some(powers) if module.op(id) == Op::IMul => (right, powers),
         _ => (left, powers_of_two(module, right)?),

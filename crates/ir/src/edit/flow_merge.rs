@@ -90,7 +90,8 @@ impl Module {
         !is_sensitive && !self.reconverges_maximally()
     }
 
-    /// Whether an entry point has the mode under which every merge block says where invocations meet.
+    /// Whether an entry point has the mode under which every merge block says where invocations
+    /// meet.
     fn reconverges_maximally(&self) -> bool {
         let has_extension = self
             .extension(Extension::KHR_maximal_reconvergence)

@@ -5,7 +5,7 @@ use spirvana_grammar::{Decoration, Op};
 
 use crate::annotations::is_decoration;
 use crate::module::{Flags, Tag, UseLink};
-use crate::views::{BranchConditional, EntryPoint, Switch};
+use crate::views::{BranchConditional, Conversion, CopyLogical, EntryPoint, Switch};
 use crate::{Arg, Id, IdMap, Module, Use};
 
 impl Module {
@@ -157,17 +157,33 @@ impl Module {
         self.remove(old);
     }
 
-    /// Replaces each type that `replacements` has an entry for, in operands and result types. It
-    /// reads the whole module.
+    /// Replaces each type that `replacements` has an entry for, in operands and result types. A
+    /// conversion between types that have become one turns into a copy. It reads the whole module.
     #[doc(hidden)]
     pub fn replace_types(&mut self, replacements: &IdMap<Id>) {
-        for id in self.everything().collect::<Vec<_>>() {
+        let everything: Vec<Id> = self.everything().collect();
+        for &id in &everything {
             if let Some(ty) = replacements[self.ty(id)].some() {
                 self.set_type(id, ty);
             }
             if let Some(new) = replacements[id].some() {
                 self.replace_uses(id, new);
             }
+        }
+        for id in everything {
+            self.mend_conversion(id);
+        }
+    }
+
+    /// `OpCopyLogical` and `OpBitcast` must change the type. If `id` does not, it becomes a copy.
+    fn mend_conversion(&mut self, id: Id) {
+        let value = match self.op(id) {
+            Op::CopyLogical => self.arg(id, CopyLogical::VALUE),
+            Op::Bitcast => self.arg(id, Conversion::VALUE),
+            _ => return,
+        };
+        if self.ty(value) == self.ty(id) {
+            self.rewrite(id, Op::CopyObject, [Arg::Id(value)]);
         }
     }
 

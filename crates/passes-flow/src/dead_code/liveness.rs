@@ -21,7 +21,8 @@ struct Waiting {
 pub struct Liveness {
     /// [`LIVE`], [`NOBODY_WAITS`], or the first entry of a list in [`Self::waiting`].
     states: IdMap<u32>,
-    /// Linked lists of what is live once another instruction is: above all, the stores to each variable.
+    /// Linked lists of what is live once another instruction is: above all, the stores to each
+    /// variable.
     waiting: Vec<Waiting>,
     /// What is marked, while what it needs is not yet.
     pending: Vec<Id>,

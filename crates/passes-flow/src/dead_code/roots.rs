@@ -108,7 +108,7 @@ fn shows_target(found: Decorated, options: &Options) -> bool {
 
 /// Marks the globals that act without being named, and those that the optimiser does not know.
 fn mark_declarations(module: &Module, liveness: &mut Liveness, undecided: &mut Undecided) {
-    let mut last_declaration = Id::NONE;
+    let mut last_declaration = None;
     for id in module.section(Section::Globals) {
         match module.op(id) {
             Op::Variable if module.is_used_implicitly(id) => liveness.mark(id),
@@ -119,9 +119,12 @@ fn mark_declarations(module: &Module, liveness: &mut Liveness, undecided: &mut U
             }
             Op::TypeForwardPointer => {}
             // It continues a declaration that was too long for one instruction.
-            op if !op.info().has_result => liveness.mark_with(id, last_declaration),
+            op if !op.info().has_result => match last_declaration {
+                Some(continued) => liveness.mark_with(id, continued),
+                None => liveness.mark(id),
+            },
             op if op.is_type() || op.is_constant() || op.is_variable() || op == Op::Undef => {
-                last_declaration = id;
+                last_declaration = Some(id);
             }
             _ => liveness.mark(id),
         }

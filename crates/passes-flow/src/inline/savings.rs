@@ -201,7 +201,7 @@ impl<'m> Folding<'m> {
         if is_packing(module, id) && module.users(id).all(is_returned) {
             return true;
         }
-        let Some(value) = self.evaluate(id) else {
+        let Some(value) = self.known_value(id) else {
             return false;
         };
         self.known.insert(id, value);
@@ -209,7 +209,7 @@ impl<'m> Folding<'m> {
     }
 
     /// The value of `id`, if it follows from the arguments.
-    fn evaluate(&self, id: Id) -> Option<Value> {
+    fn known_value(&self, id: Id) -> Option<Value> {
         let module = self.module;
         let is_known = |operand| self.known.contains_key(&operand);
         if self.known.is_empty() || !module.ids(id).any(is_known) {

@@ -111,7 +111,8 @@ impl Site {
         copy
     }
 
-    /// A copy of the chain of `DebugInlinedAt` that starts at `innermost`, with the call at its end.
+    /// A copy of the chain of `DebugInlinedAt` that starts at `innermost`, with the call at its
+    /// end.
     fn chain(&mut self, module: &mut Module, innermost: Option<Id>) -> Id {
         let mut uncopied = Vec::new();
         let mut next = innermost;

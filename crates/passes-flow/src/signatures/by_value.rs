@@ -118,11 +118,12 @@ fn may_copy_at(module: &Module, call: Id, pointer: Copied, pointers: &[Copied]) 
 
 /// Whether two pointers lead to different local variables. A parameter never points to a variable
 /// of its own function.
-fn are_apart(module: &Module, a: Id, b: Id) -> bool {
-    let [a, b] = [a, b].map(|pointer| module.pointer_root(pointer));
-    a != b
+fn are_apart(module: &Module, first: Id, second: Id) -> bool {
+    let first_root = module.pointer_root(first);
+    let second_root = module.pointer_root(second);
+    first_root != second_root
         && matches!(
-            (module.op(a), module.op(b)),
+            (module.op(first_root), module.op(second_root)),
             (Op::Variable, Op::Variable | Op::FunctionParameter)
                 | (Op::FunctionParameter, Op::Variable)
         )
@@ -175,7 +176,9 @@ fn copy_in(module: &mut Module, function: Function, copied: &[Copied]) -> Vec<Id
     {
         let ty = module.pointee(parameter).expect("it points to small data");
         let variable = module.add_local_variable(function, ty, None);
-        module.copy_decorations(parameter, variable, |_| true);
+        module.copy_decorations(parameter, variable, |found| {
+            found.kind == Decoration::RelaxedPrecision
+        });
         module.replace_uses(parameter, variable);
         module.set_type(parameter, ty);
         let store = module.at_start(entry).store(variable, parameter);

@@ -46,7 +46,8 @@ fn update_signature(module: &mut Module, function: Function) {
     module.set_arg(definition, FunctionDefinition::SIGNATURE, signature);
 }
 
-/// Changes the result type of a function or call, and drops what its decorations said of the old result.
+/// Changes the result type of a function or call, and drops what its decorations said of the old
+/// result.
 fn retype_result(module: &mut Module, id: Id, ty: Id) {
     module.set_type(id, ty);
     module.remove_decorations(id, |_| true);

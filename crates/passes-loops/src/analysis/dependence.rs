@@ -15,8 +15,8 @@ pub struct Access {
     writes: bool,
     pointer: Id,
     root: Id,
-    /// The indices that lead from `root` to `pointer`, if equal places have equal indices. The first
-    /// is the element of `root` taken as an array. One that is not understood is none.
+    /// The indices that lead from `root` to `pointer`, if equal places have equal indices. The
+    /// first is the element of `root` taken as an array. One that is not understood is none.
     path: Option<Vec<Option<Subscript>>>,
 }
 

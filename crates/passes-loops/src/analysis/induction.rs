@@ -28,11 +28,14 @@ impl Counter {
         else {
             return None;
         };
-        let operand = |position| module.arg(carried.next, position);
+        let Arithmetic {
+            operand_1: left,
+            operand_2: right,
+        } = Arithmetic::of(module, carried.next)?;
         let step = match module.op(carried.next) {
-            Op::IAdd if operand(0) == phi => module.constant_i64(operand(1))?,
-            Op::IAdd if operand(1) == phi => module.constant_i64(operand(0))?,
-            Op::ISub if operand(0) == phi => module.constant_i64(operand(1))?.wrapping_neg(),
+            Op::IAdd if left == phi => module.constant_i64(right)?,
+            Op::IAdd if right == phi => module.constant_i64(left)?,
+            Op::ISub if left == phi => module.constant_i64(right)?.wrapping_neg(),
             _ => return None,
         };
         let is_plain_step = step != 0 && values::is_understood(module, carried.next);
@@ -59,7 +62,7 @@ pub struct Count {
 
 impl Count {
     pub fn of(module: &Module, within: &Loop, exit: Exit) -> Option<Self> {
-        for (comparison, tested, bound) in comparisons(module, exit.condition)? {
+        for (comparison, tested, bound) in comparisons(module, exit.condition?)? {
             if let Some(counter) = counter_behind(module, within, tested) {
                 return Some(Self {
                     counter,
@@ -116,7 +119,8 @@ pub fn run_to_exit(
     assumed: &[(Id, u64)],
     limit: u64,
 ) -> Option<u64> {
-    let steering = steering_phis(module, within, exit.condition);
+    let condition = exit.condition?;
+    let steering = steering_phis(module, within, condition);
     // What is known in the next iteration, where each phi takes the value of its `source`.
     let advance = |known: &[(Id, u64)], source: fn(&Carried) -> Id| {
         let mut next = Vec::with_capacity(steering.len() + assumed.len());
@@ -128,7 +132,7 @@ pub fn run_to_exit(
     };
     let mut known = advance(assumed, |carried| carried.initial)?;
     for trips in 0..=limit {
-        let is_true = constant(module, exit.condition, &known)? != 0;
+        let is_true = constant(module, condition, &known)? != 0;
         if is_true != exit.stays_if {
             return Some(trips);
         }

@@ -26,8 +26,8 @@ pub struct Loop<'c> {
 #[derive(Clone, Copy)]
 pub struct Exit {
     pub block: Block,
-    /// [`Id::NONE`] if it always leaves.
-    pub condition: Id,
+    /// None if it always leaves.
+    pub condition: Option<Id>,
     /// The value of the condition that keeps the loop going.
     pub stays_if: bool,
     /// Where it goes otherwise than to the merge block.
@@ -268,7 +268,7 @@ impl<'c> Loop<'c> {
         let Some(branch) = BranchConditional::of(module, module.terminator(block)) else {
             let always = Exit {
                 block,
-                condition: Id::NONE,
+                condition: None,
                 stays_if: true,
                 stay: self.merge,
             };
@@ -282,7 +282,7 @@ impl<'c> Loop<'c> {
         };
         (stay != self.merge).then_some(Exit {
             block,
-            condition: branch.condition,
+            condition: Some(branch.condition),
             stays_if,
             stay,
         })

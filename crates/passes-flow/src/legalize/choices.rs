@@ -10,6 +10,10 @@
 //! The switch stands where the use stood, so accesses keep their order, and only the descriptor
 //! that was chosen is reached. A use that needs other invocations beside it moves only if all of
 //! them choose alike, or if [`gradients`] can compute its derivatives before the switch.
+//!
+//! An input that claims to be legal has to stay so, whatever choices other passes have made of it.
+//! There the remaining uses move too, with a warning. Vulkan wants the invocations to agree on a
+//! resource that is not `NonUniform`, and then the move changes nothing.
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirvana_ir::analysis::Aliases;
@@ -133,7 +137,7 @@ impl Expander<'_> {
         }
         let revision = module.revision();
         while let Some(consumer) = self.pending.pop() {
-            if let Err(reason) = self.expand(module, consumer) {
+            if let Err(reason) = self.expand(module, context, consumer) {
                 context.remark(consumer.id, || format!("choice not legalized: {reason}"));
             }
         }
@@ -154,7 +158,12 @@ impl Expander<'_> {
     }
 
     /// Takes one choice out of `consumer`, if it depends on any. Its copies become pending.
-    fn expand(&mut self, module: &mut Module, consumer: Consumer) -> Result<(), &'static str> {
+    fn expand(
+        &mut self,
+        module: &mut Module,
+        context: &mut Context,
+        consumer: Consumer,
+    ) -> Result<(), &'static str> {
         let fixed = Fixed {
             legality: self.legality,
             constants: constant_choices(module, self.legality, consumer.id),
@@ -177,11 +186,18 @@ impl Expander<'_> {
         self.reserve(consumer, &web, steps.len())?;
 
         let may_diverge = count > 1 && !web.choices.iter().all(|id| self.uniform.contains(id));
-        if may_diverge && needs_company(module, consumer.id) {
-            if !gradients::make_explicit(module, consumer.id) {
+        let splits_company = may_diverge
+            && needs_company(module, consumer.id)
+            && !gradients::make_explicit(module, consumer.id);
+        if splits_company {
+            if context.is_before_legalization {
                 return Err("invocations may choose differently, and the use needs them together");
             }
-            debug_assert!(!module.op(consumer.id).takes_derivatives());
+            let op = module.op(consumer.id);
+            context.warn(
+                consumer.id,
+                format!("{op} is right only where the invocations beside it choose alike"),
+            );
         }
 
         let copies = self.write_cases(module, &web, &steps);

@@ -5,48 +5,118 @@
 //!                                              OpImageSampleExplicitLod %image %uv Grad %dx %dy
 //! ```
 //!
-//! Vulkan defines an implicit level of detail by just these derivatives. A bias has no such form,
-//! because it is clamped together with the sampler's own.
+//! Vulkan defines an implicit level of detail by the logarithm of just these derivatives. So a bias
+//! of `b` levels is the same as gradients that are `2^b` times as long, as long as it stays within
+//! the device's `maxSamplerLodBias`.
 
 use spirvana_grammar::views::{ImageSampleDrefImplicitLod, ImageSampleImplicitLod};
-use spirvana_grammar::{Dim, ImageOperands};
+use spirvana_grammar::{Dim, Glsl, ImageOperands};
+use spirvana_ir::Builder;
 use spirvana_ir::prelude::*;
+
+/// The only width of float that has derivatives.
+const DERIVATIVE_WIDTH: u32 = 32;
 
 /// Gives `sample` explicit gradients if it can have them, and says whether it did.
 pub fn make_explicit(module: &mut Module, sample: Id) -> bool {
-    const PLAIN: usize = ImageSampleImplicitLod::IMAGE_OPERANDS;
-    const COMPARING: usize = ImageSampleDrefImplicitLod::IMAGE_OPERANDS;
-    let (explicit, mask_position) = match module.op(sample) {
-        Op::ImageSampleImplicitLod => (Op::ImageSampleExplicitLod, PLAIN),
-        Op::ImageSparseSampleImplicitLod => (Op::ImageSparseSampleExplicitLod, PLAIN),
-        Op::ImageSampleDrefImplicitLod => (Op::ImageSampleDrefExplicitLod, COMPARING),
-        Op::ImageSparseSampleDrefImplicitLod => (Op::ImageSparseSampleDrefExplicitLod, COMPARING),
-        _ => return false,
+    let Some(explicit) = explicit_form(module.op(sample)) else {
+        return false;
+    };
+    let Some(dimensions) = dimensions(module, sample) else {
+        return false;
+    };
+    let mask_position = match explicit {
+        Op::ImageSampleDrefExplicitLod
+        | Op::ImageSampleProjDrefExplicitLod
+        | Op::ImageSparseSampleDrefExplicitLod => ImageSampleDrefImplicitLod::IMAGE_OPERANDS,
+        _ => ImageSampleImplicitLod::IMAGE_OPERANDS,
     };
     let mask = match module.words(sample).get(mask_position) {
         Some(&word) => ImageOperands(word),
         None => ImageOperands::None,
     };
-    let coordinate = module.arg(sample, ImageSampleImplicitLod::COORDINATE);
-    let has_derivatives = module.scalar_width(module.ty(coordinate)) == Some(32);
-    let Some(dimensions) = dimensions(module, sample) else {
-        return false;
-    };
-    if mask.contains(ImageOperands::Bias) || !has_derivatives {
-        return false;
-    }
+    // A bias is the first of the image operands, and the gradients take its place.
+    let has_bias = mask.contains(ImageOperands::Bias);
+    let bias = has_bias.then(|| module.arg(sample, mask_position + 1));
+    let first_kept = mask_position + 1 + usize::from(has_bias);
 
-    let position = without_layer(module, sample, coordinate, dimensions);
-    let ty = module.ty(position);
-    let along_x = module.before(sample).op(Op::DPdx, ty, &[position]);
-    let along_y = module.before(sample).op(Op::DPdy, ty, &[position]);
+    let position = position(module, sample, dimensions);
+    let gradients = gradients(&mut module.before(sample), position, bias);
 
-    // With no bias, the gradients are the first of the image operands.
+    let mask = mask.without(ImageOperands::Bias).with(ImageOperands::Grad);
     let mut args: Vec<Arg> = module.args(sample).take(mask_position).collect();
-    args.extend(args![mask.with(ImageOperands::Grad).0, along_x, along_y]);
-    args.extend(module.args(sample).skip(mask_position + 1));
+    args.push(mask.0.into());
+    args.extend(gradients.map(Arg::Id));
+    args.extend(module.args(sample).skip(first_kept));
     module.rewrite(sample, explicit, args);
     true
+}
+
+/// The opcode that samples as `implicit` does, but is given its level of detail.
+fn explicit_form(implicit: Op) -> Option<Op> {
+    Some(match implicit {
+        Op::ImageSampleImplicitLod => Op::ImageSampleExplicitLod,
+        Op::ImageSampleDrefImplicitLod => Op::ImageSampleDrefExplicitLod,
+        Op::ImageSampleProjImplicitLod => Op::ImageSampleProjExplicitLod,
+        Op::ImageSampleProjDrefImplicitLod => Op::ImageSampleProjDrefExplicitLod,
+        Op::ImageSparseSampleImplicitLod => Op::ImageSparseSampleExplicitLod,
+        Op::ImageSparseSampleDrefImplicitLod => Op::ImageSparseSampleDrefExplicitLod,
+        _ => return None,
+    })
+}
+
+/// Where `sample` reads within one layer, after any projection. It is computed before `sample`.
+fn position(module: &mut Module, sample: Id, dimensions: u32) -> Id {
+    let is_projective = matches!(
+        module.op(sample),
+        Op::ImageSampleProjImplicitLod | Op::ImageSampleProjDrefImplicitLod
+    );
+    let coordinate = module.arg(sample, ImageSampleImplicitLod::COORDINATE);
+    let coordinate = widened(&mut module.before(sample), coordinate);
+    let position = without_layer(module, sample, coordinate, dimensions);
+    if !is_projective {
+        return position;
+    }
+
+    // The divisor is the lane that follows the position.
+    let ty = module.ty(position);
+    let mut code = module.before(sample);
+    let divisor = if dimensions == 1 {
+        code.extract(coordinate, &[dimensions])
+    } else {
+        let lanes = std::iter::repeat_n(Arg::Literal(dimensions), dimensions as usize);
+        let args = args![coordinate, coordinate].into_iter().chain(lanes);
+        code.inst(Op::VectorShuffle, ty, args)
+    };
+    code.op(Op::FDiv, ty, &[position, divisor])
+}
+
+/// The derivatives of `position` along x and y, scaled so as to add `bias` levels of detail.
+fn gradients(code: &mut Builder, position: Id, bias: Option<Id>) -> [Id; 2] {
+    let ty = code.module.ty(position);
+    let derivatives = [Op::DPdx, Op::DPdy].map(|op| code.op(op, ty, &[position]));
+    let Some(bias) = bias else {
+        return derivatives;
+    };
+    let bias = widened(code, bias);
+    let scale = code.extended(ExtSet::Glsl, Glsl::Exp2.0, code.module.ty(bias), &[bias]);
+    let multiply = if code.module.is_scalar(ty) {
+        Op::FMul
+    } else {
+        Op::VectorTimesScalar
+    };
+    derivatives.map(|derivative| code.op(multiply, ty, &[derivative, scale]))
+}
+
+/// `value` in floats that have derivatives.
+fn widened(code: &mut Builder, value: Id) -> Id {
+    let ty = code.module.ty(value);
+    if code.module.scalar_width(ty) == Some(DERIVATIVE_WIDTH) {
+        return value;
+    }
+    let float = code.module.float_type(DERIVATIVE_WIDTH);
+    let wide = code.module.with_scalar(ty, float);
+    code.op(Op::FConvert, wide, &[value])
 }
 
 /// How many lanes of the coordinate of `sample` give a place within one layer.

@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use spirvana_core::{Binary, Quoter};
-use spirvana_ir::{Context, Module, Note, Run, WriteError};
+use spirvana_ir::{Context, Goal, Module, Note, Run, WriteError};
 
 use super::recipes::CLOSING;
 use super::recipes::schedule::Schedule;
@@ -182,11 +182,21 @@ impl Optimizer {
             return Err(failure(Note::new(subject, message), module, input));
         }
         let words = self.write(&mut module.clone(), input)?;
-        self.validate(&Binary::parse(&words)?).map_err(|error| {
+        let mut options = self.validator_options();
+        options.before_hlsl_legalization |= self.is_amid_legalization(step);
+        val::validate_parsed(&Binary::parse(&words)?, &options).map_err(|error| {
             let blame = Diagnostic::error("pass", format!("the module is invalid after {pass}"));
             let faults = error.diagnostics().iter().cloned();
             Error::new(ErrorKind::Failed, [blame].into_iter().chain(faults))
         })
+    }
+
+    /// Whether `step` legalizes, and is not the last to do so. Such a step may put images into
+    /// variables and phis, even in a module that was legal.
+    fn is_amid_legalization(&self, step: &Step) -> bool {
+        let legalizes = |step: &Step| step.goal == Goal::Legality;
+        let last = self.steps.iter().rfind(|&step| legalizes(step));
+        legalizes(step) && last.is_some_and(|last| !std::ptr::eq(last, step))
     }
 
     pub(crate) fn validator_options(&self) -> val::Options {

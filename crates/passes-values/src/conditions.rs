@@ -154,7 +154,7 @@ impl Facts {
             let Some((id, truth)) = pending.pop() else {
                 return;
             };
-            if module.is_constant(id) {
+            if !can_narrow(module, id) {
                 continue;
             }
             self.narrow(id, Range::exactly(truth.into()));
@@ -200,7 +200,7 @@ impl Facts {
             return;
         };
         for (operand, range) in [(comparison.left, left), (comparison.right, right)] {
-            if !range.is_empty() && !module.is_constant(operand) {
+            if !range.is_empty() && can_narrow(module, operand) {
                 self.narrow(operand, range);
             }
         }
@@ -220,4 +220,10 @@ impl Facts {
             }
         }
     }
+}
+
+/// Whether a test of `id` tells anything new of its other uses. Each use of an `OpUndef` may get
+/// another value, so a clamp of one is still needed after it has passed a test.
+fn can_narrow(module: &Module, id: Id) -> bool {
+    !module.is_constant(id) && module.op(id) != Op::Undef
 }

@@ -110,6 +110,16 @@ pub fn is_silent(module: &Module, id: Id) -> bool {
         || module.op(id) == Op::SelectionMerge
 }
 
+/// Whether `id` may run in another loop that the same invocations go through in step, such as a
+/// copy of its own loop. The order of its accesses to memory is for the caller to check.
+pub fn may_change_loops(module: &Module, id: Id) -> bool {
+    let op = module.op(id);
+    // These only shape the loop, or go wherever the rest of their block goes.
+    let is_frame = op.is_branch() || op.is_merge() || matches!(op, Op::Phi | Op::Unreachable);
+    let goes_with_block = module.is_bound_to_block(id) && module.effects(id).is_removable();
+    is_frame || goes_with_block || module.may_run(id, Place::SamePath)
+}
+
 /// Whether `id` stores to a local variable that nothing reads, as front ends do with a counter that
 /// is also a phi.
 pub fn is_dead_store(module: &Module, id: Id) -> bool {

@@ -9,6 +9,8 @@
 //! A copy of the loop runs first and stops early, and the original goes on from its values. The
 //! test between the two runs in both, so it must have no effect. A test of constants guards the
 //! longer loop, and the results of each counted loop are left in phis of its merge block.
+//!
+//! Constants decide how long both loops run, so each iteration keeps the invocations that it had.
 
 use spirvana_ir::Cloner;
 use spirvana_ir::prelude::*;
@@ -18,7 +20,8 @@ use crate::analysis::{
     only,
 };
 use crate::edit::{
-    Copier, add_merge_block, add_phi_like, close, free_preheader, is_silent, redeclare,
+    Copier, add_merge_block, add_phi_like, close, free_preheader, is_silent, may_change_loops,
+    redeclare,
 };
 use crate::rounds::{Attempt, First, for_each_loop};
 
@@ -89,10 +92,14 @@ fn counted(module: &Module, target: &Loop) -> Option<(Exit, u64)> {
     Some((exit, trips + u64::from(tests_last)))
 }
 
+/// Whether the test may run once more, where the copy ends and the original starts.
 fn can_repeat_test(module: &Module, target: &Loop, exit: Exit) -> bool {
     target.test_blocks(exit).is_some_and(|test| {
         let mut insts = test.iter().flat_map(|&block| module.insts(block));
-        insts.all(|id| is_silent(module, id) || id == target.declaration(module))
+        insts.all(|id| {
+            let has_no_effect = is_silent(module, id) || id == target.declaration(module);
+            has_no_effect && may_change_loops(module, id)
+        })
     })
 }
 

@@ -4,7 +4,7 @@ use spirvana_ir::analysis::Aliases;
 use spirvana_ir::prelude::*;
 
 use super::{Affine, Count, Loop};
-use crate::edit::is_dead_store;
+use crate::edit::{is_dead_store, may_change_loops};
 
 /// The most pairs of accesses that are compared to decide on one change.
 const MAX_PAIRS: usize = 1 << 16;
@@ -61,23 +61,28 @@ pub fn accesses(
     within: &Loop,
     count: Option<Count>,
 ) -> Result<Vec<Access>, &'static str> {
+    const ORDERED: &str =
+        "it has an effect that must keep its order, such as a call, a barrier or a return";
     let count = count.filter(|count| !within.holds(module, count.bound));
     let mut found = Vec::new();
     for inst in within.insts(module) {
-        let op = module.op(inst);
-        let effects = module.effects(inst);
-        if matches!(op, Op::Load | Op::Store) && !effects.intersects(Effects::OBSERVABLE) {
-            if !is_dead_store(module, inst) {
-                found.push(Access::new(module, within, count, inst));
-            }
-            continue;
+        if !may_change_loops(module, inst) {
+            return Err(ORDERED);
         }
-        let only_steers =
-            op.is_branch() || op.is_merge() || matches!(op, Op::Phi | Op::Unreachable);
-        if !(effects.is_repeatable() || only_steers || op == Op::SampledImage) {
-            return Err(
-                "it has an effect that must keep its order, such as a call, a barrier or a return",
-            );
+        if matches!(module.op(inst), Op::Load | Op::Store) {
+            if is_dead_store(module, inst) {
+                continue;
+            }
+            let access = Access::new(module, within, count, inst);
+            if access.may_synchronize(module, within) {
+                return Err("it may wait for other invocations, or they for it");
+            }
+            found.push(access);
+        } else if module
+            .effects(inst)
+            .intersects(Effects::READS | Effects::WRITES)
+        {
+            return Err(ORDERED);
         }
     }
     Ok(found)
@@ -110,6 +115,15 @@ impl Access {
             root,
             path,
         }
+    }
+
+    /// Whether its order among accesses to other memory can matter to other invocations. That is so
+    /// for `Coherent` memory, and for what an inner loop may be polling.
+    fn may_synchronize(&self, module: &Module, within: &Loop) -> bool {
+        let is_coherent = !module.is_private_memory(self.pointer)
+            && module.memory_may_have(self.pointer, Decoration::Coherent);
+        is_coherent
+            || module.polls(self.inst) && within.is_in_inner_loop(module, module.block(self.inst))
     }
 }
 

@@ -172,6 +172,11 @@ impl<'c> Loop<'c> {
         block == self.header || self.structure[block].header == Some(self.header)
     }
 
+    /// Whether `block`, which is in the loop, is also in a loop inside it.
+    pub fn is_in_inner_loop(&self, module: &Module, block: Block) -> bool {
+        self.structure.innermost_loop(module, block) != Some(self.header)
+    }
+
     /// Whether a path leads to the back edge.
     pub fn can_repeat(&self) -> bool {
         self.cfg.is_reachable(self.latch)

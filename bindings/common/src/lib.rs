@@ -4,6 +4,7 @@
 #![forbid(unsafe_code)]
 #![warn(missing_docs)]
 
+mod execution;
 mod options;
 
 use serde_json::{Value, json};
@@ -14,8 +15,8 @@ use spirvana::{Error, Result, Specializer, link, words_as_bytes, words_from_byte
 pub struct Reply {
     /// Its result.
     pub output: Output,
-    /// JSON: the warnings of a tool, the constants of a specializer, or an error. Empty if there is
-    /// nothing to say.
+    /// JSON: the warnings of a tool, its report, the constants of a specializer, or an error.
+    /// Empty if there is nothing to say.
     pub details: String,
 }
 
@@ -29,6 +30,8 @@ pub enum Output {
     Module(Vec<u32>),
     /// Assembly text.
     Text(String),
+    /// The buffers and images of a run, one after another.
+    Bytes(Vec<u8>),
 }
 
 impl Output {
@@ -38,6 +41,7 @@ impl Output {
             Self::Nothing => &[],
             Self::Module(words) => words_as_bytes(words),
             Self::Text(text) => text.as_bytes(),
+            Self::Bytes(bytes) => bytes,
         }
     }
 }
@@ -64,6 +68,9 @@ pub fn run(tool: &str, options: &str, inputs: &[&[u8]]) -> Result<Reply> {
             warnings = optimized.warnings;
             Output::Module(optimized.words)
         }
+        ("run", [module, attachments @ ..]) => return execution::run(options, module, attachments),
+        ("verify", [before, after]) => return execution::verify(options, before, after),
+        ("lint", [module]) => return execution::lint(options, module),
         ("link", modules) => Output::Module(link_modules(modules, &options::linker(options)?)?),
         _ => {
             return Err(Error::options(

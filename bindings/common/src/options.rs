@@ -96,7 +96,7 @@ pub fn unreadable(error: serde_json::Error) -> Error {
 }
 
 /// The options that are not null, each with its name as a flag would spell it.
-fn settings(json: &str) -> Result<impl Iterator<Item = (String, Setting)>> {
+pub fn settings(json: &str) -> Result<impl Iterator<Item = (String, Setting)>> {
     let object: Map<String, Value> = serde_json::from_str(json).map_err(unreadable)?;
     let given = object.into_iter().filter(|(_, value)| !value.is_null());
     Ok(given.map(|(key, value)| (kebab_case(&key), Setting { key, value })))
@@ -117,19 +117,19 @@ fn kebab_case(key: &str) -> String {
 }
 
 /// An option as the caller wrote it.
-struct Setting {
-    key: String,
-    value: Value,
+pub struct Setting {
+    pub key: String,
+    pub value: Value,
 }
 
 impl Setting {
-    fn switch(&self) -> Result<bool> {
+    pub fn switch(&self) -> Result<bool> {
         self.value
             .as_bool()
             .ok_or_else(|| self.must_be("a boolean"))
     }
 
-    fn number(&self) -> Result<u32> {
+    pub fn number(&self) -> Result<u32> {
         let number = self
             .value
             .as_u64()
@@ -137,7 +137,7 @@ impl Setting {
         number.ok_or_else(|| self.must_be("an unsigned 32-bit integer"))
     }
 
-    fn env(&self) -> Result<TargetEnv> {
+    pub fn env(&self) -> Result<TargetEnv> {
         let name = self
             .value
             .as_str()
@@ -152,7 +152,7 @@ impl Setting {
         }
     }
 
-    fn strings(&self) -> Result<Vec<&str>> {
+    pub fn strings(&self) -> Result<Vec<&str>> {
         let strings = self
             .value
             .as_array()
@@ -160,14 +160,14 @@ impl Setting {
         strings.ok_or_else(|| self.must_be("a list of strings"))
     }
 
-    fn must_be(&self, expected: &str) -> Error {
+    pub fn must_be(&self, expected: &str) -> Error {
         Error::options(
             format!("`{}` must be {expected}, not {}", self.key, self.value),
             None,
         )
     }
 
-    fn unknown(&self) -> Error {
+    pub fn unknown(&self) -> Error {
         Error::options(format!("unknown option `{}`", self.key), None)
     }
 }

@@ -2,6 +2,7 @@
 
 export * from "./diagnostics.js";
 export { type Binary, init } from "./engine.js";
+export * from "./execution.js";
 export type * from "./options.js";
 export * from "./specializer.js";
 export * from "./tools.js";

@@ -1,6 +1,7 @@
 """Tools for SPIR-V modules. Modules go in and out as `bytes`, and every tool raises `SpirvError` when it fails."""
 
 from ._diagnostics import Diagnostic, ErrorKind, Place, SourceLine, SpirvError, SpirvWarning
+from ._execution import EntryPointReport, Image, Report, Results, RunOptions, VerifyOptions, lint, run, verify
 from ._native import VERSION
 from ._options import AssembleOptions, DisassembleOptions, LinkOptions, ValidateOptions
 from ._tools import SpecConstant, Specializer, assemble, disassemble, link, optimize, validate
@@ -10,18 +11,27 @@ __all__ = [
     "AssembleOptions",
     "Diagnostic",
     "DisassembleOptions",
+    "EntryPointReport",
     "ErrorKind",
+    "Image",
     "LinkOptions",
     "Place",
+    "Report",
+    "Results",
+    "RunOptions",
     "SourceLine",
     "SpecConstant",
     "Specializer",
     "SpirvError",
     "SpirvWarning",
     "ValidateOptions",
+    "VerifyOptions",
     "assemble",
     "disassemble",
     "link",
+    "lint",
     "optimize",
+    "run",
     "validate",
+    "verify",
 ]

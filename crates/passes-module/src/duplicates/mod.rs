@@ -92,7 +92,6 @@ fn merge_types(module: &mut Module, names: Names) {
     for duplicate in duplicates {
         module.remove(duplicate);
     }
-    mend_conversions(module);
 }
 
 /// What must be equal in an operand of two equal types.
@@ -170,21 +169,4 @@ fn names_of(module: &Module, ty: Id) -> Vec<(Option<u32>, &[u32])> {
     }
     names.sort_unstable();
     names
-}
-
-/// `OpCopyLogical` and `OpBitcast` must change the type, so one between merged types becomes a copy.
-fn mend_conversions(module: &mut Module) {
-    for function in module.bodies() {
-        let mut cursor = Cursor::function(module, function);
-        while let Some(id) = cursor.next(module) {
-            let value = match module.op(id) {
-                Op::CopyLogical => module.arg(id, CopyLogical::VALUE),
-                Op::Bitcast => module.arg(id, Conversion::VALUE),
-                _ => continue,
-            };
-            if module.ty(value) == module.ty(id) {
-                module.rewrite(id, Op::CopyObject, args![value]);
-            }
-        }
-    }
 }

@@ -59,11 +59,11 @@ pub const FASTEST: Recipe = Recipe {
             &loops::SIMPLIFY_EXITS,
             &loops::ELIMINATE_LOOP_GUARDS,
             &flow::ELIMINATE_DEAD_BRANCHES,
+            &flow::MERGE_BLOCKS,
         ]),
         // These hide from the repeated phase what it needs to see, such as a branch or the stores
         // to a table, so they come last.
         Phase::once(&[
-            &flow::MERGE_BLOCKS,
             &flow::IF_CONVERSION,
             &memory::INITIALIZE_CONSTANT_TABLES,
             &loops::LOOP_INVARIANT_CODE_MOTION,

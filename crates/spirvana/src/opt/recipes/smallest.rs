@@ -55,10 +55,10 @@ pub const SMALLEST: Recipe = Recipe {
             &loops::ELIMINATE_LOOP_GUARDS,
             &flow::ELIMINATE_DEAD_BRANCHES,
             &flow::MERGE_BLOCKS,
+            &flow::MERGE_FUNCTIONS,
         ]),
         // Declarations are merged and trimmed last, when no pass will add any.
         Phase::once(&[
-            &flow::MERGE_FUNCTIONS,
             &flow::IF_CONVERSION,
             &memory::INITIALIZE_CONSTANT_TABLES,
             &module::NULL_CONSTANTS,

@@ -14,26 +14,49 @@
 use spirvana_ir::analysis::{Cfg, Structure};
 use spirvana_ir::prelude::*;
 
+use crate::inline::forbids_inlining;
 use crate::returns::{
     add_result_variable, add_undefined_incoming, has_layout, leave_to, returning_blocks,
     returns_early,
 };
 
 pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
-    for function in module.bodies() {
-        merge(module, context, function);
-    }
+    merge_all(module, context, &module.bodies());
     Ok(())
 }
 
-/// Gives `function` one return, or remarks on why it cannot have that.
-pub fn merge(module: &mut Module, context: &mut Context, function: Function) {
+/// Gives each of `functions` one return, or remarks on why it cannot have that.
+pub fn merge_all(module: &mut Module, context: &mut Context, functions: &[Function]) {
+    let may_choose_handles = may_choose_handles(module, context);
+    for &function in functions {
+        merge(module, context, function, may_choose_handles);
+    }
+}
+
+/// Whether the result may have phis of images and samplers, for legalizing to take out again.
+///
+/// It cannot take out one whose values cross a call that stays. An input that is legal already
+/// must not be put at that risk.
+fn may_choose_handles(module: &Module, context: &Context) -> bool {
+    let keeps_calls_for_handles =
+        |function| returns_handle(module, function) && forbids_inlining(module, function);
+    context.is_before_legalization
+        || context.is_legalizing() && !module.functions().into_iter().any(keeps_calls_for_handles)
+}
+
+/// Whether `function` returns an image, a sampler, or another value that no phi may carry.
+fn returns_handle(module: &Module, function: Function) -> bool {
+    let ty = module.ty(module.definition(function));
+    !module.suits_phi(ty) && !matches!(module.op(ty), Op::TypeVoid | Op::TypePointer)
+}
+
+fn merge(module: &mut Module, context: &mut Context, function: Function, may_choose_handles: bool) {
     if !returns_early(module, function) {
         return;
     }
     if !module.has_capability(Capability::Shader) {
         merge_unstructured(module, function);
-    } else if let Some(reason) = obstacle(module, context, function) {
+    } else if let Some(reason) = obstacle(module, context, function, may_choose_handles) {
         context.remark(module.definition(function), || {
             format!("returns not merged: {reason}")
         });
@@ -42,16 +65,19 @@ pub fn merge(module: &mut Module, context: &mut Context, function: Function) {
     }
 }
 
-/// Why the result would be invalid. While legalizing, it may have phis of images for now.
-fn obstacle(module: &Module, context: &Context, function: Function) -> Option<&'static str> {
-    let ty = module.ty(module.definition(function));
-    let is_handle =
-        !module.suits_phi(ty) && !matches!(module.op(ty), Op::TypeVoid | Op::TypePointer);
+/// Why the result would be invalid.
+fn obstacle(
+    module: &Module,
+    context: &Context,
+    function: Function,
+    may_choose_handles: bool,
+) -> Option<&'static str> {
+    let is_handle = returns_handle(module, function);
     if has_unreachable_code(module, function) {
         Some("run --eliminate-dead-branches first, to remove the unreachable code")
-    } else if is_handle && context.options.env.is_vulkan() && !context.is_legalizing() {
+    } else if is_handle && context.options.env.is_vulkan() && !may_choose_handles {
         Some("no variable may hold its result")
-    } else if strands_value(module, context, function) {
+    } else if strands_value(module, function, may_choose_handles) {
         Some("a value that no phi may carry is used after a loop or switch that returns")
     } else {
         None
@@ -59,14 +85,14 @@ fn obstacle(module: &Module, context: &Context, function: Function) -> Option<&'
 }
 
 /// Whether a break would bypass the definition of a value that cannot be repaired.
-fn strands_value(module: &Module, context: &Context, function: Function) -> bool {
+fn strands_value(module: &Module, function: Function, may_choose_handles: bool) -> bool {
     if !module.may_contain(function, &[Op::LoopMerge, Op::Switch]) {
         return false;
     }
     let cfg = module.cfg(function);
     let structure = cfg.structure(module);
     let is_left = constructs_left(module, structure, function);
-    let is_tolerated = |id| context.is_legalizing() && !module.is_storage_only(module.ty(id));
+    let is_tolerated = |id| may_choose_handles && !module.is_storage_only(module.ty(id));
 
     // For each block, the position of the first merge block that a path can reach without it.
     let mut bypassed_at = BlockMap::<Option<u32>>::new(module, function);

@@ -20,8 +20,8 @@ use spirvana_ir::analysis::CallGraph;
 use spirvana_ir::prelude::*;
 
 use crate::merge_return;
-pub use callees::adds_meaning;
 use callees::{Callees, Objection};
+pub use callees::{adds_meaning, forbids_inlining};
 use savings::Plan;
 pub use scopes::redeclare;
 use splice::Splicer;
@@ -50,9 +50,7 @@ pub fn for_size(module: &mut Module, context: &mut Context) -> PassResult {
     if plan.callees.is_empty() && context.remarks.is_none() {
         return Ok(());
     }
-    for &callee in &plan.callees {
-        merge_return::merge(module, context, callee);
-    }
+    merge_return::merge_all(module, context, &plan.callees);
     run(module, context, &|module, call| {
         (!plan.has(module, call)).then_some("the module is smaller with the call")
     })

@@ -100,11 +100,12 @@ pub(crate) fn gather_constants(folder: &Folder, module: &mut Module, root: Id) -
     }
     let joined = values::constant(module, module.ty(root), &joined)?;
 
-    // All but the root are about to compute other values. So they may wrap now, and no longer hold
-    // what a debugger was told.
+    // All but the root are about to compute other values. So they may wrap now, may differ between
+    // invocations, and no longer hold what a debugger was told.
     for step in changed {
         forget_wrapping(module, step);
         if step != root {
+            module.remove_decorations(step, |found| found.asserts_uniformity());
             module.drop_debug_uses(step, |_| true);
         }
     }

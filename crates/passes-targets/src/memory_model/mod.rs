@@ -143,6 +143,7 @@ fn upgrade_synchronization(
         if is_volatile {
             new = new.with(Semantics::Volatile);
         }
+        // A barrier without an ordering stays as it is: SPIR-V has it order these outputs anyway.
         if op == Op::ControlBarrier && shares_outputs && old.intersects(ORDERINGS) {
             new = new.with(Semantics::OutputMemory);
         }

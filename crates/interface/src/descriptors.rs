@@ -71,6 +71,25 @@ impl DescriptorType {
         }
     }
 
+    /// Its value in Vulkan.
+    pub fn number(self) -> u32 {
+        match self {
+            Self::Sampler => 0,
+            Self::CombinedImageSampler => 1,
+            Self::SampledImage => 2,
+            Self::StorageImage => 3,
+            Self::UniformTexelBuffer => 4,
+            Self::StorageTexelBuffer => 5,
+            Self::UniformBuffer => 6,
+            Self::StorageBuffer => 7,
+            Self::InputAttachment => 10,
+            Self::AccelerationStructure => 1_000_150_000,
+            Self::SampleWeightImage => 1_000_440_000,
+            Self::BlockMatchImage => 1_000_440_001,
+            Self::Tensor => 1_000_460_000,
+        }
+    }
+
     /// Its name in Vulkan.
     pub fn name(self) -> &'static str {
         match self {

@@ -109,6 +109,56 @@ spv_result_t spirvanaSpecializerRun(const spirvana_specializer_t* specializer,
                                     spv_binary* variant, spv_diagnostic* diagnostic);
 void spirvanaSpecializerDestroy(spirvana_specializer_t* specializer);
 
+/* ---- Reflection: what a host must know to make a pipeline of some modules ---- */
+
+/* `spirvana reflect --help` explains these. All zero is the default. */
+typedef struct spirvana_reflect_options_t {
+  const spirvana_constant_t* constants;
+  size_t constant_count;
+  const char* const* entry_points;
+  size_t entry_point_count;
+} spirvana_reflect_options_t;
+
+typedef struct spirvana_layout_binding_t {
+  uint32_t set;
+  uint32_t binding;
+  uint32_t descriptor_type; /* A VkDescriptorType. */
+  uint32_t count;           /* 0 if it is unsized. */
+  uint32_t stage_flags;     /* The VkShaderStageFlags of the stages that use it. */
+} spirvana_layout_binding_t;
+
+/* It lies as a VkPushConstantRange does. */
+typedef struct spirvana_push_constant_range_t {
+  uint32_t stage_flags;
+  uint32_t offset;
+  uint32_t size;
+} spirvana_push_constant_range_t;
+
+/* Only the library makes these. The bindings are in the order of set and binding. */
+typedef struct spirvana_reflection_t {
+  const spirvana_layout_binding_t* bindings;
+  size_t binding_count;
+  const spirvana_push_constant_range_t* push_constant_ranges;
+  size_t push_constant_range_count;
+} spirvana_reflection_t;
+
+typedef enum spirvana_reflection_format_t {
+  SPIRVANA_REFLECTION_JSON = 0,
+  SPIRVANA_REFLECTION_TABLES = 1,
+  SPIRVANA_REFLECTION_C_STRUCTS = 2,
+  SPIRVANA_REFLECTION_RUST_STRUCTS = 3
+} spirvana_reflection_format_t;
+
+/* `options` may be null. The modules are not validated. A bad option is SPV_ERROR_INVALID_VALUE,
+ * and a binding that modules disagree about is SPV_ERROR_INVALID_BINARY. */
+spv_result_t spirvanaReflect(const spirvana_link_input_t* inputs, size_t input_count,
+                             const spirvana_reflect_options_t* options,
+                             spirvana_reflection_t** reflection, spv_diagnostic* diagnostic);
+/* The whole description, as `spirvana reflect` prints it. */
+spv_result_t spirvanaReflectionWrite(const spirvana_reflection_t* reflection,
+                                     spirvana_reflection_format_t format, spv_text* text);
+void spirvanaReflectionDestroy(spirvana_reflection_t* reflection);
+
 #ifdef __cplusplus
 }
 #endif

@@ -20,6 +20,7 @@ mod operand_types;
 mod optimizer;
 pub mod options;
 mod parse;
+mod reflect;
 mod specializer;
 mod status;
 #[cfg(test)]

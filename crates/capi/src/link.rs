@@ -17,6 +17,18 @@ pub struct LinkInput {
     pub count: usize,
 }
 
+impl LinkInput {
+    /// What messages call it, if it is the input with this `number`.
+    ///
+    /// # Safety
+    /// Its name is a string or null.
+    pub unsafe fn name(&self, number: usize) -> String {
+        // SAFETY: the caller vouches for it.
+        let name = unsafe { string(self.name) }.filter(|name| !name.is_empty());
+        name.unwrap_or_else(|| format!("input {number}"))
+    }
+}
+
 /// `spirvana_link_options_t`.
 #[derive(Default)]
 #[repr(C)]
@@ -48,8 +60,7 @@ pub unsafe extern "C-unwind" fn spirvanaLink(
         let mut names = Vec::new();
         for (input, number) in given.iter().zip(1..) {
             // SAFETY: the client gives a string, or null.
-            let name = unsafe { string(input.name) }.filter(|name| !name.is_empty());
-            names.push(name.unwrap_or_else(|| format!("input {number}")));
+            names.push(unsafe { input.name(number) });
         }
         let mut inputs = Vec::new();
         for (input, name) in given.iter().zip(&names) {

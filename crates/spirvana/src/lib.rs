@@ -2,8 +2,8 @@
 //!
 //! Modules go in and out as 32-bit words. [`words_from_bytes`] reads them from a file's contents.
 //!
-//! The features `opt`, `link`, `json` and `tools` are on by default. Without them, the crate is the
-//! assembler, the disassembler, the validator and the grammar.
+//! The features `opt`, `link`, `reflect`, `json` and `tools` are on by default. Without them, the
+//! crate is the assembler, the disassembler, the validator and the grammar.
 
 #![warn(missing_docs)]
 
@@ -21,6 +21,8 @@ pub mod lint;
 pub mod opt;
 #[cfg(feature = "tools")]
 pub mod reduce;
+#[cfg(feature = "reflect")]
+pub mod reflect;
 #[cfg(feature = "tools")]
 pub mod report;
 #[cfg(feature = "tools")]

@@ -12,6 +12,7 @@ mod lint;
 mod objdump;
 mod opt;
 mod reduce;
+mod reflect;
 mod run;
 mod shims;
 mod specialize;
@@ -66,6 +67,7 @@ commands! {
     "dis" disassemble "Disassemble a binary module into text",
     "val" val "Check modules against the rules of SPIR-V and of an environment",
     "specialize" specialize "Fix specialization constants, and remove what that makes dead",
+    "reflect" reflect "List bindings, block layouts and entry points, or write host structs",
     "verify" verify "Look for a difference between two modules, by executing them",
     "run" run "Execute a shader without a GPU, and print its results",
     "link" link "Link modules into one",

@@ -70,7 +70,7 @@ pub fn run(parser: &mut Parser) -> Outcome {
 }
 
 /// The key and the value of `KEY=VALUE`. A name may hold `=`, and a value never does.
-fn split_pair(pair: &str) -> Outcome<(String, String)> {
+pub fn split_pair(pair: &str) -> Outcome<(String, String)> {
     let Some((key, value)) = pair.rsplit_once('=') else {
         return Err(Stop::usage(
             format!("`{pair}` sets nothing"),

@@ -9,6 +9,7 @@ mod link;
 mod opt;
 #[cfg(unix)]
 mod outputs;
+mod reflect;
 mod specialize;
 mod text;
 mod val;

@@ -32,12 +32,53 @@ fn stage(model: &str, second: &str, swapped: &str) -> Module {
         locations("in"),
         locations("out"),
     );
+    load(&text)
+}
+
+fn load(text: &str) -> Module {
     let words = assemble(text.as_bytes(), &Default::default()).unwrap();
     Module::load(&Binary::parse(&words).unwrap()).unwrap()
 }
 
-/// Whether the vertex stage and the fragment stage each agree.
-fn agreement(before: [Module; 2], after: [Module; 2]) -> Vec<bool> {
+/// A stage between the vertex and fragment stages, which reads the `vertex`th of its vertices at
+/// the location `from`, and writes that at the location `to`.
+fn middle(model: &str, vertex: u32, from: u32, to: u32) -> Module {
+    let (modes, writes) = match model {
+        "Geometry" => (
+            "Triangles OpExecutionMode %main OutputPoints OpExecutionMode %main OutputVertices 1",
+            "OpStore %out %x OpEmitVertex",
+        ),
+        "TessellationControl" => (
+            "OutputVertices 3",
+            "%own = OpLoad %int %id %to = OpAccessChain %to_out %outs %own OpStore %to %x",
+        ),
+        _ => ("Triangles", "OpStore %out %x"),
+    };
+    let outputs = if writes.contains("%outs") {
+        "%outs %id"
+    } else {
+        "%out"
+    };
+    load(&format!(
+        r#"OpCapability Geometry OpCapability Tessellation OpMemoryModel Logical GLSL450
+        OpEntryPoint {model} %main "main" %ins {outputs} OpExecutionMode %main {modes}
+        OpDecorate %ins Location {from} OpDecorate %out Location {to}
+        OpDecorate %outs Location {to} OpDecorate %id BuiltIn InvocationId
+        %void = OpTypeVoid %signature = OpTypeFunction %void %float = OpTypeFloat 32
+        %int = OpTypeInt 32 1 %three = OpConstant %int 3 %vertex = OpConstant %int {vertex}
+        %floats = OpTypeArray %float %three %to_id = OpTypePointer Input %int
+        %to_ins = OpTypePointer Input %floats %to_in = OpTypePointer Input %float
+        %to_outs = OpTypePointer Output %floats %to_out = OpTypePointer Output %float
+        %ins = OpVariable %to_ins Input %id = OpVariable %to_id Input
+        %outs = OpVariable %to_outs Output %out = OpVariable %to_out Output
+        %main = OpFunction %void None %signature %entry = OpLabel
+        %from = OpAccessChain %to_in %ins %vertex %x = OpLoad %float %from {writes}
+        OpReturn OpFunctionEnd"#
+    ))
+}
+
+/// Whether each stage agrees.
+fn agreement<const N: usize>(before: [Module; N], after: [Module; N]) -> Vec<bool> {
     let [before, after] = [&before, &after].map(|modules| {
         modules
             .each_ref()
@@ -84,4 +125,23 @@ fn constant_and_repeated_values_need_not_be_handed_on() {
         assert_eq!(agreement(plain(value), moved), [true, true]);
         assert_eq!(agreement(plain(value), plain("%nothing")), [true, false]);
     }
+}
+
+#[test]
+fn values_pass_through_tessellation_and_geometry() {
+    // The first vertex input reaches the first color, by way of the location `between`.
+    let chain = |between: u32, vertex: u32| {
+        [
+            stage("Vertex", "%y", ""),
+            middle("TessellationControl", vertex, 0, between),
+            middle("TessellationEvaluation", 2, between, between),
+            middle("Geometry", 1, between, 0),
+            stage("Fragment", "%third", ""),
+        ]
+    };
+    assert_eq!(agreement(chain(0, 1), chain(5, 1)), [true; 5]);
+    assert_eq!(
+        agreement(chain(0, 1), chain(0, 2)),
+        [true, true, true, true, false]
+    );
 }

@@ -77,6 +77,19 @@ impl FloatRules {
         }
     }
 
+    /// The same rules without the care for `Invariant` outputs: what any other output must allow.
+    #[must_use]
+    pub fn ignoring_invariance(&self) -> Self {
+        let pinned = match self.pinned {
+            Pinned::Everything => Pinned::Everything,
+            _ => Pinned::Nothing,
+        };
+        Self {
+            defaults: self.defaults,
+            pinned,
+        }
+    }
+
     /// Whether `id` must give just the bits that the device would compute for it. That holds under
     /// `--strict-floats`, and for whatever may feed an `Invariant` output.
     ///

@@ -27,6 +27,9 @@ pub(crate) struct Liberties {
     pub seed: u64,
     /// NaN and infinity give undefined results where they may be assumed absent.
     pub assumes_finite: bool,
+    /// What feeds an Invariant output stays exact. Where another output shares that code, an
+    /// optimiser may copy it, and round the copy otherwise.
+    pub respects_invariance: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -46,7 +49,12 @@ impl Liberties {
         let Some(exactness) = exactness(module, id) else {
             return;
         };
-        let freedoms = values.tables.float_rules.freedoms(module, id);
+        let rules = &values.tables.float_rules;
+        let freedoms = if self.respects_invariance {
+            rules.freedoms(module, id)
+        } else {
+            rules.ignoring_invariance().freedoms(module, id)
+        };
         let format_of = |value: Id| match values.tables.scalar(value) {
             Ok(Scalar::Float(format)) => Some(format),
             _ => None,

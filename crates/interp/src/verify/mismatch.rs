@@ -1,5 +1,6 @@
 //! Places where two runs left different values, and whether rounding can explain that.
 
+use rustc_hash::FxHashSet;
 use spirvana_eval::{Lane, Scalar};
 
 use super::finding::{Finding, Side};
@@ -16,6 +17,7 @@ const ROUNDING: f64 = 1.0 / 64.0;
 pub(super) struct Mismatch {
     pub place: Place,
     pub scalar: Scalar,
+    pub is_invariant: bool,
     before: u64,
     /// `None` if it is undefined.
     after: Option<u64>,
@@ -36,6 +38,14 @@ pub(super) fn compare(
     let mut places: Vec<(Place, Scalar)> = all.map(|(&place, seen)| (place, seen.scalar)).collect();
     places.sort_unstable_by_key(|&(place, _)| place);
 
+    let invariant = stage
+        .variables
+        .outputs
+        .iter()
+        .filter(|port| port.is_invariant);
+    let invariant: FxHashSet<_> = invariant
+        .map(|port| (port.slot.name, port.slot.component))
+        .collect();
     let mut mismatches = Vec::new();
     let mut compared = 0;
     for (place, scalar) in places {
@@ -53,6 +63,8 @@ pub(super) fn compare(
             mismatches.push(Mismatch {
                 place,
                 scalar,
+                is_invariant: matches!(place, Place::Output { slot, .. }
+                    if invariant.contains(&(slot.name, slot.component))),
                 before: old,
                 after: new,
             });

@@ -125,6 +125,7 @@ impl Trial<'_> {
         let liberties = Liberties {
             seed: nth,
             assumes_finite: assumes_finite(nth),
+            respects_invariance: respects_invariance(nth),
         };
         let mut launch = self.plan.launch;
         launch.is_reversed ^= may_reorder && nth % 2 == 1;
@@ -171,11 +172,9 @@ impl Trial<'_> {
             }
             match self.second_opinion(nth, may_reorder) {
                 Ok(other) => mismatches.retain(|mismatch| {
-                    !mismatch.is_excused_by(other.value(
-                        self.inputs,
-                        mismatch.place,
-                        mismatch.scalar,
-                    ))
+                    let counts = respects_invariance(nth) || !mismatch.is_invariant;
+                    let value = other.value(self.inputs, mismatch.place, mismatch.scalar);
+                    !(counts && mismatch.is_excused_by(value))
                 }),
                 // Another opinion may still excuse what is only a last digit.
                 Err(_) if is_rounding && !assumes_finite(nth) && nth + 1 < count => {}
@@ -198,6 +197,12 @@ impl Trial<'_> {
 /// Whether the `nth` second opinion takes NaN and infinity for undefined, where it may.
 fn assumes_finite(nth: u64) -> bool {
     nth % 8 == 3
+}
+
+/// Whether the `nth` second opinion keeps what feeds an Invariant output exact. Only those that do
+/// can excuse such an output.
+fn respects_invariance(nth: u64) -> bool {
+    nth % 3 == 1
 }
 
 /// A rule that only the second run broke, or a descriptor that only it used.

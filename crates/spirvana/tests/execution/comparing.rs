@@ -232,6 +232,20 @@ fn invariant_outputs_may_round_otherwise_only_together() {
 }
 
 #[test]
+fn only_the_invariant_one_of_two_equal_outputs_must_stay_exact() {
+    let storing = |invariant: &str, other: &str| {
+        let stores = format!(
+            "%inverse = OpFDiv %float %log2e %x0_scaled %near = OpFMul %float %inverse %log2e
+            OpStore %out {invariant} OpStore %spare {other}"
+        );
+        vertex(&["OpFDiv %float %log2e %x"]).replace("OpStore %out %y0", &stores)
+    };
+    let before = storing("%y0", "%y0");
+    assert_eq!(verdict(&before, &storing("%y0", "%near")), Same);
+    assert_differs(&before, &storing("%near", "%y0"), "output location 0");
+}
+
+#[test]
 fn the_interface_must_stay() {
     let shader = vertex(&["OpFMul %float %x %x"]);
     let without_spare = shader.replace("%out %spare\n", "%out\n");

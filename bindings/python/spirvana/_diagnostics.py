@@ -20,7 +20,7 @@ class SourceLine:
 class Place:
     """A `line` and `column` of assembly text, or an `instruction` of a binary with its `word` offset.
 
-    All but `word` count from one.
+    All but `word` count from one. In a pipeline, `file` says which module it is in.
     """
 
     text: str
@@ -30,6 +30,7 @@ class Place:
     instruction: int | None = None
     word: int | None = None
     source: SourceLine | None = None
+    file: str | None = None
 
     @classmethod
     def _from_json(cls, fields: dict[str, Any]) -> Self:

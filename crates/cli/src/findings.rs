@@ -106,6 +106,7 @@ fn sarif_result(file: &str, diagnostic: &Diagnostic) -> Value {
                 json!({ "byteOffset": offset * size_of::<u32>() })
             }
         };
+        let file = place.file.as_deref().unwrap_or(file);
         locations.push(sarif_location(file, Some(region), &place.text));
     }
     let first = if locations.is_empty() {

@@ -7,6 +7,7 @@ mod files;
 mod findings;
 mod folders;
 mod interrupt;
+mod pipelines;
 mod stop;
 
 use std::collections::BTreeSet;

@@ -110,6 +110,8 @@ impl From<ParseError> for Diagnostic {
 /// A line of assembly text or an instruction of a binary.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Place {
+    /// The input that it is in, if the tool had several.
+    pub file: Option<String>,
     /// Where it is in the input.
     pub location: Location,
     /// The line, or the instruction disassembled.
@@ -127,6 +129,7 @@ impl Place {
     pub fn instruction(index: usize, offset: usize, text: impl Into<String>) -> Self {
         let text = text.into();
         Self {
+            file: None,
             location: Location::Instruction { index, offset },
             highlight: 0..text.len(),
             text,
@@ -146,6 +149,7 @@ impl Place {
         let [head, marked, tail] = [head, marked, tail].map(String::from_utf8_lossy);
         let line = before.iter().filter(|&&byte| byte == b'\n').count() + 1;
         Self {
+            file: None,
             location: Location::Text {
                 line,
                 column: head.chars().count() + 1,

@@ -25,7 +25,8 @@ impl Diagnostic {
         let mut quotes = Vec::new();
         let mut kind = AnnotationKind::Primary;
         for place in &self.places {
-            quotes.push(quote_place(place, &file, kind));
+            let own_file = place.file.as_deref().map(escape_controls);
+            quotes.push(quote_place(place, own_file.as_ref().unwrap_or(&file), kind));
             quotes.extend(place.source.as_ref().map(quote_source));
             kind = AnnotationKind::Context;
         }
@@ -151,6 +152,9 @@ pub fn escape_controls(text: &str) -> String {
 
 impl fmt::Display for Diagnostic {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(file) = self.places.first().and_then(|place| place.file.as_ref()) {
+            write!(f, "{}: ", escape_controls(file))?;
+        }
         match self.places.first().map(|place| place.location) {
             Some(Location::Text { line, column, .. }) => write!(f, "{line}:{column}: ")?,
             Some(Location::Instruction { index, .. }) => write!(f, "instruction {}: ", index + 1)?,

@@ -27,6 +27,9 @@ fn place(place: &Place) -> Value {
             json!({ "instruction": index + 1, "word": offset })
         }
     };
+    if let Some(file) = &place.file {
+        value["file"] = json!(file);
+    }
     value["text"] = json!(place.text);
     value["label"] = json!(place.label);
     if let Some(source) = &place.source {

@@ -19,6 +19,8 @@ pub mod link;
 pub mod lint;
 #[cfg(feature = "opt")]
 pub mod opt;
+#[cfg(feature = "opt")]
+pub mod pipeline;
 #[cfg(feature = "tools")]
 pub mod reduce;
 #[cfg(feature = "reflect")]

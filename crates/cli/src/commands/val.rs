@@ -9,6 +9,7 @@ use spirvana::val::{Limits, Options, Warnings};
 use crate::arguments::{self, RELAXATIONS};
 use crate::findings::{Findings, Format};
 use crate::folders::Listing;
+use crate::pipelines::{self, Listed};
 use crate::stop::{self, Outcome, Stop};
 use crate::{batch, files};
 
@@ -19,6 +20,7 @@ pub fn help() -> String {
         "Check modules against the rules of SPIR-V and of a target environment.
 
 Usage: spirvana val [OPTIONS] [FILE | FOLDER]...
+       spirvana val [OPTIONS] --pipeline FILE...
 
 FILE is a binary, a hex dump, or text named *.spvasm. FOLDER stands for the *.spv files in and
 below it. Reads standard input if there is neither, or for `-`.
@@ -26,6 +28,8 @@ below it. Reads standard input if there is neither, or for `-`.
 Options:
   --target-env ENV                    Whose rules apply, such as vulkan1.3 [default: spv1.6]
   --format text|json|sarif            json and sarif go to standard output [default: text]
+  --pipeline                          Also check that the modules fit, as one graphics pipeline
+  --entry-point NAME                  Choose among the entry points of one stage; may be repeated
   --deny-warnings                     Make each warning an error
   --max-errors N                      How many errors to report for each module [default: {errors}]
   --raw-id                            Numbers for all ids in messages, not names
@@ -66,11 +70,15 @@ pub fn run(parser: &mut Parser) -> Outcome {
     let mut warnings = Warnings::Report;
     let mut format = Format::default();
     let mut jobs = None;
+    let mut is_pipeline = false;
+    let mut entry_points = Vec::new();
     let mut paths = Vec::new();
     while let Some(argument) = parser.next()? {
         match argument {
             Long("target-env") => options.target_env = arguments::target_env(parser)?,
             Long("format") => format = Format::parse(parser)?,
+            Long("pipeline") => is_pipeline = true,
+            Long("entry-point") => entry_points.push(parser.value()?.string()?),
             Long("deny-warnings") => warnings = Warnings::Deny,
             Long("max-errors") => options.max_errors = parser.value()?.parse()?,
             Long("raw-id") => options.friendly_names = false,
@@ -88,6 +96,13 @@ pub fn run(parser: &mut Parser) -> Outcome {
     }
     if paths.is_empty() {
         paths.push(arguments::input(None)?);
+    }
+    if is_pipeline {
+        let all = check_pipeline(&Listed::new(&paths, &entry_points), &options, warnings);
+        return conclude(&all, format.print(&all));
+    }
+    if !entry_points.is_empty() {
+        return Err(pipelines::entry_point_alone());
     }
     let Listing { inputs, obstacles } = Listing::of(&paths);
     if inputs.is_empty() && !obstacles.iter().any(Findings::has_error) {
@@ -107,6 +122,10 @@ pub fn run(parser: &mut Parser) -> Outcome {
             inputs.len()
         ));
     }
+    conclude(&all, printed)
+}
+
+fn conclude(all: &[Findings], printed: Outcome) -> Outcome {
     match printed {
         // A reader that closes the pipe early does not make a module valid.
         Ok(()) | Err(Stop::Exit(_)) if all.iter().any(Findings::has_error) => Err(Stop::Exit(1)),
@@ -127,4 +146,32 @@ fn check(path: &Path, options: &Options, warnings: Warnings) -> Findings {
         file: files::display_name(path),
         diagnostics,
     }
+}
+
+/// The findings for each module of a pipeline. A fault between two stages goes with the module of
+/// its first place, and one without a place with the first module.
+fn check_pipeline(listed: &Listed, options: &Options, warnings: Warnings) -> Vec<Findings> {
+    let outcome = listed
+        .read(options.target_env)
+        .and_then(|read| Ok(read.pipeline().validate(options, warnings)?));
+    let (blamed, diagnostics) = match outcome {
+        Ok(warnings) => (String::new(), warnings),
+        Err(Stop::Error(file, error)) => (file, error.diagnostics().to_vec()),
+        Err(_) => unreachable!("reading and validating stop only with an error"),
+    };
+    let empty = |path: &PathBuf| Findings {
+        file: files::display_name(path),
+        diagnostics: Vec::new(),
+    };
+    let mut all: Vec<Findings> = listed.paths.iter().map(empty).collect();
+    for diagnostic in diagnostics {
+        let quoted = diagnostic
+            .places
+            .first()
+            .and_then(|place| place.file.as_ref());
+        let file = quoted.unwrap_or(&blamed);
+        let position = all.iter().position(|findings| findings.file == *file);
+        all[position.unwrap_or(0)].diagnostics.push(diagnostic);
+    }
+    all
 }

@@ -9,6 +9,7 @@ mod link;
 mod opt;
 #[cfg(unix)]
 mod outputs;
+mod pipeline;
 mod reflect;
 mod specialize;
 mod text;

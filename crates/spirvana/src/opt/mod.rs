@@ -8,6 +8,7 @@
 //! # }
 //! ```
 
+mod again;
 #[cfg(feature = "tools")]
 mod blame;
 mod flags;

@@ -10,6 +10,7 @@ const USAGE: &str = "Optimise or legalise a module.
 
 Usage: spirvana opt [OPTIONS] [<input>] -o <output>
        spirvana opt [OPTIONS] --out-dir <folder> <input>...
+       spirvana opt [OPTIONS] --pipeline --out-dir <folder> (<stage>... | <manifest.json>)
 
 The SPIR-V binary is read from <input>, or from standard input if that is `-` or left out.
 A file named *.spvasm is assembled first. Passes run in the order given; the other options hold
@@ -18,6 +19,8 @@ wherever they stand.
 Options:
   -o FILE                        Where to write; `-` is standard output
   --out-dir FOLDER               Optimise many files, and the *.spv in folders, keeping their paths
+  --pipeline                     Optimise the stages together; the results fit only each other
+  --entry-point NAME             Choose among the entry points of one stage; may be repeated
   -j N, --jobs N                 How many at once [default: one for each core]
   --target-env ENV               What the module is for, such as vulkan1.3 [default: spv1.6]
   -Oconfig=FILE                  Take flags from FILE, in which # starts a comment

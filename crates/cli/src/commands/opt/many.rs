@@ -108,7 +108,7 @@ fn is_earlier_output(input: &Input, output_folder: &Path) -> bool {
 /// Where the result goes in the output folder. A file that was found keeps its path below its
 /// folder. One that was named keeps its path if that stays below the current folder, and otherwise
 /// only its name.
-fn relative_path(input: &Input) -> PathBuf {
+pub fn relative_path(input: &Input) -> PathBuf {
     let path = match &input.folder {
         Some(folder) => input
             .path
@@ -132,7 +132,7 @@ fn relative_path(input: &Input) -> PathBuf {
 }
 
 /// An output may replace its own input, and nothing else that the run reads or writes.
-fn refuse_clashes(inputs: &[Input], outputs: &[PathBuf]) -> Outcome {
+pub fn refuse_clashes(inputs: &[Input], outputs: &[PathBuf]) -> Outcome {
     // For each file, the positions of the inputs that it is or that go to it.
     let mut claims: HashMap<Identity, Vec<usize>> = HashMap::new();
     for (position, input) in inputs.iter().enumerate() {

@@ -2,6 +2,7 @@
 
 mod help;
 mod many;
+mod pipeline;
 mod request;
 mod watch;
 
@@ -19,6 +20,12 @@ use crate::{arguments, files};
 pub fn run(parser: &mut Parser) -> Outcome {
     let mut request = Request::default();
     request.read(parser.raw_args()?.collect(), false)?;
+    if request.is_pipeline {
+        return pipeline::run(&request);
+    }
+    if !request.entry_points.is_empty() {
+        return Err(crate::pipelines::entry_point_alone());
+    }
     let refuse = |problem: &str, advice: &str| Err(Stop::usage(problem, advice));
     match (
         &request.output,

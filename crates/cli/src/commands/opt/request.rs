@@ -23,6 +23,8 @@ pub struct Request {
     pub print_all: bool,
     pub time_report: bool,
     pub stats: bool,
+    pub is_pipeline: bool,
+    pub entry_points: Vec<String>,
 }
 
 impl Request {
@@ -57,6 +59,8 @@ impl Request {
                 "--print-all" => self.print_all = switch()?,
                 "--time-report" => self.time_report = switch()?,
                 "--stats" => self.stats = switch()?,
+                "--pipeline" => self.is_pipeline = switch()?,
+                "--entry-point" => self.entry_points.push(value()?.to_string_lossy().into()),
                 "-o" => set_once(&mut self.output, value()?, name)?,
                 "--out-dir" => set_once(&mut self.output_folder, value()?, name)?,
                 "--report" => set_once(&mut self.report, value()?, name)?,

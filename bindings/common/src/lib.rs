@@ -6,6 +6,7 @@
 
 mod execution;
 mod options;
+mod reflect;
 
 use serde_json::{Value, json};
 use spirvana::{Error, Result, Specializer, link, words_as_bytes, words_from_bytes};
@@ -28,7 +29,7 @@ pub enum Output {
     Nothing,
     /// The words of a module.
     Module(Vec<u32>),
-    /// Assembly text.
+    /// Assembly, JSON or source code.
     Text(String),
     /// The buffers and images of a run, one after another.
     Bytes(Vec<u8>),
@@ -71,6 +72,7 @@ pub fn run(tool: &str, options: &str, inputs: &[&[u8]]) -> Result<Reply> {
         ("run", [module, attachments @ ..]) => return execution::run(options, module, attachments),
         ("verify", [before, after]) => return execution::verify(options, before, after),
         ("lint", [module]) => return execution::lint(options, module),
+        ("reflect", modules) => Output::Text(reflect::run(options, modules)?),
         ("link", modules) => Output::Module(link_modules(modules, &options::linker(options)?)?),
         _ => {
             return Err(Error::options(

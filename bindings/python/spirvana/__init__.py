@@ -4,6 +4,7 @@ from ._diagnostics import Diagnostic, ErrorKind, Place, SourceLine, SpirvError, 
 from ._execution import EntryPointReport, Image, Report, Results, RunOptions, VerifyOptions, lint, run, verify
 from ._native import VERSION
 from ._options import AssembleOptions, DisassembleOptions, LinkOptions, ValidateOptions
+from ._reflect import host_structs, reflect
 from ._tools import SpecConstant, Specializer, assemble, disassemble, link, optimize, validate
 
 __version__ = VERSION
@@ -28,9 +29,11 @@ __all__ = [
     "VerifyOptions",
     "assemble",
     "disassemble",
+    "host_structs",
     "link",
     "lint",
     "optimize",
+    "reflect",
     "run",
     "validate",
     "verify",

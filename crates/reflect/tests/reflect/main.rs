@@ -90,5 +90,14 @@ fn expect_file(name: &str, text: &str) {
 #[test]
 fn the_tables_show_every_kind_of_thing() {
     let reflection = try_reflect(&[SAMPLE], &setting(&[("width", "16")])).unwrap();
-    expect_file("sample.txt", &reflection.to_string());
+    let text = reflection.to_string();
+    // Which needs a module has is for the tests of `spirvana-device` to say.
+    let (tables, requirements) = text.split_once("\nRequires Vulkan 1.").unwrap();
+    expect_file("sample.txt", tables);
+    let has_row = |cells: &[&str]| {
+        let mut rows = requirements.lines();
+        rows.any(|row| row.split_whitespace().eq(cells.iter().copied()))
+    };
+    assert!(has_row(&["feature", "shaderFloat64"]), "{text}");
+    assert!(has_row(&["limit", "maxPushConstantsSize", "24"]), "{text}");
 }

@@ -61,6 +61,29 @@ bool spirvanaOptimizerRegisterLiveInputAnalysis(spv_optimizer_t* optimizer,
 bool spirvanaOptimizerRegisterDeadOutputStores(spv_optimizer_t* optimizer,
                                                const spirvana_live_inputs_t* sets);
 
+/* ---- Validating against a Vulkan device ---- */
+
+typedef struct spirvana_device_t spirvana_device_t;
+
+typedef struct spirvana_file_t {
+  const void* contents;
+  size_t size;
+} spirvana_file_t;
+
+/* Reads a profile from Vulkan Profiles files, such as `vulkaninfo --json` writes. `profile` may be
+ * null if the first file has only one. The other files hold the profiles that it requires. */
+spv_result_t spirvanaDeviceCreate(const spirvana_file_t* files, size_t file_count,
+                                  const char* profile, spirvana_device_t** device,
+                                  spv_diagnostic* diagnostic);
+/* Like spvValidateWithOptions; `options` may be null. A valid module that the device cannot run is
+ * SPV_ERROR_INVALID_CAPABILITY. A context for a universal environment takes the device's own.
+ * Threads may share a device. */
+spv_result_t spirvanaValidateForDevice(spv_const_context context,
+                                       spv_const_validator_options options,
+                                       const spirvana_device_t* device, const uint32_t* words,
+                                       size_t word_count, spv_diagnostic* diagnostic);
+void spirvanaDeviceDestroy(spirvana_device_t* device);
+
 /* ---- Linking ---- */
 
 typedef struct spirvana_link_input_t {

@@ -4,6 +4,7 @@ mod bench;
 mod grammar;
 mod install;
 mod soak;
+mod vulkan;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -15,6 +16,8 @@ const USAGE: &str = "usage:
       Install the C library that was built in DIR (target/release), its headers, and CMake and pkg-config files.
   cargo xtask grammar DIR
       Regenerate the tables from Khronos's JSON grammars in DIR.
+  cargo xtask vulkan FILE
+      Regenerate the tables of what enables each capability and extension from Khronos's vk.xml.
   cargo xtask soak FOLDER [--mutants N] [--seed FIRST] [--max-bytes N] [--out FOLDER]
       Mutate the *.spv in FOLDER, optimise each mutant in five ways, validate and verify the results, and reduce what
       fails.
@@ -29,6 +32,7 @@ fn main() -> ExitCode {
             install::run(Path::new(prefix), built.first().map(Path::new))
         }
         [task, folder] if task == "grammar" => grammar::run(Path::new(folder)),
+        [task, file] if task == "vulkan" => vulkan::run(Path::new(file)),
         [task, folder, rest @ ..] if task == "bench" => bench::run(Path::new(folder), rest),
         [task, rest @ ..] if task == "soak" => soak::run(rest),
         _ => Err(USAGE.into()),

@@ -162,8 +162,13 @@ pub fn lint(options: &str, module: &[u8]) -> Result<Reply> {
 
 /// The options that a tool does not know itself are those of the validator.
 fn validator(others: Map<String, Value>) -> Result<val::Options> {
-    let (validator, _) = options::validator(&Value::Object(others).to_string())?;
-    Ok(validator)
+    match options::validator(&Value::Object(others).to_string())? {
+        (validator, _, None) => Ok(validator),
+        _ => Err(spirvana::Error::options(
+            "only `validate` takes a `profile`",
+            None,
+        )),
+    }
 }
 
 fn read<T: DeserializeOwned>(setting: &Setting, expected: &str) -> Result<T> {

@@ -9,7 +9,8 @@ mod options;
 mod reflect;
 
 use serde_json::{Value, json};
-use spirvana::{Error, Result, Specializer, link, words_as_bytes, words_from_bytes};
+use spirvana::device::Device;
+use spirvana::{Diagnostic, Error, Result, Specializer, link, words_as_bytes, words_from_bytes};
 
 /// What a tool gives.
 #[derive(Default)]
@@ -59,9 +60,8 @@ pub fn run(tool: &str, options: &str, inputs: &[&[u8]]) -> Result<Reply> {
             &words_from_bytes(module)?,
             &options::disassembler(options)?,
         )?),
-        ("validate", [module]) => {
-            let (options, policy) = options::validator(options)?;
-            warnings = spirvana::val::diagnose(&words_from_bytes(module)?, &options, policy)?;
+        ("validate", [module, device_files @ ..]) => {
+            warnings = validate(module, device_files, options)?;
             Output::Nothing
         }
         ("optimize", [module]) => {
@@ -86,6 +86,19 @@ pub fn run(tool: &str, options: &str, inputs: &[&[u8]]) -> Result<Reply> {
         details = spirvana::json::diagnostics(&warnings).to_string();
     }
     Ok(Reply { output, details })
+}
+
+fn validate(module: &[u8], device_files: &[&[u8]], json: &str) -> Result<Vec<Diagnostic>> {
+    let (options, policy, profile) = options::validator(json)?;
+    let words = words_from_bytes(module)?;
+    match (device_files, profile) {
+        ([], None) => spirvana::val::diagnose(&words, &options, policy),
+        ([], Some(_)) => Err(Error::options("`profile` needs a `device`", None)),
+        (files, profile) => {
+            let device = Device::from_profiles(files, profile.as_deref())?;
+            spirvana::device::validate(&words, &device, &options, policy)
+        }
+    }
 }
 
 fn link_modules(modules: &[&[u8]], options: &link::Options) -> Result<Vec<u32>> {

@@ -40,12 +40,15 @@ pub fn disassembler(json: &str) -> Result<DisassembleOptions> {
     Ok(options)
 }
 
-pub fn validator(json: &str) -> Result<(val::Options, val::Warnings)> {
+/// The string is the name of a profile in the device's files.
+pub fn validator(json: &str) -> Result<(val::Options, val::Warnings, Option<String>)> {
+    let mut profile = None;
     let mut options = val::Options::default();
     let mut warnings = val::Warnings::Report;
     for (name, setting) in settings(json)? {
         match name.as_str() {
             "target-env" => options.target_env = setting.env()?,
+            "profile" => profile = Some(setting.string()?.to_owned()),
             "max-errors" => options.max_errors = setting.number()? as usize,
             "friendly-names" => options.friendly_names = setting.switch()?,
             "deny-warnings" => {
@@ -61,7 +64,7 @@ pub fn validator(json: &str) -> Result<(val::Options, val::Warnings)> {
             _ => return Err(setting.unknown()),
         }
     }
-    Ok((options, warnings))
+    Ok((options, warnings, profile))
 }
 
 pub fn optimizer(json: &str) -> Result<Optimizer> {
@@ -137,12 +140,12 @@ impl Setting {
         number.ok_or_else(|| self.must_be("an unsigned 32-bit integer"))
     }
 
+    fn string(&self) -> Result<&str> {
+        self.value.as_str().ok_or_else(|| self.must_be("a string"))
+    }
+
     pub fn env(&self) -> Result<TargetEnv> {
-        let name = self
-            .value
-            .as_str()
-            .ok_or_else(|| self.must_be("a string"))?;
-        spirvana::target_env(name)
+        spirvana::target_env(self.string()?)
     }
 
     fn descriptor_layout(&self) -> Result<val::DescriptorLayout> {

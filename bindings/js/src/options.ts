@@ -58,6 +58,14 @@ export interface ValidateOptions {
   maxIdBound?: number;
 }
 
+/** What `validate` alone takes. */
+export interface DeviceOptions {
+  /** The contents of a Vulkan Profiles file, or several. The module must run on that device. */
+  device?: string | Uint8Array | readonly (string | Uint8Array)[];
+  /** Which profile, if the file has several. */
+  profile?: string;
+}
+
 export interface OptimizeOptions {
   targetEnv?: string;
   /** The recipes, passes and settings of `spirvana opt`. The default is `["-O"]`. */

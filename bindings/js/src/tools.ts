@@ -1,6 +1,13 @@
 import type { Diagnostic } from "./diagnostics.js";
 import { type Binary, call, decoder, instance } from "./engine.js";
-import type { AssembleOptions, DisassembleOptions, LinkOptions, OptimizeOptions, ValidateOptions } from "./options.js";
+import type {
+  AssembleOptions,
+  DeviceOptions,
+  DisassembleOptions,
+  LinkOptions,
+  OptimizeOptions,
+  ValidateOptions,
+} from "./options.js";
 
 /** The module that assembly text describes. It is not validated. */
 export function assemble(text: string | Uint8Array, options: AssembleOptions = {}): Uint8Array<ArrayBuffer> {
@@ -13,9 +20,9 @@ export function disassemble(module: Binary, options: DisassembleOptions = {}): s
 }
 
 /** Throws a `SpirvError`, with a diagnostic for each fault, unless the module is valid. */
-export function validate(module: Binary, options: ValidateOptions = {}): void {
-  const { onWarning = logWarning, ...others } = options;
-  deliverWarnings(run("validate", others, [module]).details, onWarning);
+export function validate(module: Binary, options: ValidateOptions & DeviceOptions = {}): void {
+  const { onWarning = logWarning, device = [], ...others } = options;
+  deliverWarnings(run("validate", others, [module, ...[device].flat()]).details, onWarning);
 }
 
 /** Validates a module and optimises it. */

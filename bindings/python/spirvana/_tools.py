@@ -25,12 +25,22 @@ def disassemble(module: Binary, **options: Unpack[DisassembleOptions]) -> str:
     return _run("disassemble", options, [module]).decode()
 
 
-def validate(module: Binary, **options: Unpack[ValidateOptions]) -> None:
+def validate(
+    module: Binary,
+    *,
+    device: str | Binary | Sequence[str | Binary] | None = None,
+    profile: str | None = None,
+    **options: Unpack[ValidateOptions],
+) -> None:
     """Raises `SpirvError`, with a diagnostic for each fault, unless the module is valid.
 
     Each warning about a module that passes is a `SpirvWarning`.
+
+    `device` is the contents of a Vulkan Profiles file, or a list of such: the module must then run on that device.
     """
-    _run("validate", options, [module])
+    files = [] if device is None else [device] if isinstance(device, str | bytes | bytearray | memoryview) else device
+    contents = [file.encode() if isinstance(file, str) else file for file in files]
+    _run("validate", {**options, "profile": profile}, [module, *contents])
 
 
 def optimize(module: Binary, flags: Sequence[str] = ("-O",), *, target_env: str | None = None) -> bytes:

@@ -14,7 +14,7 @@ use crate::status::{Failure, Outcome, Status};
 /// `spv_context_t`.
 pub struct Context {
     pub env: TargetEnv,
-    consumer: Consumer,
+    pub consumer: Consumer,
 }
 
 /// `spv_const_binary_t`.

@@ -12,6 +12,7 @@
 #[macro_use]
 mod boundary;
 mod context;
+mod device;
 mod environment;
 mod link;
 mod live_inputs;

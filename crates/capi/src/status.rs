@@ -125,6 +125,12 @@ pub const RULES: &[(Status, &str)] = &[
 ];
 
 fn of_rule(diagnostic: &Diagnostic) -> Status {
+    if spirvana::device::RULES
+        .iter()
+        .any(|&(code, _)| code == diagnostic.code)
+    {
+        return Status::InvalidCapability;
+    }
     let row = RULES.iter().find(|(_, codes)| {
         codes
             .split_ascii_whitespace()

@@ -10,6 +10,7 @@ use spirvana::grammar::{Category, OperandKind};
 
 use crate::boundary::{Buffer, Out, guard};
 use crate::context::*;
+use crate::device::*;
 use crate::environment::*;
 use crate::link::*;
 use crate::live_inputs::*;
@@ -640,5 +641,39 @@ fn every_pass_of_the_header_exists() {
             spirvana::Optimizer::default().add_flag(flag).is_ok(),
             "{flag}"
         );
+    }
+}
+
+#[test]
+fn a_device_decides() {
+    let profiles = r#"{
+        "capabilities": { "wide": { "features": { "VkPhysicalDeviceFeatures": {
+            "shaderFloat64": true } } } },
+        "profiles": { "phone": { "api-version": "1.3.0", "capabilities": [] },
+            "desktop": { "api-version": "1.3.0", "capabilities": ["wide"] } } }"#;
+    let file = crate::device::File(profiles.as_ptr(), profiles.len());
+    let create = |profile: *const c_char| {
+        // SAFETY: there is one file, and the name is a string or null.
+        receive(|out| unsafe { spirvanaDeviceCreate(&file, 1, profile, out, None) })
+    };
+    assert_eq!(create(null()), (Status::InvalidValue, None));
+
+    let words = assemble(
+        r#"OpCapability Shader  OpCapability Float64  OpMemoryModel Logical GLSL450
+        OpEntryPoint Vertex %main "main"  %void = OpTypeVoid  %fn = OpTypeFunction %void
+        %main = OpFunction %void None %fn  %entry = OpLabel  OpReturn  OpFunctionEnd"#,
+    );
+    for (profile, expected) in [
+        (c"desktop", Status::Success),
+        (c"phone", Status::InvalidCapability),
+    ] {
+        let device = create(profile.as_ptr()).1;
+        let (start, count) = (words.as_ptr(), words.len());
+        // SAFETY: the words are a slice that outlasts the call.
+        let status = unsafe {
+            spirvanaValidateForDevice(context(), None, device.as_deref(), start, count, None)
+        };
+        assert_eq!(status, expected);
+        spirvanaDeviceDestroy(device);
     }
 }

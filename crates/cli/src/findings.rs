@@ -80,8 +80,10 @@ fn sarif_log(all: &[Findings]) -> Value {
         }
     }
     let rules: Value = spirvana::val::rules()
-        .filter(|rule| codes.contains(rule.code()))
-        .map(|rule| json!({ "id": rule.code(), "shortDescription": { "text": rule.summary() } }))
+        .map(|rule| (rule.code(), rule.summary()))
+        .chain(spirvana::device::RULES)
+        .filter(|(code, _)| codes.contains(code))
+        .map(|(code, summary)| json!({ "id": code, "shortDescription": { "text": summary } }))
         .collect();
     let driver = json!({ "name": "Spirvana", "version": spirvana::VERSION, "rules": rules });
     json!({

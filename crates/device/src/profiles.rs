@@ -22,8 +22,7 @@ impl Device {
     /// # Errors
     /// [`ErrorKind::Options`] if a file is not of that kind, or a profile is not there.
     pub fn from_profiles(files: &[impl AsRef<[u8]>], profile: Option<&str>) -> Result<Self> {
-        let files = files.iter().map(|file| File::parse(file.as_ref()));
-        let files = files.collect::<Result<Vec<File>>>()?;
+        let files = parse_all(files)?;
         let name = chosen_name(&files, profile)?;
         let mut device = Self {
             name: name.to_owned(),
@@ -75,6 +74,23 @@ impl Device {
     }
 }
 
+/// Among several files, an error says which one it is in.
+fn parse_all(contents: &[impl AsRef<[u8]>]) -> Result<Vec<File>> {
+    let mut files = Vec::new();
+    for (bytes, number) in contents.iter().zip(1..) {
+        match File::parse(bytes.as_ref()) {
+            Ok(file) => files.push(file),
+            Err(error) if contents.len() == 1 => return Err(error),
+            Err(error) => {
+                let mut diagnostic = error.diagnostics()[0].clone();
+                diagnostic.message = format!("device file {number} is {}", diagnostic.message);
+                return Err(Error::new(error.kind(), [diagnostic]));
+            }
+        }
+    }
+    Ok(files)
+}
+
 struct File {
     profiles: Object,
     capabilities: Object,
@@ -116,6 +132,10 @@ impl File {
             }
         }
         for (structure, properties) in members(&block["properties"], "properties")? {
+            // These give sizes of descriptors under the same names as a descriptor heap's.
+            if structure.starts_with("VkPhysicalDeviceDescriptorBuffer") {
+                continue;
+            }
             for (member, value) in leaves(properties, structure)? {
                 facts.add_property(registry::common_name(structure, member), value);
             }

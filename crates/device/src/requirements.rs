@@ -116,11 +116,13 @@ impl Requirements {
         }
     }
 
-    /// Only `min` limits are negative, so the value that asks more is the one further from zero.
+    /// Keeps the value of `limit` that asks more of a device.
     fn widen(&mut self, limit: &'static str, value: i64) {
         let known = self.limits.entry(limit).or_insert(value);
-        if value.unsigned_abs() > known.unsigned_abs() {
-            *known = value;
-        }
+        *known = if limit.starts_with("min") {
+            value.min(*known)
+        } else {
+            value.max(*known)
+        };
     }
 }

@@ -18,7 +18,6 @@ use spirvana_grammar::{
     Capability, CapabilitySet, ExtSet, Extension, InstructionInfo, Op, OperandInfo, OperandKind,
     Quantifier, TargetEnv, Token, Version,
 };
-use spirvana_val::rules;
 
 /// The facts about one name. `Display` lays them out for a person.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -92,10 +91,10 @@ pub fn explain(name: &str, env: TargetEnv) -> Result<Explanation> {
             ..Explanation::default()
         });
     }
-    if let Some(rule) = rules().find(|rule| rule.code() == name) {
-        let summary = Some(rule.summary());
+    if let Some((code, summary)) = rules().find(|&(code, _)| code == name) {
+        let summary = Some(summary);
         return Ok(Explanation {
-            name: rule.code(),
+            name: code,
             kind: "Rule",
             summary,
             ..Explanation::default()
@@ -133,10 +132,16 @@ fn suggestion(name: &str) -> String {
     known.extend(entries().map(|entry| entry.token.name()));
     known.extend(Extension::ALL.iter().map(|extension| extension.name()));
     known.extend(OperandKind::ALL.iter().map(|kind| kind.name()));
-    known.extend(rules().map(|rule| rule.code()));
+    known.extend(rules().map(|(code, _)| code));
     let examples = "try a name such as OpLoad, BuiltIn.Layer or SPV_KHR_multiview, \
         or a validation error's code";
     did_you_mean(name, known).unwrap_or(examples.into())
+}
+
+/// The code and the summary of each rule that a diagnostic of `val` can name.
+fn rules() -> impl Iterator<Item = (&'static str, &'static str)> {
+    let standalone = spirvana_val::rules().map(|rule| (rule.code(), rule.summary()));
+    standalone.chain(spirvana_device::RULES)
 }
 
 /// The full names of the grammar's rows that pass `test`.

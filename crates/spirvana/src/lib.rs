@@ -2,11 +2,13 @@
 //!
 //! Modules go in and out as 32-bit words. [`words_from_bytes`] reads them from a file's contents.
 //!
-//! The features `opt`, `link`, `reflect`, `json` and `tools` are on by default. Without them, the
-//! crate is the assembler, the disassembler, the validator and the grammar.
+//! The features `opt`, `link`, `device`, `reflect`, `json` and `tools` are on by default. Without
+//! them, the crate is the assembler, the disassembler, the validator and the grammar.
 
 #![warn(missing_docs)]
 
+#[cfg(feature = "device")]
+pub mod device;
 #[cfg(feature = "tools")]
 pub mod diff;
 #[cfg(feature = "tools")]

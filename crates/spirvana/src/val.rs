@@ -28,7 +28,7 @@ pub(crate) fn validate_parsed(binary: &Binary, options: &Options) -> Result<()> 
     diagnose_parsed(binary, options, Warnings::Ignore).map(drop)
 }
 
-fn diagnose_parsed(
+pub(crate) fn diagnose_parsed(
     binary: &Binary,
     options: &Options,
     warnings: Warnings,

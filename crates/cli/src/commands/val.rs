@@ -4,7 +4,9 @@ use std::path::{Path, PathBuf};
 
 use lexopt::Arg::{Long, Short, Value};
 use lexopt::{Parser, ValueExt};
+use spirvana::device::Device;
 use spirvana::val::{Limits, Options, Warnings};
+use spirvana::{Diagnostic, TargetEnv};
 
 use crate::arguments::{self, RELAXATIONS};
 use crate::findings::{Findings, Format};
@@ -27,6 +29,10 @@ below it. Reads standard input if there is neither, or for `-`.
 
 Options:
   --target-env ENV                    Whose rules apply, such as vulkan1.3 [default: spv1.6]
+  --device FILE                       Also check that the device in this Vulkan Profiles file, as
+                                      `vulkaninfo --json` writes it, can run the module. Repeat it
+                                      for the files of the profiles that the first requires
+  --profile NAME                      Which profile, if the file has several
   --format text|json|sarif            json and sarif go to standard output [default: text]
   --pipeline                          Also check that the modules fit, as one graphics pipeline
   --entry-point NAME                  Choose among the entry points of one stage; may be repeated
@@ -72,10 +78,14 @@ pub fn run(parser: &mut Parser) -> Outcome {
     let mut jobs = None;
     let mut is_pipeline = false;
     let mut entry_points = Vec::new();
+    let mut device_files = Vec::new();
+    let mut profile = None;
     let mut paths = Vec::new();
     while let Some(argument) = parser.next()? {
         match argument {
             Long("target-env") => options.target_env = arguments::target_env(parser)?,
+            Long("device") => device_files.push(PathBuf::from(parser.value()?)),
+            Long("profile") => profile = Some(parser.value()?.string()?),
             Long("format") => format = Format::parse(parser)?,
             Long("pipeline") => is_pipeline = true,
             Long("entry-point") => entry_points.push(parser.value()?.string()?),
@@ -94,8 +104,16 @@ pub fn run(parser: &mut Parser) -> Outcome {
             other => return Err(other.into()),
         }
     }
+    let device = read_device(&device_files, profile.as_deref())?;
     if paths.is_empty() {
         paths.push(arguments::input(None)?);
+    }
+    if is_pipeline && device.is_some() {
+        let problem = "--device checks each module alone, so it does not go with --pipeline";
+        return Err(Stop::usage(
+            problem,
+            "run the two checks one after the other",
+        ));
     }
     if is_pipeline {
         let all = check_pipeline(&Listed::new(&paths, &entry_points), &options, warnings);
@@ -111,7 +129,8 @@ pub fn run(parser: &mut Parser) -> Outcome {
         return Err(Stop::usage(problem, "name the files themselves"));
     }
 
-    let check = |position: usize| check(&inputs[position].path, &options, warnings);
+    let check =
+        |position: usize| check(&inputs[position].path, &options, warnings, device.as_ref());
     let mut all = batch::run(&inputs, jobs, check);
     let failed = all.iter().filter(|findings| findings.has_error()).count();
     all.extend(obstacles);
@@ -133,10 +152,43 @@ fn conclude(all: &[Findings], printed: Outcome) -> Outcome {
     }
 }
 
+fn read_device(paths: &[PathBuf], profile: Option<&str>) -> Outcome<Option<Device>> {
+    let Some(first) = paths.first() else {
+        return match profile {
+            Some(_) => Err(Stop::usage("a profile needs its file", "add --device FILE")),
+            None => Ok(None),
+        };
+    };
+    let contents = paths.iter().map(|path| files::read(path));
+    let contents = contents.collect::<Outcome<Vec<_>>>()?;
+    let device = Device::from_profiles(&contents, profile).map_err(Stop::in_file(first))?;
+    Ok(Some(device))
+}
+
+fn check_on_device(
+    path: &Path,
+    options: &Options,
+    warnings: Warnings,
+    device: &Device,
+) -> Outcome<Vec<Diagnostic>> {
+    let mut env = options.target_env;
+    // Text that names no version is assembled for the device.
+    if env == TargetEnv::default() && files::is_assembly(path) {
+        env = spirvana::declared_env(&files::read(path)?).unwrap_or(device.target_env());
+    }
+    let words = files::read_module(path, env)?;
+    Ok(spirvana::device::validate(
+        &words, device, options, warnings,
+    )?)
+}
+
 /// All that there is to say about the file at `path`, including that it cannot be read.
-fn check(path: &Path, options: &Options, warnings: Warnings) -> Findings {
-    let outcome = files::read_module(path, options.target_env)
-        .and_then(|words| Ok(spirvana::val::diagnose(&words, options, warnings)?));
+fn check(path: &Path, options: &Options, warnings: Warnings, device: Option<&Device>) -> Findings {
+    let outcome = match device {
+        Some(device) => check_on_device(path, options, warnings, device),
+        None => files::read_module(path, options.target_env)
+            .and_then(|words| Ok(spirvana::val::diagnose(&words, options, warnings)?)),
+    };
     let diagnostics = match outcome {
         Ok(warnings) => warnings,
         Err(Stop::Error(_, error)) => error.diagnostics().to_vec(),

@@ -1,6 +1,7 @@
 //! Tests of the executable. Each runs it in a folder of its own.
 
 mod conventions;
+mod device;
 mod diff_and_reduce;
 #[cfg(unix)]
 mod folders;

@@ -73,7 +73,9 @@ pub fn instruction(needs: &mut Needs, inst: Instruction) {
 fn matrix_type(needs: &mut Needs, inst: Instruction) {
     let module = needs.module;
     let matrix = views::TypeCooperativeMatrixKHR::read(inst.args());
-    if needs.enumerant(matrix.scope) == Some(Scope::Workgroup) {
+    let is_shared = needs.enumerant(matrix.scope) == Some(Scope::Workgroup);
+    whole_subgroups(needs, inst, is_shared);
+    if is_shared {
         let vuid = runtime!("cooperativeMatrixWorkgroupScope-10164");
         let feature = Feature("cooperativeMatrixWorkgroupScope");
         needs.one(vuid, inst, "a matrix that a workgroup shares", feature);
@@ -95,6 +97,39 @@ fn matrix_type(needs: &mut Needs, inst: Instruction) {
             Condition::NoFeature("cooperativeMatrixFlexibleDimensions"),
         ];
         needs.any_of(vuid, inst, "this matrix", &any_of);
+    }
+}
+
+/// A workgroup that has cooperative matrices is made of whole subgroups. A pipeline may choose
+/// their size, which is a power of two, so only the least that the device offers must fit.
+fn whole_subgroups(needs: &mut Needs, inst: Instruction, is_shared: bool) {
+    // In a module with several entry points, a type does not say which of them has it.
+    let &[[x, y, z]] = needs.workgroups.as_slice() else {
+        return;
+    };
+    let vuid = if is_shared {
+        "VUID-VkPipelineShaderStageCreateInfo-module-10169"
+    } else {
+        "VUID-VkPipelineShaderStageCreateInfo-module-08987"
+    };
+    let subject = format_args!("a cooperative matrix in a workgroup that is {x} wide");
+    let widest = 1i64 << x.trailing_zeros().min(u32::BITS);
+    needs.one(
+        vuid,
+        inst,
+        subject,
+        Condition::AtMost("minSubgroupSize", widest),
+    );
+    if is_shared {
+        let limit = "cooperativeMatrixWorkgroupScopeMaxWorkgroupSize";
+        let invocations = x.saturating_mul(y).saturating_mul(z);
+        needs.limit(
+            vuid,
+            inst,
+            "a matrix that this workgroup shares",
+            limit,
+            invocations,
+        );
     }
 }
 

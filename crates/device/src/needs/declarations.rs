@@ -96,6 +96,16 @@ pub fn decoration(needs: &mut Needs, inst: Instruction, kind: Decoration, parame
     }
 }
 
+/// The validator cannot know a length that is computed from specialization constants.
+pub fn array(needs: &mut Needs, inst: Instruction) {
+    let length = views::TypeArray::read(inst.args()).length;
+    if needs.module.constant(length) == Some(0) {
+        let vuid = "VUID-VkPipelineShaderStageCreateInfo-pSpecializationInfo-06849";
+        let problem = "with the specialization constants at their defaults, this array is empty";
+        needs.forbid(vuid, inst, problem);
+    }
+}
+
 pub fn variable(needs: &mut Needs, inst: Instruction) {
     let module = needs.module;
     let Some((storage, ty)) = module.variable(inst.id()) else {

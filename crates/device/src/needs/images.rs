@@ -13,7 +13,6 @@ pub fn instruction(needs: &mut Needs, inst: Instruction) {
     }
     match inst.op {
         Op::ImageWrite => texel_width(needs, inst),
-        Op::ImageTexelPointer => tile_atomic(needs, inst),
         Op::ImageBlockMatchSADQCOM | Op::ImageBlockMatchSSDQCOM => {
             block_size(needs, runtime!("OpImageBlockMatchSSDQCOM-06988"), inst);
         }
@@ -103,7 +102,7 @@ fn channels(format: ImageFormat) -> u64 {
     name.chars().filter(is_channel).count() as u64
 }
 
-fn tile_atomic(needs: &mut Needs, inst: Instruction) {
+pub fn tile_atomic(needs: &mut Needs, inst: Instruction) {
     let image = views::ImageTexelPointer::read(inst.args()).image;
     if needs.module.storage_class(image) == StorageClass::TileAttachmentQCOM {
         let subject = "an atomic operation on a tile attachment";

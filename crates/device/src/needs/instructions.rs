@@ -24,6 +24,7 @@ pub fn instruction(needs: &mut Needs, inst: Instruction) {
             let view = views::MemberDecorate::read(args);
             declarations::decoration(needs, inst, view.decoration, view.parameters);
         }
+        Op::TypeArray => declarations::array(needs, inst),
         Op::TypePointer => {
             // This storage class has no variables.
             let pointer = views::TypePointer::read(args);
@@ -43,6 +44,7 @@ pub fn instruction(needs: &mut Needs, inst: Instruction) {
         | Op::BitFieldSExtract
         | Op::BitFieldUExtract => bit_operation(needs, inst),
         Op::LoopMerge => wait_queues(needs, inst),
+        Op::ImageTexelPointer => images::tile_atomic(needs, inst),
         Op::FmaKHR => floats::fma(needs, inst),
         Op::ControlBarrierArriveEXT | Op::ControlBarrierWaitEXT => {
             let vuid = runtime!("OpControlBarrierArriveEXT-13562");

@@ -59,6 +59,7 @@ pub fn needs(binary: &Binary) -> Vec<Need> {
         narrow_numbers: Measures::default(),
         mesh_bounds: outputs::MeshBounds::default(),
         compute_shared_memory: 0,
+        workgroups: Vec::new(),
     };
     declarations::version(&mut needs);
     module.for_each_entry_point(|inst, used, listed| {
@@ -103,6 +104,8 @@ struct Needs<'m> {
     mesh_bounds: outputs::MeshBounds,
     /// The most that any compute shader of the module has.
     compute_shared_memory: u64,
+    /// The size of the workgroup of each entry point, where it is known.
+    workgroups: Vec<[u64; 3]>,
 }
 
 struct EntryPoint<'a> {

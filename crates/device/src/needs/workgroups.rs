@@ -34,6 +34,9 @@ pub fn entry_point(needs: &mut Needs, entry: &EntryPoint) {
     };
     if let Some((inst, sizes)) = size(needs, entry) {
         needs.grid(rules, inst, "a workgroup", sizes);
+        if let [Some(x), Some(y), Some(z)] = sizes {
+            needs.workgroups.push([x, y, z]);
+        }
     }
     memory(needs, entry);
 }

@@ -83,6 +83,8 @@ impl Mutator<'_> {
             block != module.entry(function)
                 && module.continue_target(block).is_none()
                 && cfg.is_reachable(block)
+                // Nothing may come between a long composite and its continuation.
+                && !module.insts(block).any(|id| module.is_continued(id))
         };
         let blocks: Vec<Block> = module.blocks(function).filter(is_suitable).collect();
         let block = self.random.choice(blocks)?;

@@ -107,6 +107,32 @@ spv_result_t spirvanaLink(spv_const_context context, const spirvana_link_input_t
                           size_t input_count, const spirvana_link_options_t* options,
                           spv_binary* linked, spv_diagnostic* diagnostic);
 
+/* ---- Pipelines: the stages of one graphics pipeline together ---- */
+
+typedef struct spirvana_pipeline_t {
+  const spirvana_link_input_t* modules; /* In any order. */
+  size_t module_count;
+  const char* const* entry_points; /* The names to take where a stage has several. */
+  size_t entry_point_count;
+} spirvana_pipeline_t;
+
+/* Validates each module under the environment and settings of `optimizer`, and checks that the
+ * stages fit. */
+spv_result_t spirvanaPipelineValidate(const spv_optimizer_t* optimizer,
+                                      const spirvana_pipeline_t* pipeline,
+                                      spv_diagnostic* diagnostic);
+/* Runs the passes on each module, and trims and packs what passes between the stages. `results` has
+ * room for one binary for each module. They fit each other, and no longer their old partners. */
+spv_result_t spirvanaPipelineOptimize(const spv_optimizer_t* optimizer,
+                                      const spirvana_pipeline_t* pipeline, spv_binary* results,
+                                      spv_diagnostic* diagnostic);
+/* Runs both pipelines on seeded inputs, and fails if `after` does what `before` does not allow.
+ * `is_conclusive` is false if some stage could not be checked. */
+spv_result_t spirvanaPipelineVerify(const spv_optimizer_t* optimizer,
+                                    const spirvana_pipeline_t* before,
+                                    const spirvana_pipeline_t* after, bool* is_conclusive,
+                                    spv_diagnostic* diagnostic);
+
 /* ---- Specializing: many variants of a module that is parsed and validated once ---- */
 
 typedef struct spirvana_specializer_t spirvana_specializer_t;

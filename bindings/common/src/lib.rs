@@ -6,6 +6,7 @@
 
 mod execution;
 mod options;
+mod pipeline;
 mod reflect;
 
 use serde_json::{Value, json};
@@ -52,6 +53,9 @@ impl Output {
 pub fn run(tool: &str, options: &str, inputs: &[&[u8]]) -> Result<Reply> {
     let mut warnings = Vec::new();
     let output = match (tool, inputs) {
+        ("validate-pipeline", modules) => return pipeline::validate(options, modules),
+        ("optimize-pipeline", modules) => return pipeline::optimize(options, modules),
+        ("verify-pipeline", modules) => return pipeline::verify(options, modules),
         ("assemble", [text]) => Output::Module(spirvana::assemble(
             text,
             &options::assembler(options, text)?,

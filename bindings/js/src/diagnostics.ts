@@ -18,6 +18,8 @@ export interface Place {
   instruction?: number;
   word?: number;
   source?: SourceLine;
+  /** In a pipeline, which module it is in. */
+  file?: string;
 }
 
 /** One finding. */

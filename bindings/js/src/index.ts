@@ -4,6 +4,7 @@ export * from "./diagnostics.js";
 export { type Binary, init } from "./engine.js";
 export * from "./execution.js";
 export type * from "./options.js";
+export * from "./pipeline.js";
 export * from "./reflect.js";
 export type * as reflection from "./reflection.js";
 export * from "./specializer.js";

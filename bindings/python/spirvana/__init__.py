@@ -4,6 +4,15 @@ from ._diagnostics import Diagnostic, ErrorKind, Place, SourceLine, SpirvError, 
 from ._execution import EntryPointReport, Image, Report, Results, RunOptions, VerifyOptions, lint, run, verify
 from ._native import VERSION
 from ._options import AssembleOptions, DisassembleOptions, LinkOptions, ValidateOptions
+from ._pipeline import (
+    OptimizedPipeline,
+    PipelineInterface,
+    PipelineUsage,
+    PipelineVerdict,
+    optimize_pipeline,
+    validate_pipeline,
+    verify_pipeline,
+)
 from ._reflect import host_structs, reflect
 from ._tools import SpecConstant, Specializer, assemble, disassemble, link, optimize, validate
 
@@ -16,6 +25,10 @@ __all__ = [
     "ErrorKind",
     "Image",
     "LinkOptions",
+    "OptimizedPipeline",
+    "PipelineInterface",
+    "PipelineUsage",
+    "PipelineVerdict",
     "Place",
     "Report",
     "Results",
@@ -33,8 +46,11 @@ __all__ = [
     "link",
     "lint",
     "optimize",
+    "optimize_pipeline",
     "reflect",
     "run",
     "validate",
+    "validate_pipeline",
     "verify",
+    "verify_pipeline",
 ]

@@ -21,6 +21,7 @@ mod operand_types;
 mod optimizer;
 pub mod options;
 mod parse;
+mod pipeline;
 mod reflect;
 mod specializer;
 mod status;

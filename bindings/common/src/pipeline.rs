@@ -63,7 +63,10 @@ impl Request {
 /// The details are the warnings.
 pub fn validate(options: &str, inputs: &[&[u8]]) -> Result<Reply> {
     let request = Request::new(options, &["modules"], inputs)?;
-    let (options, policy) = options::validator(&request.other_options())?;
+    let (options, policy, None) = options::validator(&request.other_options())? else {
+        let problem = "a pipeline is not checked against a device";
+        return Err(Error::options(problem, None));
+    };
     let warnings = request.pipeline().validate(&options, policy)?;
     Ok(Reply {
         output: Output::Nothing,

@@ -42,6 +42,8 @@ impl External {
     pub fn of(tables: &Tables, variable: Id) -> Option<Self> {
         /// The set that stands for OpenGL's uniforms, which have a location and no binding.
         const NO_SET: u32 = u32::MAX;
+        /// The set that stands for the descriptor heaps, each of which is a built-in.
+        const HEAP_SET: u32 = u32::MAX - 1;
 
         let module = tables.module;
         if !module.op(variable).is_variable() || tables.types.is_flat {
@@ -51,6 +53,10 @@ impl External {
         let binding = match decoration(Decoration::Binding) {
             Some(number) => Binding {
                 set: decoration(Decoration::DescriptorSet).unwrap_or(0),
+                number,
+            },
+            None if let Some(number) = decoration(Decoration::BuiltIn) => Binding {
+                set: HEAP_SET,
                 number,
             },
             None => Binding {

@@ -10,7 +10,7 @@ const ORDER_LENGTH: usize = 10;
 /// Few inputs for each of many mutants find more than many inputs for few.
 const TRIALS: usize = 2;
 
-/// The passes that are meant to change what a module does, or how it is bound.
+/// The passes that are meant to change what a module does, how it is bound, or its interface.
 const CHANGING_PASSES: &[&str] = &[
     "amd-ext-to-khr",
     "convert-relaxed-to-half",
@@ -26,6 +26,7 @@ const CHANGING_PASSES: &[&str] = &[
     "invocation-interlock-placement",
     "legalize-multidim-array",
     "relax-float-ops",
+    "remove-unused-interface-variables",
     "replace-desc-array-access-using-var-index",
     "replace-invalid-opcode",
     "resolve-binding-conflicts",

@@ -359,3 +359,31 @@ fn each_emitted_vertex_is_compared() {
         "was 1 and is 2",
     );
 }
+
+#[test]
+fn a_descriptor_heap_is_the_same_whatever_its_id() {
+    let shader = |extra_names: &str, index: &str| {
+        let decorations = format!(
+            "{extra_names} OpDecorate %images BuiltIn ResourceHeapEXT
+            OpDecorateId %image_array ArrayStrideIdEXT %image_size"
+        );
+        let globals = "%pointer = OpTypeUntypedPointerKHR UniformConstant
+            %images = OpUntypedVariableKHR %pointer UniformConstant
+            %image = OpTypeImage %float 2D 0 0 0 1 Unknown
+            %image_size = OpConstantSizeOfEXT %int %image
+            %image_array = OpTypeRuntimeArray %image %origin = OpConstantNull %ivec2";
+        let body = format!(
+            "%element = OpUntypedAccessChainKHR %pointer %image_array %images {index}
+            %loaded = OpLoad %image %element %color = OpImageFetch %vec4 %loaded %origin"
+        );
+        let text = fragment(&decorations, globals, &body);
+        let text = with_extension("SPV_EXT_descriptor_heap", &text);
+        let text = with_extension("SPV_KHR_untyped_pointers", &text);
+        let text = with_capability("UntypedPointersKHR", &text);
+        with_capability("DescriptorHeapEXT", &text)
+    };
+    // Ids are numbered as they are first met, so one more name gives the heap another.
+    let renumbered = shader(r#"OpName %origin "origin""#, "%i1");
+    assert_eq!(verdict(&shader("", "%i1"), &renumbered), Same);
+    assert_eq!(verdict(&shader("", "%i2"), &renumbered), Different);
+}

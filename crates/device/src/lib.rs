@@ -18,7 +18,6 @@ macro_rules! runtime {
 
 mod check;
 mod condition;
-mod constants;
 mod device;
 mod module;
 mod needs;

@@ -2,21 +2,20 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirvana_core::{Binary, Instruction};
-use spirvana_eval::Value;
+use spirvana_eval::{Lane, Value};
 use spirvana_grammar::{
     BuiltIn, Capability, CapabilitySet, Decoration, ExecutionMode, ExecutionModel, Op,
     StorageClass, views,
 };
-use spirvana_interface::{CallGraph, Declarations, Decorated, StaticUse};
+use spirvana_interface::{CallGraph, Constants, Declarations, Decorated, StaticUse};
 
 pub struct Module<'m> {
     pub binary: &'m Binary<'m>,
     pub capabilities: CapabilitySet,
     pub entry_points: Vec<Instruction<'m>>,
-    /// The results of `OpSpecConstantOp`, with every constant at its default.
-    pub computed: FxHashMap<u32, Value>,
     /// The constant that overrides the size of every workgroup.
     pub workgroup_size: Option<Instruction<'m>>,
+    constants: Constants,
     decorations: FxHashMap<u32, Vec<Decorated>>,
     /// For each id, the decoration groups that it has, and the member that has each.
     groups: FxHashMap<u32, Vec<(u32, Option<u32>)>>,
@@ -43,8 +42,8 @@ impl<'m> Module<'m> {
             binary,
             capabilities: CapabilitySet::default(),
             entry_points: Vec::new(),
-            computed: FxHashMap::default(),
             workgroup_size: None,
+            constants: Constants::default(),
             decorations: FxHashMap::default(),
             groups: FxHashMap::default(),
             modes: FxHashMap::default(),
@@ -63,6 +62,11 @@ impl<'m> Module<'m> {
                 module.read_code(inst);
             }
         }
+        let globals = binary
+            .instructions()
+            .take_while(|inst| inst.op != Op::Function);
+        let operations = globals.filter(|inst| inst.op == Op::SpecConstantOp);
+        module.constants = Constants::evaluate(&module, operations.map(|inst| inst.id()));
         module.spread_stages();
         module
     }
@@ -116,11 +120,6 @@ impl<'m> Module<'m> {
             Op::Variable | Op::UntypedVariableKHR => {
                 self.numbers.insert(inst.id(), self.variables.len() as u32);
                 self.variables.push(inst);
-            }
-            Op::SpecConstantOp => {
-                if let Some(value) = self.compute(inst) {
-                    self.computed.insert(inst.id(), value);
-                }
             }
             _ => {}
         }
@@ -181,6 +180,17 @@ impl<'m> Module<'m> {
     fn function_number(&self, id: u32) -> Option<u32> {
         let &number = self.numbers.get(&id)?;
         (self.op(id) == Op::Function && (number as usize) < self.functions.len()).then_some(number)
+    }
+
+    /// The value of `id`, if it is a scalar or vector constant.
+    pub fn value(&self, id: u32) -> Option<Value> {
+        self.constants.value(self, id)
+    }
+
+    /// The lanes of `id` that are known. There are none unless it is a constant.
+    pub fn lanes(&self, id: u32) -> Vec<Lane> {
+        let value = self.value(id);
+        value.iter().flat_map(Value::lanes).flatten().collect()
     }
 
     pub fn declares(&self, capability: Capability) -> bool {
@@ -304,7 +314,7 @@ impl Declarations for Module<'_> {
     }
 
     fn constant(&self, id: u32) -> Option<u64> {
-        self.scalar(id)?.get(0)
+        self.value(id)?.get(0)
     }
 
     fn decorations(&self, id: u32) -> impl Iterator<Item = Decorated> {

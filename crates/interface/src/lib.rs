@@ -9,6 +9,7 @@
 //! | Has it an element for each vertex? | [`is_per_vertex`] |
 //! | Which descriptors does a variable stand for? | [`Descriptor`] |
 //! | Which variables does an entry point use? | [`StaticUse`] |
+//! | What is a constant, with specialization at its defaults? | [`Constants`] |
 //! | How much Workgroup memory do those take? | [`WorkgroupMemory`] |
 //!
 //! A module is read through [`Declarations`], which the validator's words and the optimiser's IR
@@ -18,6 +19,7 @@
 
 #![warn(missing_docs)]
 
+mod constants;
 mod declarations;
 mod descriptors;
 mod layout;
@@ -30,6 +32,7 @@ mod static_use;
 mod types;
 mod workgroup;
 
+pub use constants::Constants;
 pub use declarations::{Declarations, Decorated, Specialized, with_defaults};
 pub use descriptors::{
     Descriptor, DescriptorCount, DescriptorLayout, DescriptorLayouts, DescriptorType,

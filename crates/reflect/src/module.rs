@@ -5,9 +5,7 @@ use std::ops::Range;
 
 use spirvana_core::{Binary, Diagnostic, Error, ErrorKind, IdMap, Instruction, Result, strings};
 use spirvana_grammar::{Decoration, Op, views};
-use spirvana_interface::{Declarations, Decorated, Type};
-
-use crate::constants::Constants;
+use spirvana_interface::{Constants, Declarations, Decorated, Type};
 
 /// A description repeats what a module says once, such as an input that many entry points share.
 /// It may hold this many items, and [`ITEMS_PER_WORD`] more for each word of the module.
@@ -104,7 +102,11 @@ impl<'a> Module<'a> {
             module.declare(inst)?;
         }
         module.index_functions(code_start);
-        module.constants = Constants::evaluate(&module);
+        let operations = module
+            .globals
+            .iter()
+            .filter(|inst| inst.op == Op::SpecConstantOp);
+        module.constants = Constants::evaluate(&module, operations.map(|inst| inst.id()));
         Ok(module)
     }
 

@@ -362,9 +362,9 @@ fn each_emitted_vertex_is_compared() {
 
 #[test]
 fn a_descriptor_heap_is_the_same_whatever_its_id() {
-    let shader = |extra_names: &str, index: &str| {
+    let shader = |first_decoration: &str, index: &str| {
         let decorations = format!(
-            "{extra_names} OpDecorate %images BuiltIn ResourceHeapEXT
+            "{first_decoration} OpDecorate %images BuiltIn ResourceHeapEXT
             OpDecorateId %image_array ArrayStrideIdEXT %image_size"
         );
         let globals = "%pointer = OpTypeUntypedPointerKHR UniformConstant
@@ -382,8 +382,8 @@ fn a_descriptor_heap_is_the_same_whatever_its_id() {
         let text = with_capability("UntypedPointersKHR", &text);
         with_capability("DescriptorHeapEXT", &text)
     };
-    // Ids are numbered as they are first met, so one more name gives the heap another.
-    let renumbered = shader(r#"OpName %origin "origin""#, "%i1");
+    // Ids are numbered as they are first met, so one more decoration gives the heap another.
+    let renumbered = shader("OpDecorate %origin RelaxedPrecision", "%i1");
     assert_eq!(verdict(&shader("", "%i1"), &renumbered), Same);
     assert_eq!(verdict(&shader("", "%i2"), &renumbered), Different);
 }

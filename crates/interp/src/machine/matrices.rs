@@ -132,10 +132,10 @@ impl Machine<'_> {
         let stride = values.first(stride).required("the stride")?;
         let start = self.target(invocation, step, pointer)?;
 
-        // The stride counts what the pointer points to.
+        // The stride counts what the pointer points to, or bytes if it is untyped.
         let types = &self.tables.types;
         let pointee = self.module.pointee(pointer);
-        let unit = pointee.map_or(byte_size(matrix.scalar), |ty| types[ty].size);
+        let unit = pointee.map_or(1, |ty| types[ty].size);
         let cell_type = pointee.map(|ty| self.module.scalar_type(ty));
         let holds_elements = |ty: Id| {
             types[ty]

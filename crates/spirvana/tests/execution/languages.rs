@@ -122,6 +122,21 @@ fn a_matrix_of_shorts_passes_through_shared_words() {
 }
 
 #[test]
+fn the_stride_of_an_untyped_pointer_counts_bytes() {
+    let globals =
+        "%u8 = OpConstant %uint 8 %u32 = OpConstant %uint 32 %order = OpConstant %uint 0x48
+        %M = OpTypeCooperativeMatrixKHR %uint %u3 %u8 %u8 %u2
+        %untyped = OpTypeUntypedPointerKHR StorageBuffer";
+    let body = "%start = OpUntypedAccessChainKHR %untyped %Buffer %buffer %u0 %u0
+        %m = OpCooperativeMatrixLoadKHR %M %start %u0 %u32
+        OpControlBarrier %u3 %u3 %order OpCooperativeMatrixStoreKHR %start %m %u1 %u32";
+    let text = with_extension("SPV_KHR_untyped_pointers", &with_matrices(globals, body));
+    let text = with_capability("UntypedPointersKHR", &text);
+    let transposed: Value = (0..64).map(|at| at % 8 * 8 + at / 8).collect();
+    assert_eq!(words(&text, (0..64).collect()), transposed);
+}
+
+#[test]
 fn a_subgroup_multiplies_cooperative_matrices() {
     let globals = "%u8 = OpConstant %uint 8
         %A = OpTypeCooperativeMatrixKHR %uint %u3 %u8 %u8 %u0

@@ -133,6 +133,21 @@ impl Liveness {
         self.mark(module.label(block));
     }
 
+    /// Keeps each construct that would be dead, but that control never leaves for the code after it.
+    /// Skipping it would open a new path, on which values that the code uses need not be defined.
+    pub fn keep_dead_ends(&mut self, module: &Module) {
+        // A function that becomes live adds candidates.
+        let mut position = 0;
+        while let Some(&id) = self.candidates.get(position) {
+            position += 1;
+            let is_dead_construct = !self.is_live(id) && module.op(id).is_merge();
+            if is_dead_construct && cuts_off_code(module, module.block(id)) {
+                self.mark(id);
+                self.propagate(module);
+            }
+        }
+    }
+
     /// Keeps each loop that would be dead, but may wait for another invocation.
     pub fn keep_polling_loops(&mut self, module: &Module) {
         let mut dead_loops = std::mem::take(&mut self.loops);
@@ -264,6 +279,14 @@ impl Liveness {
             .as_ref()
             .map(|cfg| cfg.structure(module))
     }
+}
+
+/// Whether no path leads to the merge block of `header`, and that does more than end the function.
+fn cuts_off_code(module: &Module, header: Block) -> bool {
+    let cfg = module.cfg(header.function());
+    let merge = module.merge_block(header).expect("it heads a construct");
+    let is_end = |id: Id| matches!(module.op(id), Op::Unreachable | Op::Return);
+    !module.insts(merge).all(is_end) && cfg.is_reachable(header) && !cfg.is_reachable(merge)
 }
 
 /// The variable that `id` writes, if that is all that it does and only this module's code can read

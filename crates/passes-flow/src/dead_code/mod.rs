@@ -33,6 +33,7 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
     let mut liveness = Liveness::new(module);
     let undecided = roots::mark(module, &context.options, &mut liveness);
     liveness.propagate(module);
+    liveness.keep_dead_ends(module);
     liveness.keep_polling_loops(module);
 
     let dead = liveness.take_dead_code();

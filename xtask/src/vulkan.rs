@@ -157,7 +157,9 @@ impl<'x> Registry<'x> {
             if !apis.is_some_and(|apis| apis.split(',').any(|api| api == "vulkan")) {
                 continue;
             }
-            let types = elements(provider, "type").filter_map(|ty| ty.attribute("name"));
+            // An extension also lists the types that it deprecates.
+            let types = elements(provider, "require").flat_map(|list| elements(list, "type"));
+            let types = types.filter_map(|ty| ty.attribute("name"));
             let types: BTreeSet<&str> = types.collect();
             let is_provided = |it: &&Member| it.is_feature && types.contains(it.structure);
             for member in self.members.iter().filter(is_provided) {

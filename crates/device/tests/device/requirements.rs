@@ -36,6 +36,15 @@ fn a_feature_brings_its_extension_until_it_is_core() {
 }
 
 #[test]
+fn a_feature_comes_from_its_own_extension_and_not_from_a_successor() {
+    let bindless = of("OpCapability RuntimeDescriptorArray", TargetEnv::Vulkan1_1);
+    assert_eq!(
+        Vec::from_iter(bindless.extensions),
+        ["VK_EXT_descriptor_indexing"]
+    );
+}
+
+#[test]
 fn a_choice_is_listed_unless_another_need_settles_it() {
     let open = of("OpCapability Int64Atomics", TargetEnv::Vulkan1_2);
     assert_eq!(open.alternatives.len(), 1);

@@ -7,7 +7,7 @@ use std::path::Path;
 use crate::Result;
 
 /// The release of SPIRV-Tools whose interface the library has, for projects that ask for a least version.
-const INTERFACE_VERSION: &str = "2026.3.1";
+const INTERFACE_VERSION: &str = "2026.4.1";
 const IS_MSVC: bool = cfg!(target_env = "msvc");
 /// What Rust's standard library needs in a static link.
 const SYSTEM_LIBRARIES: &str = if cfg!(windows) {

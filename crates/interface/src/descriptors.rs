@@ -71,6 +71,21 @@ impl DescriptorType {
         }
     }
 
+    /// The type that serves a variable of this type and one of `other` at one binding, if any does.
+    /// A combined image sampler can also be used as just its image, or just its sampler.
+    pub fn shared_with(self, other: Self) -> Option<Self> {
+        if self == other {
+            return Some(self);
+        }
+        let parts = [
+            Self::CombinedImageSampler,
+            Self::SampledImage,
+            Self::Sampler,
+        ];
+        let are_parts = parts.contains(&self) && parts.contains(&other);
+        are_parts.then_some(Self::CombinedImageSampler)
+    }
+
     /// Its value in Vulkan.
     pub fn number(self) -> u32 {
         match self {

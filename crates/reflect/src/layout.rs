@@ -51,14 +51,8 @@ pub fn pipeline_layout(pipeline: &Reflection) -> Result<PipelineLayout> {
 
 /// The type of descriptor that serves variables of all of `types`, if one does.
 fn common_type(mut types: impl Iterator<Item = DescriptorType>) -> Option<DescriptorType> {
-    use DescriptorType::{CombinedImageSampler, SampledImage, Sampler};
-    let is_part = |kind| matches!(kind, CombinedImageSampler | SampledImage | Sampler);
     let first = types.next()?;
-    types.try_fold(first, |common, kind| match kind {
-        _ if kind == common => Some(common),
-        _ if is_part(kind) && is_part(common) => Some(CombinedImageSampler),
-        _ => None,
-    })
+    types.try_fold(first, DescriptorType::shared_with)
 }
 
 /// Looks for two modules that disagree, among declarations that no one type serves. A module that
@@ -80,7 +74,7 @@ fn find_clash<'a>(
     let (&second_module, second) = modules.iter().find_map(|(module, types)| {
         let is_served = |kind| {
             let mut offered = first_types.keys();
-            offered.any(|&other| common_type([kind, other].into_iter()).is_some())
+            offered.any(|&other| other.shared_with(kind).is_some())
         };
         let (_, binding) = types.iter().find(|(kind, _)| !is_served(**kind))?;
         Some((module, binding))

@@ -126,11 +126,8 @@ pub fn entry_point(needs: &mut Needs, entry: &EntryPoint) {
         if let DescriptorCount::Fixed(count) = descriptor.count {
             binding.count = binding.count.max(count);
         }
-        // An image and a sampler that share a binding are one combined descriptor.
-        if let (Sampler, SampledImage) | (SampledImage, Sampler) | (_, CombinedImageSampler) =
-            (binding.kind, descriptor.kind)
-        {
-            binding.kind = CombinedImageSampler;
+        if let Some(shared) = binding.kind.shared_with(descriptor.kind) {
+            binding.kind = shared;
         }
     }
     counts(needs, entry, &Vec::from_iter(bindings.into_values()));

@@ -88,7 +88,7 @@ fn compare(place: &str, earlier: &[Resource], later: &[Resource]) -> Option<Diag
         return None;
     };
     if let (Some(first_kind), Some(second_kind)) = (first.kind, second.kind)
-        && !can_share_a_binding(first_kind, second_kind)
+        && first_kind.shared_with(second_kind).is_none()
     {
         let message = format!(
             "{place} is a {} in the {} stage, but a {} in the {} stage",
@@ -107,15 +107,6 @@ fn compare(place: &str, earlier: &[Resource], later: &[Resource]) -> Option<Diag
         return Some(diagnostic);
     }
     compare_members(place, first, second)
-}
-
-/// A combined image sampler can also be used as just its image, or just its sampler.
-fn can_share_a_binding(first: DescriptorType, second: DescriptorType) -> bool {
-    let is_part_of_combined = |kind| {
-        use DescriptorType::{CombinedImageSampler, SampledImage, Sampler};
-        matches!(kind, CombinedImageSampler | SampledImage | Sampler)
-    };
-    first == second || is_part_of_combined(first) && is_part_of_combined(second)
 }
 
 /// The first bytes that both stages use, but as different things.

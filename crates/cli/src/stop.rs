@@ -2,7 +2,6 @@
 
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
-use std::process::ExitCode;
 
 use lexopt::Arg::{self, Long, Short, Value};
 use spirvana::{Diagnostic, Error, ErrorKind};
@@ -44,13 +43,13 @@ impl Stop {
     }
 
     /// Prints it, and gives the status to exit with.
-    pub fn report(self) -> ExitCode {
+    pub fn report(self) -> u8 {
         match self {
-            Self::Exit(status) => return status.into(),
+            Self::Exit(status) => return status,
             Self::Error(file, error) => report(&file, error.diagnostics()),
             Self::Help | Self::Version | Self::UnknownFlag(_) | Self::Misuse(_) => {}
         }
-        ExitCode::FAILURE
+        1
     }
 }
 

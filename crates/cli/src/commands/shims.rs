@@ -7,9 +7,9 @@ use std::{fs, io};
 use lexopt::Arg::{Long, Short, Value};
 use lexopt::Parser;
 
-use crate::files;
 use crate::interrupt::Hold;
 use crate::stop::{Outcome, Stop};
+use crate::{files, launcher};
 
 /// The programs of SPIRV-Tools, without their `spirv-`.
 pub const TOOLS: [&str; 10] = [
@@ -39,9 +39,9 @@ pub fn run(parser: &mut Parser) -> Outcome {
     }
     let folder =
         folder.ok_or_else(|| Stop::usage("no folder is named", "try `spirvana shims bin`"))?;
-    let program = std::env::current_exe().map_err(|error| Stop::io("find this program", &error))?;
+    let program = launcher::path().map_err(|error| Stop::io("find this program", &error))?;
     let shims = TOOLS.map(|tool| folder.join(format!("spirv-{tool}{EXE_SUFFIX}")));
-    let is_current = |shim: &Path| shim.canonicalize().is_ok_and(|target| target == program);
+    let is_current = |shim: &Path| is_link(&program, shim);
     if let Some(other) = shims
         .iter()
         .find(|shim| !force && shim.exists() && !is_current(shim))
@@ -69,8 +69,20 @@ fn link(program: &Path, shim: &Path) -> io::Result<()> {
     std::os::unix::fs::symlink(program, shim)
 }
 
+/// Whether `shim` is what [`link`] would make it.
+#[cfg(unix)]
+fn is_link(program: &Path, shim: &Path) -> bool {
+    files::Identity::of(program) == files::Identity::of(shim)
+}
+
 /// Symbolic links need privileges here.
 #[cfg(not(unix))]
 fn link(program: &Path, shim: &Path) -> io::Result<()> {
     fs::copy(program, shim).map(drop)
+}
+
+/// Whether `shim` is what [`link`] would make it.
+#[cfg(not(unix))]
+fn is_link(program: &Path, shim: &Path) -> bool {
+    fs::read(shim).is_ok_and(|copy| fs::read(program).is_ok_and(|original| original == copy))
 }

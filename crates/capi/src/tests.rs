@@ -20,7 +20,7 @@ use crate::optimizer::*;
 use crate::options::*;
 use crate::parse::*;
 use crate::specializer::*;
-use crate::status::{Outcome, RULES, Status};
+use crate::status::{Outcome, Status};
 
 const UNIVERSAL_1_6: u32 = 24;
 const SHADER: &str = r#"OpCapability Shader
@@ -156,7 +156,7 @@ fn validation_errors_have_codes_and_positions() {
 
 #[test]
 fn the_tables_are_whole_and_name_only_what_exists() {
-    for code in RULES
+    for code in spirvana::status::RULES
         .iter()
         .flat_map(|(_, codes)| codes.split_ascii_whitespace())
     {

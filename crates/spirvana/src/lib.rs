@@ -33,6 +33,8 @@ pub mod report;
 pub mod run;
 #[cfg(feature = "opt")]
 pub mod specialize;
+#[doc(hidden)]
+pub mod status;
 mod text;
 #[cfg(all(test, feature = "link", feature = "tools"))]
 mod thread_safety;

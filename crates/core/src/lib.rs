@@ -16,6 +16,8 @@ mod parse_error;
 mod quoter;
 mod render;
 mod size;
+mod source_map;
+mod source_text;
 mod sources;
 pub mod strings;
 
@@ -35,4 +37,6 @@ pub use parse_error::{ParseError, ParseErrorKind};
 pub use quoter::Quoter;
 pub use render::escape_controls;
 pub use size::Size;
+pub use source_map::{Frame, Position, SourceMap};
+pub use source_text::SourceText;
 pub use sources::SourceFile;

@@ -6,6 +6,7 @@ mod disassembler;
 mod numbers;
 mod reading;
 mod round_trip;
+mod source_map;
 
 use spirvana_core::{AssembleOptions, DisassembleOptions, assemble, disassemble};
 

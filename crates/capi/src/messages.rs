@@ -3,20 +3,12 @@
 use std::ffi::{CStr, CString, c_char, c_void};
 use std::io::Write;
 
-use spirvana::{Diagnostic, Location, Severity};
-use spirvana_core::escape_controls;
+pub use spirvana::status::Position;
+use spirvana::status::Summary;
+use spirvana::{Diagnostic, Severity};
 
 use crate::boundary::{Out, cleared, string};
 use crate::status::{Outcome, Status};
-
-/// `spv_position_t`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[repr(C)]
-pub struct Position {
-    pub line: usize,
-    pub column: usize,
-    pub index: usize,
-}
 
 /// `spv_diagnostic_t`, followed by the owner of its text.
 #[repr(C)]
@@ -42,32 +34,10 @@ impl Message {
     /// The message with its VUID and code, then the instruction and any advice on lines of their
     /// own.
     fn of(diagnostic: &Diagnostic) -> Box<Self> {
-        let mut headline = format!("{} [{}]", diagnostic.message, diagnostic.code);
-        if let Some(vuid) = &diagnostic.vuid {
-            headline = format!("[{vuid}] {headline}");
-        }
-        let mut lines = vec![headline];
-        let mut position = Position::default();
-        let mut is_text_source = false;
-        if let Some(place) = diagnostic.places.first() {
-            match place.location {
-                Location::Text { line, offset, .. } => {
-                    position = Position {
-                        line: line - 1,
-                        column: place.highlight.start,
-                        index: offset,
-                    };
-                    is_text_source = true;
-                }
-                Location::Instruction { index, .. } => {
-                    position.index = index + 1;
-                    lines.extend((!place.text.is_empty()).then(|| place.text.clone()));
-                }
-            }
-        }
-        lines.extend(diagnostic.help.iter().map(|help| format!("help: {help}")));
-        let lines: Vec<_> = lines.iter().map(|line| escape_controls(line)).collect();
-        Self::new(position, is_text_source, lines.join("\n  "))
+        let summary = Summary::of(diagnostic);
+        let mut lines = vec![summary.headline];
+        lines.extend(summary.notes);
+        Self::new(summary.position, summary.is_text_source, lines.join("\n  "))
     }
 }
 

@@ -1,9 +1,9 @@
-//! The result codes of SPIRV-Tools, and which one each error gets. The C library and the stand-in
-//! for the crate `spirv-tools` return them.
+//! Errors in the form that SPIRV-Tools gives them: a result code, a position and a message. The C
+//! library and the stand-in for the crate `spirv-tools` return these.
 
-use spirvana_core::{Binary, ParseError, ParseErrorKind};
+use spirvana_core::{Binary, ParseError, ParseErrorKind, escape_controls};
 
-use crate::{Diagnostic, Error, ErrorKind};
+use crate::{Diagnostic, Error, ErrorKind, Location};
 
 /// The values of `spv_result_t` that Spirvana itself returns.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -109,3 +109,63 @@ pub const RULES: &[(Status, &str)] = &[
     (Status::WrongVersion, "module-version"),
     (Status::MissingExtension, "version-or-extension"),
 ];
+
+/// `spv_position_t`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[repr(C)]
+pub struct Position {
+    /// The line of the text, from 0.
+    pub line: usize,
+    /// The column of the text, from 0.
+    pub column: usize,
+    /// The offset in the text, or the number of the instruction from 1.
+    pub index: usize,
+}
+
+/// A diagnostic as one position and some lines, with their control characters escaped.
+pub struct Summary {
+    /// The place at fault.
+    pub position: Position,
+    /// Whether that is in text, and not in a binary.
+    pub is_text_source: bool,
+    /// The message with its VUID and code.
+    pub headline: String,
+    /// The instruction, then any advice.
+    pub notes: Vec<String>,
+}
+
+impl Summary {
+    /// That of `diagnostic`.
+    pub fn of(diagnostic: &Diagnostic) -> Self {
+        let mut headline = format!("{} [{}]", diagnostic.message, diagnostic.code);
+        if let Some(vuid) = &diagnostic.vuid {
+            headline = format!("[{vuid}] {headline}");
+        }
+        let mut notes = Vec::new();
+        let mut position = Position::default();
+        let mut is_text_source = false;
+        if let Some(place) = diagnostic.places.first() {
+            match place.location {
+                Location::Text { line, offset, .. } => {
+                    position = Position {
+                        line: line - 1,
+                        column: place.highlight.start,
+                        index: offset,
+                    };
+                    is_text_source = true;
+                }
+                Location::Instruction { index, .. } => {
+                    position.index = index + 1;
+                    notes.extend((!place.text.is_empty()).then(|| place.text.clone()));
+                }
+            }
+        }
+        notes.extend(diagnostic.help.iter().map(|help| format!("help: {help}")));
+        Self {
+            position,
+            is_text_source,
+            headline: escape_controls(&headline),
+            notes: notes.iter().map(|note| escape_controls(note)).collect(),
+        }
+    }
+}

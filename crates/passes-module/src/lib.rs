@@ -36,9 +36,10 @@ pub const PASSES: &[Pass] = &[
 
 pub const CANONICALIZE_IDS: Pass = Pass::new(
     "canonicalize-ids",
-    "Number ids by content, so that similar modules compress well together",
+    "Order declarations and number ids for the smallest size under xz, zstd and the like",
     canonicalize_ids::run,
-);
+)
+.idempotent();
 
 pub const COMPACT_IDS: Pass = Pass::new(
     "compact-ids",

@@ -73,7 +73,7 @@ fn starts_function(line: &str) -> bool {
 
 /// Gives each instruction a line, and describes each local variable and value. A module that has
 /// debug information of its own stays as it is.
-fn with_debug_information(sample: &Sample) -> Vec<u32> {
+pub fn with_debug_information(sample: &Sample) -> Vec<u32> {
     let text = disassemble(&sample.words, false);
     let code_start = text.lines().position(starts_function);
     let Some(code_start) = code_start.filter(|_| !text.contains("Debug")) else {

@@ -2,6 +2,7 @@
 
 use spirvana_ir::legality::Legality;
 use spirvana_ir::{Context, Goal, Module};
+use spirvana_passes_module::{CANONICALIZE_IDS, COMPACT_IDS};
 
 use super::Repetition;
 use crate::Result;
@@ -27,6 +28,7 @@ where
     Runner: Fn(&Step, &mut Module, &mut Context) -> Result<()>,
 {
     pub fn run(mut self, mut steps: &'a [Step]) -> Result<()> {
+        let numbering = outdated_numbering(steps);
         while let Some(first) = steps.first() {
             // A pass that was asked for by its own flag is like a phase of one.
             let length = first.starts.map_or(1, |phase| phase.passes.len());
@@ -36,6 +38,9 @@ where
             let (phase, later) = steps.split_at(length);
             self.run_phase(phase, repetition)?;
             steps = later;
+        }
+        if let Some(numbering) = numbering {
+            self.run_step(numbering)?;
         }
         (self.observer)(Event::End, self.module);
         Ok(())
@@ -81,4 +86,16 @@ where
         let legality = Legality::new(self.module, self.context);
         legality.find(self.module).is_empty()
     }
+}
+
+/// The `--canonicalize-ids` among `steps`, if other passes follow it and none of them numbers the
+/// ids. They would spoil its work, so it runs again at the end, and nobody has to know its place.
+fn outdated_numbering(steps: &[Step]) -> Option<&Step> {
+    let is_flag = |step: &Step, flag| step.key.as_deref() == Some(flag);
+    let numbers_ids =
+        |step: &Step| is_flag(step, CANONICALIZE_IDS.flag) || is_flag(step, COMPACT_IDS.flag);
+    let position = steps.iter().rposition(numbers_ids)?;
+    let step = &steps[position];
+    let is_followed = position + 1 < steps.len();
+    (is_followed && is_flag(step, CANONICALIZE_IDS.flag)).then_some(step)
 }

@@ -130,19 +130,31 @@ fn sarif_result(file: &str, diagnostic: &Diagnostic) -> Value {
 }
 
 fn sarif_location(path: &str, region: Option<Value>, text: &str) -> Value {
-    const RESERVED: &percent_encoding::AsciiSet = &percent_encoding::NON_ALPHANUMERIC
-        .remove(b'/')
-        .remove(b'.')
-        .remove(b'-')
-        .remove(b'_');
-    let path = path.replace(std::path::MAIN_SEPARATOR, "/");
-    let uri = percent_encoding::utf8_percent_encode(&path, RESERVED).to_string();
     let mut location = json!({
-        "physicalLocation": { "artifactLocation": { "uri": uri } },
+        "physicalLocation": { "artifactLocation": { "uri": uri_of(path) } },
         "message": { "text": text },
     });
     if let Some(region) = region {
         location["physicalLocation"]["region"] = region;
     }
     location
+}
+
+/// `path` as a URI reference. A module that was compiled on Windows has that system's paths,
+/// wherever it is checked.
+fn uri_of(path: &str) -> String {
+    const RESERVED: &percent_encoding::AsciiSet = &percent_encoding::NON_ALPHANUMERIC
+        .remove(b'/')
+        .remove(b'.')
+        .remove(b'-')
+        .remove(b'_');
+    let encode = |text: &str| percent_encoding::utf8_percent_encode(text, RESERVED).to_string();
+    let plain = path.strip_prefix(r"\\?\").unwrap_or(path);
+    match plain.as_bytes() {
+        [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic() => {
+            let (drive, rest) = plain.split_at("C:".len());
+            format!("file:///{drive}{}", encode(&rest.replace('\\', "/")))
+        }
+        _ => encode(&path.replace(std::path::MAIN_SEPARATOR, "/")),
+    }
 }

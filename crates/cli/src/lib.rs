@@ -31,6 +31,8 @@ use crate::stop::{Outcome, Stop};
 /// It takes over the process's panic hook and its handlers of interrupts.
 pub fn run(arguments: impl IntoIterator<Item = OsString>) -> u8 {
     spirvana::silence_contained_panics();
+    #[cfg(windows)]
+    stop::enable_color_codes();
     let mut parser = Parser::from_iter(arguments);
     let outcome = match choose_command(&mut parser) {
         Ok(command) => {

@@ -70,6 +70,17 @@ pub fn inform(text: &str) {
     let _ = stderr.write_all(&text);
 }
 
+/// Has the console obey colour codes. One that does not prints them as text.
+#[cfg(windows)]
+pub fn enable_color_codes() {
+    use winapi_util::console::Console;
+
+    for mut console in [Console::stdout(), Console::stderr()].into_iter().flatten() {
+        // It fails only before Windows 10, which Rust does not support.
+        let _ = console.set_virtual_terminal_processing(true);
+    }
+}
+
 pub fn wants_color(stream: &impl IsTerminal) -> bool {
     stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
 }

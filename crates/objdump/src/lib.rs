@@ -44,12 +44,33 @@ impl Source {
             .filter(|part| !part.trim_matches(['.', ' ']).is_empty());
         let path: PathBuf = parts
             .map(|part| part.replace(|c| !is_plain(c), "_"))
+            .map(|part| {
+                if is_device(&part) {
+                    format!("_{part}")
+                } else {
+                    part
+                }
+            })
             .collect();
         if path.as_os_str().is_empty() {
             "unnamed".into()
         } else {
             path
         }
+    }
+}
+
+/// Whether a file of this name would be a device, as `nul.glsl` is in every folder on Windows.
+fn is_device(name: &str) -> bool {
+    if !cfg!(windows) {
+        return false;
+    }
+    let stem = name.split_once('.').map_or(name, |(stem, _)| stem);
+    let stem = stem.trim_end().to_ascii_uppercase();
+    let port = stem.strip_prefix("COM").or(stem.strip_prefix("LPT"));
+    match port {
+        Some(number) => number.parse().is_ok_and(char::is_numeric),
+        None => ["AUX", "CON", "CONIN$", "CONOUT$", "NUL", "PRN"].contains(&stem.as_str()),
     }
 }
 

@@ -121,7 +121,7 @@ fn extract(sources: &[&Source], input: &Path, folder: &Path, force: bool) -> Out
                 advice,
             ))
         };
-        if !taken.insert(path) {
+        if !taken.insert(files::Identity::of(path)) {
             return refuse(
                 "is the place of two sources",
                 "print them with `--outdir -`",

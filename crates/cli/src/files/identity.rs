@@ -3,11 +3,13 @@
 use std::fs::{self, Metadata};
 use std::path::{Path, PathBuf};
 
+/// Whether the system's usual file system takes `a.spv` and `A.spv` for one name.
+const NAMES_IGNORE_CASE: bool = cfg!(any(windows, target_os = "macos"));
+
 /// Equal for all names of one file, through symbolic and hard links alike.
 #[derive(PartialEq, Eq, Hash)]
 pub enum Identity {
-    /// A file that exists, by its device and inode.
-    #[cfg(unix)]
+    /// A file that exists, by its device and its number there.
     Inode(u64, u64),
     /// Any other, by its path with every link resolved.
     Path(PathBuf),
@@ -23,7 +25,7 @@ impl Identity {
         match fs::metadata(path) {
             Ok(metadata) if metadata.is_file() => Some(Self::existing(path, &metadata)),
             Ok(_) => None,
-            Err(_) => Some(Self::Path(resolved(path))),
+            Err(_) => Some(Self::named(path)),
         }
     }
 
@@ -33,9 +35,22 @@ impl Identity {
         Self::Inode(metadata.dev(), metadata.ino())
     }
 
-    #[cfg(not(unix))]
+    #[cfg(windows)]
     fn existing(path: &Path, _: &Metadata) -> Self {
-        Self::Path(resolved(path))
+        match fs::File::open(path).and_then(winapi_util::file::information) {
+            Ok(file) => Self::Inode(file.volume_serial_number(), file.file_index()),
+            // Only an open file tells its number, and this one may not be read.
+            Err(_) => Self::named(path),
+        }
+    }
+
+    fn named(path: &Path) -> Self {
+        let path = resolved(path);
+        if NAMES_IGNORE_CASE {
+            Self::Path(path.to_string_lossy().to_lowercase().into())
+        } else {
+            Self::Path(path)
+        }
     }
 }
 

@@ -14,11 +14,23 @@ use crate::interrupt::Hold;
 /// still absent.
 pub fn write(path: &Path, contents: &[u8]) -> io::Result<()> {
     match File::options().write(true).open(path) {
-        Ok(file) if file.metadata()?.is_file() => overwrite(path, file, contents),
+        Ok(file) if is_regular(&file)? => overwrite(path, file, contents),
         Ok(mut device_or_pipe) => device_or_pipe.write_all(contents),
         Err(error) if error.kind() == ErrorKind::NotFound => create(path, contents),
         Err(error) => Err(error),
     }
+}
+
+/// Whether `file` is neither a device nor a pipe.
+#[cfg(not(windows))]
+fn is_regular(file: &File) -> io::Result<bool> {
+    Ok(file.metadata()?.is_file())
+}
+
+/// Whether `file` is neither a device nor a pipe. A device such as `NUL` has no metadata to ask.
+#[cfg(windows)]
+fn is_regular(file: &File) -> io::Result<bool> {
+    Ok(winapi_util::file::typ(file)?.is_disk())
 }
 
 fn create(path: &Path, contents: &[u8]) -> io::Result<()> {

@@ -11,6 +11,7 @@ mod opt;
 #[cfg(unix)]
 mod outputs;
 mod pipeline;
+mod portable;
 mod reflect;
 mod specialize;
 mod text;

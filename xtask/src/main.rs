@@ -1,6 +1,8 @@
 //! Project chores, run as `cargo xtask TASK`.
 
 mod bench;
+#[cfg(feature = "dist")]
+mod dist;
 mod grammar;
 mod install;
 mod soak;
@@ -14,6 +16,8 @@ type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 const USAGE: &str = "usage:
   cargo xtask install PREFIX [DIR]
       Install the C library that was built in DIR (target/release), its headers, and CMake and pkg-config files.
+  cargo xtask dist [TARGET...]
+      Build the executable for each TARGET (this machine), and pack it with a checksum into target/dist.
   cargo xtask grammar DIR
       Regenerate the tables from Khronos's JSON grammars in DIR.
   cargo xtask vulkan FILE
@@ -31,6 +35,8 @@ fn main() -> ExitCode {
         [task, prefix, built @ ..] if task == "install" && built.len() < 2 => {
             install::run(Path::new(prefix), built.first().map(Path::new))
         }
+        #[cfg(feature = "dist")]
+        [task, targets @ ..] if task == "dist" => dist::run(targets),
         [task, folder] if task == "grammar" => grammar::run(Path::new(folder)),
         [task, file] if task == "vulkan" => vulkan::run(Path::new(file)),
         [task, folder, rest @ ..] if task == "bench" => bench::run(Path::new(folder), rest),

@@ -3,6 +3,9 @@
 
 #![forbid(unsafe_code)]
 
+use std::ffi::OsString;
+use std::path::PathBuf;
+
 use pyo3::exceptions::PyException;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
@@ -21,8 +24,6 @@ fn detached<T: Send>(
     python: Python<'_>,
     work: impl FnOnce() -> spirvana::Result<T> + Send,
 ) -> PyResult<T> {
-    // An extension module has its own copy of Rust's runtime, so this hook is nobody else's.
-    spirvana::silence_contained_panics();
     python
         .detach(work)
         .map_err(|error| ToolError::new_err(tools::describe(&error)))
@@ -42,6 +43,13 @@ fn run(
     let inputs: Vec<&[u8]> = inputs.iter().map(AsRef::as_ref).collect();
     let reply = detached(python, || tools::run(tool, options, &inputs))?;
     Ok((bytes(python, &reply.output), reply.details))
+}
+
+/// Runs the `spirvana` command for the script `launcher`, and gives the status to exit with.
+#[pyfunction]
+fn command(launcher: PathBuf, arguments: Vec<OsString>) -> u8 {
+    spirvana_cli::set_launcher(launcher);
+    spirvana_cli::run(arguments)
 }
 
 #[pyclass(frozen)]
@@ -67,7 +75,7 @@ impl Specializer {
 #[pymodule]
 mod _native {
     #[pymodule_export]
-    use super::{Specializer, ToolError, run};
+    use super::{Specializer, ToolError, command, run};
 
     #[pymodule_export]
     const VERSION: &str = spirvana::VERSION;

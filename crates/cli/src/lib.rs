@@ -12,6 +12,7 @@ mod folders;
 mod interrupt;
 mod launcher;
 mod pipelines;
+mod side_files;
 mod stop;
 
 use std::collections::BTreeSet;

@@ -28,6 +28,7 @@ pub use diagnostic::{
 };
 pub use disassembler::{
     DisassembleOptions, FriendlyNames, disassemble, disassemble_prefix, disassemble_to_bytes,
+    disassemble_with_comments,
 };
 pub use encoding::{text_from_bytes, words_from_bytes};
 pub use error::{Error, ErrorKind, Result};

@@ -67,6 +67,16 @@ struct Call {
     site: Site,
 }
 
+impl Call {
+    fn position(&self) -> Option<Position> {
+        Some(Position {
+            file: self.site.scope.file?,
+            line: self.line,
+            column: 0,
+        })
+    }
+}
+
 impl SourceMap {
     pub fn new(binary: &Binary) -> Self {
         let mut reader = Reader {
@@ -103,6 +113,11 @@ impl SourceMap {
         self.lines.at(index).copied()
     }
 
+    /// The innermost call that was inlined around an instruction.
+    pub fn inlined_at(&self, index: usize) -> Option<Position> {
+        self.calls[self.scopes.at(index)?.inlined_at?].position()
+    }
+
     /// The file's name and the line's text.
     pub fn source_line(&self, position: Position) -> SourceLine {
         let file = &self.files[position.file];
@@ -128,14 +143,9 @@ impl SourceMap {
         }];
         while let Some(call) = site.and_then(|site| site.inlined_at) {
             let call = &self.calls[call];
-            let caller = &call.site.scope;
             frames.push(Frame {
-                function: caller.function.as_deref().map(String::from),
-                position: caller.file.map(|file| Position {
-                    file,
-                    line: call.line,
-                    column: 0,
-                }),
+                function: call.site.scope.function.as_deref().map(String::from),
+                position: call.position(),
             });
             site = Some(&call.site);
         }

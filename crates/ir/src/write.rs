@@ -52,6 +52,15 @@ impl Module {
         }
     }
 
+    /// Lets [`Self::number`] tell the number that [`Self::write`] gives each id, new ones included.
+    #[doc(hidden)]
+    pub fn keep_written_numbers(&mut self) {
+        let writer = Writer::new(self, self.numbers.clone(), self.header.bound);
+        if let Ok(Writer { numbers, .. }) = writer.run() {
+            self.numbers = numbers;
+        }
+    }
+
     /// Whether `id` is a global that is not moved ahead of the extended instructions that refer to
     /// it. Debug types refer to each other in cycles, so those of the input keep their order.
     #[doc(hidden)]

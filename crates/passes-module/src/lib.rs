@@ -15,6 +15,7 @@ mod unused_interface;
 use spirvana_ir::Pass;
 
 pub use crate::duplicates::run as remove_duplicates;
+pub use crate::strip::non_semantic_but_debug as strip_non_semantic_but_debug;
 pub use crate::unused_interface::run as list_used_variables;
 
 /// This crate's rows of the pass table.

@@ -26,13 +26,7 @@ pub fn debug(module: &mut Module, _: &mut Context) -> PassResult {
 /// Removes the non-semantic sets and the decorations that only HLSL reflection reads, with their
 /// extensions.
 pub fn non_semantic(module: &mut Module, _: &mut Context) -> PassResult {
-    if module
-        .section(Section::Imports)
-        .any(|id| imports_non_semantic_set(module, id))
-    {
-        remove_extended(module, ExtSet::is_non_semantic);
-        remove_where(module, Section::Imports, imports_non_semantic_set);
-    }
+    remove_sets(module, ExtSet::is_non_semantic);
     remove_where(module, Section::Annotations, is_for_reflection);
 
     let is_string_decoration =
@@ -62,10 +56,23 @@ pub fn non_semantic(module: &mut Module, _: &mut Context) -> PassResult {
     Ok(())
 }
 
-fn imports_non_semantic_set(module: &Module, import: Id) -> bool {
-    module
-        .imported_set(import)
-        .is_some_and(ExtSet::is_non_semantic)
+/// Leaves the same code as [`non_semantic`], but keeps the debug information, and all extensions.
+pub fn non_semantic_but_debug(module: &mut Module, _: &mut Context) -> PassResult {
+    remove_sets(module, |set| set.is_non_semantic() && !set.is_debug_info());
+    remove_where(module, Section::Annotations, is_for_reflection);
+    Ok(())
+}
+
+/// Removes the imports of some extended sets, with their instructions.
+fn remove_sets(module: &mut Module, is_unwanted: fn(ExtSet) -> bool) {
+    let imports_one = |module: &Module, id| module.imported_set(id).is_some_and(is_unwanted);
+    let has_any = module
+        .section(Section::Imports)
+        .any(|id| imports_one(module, id));
+    if has_any {
+        remove_extended(module, is_unwanted);
+        remove_where(module, Section::Imports, imports_one);
+    }
 }
 
 fn is_for_reflection(module: &Module, annotation: Id) -> bool {

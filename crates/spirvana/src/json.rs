@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{Diagnostic, Location, Place};
+use crate::{Diagnostic, Location, Place, SourceLine};
 
 /// An array with an object for each diagnostic.
 pub fn diagnostics(diagnostics: &[Diagnostic]) -> Value {
@@ -33,12 +33,16 @@ fn place(place: &Place) -> Value {
     value["text"] = json!(place.text);
     value["label"] = json!(place.label);
     if let Some(source) = &place.source {
-        value["source"] = json!({
-            "file": source.file,
-            "line": source.line,
-            "column": source.column,
-            "text": source.text,
-        });
+        value["source"] = source_line(source);
     }
     value
+}
+
+pub(crate) fn source_line(source: &SourceLine) -> Value {
+    json!({
+        "file": source.file,
+        "line": source.line,
+        "column": source.column,
+        "text": source.text,
+    })
 }

@@ -35,6 +35,7 @@ pub mod run;
 pub mod specialize;
 #[doc(hidden)]
 pub mod status;
+pub mod symbolize;
 mod text;
 #[cfg(all(test, feature = "link", feature = "tools"))]
 mod thread_safety;

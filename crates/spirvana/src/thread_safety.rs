@@ -45,6 +45,7 @@ const _: () = {
         link::Options,
         link::Variants,
     )>();
+    is_send_and_sync::<(opt::Split, symbolize::Symbolizer, symbolize::Symbol)>();
     is_send_and_sync::<(
         cfg::Options,
         diff::Diff,

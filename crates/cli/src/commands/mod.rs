@@ -16,6 +16,7 @@ mod reflect;
 mod run;
 mod shims;
 mod specialize;
+mod symbolize;
 mod val;
 mod verify;
 
@@ -67,6 +68,7 @@ commands! {
     "dis" disassemble "Disassemble a binary module into text",
     "val" val "Check modules against the rules of SPIR-V and of an environment",
     "specialize" specialize "Fix specialization constants, and remove what that makes dead",
+    "symbolize" symbolize "Find the source line of a shipped instruction, from its side file",
     "reflect" reflect "List bindings, block layouts and entry points, or write host structs",
     "verify" verify "Look for a difference between two modules, by executing them",
     "run" run "Execute a shader without a GPU, and print its results",

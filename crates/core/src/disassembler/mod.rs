@@ -79,20 +79,26 @@ pub fn disassemble_to_bytes(
     } else {
         FriendlyNames::numbers(binary)
     };
-    let mut disassembler = Disassembler {
-        binary,
-        options: *options,
-        margin: if options.indent { MARGIN } else { 0 },
-        comments: Comments::default(),
-        printer: Printer {
-            out: Vec::with_capacity(words.len() * 8 + binary.len() * 32),
-            names: &names,
-            color: options.color,
-            escape_controls: options.escape_controls,
-        },
-    };
+    let mut disassembler = Disassembler::new(binary, options, &names);
     disassembler.module();
     Ok(disassembler.printer.out)
+}
+
+/// Gives the comment to put on a line of its own before an instruction, if there is one.
+type Commenter<'a> = &'a mut dyn FnMut(Instruction) -> Option<String>;
+
+/// The text of `binary` with the caller's comments, and with `names` or else numbers for its ids.
+pub fn disassemble_with_comments(
+    binary: &Binary,
+    options: &DisassembleOptions,
+    names: Option<&FriendlyNames>,
+    commenter: Commenter,
+) -> Vec<u8> {
+    let numbers = FriendlyNames::numbers(binary);
+    let mut disassembler = Disassembler::new(binary, options, names.unwrap_or(&numbers));
+    disassembler.commenter = Some(commenter);
+    disassembler.module();
+    disassembler.printer.out
 }
 
 /// The text of the instructions before the first malformed one, which is all of them in a sound
@@ -125,10 +131,27 @@ struct Disassembler<'a> {
     options: DisassembleOptions,
     margin: usize,
     comments: Comments,
+    commenter: Option<Commenter<'a>>,
     printer: Printer<'a>,
 }
 
-impl Disassembler<'_> {
+impl<'a> Disassembler<'a> {
+    fn new(binary: &'a Binary, options: &DisassembleOptions, names: &'a FriendlyNames) -> Self {
+        Self {
+            binary,
+            options: *options,
+            margin: if options.indent { MARGIN } else { 0 },
+            comments: Comments::default(),
+            commenter: None,
+            printer: Printer {
+                out: Vec::with_capacity(binary.words().len() * 8 + binary.len() * 32),
+                names,
+                color: options.color,
+                escape_controls: options.escape_controls,
+            },
+        }
+    }
+
     fn module(&mut self) {
         if self.options.header {
             self.header();
@@ -206,6 +229,11 @@ impl Disassembler<'_> {
         if self.options.nested_indent && instruction.op == Op::Label {
             self.printer.text("\n");
         }
+        if let Some(commenter) = &mut self.commenter
+            && let Some(comment) = commenter(instruction)
+        {
+            self.comment_line(&comment);
+        }
         let start = self.printer.out.len();
         match instruction.id() {
             0 => self.printer.spaces(self.margin),
@@ -225,6 +253,14 @@ impl Disassembler<'_> {
                 instruction.index() + 1,
             );
         }
+    }
+
+    fn comment_line(&mut self, comment: &str) {
+        self.printer.style(printer::GREY);
+        self.printer.text("; ");
+        self.printer.text(comment);
+        self.printer.style(printer::RESET);
+        self.printer.text("\n");
     }
 
     /// Writes what the parser skipped from the word at `offset` up to the instruction at index

@@ -13,10 +13,7 @@ const TIDYING: [&str; 4] = [
 impl Optimizer {
     /// The same settings, with only the passes that tidy up after a small edit.
     pub(crate) fn tidying(&self) -> Self {
-        let mut tidying = self.clone();
-        tidying.steps.clear();
-        tidying.add_flags(TIDYING).expect("these are passes");
-        tidying
+        self.with_only(&TIDYING)
     }
 
     /// The same settings with only the recipes, or [`Self::tidying`] if there are none. A pass that

@@ -9,7 +9,7 @@ use crate::{Diagnostic, Error, ErrorKind, Result};
 impl Optimizer {
     /// Fails if `output` does something that `input` does not. The warnings say what could not be
     /// checked.
-    pub(super) fn check_behavior(&self, input: &Binary, output: &[u32]) -> Result<Vec<Diagnostic>> {
+    pub(crate) fn check_behavior(&self, input: &Binary, output: &[u32]) -> Result<Vec<Diagnostic>> {
         let options = Options::from(self);
         let report = verify(input.words(), output, &options)?;
         if report.entry_points.is_empty() {

@@ -13,8 +13,10 @@ mod again;
 mod blame;
 mod flags;
 mod interface;
+mod parts;
 mod recipes;
 mod run;
+mod split;
 mod table;
 
 use std::borrow::Cow;
@@ -28,6 +30,7 @@ pub use spirvana_passes_resources::LiveInputs;
 pub use self::interface::Interface;
 pub use self::recipes::{Phase, RECIPES, Recipe, Repetition};
 pub use self::run::{Event, Optimized};
+pub use self::split::Split;
 pub use self::table::{SUBJECTS, Subject, passes};
 use crate::{TargetEnv, val};
 

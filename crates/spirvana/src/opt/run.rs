@@ -249,7 +249,7 @@ fn failure(note: Note, module: &Module, input: &Binary) -> Error {
 }
 
 /// The warnings of the passes, and then their remarks.
-fn diagnose_notes(context: Context, module: &Module, input: &Binary) -> Vec<Diagnostic> {
+pub(crate) fn diagnose_notes(context: Context, module: &Module, input: &Binary) -> Vec<Diagnostic> {
     let warnings = context.warnings.into_iter();
     let remarks = context.remarks.into_iter().flatten();
     let notes = warnings

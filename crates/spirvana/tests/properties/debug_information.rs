@@ -1,9 +1,11 @@
 //! Debug information changes no code: a module is optimised alike with it and without.
 
 use std::collections::HashMap;
+use std::error::Error;
 
-use spirvana::Optimizer;
 use spirvana::opt::RECIPES;
+use spirvana::symbolize::Symbolizer;
+use spirvana::{Optimizer, val};
 
 use crate::samples::{SAMPLES, Sample, assemble, disassemble};
 
@@ -44,6 +46,46 @@ fn debug_information_does_not_change_the_code() {
         }
     }
     assert!(failures.is_empty(), "{}", failures.join("\n\n"));
+}
+
+#[test]
+fn a_side_file_is_valid_and_changes_no_shipped_byte() {
+    let mut failures = Vec::new();
+    for sample in SAMPLES.iter() {
+        let words = with_debug_information(sample);
+        let recipe = sample.random().choice(RECIPES).unwrap().flag;
+        let own_flags = sample.flags.iter().map(String::as_str);
+        let late = Vec::from_iter(own_flags.chain(["--strip-debug", "--compact-ids"]));
+        let early = [&STRIP[..], &[recipe, "--canonicalize-ids"]].concat();
+        for flags in [late, early] {
+            if let Err(problem) = check_side_file(sample, &words, &flags) {
+                failures.push(format!("{}\n{}\n{problem}", sample.name, flags.join(" ")));
+            }
+        }
+    }
+    assert!(failures.is_empty(), "{}", failures.join("\n\n"));
+}
+
+fn check_side_file(sample: &Sample, words: &[u32], flags: &[&str]) -> Result<(), Box<dyn Error>> {
+    let mut optimizer = Optimizer::new(sample.env);
+    optimizer.add_flags(flags)?;
+    // Some samples are there for a pass to refuse.
+    let Ok(plain) = optimizer.run(words) else {
+        return Ok(());
+    };
+    let split = optimizer.split_debug(words)?;
+    if split.words != plain.words {
+        return Err("the shipped module is not that of a plain build".into());
+    }
+    Symbolizer::new(&split.side_file)?.check(&plain.words)?;
+    let validator = val::Options {
+        target_env: optimizer.options.env,
+        ..optimizer.validator
+    };
+    if spirvana::validate(&plain.words, &validator).is_ok() {
+        spirvana::validate(&split.side_file, &validator)?;
+    }
+    Ok(())
 }
 
 /// The functions, with ids numbered as they come. Types and constants are named after what they are.

@@ -19,6 +19,8 @@ wherever they stand.
 Options:
   -o FILE                        Where to write; `-` is standard output
   --out-dir FOLDER               Optimise many files, and the *.spv in folders, keeping their paths
+  --split-debug FILE             Strip the result, and keep its debug information in this side file;
+                                 with --out-dir, it is a folder of them
   --pipeline                     Optimise the stages together; the results fit only each other
   --entry-point NAME             Choose among the entry points of one stage; may be repeated
   -j N, --jobs N                 How many at once [default: one for each core]

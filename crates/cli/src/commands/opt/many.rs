@@ -12,6 +12,7 @@ use crate::batch;
 use crate::files::{self, Identity};
 use crate::findings::Findings;
 use crate::folders::{Input, Listing};
+use crate::side_files::Destination;
 use crate::stop::{self, Outcome, Stop};
 
 /// What became of a module that was optimised and written.
@@ -28,8 +29,11 @@ pub fn run(request: &Request, folder: &Path) -> Outcome {
         obstacles,
     } = Listing::of(&request.inputs);
     obstacles.iter().for_each(Findings::report);
-    if let Ok(folder) = folder.canonicalize() {
-        inputs.retain(|input| !is_earlier_output(input, &folder));
+    let side_folder = request.split_debug.as_deref();
+    for written in [folder].into_iter().chain(side_folder) {
+        if let Ok(written) = written.canonicalize() {
+            inputs.retain(|input| !is_earlier_output(input, &written));
+        }
     }
     if inputs.is_empty() {
         return Err(Stop::usage(
@@ -37,11 +41,16 @@ pub fn run(request: &Request, folder: &Path) -> Outcome {
             "name the files themselves",
         ));
     }
-    let outputs: Vec<PathBuf> = inputs
+    let outputs: Vec<Destination> = inputs
         .iter()
-        .map(|input| folder.join(relative_path(input)))
+        .map(|input| Destination::in_folders(folder, side_folder, &relative_path(input)))
         .collect();
-    refuse_clashes(&inputs, &outputs)?;
+    let mut paths = Vec::new();
+    for (position, output) in outputs.iter().enumerate() {
+        output.refuse_overwrites(&inputs[position].path, &request.configs)?;
+        paths.extend(output.paths().map(|path| (position, path)));
+    }
+    refuse_clashes(&inputs, paths)?;
 
     let results = batch::run(&inputs, request.jobs, |position| {
         optimize(request, &inputs[position].path, &outputs[position])
@@ -78,14 +87,12 @@ pub fn run(request: &Request, folder: &Path) -> Outcome {
     Ok(())
 }
 
-fn optimize(request: &Request, input: &Path, output: &Path) -> Outcome<Done> {
-    files::refuse_overwrite(output, &request.configs)?;
+fn optimize(request: &Request, input: &Path, output: &Destination) -> Outcome<Done> {
     let words = files::read_module(input, request.optimizer.options.env)?;
+    output.refuse_second_split(&words)?;
     let optimized = super::optimize(request, input, &words)?;
-    if let Some(folder) = output.parent() {
-        files::create_folder(folder)?;
-    }
-    files::write_module(output, &optimized.words)?;
+    output.create_folders()?;
+    output.write(&optimized.words, optimized.side_file.as_deref())?;
     Ok(Done {
         before: Size::of(&words),
         after: Size::of(&optimized.words),
@@ -131,8 +138,12 @@ pub fn relative_path(input: &Input) -> PathBuf {
     kept
 }
 
-/// An output may replace its own input, and nothing else that the run reads or writes.
-pub fn refuse_clashes(inputs: &[Input], outputs: &[PathBuf]) -> Outcome {
+/// An output may replace its own input, and nothing else that the run reads or writes. Each
+/// comes with the position of its input.
+pub fn refuse_clashes<'a>(
+    inputs: &[Input],
+    outputs: impl IntoIterator<Item = (usize, &'a PathBuf)>,
+) -> Outcome {
     // For each file, the positions of the inputs that it is or that go to it.
     let mut claims: HashMap<Identity, Vec<usize>> = HashMap::new();
     for (position, input) in inputs.iter().enumerate() {
@@ -140,7 +151,7 @@ pub fn refuse_clashes(inputs: &[Input], outputs: &[PathBuf]) -> Outcome {
             claims.entry(file).or_default().push(position);
         }
     }
-    for (position, output) in outputs.iter().enumerate() {
+    for (position, output) in outputs {
         let Some(file) = Identity::of(output) else {
             continue;
         };

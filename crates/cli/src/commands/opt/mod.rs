@@ -9,11 +9,14 @@ mod watch;
 use std::path::Path;
 
 use lexopt::Parser;
-use spirvana::opt::Optimized;
+use spirvana::Diagnostic;
+use spirvana::ir::Module;
+use spirvana::opt::Event;
 
 pub use self::help::help;
-use self::request::Request;
+pub use self::request::Request;
 use self::watch::Watcher;
+use crate::side_files::Destination;
 use crate::stop::{self, Outcome, Stop};
 use crate::{arguments, files};
 
@@ -56,23 +59,49 @@ pub fn run(parser: &mut Parser) -> Outcome {
 
 /// Optimises one module into `output`, which may be `input` itself.
 fn one(request: &Request, input: &Path, output: &Path) -> Outcome {
-    files::refuse_overwrite(output, &request.configs)?;
+    let destination = Destination {
+        module: output.to_owned(),
+        side_file: request.split_debug.clone(),
+    };
+    destination.refuse_overwrites(input, &request.configs)?;
     if let Some(report) = &request.report {
-        files::refuse_overwrite(report, [input, output])?;
-        files::refuse_overwrite(report, &request.configs)?;
+        files::refuse_overwrite(report, [input])?;
+        files::refuse_overwrite(report, destination.paths().chain(&request.configs))?;
     }
     let words = files::read_module(input, request.optimizer.options.env)?;
+    destination.refuse_second_split(&words)?;
     let optimized = optimize(request, input, &words)?;
     stop::report(&files::display_name(input), &optimized.warnings);
-    files::write_module(output, &optimized.words)
+    destination.write(&optimized.words, optimized.side_file.as_deref())
+}
+
+/// A module after the passes.
+struct Optimized {
+    words: Vec<u32>,
+    side_file: Option<Vec<u32>>,
+    warnings: Vec<Diagnostic>,
 }
 
 /// Runs the passes, and shows of them what `request` asks for.
 fn optimize(request: &Request, input: &Path, words: &[u32]) -> Outcome<Optimized> {
+    let optimizer = &request.optimizer;
     let mut watcher = Watcher::new(request, input);
-    let optimized = request
-        .optimizer
-        .run_observed(words, |event, module| watcher.see(event, module));
+    let observer = |event: Event, module: &Module| watcher.see(event, module);
+    let optimized = if request.split_debug.is_some() {
+        let split = optimizer.split_debug_observed(words, observer);
+        split.map(|split| Optimized {
+            words: split.words,
+            side_file: Some(split.side_file),
+            warnings: split.warnings,
+        })
+    } else {
+        let whole = optimizer.run_observed(words, observer);
+        whole.map(|whole| Optimized {
+            words: whole.words,
+            side_file: None,
+            warnings: whole.warnings,
+        })
+    };
     let optimized = optimized.map_err(Stop::in_file(input))?;
     watcher.finish()?;
     Ok(optimized)

@@ -26,6 +26,11 @@ pub fn run(request: &Request) -> Outcome {
         let problem = "`--report`, `--print-all` and `--time-report` are about one module";
         return Err(Stop::usage(problem, "use them without `--pipeline`"));
     }
+    if request.split_debug.is_some() {
+        let problem = "`--split-debug` cannot be combined with `--pipeline`";
+        let advice = "optimise the pipeline without stripping it, and then split the results";
+        return Err(Stop::usage(problem, advice));
+    }
     match &request.inputs[..] {
         [] => Err(Stop::Misuse("no input is named".into())),
         [manifest] if pipelines::is_manifest(manifest) => all_of(request, manifest, folder),
@@ -44,7 +49,7 @@ fn one(request: &Request, folder: &Path) -> Outcome {
         .iter()
         .map(|it| folder.join(many::relative_path(it)))
         .collect();
-    many::refuse_clashes(&inputs, &outputs)?;
+    many::refuse_clashes(&inputs, outputs.iter().enumerate())?;
     for output in &outputs {
         files::refuse_overwrite(output, &request.configs)?;
     }

@@ -18,6 +18,8 @@ pub struct Request {
     pub configs: Vec<PathBuf>,
     pub output: Option<PathBuf>,
     pub output_folder: Option<PathBuf>,
+    /// The side file, or with `output_folder` the folder of side files.
+    pub split_debug: Option<PathBuf>,
     pub report: Option<PathBuf>,
     pub jobs: Option<NonZeroUsize>,
     pub print_all: bool,
@@ -63,6 +65,7 @@ impl Request {
                 "--entry-point" => self.entry_points.push(value()?.to_string_lossy().into()),
                 "-o" => set_once(&mut self.output, value()?, name)?,
                 "--out-dir" => set_once(&mut self.output_folder, value()?, name)?,
+                "--split-debug" => set_once(&mut self.split_debug, value()?, name)?,
                 "--report" => set_once(&mut self.report, value()?, name)?,
                 "-j" | "--jobs" => self.jobs = Some(job_count(&value()?.to_string_lossy())?),
                 "-Oconfig" if in_config => {

@@ -20,6 +20,7 @@ mod source_map;
 mod source_text;
 mod sources;
 pub mod strings;
+pub mod threads;
 
 pub use assembler::{AssembleOptions, assemble, declared_env};
 pub use binary::{Binary, Header, Instruction, Operand, Record};

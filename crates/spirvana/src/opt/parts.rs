@@ -5,10 +5,10 @@ use std::sync::Arc;
 use spirvana_ir::{Context, Module, Pass};
 use spirvana_passes_module::{CANONICALIZE_IDS, COMPACT_IDS, STRIP_DEBUG, STRIP_NONSEMANTIC};
 
-use super::{Optimizer, Step};
+use super::{Event, Optimizer, Step};
 
 impl Step {
-    fn runs(&self, pass: &Pass) -> bool {
+    pub(super) fn runs(&self, pass: &Pass) -> bool {
         self.key.as_deref() == Some(pass.flag)
     }
 
@@ -16,7 +16,7 @@ impl Step {
         self.runs(&STRIP_DEBUG) || self.runs(&STRIP_NONSEMANTIC)
     }
 
-    fn numbers_ids(&self) -> bool {
+    pub(super) fn numbers_ids(&self) -> bool {
         self.runs(&COMPACT_IDS) || self.runs(&CANONICALIZE_IDS)
     }
 }
@@ -45,8 +45,6 @@ impl Optimizer {
 
     /// The passes that work on the code, and those at the end that only strip and number it.
     pub(crate) fn body_and_finish(&self) -> (Self, Self) {
-        let only_finishes =
-            |group: &[Step]| group.iter().all(|step| step.strips() || step.numbers_ids());
         let groups = self.groups();
         let last_of_body = groups.iter().rposition(|group| !only_finishes(group));
         let (body, finish) = groups.split_at(last_of_body.map_or(0, |last| last + 1));
@@ -88,19 +86,31 @@ impl Optimizer {
         self.with_steps(strips.map(alone).collect())
     }
 
-    /// Passes that give the same code, but leave its debug information and its ids as they are.
+    /// Passes that give the same code, but leave its debug information in it.
     pub(super) fn keeping_debug(&self) -> Self {
         let mut steps = self.steps.clone();
         // A phase knows how many steps it has, so each is replaced rather than removed.
-        for step in &mut steps {
-            if step.runs(&STRIP_NONSEMANTIC) {
-                step.action = Arc::new(spirvana_passes_module::strip_non_semantic_but_debug);
-                step.key = None;
-            } else if step.runs(&STRIP_DEBUG) || step.numbers_ids() {
-                step.action = Arc::new(|_: &mut Module, _: &mut Context| Ok(()));
-                step.key = None;
-            }
+        for step in steps.iter_mut().filter(|step| step.strips()) {
+            step.action = if step.runs(&STRIP_NONSEMANTIC) {
+                Arc::new(spirvana_passes_module::strip_non_semantic_but_debug)
+            } else {
+                Arc::new(|_: &mut Module, _: &mut Context| Ok(()))
+            };
+            step.name = "keep-debug".into();
+            step.key = None;
         }
         self.with_steps(steps)
     }
+}
+
+impl Event<'_> {
+    pub(super) fn precedes_stripping(self) -> bool {
+        [STRIP_DEBUG, STRIP_NONSEMANTIC]
+            .iter()
+            .any(|pass| self == Self::Before(pass.printed))
+    }
+}
+
+fn only_finishes(group: &[Step]) -> bool {
+    group.iter().all(|step| step.strips() || step.numbers_ids())
 }

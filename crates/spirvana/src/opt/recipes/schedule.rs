@@ -2,7 +2,7 @@
 
 use spirvana_ir::legality::Legality;
 use spirvana_ir::{Context, Goal, Module};
-use spirvana_passes_module::{CANONICALIZE_IDS, COMPACT_IDS};
+use spirvana_passes_module::CANONICALIZE_IDS;
 
 use super::Repetition;
 use crate::Result;
@@ -91,11 +91,8 @@ where
 /// The `--canonicalize-ids` among `steps`, if other passes follow it and none of them numbers the
 /// ids. They would spoil its work, so it runs again at the end, and nobody has to know its place.
 fn outdated_numbering(steps: &[Step]) -> Option<&Step> {
-    let is_flag = |step: &Step, flag| step.key.as_deref() == Some(flag);
-    let numbers_ids =
-        |step: &Step| is_flag(step, CANONICALIZE_IDS.flag) || is_flag(step, COMPACT_IDS.flag);
-    let position = steps.iter().rposition(numbers_ids)?;
+    let position = steps.iter().rposition(Step::numbers_ids)?;
     let step = &steps[position];
     let is_followed = position + 1 < steps.len();
-    (is_followed && is_flag(step, CANONICALIZE_IDS.flag)).then_some(step)
+    (is_followed && step.runs(&CANONICALIZE_IDS)).then_some(step)
 }

@@ -82,15 +82,18 @@ impl Optimizer {
         if !self.strips_debug() {
             finish = self.with_only(&["--strip-debug"]).followed_by(&finish);
         }
-        let twins = Twins::new(module, &body, &finish, input, observer)?;
+        let twins = Twins::new(module, &body.followed_by(&finish), input, observer)?;
         check(&twins.stripped)?;
         if let Some(split) = self.write_twins(twins, input)? {
             return Ok(split);
         }
 
         // Some pass did otherwise for the lack of names. Twins that part only at the end agree.
-        let finish = body.only_stripping().followed_by(&finish);
-        let twins = Twins::new(module, &body.keeping_debug(), &finish, input, |_, _| {})?;
+        let stripping_last = body
+            .keeping_debug()
+            .followed_by(&body.only_stripping())
+            .followed_by(&finish);
+        let twins = Twins::new(module, &stripping_last, input, |_, _| {})?;
         let Some(mut split) = self.write_twins(twins, input)? else {
             let problem = "the debug information does not fit the stripped module";
             let diagnostic = Diagnostic::error("internal", problem);
@@ -132,37 +135,34 @@ impl Optimizer {
 impl Twins {
     fn new(
         module: &Module,
-        body: &Optimizer,
-        finish: &Optimizer,
+        optimizer: &Optimizer,
         input: &Binary,
         mut observer: impl FnMut(Event, &Module),
     ) -> Result<Self> {
+        // If only the last passes strip, the twins can share the work of all the others.
+        let (body, finish) = optimizer.body_and_finish();
+        let (mut ancestor, twin_passes) = if body.strips() {
+            (Some(module.clone()), optimizer.keeping_debug())
+        } else {
+            (None, finish.only_stripping().keeping_debug())
+        };
+
         let mut stripped = module.clone();
-        let context = body.transform(&mut stripped, input, |event, module| {
-            if event != Event::End {
-                observer(event, module);
+        let context = optimizer.transform(&mut stripped, input, |event, module| {
+            if event.precedes_stripping() {
+                ancestor.get_or_insert_with(|| module.clone());
             }
+            observer(event, module);
         })?;
 
-        // The twins can share the work of the passes, unless one of those strips.
-        let ancestor = if body.strips() { module } else { &stripped };
-        let shared_handles = ancestor.handle_count();
-        let mut debug = ancestor.clone();
-        if body.strips() {
-            body.keeping_debug()
-                .transform(&mut debug, input, |_, _| {})?;
-        }
-        let warnings = diagnose_notes(context, &stripped, input);
-
-        finish.transform(&mut stripped, input, observer)?;
-        finish
-            .keeping_debug()
-            .transform(&mut debug, input, |_, _| {})?;
+        let mut debug = ancestor.expect("one of the passes strips");
+        let shared_handles = debug.handle_count();
+        twin_passes.transform(&mut debug, input, |_, _| {})?;
         Ok(Self {
+            warnings: diagnose_notes(context, &stripped, input),
             stripped,
             debug,
             shared_handles,
-            warnings,
         })
     }
 }

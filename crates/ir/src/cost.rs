@@ -1,7 +1,8 @@
 //! The one cost policy: what an instruction costs, and which trades each goal makes.
 //!
 //! A change that is sound and always pays is made under every goal, and nobody is asked. For any
-//! other, a pass adds up what it would add and save as a [`Cost`], and asks [`Goal::accepts`].
+//! other, a pass adds up what it would add and save as a [`Cost`], and asks [`Goal::accepts`]. A pass
+//! that lengthens the lives of values for speed also asks `analysis::Pressure` for the registers.
 
 use std::iter::Sum;
 use std::ops::{Add, Mul, Sub};
@@ -30,6 +31,18 @@ impl Goal {
     #[inline]
     pub fn trades(self) -> bool {
         matches!(self, Self::Speed | Self::Size)
+    }
+
+    /// What it is worth to be rid of a two-way branch with its merge instruction and blocks.
+    pub fn worth_of_branch(self) -> Cost {
+        match self {
+            // Drivers trade branches for work themselves, and know better which ones are uniform.
+            Self::Speed => Cost {
+                work: 0,
+                ..Cost::BRANCH
+            },
+            _ => Cost::BRANCH,
+        }
     }
 
     /// Whether to make a change that adds `change`. A saving is negative.
@@ -118,6 +131,15 @@ impl Module {
         }
     }
 
+    /// The work of `id` on a GPU that computes the lanes of a vector one by one, as all do today.
+    #[doc(hidden)]
+    pub fn scalar_work(&self, id: Id) -> i64 {
+        let is_lanewise = self.op(id).info().class != Class::Image;
+        let values = self.ids(id).chain([id]).filter(|_| is_lanewise);
+        let lanes = values.map(|value| self.lane_count(self.ty(value))).max();
+        self.work(id) * i64::from(lanes.unwrap_or(1))
+    }
+
     /// How many words `id` is written in.
     #[doc(hidden)]
     #[inline]
@@ -128,7 +150,7 @@ impl Module {
 
     /// Whether `id` only names an address, or bits that are there already, and so is no work.
     #[inline]
-    fn only_rearranges(&self, id: Id) -> bool {
+    pub(crate) fn only_rearranges(&self, id: Id) -> bool {
         let op = self.op(id);
         op.is_access_chain()
             || matches!(

@@ -86,6 +86,11 @@ impl Divergence {
         self.0[value]
     }
 
+    /// Whether all invocations that compute `value` are likely to get the same.
+    pub fn is_uniform(&self, value: Id) -> bool {
+        self.0[value].spread == Spread::Uniform
+    }
+
     /// How it varies whether `block` runs.
     pub fn of_block(&self, module: &Module, block: Block) -> Variation {
         self.0[module.label(block)]

@@ -135,7 +135,7 @@ impl Folder {
     /// Whether the float instruction `id` may be rewritten by an identity that `needs` some
     /// freedoms. Even `x * 1` is not `x` on a device that flushes denormals, so a pinned
     /// instruction allows none.
-    fn allows(&self, module: &Module, id: Id, needs: FloatFreedoms) -> bool {
+    pub fn allows(&self, module: &Module, id: Id, needs: FloatFreedoms) -> bool {
         if self.floats.is_pinned(id) || !self.floats.freedoms(module, id).contains(needs) {
             return false;
         }

@@ -74,6 +74,19 @@ pub fn value(module: &Module, id: Id) -> Option<Value> {
     value.is_defined().then_some(value)
 }
 
+/// The scalar that each lane of `vector` is made from.
+pub fn repeated_scalar(module: &Module, vector: Id) -> Option<Id> {
+    if !matches!(
+        module.op(vector),
+        Op::CompositeConstruct | Op::ConstantComposite
+    ) {
+        return None;
+    }
+    let first = module.ids(vector).next()?;
+    let is_repeated = module.ids(vector).all(|part| part == first);
+    (is_repeated && module.is_scalar(module.ty(first))).then_some(first)
+}
+
 /// The constant of type `ty` that holds `value`, found or else added. None if `value` is undefined
 /// or does not fit.
 pub fn constant(module: &mut Module, ty: Id, value: &Value) -> Option<Id> {

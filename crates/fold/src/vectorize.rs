@@ -5,7 +5,7 @@ use spirvana_eval::Operation;
 use spirvana_ir::prelude::*;
 
 use crate::lanes::Lane;
-use crate::values::{is_understood, operation, scalar};
+use crate::values::{is_understood, operation, repeated_scalar, scalar};
 use crate::{Folded, Folder, Parts, both_orders, rewrite_and_prune};
 
 /// For each operand of an operation, what that operand is in each lane.
@@ -121,16 +121,10 @@ pub(crate) fn scaling(folder: &Folder, module: &mut Module, id: Id) -> Option<Fo
     if module.op(module.ty(id)) != Op::TypeVector || folder.floats.is_pinned(id) {
         return None;
     }
-    let mut orders = both_orders(module, id).into_iter();
+    // A constant vector costs nothing to make, and the rules know it better as it is.
+    let orders = both_orders(module, id).into_iter();
+    let mut orders = orders.filter(|&(_, other)| !module.is_constant(other));
     let (vector, factor) =
         orders.find_map(|(vector, other)| Some((vector, repeated_scalar(module, other)?)))?;
     rewrite_and_prune(module, id, Op::VectorTimesScalar, &[vector, factor], &[])
-}
-
-/// The scalar that each lane of `vector` is constructed from.
-fn repeated_scalar(module: &Module, vector: Id) -> Option<Id> {
-    let parts = Construct::of(module, vector)?.parts;
-    let first = parts.get(0)?;
-    let is_repeated = parts.iter().all(|part| part == first);
-    (is_repeated && module.is_scalar(module.ty(first))).then_some(first)
 }

@@ -15,6 +15,7 @@ mod remove_dont_inline;
 mod repeated_calls;
 mod returns;
 mod signatures;
+mod sink_values;
 mod wrap_kill;
 
 use spirvana_ir::Pass;
@@ -44,6 +45,7 @@ pub const PASSES: &[Pass] = &[
     PROPAGATE_ARGUMENTS,
     REMOVE_DONT_INLINE,
     REUSE_CALLS,
+    SINK_VALUES,
     WRAP_OPKILL,
     LEGALIZE_TABLES,
     LEGALIZE_CHOICES,
@@ -160,6 +162,12 @@ pub const REUSE_CALLS: Pass = Pass::new(
     "reuse-calls",
     "Reuse the result of an equal call that has no effects",
     repeated_calls::run,
+);
+
+pub const SINK_VALUES: Pass = Pass::new(
+    "sink-values",
+    "Compute values only on the paths that use them, where registers allow",
+    sink_values::run,
 );
 
 pub const WRAP_OPKILL: Pass = Pass::new(

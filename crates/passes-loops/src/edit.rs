@@ -138,13 +138,15 @@ pub fn is_dead_store(module: &Module, id: Id) -> bool {
 
 /// A block that runs just before the loop and leads nowhere else, found or else added.
 pub fn preheader(module: &mut Module, target: &Loop) -> Block {
-    if let Some(entry) = target.entry(module)
-        && module.op(module.terminator(entry)) == Op::Branch
-        && !ends_other_construct(module, target.header, &[target])
-    {
-        return entry;
-    }
-    module.add_preheader(target.header, |from| !target.contains(from))
+    existing_preheader(module, target)
+        .unwrap_or_else(|| module.add_preheader(target.header, |from| !target.contains(from)))
+}
+
+/// The block that runs just before the loop and leads nowhere else, if there is one.
+pub fn existing_preheader(module: &Module, target: &Loop) -> Option<Block> {
+    let entry = target.entry(module)?;
+    let leads_only_there = module.op(module.terminator(entry)) == Op::Branch;
+    (leads_only_there && !ends_other_construct(module, target.header, &[target])).then_some(entry)
 }
 
 /// A preheader that can become the header of a selection.

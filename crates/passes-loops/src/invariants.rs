@@ -119,7 +119,7 @@ impl Motion {
 
 /// Follows the first iteration until it can leave the loop, skip ahead, or stop for good. Returns
 /// the position of the last block that it has then run through.
-fn certain_until(module: &Module, around: &Loop) -> usize {
+pub fn certain_until(module: &Module, around: &Loop) -> usize {
     // The test of a loop that is known to run is passed on the way.
     let passed_exit = around.exit(module).filter(|&exit| {
         let trips = Count::of(module, around, exit).and_then(|count| count.trips(module, &[]));

@@ -9,6 +9,7 @@ mod exits;
 mod fission;
 mod fusion;
 mod guards;
+mod hoist;
 mod invariants;
 mod iterations;
 mod jumps;
@@ -31,6 +32,7 @@ pub const PASSES: &[Pass] = &[
     SIMPLIFY_EXITS,
     ELIMINATE_LOOP_GUARDS,
     LOOP_INVARIANT_CODE_MOTION,
+    HOIST_INVARIANTS,
     LOOP_UNSWITCH,
     LOOP_PEELING,
     LOOP_FISSION,
@@ -81,6 +83,12 @@ pub const LOOP_INVARIANT_CODE_MOTION: Pass = Pass::new(
     "loop-invariant-code-motion",
     "Compute before a loop what is the same in each iteration",
     invariants::run,
+);
+
+pub const HOIST_INVARIANTS: Pass = Pass::new(
+    "hoist-invariants",
+    "Take work out of loops where there are registers to spare for its results",
+    hoist::run,
 );
 
 pub const LOOP_UNSWITCH: Pass = Pass::new(

@@ -5,11 +5,13 @@
 //! else   g(a * b);     =>     if (c) f(t); else g(t);
 //! ```
 //!
-//! That adds no work if every path runs one of the two. Otherwise the goal decides.
+//! That adds no work if every path runs one of the two. Otherwise the goal decides. It saves work
+//! only where a GPU runs both arms, so for speed nothing moves above a uniform branch: the value
+//! would just hold a register for longer.
 
 use std::iter::successors;
 
-use spirvana_ir::analysis::Cfg;
+use spirvana_ir::analysis::{Aliases, Cfg};
 use spirvana_ir::prelude::*;
 
 /// How far up the dominator tree an instruction is moved.
@@ -19,7 +21,13 @@ const MOST_OVERTAKEN: usize = 32;
 
 /// Moves `earlier` to the nearest block that dominates both it and its equal `later`, and says
 /// whether it did. Neither may read memory that can change.
-pub(crate) fn hoist(module: &mut Module, cfg: &Cfg, goal: Goal, earlier: Id, later: Id) -> bool {
+pub(crate) fn hoist(
+    module: &mut Module,
+    cfg: &Cfg,
+    aliases: &mut Aliases,
+    goal: Goal,
+    [earlier, later]: [Id; 2],
+) -> bool {
     // A copy or a phi may be in the class of what it passes on, but is not the same operation.
     if module.op(earlier) != module.op(later) {
         return false;
@@ -52,8 +60,17 @@ pub(crate) fn hoist(module: &mut Module, cfg: &Cfg, goal: Goal, earlier: Id, lat
     if !goal.accepts(change) || !module.may_run(earlier, place) {
         return false;
     }
+    if goal == Goal::Speed && takes_one_way(module, aliases, target) {
+        return false;
+    }
     module.move_before(earlier, module.exit_start(target));
     true
+}
+
+/// Whether all invocations go the same way at the end of `block`.
+fn takes_one_way(module: &Module, aliases: &mut Aliases, block: Block) -> bool {
+    let branch = BranchConditional::of(module, module.terminator(block));
+    branch.is_some_and(|branch| aliases.is_uniform(module, branch.condition, |_| false))
 }
 
 /// The nearest block above that of `later` that dominates `earlier` too.

@@ -11,6 +11,7 @@ mod freeze_spec_constants;
 mod hoist;
 mod range;
 mod ranges;
+mod reassociate;
 mod redundancy;
 mod simplify;
 mod spec_defaults;
@@ -32,6 +33,7 @@ pub const PASSES: &[Pass] = &[
     REDUNDANCY_ELIMINATION,
     REDUNDANCY_ELIMINATION_AGGRESSIVE,
     LOCAL_REDUNDANCY_ELIMINATION,
+    REASSOCIATE,
     VECTOR_DCE,
     ELIMINATE_DEAD_INSERTS,
     STRENGTH_REDUCTION,
@@ -85,6 +87,12 @@ pub const LOCAL_REDUNDANCY_ELIMINATION: Pass = Pass::new(
     "local-redundancy-elimination",
     "Reuse values that the same block already computed",
     redundancy::run_locally,
+);
+
+pub const REASSOCIATE: Pass = Pass::new(
+    "reassociate",
+    "Regroup products, integer sums and chains of matrices so that they take less work",
+    reassociate::run,
 );
 
 pub const VECTOR_DCE: Pass = Pass::new(

@@ -119,7 +119,7 @@ impl Numbering {
         } else if self.goal.trades()
             && self.reach == Reach::Function
             && self.aliases.ignores_writes(module, latest)
-            && hoist(module, cfg, self.goal, latest, id)
+            && hoist(module, cfg, &mut self.aliases, self.goal, [latest, id])
         {
             module.replace(id, latest);
         } else {

@@ -132,6 +132,14 @@ impl Match {
             return false;
         }
 
+        // A test of the value before a sum that stays saves nothing, and keeps both alive. If the
+        // sum steps a loop's counter, drivers also no longer see how often the loop runs.
+        let is_test = matches!(module.op(root), Op::IEqual | Op::INotEqual);
+        let stays = |&id: &Id| module.only_use(id).is_none();
+        if folder.reshapes && is_test && self.nested.iter().any(stays) {
+            return false;
+        }
+
         // If the root takes over the work of the others, it must not do that work more freely.
         let takes_over = is_instruction(replacement);
         let is_relaxed = |id| module.has_decoration(id, Decoration::RelaxedPrecision);

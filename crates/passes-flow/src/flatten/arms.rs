@@ -57,12 +57,19 @@ impl Flattening {
             on_false.insts.pop();
         }
 
-        // Each invocation now also runs the arm that it used to skip.
+        // Each invocation now also runs the arm that it used to skip. If specialization decides the
+        // branch, the driver drops that arm all the same.
+        let skipped = on_true.work(module)?.max(on_false.work(module)?);
+        let is_specialized = module.op(branch.condition).is_constant();
         let added = Cost {
-            work: on_true.work(module)?.max(on_false.work(module)?),
+            work: if is_specialized && goal.trades() {
+                0
+            } else {
+                skipped
+            },
             words: 0,
         };
-        let pays = goal.accepts(added - Cost::BRANCH)
+        let pays = goal.accepts(added - goal.worth_of_branch())
             || is_marked_flatten(module, header) && added.work <= MOST_WORK_WITH_HINT;
         let can_select = |phi| suits_select(module, module.ty(phi));
         (pays && module.phis(join).all(can_select)).then_some(Self {

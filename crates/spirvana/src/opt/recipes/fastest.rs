@@ -62,14 +62,18 @@ pub const FASTEST: Recipe = Recipe {
             &flow::MERGE_BLOCKS,
         ]),
         // These hide from the repeated phase what it needs to see, such as a branch or the stores
-        // to a table, so they come last.
+        // to a table, so they come after it. Regrouping brings constants and equal values together.
         Phase::once(&[
             &flow::IF_CONVERSION,
             &memory::INITIALIZE_CONSTANT_TABLES,
-            &loops::LOOP_INVARIANT_CODE_MOTION,
+            &values::REASSOCIATE,
+            &values::SIMPLIFY_INSTRUCTIONS,
             &values::REDUNDANCY_ELIMINATION_AGGRESSIVE,
             &flow::ELIMINATE_DEAD_CODE_AGGRESSIVE,
             &flow::MERGE_BLOCKS,
         ]),
+        // What is computed is now settled, so the registers that it needs can be counted. Sinking
+        // comes first, since it frees some for what leaves the loops.
+        Phase::once(&[&flow::SINK_VALUES, &loops::HOIST_INVARIANTS]),
     ],
 };

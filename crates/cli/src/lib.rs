@@ -6,6 +6,7 @@
 mod arguments;
 mod batch;
 mod commands;
+mod documents;
 mod files;
 mod findings;
 mod folders;

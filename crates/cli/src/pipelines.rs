@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 use spirvana::pipeline::Pipeline;
 use spirvana::{Error, TargetEnv};
 
+use crate::documents::{self, refuse_other_keys};
 use crate::files;
 use crate::stop::{Outcome, Stop};
 
@@ -83,16 +84,7 @@ pub fn read_manifest(path: &Path) -> Outcome<Vec<Listed>> {
 }
 
 fn parse_manifest(text: &str, folder: &Path) -> Result<Vec<Listed>, String> {
-    let manifest: Value = serde_json::from_str(text).map_err(|error| error.to_string())?;
-    match manifest.get("version") {
-        Some(version) if *version == VERSION => {}
-        Some(version) => return Err(format!("the manifest has version {version}, not {VERSION}")),
-        None => return Err("the manifest has no `version`".into()),
-    }
-    refuse_other_keys(&manifest, &["version", "pipelines"])?;
-    let entries = manifest["pipelines"]
-        .as_array()
-        .ok_or("`pipelines` must be a list")?;
+    let entries = documents::entries(text, "manifest", VERSION, "pipelines")?;
     let mut pipelines = Vec::new();
     for (position, entry) in entries.iter().enumerate() {
         let pipeline = parse_pipeline(entry, folder);
@@ -121,14 +113,6 @@ fn parse_pipeline(entry: &Value, folder: &Path) -> Result<Listed, String> {
             None => Vec::new(),
         },
     })
-}
-
-fn refuse_other_keys(object: &Value, known: &[&str]) -> Result<(), String> {
-    let mut keys = object.as_object().ok_or("expected an object")?.keys();
-    match keys.find(|key| !known.contains(&key.as_str())) {
-        Some(key) => Err(format!("`{key}` is none of {}", known.join(", "))),
-        None => Ok(()),
-    }
 }
 
 /// The text of a manifest, for the folder that the paths of `pipelines` start from.

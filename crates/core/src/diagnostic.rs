@@ -206,8 +206,12 @@ pub struct SourceLine {
 
 /// The one of `names` that `given` is most likely a misspelling of.
 pub fn nearest_name<'a>(given: &str, names: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
-    // With more than a third of its letters wrong, it is another word.
-    let mut most_edits = given.len().div_ceil(3);
+    // With more than about a third of its letters wrong, it is another word. So is one of two
+    // letters with either wrong.
+    let mut most_edits = match given.len() {
+        ..=2 => 0,
+        length => length.div_ceil(3),
+    };
     let given = given.to_lowercase();
     let mut nearest = None;
     for name in names {

@@ -41,6 +41,7 @@ const _: () = {
     is_send_and_sync::<(
         Specializer,
         specialize::SpecConstant,
+        specialize::Variants,
         link::Input,
         link::Options,
         link::Variants,

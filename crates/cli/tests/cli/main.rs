@@ -17,6 +17,7 @@ mod side_files;
 mod specialize;
 mod text;
 mod val;
+mod variants;
 mod verify_and_run;
 
 use std::fs;

@@ -200,6 +200,80 @@ fn a_value_that_makes_the_module_invalid_is_refused_by_name() {
 }
 
 #[test]
+fn a_size_that_is_zero_or_undefined_whatever_else_is_set_is_refused() {
+    let with_length = |operations: &str| {
+        let doubled = "%doubled = OpSpecConstantOp %int IAdd %length %length";
+        Folder::with(&[("in.spvasm", &KERNEL.replace(doubled, operations))])
+    };
+    let product = with_length("%doubled = OpSpecConstantOp %int IMul %length %span");
+    let errors = product.fail(&format!("{SPECIALIZE} length=0"));
+    assert!(errors.contains("(SpecId 1) to 0: an array"), "{errors}");
+
+    let quotient = with_length("%doubled = OpSpecConstantOp %int SDiv %span %length");
+    let errors = quotient.fail(&format!("{SPECIALIZE} length=0"));
+    assert!(errors.contains("to 0: a size would be the result of a division by 0"));
+
+    let guarded = with_length(
+        "%quotient = OpSpecConstantOp %int SDiv %span %length
+        %is_zero = OpSpecConstantOp %bool IEqual %length %zero
+        %doubled = OpSpecConstantOp %int Select %is_zero %one %quotient",
+    );
+    guarded.run(&format!("{SPECIALIZE} length=0"));
+}
+
+const MATRICES: &str = r#"OpCapability Shader
+    OpCapability VulkanMemoryModel
+    OpCapability CooperativeMatrixKHR
+    OpExtension "SPV_KHR_cooperative_matrix"
+    OpMemoryModel Logical Vulkan
+    OpEntryPoint GLCompute %main "main" %tile
+    OpExecutionMode %main LocalSize 32 1 1
+    OpName %rows "rows"
+    OpName %columns "columns"
+    OpDecorate %rows SpecId 0
+    OpDecorate %columns SpecId 1
+    %void = OpTypeVoid
+    %procedure = OpTypeFunction %void
+    %uint = OpTypeInt 32 0
+    %zero = OpConstant %uint 0
+    %accumulator = OpConstant %uint 2
+    %subgroup = OpConstant %uint 3
+    %many = OpConstant %uint 256
+    %rows = OpSpecConstant %uint 16
+    %columns = OpSpecConstant %uint 16
+    %matrix = OpTypeCooperativeMatrixKHR %uint %subgroup %rows %columns %accumulator
+    %array = OpTypeArray %uint %many
+    %shared_array = OpTypePointer Workgroup %array
+    %shared_uint = OpTypePointer Workgroup %uint
+    %tile = OpVariable %shared_array Workgroup
+    %main = OpFunction %void None %procedure
+    %entry = OpLabel
+    %start = OpAccessChain %shared_uint %tile %zero
+    %cleared = OpCompositeConstruct %matrix %zero
+    OpCooperativeMatrixStoreKHR %start %cleared %zero %columns
+    OpReturn
+    OpFunctionEnd"#;
+
+#[test]
+fn a_cooperative_matrix_needs_rows_and_columns() {
+    let folder = Folder::with(&[("in.spvasm", MATRICES)]);
+    folder.run(&format!("{SPECIALIZE} rows=8 columns=8"));
+    for (values, message) in [
+        (
+            "rows=0 columns=8",
+            "set `rows` (SpecId 0) to 0: a cooperative matrix would have 0 rows",
+        ),
+        (
+            "1=0 -O --skip-validation",
+            "a cooperative matrix would have 0 columns",
+        ),
+    ] {
+        let errors = folder.fail(&format!("{SPECIALIZE} {values}"));
+        assert!(errors.contains(message), "{errors}");
+    }
+}
+
+#[test]
 fn an_array_that_the_variant_does_not_use_may_be_empty() {
     let folder = Folder::with(&[("in.spvasm", KERNEL)]);
     for values in ["length=0 reads=false", "span=0", "width=1 length=1 span=4"] {

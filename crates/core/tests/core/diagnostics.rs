@@ -89,4 +89,6 @@ fn the_nearest_name_is_the_first_with_the_fewest_edits() {
     assert_eq!(nearest("uniform"), Some("Uniform"));
     assert_eq!(nearest("Uniforx"), Some("Uniform"));
     assert_eq!(nearest("Private"), None);
+    assert_eq!(spirvana_core::nearest_name("TK", ["TM", "TN"]), None);
+    assert_eq!(spirvana_core::nearest_name("tm", ["TN", "TM"]), Some("TM"));
 }

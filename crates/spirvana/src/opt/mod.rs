@@ -32,6 +32,7 @@ pub use self::recipes::{Phase, RECIPES, Recipe, Repetition};
 pub use self::run::{Event, Optimized};
 pub use self::split::Split;
 pub use self::table::{SUBJECTS, Subject, passes};
+pub(crate) use self::{run::diagnose_notes, split::lack_of_lines};
 use crate::{TargetEnv, val};
 
 /// A list of passes with their settings. One optimiser can run on many modules, from many threads at once.

@@ -101,6 +101,24 @@ impl Optimizer {
         }
         self.with_steps(steps)
     }
+
+    /// Whether any pass belongs to a recipe.
+    pub(crate) fn has_recipe(&self) -> bool {
+        self.groups().into_iter().any(is_phase)
+    }
+
+    /// Whether the last pass is one that belongs to no recipe.
+    pub(crate) fn ends_with_own_pass(&self) -> bool {
+        self.groups().pop().is_some_and(|group| !is_phase(group))
+    }
+
+    /// The recipes that no other pass precedes, unless that only strips or numbers.
+    pub(crate) fn leading_recipes(&self) -> Self {
+        let mut groups = self.groups();
+        groups.retain(|group| !only_finishes(group));
+        let count = groups.iter().take_while(|group| is_phase(group)).count();
+        self.with_steps(groups[..count].concat())
+    }
 }
 
 impl Event<'_> {
@@ -109,6 +127,10 @@ impl Event<'_> {
             .iter()
             .any(|pass| self == Self::Before(pass.printed))
     }
+}
+
+fn is_phase(group: &[Step]) -> bool {
+    group[0].starts.is_some()
 }
 
 fn only_finishes(group: &[Step]) -> bool {

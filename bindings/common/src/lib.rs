@@ -8,10 +8,13 @@ mod execution;
 mod options;
 mod pipeline;
 mod reflect;
+mod shipping;
 
 use serde_json::{Value, json};
 use spirvana::device::Device;
 use spirvana::{Diagnostic, Error, Result, Specializer, link, words_as_bytes, words_from_bytes};
+
+pub use crate::shipping::specialize_all;
 
 /// What a tool gives.
 #[derive(Default)]
@@ -72,6 +75,18 @@ pub fn run(tool: &str, options: &str, inputs: &[&[u8]]) -> Result<Reply> {
             let optimized = options::optimizer(options)?.run(&words_from_bytes(module)?)?;
             warnings = optimized.warnings;
             Output::Module(optimized.words)
+        }
+        ("split-debug", [module]) => return shipping::split_debug(options, module),
+        ("symbolize", [side_file, shipped @ ..]) => Output::Text(shipping::symbolize(
+            options,
+            side_file,
+            shipped.first().copied(),
+        )?),
+        ("disassemble-with-source", [module, side_file @ ..]) => Output::Text(
+            shipping::disassemble(options, module, side_file.first().copied())?,
+        ),
+        ("is-side-file-of", [side_file, shipped]) => {
+            Output::Text(shipping::is_side_file_of(side_file, shipped)?)
         }
         ("run", [module, attachments @ ..]) => return execution::run(options, module, attachments),
         ("verify", [before, after]) => return execution::verify(options, before, after),

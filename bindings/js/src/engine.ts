@@ -11,6 +11,7 @@ export interface Exports {
   run(): number;
   create_specializer(handle: number): number;
   specialize(handle: number): number;
+  specialize_all(handle: number): number;
   free_specializer(handle: number): void;
   reply_address(part: number): number;
   reply_length(part: number): number;

@@ -7,5 +7,6 @@ export type * from "./options.js";
 export * from "./pipeline.js";
 export * from "./reflect.js";
 export type * as reflection from "./reflection.js";
+export * from "./side-files.js";
 export * from "./specializer.js";
 export * from "./tools.js";

@@ -76,7 +76,7 @@ export interface OptimizeOptions {
 
 export interface SpecializerOptions {
   targetEnv?: string;
-  /** Passes and settings of `spirvana opt`, for each variant. The default is none. */
+  /** Passes and settings of `spirvana opt`, for each variant. With no recipe, an unoptimised module gets `-O` first. */
   flags?: readonly string[];
 }
 

@@ -1,5 +1,5 @@
 import type { Diagnostic } from "./diagnostics.js";
-import { type Binary, call, decoder, instance } from "./engine.js";
+import { type Binary, decoder } from "./engine.js";
 import type {
   AssembleOptions,
   DeviceOptions,
@@ -8,6 +8,7 @@ import type {
   OptimizeOptions,
   ValidateOptions,
 } from "./options.js";
+import { logWarning, run } from "./replies.js";
 
 /** The module that assembly text describes. It is not validated. */
 export function assemble(text: string | Uint8Array, options: AssembleOptions = {}): Uint8Array<ArrayBuffer> {
@@ -40,16 +41,7 @@ export function link(modules: Iterable<Binary>, options: LinkOptions = {}): Uint
   return run("link", options, [...modules]).output.slice();
 }
 
-function run(tool: string, options: object, inputs: (string | Binary)[]): ReturnType<typeof call> {
-  const wasm = instance();
-  return call(wasm, [tool, JSON.stringify(options), ...inputs], wasm.run);
-}
-
 function deliverWarnings(details: string, onWarning: (diagnostic: Diagnostic) => void): void {
   const warnings: Diagnostic[] = JSON.parse(details || "[]");
   for (const warning of warnings) onWarning(warning);
-}
-
-function logWarning({ message }: Diagnostic): void {
-  console.warn(message);
 }

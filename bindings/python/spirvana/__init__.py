@@ -14,15 +14,18 @@ from ._pipeline import (
     verify_pipeline,
 )
 from ._reflect import host_structs, reflect
-from ._tools import SpecConstant, Specializer, assemble, disassemble, link, optimize, validate
+from ._side_files import Address, Frame, Split, Symbol, disassemble_with_source, is_side_file_of, split_debug, symbolize
+from ._tools import SpecConstant, Specializer, Variants, assemble, combinations, disassemble, link, optimize, validate
 
 __version__ = VERSION
 __all__ = [
+    "Address",
     "AssembleOptions",
     "Diagnostic",
     "DisassembleOptions",
     "EntryPointReport",
     "ErrorKind",
+    "Frame",
     "Image",
     "LinkOptions",
     "OptimizedPipeline",
@@ -38,17 +41,25 @@ __all__ = [
     "Specializer",
     "SpirvError",
     "SpirvWarning",
+    "Split",
+    "Symbol",
     "ValidateOptions",
+    "Variants",
     "VerifyOptions",
     "assemble",
+    "combinations",
     "disassemble",
+    "disassemble_with_source",
     "host_structs",
+    "is_side_file_of",
     "link",
     "lint",
     "optimize",
     "optimize_pipeline",
     "reflect",
     "run",
+    "split_debug",
+    "symbolize",
     "validate",
     "validate_pipeline",
     "verify",

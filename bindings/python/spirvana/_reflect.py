@@ -4,11 +4,10 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Literal
 
-from ._tools import Binary, ConstantValue, _literal, _run
+from ._tools import Binary, Constants, _pairs, _run
 from .reflection import Reflection
 
 Modules = Binary | Mapping[str, Binary] | Iterable[Binary]
-Constants = Mapping[int, ConstantValue] | Mapping[str, ConstantValue] | Mapping[int | str, ConstantValue]
 
 
 def reflect(modules: Modules, *, constants: Constants | None = None, entry_points: Sequence[str] = ()) -> Reflection:
@@ -33,7 +32,7 @@ def _reflect(modules: Modules, constants: Constants | None, entry_points: Sequen
         modules = {f"modules[{index}]": module for index, module in enumerate(modules)}
     request = {
         "names": list(modules),
-        "set": [(str(key), _literal(value)) for key, value in (constants or {}).items()],
+        "set": _pairs(constants or {}),
         "entry_points": entry_points,
         "language": language,
     }

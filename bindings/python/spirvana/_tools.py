@@ -3,6 +3,7 @@
 import json
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import accumulate, pairwise, product
 from typing import NamedTuple, ParamSpec, TypeVar, Unpack
 
 from . import _native
@@ -11,6 +12,8 @@ from ._options import AssembleOptions, DisassembleOptions, LinkOptions, Validate
 
 Binary = bytes | bytearray | memoryview
 ConstantValue = bool | int | float | str
+Constants = Mapping[int, ConstantValue] | Mapping[str, ConstantValue] | Mapping[int | str, ConstantValue]
+_Key = TypeVar("_Key", int, str, int | str)
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 
@@ -60,10 +63,26 @@ class SpecConstant(NamedTuple):
     name: str | None
 
 
+class Variants(NamedTuple):
+    """The results that differ, with their side files if those were asked for.
+
+    `module_of` has, for each variant that was asked for, its position in `modules`.
+    """
+
+    modules: tuple[bytes, ...]
+    side_files: tuple[bytes, ...]
+    module_of: tuple[int, ...]
+
+
+def combinations(choices: Mapping[_Key, Iterable[ConstantValue]]) -> list[dict[_Key, ConstantValue]]:
+    """Every way to give each key one of its values. The last key changes fastest."""
+    return [dict(zip(choices, values, strict=True)) for values in product(*choices.values())]
+
+
 class Specializer:
     """A module that is read and validated once, and then specialized any number of times, from any thread.
 
-    Optimise the module beforehand. `flags` are as for `optimize`, and apply to each variant.
+    `flags` are as for `optimize`, and apply to each variant. With no recipe, an unoptimised module gets `-O` first.
     """
 
     def __init__(self, module: Binary, flags: Sequence[str] = (), *, target_env: str | None = None) -> None:
@@ -71,12 +90,34 @@ class Specializer:
         self._native = _call(_native.Specializer, options, _bytes(module))
         self.constants = tuple(SpecConstant(*pair) for pair in json.loads(self._native.constants()))
 
-    def specialize(
-        self, values: Mapping[int, ConstantValue] | Mapping[str, ConstantValue] | Mapping[int | str, ConstantValue]
-    ) -> bytes:
+    def specialize(self, values: Constants) -> bytes:
         """The module with some constants fixed, each by its `SpecId` or its name. The others stay specializable."""
-        pairs = [(str(key), _literal(value)) for key, value in values.items()]
-        return _call(self._native.specialize, json.dumps(pairs))
+        return _call(self._native.specialize, json.dumps(_pairs(values)))
+
+    def specialize_all(
+        self, variants: Iterable[Constants], *, jobs: int | None = None, split_debug: bool = False
+    ) -> Variants:
+        """`specialize` for each of `variants`, `jobs` at once, with equal results kept once.
+
+        `split_debug` strips each, and gives it a side file.
+        """
+        request = {"variants": [_pairs(values) for values in variants], "jobs": jobs, "split_debug": split_debug}
+        files, module_of = _unpack(*_call(self._native.specialize_all, json.dumps(request)))
+        count = len(set(module_of))
+        return Variants(files[:count], files[count:], module_of)
+
+
+def _pairs(values: Constants) -> list[tuple[str, str]]:
+    return [(str(key), _literal(value)) for key, value in values.items()]
+
+
+def _unpack(output: bytes, text: str) -> tuple[tuple[bytes, ...], tuple[int, ...]]:
+    """The modules that stand one after another in a reply, and for variants which is whose."""
+    details = json.loads(text)
+    for fields in details["warnings"]:
+        warnings.warn(SpirvWarning(Diagnostic._from_json(fields)), stacklevel=3)
+    bounds = pairwise(accumulate(details["sizes"], initial=0))
+    return tuple(output[start:end] for start, end in bounds), tuple(details["module_of"])
 
 
 def _run(tool: str, options: Mapping[str, object], inputs: Iterable[Binary]) -> bytes:

@@ -70,6 +70,11 @@ impl Specializer {
         detached(python, || tools::specialize(&self.0, values))
             .map(|variant| bytes(python, &variant))
     }
+
+    fn specialize_all(&self, python: Python<'_>, request: &str) -> PyResult<(Py<PyBytes>, String)> {
+        let reply = detached(python, || tools::specialize_all(&self.0, request))?;
+        Ok((bytes(python, &reply.output), reply.details))
+    }
 }
 
 #[pymodule]

@@ -53,14 +53,23 @@ pub extern "C" fn create_specializer(handle: u32) -> bool {
 #[unsafe(no_mangle)]
 pub extern "C" fn specialize(handle: u32) -> bool {
     answer(|arguments| {
-        let specializer = SPECIALIZERS.with_borrow(|all| all.get(&handle).cloned());
-        let specializer = specializer
-            .ok_or_else(|| spirvana::Error::options("the specializer was freed", None))?;
+        let specializer = specializer(handle)?;
         Ok(Reply {
             output: tools::specialize(&specializer, &text(arguments[0]))?,
             details: String::new(),
         })
     })
+}
+
+/// Takes the request for many variants.
+#[unsafe(no_mangle)]
+pub extern "C" fn specialize_all(handle: u32) -> bool {
+    answer(|arguments| tools::specialize_all(&*specializer(handle)?, &text(arguments[0])))
+}
+
+fn specializer(handle: u32) -> Result<Rc<Specializer>> {
+    let specializer = SPECIALIZERS.with_borrow(|all| all.get(&handle).cloned());
+    specializer.ok_or_else(|| spirvana::Error::options("the specializer was freed", None))
 }
 
 /// Drops the specializer under `handle`, if there is one.

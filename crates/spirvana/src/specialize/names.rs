@@ -43,12 +43,16 @@ fn unknown_name(key: &str, constants: &[SpecConstant]) -> Error {
     Error::new(ErrorKind::Options, [diagnostic])
 }
 
-/// Whether two names differ as `TILE_M` and `TILE_K` do, in one letter alone. That is how related
-/// constants are named, so the one is no slip for the other.
+/// Whether two names differ as `TM` and `TK` or `size_x` and `size_y` do: in one capital, digit or
+/// final letter that stands alone. That is how related constants are named, so neither is a slip.
 fn are_siblings(one: &str, other: &str) -> bool {
-    let letters = one.chars().zip(other.chars());
-    let differences = letters.filter(|(ours, theirs)| !ours.eq_ignore_ascii_case(theirs));
-    one.len() == other.len() && differences.count() == 1
+    let letters = one.bytes().zip(other.bytes()).enumerate();
+    let mut differences = letters.filter(|(_, (ours, theirs))| !ours.eq_ignore_ascii_case(theirs));
+    let (Some((position, (letter, _))), None) = (differences.next(), differences.next()) else {
+        return false;
+    };
+    let is_suffix = position + 1 == one.len() && one.as_bytes()[..position].ends_with(b"_");
+    one.len() == other.len() && (!letter.is_ascii_lowercase() || is_suffix)
 }
 
 fn listing(constants: &[SpecConstant]) -> String {
@@ -65,5 +69,29 @@ fn listing(constants: &[SpecConstant]) -> String {
         0 if listed.is_empty() => "it has none".into(),
         0 => format!("it has {}", listed.join(", ")),
         more => format!("it has {} and {more} more", listed.join(", ")),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::are_siblings;
+
+    #[test]
+    fn siblings_are_told_from_slips() {
+        for (one, other) in [
+            ("WMITER", "WNITER"),
+            ("size_x", "size_y"),
+            ("bias1", "bias2"),
+        ] {
+            assert!(are_siblings(one, other), "{one}");
+        }
+        for (one, other) in [
+            ("lid", "lit"),
+            ("FOG", "fog"),
+            ("FGO", "FOG"),
+            ("TK", "TM_"),
+        ] {
+            assert!(!are_siblings(one, other), "{one}");
+        }
     }
 }

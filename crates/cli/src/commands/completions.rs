@@ -9,6 +9,13 @@ use super::{COMMANDS, Command, shims};
 use crate::stop::{Outcome, Stop};
 use crate::{arguments, files};
 
+/// Lets zsh read the script for bash. That needs its completion system, which a plain zsh has not
+/// started.
+const ZSH_PRELUDE: &str = "autoload -U +X compinit bashcompinit
+(( $+functions[compdef] )) || compinit -i
+bashcompinit
+";
+
 pub fn help() -> String {
     "Print a script that completes tools and options in a shell.
 
@@ -22,9 +29,7 @@ For example, add `source <(spirvana completions bash)` to ~/.bashrc.
 pub fn run(parser: &mut Parser) -> Outcome {
     let script = match parser.next()? {
         Some(Value(shell)) if shell == "bash" => bash(),
-        Some(Value(shell)) if shell == "zsh" => {
-            format!("autoload -U +X bashcompinit && bashcompinit\n{}", bash())
-        }
+        Some(Value(shell)) if shell == "zsh" => format!("{ZSH_PRELUDE}{}", bash()),
         Some(Value(shell)) if shell == "fish" => COMMANDS.iter().map(fish).collect(),
         Some(Value(_)) | None => {
             return Err(Stop::Misuse("the shell must be bash, zsh or fish".into()));

@@ -15,6 +15,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "spirvana_symbols.h"
+
 #define SPIRV_TOOLS_EXPORT
 #define SPIRV_TOOLS_LOCAL
 #define SPV_BIT(shift) (1 << (shift))

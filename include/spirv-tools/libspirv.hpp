@@ -12,7 +12,7 @@
 
 #include "spirvana.h"
 
-namespace spvtools {
+SPIRVANA_NAMESPACE_BEGIN
 
 using MessageConsumer = std::function<void(spv_message_level_t level, const char* source,
                                            const spv_position_t&, const char* text)>;
@@ -294,6 +294,6 @@ class SpirvTools {
   Context context_;
 };
 
-}  // namespace spvtools
+SPIRVANA_NAMESPACE_END
 
 #endif

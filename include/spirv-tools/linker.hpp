@@ -5,7 +5,7 @@
 
 #include "libspirv.hpp"
 
-namespace spvtools {
+SPIRVANA_NAMESPACE_BEGIN
 
 // `spirvana link --help` explains the options. Each row makes a getter and a setter, as in
 // SetCreateLibrary.
@@ -74,6 +74,6 @@ inline spv_result_t Link(const Context& context, const std::vector<std::vector<u
   return Link(context, starts.data(), sizes.data(), modules.size(), linked, options);
 }
 
-}  // namespace spvtools
+SPIRVANA_NAMESPACE_END
 
 #endif

@@ -12,14 +12,22 @@
 
 #include "libspirv.hpp"
 
+// SPIRV-Tools only declares this structure, so its clients, such as DXC, define it themselves. The
+// name finds their definition if there is one, and otherwise this one.
 namespace spvtools {
-
 namespace opt {
+namespace fallback {
 struct DescriptorSetAndBinding {
   uint32_t descriptor_set;
   uint32_t binding;
 };
+}  // namespace fallback
+
+using namespace fallback;
 }  // namespace opt
+}  // namespace spvtools
+
+SPIRVANA_NAMESPACE_BEGIN
 
 // A list of passes. It can run any number of times, and from several threads at once.
 class Optimizer {
@@ -289,12 +297,11 @@ inline Optimizer::PassToken CreateEliminateDeadOutputStoresPass(detail::Set* loc
   return detail::SetsPass(spirvanaOptimizerRegisterDeadOutputStores, locations, built_ins);
 }
 
-inline Optimizer::PassToken CreateConvertToSampledImagePass(
-    const std::vector<opt::DescriptorSetAndBinding>& images) {
-  return detail::ListPass(
-      "--convert-to-sampled-image=", images, [](const opt::DescriptorSetAndBinding& image) {
-        return std::to_string(image.descriptor_set) + ":" + std::to_string(image.binding);
-      });
+template <class Place = opt::DescriptorSetAndBinding>
+Optimizer::PassToken CreateConvertToSampledImagePass(const std::vector<Place>& images) {
+  return detail::ListPass("--convert-to-sampled-image=", images, [](const Place& image) {
+    return std::to_string(image.descriptor_set) + ":" + std::to_string(image.binding);
+  });
 }
 
 inline Optimizer::PassToken CreateLoopFissionPass(size_t registers) {
@@ -362,6 +369,6 @@ inline Optimizer::PassToken CreateSwitchDescriptorSetPass(uint32_t from, uint32_
   return detail::Pass("--switch-descriptorset=" + std::to_string(from) + ":" + std::to_string(to));
 }
 
-}  // namespace spvtools
+SPIRVANA_NAMESPACE_END
 
 #endif

@@ -11,6 +11,8 @@
 
 #[macro_use]
 mod boundary;
+#[macro_use]
+mod prefixed;
 mod context;
 mod device;
 mod environment;

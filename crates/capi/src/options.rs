@@ -60,7 +60,10 @@ pub struct FuzzerOptions {
 
 /// Exports the functions that create, destroy and change one kind of object.
 macro_rules! object {
-    ($this:ident: $type:ty, $create:ident, $destroy:ident; $($setters:tt)*) => {
+    (
+        $this:ident: $type:ty, $create:ident, $destroy:ident;
+        $($setter:ident($($parameter:ident: $kind:ty),*) => $change:expr,)*
+    ) => {
         #[unsafe(no_mangle)]
         pub(crate) extern "C" fn $create() -> Box<$type> {
             Box::default()
@@ -69,7 +72,13 @@ macro_rules! object {
         #[unsafe(no_mangle)]
         pub(crate) extern "C" fn $destroy(_: Option<Box<$type>>) {}
 
-        setters! { $this: $type; $($setters)* }
+        setters! { $this: $type; $($setter($($parameter: $kind),*) => $change,)* }
+
+        prefixed! {
+            $create() -> Box<$type>;
+            $destroy(object: Option<Box<$type>>);
+            $($setter(object: Option<&mut $type> $(, $parameter: $kind)*);)*
+        }
     };
 }
 

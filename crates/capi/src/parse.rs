@@ -44,8 +44,8 @@ const NUMBER_FLOAT: u32 = 3;
 const GO_ON: i32 = Status::Success as i32;
 
 // The callbacks may return any `spv_result_t`, and so may `spvBinaryParse`.
-type OnHeader = extern "C-unwind" fn(*mut c_void, u32, u32, u32, u32, u32, u32) -> i32;
-type OnInstruction = extern "C-unwind" fn(*mut c_void, &ParsedInstruction) -> i32;
+pub type OnHeader = extern "C-unwind" fn(*mut c_void, u32, u32, u32, u32, u32, u32) -> i32;
+pub type OnInstruction = extern "C-unwind" fn(*mut c_void, &ParsedInstruction) -> i32;
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C-unwind" fn spvBinaryParse(

@@ -126,6 +126,23 @@ void AConsumerMayThrowAndBeMoved() {
   }
 }
 
+// DXC defines this structure itself, after it has included the header.
+namespace spvtools {
+namespace opt {
+struct DescriptorSetAndBinding {
+  uint32_t descriptor_set;
+  uint32_t binding;
+};
+}  // namespace opt
+}  // namespace spvtools
+
+void AClientMayDefineTheBindingStructure() {
+  const std::vector<opt::DescriptorSetAndBinding> images = {{0, 1}};
+  Optimizer optimizer(kEnv);
+  optimizer.RegisterPass(CreateConvertToSampledImagePass(images));
+  assert(optimizer.GetPassNames().at(0) == std::string("convert-to-sampled-image"));
+}
+
 int main() {
   EveryPassExists();
   ABadPassFailsTheRun();
@@ -134,4 +151,5 @@ int main() {
   StreamsGetTheirReports();
   ParsersSeeTheModule();
   AConsumerMayThrowAndBeMoved();
+  AClientMayDefineTheBindingStructure();
 }

@@ -14,8 +14,9 @@ use std::process::ExitCode;
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
 const USAGE: &str = "usage:
-  cargo xtask install PREFIX [DIR]
-      Install the C library that was built in DIR (target/release), its headers, and CMake and pkg-config files.
+  cargo xtask install PREFIX [DIR] [--target TRIPLE] [--libdir lib] [--no-programs] [--prefer-static]
+      Install the C library and the programs that were built in DIR (target/release), the headers, and CMake and
+      pkg-config files. On Linux it runs the tools that CC, OBJCOPY and AR name.
   cargo xtask dist [TARGET...]
       Build the executable for each TARGET (this machine), and pack it with a checksum into target/dist.
   cargo xtask grammar DIR
@@ -32,9 +33,7 @@ const USAGE: &str = "usage:
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
     let outcome = match arguments.as_slice() {
-        [task, prefix, built @ ..] if task == "install" && built.len() < 2 => {
-            install::run(Path::new(prefix), built.first().map(Path::new))
-        }
+        [task, rest @ ..] if task == "install" => install::run(rest),
         #[cfg(feature = "dist")]
         [task, targets @ ..] if task == "dist" => dist::run(targets),
         [task, folder] if task == "grammar" => grammar::run(Path::new(folder)),

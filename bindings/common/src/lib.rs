@@ -88,6 +88,11 @@ pub fn run(tool: &str, options: &str, inputs: &[&[u8]]) -> Result<Reply> {
         ("is-side-file-of", [side_file, shipped]) => {
             Output::Text(shipping::is_side_file_of(side_file, shipped)?)
         }
+        ("report", [module, title]) => Output::Text(spirvana::report::page(
+            &options::optimizer(options)?,
+            &words_from_bytes(module)?,
+            &String::from_utf8_lossy(title),
+        )?),
         ("run", [module, attachments @ ..]) => return execution::run(options, module, attachments),
         ("verify", [before, after]) => return execution::verify(options, before, after),
         ("lint", [module]) => return execution::lint(options, module),

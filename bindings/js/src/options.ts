@@ -74,6 +74,11 @@ export interface OptimizeOptions {
   onWarning?: (diagnostic: Diagnostic) => void;
 }
 
+export interface ReportOptions extends Omit<OptimizeOptions, "onWarning"> {
+  /** The page's heading. */
+  title?: string;
+}
+
 export interface SpecializerOptions {
   targetEnv?: string;
   /** Passes and settings of `spirvana opt`, for each variant. With no recipe, an unoptimised module gets `-O` first. */

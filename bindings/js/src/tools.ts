@@ -6,6 +6,7 @@ import type {
   DisassembleOptions,
   LinkOptions,
   OptimizeOptions,
+  ReportOptions,
   ValidateOptions,
 } from "./options.js";
 import { logWarning, run } from "./replies.js";
@@ -34,6 +35,12 @@ export function optimize(module: Binary, options: OptimizeOptions = {}): Uint8Ar
   const optimized = output.slice();
   deliverWarnings(details, onWarning);
   return optimized;
+}
+
+/** The page of HTML that `spirvana opt --report` writes: what `optimize` does to the module. */
+export function optimizationReport(module: Binary, options: ReportOptions = {}): string {
+  const { flags = ["-O"], title = "module", ...others } = options;
+  return decoder.decode(run("report", { flags, ...others }, [module, title]).output);
 }
 
 /** Links modules into one. They are not validated. */

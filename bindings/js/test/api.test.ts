@@ -3,7 +3,17 @@ import { execFileSync } from "node:child_process";
 import { readFileSync } from "node:fs";
 import { test } from "node:test";
 
-import { assemble, type Diagnostic, disassemble, link, optimize, Specializer, SpirvError, validate } from "spirvana";
+import {
+  assemble,
+  type Diagnostic,
+  disassemble,
+  link,
+  optimizationReport,
+  optimize,
+  Specializer,
+  SpirvError,
+  validate,
+} from "spirvana";
 
 import { path, TINT_TEXT } from "./files.js";
 
@@ -123,4 +133,10 @@ test("a warning of the validator fails only when it is denied", () => {
 test("a descriptor layout is two positive numbers", () => {
   validate(TINT, { imageDescriptorLayout: [32, 16] });
   assert.equal(failure(() => validate(TINT, { imageDescriptorLayout: [32, 0] })).kind, "options");
+});
+
+test("the report has its title and passes", () => {
+  const page = optimizationReport(TINT, { flags: ["--ssa-rewrite"], title: "tint & größe" });
+  assert.match(page, /<h1>tint &amp; größe<\/h1>/);
+  assert.match(page, /ssa-rewrite/);
 });

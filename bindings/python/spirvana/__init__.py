@@ -15,7 +15,18 @@ from ._pipeline import (
 )
 from ._reflect import host_structs, reflect
 from ._side_files import Address, Frame, Split, Symbol, disassemble_with_source, is_side_file_of, split_debug, symbolize
-from ._tools import SpecConstant, Specializer, Variants, assemble, combinations, disassemble, link, optimize, validate
+from ._tools import (
+    SpecConstant,
+    Specializer,
+    Variants,
+    assemble,
+    combinations,
+    disassemble,
+    link,
+    optimization_report,
+    optimize,
+    validate,
+)
 
 __version__ = VERSION
 __all__ = [
@@ -54,6 +65,7 @@ __all__ = [
     "is_side_file_of",
     "link",
     "lint",
+    "optimization_report",
     "optimize",
     "optimize_pipeline",
     "reflect",

@@ -51,6 +51,13 @@ def optimize(module: Binary, flags: Sequence[str] = ("-O",), *, target_env: str 
     return _run("optimize", {"flags": flags, "target_env": target_env}, [module])
 
 
+def optimization_report(
+    module: Binary, flags: Sequence[str] = ("-O",), *, title: str = "module", target_env: str | None = None
+) -> str:
+    """The page of HTML that `spirvana opt --report` writes: what `optimize` does to the module."""
+    return _run("report", {"flags": flags, "target_env": target_env}, [module, title.encode()]).decode()
+
+
 def link(modules: Iterable[Binary], **options: Unpack[LinkOptions]) -> bytes:
     """Links modules into one. They are not validated."""
     return _run("link", options, modules)

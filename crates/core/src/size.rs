@@ -1,8 +1,8 @@
 //! How large a module is.
 
-use spirvana_grammar::{ExtSet, Op};
+use spirvana_grammar::Op;
 
-use crate::{Binary, Instruction};
+use crate::Binary;
 
 /// The size of one module, or of several together.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -16,15 +16,11 @@ pub struct Size {
 impl Size {
     /// The size of `words`. If they are no module, they hold no instructions.
     pub fn of(words: &[u32]) -> Self {
-        let is_debug = |inst: &Instruction| {
-            matches!(inst.op, Op::Line | Op::NoLine)
-                || inst.set().is_some_and(ExtSet::is_debug_info)
-        };
         let instructions = Binary::parse(words).map_or(0, |binary| {
             binary
                 .instructions()
                 .skip_while(|inst| inst.op != Op::Function)
-                .filter(|inst| !is_debug(inst))
+                .filter(|inst| !inst.is_debug())
                 .count()
         });
         Self {

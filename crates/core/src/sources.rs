@@ -62,6 +62,14 @@ impl<'a> SourceFile<'a> {
     }
 }
 
+impl Instruction<'_> {
+    /// Whether it states a line, or belongs to a set of debug information.
+    #[inline]
+    pub fn is_debug(self) -> bool {
+        matches!(self.op, Op::Line | Op::NoLine) || self.set().is_some_and(ExtSet::is_debug_info)
+    }
+}
+
 /// Which debug record `inst` is, if any. The debug sets number the records that they share alike.
 pub(crate) fn debug_opcode(inst: Instruction) -> Option<ShaderDebug> {
     (inst.op.is_ext_inst() && inst.set().is_some_and(ExtSet::is_debug_info))

@@ -1,15 +1,26 @@
-//! What each pass of a run did: its time, its effect on size, and its changes.
+//! What a run of the optimiser did to a module: the time and size of each pass, and a page that
+//! sets the result beside the source.
 
 #![warn(missing_docs)]
 
-mod flow_chart;
+mod history;
+mod listing;
+mod live_values;
+mod measure;
+mod names;
+mod origins;
 mod page;
 
 use std::time::{Duration, Instant};
 
-use spirvana_core::{Binary, Size};
-use spirvana_diff::{Change, compare_lines};
+use spirvana_core::{Diagnostic, Size};
 use spirvana_ir::Module;
+
+use crate::history::{Excerpt, History};
+use crate::listing::Snapshot;
+
+/// Bare WebAssembly has none, and asking it for the time panics.
+const HAS_CLOCK: bool = !cfg!(all(target_family = "wasm", target_os = "unknown"));
 
 /// A moment in a run of the optimiser.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,7 +40,7 @@ pub enum Detail {
     Times,
     /// The module's size after it.
     Sizes,
-    /// The lines that it changed, and the control flow before and after the run.
+    /// The instructions that it changed, and all else that [`Report::to_html`] shows.
     Changes,
 }
 
@@ -38,27 +49,26 @@ pub enum Detail {
 pub struct PassRecord {
     /// The pass.
     pub name: String,
-    /// How long it took.
+    /// How long it took; zero where there is no clock.
     pub time: Duration,
     /// The module's size before it.
     pub before: Size,
     /// The module's size after it.
     pub after: Size,
-    /// The changed lines with their neighbours, as HTML.
-    changes: String,
+    changes: Excerpt,
 }
 
 /// The record of one run, filled by [`Report::observe`].
 pub struct Report {
     detail: Detail,
     passes: Vec<PassRecord>,
-    started: Instant,
+    /// None where there is no clock.
+    started: Option<Instant>,
     /// The module when it was last looked at.
     revision: Option<u64>,
     size: Size,
-    lines: Vec<String>,
-    /// As SVG, before and after.
-    flow_charts: Vec<String>,
+    history: History,
+    remarks: Vec<Diagnostic>,
 }
 
 impl Report {
@@ -67,23 +77,22 @@ impl Report {
         Self {
             detail,
             passes: Vec::new(),
-            started: Instant::now(),
+            started: None,
             revision: None,
             size: Size::default(),
-            lines: Vec::new(),
-            flow_charts: Vec::new(),
+            history: History::default(),
+            remarks: Vec::new(),
         }
     }
 
     /// Takes an event of the optimiser's `run_observed`.
     pub fn observe<'a>(&mut self, moment: impl Into<Moment<'a>>, module: &Module) {
-        let time = self.started.elapsed();
+        let time = self.started.map_or(Duration::ZERO, |at| at.elapsed());
         let moment = moment.into();
         let before = self.size;
-        let is_first = self.revision.is_none();
         let changes = self.look_at(module);
-        if self.detail == Detail::Changes && (is_first || moment == Moment::End) {
-            self.flow_charts.push(flow_chart::render(module));
+        if self.detail == Detail::Changes && moment == Moment::End {
+            self.history.finish(module);
         }
         if let Moment::AfterPass(name) = moment {
             self.passes.push(PassRecord {
@@ -91,10 +100,15 @@ impl Report {
                 time,
                 before,
                 after: self.size,
-                changes: page::excerpt(&changes),
+                changes,
             });
         }
-        self.started = Instant::now();
+        self.started = HAS_CLOCK.then(Instant::now);
+    }
+
+    /// Takes the warnings and remarks of the run, which the page shows at their lines.
+    pub fn add_remarks(&mut self, remarks: &[Diagnostic]) {
+        self.remarks.extend_from_slice(remarks);
     }
 
     /// Each pass so far.
@@ -111,7 +125,7 @@ impl Report {
             time,
             before,
             after: self.size,
-            changes: String::new(),
+            changes: Excerpt::default(),
         }
     }
 
@@ -120,31 +134,25 @@ impl Report {
         page::render(self, title)
     }
 
-    /// Brings the size and lines up to date, and returns how the lines changed.
-    fn look_at(&mut self, module: &Module) -> Vec<(Change, String)> {
+    /// Brings the size and the history up to date, and returns how the instructions changed.
+    fn look_at(&mut self, module: &Module) -> Excerpt {
         let is_unchanged = self.revision == Some(module.revision());
         self.revision = Some(module.revision());
         if is_unchanged || self.detail == Detail::Times {
-            return Vec::new();
+            return Excerpt::default();
         }
-        // Between passes a module may be unfit to write, as when it has run out of ids. The
+        // Between passes a module may be unfit to write, as when an instruction is too long. The
         // optimiser reports that if it lasts.
-        let Ok(words) = module.snapshot() else {
-            return Vec::new();
-        };
-        self.size = Size::of(&words);
         if self.detail == Detail::Sizes {
-            return Vec::new();
+            if let Ok(words) = module.snapshot() {
+                self.size = Size::of(&words);
+            }
+            return Excerpt::default();
         }
-        let Ok(binary) = Binary::parse(&words) else {
-            return Vec::new();
+        let Some(snapshot) = Snapshot::of(module) else {
+            return Excerpt::default();
         };
-        let lines: Vec<String> = binary
-            .instructions()
-            .map(|inst| inst.to_text(None))
-            .collect();
-        let changes = compare_lines(&self.lines, &lines);
-        self.lines = lines;
-        changes
+        self.size = Size::of(snapshot.binary.words());
+        self.history.advance(module, &snapshot)
     }
 }

@@ -13,6 +13,7 @@ mod outputs;
 mod pipeline;
 mod portable;
 mod reflect;
+mod report;
 mod side_files;
 mod specialize;
 mod text;

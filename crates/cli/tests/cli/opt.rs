@@ -124,15 +124,3 @@ fn an_output_folder_inside_the_input_is_not_read_again() {
         assert!(messages(&folder, "opt -O --out-dir in/out in").starts_with("2 optimised"));
     }
 }
-
-#[test]
-fn the_report_keeps_names_as_text() {
-    let folder = Folder::with(&[(
-        "tint.spvasm",
-        &SHADER.replace("\"luminance\"", "\"</pre><script>\""),
-    )]);
-    folder.run("opt -O --report page.html tint.spvasm -o out.spv");
-    let page = String::from_utf8(folder.read("page.html")).unwrap();
-    assert!(page.contains("&lt;script&gt;") && !page.contains("<script"));
-    assert!(page.contains("inline-entry-points-exhaustive") && page.contains("<svg"));
-}

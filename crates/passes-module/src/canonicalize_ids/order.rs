@@ -39,8 +39,8 @@ impl Group {
     }
 }
 
-/// The declarations of `module` in their new order. Whatever else stands among them is left out, and
-/// keeps its order: extended instructions, for one, may refer to each other in cycles.
+/// The declarations of `module` in their new order. Whatever else stands among them is left out,
+/// and keeps its order: extended instructions, for one, may refer to each other in cycles.
 pub fn globals(module: &Module) -> Vec<Id> {
     if must_keep_order(module) {
         return Vec::new();

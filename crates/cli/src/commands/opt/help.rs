@@ -37,7 +37,7 @@ Options:
   --print-all                    Print the module before each pass, on standard error
   --time-report                  Print the time of each pass, on standard error
   --stats                        Print instructions and bytes after each pass, on standard error
-  --report FILE.html             Write a page with the size, time and changes of each pass
+  --report FILE.html             Write a page that sets the result beside the source, with costs
   --remarks                      Say what was left alone, and why
 ";
 

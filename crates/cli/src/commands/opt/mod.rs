@@ -84,8 +84,8 @@ struct Optimized {
 
 /// Runs the passes, and shows of them what `request` asks for.
 fn optimize(request: &Request, input: &Path, words: &[u32]) -> Outcome<Optimized> {
-    let optimizer = &request.optimizer;
     let mut watcher = Watcher::new(request, input);
+    let optimizer = watcher.optimizer();
     let observer = |event: Event, module: &Module| watcher.see(event, module);
     let optimized = if request.split_debug.is_some() {
         let split = optimizer.split_debug_observed(words, observer);
@@ -102,7 +102,7 @@ fn optimize(request: &Request, input: &Path, words: &[u32]) -> Outcome<Optimized
             warnings: whole.warnings,
         })
     };
-    let optimized = optimized.map_err(Stop::in_file(input))?;
-    watcher.finish()?;
+    let mut optimized = optimized.map_err(Stop::in_file(input))?;
+    watcher.finish(&mut optimized.warnings)?;
     Ok(optimized)
 }

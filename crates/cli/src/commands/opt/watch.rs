@@ -1,10 +1,12 @@
 //! What `--print-all`, `--time-report`, `--stats` and `--report` show of a run.
 
+use std::borrow::Cow;
 use std::path::Path;
 
 use spirvana::ir::Module;
 use spirvana::opt::Event;
 use spirvana::report::{Detail, PassRecord, Report};
+use spirvana::{Diagnostic, Optimizer};
 
 use super::Request;
 use crate::files;
@@ -34,6 +36,15 @@ impl<'a> Watcher<'a> {
         }
     }
 
+    /// The optimiser to run. The page shows remarks even if they are not to be printed.
+    pub fn optimizer(&self) -> Cow<'a, Optimizer> {
+        let mut optimizer = Cow::Borrowed(&self.request.optimizer);
+        if self.request.report.is_some() {
+            optimizer.to_mut().remarks = true;
+        }
+        optimizer
+    }
+
     pub fn see(&mut self, event: Event, module: &Module) {
         if self.request.print_all
             && let Some(listing) = event.listing(module)
@@ -45,14 +56,19 @@ impl<'a> Watcher<'a> {
         }
     }
 
-    /// Prints the table and writes the page, as far as they are asked for.
-    pub fn finish(&self) -> Outcome {
-        let Some(report) = &self.report else {
+    /// Prints the table and writes the page, as far as they are asked for. Takes out of
+    /// `warnings` the remarks that only the page wanted.
+    pub fn finish(mut self, warnings: &mut Vec<Diagnostic>) -> Outcome {
+        let Some(mut report) = self.report.take() else {
             return Ok(());
         };
+        report.add_remarks(warnings);
+        if !self.request.optimizer.remarks {
+            warnings.retain(|warning| warning.code != "remark");
+        }
         let name = files::display_name(self.input);
         if self.request.stats || self.request.time_report {
-            stop::inform(&format!("{name}\n{}", self.table(report)));
+            stop::inform(&format!("{name}\n{}", self.table(&report)));
         }
         if let Some(path) = &self.request.report {
             files::write(path, report.to_html(&name))?;

@@ -3,11 +3,13 @@
 
 use std::fmt::Write;
 
-use html_escape::encode_text;
 use spirvana_ir::prelude::*;
 
+use super::{Run, put, text};
+use crate::history::History;
+
 /// A longer chart would be too heavy for a browser.
-const MOST_BLOCKS: usize = 1000;
+const MOST_BLOCKS: usize = 500;
 /// Deeper blocks would leave the chart.
 const MOST_INDENTS: usize = 12;
 
@@ -17,24 +19,35 @@ const BOX_WIDTH: usize = 150;
 const HALF_BOX_HEIGHT: usize = 9;
 const LEFT: usize = 60;
 const INDENT: usize = 16;
+const PADDING: usize = 6;
+
+pub fn render(run: &Run) -> String {
+    let before = chart(&run.before.module, &run.report.history);
+    let after = chart(&run.after.module, &run.report.history);
+    format!(
+        "<details class=panel><summary>Blocks and branches, before and after</summary>\
+         <p class=note>Each box is a block with its count of instructions, indented by its \
+         nesting. Back edges are orange, and dotted lines lead to merge blocks.</p>\
+         <div class=charts><div><h3>Before</h3>{before}</div><div><h3>After</h3>{after}</div>\
+         </div></details>"
+    )
+}
 
 /// The chart of every function that has a body.
-pub fn render(module: &Module) -> String {
+fn chart(module: &Module, history: &History) -> String {
     let mut shapes = String::new();
     let mut rows = 0;
     for function in module.bodies() {
-        let name = module
-            .name(module.definition(function))
-            .unwrap_or("function".into());
-        let _ = write!(
+        let name = text(&history.final_name(module.definition(function)));
+        put!(
             shapes,
             "<text y='{}' font-weight='bold'>{}</text>",
             rows * ROW + 16,
-            encode_text(&name)
+            name
         );
-        rows += 1 + draw_function(&mut shapes, module, function, rows + 1);
+        rows += 1 + draw_function(&mut shapes, module, history, function, rows + 1);
         if rows >= MOST_BLOCKS {
-            let _ = write!(
+            put!(
                 shapes,
                 "<text y='{}'>⋯ the rest is left out</text>",
                 rows * ROW + 16
@@ -52,6 +65,7 @@ pub fn render(module: &Module) -> String {
 fn draw_function(
     shapes: &mut String,
     module: &Module,
+    history: &History,
     function: Function,
     first_row: usize,
 ) -> usize {
@@ -66,20 +80,20 @@ fn draw_function(
         let x = x.min(LEFT + MOST_INDENTS * INDENT);
         let y = row * ROW + HALF_BOX_HEIGHT;
         places[block] = Some((x, y));
-        let number = module
-            .number(module.label(block))
-            .map_or("new".into(), |number| format!("%{number}"));
+        let name = text(&history.final_name(module.label(block)));
         let count = module.insts(block).count();
-        let _ = write!(
+        put!(
             shapes,
             "<rect x='{x}' y='{}' width='{BOX_WIDTH}' height='17' rx='3'/>",
             y - HALF_BOX_HEIGHT
         );
-        let _ = write!(
+        put!(
             shapes,
-            "<text x='{}' y='{}'>{number}: {count} instructions</text>",
-            x + 5,
-            y + 3
+            "<text x='{}' y='{baseline}'>{name}</text>\
+             <text x='{}' y='{baseline}' class='count'>{count}</text>",
+            x + PADDING,
+            x + BOX_WIDTH - PADDING,
+            baseline = y + 3,
         );
     }
     for &block in blocks {
@@ -105,16 +119,16 @@ fn draw_edge(
     class: &str,
 ) {
     let reach = 10 + y.abs_diff(to_y).isqrt().min(40);
-    let _ = if to_y <= y {
+    if to_y <= y {
         let bend = to_x.saturating_sub(reach);
-        write!(
+        put!(
             shapes,
             "<path class='back' d='M{x} {}C{bend} {y} {bend} {to_y} {to_x} {}'/>",
             y + 3,
             to_y - 3
         )
     } else if to_y == y + ROW {
-        write!(
+        put!(
             shapes,
             "<path class='{class}' d='M{} {}v9'/>",
             x.max(to_x) + 30,
@@ -124,9 +138,9 @@ fn draw_edge(
         let x = x + BOX_WIDTH;
         let to_x = to_x + BOX_WIDTH;
         let bend = x.max(to_x) + 2 * reach;
-        write!(
+        put!(
             shapes,
             "<path class='{class}' d='M{x} {y}C{bend} {y} {bend} {to_y} {to_x} {to_y}'/>"
         )
-    };
+    }
 }

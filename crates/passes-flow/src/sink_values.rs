@@ -7,15 +7,13 @@
 //!                                }
 //! ```
 //!
-//! Its operands are then held for longer, and its result for less time. So it moves if that frees
-//! registers. If the block runs less often, it may also take more, up to the function's peak.
+//! Its operands are then held for longer, and its result for less time. So it moves if that needs
+//! no more registers. If the block runs less often, it may need more, up to the function's peak.
 //! Nothing moves into a loop, and nothing that reads memory that can change.
 //!
 //! Fetches from buffers and images stay, so that they are under way while other work is done. So
 //! does all that a derivative is taken of: shaders rely on a whole quad having computed it, even
 //! where some of the quad then discard or branch away.
-
-use std::cmp::Ordering;
 
 use smallvec::SmallVec;
 use spirvana_grammar::Class;
@@ -135,7 +133,7 @@ impl Sinker {
     }
 
     /// Moves `id` to before its first use in `target`, and says whether it did. Without a `budget`
-    /// of registers to spend, the move has to free some.
+    /// of registers to spend, the move may take no more than it frees.
     fn sink(&mut self, module: &mut Module, id: Id, target: Block, budget: Option<u32>) -> bool {
         let timeline = &self.pressure.timeline;
         let is_in_target = |&user: &Id| module.block(user) == target && module.op(user) != Op::Phi;
@@ -148,10 +146,10 @@ impl Sinker {
         let to = timeline.moment(anchor);
 
         let taken = self.held_by_operands(module, id, to, MOST_FOLLOWING);
-        let budget = match (taken.cmp(&self.pressure.registers(id)), budget) {
-            (Ordering::Less, _) | (Ordering::Equal, Some(_)) => u32::MAX,
-            (Ordering::Greater, Some(budget)) => budget,
-            (_, None) => return false,
+        let budget = match budget {
+            _ if taken <= self.pressure.registers(id) => u32::MAX,
+            Some(budget) => budget,
+            None => return false,
         };
         if !self.pressure.try_move(module, &[id], to, from..to, budget) {
             return false;

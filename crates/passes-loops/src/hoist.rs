@@ -7,17 +7,17 @@
 //!
 //! What may move is as for `--loop-invariant-code-motion`. But a value that leaves a loop holds its
 //! registers all through it. So the values that save the most work for each register go first, and
-//! none may raise the function's peak. Code that seldom runs stays, and so does that of a loop which
-//! the driver is likely to unroll.
+//! only the best may raise the function's peak. Code that seldom runs stays, and so does that of a
+//! loop which the driver is likely to unroll.
 
 use std::cmp::Reverse;
 
 use rustc_hash::FxHashSet;
-use spirvana_ir::analysis::{Aliases, Frequencies, Pressure};
+use spirvana_ir::analysis::{Aliases, Cfg, Frequencies, Pressure};
 use spirvana_ir::prelude::*;
 
 use crate::analysis::{Count, Loop};
-use crate::edit::existing_preheader;
+use crate::edit::{existing_preheader, preheader};
 use crate::invariants::certain_until;
 
 /// A loop with more loops inside it is left alone, so that no block is looked at too often.
@@ -26,12 +26,27 @@ const MOST_INNER_LOOPS: usize = 64;
 const MOST_MOVED: usize = 64;
 /// Code moves only if it is likely to run this many times for each time that the loop is entered.
 const LEAST_RUNS: f64 = 3.0;
+/// A value of this worth may raise the function's peak of registers, by an eighth at most.
+const GREAT_WORTH: i64 = 8;
 /// Drivers unroll loops with up to about this many iterations.
 const MOST_UNROLLED_TRIPS: u64 = 32;
 
 pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
-    let mut functions = module.bodies();
-    functions.retain(|&function| module.may_contain(function, &[Op::LoopMerge]));
+    let mut functions = Vec::new();
+    for function in module.bodies() {
+        if !module.may_contain(function, &[Op::LoopMerge]) {
+            continue;
+        }
+        // The analyses know only the blocks that there are when they start.
+        let cfg = module.cfg(function);
+        let loops = promising_loops(module, function, &cfg);
+        for around in &loops {
+            preheader(module, around);
+        }
+        if !loops.is_empty() {
+            functions.push(function);
+        }
+    }
     if functions.is_empty() {
         return Ok(());
     }
@@ -46,6 +61,13 @@ pub fn run(module: &mut Module, context: &mut Context) -> PassResult {
     Ok(())
 }
 
+/// A value that would be better computed before its loop.
+struct Wanted {
+    id: Id,
+    /// The work that this saves in each iteration, for each register that the value takes.
+    worth: i64,
+}
+
 struct Hoister {
     aliases: Aliases,
     pressure: Pressure,
@@ -58,18 +80,14 @@ impl Hoister {
         let cfg = module.cfg(function);
         let frequencies = Frequencies::new(module, function);
         let peak = self.pressure.peak(function);
-        let loops = Loop::all(module, function, &cfg);
-        // Inner loops go first. What leaves one is then offered to the loop around it.
-        for (index, around) in loops.iter().enumerate().rev() {
-            let is_worth_a_look = around.can_repeat()
-                && around.nested(&loops[index + 1..]).len() <= MOST_INNER_LOOPS
-                && !is_likely_unrolled(module, around);
-            if is_worth_a_look && let Some(preheader) = existing_preheader(module, around) {
-                let is_frequent = |block| frequencies.ratio(block, preheader) >= LEAST_RUNS;
-                let invariants = self.find_invariants(module, around, is_frequent);
-                let wanted = self.by_worth(module, &invariants);
-                self.hoist(module, around, preheader, &wanted, peak);
-            }
+        for around in &promising_loops(module, function, &cfg) {
+            let Some(preheader) = existing_preheader(module, around) else {
+                continue;
+            };
+            let is_frequent = |block| frequencies.ratio(block, preheader) >= LEAST_RUNS;
+            let invariants = self.find_invariants(module, around, is_frequent);
+            let wanted = self.by_worth(module, &invariants);
+            self.hoist(module, around, preheader, &wanted, peak);
         }
     }
 
@@ -107,7 +125,7 @@ impl Hoister {
 
     /// The invariants that the rest of the loop uses and that are worth their registers, the best
     /// first. Loading again from constant memory is taken to be as cheap as keeping the value.
-    fn by_worth(&self, module: &Module, invariants: &[Id]) -> Vec<Id> {
+    fn by_worth(&self, module: &Module, invariants: &[Id]) -> Vec<Wanted> {
         let mut wanted = Vec::new();
         for &id in invariants {
             if module.users(id).all(|user| self.movable.contains(&user)) {
@@ -120,22 +138,22 @@ impl Hoister {
             let work: i64 = computing.map(|&step| module.scalar_work(step)).sum();
             let worth = work / i64::from(self.pressure.registers(id).max(1));
             if worth > 0 {
-                wanted.push((worth, id));
+                wanted.push(Wanted { id, worth });
             }
         }
-        wanted.sort_by_key(|&(worth, _)| Reverse(worth));
-        wanted.into_iter().map(|(_, id)| id).collect()
+        wanted.sort_by_key(|value| Reverse(value.worth));
+        wanted
     }
 
-    /// Moves each of `wanted` to the end of `preheader`, unless the loop then needs more than
-    /// `budget` registers.
+    /// Moves each of `wanted` to the end of `preheader`, unless the loop then needs too many
+    /// registers for a function with this `peak`.
     fn hoist(
         &mut self,
         module: &mut Module,
         around: &Loop,
         preheader: Block,
-        wanted: &[Id],
-        budget: u32,
+        wanted: &[Wanted],
+        peak: u32,
     ) {
         let anchor = module.exit_start(preheader);
         let start = self.pressure.timeline.moment(anchor);
@@ -143,7 +161,12 @@ impl Hoister {
             .pressure
             .timeline
             .moment(module.terminator(around.latch));
-        for &id in wanted {
+        for &Wanted { id, worth } in wanted {
+            let budget = if worth >= GREAT_WORTH {
+                peak + peak / 8
+            } else {
+                peak
+            };
             // It may have left already, as an operand of a better one.
             if self.movable.contains(&id)
                 && let Some(moved) = self.with_operands(module, id)
@@ -175,6 +198,24 @@ impl Hoister {
         }
         Some(ordered)
     }
+}
+
+/// The loops that may be worth taking work out of. Inner ones come first, so that what leaves one
+/// is then offered to the loop around it.
+fn promising_loops<'c>(module: &Module, function: Function, cfg: &'c Cfg) -> Vec<Loop<'c>> {
+    let mut all = Loop::all(module, function, cfg);
+    let inner_counts: Vec<usize> = (0..all.len())
+        .map(|index| all[index].nested(&all[index + 1..]).len())
+        .collect();
+    let mut inner_counts = inner_counts.into_iter();
+    all.retain(|around| {
+        let inner_count = inner_counts.next().expect("each loop was counted");
+        inner_count <= MOST_INNER_LOOPS
+            && around.can_repeat()
+            && !is_likely_unrolled(module, around)
+    });
+    all.reverse();
+    all
 }
 
 /// Whether the loop has few iterations, or a number that specialization fixes. In the copies of its

@@ -74,6 +74,10 @@ pub const FASTEST: Recipe = Recipe {
         ]),
         // What is computed is now settled, so the registers that it needs can be counted. Sinking
         // comes first, since it frees some for what leaves the loops.
-        Phase::once(&[&flow::SINK_VALUES, &loops::HOIST_INVARIANTS]),
+        Phase::once(&[
+            &flow::SINK_VALUES,
+            &loops::HOIST_INVARIANTS,
+            &flow::MERGE_BLOCKS,
+        ]),
     ],
 };

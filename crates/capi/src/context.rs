@@ -1,10 +1,11 @@
 //! The context, and what needs only a context: assembling, disassembling and validating.
 
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::{c_char, c_int, c_void};
 use std::io::Write;
 
 use spirvana::val::Warnings;
 use spirvana::{AssembleOptions, DisassembleOptions, TargetEnv, val};
+use spirvana_core::strings;
 
 use crate::boundary::{Buffer, Out, array, cleared, guard, module, required};
 use crate::environment::environment;
@@ -98,7 +99,7 @@ pub unsafe extern "C-unwind" fn spvTextToBinaryWithOptions(
         }
         // SAFETY: the client gives `length` bytes at `text`.
         let bytes = required(unsafe { array(text.cast::<u8>(), length) })?;
-        let text = match CStr::from_bytes_until_nul(bytes).map_or(bytes, CStr::to_bytes) {
+        let text = match strings::before_zero(bytes) {
             // Unlike an empty file, an empty string is a module without instructions.
             [] => b" ",
             text => text,

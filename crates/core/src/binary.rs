@@ -45,7 +45,7 @@ pub struct Binary<'a> {
 
 /// What the parser notes of one instruction. An [`Instruction`] dereferences to it, for the sake of
 /// `op`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Record {
     pub op: Op,
     pub(crate) index: u32,

@@ -8,21 +8,24 @@ pub const NONE: u32 = u32::MAX;
 /// Scratch space with an item for each node. Most graphs are small, and then it stays on the stack.
 type Scratch<T> = SmallVec<[T; 64]>;
 
+/// One array of a [`Graph`]. Those of most functions in real shaders need no allocation.
+type Numbers = SmallVec<[u32; 16]>;
+
 /// Adjacency lists in two flat arrays. Nodes are added in order, each with all of its edges.
 #[derive(Clone, Debug)]
 pub struct Graph {
     /// The edges of a node are `targets[starts[node]..starts[node + 1]]`.
-    starts: Vec<u32>,
-    targets: Vec<u32>,
+    starts: Numbers,
+    targets: Numbers,
 }
 
 impl Graph {
     pub fn with_capacity(nodes: usize) -> Self {
-        let mut starts = Vec::with_capacity(nodes + 1);
+        let mut starts = Numbers::with_capacity(nodes + 1);
         starts.push(0);
         Self {
             starts,
-            targets: Vec::with_capacity(nodes * 2),
+            targets: Numbers::with_capacity(nodes * 2),
         }
     }
 
@@ -30,14 +33,14 @@ impl Graph {
     pub fn from_edges(nodes: usize, edges: impl Iterator<Item = (u32, u32)> + Clone) -> Self {
         // A counting sort. Each node's count is stored two places on, so that after summing,
         // `starts[node + 1]` is where its edges begin. Placing them moves that to where they end.
-        let mut starts = vec![0; nodes + 2];
+        let mut starts: Numbers = smallvec![0; nodes + 2];
         edges
             .clone()
             .for_each(|(from, _)| starts[from as usize + 2] += 1);
         for node in 2..nodes + 2 {
             starts[node] += starts[node - 1];
         }
-        let mut targets = vec![0; starts[nodes + 1] as usize];
+        let mut targets: Numbers = smallvec![0; starts[nodes + 1] as usize];
         edges.for_each(|(from, to)| {
             let free = &mut starts[from as usize + 1];
             targets[*free as usize] = to;
@@ -64,8 +67,9 @@ impl Graph {
 
     #[inline]
     pub fn successors(&self, node: u32) -> &[u32] {
-        let start = self.starts[node as usize] as usize;
-        let end = self.starts[node as usize + 1] as usize;
+        let starts = self.starts.as_slice();
+        let start = starts[node as usize] as usize;
+        let end = starts[node as usize + 1] as usize;
         &self.targets[start..end]
     }
 

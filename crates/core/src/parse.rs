@@ -1,5 +1,7 @@
 //! Splits words into instructions and operands, as the grammar directs.
 
+mod common;
+
 use std::borrow::Cow;
 
 use rustc_hash::FxHashSet;
@@ -11,6 +13,9 @@ use spirvana_grammar::{
 use crate::binary::Record;
 use crate::parse_error::ParseErrorKind::*;
 use crate::{Binary, Header, IdMap, ParseError, ParseErrorKind, strings};
+
+/// Few modules have fewer on average, so the list of instructions seldom has to grow.
+const WORDS_PER_INSTRUCTION: usize = 3;
 
 /// What the disassembler can show, though no other tool could work with it.
 #[derive(Clone, Copy, Default)]
@@ -60,17 +65,13 @@ impl<'a> Binary<'a> {
             return Err(in_header(UnknownVersion(version)));
         }
 
-        let mut parser = Parser {
-            words: &words,
-            leniency,
-            kinds: vec![OperandKind::Continued; words.len()],
-            records: Vec::with_capacity(words.len() / 4),
-            definitions: IdMap::new(bound, words.len()),
-            expected: ExpectedOperands::default(),
-            unknown_imports: FxHashSet::default(),
-        };
+        let mut parser = Parser::new(&words, bound, leniency);
         let mut offset = Header::WORD_COUNT;
         while offset < words.len() {
+            if let Some(word_count) = parser.common_instruction(offset) {
+                offset += word_count;
+                continue;
+            }
             offset += match parser.instruction(offset) {
                 Ok(word_count) => word_count,
                 Err(kind) if leniency.unknown_instructions && parser.may_skip(offset, &kind) => {
@@ -123,9 +124,22 @@ struct Parser<'a> {
     unknown_imports: FxHashSet<u32>,
 }
 
-impl Parser<'_> {
-    /// Parses the instruction at `offset` and returns its word count.
+impl<'a> Parser<'a> {
     #[inline]
+    fn new(words: &'a [u32], bound: u32, leniency: Leniency) -> Self {
+        Self {
+            words,
+            leniency,
+            kinds: vec![OperandKind::Continued; words.len()],
+            records: Vec::with_capacity(words.len() / WORDS_PER_INSTRUCTION),
+            definitions: IdMap::new(bound, words.len()),
+            expected: ExpectedOperands::default(),
+            unknown_imports: FxHashSet::default(),
+        }
+    }
+
+    /// Parses the instruction at `offset` and returns its word count.
+    #[inline(never)]
     fn instruction(&mut self, offset: usize) -> Result<usize, ParseErrorKind> {
         let (opcode, word_count) = split_first_word(self.words[offset]);
         let words = self.words[offset..].get(..word_count).ok_or(Truncated)?;
@@ -201,7 +215,7 @@ impl Parser<'_> {
     }
 
     /// Checks the operand that starts `words`, which is no id, and returns its word count.
-    #[inline(never)]
+    #[inline]
     fn literal(
         &mut self,
         kind: OperandKind,
@@ -283,6 +297,7 @@ impl Parser<'_> {
         }
     }
 
+    #[inline]
     fn definition(&self, id: u32) -> Option<&Record> {
         let index = (self.definitions.get(id) as usize).checked_sub(1)?;
         self.records.get(index)

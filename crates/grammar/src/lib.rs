@@ -19,6 +19,8 @@ mod name_hash;
 mod opcode;
 mod rows;
 mod sets;
+#[doc(hidden)]
+pub mod shortcuts;
 pub mod views;
 
 // The generated views name this crate's types in a way that also holds in the crates that use

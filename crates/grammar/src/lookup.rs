@@ -9,7 +9,7 @@ use crate::*;
 
 /// The position of the row with this name. The search ends at an empty slot, which holds a number
 /// past the end of `NAMES`.
-#[inline]
+#[inline(always)]
 fn row_named(namespace: Namespace, name: &[u8]) -> Option<usize> {
     let mut candidates = namespace
         .probe(name)
@@ -84,13 +84,13 @@ impl OperandKind {
 
     /// How it is encoded.
     #[inline]
-    pub fn category(self) -> Category {
+    pub const fn category(self) -> Category {
         KINDS[self as usize].category
     }
 
     /// Whether operands of this kind define or refer to an id.
     #[inline]
-    pub fn is_id(self) -> bool {
+    pub const fn is_id(self) -> bool {
         matches!(
             self,
             Self::IdResultType
@@ -118,14 +118,17 @@ impl OperandKind {
 
     /// Its values or bits, in ascending order.
     #[inline]
-    pub fn enumerants(self) -> &'static [Enumerant] {
+    pub const fn enumerants(self) -> &'static [Enumerant] {
         KINDS[self as usize].enumerants.of(&ENUMERANTS)
     }
 
     /// The enumerant with this value.
     #[inline]
     pub fn enumerant(self, value: u32) -> Option<&'static Enumerant> {
-        row_numbered(self.enumerants(), value)
+        match shortcuts::SMALL_ENUMERANTS[self as usize].get(value as usize) {
+            Some(&position) => ENUMERANTS.get(usize::from(position)),
+            None => row_numbered(self.enumerants(), value),
+        }
     }
 
     /// The enumerant with this name or alias.

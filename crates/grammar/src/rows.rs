@@ -26,8 +26,9 @@ pub(crate) struct Span(pub u16, pub u16);
 
 impl Span {
     #[inline]
-    pub fn of<T>(self, table: &'static [T]) -> &'static [T] {
-        &table[usize::from(self.0)..][..usize::from(self.1)]
+    pub const fn of<T>(self, table: &'static [T]) -> &'static [T] {
+        let (_, from_start) = table.split_at(self.0 as usize);
+        from_start.split_at(self.1 as usize).0
     }
 }
 
@@ -95,12 +96,19 @@ impl Token {
         self.version.is_some_and(|first| first <= version)
             && self.last_version.is_none_or(|last| version <= last)
     }
+
+    /// Whether every version has it, and it needs no capability.
+    pub(crate) const fn is_unconditional(&self) -> bool {
+        matches!(self.version, Some(Version::V1_0))
+            && self.last_version.is_none()
+            && self.capabilities.of(&CAPABILITIES).is_empty()
+    }
 }
 
 /// A core or extended instruction.
 #[derive(Debug)]
 pub struct InstructionInfo {
-    token: Token,
+    pub(crate) token: Token,
     /// The section of the specification that describes it.
     pub class: Class,
     /// Whether it starts with a result type.
@@ -113,7 +121,7 @@ pub struct InstructionInfo {
 impl InstructionInfo {
     /// The operands after the result type and the result.
     #[inline]
-    pub fn operands(&self) -> &'static [OperandInfo] {
+    pub const fn operands(&self) -> &'static [OperandInfo] {
         self.operands.of(&OPERANDS)
     }
 }
@@ -130,14 +138,14 @@ impl std::ops::Deref for InstructionInfo {
 /// One value of an enumeration, or one bit of a mask.
 #[derive(Debug)]
 pub struct Enumerant {
-    token: Token,
+    pub(crate) token: Token,
     parameters: Span,
 }
 
 impl Enumerant {
     /// The operands that follow it.
     #[inline]
-    pub fn parameters(&self) -> &'static [OperandInfo] {
+    pub const fn parameters(&self) -> &'static [OperandInfo] {
         self.parameters.of(&OPERANDS)
     }
 }

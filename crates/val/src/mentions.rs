@@ -64,6 +64,8 @@ bitflags::bitflags! {
         const POINTER = 1 << 5;
         /// Its type has [`Contains::STORAGE_ONLY`].
         const STORAGE_ONLY = 1 << 6;
+        /// A type that values can have.
+        const DATA_TYPE = 1 << 7;
     }
 }
 

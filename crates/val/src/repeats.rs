@@ -15,9 +15,11 @@ pub(crate) fn for_each_repeat<T: Copy, K: Ord>(
     key: impl Fn(&T) -> K,
     mut repeat: impl FnMut(T, T),
 ) {
-    let mut items: SmallVec<[T; 16]> = items.collect();
-    items.sort_by_key(&key);
-    for &[first, next] in items.array_windows() {
+    // The list is filled in place, since collecting would copy all of its room.
+    let mut sorted = SmallVec::<[T; 16]>::new();
+    items.for_each(|item| sorted.push(item));
+    sorted.sort_by_key(&key);
+    for &[first, next] in sorted.array_windows() {
         if key(&first) == key(&next) {
             repeat(next, first);
         }

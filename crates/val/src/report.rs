@@ -34,14 +34,14 @@ impl Module<'_> {
     #[inline]
     pub fn report(&self, inst: Instruction, result: Check) {
         if let Err(failure) = result {
-            self.record(Severity::Error, Some(inst), *failure);
+            self.record(Severity::Error, Some(inst), failure);
         }
     }
 
     /// Records `result` if it is a failure of the whole module, or one that names its instruction.
     pub fn report_module(&self, result: Check) {
         if let Err(failure) = result {
-            self.record(Severity::Error, None, *failure);
+            self.record(Severity::Error, None, failure);
         }
     }
 
@@ -55,12 +55,17 @@ impl Module<'_> {
     #[inline]
     pub fn report_own(&self, inst: Instruction, result: Check) {
         if let Err(failure) = result {
-            if !self.has_faulty_operand(inst) {
-                self.record(Severity::Error, Some(inst), *failure);
-            }
-            if inst.id() != 0 {
-                self.report.borrow_mut().faulty.insert(inst.id());
-            }
+            self.record_own(inst, failure);
+        }
+    }
+
+    #[cold]
+    fn record_own(&self, inst: Instruction, failure: Box<Failure>) {
+        if !self.has_faulty_operand(inst) {
+            self.record(Severity::Error, Some(inst), failure);
+        }
+        if inst.id() != 0 {
+            self.report.borrow_mut().faulty.insert(inst.id());
         }
     }
 
@@ -71,7 +76,7 @@ impl Module<'_> {
         if self.wants_warnings()
             && let Err(failure) = check()
         {
-            self.record(Severity::Warning, Some(inst), *failure);
+            self.record(Severity::Warning, Some(inst), failure);
         }
     }
 
@@ -86,14 +91,16 @@ impl Module<'_> {
         !self.report.borrow().errors.is_empty()
     }
 
-    #[cold]
     fn has_faulty_operand(&self, inst: Instruction) -> bool {
         let faulty = &self.report.borrow().faulty;
         faulty.contains(&inst.type_id()) || inst.ids().any(|id| faulty.contains(&id))
     }
 
+    /// The failure stays in its box, so that the many callers have no code to take it out.
     #[cold]
-    fn record(&self, severity: Severity, checked: Option<Instruction>, mut failure: Failure) {
+    #[inline(never)]
+    #[allow(clippy::boxed_local)]
+    fn record(&self, severity: Severity, checked: Option<Instruction>, mut failure: Box<Failure>) {
         let citation = &mut failure.citation;
         citation.instruction = citation.instruction.or(checked.map(Instruction::index));
         if !self.is_vulkan() {
@@ -112,7 +119,7 @@ impl Module<'_> {
                 && earlier.citation.vuid == citation.vuid
         };
         if !is_full && !recorded.iter().any(repeats) {
-            recorded.push(failure);
+            recorded.push(*failure);
         }
     }
 

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::tokens::{Token, Tokens};
-use crate::{IdMap, NumberType};
+use crate::{IdMap, NumberType, strings};
 
 /// The ids that the text has mentioned so far.
 pub struct Ids<'a> {
@@ -22,7 +22,7 @@ impl<'a> Ids<'a> {
     pub fn new(expected_count: usize) -> Self {
         Self {
             by_numeral: IdMap::new(2 * expected_count as u32, expected_count),
-            by_name: FxHashMap::with_capacity_and_hasher(expected_count / 4, Default::default()),
+            by_name: FxHashMap::with_capacity_and_hasher(expected_count / 2, Default::default()),
             preserved: FxHashSet::default(),
             last: 0,
             bound: 1,
@@ -60,6 +60,7 @@ impl<'a> Ids<'a> {
     }
 
     /// Gives `name` the next free number, if it is well formed.
+    #[inline(never)]
     fn add(&mut self, name: &'a [u8], numeral: Option<u32>) -> Option<u32> {
         if numeral.is_none() && !is_name(name) {
             return None;
@@ -76,6 +77,7 @@ impl<'a> Ids<'a> {
         self.bound.max(self.last + 1)
     }
 
+    #[inline]
     fn assign(&mut self, name: &'a [u8], numeral: Option<u32>, number: u32) {
         match numeral {
             Some(numeral) => *self.by_numeral.get_mut(numeral) = Some(number),
@@ -97,8 +99,5 @@ fn numeral(name: &[u8]) -> Option<u32> {
 }
 
 fn is_name(name: &[u8]) -> bool {
-    !name.is_empty()
-        && name
-            .iter()
-            .all(|&byte| byte.is_ascii_alphanumeric() || byte == b'_')
+    !name.is_empty() && name.iter().all(|&byte| strings::is_name_byte(byte))
 }

@@ -4,88 +4,154 @@
 /// empty.
 pub type Token<'a> = &'a [u8];
 
+/// How many bytes are split at once: one for each bit of a mask.
+const WINDOW: usize = u64::BITS as usize;
+/// How many tokens are split ahead of their use, at least.
+const BATCH: usize = 128;
+
 /// The tokens that are left. Two are in view, because `%a` starts an instruction only if `=`
 /// follows.
 #[derive(Clone)]
 pub struct Tokens<'a> {
-    first: Token<'a>,
-    second: Token<'a>,
+    /// At least two from `next` on.
+    batch: Vec<Token<'a>>,
+    next: usize,
+    /// The text after the batch.
     rest: &'a [u8],
 }
 
 impl<'a> Tokens<'a> {
-    pub fn new(mut text: &'a [u8]) -> Self {
-        Self {
-            first: split_token(&mut text),
-            second: split_token(&mut text),
+    pub fn new(text: &'a [u8]) -> Self {
+        let mut tokens = Self {
+            batch: Vec::with_capacity(BATCH + WINDOW / 2),
+            next: 0,
             rest: text,
-        }
+        };
+        tokens.split_batch();
+        tokens
     }
 
     #[inline]
     pub fn peek(&self) -> Token<'a> {
-        self.first
+        self.batch[self.next]
     }
 
     #[inline]
     pub fn advance(&mut self) -> Token<'a> {
-        let token = self.first;
-        self.first = self.second;
-        self.second = split_token(&mut self.rest);
+        let token = self.peek();
+        self.next += 1;
+        if self.next + 1 == self.batch.len() {
+            self.split_batch();
+        }
         token
     }
 
     /// Whether the next token can be an operand: the text goes on, and not with a new instruction.
     #[inline]
     pub fn at_operand(&self) -> bool {
-        match self.first {
-            [b'%', ..] => self.second != b"=",
+        match self.peek() {
+            [b'%', ..] => self.batch[self.next + 1] != b"=",
             [] | [b'O', b'p', b'A'..=b'Z', ..] => false,
             _ => true,
         }
     }
+
+    #[inline(never)]
+    fn split_batch(&mut self) {
+        self.batch.drain(..self.next);
+        self.next = 0;
+        while self.batch.len() < BATCH && !self.rest.is_empty() {
+            if !self.split_window() {
+                self.batch.push(split_token(&mut self.rest));
+            }
+        }
+        if self.rest.is_empty() {
+            self.batch.extend([self.rest; 2]);
+        }
+    }
+
+    /// Splits off the plain tokens that end within a window, and says whether another window
+    /// may follow them.
+    /// Their lengths follow no pattern, so a loop over the bytes of each would end in a mispredicted
+    /// branch.
+    #[inline]
+    fn split_window(&mut self) -> bool {
+        let Some(window) = self.rest.first_chunk() else {
+            return false;
+        };
+        let blanks = mask(window, is_blank);
+        let follows_blank = blanks << 1 | 1;
+        // From the first special byte on, a blank need not end a token.
+        let specials = mask(window, is_special);
+        let is_plain = specials.wrapping_sub(1) & !specials;
+        // A bit for the first byte of each token, and one for the byte after it.
+        let mut starts = !blanks & follows_blank;
+        let mut ends = blanks & !follows_blank & is_plain;
+        let Some(last_end) = ends.checked_ilog2() else {
+            return false;
+        };
+        self.rest = &self.rest[last_end as usize..];
+        self.batch.extend((0..ends.count_ones()).map(|_| {
+            let token = &window[starts.trailing_zeros() as usize..ends.trailing_zeros() as usize];
+            starts &= starts - 1;
+            ends &= ends - 1;
+            token
+        }));
+        specials == 0
+    }
 }
 
-/// Takes the next token off the front of `text`.
+/// A bit for each byte of `window` that passes `test`, in a form that compiles to vector code.
+#[inline(always)]
+fn mask(window: &[u8; WINDOW], test: impl Fn(u8) -> bool) -> u64 {
+    /// Multiplying by this gathers the low bits of eight bytes in the top one.
+    const GATHER: u64 = 0x0102_0408_1020_4080;
+    let mut flags = [0; WINDOW];
+    for (flag, &byte) in flags.iter_mut().zip(window) {
+        *flag = u8::from(test(byte));
+    }
+    let mut mask = 0;
+    for (position, &group) in flags.as_chunks().0.iter().enumerate() {
+        let bits = u64::from_le_bytes(group).wrapping_mul(GATHER) >> 56;
+        mask |= bits << (8 * position);
+    }
+    mask
+}
+
+#[inline(always)]
+fn is_blank(byte: u8) -> bool {
+    (byte == b' ') | (byte == b'\n') | (byte == b'\r') | (byte == b'\t')
+}
+
+/// Whether `byte` is punctuation, or starts a string, an escape or a comment.
+#[inline(always)]
+fn is_special(byte: u8) -> bool {
+    let is_punctuation = (byte == b',') | (byte == b'(') | (byte == b')');
+    is_punctuation | (byte == b'"') | (byte == b'\\') | (byte == b';')
+}
+
+/// Takes the next token off the front of `text`, whatever it holds.
 fn split_token<'a>(text: &mut &'a [u8]) -> Token<'a> {
     let mut rest = *text;
     loop {
         rest = match rest {
-            [b' ', after @ ..] => after,
-            [b'\n', after @ ..] => &after[leading_spaces(after)..],
-            // Most tokens start like this, so it is asked before the rarer kinds of white space.
-            [b'%' | b'='.., ..] => break,
-            [b'\t' | b'\r', after @ ..] => after,
+            [byte, after @ ..] if is_blank(*byte) => after,
             [b';', after @ ..] => skip_comment(after),
             _ => break,
         };
     }
-    // Scan eight bytes at a time, up to the first that needs a closer look. A leading `%` would be
-    // one.
-    let mut length = usize::from(rest.first() == Some(&b'%'));
-    while let Some(chunk) = rest.get(length..).and_then(<[u8]>::first_chunk) {
-        let plain = leading_plain_bytes(*chunk);
-        length += plain;
-        if plain < chunk.len() {
-            break;
-        }
-    }
-    if !matches!(rest.get(length), Some(b' ' | b'\n')) {
-        length = finish_token(rest, length);
-    }
-    let (token, after) = rest.split_at(length);
+    let (token, after) = rest.split_at(token_length(rest));
     *text = after;
     token
 }
 
-#[cold]
 fn skip_comment(text: &[u8]) -> &[u8] {
     &text[memchr::memchr2(b'\n', b'\r', text).unwrap_or(text.len())..]
 }
 
-/// The length of the token that starts `text`, whose first `length` bytes are plain.
-#[cold]
-fn finish_token(text: &[u8], mut length: usize) -> usize {
+/// The length of the token that starts `text`.
+fn token_length(text: &[u8]) -> usize {
+    let mut length = 0;
     loop {
         length += match text.get(length) {
             Some(b',' | b'(' | b')') => return length.max(1),
@@ -95,32 +161,6 @@ fn finish_token(text: &[u8], mut length: usize) -> usize {
             Some(_) => 1,
         };
     }
-}
-
-/// How many spaces start `text`, up to 16. Indentation is a third of a typical text, so they are
-/// counted at once.
-#[inline]
-fn leading_spaces(text: &[u8]) -> usize {
-    let differences = |&chunk| u128::from_le_bytes(chunk) ^ u128::from_le_bytes([b' '; 16]);
-    text.first_chunk()
-        .map_or(0, |chunk| differences(chunk).trailing_zeros() as usize / 8)
-}
-
-/// How many bytes at the start of `chunk` are surely within a token.
-///
-/// Every byte that can end a token or change how it is read is `;` or `\`, or comes before `-` in
-/// ASCII. All eight bytes are tested at once, as the lanes of one integer.
-#[inline]
-fn leading_plain_bytes(chunk: [u8; 8]) -> usize {
-    let bytes = u64::from_le_bytes(chunk);
-    let each = |byte| u64::from_le_bytes([byte; 8]);
-    // Subtracting sets the top bit of the first byte that is below the limit.
-    let below = |bytes: u64, limit| bytes.wrapping_sub(each(limit));
-    let equal_to = |byte| below(bytes ^ each(byte), 1);
-    let stops = below(bytes, b'-') | equal_to(b';') | equal_to(b'\\');
-    // A byte whose top bit was set all along is part of a UTF-8 character, and no stop.
-    let top_bits = stops & !bytes & each(0x80);
-    top_bits.trailing_zeros() as usize / 8
 }
 
 /// The bytes up to and with the closing quote; more than there are if it is missing.
@@ -136,4 +176,30 @@ fn quoted_length(text: &[u8]) -> usize {
         length += plain + 2;
     }
     text.len() + 1
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn windows_give_the_tokens_that_single_bytes_give() {
+        let plain = b"aaaa%%=1  \n\r\t\0\xC3";
+        let special = b"\"\\;,()";
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..2000 {
+            let mut text: Vec<u8> = (0..300).map(|_| *random.choice(plain).unwrap()).collect();
+            for _ in 0..random.usize(..12) {
+                let position = random.usize(..text.len());
+                text[position] = *random.choice(special).unwrap();
+            }
+            let mut tokens = Tokens::new(&text);
+            let mut rest = &text[..];
+            while !rest.is_empty() {
+                let expected = split_token(&mut rest);
+                assert_eq!(tokens.advance().as_ptr_range(), expected.as_ptr_range());
+            }
+            assert!(tokens.peek().is_empty());
+        }
+    }
 }

@@ -216,9 +216,11 @@ impl Namer {
             self.push_number(id);
         }
         for byte in &mut self.name {
-            if !byte.is_ascii_alphanumeric() {
-                *byte = b'_';
-            }
+            *byte = if strings::is_name_byte(*byte) {
+                *byte
+            } else {
+                b'_'
+            };
         }
         if self.name[0].is_ascii_digit() {
             self.reserve_numeral();
@@ -377,8 +379,13 @@ impl Namer {
                 BuiltIn::VertexIndex | BuiltIn::InstanceIndex | BuiltIn::BaseInstance
             )
         {
-            self.push("gl_")
-                .push(name.replace("Id", "ID").replace("Workgroup", "WorkGroup"));
+            self.push("gl_").push(name);
+            // GLSL writes `ID` and `WorkGroup`.
+            for end in 1..=self.name.len() {
+                if let [.., b'I', last @ b'd'] | [.., b'k', last @ b'g'] = &mut self.name[..end] {
+                    last.make_ascii_uppercase();
+                }
+            }
         } else if is_between(BuiltIn::WorkDim, BuiltIn::SubgroupLocalInvocationId) {
             self.push(name);
         } else if is_between(BuiltIn::SubgroupEqMask, BuiltIn::SubgroupLtMask) {

@@ -40,7 +40,7 @@ pub struct Printer<'a> {
 
 impl Printer<'_> {
     /// Everything from the opcode on.
-    #[inline]
+    #[inline(always)]
     pub fn body(&mut self, instruction: Instruction<'_>) {
         self.out
             .extend_from_slice(instruction.op.info().name_bytes());
@@ -51,7 +51,7 @@ impl Printer<'_> {
     }
 
     /// Puts a space before each.
-    #[inline]
+    #[inline(always)]
     pub fn operands<'a>(
         &mut self,
         instruction: Instruction<'a>,
@@ -84,7 +84,7 @@ impl Printer<'_> {
     }
 
     /// `%id = ` against `margin`.
-    #[inline]
+    #[inline(always)]
     pub fn result(&mut self, id: u32, margin: usize) {
         let blanks = margin.saturating_sub("% = ".len() + self.names.stored(id).len());
         self.style(BLUE);

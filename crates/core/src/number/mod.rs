@@ -173,6 +173,9 @@ fn natural(digits: &[u8], radix: u32) -> Result<u64, NumberError> {
 #[inline]
 pub(crate) fn write_decimal(value: u64, out: &mut Vec<u8>) {
     const GROUP: u64 = 100_000_000;
+    if value < 10 {
+        return out.push(b'0' + value as u8);
+    }
     let high = value / GROUP;
     let low = value % GROUP;
     // Each step splits every lane in two, with the leading digits in the lower half: two lanes of

@@ -34,10 +34,11 @@ pub(super) fn check(m: &Module, variable_uses: &[VariableUse]) {
     let mut static_use = StaticUse::new(references, m.calls.bottom_up.iter().copied());
     let mut location_counts = Locations::default();
     let mut captured_sizes = PackedSizes::new(LayoutRules::Scalar);
+    let mut listed = Variables::new();
     let mut used = Variables::new();
     for entry in &m.entry_points {
         m.report(entry.inst, check_list(m, entry));
-        let listed = listed_variables(m, entry);
+        list_variables(m, entry, &mut listed);
         used.clear();
         if let Some(function) = entry.function {
             static_use.visit(function as u32, |number| {
@@ -53,18 +54,13 @@ pub(super) fn check(m: &Module, variable_uses: &[VariableUse]) {
     }
 }
 
-/// The variables that `entry` lists, each once, in the order of their ids.
-fn listed_variables<'a>(m: &'a Module, entry: &EntryPoint) -> Variables<'a> {
-    let mut listed = Variables::with_capacity(entry.interface.len());
-    listed.extend(
-        entry
-            .interface
-            .iter()
-            .filter_map(|&id| Variable::named(m, id)),
-    );
-    listed.sort_unstable_by_key(|variable| variable.id);
-    listed.dedup_by_key(|variable| variable.id);
-    listed
+/// Fills `listed` with the variables that `entry` lists, each once, in the order of their ids.
+fn list_variables<'a>(m: &'a Module, entry: &EntryPoint, listed: &mut Variables<'a>) {
+    let mut ids = SmallVec::<[u32; 16]>::from_slice(entry.interface);
+    ids.sort_unstable();
+    ids.dedup();
+    listed.clear();
+    listed.extend(ids.iter().filter_map(|&id| Variable::named(m, id)));
 }
 
 /// Checks the operands of the OpEntryPoint.
@@ -151,24 +147,27 @@ fn check_listed(m: &Module, entry: &EntryPoint, listed: &[Variable]) {
             stages::check(m, entry, variable);
         }
     }
-    report(check_single(
-        m,
-        listed,
-        StorageClass::TaskPayloadWorkgroupEXT,
-        "",
-    ));
-    report(check_workgroup_blocks(m, listed));
+    // Most entry points list only inputs and outputs, which most of these rules are not about.
+    let lists_others = !listed.iter().all(|variable| variable.is_input_or_output());
+    if lists_others {
+        let payload = StorageClass::TaskPayloadWorkgroupEXT;
+        report(check_single(m, listed, payload, ""));
+        report(check_workgroup_blocks(m, listed));
+    }
     for storage in [StorageClass::Input, StorageClass::Output] {
         report(check_one_built_in_block(listed, storage));
     }
-    if m.is_vulkan() {
+    if !m.is_vulkan() {
+        return;
+    }
+    if lists_others {
         for (storage, vuid) in SINGLE_IN_VULKAN {
             report(check_single(m, listed, storage, vuid));
         }
-        check_built_ins_differ(m, entry, StorageClass::Input, "OpEntryPoint-09658");
-        check_built_ins_differ(m, entry, StorageClass::Output, "OpEntryPoint-09659");
-        report(locations::check_tile_images(m, listed));
     }
+    check_built_ins_differ(m, entry, StorageClass::Input, "OpEntryPoint-09658");
+    check_built_ins_differ(m, entry, StorageClass::Output, "OpEntryPoint-09659");
+    report(locations::check_tile_images(m, listed));
 }
 
 fn in_storage<'a>(

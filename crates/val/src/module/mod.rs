@@ -103,6 +103,7 @@ const DUPLICATE_TYPES: &[u8] = b"SPV_VALIDATOR_ignore_type_decl_unique";
 impl<'a> Module<'a> {
     /// An index of the capabilities and extensions alone, which every later instruction is checked
     /// against.
+    #[inline(always)]
     pub fn new(binary: &'a Binary<'a>, options: &Options, warnings: Warnings) -> Self {
         let env = options.target_env;
         let mut options = options.clone();

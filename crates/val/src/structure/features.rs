@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 
+use spirvana_grammar::shortcuts::{UNCONDITIONAL_OPS, UNCONDITIONAL_VALUES};
 use spirvana_grammar::{
     BuiltIn, Category, Enumerant, ExecutionMode, GroupOperation, OperandKind, Token,
 };
@@ -23,10 +24,14 @@ pub(crate) struct Features {
 
 impl Default for Features {
     fn default() -> Self {
+        // What needs nothing is as good as checked. The grammar does not have Vulkan's rule for
+        // FPRoundingMode.
+        let mut seen_values = UNCONDITIONAL_VALUES;
+        seen_values[OperandKind::Decoration as usize] &= !(1 << Decoration::FPRoundingMode.0);
         Self {
             failures: Vec::new(),
-            seen_opcodes: [false; _],
-            seen_values: [0; _],
+            seen_opcodes: UNCONDITIONAL_OPS,
+            seen_values,
         }
     }
 }

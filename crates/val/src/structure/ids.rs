@@ -96,7 +96,7 @@ impl Ids {
             let Home { marks, position } = m.home(word);
             if marks.intersects(Marks::VALUE) {
                 *taken |= marks;
-            } else {
+            } else if !is_usual_mention(m, inst, word, marks) {
                 *taken |= self.other(m, inst, operand, word)?;
             }
 
@@ -197,6 +197,18 @@ impl Ids {
     }
 }
 
+/// Whether `inst` names or decorates an `id` that exists, or makes a type from the earlier type
+/// `id`. Most operands that are no values are one of these, and [`Ids::other`] passes them all.
+#[inline(always)]
+fn is_usual_mention(m: &Module, inst: Instruction, id: u32, marks: Marks) -> bool {
+    match inst.op {
+        Op::Name | Op::MemberName | Op::Decorate | Op::MemberDecorate => {
+            m.binary.definition_index(id).is_some()
+        }
+        op => marks.intersects(Marks::DATA_TYPE) && op.is_type(),
+    }
+}
+
 /// The two sets for OpenCL describe functions and members before those are declared.
 fn debug_operand_may_refer_forward(inst: Instruction, position: usize) -> bool {
     let first_member = match inst.set() {
@@ -221,6 +233,7 @@ fn home(m: &Module, def: Instruction, of_type: Marks, block: u32) -> Home {
         Op::SampledImage => (Marks::LOCAL | Marks::SAMPLED_IMAGE, block),
         _ if block != NONE => (Marks::LOCAL, block),
         op if op.is_variable() => (Marks::GLOBAL_VARIABLE, m.global_variables.len() as u32),
+        op if op.is_type() && op != Op::TypeFunction => (Marks::DATA_TYPE, NONE),
         _ => (Marks::empty(), NONE),
     };
     let value = if is_value(def) {

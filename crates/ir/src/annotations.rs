@@ -109,7 +109,7 @@ impl Module {
 
     /// What the instruction `inst` states, if it is a decoration.
     #[doc(hidden)]
-    #[inline]
+    #[inline(always)]
     pub fn decorated(&self, inst: Id) -> Option<Decorated<'_>> {
         if let Some(whole) = Decorate::of(self, inst) {
             return Some(Decorated {
@@ -131,7 +131,7 @@ impl Module {
     /// The decoration `kind` of `id` as a whole.
     #[inline]
     pub fn decoration(&self, id: Id, kind: Decoration) -> Option<Decorated<'_>> {
-        if !self.may_be_decorated(id) {
+        if !self.may_be_decorated(id) || !self.may_mention(kind) {
             return None;
         }
         self.find_decoration(id, None, kind)
@@ -153,8 +153,22 @@ impl Module {
         member: Option<u32>,
         kind: Decoration,
     ) -> Option<Decorated<'_>> {
-        self.decorations(id)
-            .find(|found| found.kind == kind && found.member == member)
+        if !self.may_be_decorated(id) {
+            return None;
+        }
+        // A plain loop is several times quicker than a search of `Self::decorations`.
+        let is_wanted = |found: &Decorated| found.kind == kind && found.member == member;
+        for used in self.weak_uses(id) {
+            let found = if applies_group(self.op(used.user)) {
+                self.decorations_of_group(used).find(is_wanted)
+            } else {
+                self.decorated(used.user).filter(is_wanted)
+            };
+            if found.is_some() {
+                return found;
+            }
+        }
+        None
     }
 
     /// Whether `id` as a whole has the decoration `kind`.
@@ -326,21 +340,22 @@ impl Module {
 
     /// Records what the annotation `inst` decorates, after it was placed or changed.
     pub(crate) fn note_annotation(&mut self, inst: Id) {
-        let mut targets = SmallVec::<[Id; 2]>::new();
-        match self.decorated(inst).map(|found| found.kind) {
-            Some(kind) => {
-                self.mentioned_decorations |= 1u64.checked_shl(kind.0).unwrap_or(0);
-                targets.push(self.arg(inst, Decorate::TARGET));
-            }
-            None => targets.extend(self.ids(inst)),
+        if let Some(Decorated { kind, .. }) = self.decorated(inst) {
+            self.mentioned_decorations |= 1u64.checked_shl(kind.0).unwrap_or(0);
+            return self.note_decorated(self.arg(inst, Decorate::TARGET));
         }
-        for target in targets {
-            self.record_mut(target).flags.insert(Flags::DECORATED);
-            // A decorated type or constant may no longer stand for a plain one.
-            if self.has_flag(target, Flags::INDEXED) {
-                self.unindex(target);
-                self.index(target);
-            }
+        for target in self.ids(inst).collect::<Vec<_>>() {
+            self.note_decorated(target);
+        }
+    }
+
+    #[inline]
+    fn note_decorated(&mut self, target: Id) {
+        self.record_mut(target).flags.insert(Flags::DECORATED);
+        // A decorated type or constant may no longer stand for a plain one.
+        if self.has_flag(target, Flags::INDEXED) {
+            self.unindex(target);
+            self.index(target);
         }
     }
 }

@@ -1,14 +1,16 @@
 //! From the flat parse to the editable module.
 
+use std::borrow::Borrow;
 use std::fmt;
 
 use rustc_hash::FxHashMap;
 use spirvana_core::{Binary, Instruction};
 use spirvana_grammar::{Class, ExtSet, Op, ShaderDebug};
 
+use crate::edit::WeakOperands;
 use crate::module::{Flags, FunctionData, Record, Tag, UseLink};
 use crate::views::{BranchConditional, ExtInst, Switch};
-use crate::{Arg, Block, Cursor, Function, Id, Location, Module, Section};
+use crate::{Block, Cursor, Function, Id, Location, Module, Section};
 
 /// How many records and operands even the smallest module has room to add.
 const SPARE_ROOM: usize = 64;
@@ -32,36 +34,47 @@ impl std::error::Error for LoadError {}
 
 impl Module {
     /// Makes `binary` editable. It need not be valid, but passes assume that it is.
+    ///
+    /// One that is given by value is freed before the use lists are made, so that a large module
+    /// never needs memory for both.
     #[doc(hidden)]
-    pub fn load(binary: &Binary) -> Result<Self, LoadError> {
-        let mut loader = Loader::new(binary);
-        let error_at = |index| move |reason| LoadError { index, reason };
-        // Every instruction has its place before any gets its operands, which may refer forward.
-        for inst in binary.instructions() {
-            loader.place(inst).map_err(error_at(inst.index()))?;
-        }
-        if loader.function.is_some() {
-            let error = error_at(binary.len() - 1);
-            return Err(error("ends the module inside a function"));
-        }
-        for inst in binary.instructions() {
-            loader.link(inst).map_err(error_at(inst.index()))?;
-        }
+    pub fn load<'a>(binary: impl Borrow<Binary<'a>>) -> Result<Self, LoadError> {
+        let mut module = Loader::copy(binary.borrow())?;
+        drop(binary);
+        module.finish_loading();
+        Ok(module)
+    }
 
-        let mut module = loader.module;
-        for section in [Section::Capabilities, Section::Annotations] {
-            let mut cursor = Cursor::section(&module, section);
-            while let Some(id) = cursor.next(&module) {
-                module.note_global(id);
-            }
+    /// Makes the use lists, and works out the facts that the editor keeps up to date from here on.
+    fn finish_loading(&mut self) {
+        self.link_all();
+        self.note_capabilities();
+        let mut cursor = Cursor::section(self, Section::Annotations);
+        while let Some(id) = cursor.next(self) {
+            self.note_annotation(id);
         }
-        module.mark_stray_handles();
+        self.mark_stray_handles();
         // Loading went through the editor, but is no change.
-        for function in &mut module.functions {
+        for function in &mut self.functions {
             function.flow_changed = false;
         }
-        module.revision = 0;
-        Ok(module)
+        self.revision = 0;
+    }
+
+    /// Puts each operand that is an id into the use list of its target.
+    fn link_all(&mut self) {
+        self.links.resize(self.words.len(), UseLink::default());
+        for id in (0..self.records.len() as u32).map(Id) {
+            let record = self.record(id);
+            let weak = WeakOperands::of(record);
+            for (position, slot) in record.slots().enumerate() {
+                if self.tags[slot] != Tag::Literal {
+                    let target = Id(self.words[slot]);
+                    let tag = weak.tag(self, position, target);
+                    self.link_slot(slot, id, target, tag);
+                }
+            }
+        }
     }
 
     /// The handle that the instruction at `index` of the loaded binary has.
@@ -92,21 +105,40 @@ struct Loader<'a> {
 }
 
 impl<'a> Loader<'a> {
+    /// The instructions of `binary` in their places, with their operands but in no use list.
+    fn copy(binary: &'a Binary<'a>) -> Result<Module, LoadError> {
+        let mut loader = Self::new(binary);
+        let error_at = |index| move |reason| LoadError { index, reason };
+        // Every instruction has its place before any gets its operands, which may refer forward.
+        for inst in binary.instructions() {
+            loader.place(inst).map_err(error_at(inst.index()))?;
+        }
+        if loader.function.is_some() {
+            let error = error_at(binary.len() - 1);
+            return Err(error("ends the module inside a function"));
+        }
+        for inst in binary.instructions() {
+            loader.copy_operands(inst).map_err(error_at(inst.index()))?;
+        }
+        Ok(loader.module)
+    }
+
+    #[inline(always)]
     fn new(binary: &'a Binary<'a>) -> Self {
         // Room to grow costs nothing until it is touched, and spares most modules a copy.
         let record_room = binary.len() * 3 + SPARE_ROOM;
         let slot_room = binary.words().len() * 2 + SPARE_ROOM;
+        let is_function = |inst: &Instruction| inst.op == Op::Function;
+        let function_count = binary.instructions().filter(is_function).count();
         let mut module = Module {
             header: binary.header,
             records: Vec::with_capacity(record_room),
             words: Vec::with_capacity(slot_room),
             tags: Vec::with_capacity(slot_room),
             links: Vec::with_capacity(slot_room),
-            functions: vec![FunctionData::new()],
-            function_order: Vec::new(),
-            numbers: std::iter::once(0)
-                .chain(binary.instructions().map(Instruction::id))
-                .collect(),
+            functions: Vec::with_capacity(function_count + 1),
+            function_order: Vec::with_capacity(function_count),
+            numbers: Vec::with_capacity(binary.len() + 1),
             index: None,
             capabilities: Default::default(),
             imports: Vec::new(),
@@ -118,6 +150,11 @@ impl<'a> Loader<'a> {
         // Record zero is `Id::NONE` and heads the block of unplaced instructions. Slot zero ends
         // use lists.
         module.records.push(Record::new(Op::Nop, Id::NONE));
+        module.numbers.push(0);
+        module
+            .numbers
+            .extend(binary.instructions().map(Instruction::id));
+        module.functions.push(FunctionData::new());
         module.start_block(Function::GLOBALS, Id::NONE);
         let mut start = 1;
         module.records.extend(binary.instructions().map(|inst| {
@@ -132,7 +169,7 @@ impl<'a> Loader<'a> {
         }));
         module.words.resize(start as usize, 0);
         module.tags.resize(start as usize, Tag::Literal);
-        module.links.resize(start as usize, UseLink::default());
+
         for _ in Section::ALL {
             let sentinel = module.create(Op::Nop, Id::NONE, []);
             module.start_block(Function::GLOBALS, sentinel);
@@ -235,6 +272,7 @@ impl<'a> Loader<'a> {
         self.location = Location::default();
     }
 
+    #[inline]
     fn section_of(&self, op: Op) -> Section {
         match op {
             Op::Capability | Op::ConditionalCapabilityINTEL => Section::Capabilities,
@@ -254,7 +292,7 @@ impl<'a> Loader<'a> {
     }
 
     /// Places `id` at the end of `block`. The editor cannot do that yet, since it reads operands.
-    #[inline]
+    #[inline(always)]
     fn append(&mut self, id: Id, block: Block) {
         let label = self.module.label(block);
         let last = std::mem::replace(&mut self.module.record_mut(label).previous, id);
@@ -280,7 +318,7 @@ impl<'a> Loader<'a> {
 
     /// Gives the instruction its type and operands.
     #[inline]
-    fn link(&mut self, inst: Instruction) -> Result<(), &'static str> {
+    fn copy_operands(&mut self, inst: Instruction) -> Result<(), &'static str> {
         let id = Module::loaded(inst.index());
         if self.module.is_removed(id) {
             return Ok(());
@@ -290,12 +328,12 @@ impl<'a> Loader<'a> {
         }
         let operands = inst.args().iter().zip(inst.arg_kinds());
         for (slot, (&word, kind)) in self.module.record(id).slots().zip(operands) {
-            let arg = if kind.is_id() {
-                Arg::Id(self.resolve(word))
+            if kind.is_id() {
+                self.module.words[slot] = self.resolve(word).0;
+                self.module.tags[slot] = Tag::Strong;
             } else {
-                Arg::Literal(word)
-            };
-            self.module.fill_slot(slot, id, arg);
+                self.module.words[slot] = word;
+            }
         }
         // Graphs are built from these operands, even in a module that is not validated.
         let first_label = match inst.op {

@@ -156,10 +156,12 @@ pub(crate) struct FunctionData {
 
 impl FunctionData {
     const COUNTED_OPS: usize = 240;
+    /// Enough for the sections of the module, and for the blocks of most functions.
+    const USUAL_BLOCKS: usize = 16;
 
     pub fn new() -> Self {
         Self {
-            blocks: Vec::new(),
+            blocks: Vec::with_capacity(Self::USUAL_BLOCKS),
             counts: [0; _],
             cfg: OnceLock::new(),
             flow_changed: false,

@@ -258,20 +258,20 @@ impl Module {
     /// The type that the value `pointer` points to, if it is a typed pointer.
     #[inline]
     pub fn pointee(&self, pointer: Id) -> Option<Id> {
-        if let Type::Pointer { pointee, .. } = self.value_type(pointer) {
-            pointee.some()
-        } else {
-            None
+        let ty = self.ty(pointer);
+        match (self.op(ty), self.words(ty)) {
+            (Op::TypePointer, &[_, pointee]) => Id(pointee).some(),
+            _ => None,
         }
     }
 
     /// The storage class that the value `pointer` points into, if it is a pointer.
     #[inline]
     pub fn storage_class(&self, pointer: Id) -> Option<StorageClass> {
-        if let Type::Pointer { class, .. } = self.value_type(pointer) {
-            Some(class)
-        } else {
-            None
+        let ty = self.ty(pointer);
+        match (self.op(ty), self.words(ty)) {
+            (Op::TypePointer | Op::TypeUntypedPointerKHR, &[class, ..]) => Some(class.into()),
+            _ => None,
         }
     }
 

@@ -12,15 +12,22 @@ use crate::{Block, Function, Id, Module, Section};
 impl Module {
     /// Every function in order. The list does not borrow the module.
     pub fn functions(&self) -> Vec<Function> {
-        let mut functions = self.function_order.clone();
-        functions.retain(|&function| !self.is_removed(self.definition(function)));
-        functions
+        self.functions_where(|_| true)
     }
 
     /// Every function that has a body.
     pub fn bodies(&self) -> Vec<Function> {
-        let mut functions = self.functions();
-        functions.retain(|&function| self.first_block(function).is_some());
+        self.functions_where(|function| self.first_block(function).is_some())
+    }
+
+    #[inline]
+    fn functions_where(&self, is_wanted: impl Fn(Function) -> bool) -> Vec<Function> {
+        let mut functions = Vec::with_capacity(self.function_order.len());
+        for &function in &self.function_order {
+            if !self.is_removed(self.definition(function)) && is_wanted(function) {
+                functions.push(function);
+            }
+        }
         functions
     }
 
@@ -51,6 +58,13 @@ impl Module {
     /// The block that is written last.
     pub(crate) fn last_block(&self, function: Function) -> Option<Block> {
         self.previous_block(Block::head(function))
+    }
+
+    /// Whether `function` has at most one block, and so no edge. Most do once calls are inlined.
+    #[inline]
+    pub(crate) fn is_straight(&self, function: Function) -> bool {
+        let head = self.block_data(Block::head(function));
+        head.next == head.previous
     }
 
     /// The block that is written after `block`, or after the place where a removed `block` was.
@@ -95,11 +109,7 @@ impl Module {
     #[inline]
     pub fn insts_with_debug(&self, block: Block) -> impl DoubleEndedIterator<Item = Id> + Clone {
         let label = self.label(block);
-        Between {
-            module: self,
-            front: label,
-            back: label,
-        }
+        Between::new(self, label, label)
     }
 
     /// The instructions of all of the function's blocks.
@@ -131,24 +141,14 @@ impl Module {
     #[doc(hidden)]
     #[inline]
     pub fn next(&self, id: Id) -> Option<Id> {
-        Between {
-            module: self,
-            front: id,
-            back: Id::NONE,
-        }
-        .find(|&id| !self.is_debug(id))
+        Between::new(self, id, Id::NONE).find(|&id| !self.is_debug(id))
     }
 
     /// The instruction before `id` in its block, other than the label.
     #[doc(hidden)]
     #[inline]
     pub fn previous(&self, id: Id) -> Option<Id> {
-        Between {
-            module: self,
-            front: Id::NONE,
-            back: id,
-        }
-        .rfind(|&id| !self.is_debug(id))
+        Between::new(self, Id::NONE, id).rfind(|&id| !self.is_debug(id))
     }
 
     /// The block's last instruction.
@@ -225,7 +225,21 @@ impl Module {
 struct Between<'m> {
     module: &'m Module,
     front: Id,
+    /// The one after `front`, so that a step forward reads only one record.
+    ahead: Id,
     back: Id,
+}
+
+impl<'m> Between<'m> {
+    #[inline]
+    fn new(module: &'m Module, front: Id, back: Id) -> Self {
+        Self {
+            module,
+            front,
+            ahead: module.record(front).next,
+            back,
+        }
+    }
 }
 
 impl Iterator for Between<'_> {
@@ -233,12 +247,13 @@ impl Iterator for Between<'_> {
 
     #[inline]
     fn next(&mut self) -> Option<Id> {
-        let next = self.module.record(self.front).next;
-        if next == self.back || self.module.has_flag(next, Flags::SENTINEL) {
+        let record = self.module.record(self.ahead);
+        if self.ahead == self.back || record.flags.contains(Flags::SENTINEL) {
             return None;
         }
-        self.front = next;
-        Some(next)
+        self.front = self.ahead;
+        self.ahead = record.next;
+        Some(self.front)
     }
 }
 

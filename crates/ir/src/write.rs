@@ -12,6 +12,8 @@ use crate::{Block, Function, Id, IdSet, Module, Section};
 /// The first word of an instruction has its word count above this many bits of opcode.
 const OPCODE_BITS: u32 = 16;
 const MOST_WORDS: u32 = u16::MAX as u32;
+/// The words for the opcode, the result type and the result.
+const MOST_PREFIX: usize = 3;
 
 /// A module that SPIR-V cannot encode.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,9 +46,9 @@ impl Module {
     #[doc(hidden)]
     pub fn write(&self, max_id_bound: u32) -> Result<Vec<u32>, WriteError> {
         let limit = u64::from(max_id_bound);
-        let writer = Writer::new(self, self.numbers.clone(), self.header.bound).run()?;
-        if writer.bound > limit {
-            Err(WriteError::TooManyIds(writer.bound as u32))
+        let writer = Writer::new(self, &self.numbers, self.header.bound).run()?;
+        if writer.numbers.bound > limit {
+            Err(WriteError::TooManyIds(writer.numbers.bound as u32))
         } else {
             Ok(writer.output)
         }
@@ -55,9 +57,9 @@ impl Module {
     /// Lets [`Self::number`] tell the number that [`Self::write`] gives each id, new ones included.
     #[doc(hidden)]
     pub fn keep_written_numbers(&mut self) {
-        let writer = Writer::new(self, self.numbers.clone(), self.header.bound);
+        let writer = Writer::new(self, &self.numbers, self.header.bound);
         if let Ok(Writer { numbers, .. }) = writer.run() {
-            self.numbers = numbers;
+            self.numbers = numbers.by_handle;
         }
     }
 
@@ -77,20 +79,43 @@ impl Module {
     pub fn snapshot(&self) -> Result<Vec<u32>, WriteError> {
         let provisional = |index: u32| self.header.bound.wrapping_add(index);
         let count = self.records.len() as u32;
-        let numbers = (0..count)
+        let numbers: Vec<u32> = (0..count)
             .map(|index| self.number(Id(index)).unwrap_or(provisional(index)))
             .collect();
-        Ok(Writer::new(self, numbers, provisional(count)).run()?.output)
+        Ok(Writer::new(self, &numbers, provisional(count))
+            .run()?
+            .output)
+    }
+}
+
+/// Gives each handle its id number.
+struct Numbers {
+    /// Zero until the handle has one.
+    by_handle: Vec<u32>,
+    /// Wider than an id, so that running out of ids is seen.
+    bound: u64,
+}
+
+impl Numbers {
+    #[inline]
+    fn of(&mut self, id: Id) -> u32 {
+        if self.by_handle[id.index()] == 0 {
+            self.by_handle[id.index()] = self.fresh();
+        }
+        self.by_handle[id.index()]
+    }
+
+    #[inline]
+    fn fresh(&mut self) -> u32 {
+        self.bound += 1;
+        (self.bound - 1) as u32
     }
 }
 
 struct Writer<'m> {
     module: &'m Module,
     output: Vec<u32>,
-    /// The id number of each handle; zero until it has one.
-    numbers: Vec<u32>,
-    /// Wider than an id, so that running out of ids is seen.
-    bound: u64,
+    numbers: Numbers,
     /// Globals and locations that were written.
     written: IdSet,
     /// The opcode of an instruction that has too many words.
@@ -102,16 +127,17 @@ struct Writer<'m> {
 }
 
 impl<'m> Writer<'m> {
-    fn new(module: &'m Module, mut numbers: Vec<u32>, bound: u32) -> Self {
-        let highest = numbers.iter().copied().max().unwrap_or(0);
+    fn new(module: &'m Module, kept: &[u32], bound: u32) -> Self {
+        let highest = kept.iter().copied().max().unwrap_or(0);
         let bound = u64::from(bound).max(u64::from(highest) + 1);
-        numbers.resize(module.records.len(), 0);
-        let output = Vec::with_capacity(module.words.len() + module.records.len());
+        let mut by_handle = Vec::with_capacity(module.records.len());
+        by_handle.extend_from_slice(kept);
+        by_handle.resize(module.records.len(), 0);
+        let output = Vec::with_capacity(module.words.len() + MOST_PREFIX * module.records.len());
         Self {
             module,
             output,
-            numbers,
-            bound,
+            numbers: Numbers { by_handle, bound },
             written: IdSet::new(module),
             too_long: None,
             line: Id::NONE,
@@ -150,7 +176,7 @@ impl<'m> Writer<'m> {
         }
 
         let header = Header {
-            bound: self.bound as u32,
+            bound: self.numbers.bound as u32,
             ..module.header
         };
         self.output[..Header::WORD_COUNT].copy_from_slice(&header.words());
@@ -172,12 +198,23 @@ impl<'m> Writer<'m> {
                 .chain(module.ids(id))
                 .chain(parameters)
         };
+        let has_id_decorations = module.may_contain(Function::GLOBALS, &[Op::DecorateId]);
         // A depth-first walk: each global that waits, with the needs that are not looked at yet.
         let mut path = Vec::new();
         for root in module.section(Section::Globals) {
-            if self.written.insert(root) {
-                path.push((root, needs(root)));
+            if !self.written.insert(root) {
+                continue;
             }
+            // Nearly every global already stands after all that it needs.
+            let is_written = |needed| needed == Id::NONE || self.written.contains(needed);
+            if !has_id_decorations
+                && is_written(module.ty(root))
+                && module.ids(root).all(is_written)
+            {
+                self.located(root);
+                continue;
+            }
+            path.push((root, needs(root)));
             while let Some((user, rest)) = path.last_mut() {
                 let user = *user;
                 let is_missing = |&needed: &Id| {
@@ -313,7 +350,7 @@ impl<'m> Writer<'m> {
         if new != Id::NONE {
             // It may be written many times, and needs another id each time.
             if !self.written.insert(new) {
-                self.numbers[new.index()] = 0;
+                self.numbers.by_handle[new.index()] = 0;
             }
             self.instruction(new);
         } else if let Some((set, number)) = module.extended(old) {
@@ -325,9 +362,9 @@ impl<'m> Writer<'m> {
                 ShaderDebug::DebugNoScope
             };
             let words = [
-                self.number(module.ty(old)),
-                self.fresh_number(),
-                self.number(module.arg(old, ExtInst::IMPORT)),
+                self.numbers.of(module.ty(old)),
+                self.numbers.fresh(),
+                self.numbers.of(module.arg(old, ExtInst::IMPORT)),
                 end.0,
             ];
             self.synthetic(Op::ExtInst, &words);
@@ -355,35 +392,19 @@ impl<'m> Writer<'m> {
         }
         self.output.push(count << OPCODE_BITS | info.value);
         if info.has_type {
-            let number = self.number(record.ty);
+            let number = self.numbers.of(record.ty);
             self.output.push(number);
         }
         if info.has_result {
-            let number = self.number(id);
+            let number = self.numbers.of(id);
             self.output.push(number);
         }
         let words = &module.words[record.slots()];
         let tags = &module.tags[record.slots()];
-        for (&word, &tag) in words.iter().zip(tags) {
-            let word = if tag == Tag::Literal {
-                word
-            } else {
-                self.number(Id(word))
-            };
-            self.output.push(word);
-        }
-    }
-
-    #[inline]
-    fn number(&mut self, id: Id) -> u32 {
-        if self.numbers[id.index()] == 0 {
-            self.numbers[id.index()] = self.fresh_number();
-        }
-        self.numbers[id.index()]
-    }
-
-    fn fresh_number(&mut self) -> u32 {
-        self.bound += 1;
-        (self.bound - 1) as u32
+        let encode = |(&word, &tag)| match tag {
+            Tag::Literal => word,
+            Tag::Strong | Tag::Weak => self.numbers.of(Id(word)),
+        };
+        self.output.extend(words.iter().zip(tags).map(encode));
     }
 }

@@ -10,6 +10,9 @@ use spirvana_ir::prelude::*;
 /// A set of the parts of one value.
 pub(crate) type Parts = u64;
 
+/// Room for so many values spares the lists of a small shader all growth.
+const USUAL_VALUES: usize = 128;
+
 const BITS: u32 = 63;
 const WHOLE: Parts = (1 << BITS) - 1;
 /// The last bit says that something needed has the value as an operand, even if it reads no part.
@@ -83,8 +86,8 @@ impl Demand {
     pub(crate) fn new(module: &Module) -> Self {
         Self {
             masks: IdMap::new(module),
-            pending: Vec::new(),
-            reached: Vec::new(),
+            pending: Vec::with_capacity(USUAL_VALUES),
+            reached: Vec::with_capacity(USUAL_VALUES),
         }
     }
 

@@ -75,7 +75,7 @@ impl Simplifier {
     }
 
     /// Folds `id` as far as it goes.
-    #[inline]
+    #[inline(always)]
     fn visit(&mut self, module: &mut Module, id: Id) {
         let first_new = module.handle_count();
         let mut has_changed = false;

@@ -4,9 +4,10 @@
 //! Each operand is sorted into a [`Kind`]. For each operation and kind, a bit set says which rules
 //! could accept such an operand, so two look-ups and an `&` leave the rules worth trying.
 
-use std::sync::LazyLock;
+use std::sync::OnceLock;
 
 use spirvana_eval::Operation;
+use spirvana_grammar::Glsl;
 use spirvana_ir::Ids;
 use spirvana_ir::prelude::*;
 
@@ -15,6 +16,8 @@ use super::term::{Term, Variant};
 
 /// Rules use only the opcodes before this one.
 const CORE_OPS: usize = Op::DPdx as usize;
+/// One more than the number of the last instruction of GLSL.std.450.
+const GLSL_OPS: usize = Glsl::NClamp.0 as usize + 1;
 
 /// A class of operands. Beyond the two below, each opcode that patterns nest has two kinds in a
 /// row: the second is for an instruction that has a constant among its own operands.
@@ -33,23 +36,19 @@ pub(super) struct Candidate {
 }
 
 /// The candidates for one operation.
-#[derive(Default)]
 struct Root {
     candidates: Vec<Candidate>,
     /// By kind, those that ask for it in the first and in the second operand.
     wanting: Vec<[Candidates; 2]>,
     wanting_equal_operands: Candidates,
-}
-
-struct Index {
-    /// By [`slot`].
-    roots: Vec<Root>,
     /// By opcode.
     kinds: [Kind; CORE_OPS],
     last_kind: Kind,
 }
 
-static INDEX: LazyLock<Index> = LazyLock::new(Index::new);
+/// By [`slot`]. Each is made when it is first needed: a small shader has few operations, and making
+/// them all would take longer than optimising it.
+static ROOTS: [OnceLock<Option<Box<Root>>>; CORE_OPS + GLSL_OPS] = [const { OnceLock::new() }; _];
 
 /// The rules worth trying on an `operation` of `operands`, in the table's order.
 #[inline]
@@ -58,10 +57,9 @@ pub(super) fn candidates(
     operation: Operation,
     operands: Ids,
 ) -> impl Iterator<Item = &'static Candidate> + use<> {
-    let index: &'static Index = &INDEX;
-    let root = slot(operation).and_then(|slot| index.roots.get(slot));
-    let root = root.filter(|root| !root.candidates.is_empty());
-    let mut untried = root.map_or(0, |root| index.matching(module, root, operands));
+    let root = slot(operation).and_then(|slot| ROOTS.get(slot));
+    let root = root.and_then(|root| root.get_or_init(|| Root::of(operation)).as_deref());
+    let mut untried = root.map_or(0, |root| root.matching(module, operands));
     std::iter::from_fn(move || {
         let next = root?.candidates.get(untried.trailing_zeros() as usize)?;
         untried &= untried - 1;
@@ -69,47 +67,74 @@ pub(super) fn candidates(
     })
 }
 
-impl Index {
-    fn new() -> Self {
-        let mut index = Self {
-            roots: Vec::new(),
+impl Root {
+    /// None if no rule is about `operation`.
+    fn of(operation: Operation) -> Option<Box<Self>> {
+        let mut root = Self {
+            candidates: Vec::new(),
+            wanting: Vec::new(),
+            wanting_equal_operands: 0,
             kinds: [OTHER; _],
             last_kind: CONSTANT,
         };
-        for variant in RULES.iter().flat_map(|rule| rule.variants()) {
-            let Term::Apply(head, operands) = &variant.rule.pattern else {
+        let swapped = operation.swapped();
+        for rule in RULES {
+            let Term::Apply(head, operands) = &rule.pattern else {
                 unreachable!("a pattern is an operation");
             };
-            let operation = variant.operation(head);
-            let are_equal = matches!(operands, [Term::Any(x), Term::Any(y), ..] if x == y);
-            let mut kind_at = |position: usize| match operands.get(position) {
-                Some(term) => index.wanted_kind(variant, term),
-                None => OTHER,
-            };
-            let first = kind_at(0);
-            let second = kind_at(1);
-            let candidate = |is_swapped| Candidate {
-                variant,
-                is_swapped,
-            };
-            index
-                .root(operation)
-                .add(candidate(false), [first, second], are_equal);
-            if let Some(swapped) = operation.swapped() {
-                index
-                    .root(swapped)
-                    .add(candidate(true), [second, first], are_equal);
+            if !head.may_be(operation) && !swapped.is_some_and(|other| head.may_be(other)) {
+                continue;
+            }
+            for variant in rule.variants() {
+                let written = variant.operation(head);
+                if written == operation {
+                    root.add(
+                        Candidate {
+                            variant,
+                            is_swapped: false,
+                        },
+                        operands,
+                    );
+                }
+                if Some(written) == swapped {
+                    root.add(
+                        Candidate {
+                            variant,
+                            is_swapped: true,
+                        },
+                        operands,
+                    );
+                }
             }
         }
-        index
+        (!root.candidates.is_empty()).then(|| Box::new(root))
     }
 
-    fn root(&mut self, operation: Operation) -> &mut Root {
-        let slot = slot(operation).expect("rules use only the early opcodes");
-        if slot >= self.roots.len() {
-            self.roots.resize_with(slot + 1, Root::default);
+    /// `operands` are those of the candidate's pattern.
+    fn add(&mut self, candidate: Candidate, operands: &[Term]) {
+        let number = self.candidates.len();
+        assert!(
+            number < Candidates::BITS as usize,
+            "too many rules for one operation"
+        );
+        if matches!(operands, [Term::Any(x), Term::Any(y), ..] if x == y) {
+            self.wanting_equal_operands |= 1 << number;
         }
-        &mut self.roots[slot]
+        for position in 0..2 {
+            let written_at = if candidate.is_swapped {
+                1 - position
+            } else {
+                position
+            };
+            let term = operands.get(written_at);
+            let kind = term.map_or(OTHER, |term| self.wanted_kind(candidate.variant, term));
+            let kind = usize::from(kind);
+            if kind >= self.wanting.len() {
+                self.wanting.resize(kind + 1, [0; 2]);
+            }
+            self.wanting[kind][position] |= 1 << number;
+        }
+        self.candidates.push(candidate);
     }
 
     /// The kind of operand that `term` matches. An opcode gets its kinds when it is first seen.
@@ -132,55 +157,35 @@ impl Index {
         *kind + Kind::from(has_constant)
     }
 
-    /// The candidates of `root` that accept the kinds of `operands`.
+    /// The candidates that accept the kinds of `operands`.
     #[inline]
-    fn matching(&self, module: &Module, root: &Root, operands: Ids) -> Candidates {
+    fn matching(&self, module: &Module, operands: Ids) -> Candidates {
         let mut found = Candidates::MAX;
         for (position, operand) in operands.iter().take(2).enumerate() {
-            found &= self.accepting(module, root, position, operand);
+            found &= self.accepting(module, position, operand);
         }
         if operands.get(0) != operands.get(1) {
-            found &= !root.wanting_equal_operands;
+            found &= !self.wanting_equal_operands;
         }
         found
     }
 
     #[inline]
-    fn accepting(&self, module: &Module, root: &Root, position: usize, operand: Id) -> Candidates {
-        let taking_any = root.wanting(OTHER, position);
+    fn accepting(&self, module: &Module, position: usize, operand: Id) -> Candidates {
+        let taking_any = self.wanting(OTHER, position);
         if module.is_constant(operand) {
-            return taking_any | root.wanting(CONSTANT, position);
+            return taking_any | self.wanting(CONSTANT, position);
         }
         let kind = match self.kinds.get(module.op(operand) as usize) {
             None | Some(&OTHER) => return taking_any,
             Some(&kind) => kind,
         };
-        let found = taking_any | root.wanting(kind, position);
-        let needing_constant = root.wanting(kind + 1, position);
+        let found = taking_any | self.wanting(kind, position);
+        let needing_constant = self.wanting(kind + 1, position);
         if needing_constant != 0 && module.ids(operand).any(|id| module.is_constant(id)) {
             found | needing_constant
         } else {
             found
-        }
-    }
-}
-
-impl Root {
-    fn add(&mut self, candidate: Candidate, kinds: [Kind; 2], are_equal: bool) {
-        let number = self.candidates.len();
-        assert!(
-            number < Candidates::BITS as usize,
-            "too many rules for one operation"
-        );
-        self.candidates.push(candidate);
-        if are_equal {
-            self.wanting_equal_operands |= 1 << number;
-        }
-        for (position, kind) in kinds.map(usize::from).into_iter().enumerate() {
-            if kind >= self.wanting.len() {
-                self.wanting.resize(kind + 1, [0; 2]);
-            }
-            self.wanting[kind][position] |= 1 << number;
         }
     }
 
@@ -192,11 +197,34 @@ impl Root {
     }
 }
 
-/// Where [`Index::roots`] has `operation`: core opcodes first, then the extended instructions.
+/// Where [`ROOTS`] has `operation`: core opcodes first, then the extended instructions.
 #[inline]
 fn slot(operation: Operation) -> Option<usize> {
     match operation {
         Operation::Core(op) => Some(op as usize).filter(|&slot| slot < CORE_OPS),
         Operation::Glsl(instruction) => CORE_OPS.checked_add(instruction.0 as usize),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_reading_of_a_rule_is_a_candidate_for_its_operation() {
+        for variant in RULES.iter().flat_map(|rule| rule.variants()) {
+            let Term::Apply(head, _) = &variant.rule.pattern else {
+                unreachable!("a pattern is an operation");
+            };
+            let operation = variant.operation(head);
+            assert!(slot(operation).is_some_and(|slot| slot < ROOTS.len()));
+            let root = Root::of(operation).unwrap();
+            let has_rule = |it: &Candidate| std::ptr::eq(it.variant.rule, variant.rule);
+            assert!(
+                root.candidates.iter().any(has_rule),
+                "{}",
+                variant.rule.name
+            );
+        }
     }
 }

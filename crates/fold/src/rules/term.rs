@@ -116,6 +116,19 @@ impl Term {
     }
 }
 
+impl Head {
+    /// Whether it is `operation` in some [`Variant`].
+    #[inline]
+    pub(crate) fn may_be(&self, operation: Operation) -> bool {
+        match (self, operation) {
+            (&Self::ByDomain { int, float }, Operation::Core(op)) => op == int || op == float,
+            (Self::Core(list), Operation::Core(op)) => list.contains(&op),
+            (Self::Glsl(list), Operation::Glsl(instruction)) => list.contains(&instruction),
+            _ => false,
+        }
+    }
+}
+
 impl Number {
     fn value(self, shape: Shape) -> Value {
         Value::splat(shape, self.bits(shape.scalar()))

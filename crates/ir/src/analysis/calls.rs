@@ -1,5 +1,6 @@
 //! Which functions refer to which.
 
+use smallvec::SmallVec;
 use spirvana_core::graph::Graph;
 use spirvana_grammar::Op;
 
@@ -24,7 +25,7 @@ impl Module {
 impl CallGraph {
     /// Reads the use lists, so the cost follows the number of calls.
     pub fn new(module: &Module) -> Self {
-        let mut edges = Vec::new();
+        let mut edges = SmallVec::<[_; 16]>::new();
         for callee in module.functions() {
             let definition = module.definition(callee);
             if module.is_exported(definition) {

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
+use smallvec::{SmallVec, smallvec};
 use spirvana_core::graph::{Dominators, Graph};
 
 use super::Structure;
@@ -34,7 +35,7 @@ impl Cfg {
         let count = module.function_data(function).blocks.len();
         let mut graph = Graph::with_capacity(count);
         // The last block that was seen to branch to each, so that repeated targets give one edge.
-        let mut last_source = vec![None; count];
+        let mut last_source: SmallVec<[_; 32]> = smallvec![None; count];
         for index in 0..count as u32 {
             let is_new = |&target: &u32| last_source[target as usize].replace(index) != Some(index);
             let targets = module.successors(Block { function, index });
@@ -80,6 +81,9 @@ impl Cfg {
 
     /// The reachable blocks, each before its successors except along back edges.
     pub fn reverse_postorder(&self) -> &[Block] {
+        if self.reaches_only_entry() {
+            return std::slice::from_ref(&self.entry);
+        }
         self.order.get_or_init(|| {
             let postorder = self.graph.postorder(self.entry.index);
             self.blocks(&postorder).rev().collect()
@@ -117,6 +121,9 @@ impl Cfg {
     pub fn dominator_preorder(
         &self,
     ) -> impl DoubleEndedIterator<Item = Block> + ExactSizeIterator + Clone {
+        if self.reaches_only_entry() {
+            return self.blocks(std::slice::from_ref(&self.entry.index));
+        }
         self.blocks(self.dominators().preorder())
     }
 
@@ -131,6 +138,11 @@ impl Cfg {
     /// How the function's constructs nest. Ask for it before editing the control flow.
     pub fn structure(&self, module: &Module) -> &Structure {
         self.structure.get_or_init(|| Structure::new(module, self))
+    }
+
+    #[inline]
+    fn reaches_only_entry(&self) -> bool {
+        self.graph.successors(self.entry.index).is_empty()
     }
 
     #[inline]

@@ -224,9 +224,10 @@ impl Module {
     /// Whether each reachable block is written after its dominators. It is if a path of ever later
     /// blocks leads to it, which takes no dominator tree to see.
     fn is_well_ordered(&self, function: Function) -> bool {
-        let Some(entry) = self.first_block(function) else {
+        if self.is_straight(function) {
             return true;
-        };
+        }
+        let entry = self.entry(function);
         let mut reached = BlockMap::<bool>::new(self, function);
         let mut passed_over = BlockMap::<bool>::new(self, function);
         reached[entry] = true;

@@ -45,6 +45,9 @@ impl Module {
         function: Function,
         decide: impl Fn(&Module, Block) -> Option<Block>,
     ) {
+        if self.is_straight(function) {
+            return;
+        }
         let mut plan = Plan::new(self, function);
         let mut folded = plan.follow_edges(self, function, decide);
         if !folded.is_empty() {
@@ -63,6 +66,9 @@ impl Module {
     /// with one value.
     #[doc(hidden)]
     pub fn remove_orphan_blocks(&mut self, function: Function) {
+        if self.is_straight(function) {
+            return;
+        }
         let cfg = self.cfg(function);
         let order = cfg.structure(self).order();
         if order.len() == self.blocks(function).count() {
@@ -118,8 +124,9 @@ impl Plan {
         decide: impl Fn(&Module, Block) -> Option<Block>,
     ) -> Vec<Block> {
         let mut folded = Vec::new();
-        let mut constructs = Vec::new();
-        let mut pending = vec![module.entry(function)];
+        let mut constructs = SmallVec::<[(Block, Block); 8]>::new();
+        let mut pending = SmallVec::<[Block; 16]>::new();
+        pending.push(module.entry(function));
         while !pending.is_empty() {
             while let Some(block) = pending.pop() {
                 if std::mem::replace(&mut self.rows[block].is_live, true) {

@@ -246,14 +246,7 @@ impl Module {
     /// Updates the facts that the module keeps about its globals, after `id` was placed or changed.
     pub(crate) fn note_global(&mut self, id: Id) {
         match self.op(id) {
-            Op::Capability => {
-                let mut capabilities = CapabilitySet::default();
-                let declared = self
-                    .section(Section::Capabilities)
-                    .filter_map(|id| self.words(id).last());
-                capabilities.extend(declared.map(|&word| word.into()));
-                self.capabilities = capabilities;
-            }
+            Op::Capability => self.note_capabilities(),
             Op::ExtInstImport => {
                 self.imports.retain(|&(import, _)| import != id);
                 let name = strings::decode(self.words(id));
@@ -267,5 +260,15 @@ impl Module {
             _ if self.block(id) == Section::Globals.block() => self.index(id),
             _ => {}
         }
+    }
+
+    /// Reads the declared capabilities afresh.
+    pub(crate) fn note_capabilities(&mut self) {
+        let mut capabilities = CapabilitySet::default();
+        let declared = self
+            .section(Section::Capabilities)
+            .filter_map(|id| self.words(id).last());
+        capabilities.extend(declared.map(|&word| word.into()));
+        self.capabilities = capabilities;
     }
 }

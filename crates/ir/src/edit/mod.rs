@@ -15,3 +15,5 @@ mod ssa;
 
 pub use clone::Cloner;
 pub use ssa::SsaBuilder;
+
+pub(crate) use operands::WeakOperands;

@@ -4,9 +4,48 @@ use smallvec::SmallVec;
 use spirvana_grammar::{Decoration, Op};
 
 use crate::annotations::is_decoration;
-use crate::module::{Flags, Tag, UseLink};
+use crate::module::{Flags, Record, Tag, UseLink};
 use crate::views::{BranchConditional, Conversion, CopyLogical, EntryPoint, Switch};
 use crate::{Arg, Id, IdMap, Module, Use};
+
+/// Which operands of an instruction only say something about their targets.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum WeakOperands {
+    None,
+    First,
+    AllButFirst,
+    /// The variables that an entry point lists.
+    Interface,
+    /// All but the constants and other records that a debug record is made of.
+    Described,
+}
+
+impl WeakOperands {
+    #[inline]
+    pub fn of(record: &Record) -> Self {
+        match record.op {
+            Op::Name | Op::MemberName | Op::TypeForwardPointer => Self::First,
+            Op::GroupDecorate | Op::GroupMemberDecorate => Self::AllButFirst,
+            Op::EntryPoint => Self::Interface,
+            op if is_decoration(op) => Self::First,
+            _ if record.flags.contains(Flags::DEBUG) => Self::Described,
+            _ => Self::None,
+        }
+    }
+
+    /// The tag for the operand `target` at `position`.
+    #[inline(always)]
+    pub fn tag(self, module: &Module, position: usize, target: Id) -> Tag {
+        let is_weak = match self {
+            Self::None => false,
+            Self::First => position == 0,
+            Self::AllButFirst => position != 0,
+            Self::Interface => position > EntryPoint::FUNCTION,
+            Self::Described => !module.is_global(target) || module.op(target).is_variable(),
+        };
+        if is_weak { Tag::Weak } else { Tag::Strong }
+    }
+}
 
 impl Module {
     /// Changes one operand word.
@@ -243,11 +282,15 @@ impl Module {
                 return;
             }
         };
-        let tag = if self.is_weak_slot(slot, user, target) {
-            Tag::Weak
-        } else {
-            Tag::Strong
-        };
+        let record = self.record(user);
+        let position = slot - record.start as usize;
+        let tag = WeakOperands::of(record).tag(self, position, target);
+        self.link_slot(slot, user, target, tag);
+    }
+
+    /// [`Self::fill_slot`] for an id whose `tag` is known.
+    #[inline(always)]
+    pub(crate) fn link_slot(&mut self, slot: usize, user: Id, target: Id, tag: Tag) {
         let next = std::mem::replace(self.first_use_mut(target, tag), slot as u32);
         self.words[slot] = target.0;
         self.tags[slot] = tag;
@@ -258,25 +301,6 @@ impl Module {
         };
         // If the list was empty this writes to slot zero, which nothing reads.
         self.links[next as usize].previous = slot as u32;
-    }
-
-    /// Whether the operand of `user` in `slot` only says something about `target`.
-    #[inline]
-    fn is_weak_slot(&self, slot: usize, user: Id, target: Id) -> bool {
-        let record = self.record(user);
-        let position = slot - record.start as usize;
-        let is_first = position == 0;
-        match record.op {
-            Op::Name | Op::MemberName | Op::TypeForwardPointer => is_first,
-            Op::GroupDecorate | Op::GroupMemberDecorate => !is_first,
-            Op::EntryPoint => position > EntryPoint::FUNCTION,
-            op if is_decoration(op) => is_first,
-            // A debug record needs the constants and other records that it is made of.
-            _ if record.flags.contains(Flags::DEBUG) => {
-                !self.is_global(target) || self.op(target).is_variable()
-            }
-            _ => false,
-        }
     }
 
     /// Takes `slot` out of the use list that it is in.

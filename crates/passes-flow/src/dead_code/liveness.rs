@@ -32,17 +32,23 @@ pub struct Liveness {
     candidates: Vec<Id>,
     /// The headers of the loops in the live functions.
     loops: Vec<Block>,
+    /// Whether any candidate is a merge instruction.
+    has_constructs: bool,
 }
 
 impl Liveness {
     pub fn new(module: &Module) -> Self {
+        // The first entry stands for `NOBODY_WAITS`.
+        let mut waiting = Vec::with_capacity(64);
+        waiting.push(Waiting::default());
         Self {
             states: IdMap::new(module),
-            waiting: vec![Waiting::default()],
+            waiting,
             pending: Vec::with_capacity(256),
             graphs: FunctionMap::new(module),
             candidates: Vec::with_capacity(module.handle_count()),
             loops: Vec::new(),
+            has_constructs: false,
         }
     }
 
@@ -130,12 +136,18 @@ impl Liveness {
             Op::Branch => {}
             _ => self.mark_all(module.strong_ids(id)),
         }
-        self.mark(module.label(block));
+        // A block matters only for the construct around it.
+        if self.has_constructs {
+            self.mark(module.label(block));
+        }
     }
 
     /// Keeps each construct that would be dead, but that control never leaves for the code after it.
     /// Skipping it would open a new path, on which values that the code uses need not be defined.
     pub fn keep_dead_ends(&mut self, module: &Module) {
+        if !self.has_constructs {
+            return;
+        }
         // A function that becomes live adds candidates.
         let mut position = 0;
         while let Some(&id) = self.candidates.get(position) {
@@ -199,8 +211,8 @@ impl Liveness {
         self.graphs[function] = is_structured.then(|| module.cfg(function));
 
         for block in module.blocks(function) {
-            let exit = module.exit_start(block);
             let merge_inst = module.merge_inst(block);
+            let exit = merge_inst.unwrap_or(module.terminator(block));
             // What is live in a loop's header is repeated by the loop.
             let repeating = merge_inst.filter(|&id| module.op(id) == Op::LoopMerge);
             for id in module.insts(block).take_while(|&id| id != exit) {
@@ -222,6 +234,7 @@ impl Liveness {
                 }
             }
             if let Some(merge_inst) = merge_inst.filter(|_| is_structured) {
+                self.has_constructs = true;
                 self.candidates.push(merge_inst);
                 self.loops.extend(repeating.map(|_| block));
             } else if !self.follows_construct(module, block) {

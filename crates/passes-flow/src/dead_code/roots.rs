@@ -73,10 +73,10 @@ fn mark_by_decoration(
     liveness: &mut Liveness,
     found: Decorated,
 ) {
-    let target = module.arg(found.inst, spirvana_grammar::views::Decorate::TARGET);
+    let target = || module.arg(found.inst, spirvana_grammar::views::Decorate::TARGET);
     if found.member.is_none() && shows_target(found, options) {
-        liveness.mark(target);
-        for user in module.users(target) {
+        liveness.mark(target());
+        for user in module.users(target()) {
             if module.op(user) == Op::GroupDecorate {
                 liveness.mark_all(module.ids(user));
             }
@@ -88,10 +88,10 @@ fn mark_by_decoration(
         module.op(found.inst),
         Op::DecorateId | Op::MemberDecorateIdEXT
     );
-    if has_ids && module.op(target) == Op::DecorationGroup {
+    if has_ids && module.op(target()) == Op::DecorationGroup {
         liveness.mark(found.inst);
     } else if has_ids {
-        liveness.mark_with(found.inst, target);
+        liveness.mark_with(found.inst, target());
     }
 }
 
@@ -111,6 +111,8 @@ fn mark_declarations(module: &Module, liveness: &mut Liveness, undecided: &mut U
     let mut last_declaration = None;
     for id in module.section(Section::Globals) {
         match module.op(id) {
+            // The commonest declarations, which the rest would take longer to tell apart.
+            Op::TypePointer | Op::TypeVector | Op::Constant => last_declaration = Some(id),
             Op::Variable if module.is_used_implicitly(id) => liveness.mark(id),
             op if op.is_ext_inst() => {
                 if stands_alone(module, id) {

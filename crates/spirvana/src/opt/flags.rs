@@ -1,12 +1,12 @@
 //! The flags of `spirv-opt` that choose passes and settings.
 
 use std::borrow::Cow;
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
-use spirvana_ir::{Action, Goal, Pass, Run};
+use spirvana_ir::{Goal, Pass, Run};
 
-use super::{Optimizer, RECIPES, Recipe, Step, passes};
+use super::{Code, Optimizer, RECIPES, Recipe, Step, passes};
 use crate::{Error, Result, did_you_mean};
 
 /// The settings that take a value.
@@ -47,6 +47,9 @@ impl Optimizer {
 
     /// Whether `next` is the argument of `flag`, which it follows on a command line. An optional one must be a number.
     pub fn takes_as_argument(flag: &str, next: &str) -> bool {
+        if flag.contains('=') {
+            return false;
+        }
         let pass = flag.strip_prefix("--").and_then(find_pass);
         match pass.map(|pass| pass.run) {
             Some(Run::WithArgument { default, .. }) => {
@@ -65,15 +68,17 @@ impl Optimizer {
         let (name, argument) = split(flag);
         if let Some(recipe) = RECIPES.iter().find(|recipe| recipe.flag == flag) {
             self.add_recipe(recipe)?;
-        } else if let Some(pass) = name.strip_prefix("--").and_then(find_pass) {
-            self.steps.push(step_of(pass, argument)?);
         } else if !self.set(name, argument)? {
-            return Err(unknown_flag(name));
+            let pass = name.strip_prefix("--").and_then(find_pass);
+            let pass = pass.ok_or_else(|| unknown_flag(name))?;
+            self.steps.push(step_of(pass, argument)?);
         }
         Ok(self)
     }
 
     fn add_recipe(&mut self, recipe: &Recipe) -> Result<()> {
+        let lengths = recipe.phases.iter().map(|phase| phase.passes.len());
+        self.steps.reserve(lengths.sum());
         for phase in recipe.phases {
             let first = self.steps.len();
             for pass in phase.passes {
@@ -162,31 +167,37 @@ fn unknown_flag(name: &str) -> Error {
 }
 
 /// The step that runs `pass` with `argument`, or with its default.
+#[inline(always)]
 fn step_of(pass: &Pass, argument: Option<&str>) -> Result<Step> {
     let refuse = |reason: &str| Error::options(format!("--{} {reason}", pass.flag), None);
-    let mut name = Cow::Borrowed(pass.printed);
-    let mut key = Cow::Borrowed(pass.flag);
-    let action: Action = match pass.run {
-        Run::Plain(_) if argument.is_some() => return Err(refuse("takes no argument")),
-        Run::Plain(run) => Arc::new(run),
+    let step = |code| Step {
+        name: pass.printed.into(),
+        flag: Some(pass.flag),
+        argument: Cow::default(),
+        goal: pass.goal,
+        interface: None,
+        is_idempotent: pass.is_idempotent,
+        code,
+        starts: None,
+    };
+    match pass.run {
+        Run::Plain(_) if argument.is_some() => Err(refuse("takes no argument")),
+        Run::Plain(run) => Ok(step(Code::Function(run))),
         Run::WithArgument { parse, default, .. } => {
             // A missing argument is read as empty text, so that the pass says what it wants.
-            let argument = argument.or(default).unwrap_or("");
-            if name.ends_with('=') {
-                name.to_mut().push_str(argument);
+            let argument: Cow<str> = match argument {
+                Some(given) => given.to_owned().into(),
+                None => default.unwrap_or("").into(),
+            };
+            let action = parse(&argument).map_err(|reason| refuse(&reason))?;
+            let mut step = step(Code::Closure(action));
+            if pass.printed.ends_with('=') {
+                step.name = [pass.printed, &argument].concat().into();
             }
-            key = format!("{key}={argument}").into();
-            parse(argument).map_err(|reason| refuse(&reason))?
+            step.argument = argument;
+            Ok(step)
         }
-    };
-    Ok(Step {
-        name,
-        key: Some(key),
-        goal: pass.goal,
-        is_idempotent: pass.is_idempotent,
-        action,
-        starts: None,
-    })
+    }
 }
 
 /// The pass with the flag or alias `name`, which has no dashes.

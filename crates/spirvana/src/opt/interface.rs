@@ -1,8 +1,6 @@
 //! Passes that treat the interface in their own way, whatever the optimiser's options say.
 
-use std::sync::Arc;
-
-use super::Optimizer;
+use super::{Context, Optimizer, PassResult};
 use crate::Result;
 
 /// What dead code elimination does with the unused variables of an entry point's interface.
@@ -12,6 +10,24 @@ pub enum Interface {
     Preserved,
     /// It removes the outputs too. That is right only if the next stage does not declare them.
     WithoutUnusedOutputs,
+}
+
+impl Interface {
+    /// Runs `pass` with this among its options.
+    pub(super) fn hold_during(
+        self,
+        context: &mut Context,
+        pass: impl FnOnce(&mut Context) -> PassResult,
+    ) -> PassResult {
+        let options = context.options.clone();
+        match self {
+            Self::Preserved => context.options.preserve_interface = true,
+            Self::WithoutUnusedOutputs => context.options.remove_outputs = true,
+        }
+        let outcome = pass(context);
+        context.options = options;
+        outcome
+    }
 }
 
 impl Optimizer {
@@ -27,21 +43,7 @@ impl Optimizer {
         let first = self.steps.len();
         let added = self.add_flags(flags).map(drop);
         for step in &mut self.steps[first..] {
-            let action = step.action.clone();
-            step.key = step
-                .key
-                .take()
-                .map(|key| format!("{key} {interface:?}").into());
-            step.action = Arc::new(move |module, context| {
-                let options = context.options.clone();
-                match interface {
-                    Interface::Preserved => context.options.preserve_interface = true,
-                    Interface::WithoutUnusedOutputs => context.options.remove_outputs = true,
-                }
-                let outcome = action(module, context);
-                context.options = options;
-                outcome
-            });
+            step.interface = Some(interface);
         }
         added.map(|()| self)
     }

@@ -12,6 +12,7 @@ mod again;
 #[cfg(feature = "tools")]
 mod blame;
 mod flags;
+mod input;
 mod interface;
 mod parts;
 mod recipes;
@@ -59,19 +60,48 @@ pub struct Optimizer {
 struct Step {
     /// What `--print-all` calls it.
     name: Cow<'static, str>,
-    /// Its flag with the argument. A pass of the user's own has none.
-    key: Option<Cow<'static, str>>,
+    /// A pass of the user's own has none.
+    flag: Option<&'static str>,
+    /// That of its flag, or else empty.
+    argument: Cow<'static, str>,
     goal: Goal,
+    /// What holds for this step, whatever the options say.
+    interface: Option<Interface>,
     is_idempotent: bool,
-    action: Action,
+    code: Code,
     /// The phase of a recipe that starts with this step.
     starts: Option<&'static Phase>,
 }
 
+/// What a step calls. A recipe has dozens of steps, and few of them need an allocation.
+#[derive(Clone)]
+enum Code {
+    Function(fn(&mut Module, &mut Context) -> PassResult),
+    Closure(Action),
+}
+
 impl Step {
-    /// What two steps that do the same have in common. A pass of the user's own is like no other.
-    fn identity(&self) -> Option<(&str, Goal)> {
-        Some((self.key.as_deref()?, self.goal))
+    /// Whether both do the same. A pass of the user's own is like no other.
+    #[inline]
+    fn is_like(&self, other: &Self) -> bool {
+        self.flag.is_some()
+            && self.flag == other.flag
+            && self.argument == other.argument
+            && self.goal == other.goal
+            && self.interface == other.interface
+    }
+
+    #[inline]
+    fn run(&self, module: &mut Module, context: &mut Context) -> PassResult {
+        context.goal = self.goal;
+        let mut call = |context: &mut Context| match &self.code {
+            Code::Function(run) => run(module, context),
+            Code::Closure(run) => run(module, context),
+        };
+        match self.interface {
+            Some(interface) => interface.hold_during(context, call),
+            None => call(context),
+        }
     }
 }
 
@@ -95,10 +125,12 @@ impl Optimizer {
     ) -> &mut Self {
         self.steps.push(Step {
             name: name.to_owned().into(),
-            key: None,
+            flag: None,
+            argument: Cow::default(),
             goal: Goal::Neutral,
+            interface: None,
             is_idempotent: false,
-            action: Arc::new(pass),
+            code: Code::Closure(Arc::new(pass)),
             starts: None,
         });
         self

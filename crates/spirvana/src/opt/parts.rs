@@ -1,15 +1,13 @@
 //! Taking an optimiser's list of passes apart, for the tools that run passes of their own with it.
 
-use std::sync::Arc;
-
-use spirvana_ir::{Context, Module, Pass};
+use spirvana_ir::Pass;
 use spirvana_passes_module::{CANONICALIZE_IDS, COMPACT_IDS, STRIP_DEBUG, STRIP_NONSEMANTIC};
 
-use super::{Event, Optimizer, Step};
+use super::{Code, Event, Optimizer, Step};
 
 impl Step {
     pub(super) fn runs(&self, pass: &Pass) -> bool {
-        self.key.as_deref() == Some(pass.flag)
+        self.flag == Some(pass.flag)
     }
 
     fn strips(&self) -> bool {
@@ -91,13 +89,13 @@ impl Optimizer {
         let mut steps = self.steps.clone();
         // A phase knows how many steps it has, so each is replaced rather than removed.
         for step in steps.iter_mut().filter(|step| step.strips()) {
-            step.action = if step.runs(&STRIP_NONSEMANTIC) {
-                Arc::new(spirvana_passes_module::strip_non_semantic_but_debug)
+            step.code = if step.runs(&STRIP_NONSEMANTIC) {
+                Code::Function(spirvana_passes_module::strip_non_semantic_but_debug)
             } else {
-                Arc::new(|_: &mut Module, _: &mut Context| Ok(()))
+                Code::Function(|_, _| Ok(()))
             };
             step.name = "keep-debug".into();
-            step.key = None;
+            step.flag = None;
         }
         self.with_steps(steps)
     }

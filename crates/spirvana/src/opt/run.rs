@@ -1,11 +1,13 @@
 //! Running the passes on a module.
 
+use std::borrow::Borrow;
 use std::cell::LazyCell;
-use std::collections::HashSet;
 
+use rustc_hash::FxHashSet;
 use spirvana_core::{Binary, Quoter};
 use spirvana_ir::{Context, Goal, Module, Note, Run, WriteError};
 
+use super::input::{Input, Reparsed};
 use super::recipes::CLOSING;
 use super::recipes::schedule::Schedule;
 use super::{Optimizer, Step};
@@ -75,19 +77,20 @@ impl Optimizer {
         observer: impl FnMut(Event, &Module),
     ) -> Result<Optimized> {
         let binary = Binary::parse(words)?;
-        self.guarded(&binary, || {
-            let mut module = self.load(&binary)?;
-            let context = self.transform(&mut module, &binary, observer)?;
+        let input = &Reparsed::new(words, &binary);
+        self.guarded(input, || {
+            let mut module = self.load_from(binary, input)?;
+            let context = self.transform(&mut module, input, observer)?;
             let is_unchanged = module.revision() == 0;
             let words = if is_unchanged {
-                binary.words().to_vec()
+                input.to_words()
             } else {
-                self.write(&mut module, &binary)?
+                self.write(&mut module, input)?
             };
-            let warnings = diagnose_notes(context, &module, &binary);
+            let warnings = diagnose_notes(context, &module, input);
             #[cfg(feature = "tools")]
             let warnings = if self.verify && !is_unchanged {
-                [warnings, self.check_behavior(&binary, &words)?].concat()
+                [warnings, self.check_behavior(input.binary(), &words)?].concat()
             } else {
                 warnings
             };
@@ -96,17 +99,27 @@ impl Optimizer {
     }
 
     /// Runs `work`. If that trips over `input`, the error says what is wrong with the input.
-    pub(crate) fn guarded<T>(&self, input: &Binary, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub(crate) fn guarded<T>(
+        &self,
+        input: &dyn Input,
+        work: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
         guard::blame_input(guard::contain("the optimiser", work), || {
-            self.validate(input)
+            self.validate(input.binary())
         })
     }
 
     /// Makes `binary` editable, after validating it unless the options say not to.
     pub(crate) fn load(&self, binary: &Binary) -> Result<Module> {
+        self.load_from(binary, binary)
+    }
+
+    /// [`Self::load`], which frees `binary` on the way if it is given by value. That is the parse of
+    /// `input`.
+    fn load_from<'a>(&self, binary: impl Borrow<Binary<'a>>, input: &dyn Input) -> Result<Module> {
         let invalid = |diagnostic| Error::new(ErrorKind::Invalid, [diagnostic]);
         if !self.skip_validation {
-            self.validate(binary)?;
+            self.validate(binary.borrow())?;
         }
         let mut module = Module::load(binary)
             .map_err(|error| invalid(Diagnostic::error("layout", error.to_string())))?;
@@ -118,6 +131,7 @@ impl Optimizer {
             let mut diagnostic =
                 Diagnostic::error("definition", "this instruction depends on its own result");
             if let Some(index) = module.input_index(id) {
+                let binary = input.binary();
                 diagnostic = diagnostic.at(Quoter::new(binary).place(binary.instruction(index)));
             }
             return Err(invalid(diagnostic));
@@ -129,7 +143,7 @@ impl Optimizer {
     pub(crate) fn transform(
         &self,
         module: &mut Module,
-        input: &Binary,
+        input: &dyn Input,
         observer: impl FnMut(Event, &Module),
     ) -> Result<Context> {
         let bodies = module.bodies().into_iter();
@@ -148,7 +162,7 @@ impl Optimizer {
             runner: |step: &Step, module: &mut Module, context: &mut Context| {
                 guard::contain(&step.name, || self.run_step(step, module, context, input))
             },
-            idle: Vec::new(),
+            idle: Vec::with_capacity(self.steps.len()),
         };
         schedule.run(&self.steps)?;
         Ok(context)
@@ -159,14 +173,16 @@ impl Optimizer {
         step: &Step,
         module: &mut Module,
         context: &mut Context,
-        input: &Binary,
+        input: &dyn Input,
     ) -> Result<()> {
-        context.goal = step.goal;
-        if let Err(note) = (step.action)(module, context) {
+        let revision = module.revision();
+        if let Err(note) = step.run(module, context) {
             let message = format!("{} failed: {}", step.name, note.message);
             return Err(failure(Note::new(note.subject, message), module, input));
         }
-        module.repair_block_order();
+        if module.revision() != revision {
+            module.repair_block_order();
+        }
         if self.validate_after_all {
             self.check_after(step, module, input)?;
         }
@@ -174,7 +190,7 @@ impl Optimizer {
     }
 
     /// Checks the editor's own invariants and then validates the module, with `step` to blame.
-    fn check_after(&self, step: &Step, module: &Module, input: &Binary) -> Result<()> {
+    fn check_after(&self, step: &Step, module: &Module, input: &dyn Input) -> Result<()> {
         let pass = &step.name;
         if let Err(Note { subject, message }) = module.check() {
             let op = module.op(subject);
@@ -212,7 +228,7 @@ impl Optimizer {
 
     /// Runs the [`CLOSING`] passes and writes the module. If the ids run out, they are numbered
     /// afresh without gaps.
-    pub(crate) fn write(&self, module: &mut Module, input: &Binary) -> Result<Vec<u32>> {
+    pub(crate) fn write(&self, module: &mut Module, input: &dyn Input) -> Result<Vec<u32>> {
         for pass in CLOSING {
             let Run::Plain(run) = pass.run else {
                 unreachable!("a closing pass takes no argument");
@@ -224,13 +240,13 @@ impl Optimizer {
 
         // A bound at the limit is more often damage than need, and new numbers would hide where
         // the damage is.
-        let is_at_limit = input.header.bound.saturating_add(SPARE_IDS) > max_bound;
+        let is_at_limit = input.bound().saturating_add(SPARE_IDS) > max_bound;
         let takes_new_ids = match &written {
-            Ok(words) => words[BOUND_WORD] > input.header.bound,
+            Ok(words) => words[BOUND_WORD] > input.bound(),
             Err(_) => true,
         };
         if self.skip_validation && is_at_limit && takes_new_ids {
-            self.validate(input)?;
+            self.validate(input.binary())?;
         }
         if let Err(WriteError::TooManyIds(_)) = written {
             module.renumber([]);
@@ -243,13 +259,17 @@ impl Optimizer {
     }
 }
 
-fn failure(note: Note, module: &Module, input: &Binary) -> Error {
+fn failure(note: Note, module: &Module, input: &dyn Input) -> Error {
     let diagnostics = diagnose([(Severity::Error, note)], module, input);
     Error::new(ErrorKind::Failed, diagnostics)
 }
 
 /// The warnings of the passes, and then their remarks.
-pub(crate) fn diagnose_notes(context: Context, module: &Module, input: &Binary) -> Vec<Diagnostic> {
+pub(crate) fn diagnose_notes(
+    context: Context,
+    module: &Module,
+    input: &dyn Input,
+) -> Vec<Diagnostic> {
     let warnings = context.warnings.into_iter();
     let remarks = context.remarks.into_iter().flatten();
     let notes = warnings
@@ -263,10 +283,10 @@ pub(crate) fn diagnose_notes(context: Context, module: &Module, input: &Binary) 
 fn diagnose(
     notes: impl IntoIterator<Item = (Severity, Note)>,
     module: &Module,
-    input: &Binary,
+    input: &dyn Input,
 ) -> Vec<Diagnostic> {
-    let quoter = LazyCell::new(|| Quoter::new(input));
-    let mut seen = HashSet::new();
+    let quoter = LazyCell::new(|| Quoter::new(input.binary()));
+    let mut seen = FxHashSet::default();
     let mut diagnostics = Vec::new();
     for (severity, Note { subject, message }) in notes {
         let index = module
@@ -281,7 +301,7 @@ fn diagnose(
         };
         let diagnostic = Diagnostic::new(severity, code, message);
         diagnostics.push(match index {
-            Some(index) => diagnostic.at(quoter.place(input.instruction(index))),
+            Some(index) => diagnostic.at(quoter.place(input.binary().instruction(index))),
             None => diagnostic,
         });
     }

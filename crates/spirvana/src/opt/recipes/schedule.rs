@@ -1,7 +1,7 @@
 //! Which steps run, and how often.
 
 use spirvana_ir::legality::Legality;
-use spirvana_ir::{Context, Goal, Module};
+use spirvana_ir::{Context, Module};
 use spirvana_passes_module::CANONICALIZE_IDS;
 
 use super::Repetition;
@@ -19,7 +19,7 @@ pub(in crate::opt) struct Schedule<'a, Observer, Runner> {
     /// Runs one step's pass.
     pub runner: Runner,
     /// The steps that would find nothing to do until something changes.
-    pub idle: Vec<(&'a str, Goal)>,
+    pub idle: Vec<&'a Step>,
 }
 
 impl<'a, Observer, Runner> Schedule<'a, Observer, Runner>
@@ -71,7 +71,7 @@ where
                 self.idle.clear();
             }
             if step.is_idempotent || !has_changed {
-                self.idle.extend(step.identity());
+                self.idle.push(step);
             }
         }
         (self.observer)(Event::After(&step.name), self.module);
@@ -79,7 +79,7 @@ where
     }
 
     fn is_idle(&self, step: &Step) -> bool {
-        step.identity().is_some_and(|key| self.idle.contains(&key))
+        self.idle.iter().any(|idle| idle.is_like(step))
     }
 
     fn is_legal(&self) -> bool {

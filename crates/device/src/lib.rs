@@ -29,4 +29,4 @@ pub use check::{RULES, check};
 pub use condition::{Amount, Condition, MeshOutputs, Need};
 pub use device::Device;
 pub use needs::needs;
-pub use requirements::{Requirements, requirements};
+pub use requirements::{Requirements, requirements, requirements_of};

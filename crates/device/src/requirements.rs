@@ -4,8 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use spirvana_core::Binary;
 use spirvana_grammar::Version;
+use spirvana_interface::Index;
 
-use crate::{Condition, needs, registry};
+use crate::needs::{Subjects, collect};
+use crate::{Condition, registry};
 
 /// The least that a device must have to run a module.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -39,7 +41,12 @@ impl Default for Requirements {
 
 /// What `binary` requires. A need that no device meets is left out: [`crate::check`] reports it.
 pub fn requirements(binary: &Binary) -> Requirements {
-    let mut needs = needs(binary);
+    requirements_of(&Index::new(binary))
+}
+
+/// [`requirements`], for a caller who has an index of the module already.
+pub fn requirements_of(index: &Index) -> Requirements {
+    let mut needs = collect(index, Subjects::Omitted);
     // What is needed in any case comes first, since it may settle a need that has a choice.
     needs.sort_by_key(|need| need.any_of.len());
     let mut sum = Requirements::default();

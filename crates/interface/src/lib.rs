@@ -12,8 +12,9 @@
 //! | What is a constant, with specialization at its defaults? | [`Constants`] |
 //! | How much Workgroup memory do those take? | [`WorkgroupMemory`] |
 //!
-//! A module is read through [`Declarations`], which the validator's words and the optimiser's IR
-//! both implement. It need not be valid: every question has an answer, and none panics or recurses.
+//! A module is read through [`Declarations`], which an [`Index`] of its words, the validator and the
+//! optimiser's IR all implement. It need not be valid: every question has an answer, and none
+//! panics or recurses.
 //! The types that remember their answers hold no reference to the module, so a pass can edit it
 //! between questions, provided that it changes no type that it has asked about.
 
@@ -22,6 +23,7 @@
 mod constants;
 mod declarations;
 mod descriptors;
+mod index;
 mod layout;
 mod locations;
 mod measures;
@@ -37,13 +39,14 @@ pub use declarations::{Declarations, Decorated, Specialized, with_defaults};
 pub use descriptors::{
     Descriptor, DescriptorCount, DescriptorLayout, DescriptorLayouts, DescriptorType,
 };
+pub use index::{Function, Index, List, Note};
 pub use layout::{Extent, LayoutRules, Layouts, StructLayout, array_stride};
 pub use locations::{
-    COMPONENTS, LocationCount, Locations, Place, Span, Start, Varying, component_count, lane_slot,
-    spans,
+    COMPONENTS, LocationCount, Locations, Place, Span, Start, Varying, component_count,
+    count_distinct, lane_slot, spans,
 };
 pub use measures::Measures;
-pub use members::{MatrixLayout, Member, Qualifiers, members};
+pub use members::{MatrixLayout, Member, Qualifiers, all_members_have, members};
 pub use packing::{Packed, PackedSizes, pack};
 pub use stages::{is_patch, is_per_vertex, vertex_type};
 pub use static_use::{CallGraph, StaticUse};

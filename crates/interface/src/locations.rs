@@ -353,3 +353,16 @@ pub fn spans(module: &impl Declarations, varying: &Varying, mut take: impl FnMut
         });
     }
 }
+
+/// How many locations `ranges` take together, where several may share one.
+pub fn count_distinct(ranges: impl Iterator<Item = Range<u64>>) -> u64 {
+    let mut ranges: SmallVec<[_; 8]> = ranges.collect();
+    ranges.sort_unstable_by_key(|range| range.start);
+    let mut count = 0;
+    let mut counted_to = 0;
+    for range in ranges {
+        count += range.end.saturating_sub(range.start.max(counted_to));
+        counted_to = counted_to.max(range.end);
+    }
+    count
+}

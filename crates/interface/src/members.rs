@@ -61,6 +61,18 @@ pub fn members(module: &impl Declarations, structure: u32) -> SmallVec<[Member; 
     members
 }
 
+/// Whether each member of `structure` has the decoration `kind`.
+pub fn all_members_have(module: &impl Declarations, structure: u32, kind: Decoration) -> bool {
+    let count = member_types(module, structure).len();
+    let mut has = SmallVec::<[bool; 64]>::from_elem(false, count);
+    for found in module.decorations(structure).filter(|it| it.kind == kind) {
+        if let Some(member) = found.member.and_then(|at| has.get_mut(at as usize)) {
+            *member = true;
+        }
+    }
+    !has.contains(&false)
+}
+
 #[inline]
 pub(crate) fn member_types(module: &impl Declarations, structure: u32) -> &[u32] {
     match Type::of(module, structure) {

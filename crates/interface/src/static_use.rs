@@ -83,9 +83,12 @@ impl<G: CallGraph> StaticUse<G> {
     fn summarize(&mut self, function: u32) {
         let start = self.pool.len();
         self.met.current += 1;
-        let named = self.graph.variables(function);
-        self.pool
-            .extend(named.filter(|&variable| self.met.is_new(variable)));
+        // Driven from inside, a walk over the operands of many instructions is two plain loops.
+        self.graph.variables(function).for_each(|variable| {
+            if self.met.is_new(variable) {
+                self.pool.push(variable);
+            }
+        });
         // The end of the pool is the list of variables whose initializers are still to be read.
         let mut unread = start;
         while let Some(&variable) = self.pool.get(unread) {

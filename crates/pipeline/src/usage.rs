@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use spirvana_interface::{COMPONENTS, Locations, spans, with_defaults};
+use spirvana_interface::{COMPONENTS, Locations, count_distinct, spans, with_defaults};
 use spirvana_ir::prelude::*;
 
 use crate::Stage;
@@ -38,18 +38,9 @@ impl Usage {
         }
         let area =
             |(locations, width): &(Range<u64>, u64)| (locations.end - locations.start) * width;
-        let mut usage = Self {
-            locations: 0,
+        Self {
             components: taken.iter().map(area).sum(),
-        };
-        taken.sort_by_key(|(locations, _)| locations.start);
-        let mut counted_to = 0;
-        for (locations, _) in taken {
-            usage.locations += locations
-                .end
-                .saturating_sub(locations.start.max(counted_to));
-            counted_to = counted_to.max(locations.end);
+            locations: count_distinct(taken.into_iter().map(|(locations, _)| locations)),
         }
-        usage
     }
 }

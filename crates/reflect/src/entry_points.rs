@@ -1,6 +1,6 @@
 //! Describes entry points: their workgroups, inputs, outputs and modes.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 use spirvana_core::{Instruction, Result, strings};
 use spirvana_grammar::{
     BuiltIn, Decoration, ExecutionMode as Mode, ExecutionModel, Op, OperandKind, StorageClass,
@@ -12,7 +12,7 @@ use spirvana_interface::{
 };
 
 use crate::constants::spec_ids;
-use crate::module::{List, Module};
+use crate::module::Module;
 use crate::types::{Types, enumerant_name, vulkan_format};
 use crate::usage::Usage;
 use crate::{EntryPoint, ExecutionMode, Stage, Varying};
@@ -83,7 +83,7 @@ pub fn describe(
             stage: entry_point.stage,
             workgroup_size: None,
             workgroup_size_constants: Default::default(),
-            shared_memory: workgroup_memory.size(module, used.clone()),
+            shared_memory: workgroup_memory.size(module, used),
             inputs: Vec::new(),
             outputs: Vec::new(),
             built_in_inputs: Vec::new(),
@@ -97,7 +97,7 @@ pub fn describe(
         {
             set_workgroup_size(module, constant, &mut new)?;
         }
-        describer.add_interface(entry_point, &used.collect(), &mut new)?;
+        describer.add_interface(entry_point, &numbers, &mut new)?;
         described.push(new);
     }
     Ok(described)
@@ -124,8 +124,7 @@ fn set_workgroup_size(module: &Module, constant: u32, entry_point: &mut EntryPoi
 }
 
 fn add_modes(module: &Module, function: u32, entry_point: &mut EntryPoint) -> Result<()> {
-    for note in module.notes(function, List::Modes) {
-        let inst = module.binary.instruction(note.kind as usize);
+    for inst in module.modes(function) {
         let declared = views::ExecutionMode::read(inst.args());
         module.spend(1 + declared.parameters.len())?;
         let value = |&word: &u32| match inst.op {
@@ -149,8 +148,7 @@ fn add_modes(module: &Module, function: u32, entry_point: &mut EntryPoint) -> Re
             operands,
         });
     }
-    // The list had the last mode first.
-    entry_point.execution_modes.reverse();
+
     Ok(())
 }
 
@@ -161,14 +159,15 @@ struct Describer<'d, 'm> {
 }
 
 impl Describer<'_, '_> {
+    /// `used` has the numbers of the variables that the entry point uses, in ascending order.
     fn add_interface(
         &mut self,
         chosen: &Chosen,
-        used: &FxHashSet<u32>,
+        used: &[u32],
         entry_point: &mut EntryPoint,
     ) -> Result<()> {
         // Before SPIR-V 1.4, an interface may list a variable twice.
-        let mut seen = FxHashSet::default();
+        let mut seen = FxHashSet::with_capacity_and_hasher(chosen.interface.len(), FxBuildHasher);
         for &variable in chosen.interface {
             let (located, built_ins) = match self.module.variable(variable) {
                 Some((StorageClass::Input, _)) => {
@@ -182,7 +181,8 @@ impl Describer<'_, '_> {
             if !seen.insert(variable) {
                 continue;
             }
-            let is_used = used.contains(&variable);
+            let number = self.module.variable_number(variable);
+            let is_used = number.is_some_and(|number| used.binary_search(&number).is_ok());
             self.for_each_varying(variable, chosen.model, is_used, |it| match it.built_in {
                 Some(_) => built_ins.push(it),
                 None => located.push(it),
@@ -206,9 +206,8 @@ impl Describer<'_, '_> {
         let mut member_names = Vec::new();
         let mut member_semantics = Vec::new();
         if module.op(ty) == Op::TypeStruct {
-            member_names = module.member_notes(ty, List::MemberNames, 0);
-            let semantic = Decoration::UserSemantic.0;
-            member_semantics = module.member_notes(ty, List::MemberDecorations, semantic);
+            member_names = module.member_names(ty);
+            member_semantics = module.member_decorations(ty, Decoration::UserSemantic);
         }
         for varying in self.locations.varyings(module, variable, model) {
             let mut name = module.name(variable)?;

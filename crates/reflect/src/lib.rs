@@ -22,7 +22,7 @@ mod types;
 mod usage;
 
 use spirvana_core::{Binary, Diagnostic, Error, Result, did_you_mean};
-use spirvana_device::{Requirements, requirements};
+use spirvana_device::{Requirements, requirements_of};
 pub use spirvana_interface::DescriptorType;
 
 pub use crate::host::Language;
@@ -121,7 +121,11 @@ impl Reader<'_> {
         resources::describe(module, number, &usage, &mut types, into)?;
         into.entry_points = entry_points::describe(module, number, &chosen, &usage, &mut types)?;
         types.finish(into)?;
-        self.requirements.merge(requirements(module.binary));
+        let own = requirements_of(module);
+        match number {
+            0 => self.requirements = own,
+            _ => self.requirements.merge(own),
+        }
         Ok(())
     }
 }

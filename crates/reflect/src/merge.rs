@@ -66,7 +66,11 @@ impl Merger {
 
     pub fn finish(mut self) -> Reflection {
         let pipeline = &mut self.pipeline;
-        pipeline.bindings.sort_by_key(|it| (it.set, it.binding));
+        // Bindings are large, and this sort moves each only once.
+        let slot = |it: &Binding| (it.set, it.binding);
+        if !pipeline.bindings.is_sorted_by_key(slot) {
+            pipeline.bindings.sort_by_cached_key(slot);
+        }
         pipeline.spec_constants.sort_by_key(|it| it.id);
         self.pipeline
     }

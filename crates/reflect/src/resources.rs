@@ -1,13 +1,13 @@
 //! Describes what the host binds: descriptors, push constants and descriptor heaps.
 
 use rustc_hash::FxHashMap;
-use spirvana_core::Result;
+use spirvana_core::{Instruction, Result};
 use spirvana_grammar::{BuiltIn, Decoration, Op, StorageClass, views};
-use spirvana_interface::{Declarations, Descriptor, DescriptorType, Type};
+use spirvana_interface::{Declarations, Descriptor, DescriptorType, Type, all_members_have};
 
 use crate::constants::spec_ids;
 use crate::module::Module;
-use crate::types::{Types, all_members_have, image};
+use crate::types::{Types, image};
 use crate::usage::{Access, HeapUse, Usage};
 use crate::{Binding, DescriptorHeap, Heap, HeapDescriptor, PushConstants, Reflection, Slot};
 
@@ -31,6 +31,12 @@ pub fn describe(
         types,
         block_limits: FxHashMap::default(),
     };
+    // A binding is large, and a module may have thousands.
+    let is_bound =
+        |inst: &&Instruction| module.decoration(inst.id(), Decoration::Binding).is_some();
+    reflection
+        .bindings
+        .reserve(module.variables.iter().filter(is_bound).count());
     // The position among the heaps of each variable that is one.
     let mut heaps = FxHashMap::default();
     for (variable, inst) in (0..).zip(&module.variables) {
@@ -168,7 +174,7 @@ impl Describer<'_, '_> {
         }
         let module = self.module;
         let own = forbidden_by(|kind| module.decoration(id, kind).is_some());
-        if module.op(ty) != Op::TypeStruct {
+        if module.op(ty) != Op::TypeStruct || module.operands(ty).is_empty() {
             return own;
         }
         let of_members = || forbidden_by(|kind| all_members_have(module, ty, kind));

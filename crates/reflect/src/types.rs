@@ -3,11 +3,11 @@
 use rustc_hash::FxHashMap;
 use spirvana_core::Result;
 use spirvana_eval::{Format, Scalar};
-use spirvana_grammar::{Decoration, Op, OperandKind, StorageClass, views};
+use spirvana_grammar::{Op, OperandKind, StorageClass, views};
 use spirvana_interface::{Declarations, LayoutRules, Layouts, MatrixLayout, Type, array_stride};
 
 use crate::constants::spec_ids;
-use crate::module::{List, Module};
+use crate::module::Module;
 use crate::{BaseType, BufferReference, DataType, Dimension, Image, Member, Reflection, Struct};
 
 /// The `Depth` operand of an image that is known to hold depths.
@@ -126,7 +126,7 @@ impl<'m> Types<'m> {
     fn describe_members(&mut self, structure: u32) -> Result<Struct> {
         let module = self.module;
         let layout = self.layouts.structure(module, structure);
-        let names = module.member_notes(structure, List::MemberNames, 0);
+        let names = module.member_names(structure);
         let mut members = Vec::with_capacity(names.len());
         for (&(member, extent), name) in layout.members.iter().zip(names) {
             members.push(Member {
@@ -228,17 +228,6 @@ pub fn image(module: &Module, mut ty: u32) -> Option<Image> {
 /// The grammar's name for an operand, which the parser has checked that it has.
 pub fn enumerant_name(kind: OperandKind, value: u32) -> &'static str {
     kind.enumerant(value).map_or("Unknown", |row| row.name())
-}
-
-/// Whether every member of `structure` has the decoration `kind`.
-pub fn all_members_have(module: &Module, structure: u32, kind: Decoration) -> bool {
-    let mut has = vec![false; module.operands(structure).len()];
-    for found in module.decorations(structure).filter(|it| it.kind == kind) {
-        if let Some(member) = found.member.and_then(|at| has.get_mut(at as usize)) {
-            *member = true;
-        }
-    }
-    !has.is_empty() && !has.contains(&false)
 }
 
 /// The formats with one to four components of so many bits.

@@ -29,30 +29,22 @@ impl Usage {
     pub fn new(module: &Module, chosen: &[Chosen]) -> Result<Self> {
         let variable_count = module.variables.len();
         let function_of = |entry_point: &Chosen| module.function_number(entry_point.function);
-        let mut calls = Graph::with_capacity(module.functions.len() + 1);
-        for function in &module.functions {
-            let callees = module.callees[function.callees.clone()].iter();
-            calls.push_node(callees.filter_map(|&callee| module.function_number(callee)));
-        }
-        // One more node calls every entry point, so that one walk finds all that they reach.
-        calls.push_node(chosen.iter().filter_map(function_of));
-        let mut reached = calls.postorder(module.functions.len() as u32);
-        reached.pop();
+        let reached = module.callees_first(chosen.iter().map(|it| it.function));
 
         let mut flow = Flow::new(module);
-        let mut named = Vec::new();
+        let mut named = Vec::with_capacity(module.binary.len() / 4);
         for &function in &reached {
             flow.read_function(function, |variable| named.push((function, variable)));
         }
         let uses = Uses {
-            named: Graph::from_edges(calls.len(), named.into_iter()),
-            calls,
+            module,
+            named: Graph::from_edges(module.functions.len(), named.iter().copied()),
             initializers: flow.read_initializers(),
         };
 
         let mut static_use = StaticUse::new(uses, reached);
         let mut stages = vec![Stages::default(); variable_count];
-        let mut pairs = Vec::new();
+        let mut pairs = Vec::with_capacity(variable_count);
         for (number, entry_point) in (0..).zip(chosen) {
             let count_before = pairs.len();
             if let Some(function) = function_of(entry_point) {
@@ -75,18 +67,17 @@ impl Usage {
     }
 }
 
-struct Uses {
-    /// From functions to functions.
-    calls: Graph,
+struct Uses<'m> {
+    module: &'m Module<'m>,
     /// From functions to the variables that they name.
     named: Graph,
     /// From variables to the variables that they are initialized with.
     initializers: Graph,
 }
 
-impl CallGraph for Uses {
+impl CallGraph for Uses<'_> {
     fn function_count(&self) -> usize {
-        self.calls.len()
+        self.named.len()
     }
 
     fn variable_count(&self) -> usize {
@@ -94,7 +85,7 @@ impl CallGraph for Uses {
     }
 
     fn callees(&self, function: u32) -> impl Iterator<Item = u32> {
-        self.calls.successors(function).iter().copied()
+        self.module.callees(function)
     }
 
     fn variables(&self, function: u32) -> impl Iterator<Item = u32> {

@@ -15,7 +15,7 @@ pub fn version(needs: &mut Needs) {
     let mut add = |any_of: &[Condition]| {
         needs.list.push(Need {
             vuid: "VUID-VkShaderModuleCreateInfo-pCode-08737",
-            subject: format!("SPIR-V {version}"),
+            subject: needs.word(format_args!("SPIR-V {version}")),
             any_of: any_of.to_vec(),
             instruction: None,
         });
@@ -221,6 +221,9 @@ impl NarrowStorage {
 /// The needs of an object of type `ty` in `storage`, for its 8-bit and 16-bit numbers.
 pub fn narrow_storage(needs: &mut Needs, inst: Instruction, storage: StorageClass, ty: u32) {
     let module = needs.module;
+    if !module.has_narrow_numbers {
+        return;
+    }
     let held = needs.narrow_numbers.measure(module, ty, |ty, known| {
         let ty = Type::of(module, ty);
         let mut held = NarrowNumbers {

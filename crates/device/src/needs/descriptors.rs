@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use spirvana_grammar::{ImageFormat, Version};
 use spirvana_interface::DescriptorType::{self, *};
-use spirvana_interface::{Descriptor, DescriptorCount, MatrixLayout, Type};
+use spirvana_interface::{Descriptor, DescriptorCount, MatrixLayout, all_members_have};
 
 use super::outputs::count_locations;
 use super::prelude::*;
@@ -137,17 +137,8 @@ pub fn entry_point(needs: &mut Needs, entry: &EntryPoint) {
 impl Needs<'_> {
     /// Whether `variable` has the decoration `kind`, or else each member of its block `ty` does.
     fn is_all(&self, variable: Instruction, ty: u32, kind: Decoration) -> bool {
-        if self.module.decoration(variable.id(), kind).is_some() {
-            return true;
-        }
-        let Type::Struct { members } = Type::of(self.module, ty) else {
-            return false;
-        };
-        let decorated = self.module.decorations(ty).filter(|it| it.kind == kind);
-        let mut decorated: Vec<u32> = decorated.filter_map(|it| it.member).collect();
-        decorated.sort_unstable();
-        decorated.dedup();
-        decorated.len() >= members.len()
+        self.module.decoration(variable.id(), kind).is_some()
+            || self.module.op(ty) == Op::TypeStruct && all_members_have(self.module, ty, kind)
     }
 }
 

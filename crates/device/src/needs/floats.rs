@@ -50,7 +50,7 @@ fn slot(width: u32) -> Option<usize> {
 pub fn entry_point(needs: &mut Needs, entry: &EntryPoint) {
     let mut denormals = [None; 3];
     let mut rounding = [None; 3];
-    for &inst in needs.module.modes(entry.function) {
+    for inst in needs.module.modes(entry.function) {
         let view = views::ExecutionMode::read(inst.args());
         let (rules, chosen) = match view.mode {
             Mode::SignedZeroInfNanPreserve => (SPECIAL_VALUES, None),

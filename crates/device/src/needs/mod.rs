@@ -19,11 +19,12 @@ mod workgroups;
 
 use std::fmt::Display;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+use smallvec::SmallVec;
 use spirvana_core::{Binary, Instruction};
 use spirvana_grammar::{ExecutionModel, Op, StorageClass, views};
 use spirvana_interface::{
-    Declarations, LayoutRules, Layouts, Locations, Measures, PackedSizes, WorkgroupMemory,
+    Declarations, Index, LayoutRules, Layouts, Locations, Measures, PackedSizes, WorkgroupMemory,
 };
 pub use stages::STAGES;
 
@@ -43,13 +44,28 @@ mod prelude {
     pub(super) use crate::Condition::{self, Feature, Property};
 }
 
+/// Few modules have more.
+const USUAL_NEEDS: usize = 14;
+
 /// All that `binary` needs of a device. A need that several instructions have is listed once.
 pub fn needs(binary: &Binary) -> Vec<Need> {
-    let module = Module::new(binary);
+    collect(&Index::new(binary), Subjects::Worded)
+}
+
+/// Whether each [`Need::subject`] is filled in. Wording them costs more than finding them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Subjects {
+    Worded,
+    Omitted,
+}
+
+pub fn collect(index: &Index, subjects: Subjects) -> Vec<Need> {
+    let module = Module::new(index);
     let mut needs = Needs {
         module: &module,
-        list: Vec::new(),
-        seen: FxHashSet::default(),
+        subjects,
+        list: Vec::with_capacity(USUAL_NEEDS),
+        seen: FxHashSet::with_capacity_and_hasher(USUAL_NEEDS, FxBuildHasher),
         stages: &[],
         locations: Locations::default(),
         layouts: Layouts::new(LayoutRules::Scalar),
@@ -78,7 +94,7 @@ pub fn needs(binary: &Binary) -> Vec<Need> {
         outputs::entry_point(&mut needs, &entry);
         descriptors::entry_point(&mut needs, &entry);
     });
-    for inst in binary.instructions() {
+    for inst in index.binary.instructions() {
         if inst.op == Op::Function {
             needs.stages = module.stages(inst.id());
         }
@@ -90,6 +106,7 @@ pub fn needs(binary: &Binary) -> Vec<Need> {
 /// The list so far, and what the rules have measured.
 struct Needs<'m> {
     module: &'m Module<'m>,
+    subjects: Subjects,
     list: Vec<Need>,
     seen: FxHashSet<(&'static str, Condition, usize)>,
     /// The stages that reach the function which is being read.
@@ -135,10 +152,17 @@ impl Needs<'_> {
         if is_new {
             self.list.push(Need {
                 vuid,
-                subject: subject.to_string(),
+                subject: self.word(subject),
                 any_of: any_of.to_vec(),
                 instruction: Some(inst.index()),
             });
+        }
+    }
+
+    fn word(&self, subject: impl Display) -> String {
+        match self.subjects {
+            Subjects::Worded => subject.to_string(),
+            Subjects::Omitted => String::new(),
         }
     }
 
@@ -171,7 +195,7 @@ impl Needs<'_> {
         &self,
         variables: &[Instruction<'a>],
         storage: StorageClass,
-    ) -> Vec<(Instruction<'a>, u32)> {
+    ) -> SmallVec<[(Instruction<'a>, u32); 8]> {
         let with_type = |&variable: &Instruction<'a>| {
             let (class, ty) = self.module.variable(variable.id())?;
             (class == storage).then_some((variable, ty))

@@ -4,7 +4,7 @@ use super::declarations::PORTABILITY;
 use super::prelude::*;
 
 pub fn entry_point(needs: &mut Needs, entry: &EntryPoint) {
-    for &inst in needs.module.modes(entry.function) {
+    for inst in needs.module.modes(entry.function) {
         let view = views::ExecutionMode::read(inst.args());
         let subject = format_args!("the mode {}", view.mode);
         if let Some((vuid, any_of)) = support(view.mode, entry.model) {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use spirvana_grammar::BuiltIn;
-use spirvana_interface::{COMPONENTS, Place, Qualifiers, Type, Varying, members};
+use spirvana_interface::{COMPONENTS, Place, Qualifiers, Type, Varying, count_distinct, members};
 
 use super::prelude::*;
 use crate::{Amount, MeshOutputs};
@@ -65,15 +65,7 @@ fn location_range(varying: &Varying) -> Option<Range<u64>> {
 
 /// How many locations `varyings` take, where two may share one.
 pub fn count_locations<'v>(varyings: impl Iterator<Item = &'v Varying>) -> u64 {
-    let mut ranges: Vec<_> = varyings.filter_map(location_range).collect();
-    ranges.sort_by_key(|range| range.start);
-    let mut count = 0;
-    let mut end = 0;
-    for range in ranges {
-        count += range.end.saturating_sub(range.start.max(end));
-        end = end.max(range.end);
-    }
-    count
+    count_distinct(varyings.filter_map(location_range))
 }
 
 fn locations(needs: &mut Needs, model: Model, storage: StorageClass, ports: &[Port]) {

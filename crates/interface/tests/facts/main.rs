@@ -1,6 +1,7 @@
 //! The answers of the crate, on modules in assembly and on random declarations.
 
 mod descriptors;
+mod index;
 mod layout;
 mod locations;
 mod robustness;

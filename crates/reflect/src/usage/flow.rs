@@ -240,8 +240,7 @@ impl<'m> Flow<'m> {
         let Some(callee) = module.function_number(call.callee) else {
             return;
         };
-        let parameters = module.functions[callee as usize].parameters.clone();
-        for (&parameter, &argument) in module.parameters[parameters].iter().zip(call.arguments) {
+        for (&parameter, &argument) in module.parameters(callee).iter().zip(call.arguments) {
             self.link(parameter, argument);
         }
         self.link(inst.id(), call.callee);

@@ -8,6 +8,7 @@ use std::fs;
 use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
+use spirvana::grammar::MAGIC;
 use spirvana::{AssembleOptions, TargetEnv};
 use spirvana_core::{escape_controls, text_from_bytes};
 
@@ -53,6 +54,11 @@ pub fn read_text(path: &Path) -> Outcome<String> {
 /// Reads a binary or a hex dump, or assembles a file named `*.spvasm`: for `env`, or if that is the
 /// default, for the version that the text declares.
 pub fn read_module(path: &Path, mut env: TargetEnv) -> Outcome<Vec<u32>> {
+    if !is_assembly(path)
+        && let Some(words) = read_plain_binary(path)
+    {
+        return Ok(words);
+    }
     let bytes = read(path)?;
     if !is_assembly(path) {
         return spirvana::words_from_bytes(&bytes).map_err(Stop::in_file(path));
@@ -65,6 +71,28 @@ pub fn read_module(path: &Path, mut env: TargetEnv) -> Outcome<Vec<u32>> {
         preserve_numeric_ids: false,
     };
     spirvana::assemble(&bytes, &options).map_err(Stop::in_file(path))
+}
+
+/// The words of a regular file that is a binary in the host's byte order, read in place: a copy
+/// would double the memory that a large module takes. Any fault is left for [`read`] to report.
+fn read_plain_binary(path: &Path) -> Option<Vec<u32>> {
+    if is_standard_stream(path) {
+        return None;
+    }
+    // A pipe must not be opened twice.
+    let metadata = fs::metadata(path).ok().filter(fs::Metadata::is_file)?;
+    let length = usize::try_from(metadata.len()).ok()?;
+    let mut file = fs::File::open(path).ok()?;
+    let mut magic = [0; size_of::<u32>()];
+    file.read_exact(&mut magic).ok()?;
+    if magic != MAGIC.to_ne_bytes() || !length.is_multiple_of(size_of::<u32>()) {
+        return None;
+    }
+    let mut words = vec![0; length / size_of::<u32>()];
+    let (first, rest) = words.split_first_mut()?;
+    *first = MAGIC;
+    file.read_exact(bytemuck::cast_slice_mut(rest)).ok()?;
+    Some(words)
 }
 
 /// Fails if `output` is, under any name, one of `others`: the files of the run that it is not the

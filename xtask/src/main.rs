@@ -4,6 +4,8 @@ mod bench;
 #[cfg(feature = "dist")]
 mod dist;
 mod grammar;
+mod guided;
+mod hot_code;
 mod install;
 mod soak;
 mod vulkan;
@@ -19,6 +21,10 @@ const USAGE: &str = "usage:
       pkg-config files. On Linux it runs the tools that CC, OBJCOPY and AR name.
   cargo xtask dist [TARGET...]
       Build the executable for each TARGET (this machine), and pack it with a checksum into target/dist.
+  cargo xtask guided [FOLDER]
+      Build the executable and the C library with a profile of their work on the *.spv in FOLDER, or on the tests.
+  cargo xtask hot-code EXECUTABLE FOLDER
+      List the functions that a release build calls on the small *.spv in FOLDER, for the linker. It needs Valgrind.
   cargo xtask grammar DIR
       Regenerate the tables from Khronos's JSON grammars in DIR.
   cargo xtask vulkan FILE
@@ -37,6 +43,12 @@ fn main() -> ExitCode {
         #[cfg(feature = "dist")]
         [task, targets @ ..] if task == "dist" => dist::run(targets),
         [task, folder] if task == "grammar" => grammar::run(Path::new(folder)),
+        [task, shaders @ ..] if task == "guided" && shaders.len() < 2 => {
+            guided::run(shaders.first().map(Path::new))
+        }
+        [task, executable, shaders] if task == "hot-code" => {
+            hot_code::run(Path::new(executable), Path::new(shaders))
+        }
         [task, file] if task == "vulkan" => vulkan::run(Path::new(file)),
         [task, folder, rest @ ..] if task == "bench" => bench::run(Path::new(folder), rest),
         [task, rest @ ..] if task == "soak" => soak::run(rest),

@@ -36,7 +36,7 @@ impl Stop {
     /// A failure of the system, where `action` is such as "read in.spv".
     pub fn io(action: &str, error: &io::Error) -> Self {
         let advice = (error.kind() == io::ErrorKind::IsADirectory)
-            .then(|| "name a file; only `val` and `opt --out-dir` take folders".to_owned());
+            .then(|| "name a file; `--help` says where a folder may stand".to_owned());
         let diagnostic =
             Diagnostic::error("io", format!("cannot {action}: {error}")).with_help(advice);
         Error::new(ErrorKind::Failed, [diagnostic]).into()

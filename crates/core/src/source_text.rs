@@ -8,6 +8,9 @@ use rustc_hash::FxHashMap;
 use crate::sources::string;
 use crate::{Binary, SourceFile};
 
+/// How many times over a module's size in source text is read.
+const MOST_REPEATS: usize = 8;
+
 /// One source file.
 #[derive(Clone, Debug, Default)]
 pub struct SourceText {
@@ -54,9 +57,17 @@ impl Files {
         // Linked modules may have different files of one name, which only the text tells apart.
         let mut by_content = FxHashMap::default();
         let mut only_named = Vec::new();
+        // Any number of records may refer to one long string. So that the cost stays linear, those
+        // beyond a limit are known only by their names.
+        let mut unread = size_of_val(binary.words()) * MOST_REPEATS;
         for source in SourceFile::all(binary) {
             let name = String::from_utf8_lossy(source.name.unwrap_or_default());
-            let text = source.text();
+            let text = if unread == 0 {
+                Vec::new()
+            } else {
+                source.text()
+            };
+            unread = unread.saturating_sub(text.len());
             if text.is_empty() {
                 only_named.extend(source.name.map(|_| (source.id, name)));
                 continue;

@@ -49,6 +49,25 @@ fn files_of_one_name_keep_their_own_text() {
 }
 
 #[test]
+fn one_text_under_many_names_is_not_copied_for_each() {
+    let mut module = format!(
+        "%set = OpExtInstImport \"OpenCL.DebugInfo.100\"\n%text = OpString \"{}\"\n",
+        "x".repeat(10_000)
+    );
+    for number in 0..100 {
+        module += &format!(
+            "%name{number} = OpString \"{number}\"
+            %source{number} = OpExtInst %void %set DebugSource %name{number} %text\n"
+        );
+    }
+    let words = crate::words(&module);
+    let map = SourceMap::new(&Binary::parse(&words).unwrap());
+    let with_text = map.files().iter().filter(|file| file.line(1).is_some());
+    assert_eq!(map.files().len(), 100);
+    assert!((1..20).contains(&with_text.count()));
+}
+
+#[test]
 fn inlined_calls_come_from_the_innermost_outward() {
     let module = r#"%set = OpExtInstImport "OpenCL.DebugInfo.100"
         %a = OpString "a.cl"

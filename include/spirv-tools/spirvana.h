@@ -142,7 +142,7 @@ typedef struct spirvana_constant_t {
   const char* value; /* As in assembly text, or "true" or "false". */
 } spirvana_constant_t;
 
-/* Copies the module, which should already be optimised. */
+/* Copies the module, and optimises it as -O does unless it already is optimised. */
 spv_result_t spirvanaSpecializerCreate(spv_const_context context, const uint32_t* words,
                                        size_t word_count, spirvana_specializer_t** specializer,
                                        spv_diagnostic* diagnostic);
@@ -157,6 +157,96 @@ spv_result_t spirvanaSpecializerRun(const spirvana_specializer_t* specializer,
                                     const spirvana_constant_t* constants, size_t constant_count,
                                     spv_binary* variant, spv_diagnostic* diagnostic);
 void spirvanaSpecializerDestroy(spirvana_specializer_t* specializer);
+
+/* The constants of one variant. */
+typedef struct spirvana_values_t {
+  const spirvana_constant_t* constants;
+  size_t constant_count;
+} spirvana_values_t;
+
+/* All zero is the default. */
+typedef struct spirvana_batch_options_t {
+  size_t jobs;      /* How many variants to make at once; 0 is one for each core. */
+  bool split_debug; /* Strip each, and give it a side file. */
+} spirvana_batch_options_t;
+
+typedef struct spirvana_variant_t {
+  const uint32_t* words;
+  size_t word_count;
+  const uint32_t* side_file; /* Null unless side files were asked for. */
+  size_t side_file_word_count;
+} spirvana_variant_t;
+
+/* Only the library makes these. */
+typedef struct spirvana_variants_t {
+  const spirvana_variant_t* modules; /* The results that differ. */
+  size_t module_count;
+  const size_t* module_of; /* For each variant that was asked for, its position in `modules`. */
+} spirvana_variants_t;
+
+/* spirvanaSpecializerRun for each of `wanted`, on many threads, with equal results kept once.
+ * `options` may be null. It fails as the first variant that fails does. */
+spv_result_t spirvanaSpecializerRunAll(const spirvana_specializer_t* specializer,
+                                       const spirvana_values_t* wanted, size_t wanted_count,
+                                       const spirvana_batch_options_t* options,
+                                       spirvana_variants_t** variants, spv_diagnostic* diagnostic);
+void spirvanaVariantsDestroy(spirvana_variants_t* variants);
+
+/* ---- Debug side files: from a place in a stripped module to its source ---- */
+
+/* Runs the passes and --strip-debug, under the optimiser's settings. `side_file` is the same module
+ * as `shipped`, with its names, lines and source. */
+spv_result_t spirvanaOptimizerSplitDebug(const spv_optimizer_t* optimizer, const uint32_t* words,
+                                         size_t word_count, spv_binary* shipped,
+                                         spv_binary* side_file, spv_diagnostic* diagnostic);
+
+typedef struct spirvana_symbolizer_t spirvana_symbolizer_t;
+
+/* How a number names an instruction of the shipped module. */
+typedef enum spirvana_address_kind_t {
+  SPIRVANA_ADDRESS_ID = 0,
+  SPIRVANA_ADDRESS_INDEX = 1,       /* From 0, as the validation layers count. */
+  SPIRVANA_ADDRESS_INSTRUCTION = 2, /* From 1. */
+  SPIRVANA_ADDRESS_OFFSET = 3,      /* In bytes. */
+  SPIRVANA_ADDRESS_WORD = 4
+} spirvana_address_kind_t;
+
+/* What is not known is null or 0. */
+typedef struct spirvana_frame_t {
+  const char* function;
+  const char* file;
+  const char* text; /* The line itself. */
+  uint32_t line;
+  uint32_t column;
+} spirvana_frame_t;
+
+/* Only the library makes these. */
+typedef struct spirvana_symbol_t {
+  uint32_t id;      /* The one that the instruction defines, or 0. */
+  const char* name; /* That id's OpName, or null. */
+  size_t index;     /* How many instructions come before it, and how many words. */
+  size_t word;
+  const char* text;
+  const spirvana_frame_t* frames; /* Its own place, and then each inlined call outward. */
+  size_t frame_count;
+} spirvana_symbol_t;
+
+/* Reads a side file, or a module that has its debug information. Unless `shipped` is null, a side
+ * file of any other module is SPV_ERROR_INVALID_LOOKUP. Threads may share a symbolizer. */
+spv_result_t spirvanaSymbolizerCreate(const uint32_t* side_file, size_t side_file_word_count,
+                                      const uint32_t* shipped, size_t shipped_word_count,
+                                      spirvana_symbolizer_t** symbolizer,
+                                      spv_diagnostic* diagnostic);
+/* A number that names no instruction is SPV_ERROR_INVALID_VALUE. */
+spv_result_t spirvanaSymbolize(const spirvana_symbolizer_t* symbolizer,
+                               spirvana_address_kind_t kind, uint32_t number,
+                               spirvana_symbol_t** symbol, spv_diagnostic* diagnostic);
+void spirvanaSymbolDestroy(spirvana_symbol_t* symbol);
+/* The shipped module as text, with its source lines as comments. `options` are those of
+ * spvBinaryToText, but nothing is printed. */
+spv_result_t spirvanaSymbolizerDisassemble(const spirvana_symbolizer_t* symbolizer,
+                                           uint32_t options, spv_text* text);
+void spirvanaSymbolizerDestroy(spirvana_symbolizer_t* symbolizer);
 
 /* ---- Reflection: what a host must know to make a pipeline of some modules ---- */
 

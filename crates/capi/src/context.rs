@@ -120,18 +120,7 @@ pub unsafe extern "C-unwind" fn spvBinaryToText(
     message: MessageOut,
 ) -> Status {
     let has = |bit: u32| options & bit != 0;
-    let style = DisassembleOptions {
-        color: has(option::COLOR),
-        indent: has(option::INDENT),
-        offsets: has(option::SHOW_BYTE_OFFSET),
-        header: !has(option::NO_HEADER),
-        friendly_names: has(option::FRIENDLY_NAMES),
-        comments: has(option::COMMENT),
-        nested_indent: has(option::NESTED_INDENT),
-        reorder_blocks: has(option::REORDER_BLOCKS),
-        handle_unknown_opcodes: has(option::HANDLE_UNKNOWN_OPCODES),
-        escape_controls: false,
-    };
+    let style = listing_style(options);
     let outcome = guard(|| {
         let out = cleared(out);
         // SAFETY: the client gives `count` words at `words`.
@@ -152,6 +141,23 @@ pub unsafe extern "C-unwind" fn spvBinaryToText(
         Ok(())
     });
     conclude(context, outcome, message)
+}
+
+/// What the bits of `spv_binary_to_text_options_t` say of the text.
+pub fn listing_style(options: u32) -> DisassembleOptions {
+    let has = |bit: u32| options & bit != 0;
+    DisassembleOptions {
+        color: has(option::COLOR),
+        indent: has(option::INDENT),
+        offsets: has(option::SHOW_BYTE_OFFSET),
+        header: !has(option::NO_HEADER),
+        friendly_names: has(option::FRIENDLY_NAMES),
+        comments: has(option::COMMENT),
+        nested_indent: has(option::NESTED_INDENT),
+        reorder_blocks: has(option::REORDER_BLOCKS),
+        handle_unknown_opcodes: has(option::HANDLE_UNKNOWN_OPCODES),
+        escape_controls: false,
+    }
 }
 
 /// Writes to standard output, after what the client has printed through C's buffers.

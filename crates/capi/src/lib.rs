@@ -25,6 +25,7 @@ pub mod options;
 mod parse;
 mod pipeline;
 mod reflect;
+mod side_files;
 mod specializer;
 mod status;
 #[cfg(test)]

@@ -16,7 +16,7 @@ use crate::status::{Failure, Status};
 #[derive(Default)]
 pub struct Optimizer {
     pub passes: opt::Optimizer,
-    consumer: Consumer,
+    pub consumer: Consumer,
     print_all: Option<Sink>,
     time_report: Option<Sink>,
 }

@@ -7,7 +7,7 @@ use spirvana::reflect::{self, DescriptorType, Input, Language, Options};
 use crate::boundary::{Buffer, Out, array, cleared, guard, module, required, string};
 use crate::context::{MessageOut, conclude};
 use crate::link::LinkInput;
-use crate::specializer::Constant;
+use crate::specializer::{Constant, pairs};
 use crate::status::{Failure, Outcome, Status};
 
 /// `spirvana_reflect_options_t`.
@@ -93,9 +93,7 @@ unsafe fn read_options(options: &ReflectOptions) -> Outcome<Options> {
     let mut read = Options::default();
     // SAFETY: the caller vouches for the arrays and the strings.
     unsafe {
-        for &Constant(key, value) in required(array(options.constants, options.constant_count))? {
-            read.set.push(required(string(key).zip(string(value)))?);
-        }
+        read.set = pairs(options.constants, options.constant_count)?;
         for &name in required(array(options.entry_points, options.entry_point_count))? {
             read.entry_points.push(required(string(name))?);
         }

@@ -136,7 +136,7 @@ impl Match {
         // sum steps a loop's counter, drivers also no longer see how often the loop runs.
         let is_test = matches!(module.op(root), Op::IEqual | Op::INotEqual);
         let stays = |&id: &Id| module.only_use(id).is_none();
-        if folder.reshapes && is_test && self.nested.iter().any(stays) {
+        if is_test && self.nested.iter().any(stays) {
             return false;
         }
 

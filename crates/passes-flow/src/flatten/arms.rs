@@ -169,7 +169,7 @@ impl Arm {
             if !module.may_run(id, Place::Speculative) {
                 return None;
             }
-            work += module.cost(id).work;
+            work += module.scalar_work(id);
         }
         Some(work)
     }

@@ -57,6 +57,8 @@ pub const SMALLEST: Recipe = Recipe {
             &flow::MERGE_BLOCKS,
             &flow::MERGE_FUNCTIONS,
         ]),
+        // This costs no words, and takes work off the paths that do not need it.
+        Phase::once(&[&flow::SINK_VALUES]),
         // Declarations are merged and trimmed last, when no pass will add any.
         Phase::once(&[
             &flow::IF_CONVERSION,

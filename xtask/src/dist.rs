@@ -54,9 +54,14 @@ fn is_windows(target: &str) -> bool {
 fn build(root: &Path, built: &Path, target: &str) -> Result<PathBuf> {
     // With the C library linked in, it runs on any Linux, and on Windows without Visual C++'s
     // redistributable. macOS has no static C library, and there the flag does nothing.
-    let static_linking = format!("target.{target}.rustflags=['-Ctarget-feature=+crt-static']");
+    let mut flags = vec!["-Ctarget-feature=+crt-static"];
+    if target.ends_with("-linux-gnu") {
+        // A position-independent executable would apply thousands of relocations at each start.
+        flags.push("-Crelocation-model=static");
+    }
+    let static_linking = format!("target.{target}.rustflags={flags:?}");
     if std::env::var_os("RUSTFLAGS").is_some() {
-        return Err("RUSTFLAGS would replace the flag for static linking: unset it".into());
+        return Err("RUSTFLAGS would replace the flags for static linking: unset it".into());
     }
     let status = Command::new(env!("CARGO"))
         .current_dir(root)

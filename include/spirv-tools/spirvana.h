@@ -38,6 +38,11 @@ void spirvanaOptimizerSetValidateAfterAll(spv_optimizer_t* optimizer, bool on);
 /* Calls back with the name of each pass, in order. */
 void spirvanaOptimizerListPasses(const spv_optimizer_t* optimizer, spirvana_text_fn name,
                                  void* data);
+/* Runs the optimiser, and gives the HTML of `spirvana opt --report` in place of the module. Free it
+ * with spvTextDestroy. */
+spv_result_t spirvanaOptimizerWriteReport(const spv_optimizer_t* optimizer, const uint32_t* words,
+                                          size_t word_count, const char* title, spv_text* page,
+                                          spv_optimizer_options options);
 /* Like spvOptimizerRegisterPassesFromFlags. These passes keep all unused interface variables, or
  * else may remove unused outputs too. */
 bool spirvanaOptimizerRegisterPasses(spv_optimizer_t* optimizer, const char* const* flags,

@@ -167,17 +167,49 @@ pub unsafe extern "C-unwind" fn spvOptimizerRun(
     optimizer.consumer.conclude(outcome, None)
 }
 
+#[unsafe(no_mangle)]
+pub unsafe extern "C-unwind" fn spirvanaOptimizerWriteReport(
+    optimizer: Option<&Optimizer>,
+    words: *const u32,
+    count: usize,
+    title: *const c_char,
+    out: Out<Option<Box<Buffer<u8>>>>,
+    options: Option<&OptimizerOptions>,
+) -> Status {
+    let out = cleared(out);
+    let Some(optimizer) = optimizer else {
+        return Status::InvalidPointer;
+    };
+    let outcome = guard(|| {
+        let out = required(out)?;
+        // SAFETY: the client gives `count` words at `words`.
+        let words = unsafe { module(words, count) };
+        // SAFETY: it is a string, or null.
+        let title = required(unsafe { string(title) })?;
+        let passes = optimizer.passes_under(required(options)?);
+        let page = spirvana::report::page(&passes, words, &title)?;
+        *out = Some(Buffer::text(page.into_bytes()));
+        Ok(())
+    });
+    optimizer.consumer.conclude(outcome, None)
+}
+
 impl Optimizer {
     fn add_recipe(&mut self, flag: &str) {
         let outcome = guard(|| Ok(self.passes.add_flag(flag).map(drop)?));
         self.consumer.conclude(outcome, None);
     }
 
-    fn run(&self, words: &[u32], options: &OptimizerOptions) -> spirvana::Result<opt::Optimized> {
+    fn passes_under(&self, options: &OptimizerOptions) -> Cow<'_, opt::Optimizer> {
         let mut passes = Cow::Borrowed(&self.passes);
         if *options != OptimizerOptions::default() {
             options.apply_to(passes.to_mut());
         }
+        passes
+    }
+
+    fn run(&self, words: &[u32], options: &OptimizerOptions) -> spirvana::Result<opt::Optimized> {
+        let passes = self.passes_under(options);
         let mut started = None;
         passes.run_observed(words, |event, module| {
             if let Some(sink) = self.print_all

@@ -548,6 +548,30 @@ fn listings_times_and_names_go_to_their_callbacks() {
 }
 
 #[test]
+fn the_report_comes_as_text() {
+    let mut optimizer = spvOptimizerCreate(UNIVERSAL_1_6).unwrap();
+    optimizer.passes.add_flag("--freeze-spec-const").unwrap();
+    let words = assemble(SHADER);
+    let options = spvOptimizerOptionsCreate();
+    // SAFETY: `words` has that many words, and the title ends in a zero.
+    let (status, page) = receive(|out| unsafe {
+        spirvanaOptimizerWriteReport(
+            Some(&optimizer),
+            words.as_ptr(),
+            words.len(),
+            c"frozen".as_ptr(),
+            out,
+            Some(&options),
+        )
+    });
+    assert_eq!(status, Status::Success);
+    let page = page.unwrap();
+    // SAFETY: a text ends in a zero.
+    let page = unsafe { CStr::from_ptr(page.start.cast()) }.to_string_lossy();
+    assert!(page.contains("<h1>frozen</h1>") && page.contains("freeze-spec-const"));
+}
+
+#[test]
 fn one_stage_tells_another_what_it_reads() {
     extern "C" fn insert(set: *mut c_void, member: u32) {
         // SAFETY: the sets below are such vectors.

@@ -188,6 +188,14 @@ fn a_module_without_lines_shows_its_result_and_how_to_get_them() {
 }
 
 #[test]
+fn a_line_without_text_names_its_function() {
+    let (head, rest) = SHADER.split_once("OpSource").unwrap();
+    let (_, tail) = rest.split_once("}\"").unwrap();
+    let page = page(&format!("{head}{tail}"), "-O");
+    assert!(line(&page, 1).starts_with("1 (a line of square) 4 2 %mul"));
+}
+
+#[test]
 fn text_from_the_module_stays_text() {
     let attack = "</code><script>\u{1b}";
     let mut module = SHADER.to_owned();

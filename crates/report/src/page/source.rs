@@ -144,8 +144,7 @@ impl<'a> Table<'a> {
         *html += "<details class=panel open><summary>The costliest lines of the result</summary>\
             <div class=ranking>";
         for &(origin, cost) in ranked.iter().take(COSTLIEST_LINES) {
-            let file = &run.report.history.origins.files[origin.file];
-            let source = file.line(origin.line).unwrap_or("").trim();
+            let source = run.report.history.origins.text(origin).trim();
             let share = cost as f64 * 100.0 / run.after.measures.cost as f64;
             put!(html, "<div class=costly>{}", link(run.report, origin));
             let mark = loop_mark(self.lines[&origin].loop_depth);
@@ -166,7 +165,8 @@ impl<'a> Table<'a> {
     fn put_file(&self, html: &mut String, file: usize, source: &SourceText) {
         let origin = |line| Origin { file, line };
         let with_code = self.lines.range(origin(0)..=origin(u32::MAX));
-        let mut texts = BTreeMap::from_iter(with_code.map(|(at, _)| (at.line, "")));
+        let origins = &self.run.report.history.origins;
+        let mut texts = BTreeMap::from_iter(with_code.map(|(&at, _)| (at.line, origins.text(at))));
         if texts.is_empty() {
             return;
         }

@@ -19,6 +19,10 @@ const MOST_BYTES: u64 = 20_000;
 /// Every module gets `-O`, and one in so many gets the other work too.
 const OTHER_WORK_EVERY: usize = 5;
 
+/// A pattern matches every instance of a generic function. These have a megabyte of instances, of
+/// which a run calls one or two.
+const LEFT_OUT: [&str; 3] = ["4sort6stable", "4sort8unstable", "14reserve_rehash"];
+
 /// Runs `executable`, a release build with its symbols, on small modules of the folder `shaders`.
 pub fn run(executable: &Path, shaders: &Path) -> Result<()> {
     let mut modules = files_in(shaders, "spv")?;
@@ -67,7 +71,8 @@ pub fn run(executable: &Path, shaders: &Path) -> Result<()> {
 /// A pattern for each of Rust's functions in a record of Callgrind's.
 fn called(record: &str) -> BTreeSet<String> {
     let names = record.lines().filter_map(|line| line.strip_prefix("fn="));
-    names.filter_map(without_hashes).collect()
+    let is_wanted = |name: &&str| !LEFT_OUT.iter().any(|part| name.contains(part));
+    names.filter(is_wanted).filter_map(without_hashes).collect()
 }
 
 /// A pattern for the mangled `name` that holds from one build to the next.

@@ -1,5 +1,5 @@
-//! Links the release executable for a quick start on Linux with glibc: statically, and with the code
-//! of a typical run in one piece.
+//! Links the release executable for a quick start on Linux with glibc: statically, and with the
+//! code of a typical run in one piece.
 //!
 //! Build systems start one process for each shader, and for a small shader, loading shared
 //! libraries and applying relocations takes longer than optimising does. The usual way,

@@ -73,8 +73,9 @@ pub fn read_module(path: &Path, mut env: TargetEnv) -> Outcome<Vec<u32>> {
     spirvana::assemble(&bytes, &options).map_err(Stop::in_file(path))
 }
 
-/// The words of a regular file that is a binary in the host's byte order, read in place: a copy
-/// would double the memory that a large module takes. Any fault is left for [`read`] to report.
+/// The words of a regular file that is a binary in the host's byte order, read in place. Freeing a
+/// large copy makes glibc keep later freed tables, which adds a seventh to the peak memory of `-O`.
+/// Any fault is left for [`read`] to report.
 fn read_plain_binary(path: &Path) -> Option<Vec<u32>> {
     if is_standard_stream(path) {
         return None;

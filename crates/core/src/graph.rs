@@ -33,27 +33,35 @@ impl Graph {
     pub fn from_edges(nodes: usize, edges: impl Iterator<Item = (u32, u32)> + Clone) -> Self {
         // A counting sort. Each node's count is stored two places on, so that after summing,
         // `starts[node + 1]` is where its edges begin. Placing them moves that to where they end.
-        let mut starts: Numbers = smallvec![0; nodes + 2];
+        let mut graph = Self {
+            starts: smallvec![0; nodes + 2],
+            targets: Numbers::new(),
+        };
+        let starts = graph.starts.as_mut_slice();
         edges
             .clone()
             .for_each(|(from, _)| starts[from as usize + 2] += 1);
         for node in 2..nodes + 2 {
             starts[node] += starts[node - 1];
         }
-        let mut targets: Numbers = smallvec![0; starts[nodes + 1] as usize];
+        graph.targets = smallvec![0; starts[nodes + 1] as usize];
+        let targets = graph.targets.as_mut_slice();
         edges.for_each(|(from, to)| {
             let free = &mut starts[from as usize + 1];
             targets[*free as usize] = to;
             *free += 1;
         });
-        starts.pop();
-        Self { starts, targets }
+        graph.starts.pop();
+        graph
     }
 
     /// Adds the next node.
     #[inline]
     pub fn push_node(&mut self, successors: impl IntoIterator<Item = u32>) {
-        self.targets.extend(successors);
+        // For the one or two edges of most nodes, this is quicker than `extend`.
+        successors
+            .into_iter()
+            .for_each(|successor| self.targets.push(successor));
         self.starts.push(self.targets.len() as u32);
     }
 

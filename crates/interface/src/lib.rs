@@ -12,8 +12,8 @@
 //! | What is a constant, with specialization at its defaults? | [`Constants`] |
 //! | How much Workgroup memory do those take? | [`WorkgroupMemory`] |
 //!
-//! A module is read through [`Declarations`], which an [`Index`] of its words, the validator and the
-//! optimiser's IR all implement. It need not be valid: every question has an answer, and none
+//! A module is read through [`Declarations`], which an [`Index`] of its words, the validator and
+//! the optimiser's IR all implement. It need not be valid: every question has an answer, and none
 //! panics or recurses.
 //! The types that remember their answers hold no reference to the module, so a pass can edit it
 //! between questions, provided that it changes no type that it has asked about.

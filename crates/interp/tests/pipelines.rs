@@ -37,7 +37,7 @@ fn stage(model: &str, second: &str, swapped: &str) -> Module {
 
 fn load(text: &str) -> Module {
     let words = assemble(text.as_bytes(), &Default::default()).unwrap();
-    Module::load(&Binary::parse(&words).unwrap()).unwrap()
+    Module::load(Binary::parse(&words).unwrap()).unwrap()
 }
 
 /// A stage between the vertex and fragment stages, which reads the `vertex`th of its vertices at

@@ -72,8 +72,8 @@ impl<'a> Tokens<'a> {
 
     /// Splits off the plain tokens that end within a window, and says whether another window
     /// may follow them.
-    /// Their lengths follow no pattern, so a loop over the bytes of each would end in a mispredicted
-    /// branch.
+    /// Their lengths follow no pattern, so a loop over the bytes of each would end in a
+    /// mispredicted branch.
     #[inline]
     fn split_window(&mut self) -> bool {
         let Some(window) = self.rest.first_chunk() else {

@@ -134,7 +134,7 @@ fn a_new_function_is_written_and_joins_the_call_graph() {
     assert_eq!(CallGraph::new(&module).reachable(), [callee, main]);
 
     let words = module.write(u32::MAX).unwrap();
-    let again = Module::load(&Binary::parse(&words).unwrap()).unwrap();
+    let again = Module::load(Binary::parse(&words).unwrap()).unwrap();
     assert_eq!(again.parameters(again.bodies()[1]).count(), 1);
     assert_eq!(again.write(u32::MAX).unwrap(), words);
 }

@@ -48,7 +48,7 @@ fn load(text: &str) -> Result<Module, LoadError> {
     }
     source += &text;
     let words = assemble(source.as_bytes(), &AssembleOptions::default()).unwrap();
-    Module::load(&Binary::parse(&words).unwrap())
+    Module::load(Binary::parse(&words).unwrap())
 }
 
 fn named(module: &Module, name: &str) -> Id {

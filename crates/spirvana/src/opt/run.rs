@@ -114,8 +114,8 @@ impl Optimizer {
         self.load_from(binary, binary)
     }
 
-    /// [`Self::load`], which frees `binary` on the way if it is given by value. That is the parse of
-    /// `input`.
+    /// [`Self::load`], which frees `binary` on the way if it is given by value. That is the parse
+    /// of `input`.
     fn load_from<'a>(&self, binary: impl Borrow<Binary<'a>>, input: &dyn Input) -> Result<Module> {
         let invalid = |diagnostic| Error::new(ErrorKind::Invalid, [diagnostic]);
         if !self.skip_validation {

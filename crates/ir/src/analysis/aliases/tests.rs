@@ -97,7 +97,7 @@ fn shader(more: &str) -> Module {
         .collect();
     let text = text.replace("NAMES", &names);
     let words = assemble(text.as_bytes(), &AssembleOptions::default()).unwrap();
-    Module::load(&Binary::parse(&words).unwrap()).unwrap()
+    Module::load(Binary::parse(&words).unwrap()).unwrap()
 }
 
 fn named(module: &Module, name: &str) -> Id {

@@ -1,6 +1,6 @@
 name: Release
 
-# A tag such as v0.1.0 makes a draft release. A run by hand only builds and tries the files.
+# A tag such as v0.2.0 makes a draft release. A run by hand only builds and tries the files.
 on:
   push:
     tags: ["v[0-9]+.*"]

@@ -1,6 +1,7 @@
 //! Keeps the table of `docs/vulkan-rules.md` true. `UPDATE_EXPECT=1` rewrites the rows that have a
 //! test. The rows themselves, and the reasons of those without one, come from the specification.
 
+// This program reads the cases, and does not need the part that runs them.
 #[allow(dead_code)]
 mod harness;
 

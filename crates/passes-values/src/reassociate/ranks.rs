@@ -21,12 +21,15 @@ const OWN_WORK: u32 = 4 * SHARED_WORK;
 /// A constant factor beyond these sizes is there to keep a product within range, and stays.
 const MODERATE: RangeInclusive<f64> = 1e-9..=1e9;
 
-/// Terms of one rank are joined with each other, and then with all of the ranks before.
+/// Terms of one rank are joined with each other, and then with all of the ranks before. The fields
+/// are compared in this order, and false comes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Rank {
     is_offset: bool,
     is_vector: bool,
+    /// A term that could move out of more loops comes sooner.
     loops_left: Reverse<usize>,
+    /// Whether it may differ between invocations.
     varies: bool,
 }
 
@@ -179,9 +182,10 @@ impl Planner<'_> {
         operands.sort_by_key(|operand| (operand.is_inverse, !operand.is_vector));
         let [left, right] = operands;
         // The product of two divisors may overflow where each quotient does not. And no instruction
-        // divides a vector by a scalar.
-        let is_impossible =
-            left.is_inverse || right.is_inverse && left.is_vector != right.is_vector;
+        // divides a vector by a scalar, or a scalar by a vector.
+        let are_both_inverse = left.is_inverse && right.is_inverse;
+        let divides_unlike_shapes = right.is_inverse && left.is_vector != right.is_vector;
+        let is_impossible = are_both_inverse || divides_unlike_shapes;
         if is_impossible && self.chain.kind == Kind::FloatProduct {
             return None;
         }
